@@ -1,0 +1,42 @@
+PYTHON ?= python3
+CORES ?= 16
+BIN := .venv/bin
+
+.PHONY: run test lint bench lock install
+
+run: install
+	$(BIN)/snakemake --cores $(CORES)
+
+test: install
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow
+	ELMLAB_OFFLINE=1 $(BIN)/snakemake --lint
+
+bench: .venv/bench-installed
+	$(BIN)/python benchmarks/run.py
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet -o requirements.lock
+
+install: .venv/installed
+
+# Bytecode is compiled here because every job of the workflow pays for imports.
+.venv/installed: requirements.lock pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "elmlab needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
+	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/%-installed: .venv/installed
+	$(BIN)/python -m pip install --quiet -c requirements.lock --no-build-isolation -e '.[$*]'
+	touch $@

@@ -1,0 +1,30 @@
+"""Extreme learning machines for regression."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from elmlab.core.elastic_net import elastic_net_path
+    from elmlab.estimators.committee import ELMCommitteeRegressor
+    from elmlab.estimators.elm import ELMRegressor
+
+__all__ = ["ELMCommitteeRegressor", "ELMRegressor", "elastic_net_path"]
+
+# Loaded on first use: the command line and most workflow steps need no scikit-learn.
+_HOMES = {
+    "ELMCommitteeRegressor": "estimators.committee",
+    "ELMRegressor": "estimators.elm",
+    "elastic_net_path": "core.elastic_net",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("elmlab")
+    if name in _HOMES:
+        return getattr(import_module(f"elmlab.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'elmlab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

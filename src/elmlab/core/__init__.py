@@ -1,0 +1,7 @@
+"""Numerics on arrays. Imports nothing else of elmlab."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+EPS = float(np.finfo(np.float64).eps)

@@ -1,0 +1,59 @@
+"""Activation functions, applied in place to a flat array.
+
+The C library's exp does not vectorise, and costs as much as H'H. These loops do: they write
+exp(x) = 2^k exp(r) with |r| <= ln(2)/2, and exp(r) as its (6, 6) Pade fraction, whose division is
+shared with the activation's own. They are accurate to a few units of rounding, and keep NaN.
+"""
+
+import numpy as np
+
+from elmlab.core import Array
+from elmlab.core.compiled import kernel
+
+_LOG2_E = 1.4426950408889634
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+_ROUNDER = 1.5 * 2.0**52  # Adding it rounds to an integer, left in the low bits.
+# Beyond this the result is constant to far below rounding, and products would turn denormal and slow.
+_LIMIT = 300.0
+
+
+@kernel()
+def _exp_fraction(x: float) -> tuple[float, float]:
+    x = _LIMIT if x > _LIMIT else x
+    x = -_LIMIT if x < -_LIMIT else x
+    shifted = x * _LOG2_E + _ROUNDER
+    k = shifted - _ROUNDER
+    r = x - k * _LN2_HIGH - k * _LN2_LOW
+    power_of_two = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+    square = r * r
+    even = 1 + square * (5 / 44 + square * (1 / 792 + square * (1 / 665280)))
+    odd = r * (1 / 2 + square * (1 / 66 + square * (1 / 15840)))
+    return power_of_two * (even + odd), even - odd
+
+
+@kernel()
+def logistic(values: Array) -> None:
+    for i in range(values.size):
+        above, below = _exp_fraction(-values[i])
+        values[i] = below / (below + above)
+
+
+@kernel()
+def tanh(values: Array) -> None:
+    for i in range(values.size):
+        above, below = _exp_fraction(2 * values[i])
+        values[i] = (above - below) / (above + below)
+
+
+@kernel()
+def exponential(values: Array) -> None:
+    for i in range(values.size):
+        above, below = _exp_fraction(values[i])
+        values[i] = above / below
+
+
+def relu(values: Array) -> None:
+    np.maximum(values, 0.0, out=values)
+
+
+ACTIVATIONS = {"sigmoid": logistic, "tanh": tanh, "relu": relu, "rbf": exponential}

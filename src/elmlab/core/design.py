@@ -1,0 +1,119 @@
+"""The matrix A = sqrt(w) [1, H, Y] of a least-squares fit, produced a tile of rows at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import lapack, qr
+
+from elmlab.core import Array
+from elmlab.core.blas import add_gram, product
+from elmlab.core.hidden import MIN_TILE_ROWS, HiddenLayer, row_tiles
+
+KEEP_VALUES = 1 << 23  # 64 MB: a larger A is computed again on every pass.
+
+
+class Workspace:
+    """Memory in which one design after another keeps its tiles. Fresh pages cost as much as H itself."""
+
+    def __init__(self) -> None:
+        self._values = np.empty(0)
+
+    def take(self, size: int) -> Array:
+        if self._values.size < size:
+            self._values = np.empty(size)
+        return self._values
+
+
+class Design:
+    """Rows of one fit. The column of ones is there only with an intercept.
+
+    With a workspace, tiles are kept for later passes if they fit. Tiles are transposed (columns x rows).
+    """
+
+    def __init__(
+        self,
+        layer: HiddenLayer,
+        X: Array,
+        Y: Array,
+        weights: Array | None = None,
+        intercept: bool = False,
+        workspace: Workspace | None = None,
+        min_tile_rows: int = MIN_TILE_ROWS,
+    ) -> None:
+        self.layer, self.X, self.Y, self.weights, self.intercept = layer, X, Y, weights, intercept
+        self.n_rows = len(X)
+        self.n_unknowns = intercept + layer.n_hidden
+        self.n_columns = self.n_unknowns + Y.shape[1]
+        self.n_counted_rows = self.n_rows if weights is None else int(np.count_nonzero(weights))
+        self.is_small = self.n_rows * self.n_columns <= KEEP_VALUES
+        self._tile_rows = list(row_tiles(self.n_rows, self.n_columns, min_tile_rows))
+        self._workspace = workspace or Workspace()
+        self._keeps_tiles = len(self._tile_rows) == 1 or (workspace is not None and self.is_small)
+        self._is_filled = False
+
+    def tiles(self) -> Iterator[tuple[slice, Array]]:
+        held_rows = self.n_rows if self._keeps_tiles else self._tile_rows[0].stop
+        buffer = self._workspace.take(held_rows * self.n_columns)
+        for rows in self._tile_rows:
+            start = rows.start * self.n_columns if self._keeps_tiles else 0
+            size = (rows.stop - rows.start) * self.n_columns
+            tile = buffer[start : start + size].reshape(self.n_columns, -1)
+            if not self._is_filled:
+                self._fill(rows, tile)
+            yield rows, tile
+        self._is_filled = self._keeps_tiles
+
+    def scratch_tiles(self) -> Iterator[tuple[slice, Array]]:
+        """A pass whose tiles the caller may overwrite."""
+        yield from self.tiles()
+        self._is_filled = False
+
+    def _fill(self, rows: slice, tile: Array) -> None:
+        tile[: self.intercept] = 1
+        self.layer.fill(self.X[rows], tile[self.intercept : self.n_unknowns])
+        tile[self.n_unknowns :] = self.Y[rows].T
+        if self.weights is not None:
+            tile *= np.sqrt(self.weights[rows])
+
+    def dense(self) -> Array:
+        """A in one piece, rows x columns."""
+        whole = np.empty((self.n_columns, self.n_rows))
+        self._fill(slice(None), whole)
+        return whole.T
+
+    def gram(self) -> Array:
+        """The upper triangle of A'A."""
+        gram = np.zeros((self.n_columns, self.n_columns))
+        for _, tile in self.tiles():
+            add_gram(tile, gram)
+        if not np.isfinite(gram.diagonal()).all():
+            raise ValueError("The inputs or the target are too large to square; rescale them.")
+        return gram
+
+    def factor(self, earlier_rows: Array | None = None) -> Array:
+        """R of A = QR. `earlier_rows` are stacked on top of A; their own R serves as well."""
+        if self.n_rows <= self.n_columns:
+            return triangular(
+                self.dense() if earlier_rows is None else np.vstack([earlier_rows, self.dense()])
+            )
+        R = np.zeros((self.n_columns, self.n_columns), order="F")
+        if earlier_rows is not None:
+            top = triangular(earlier_rows)
+            R[: len(top)] = top
+        for _, tile in self.scratch_tiles():
+            R = lapack.dtpqrt(0, min(16, self.n_columns), R, tile.T, overwrite_a=True, overwrite_b=True)[0]
+        return R
+
+    def fitted(self, coef: Array, intercept: Array) -> Array:
+        """Predictions for the design's own rows, from the kept tiles where there are any."""
+        if not self._is_filled or self.weights is not None:
+            return self.layer.predict(self.X, coef) + intercept
+        fitted = np.empty(self.Y.shape)
+        for rows, tile in self.tiles():
+            fitted[rows] = product(coef.T, tile[self.intercept : self.n_unknowns]).T
+        return fitted + intercept
+
+
+def triangular(matrix: Array) -> Array:
+    """R of matrix = QR, with at most as many rows as columns."""
+    return qr(matrix, mode="r", check_finite=False)[0][: matrix.shape[1]]

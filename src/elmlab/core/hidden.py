@@ -1,0 +1,99 @@
+"""The random hidden layer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from elmlab.core import Array
+from elmlab.core.activations import ACTIVATIONS
+from elmlab.core.blas import product
+from elmlab.core.scaling import Scaling
+
+_TILE_VALUES = 1 << 17
+MIN_TILE_ROWS = 376
+
+
+def row_tiles(n_rows: int, n_columns: int, min_rows: int = MIN_TILE_ROWS) -> Iterator[slice]:
+    """Row ranges that stay in a core's cache, yet are long enough for BLAS to run at full speed."""
+    step = max(min_rows, _TILE_VALUES // n_columns // 8 * 8)
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+@dataclass(frozen=True)
+class HiddenLayer:
+    """Node k computes g(w_k . x + b_k), or exp(-b_k |x - w_k|^2) if it is an RBF unit, on scaled x."""
+
+    weights: Array  # inputs x nodes
+    bias: Array
+    activation: str = "sigmoid"
+    scaling: Scaling | None = None
+
+    @classmethod
+    def draw(
+        cls,
+        rng: np.random.Generator,
+        n_inputs: int,
+        n_hidden: int,
+        activation: str = "sigmoid",
+        scaling: Scaling | None = None,
+    ) -> "HiddenLayer":
+        """From U[-1, 1], node by node, so that a narrow layer is the start of a wide one."""
+        nodes = rng.uniform(-1.0, 1.0, (n_hidden, n_inputs + 1))
+        bias = nodes[:, -1]
+        if activation == "rbf":
+            bias = (1 - bias) / (2 * n_inputs)  # Squared distances grow with the number of inputs.
+        return cls(nodes[:, :-1].T, bias, activation, scaling)
+
+    @property
+    def n_hidden(self) -> int:
+        return len(self.bias)
+
+    def first(self, n_hidden: int) -> "HiddenLayer":
+        return replace(self, weights=self.weights[:, :n_hidden], bias=self.bias[:n_hidden])
+
+    @cached_property
+    def _affine(self) -> Array:
+        """Multiplies [x, 1], or [x, 1, |x|^2] for RBF units, to give the activations' arguments."""
+        weights, bias = self.weights, self.bias
+        if self.activation == "rbf":
+            parts = [2 * bias * weights, -bias * np.square(weights).sum(axis=0), -bias]
+        else:
+            parts = [weights, bias]
+        return np.ascontiguousarray(np.vstack(parts).T, dtype=np.float64)
+
+    def fill(self, X: Array, out: Array) -> Array:
+        """Write the outputs for a tile of rows into `out` (nodes x rows)."""
+        n_rows, n_inputs = X.shape
+        extended = np.empty((self._affine.shape[1], n_rows))
+        inputs = extended[:n_inputs]
+        inputs[:] = X.T
+        if self.scaling is not None:
+            inputs -= self.scaling.offset[:, None]
+            inputs *= self.scaling.factor[:, None]
+        extended[n_inputs] = 1
+        if self.activation == "rbf":
+            extended[-1] = np.square(inputs).sum(axis=0)
+        ACTIVATIONS[self.activation](product(self._affine, extended, out).reshape(-1))
+        return out
+
+    def outputs(self, X: Array) -> Array:
+        """H, rows x nodes, in one piece."""
+        return self.fill(X, np.empty((self.n_hidden, len(X)))).T
+
+    def tiles(self, X: Array) -> Iterator[tuple[slice, Array]]:
+        """H' in pieces (nodes x rows), each overwritten by the next."""
+        buffer = np.empty(0)
+        for rows in row_tiles(len(X), self.n_hidden):
+            size = self.n_hidden * (rows.stop - rows.start)
+            if buffer.size < size:
+                buffer = np.empty(size)
+            yield rows, self.fill(X[rows], buffer[:size].reshape(self.n_hidden, -1))
+
+    def predict(self, X: Array, coef: Array) -> Array:
+        """H @ coef, rows x outputs."""
+        predictions = np.empty((len(X), coef.shape[1]))
+        for rows, tile in self.tiles(X):
+            predictions[rows] = product(coef.T, tile).T
+        return predictions

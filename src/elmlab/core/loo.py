@@ -1,0 +1,89 @@
+"""Leave-one-out residuals in closed form, and the ridge that minimises them.
+
+Leaving out row i turns its residual e_i into e_i / (1 - h_i), where h_i is its leverage. In the singular
+basis, with g = ridge / (s^2 + ridge), both are the least-squares value plus a term in g:
+
+    e = (y - U z) + U (g z)          1 - h = (1 - |U_i|^2) + U^2 g
+
+If U spans all rows the brackets are exactly zero, which keeps the ratio accurate at the smallest ridges.
+A row weight counts copies of the row, and one copy is left out.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from elmlab.core import EPS, Array
+from elmlab.core.blas import product
+from elmlab.core.design import Design
+from elmlab.core.spectrum import Spectrum
+
+# A leverage this close to 1 is 1 within rounding; the residual is then undefined, and reported as infinite.
+MIN_SLACK = 1e-10
+_STEPS_PER_DECADE = 3
+
+
+def _residual_tiles(design: Design, spectrum: Spectrum, ridges: Array) -> Iterator[tuple[slice, Array]]:
+    """LOO residuals as (outputs x ridges x rows), a tile at a time."""
+    s, z, n_hidden = spectrum.values, spectrum.projected, design.layer.n_hidden
+    g = ridges[:, None] / (s * s + ridges[:, None])
+    damped = (z.T[:, None, :] * g).reshape(z.shape[1] * len(ridges), len(s))
+    to_left = np.ascontiguousarray((spectrum.right / s).T)
+    spans_rows = len(s) + design.intercept >= design.n_counted_rows
+    min_slack = np.full((len(ridges), 1), 0.0 if spans_rows else MIN_SLACK)
+    if spectrum.left is None and len(s) and not spans_rows:  # U = H V / s magnifies rounding.
+        growth = np.sqrt(spectrum.energy) * (s / (s * s + ridges[:, None])).max(axis=1, keepdims=True)
+        min_slack = np.clip(1e3 * EPS * growth, MIN_SLACK, 1e-3)
+
+    for rows, tile in design.tiles():
+        centred = tile[1:] - spectrum.means[:, None] * tile[0] if design.intercept else tile
+        U = product(to_left, centred[:n_hidden]) if spectrum.left is None else spectrum.left[rows].T
+        residuals = product(damped, U).reshape(z.shape[1], len(ridges), -1)
+        squares = np.square(U)
+        slack = product(g, squares)
+        weights = 1.0 if design.weights is None else design.weights[rows]
+        if not spans_rows:
+            residuals += (centred[n_hidden:] - product(z.T, U))[:, None, :]
+            slack += 1 - weights * spectrum.intercept_weight - squares.sum(axis=0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if design.weights is not None:
+                residuals /= np.sqrt(weights)
+                share_left_out = 1 / np.maximum(weights, 1)
+                slack = 1 - share_left_out + share_left_out * slack
+            residuals /= slack
+        residuals[:, slack <= min_slack] = np.inf
+        if design.weights is not None:
+            residuals[..., weights == 0] = 0
+        yield rows, residuals
+
+
+def loo_residuals(design: Design, spectrum: Spectrum, ridge: Array) -> Array:
+    """Rows x outputs, for one ridge value an output."""
+    distinct, position = np.unique(ridge, return_inverse=True)
+    residuals = np.empty(design.Y.shape)
+    for rows, tile in _residual_tiles(design, spectrum, distinct):
+        residuals[rows] = tile[np.arange(len(ridge)), position].T
+    if design.weights is not None and (absent := design.weights == 0).any():
+        coef, intercept = spectrum.solve(ridge)
+        residuals[absent] = design.Y[absent] - design.layer.predict(design.X[absent], coef) - intercept
+    return residuals
+
+
+def ridge_grid(spectrum: Spectrum, relative_floor: float) -> Array:
+    """Falling ridge values, from well above the largest squared singular value to well below the least."""
+    if not spectrum.values.size:
+        return np.ones(1)
+    largest, least = np.square(spectrum.values[[0, -1]]) / spectrum.energy
+    top, bottom = (
+        np.log10([100 * largest, max(least / 1000, min(relative_floor, largest))]) * _STEPS_PER_DECADE
+    )
+    return spectrum.energy * 10 ** (np.arange(np.ceil(top), np.floor(bottom) - 1, -1) / _STEPS_PER_DECADE)
+
+
+def ridge_by_loo(design: Design, spectrum: Spectrum, ridges: Array) -> Array:
+    """For each output, the ridge with the lowest LOO error; the largest one among equals."""
+    errors = np.zeros((design.Y.shape[1], len(ridges)))
+    for rows, residuals in _residual_tiles(design, spectrum, ridges):
+        squares = np.square(residuals, out=residuals)
+        errors += (squares if design.weights is None else squares * design.weights[rows]).sum(axis=2)
+    return ridges[errors.argmin(axis=1)]

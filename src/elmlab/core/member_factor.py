@@ -1,0 +1,53 @@
+"""A committee's rows, compressed to the triangular factor of sqrt(w) [1, members' predictions, y].
+
+Every combiner, and the error of any linear combination, follows from this small matrix.
+Only NumPy is imported here, so that the workflow's combiner jobs start quickly.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from elmlab.core import Array
+
+_BLOCK_ROWS = 2048
+
+
+@dataclass(frozen=True)
+class MemberFactor:
+    R: Array  # square, of side members + 2
+    n_rows: float
+
+    @classmethod
+    def of(cls, members: Array, y: Array, weights: Array | None = None) -> "MemberFactor":
+        """From predictions (rows x members) and their target. A weight counts copies of a row."""
+        # Measured from a row that counts, a constant column comes out exactly constant.
+        anchor = 0 if weights is None else weights.argmax()
+        origin = np.concatenate([[0.0], members[anchor], [y[anchor]]])
+        R = np.zeros((len(origin), len(origin)))
+        for start in range(0, len(y), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            block = np.column_stack([np.ones(len(y[rows])), members[rows], y[rows]]) - origin
+            if weights is not None:
+                block *= np.sqrt(weights[rows, None])
+            R = np.linalg.qr(np.vstack([block, R]), mode="r")
+        R[0] += R[0, 0] * origin
+        return cls(R, len(y) if weights is None else float(max(weights.sum(), np.count_nonzero(weights))))
+
+    @property
+    def n_members(self) -> int:
+        return len(self.R) - 2
+
+    @property
+    def means(self) -> Array:
+        """Of the members, then y."""
+        return self.R[0, 1:] / self.R[0, 0]
+
+    @property
+    def centred(self) -> Array:
+        """A matrix with the covariances of [members, y] as its inner products."""
+        return self.R[1:, 1:] / abs(self.R[0, 0])
+
+    def rmse(self, weights: Array, intercept: float) -> float:
+        """Of the prediction intercept + members @ weights."""
+        return float(np.linalg.norm(self.R @ np.r_[intercept, weights, -1]) / abs(self.R[0, 0]))

@@ -1,0 +1,60 @@
+"""Column scaling that is learned and applied without a copy of the data."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from elmlab.core import EPS, Array
+
+_BLOCK_VALUES = 1 << 18
+
+
+class Scaling(NamedTuple):
+    """Maps x to (x - offset) * factor. A column that was constant has factor 0."""
+
+    offset: Array
+    factor: Array
+
+    def apply(self, values: Array) -> Array:
+        return (values - self.offset) * self.factor
+
+    @property
+    def unit(self) -> Array:
+        """What one scaled unit is in the original units."""
+        return _reciprocal(self.factor, self.factor > 0)
+
+
+def _reciprocal(values: Array, defined: np.ndarray) -> Array:
+    return np.divide(1.0, values, out=np.zeros_like(values), where=defined)
+
+
+def _from_spread(offset: Array, spread: Array) -> Scaling:
+    if not np.isfinite(spread).all():
+        raise ValueError("Some values are too large to scale (beyond about 1e150).")
+    return Scaling(offset, _reciprocal(spread, spread > 4 * EPS * np.abs(offset)))
+
+
+def identity_scaling(n_columns: int) -> Scaling:
+    return Scaling(np.zeros(n_columns), np.ones(n_columns))
+
+
+def standard_scaling(X: Array, weights: Array | None = None) -> Scaling:
+    """To zero mean and unit variance."""
+    step = max(1, _BLOCK_VALUES // X.shape[1])
+    blocks = [slice(start, start + step) for start in range(0, len(X), step)]
+    shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    # Measured from a row that counts, a constant column comes out exactly constant.
+    origin = X[shares.argmax()].astype(np.float64)
+    mean, variance = origin.copy(), np.zeros(X.shape[1])
+    for rows in blocks:
+        mean += np.einsum("i,ij->j", shares[rows], X[rows] - origin)
+    with np.errstate(over="ignore"):
+        for rows in blocks:
+            variance += np.einsum("i,ij->j", shares[rows], np.square(X[rows] - mean))
+    return _from_spread(mean, np.sqrt(variance))
+
+
+def range_scaling(X: Array) -> Scaling:
+    """To [-1, 1]."""
+    low, high = X.min(axis=0).astype(np.float64), X.max(axis=0).astype(np.float64)
+    return _from_spread((low + high) / 2, (high - low) / 2)

@@ -1,0 +1,104 @@
+"""A least-squares problem in its singular basis, where every ridge value is cheap.
+
+With H (centred, if there is an intercept) = U diag(s) V' and z = U'Y, the ridge solution is
+V diag(s / (s^2 + ridge)) z. At ridge 0, with the negligible s left out, it has the minimum norm.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from elmlab.core import EPS, Array
+from elmlab.core.blas import product
+from elmlab.core.design import Design
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    values: Array  # s, falling
+    right: Array  # V, nodes x rank
+    projected: Array  # z, rank x outputs
+    means: Array  # of the columns of [H, Y]; zeros without an intercept
+    intercept_weight: float  # 1 / (sum of row weights); zero without an intercept
+    energy: float  # the squared Frobenius norm of H before centring
+    left: Array | None = None  # U, rows x rank, where it was cheap to keep
+
+    def solve(self, ridge: Array) -> tuple[Array, Array]:
+        """Output weights and intercepts for one ridge value an output."""
+        s = self.values[:, None]
+        coef = product(self.right, self.projected * s / (s * s + ridge))
+        n_hidden = len(coef)
+        return coef, self.means[n_hidden:] - self.means[:n_hidden] @ coef
+
+
+def svd(matrix: Array) -> tuple[Array, Array, Array]:
+    try:
+        return linalg.svd(matrix, full_matrices=False, check_finite=False)
+    except linalg.LinAlgError:  # Divide and conquer fails to converge on rare matrices.
+        return linalg.svd(matrix, full_matrices=False, lapack_driver="gesvd")
+
+
+def factor_spectrum(
+    R: Array, n_hidden: int, intercept: bool, n_rows: int, Q: Array | None = None
+) -> Spectrum:
+    """From A = QR, accurate down to the rank cut-off eps x max(rows, nodes) x |H|.
+
+    The first reflection of QR removes the column of ones, so the rest of R factors the centred problem.
+    """
+    first, targets = int(intercept), intercept + n_hidden
+    U, s, Vt = svd(R[first:, first:targets])
+    # Centring leaves rounding errors of the size of the uncentred matrix.
+    norm = np.hypot(s[0] if s.size else 0.0, np.linalg.norm(R[:first, first:targets]))
+    rank = int(np.count_nonzero(s > EPS * max(n_rows, n_hidden) * norm))
+    U = U[:, :rank]
+    return Spectrum(
+        values=s[:rank],
+        right=Vt[:rank].T,
+        projected=product(U.T, R[first:, targets:]),
+        means=R[0, 1:] / R[0, 0] if intercept else np.zeros(R.shape[1]),
+        intercept_weight=float(R[0, 0] ** -2) if intercept else 0.0,
+        energy=float(np.square(R[:, first:targets]).sum()),
+        left=None if Q is None else product(U.T, Q[:, first:].T).T,
+    )
+
+
+def exact_spectrum(design: Design, for_loo: bool) -> tuple[Spectrum, Array]:
+    """The spectrum through QR, and R. Leverages close to 1 are accurate only from an explicit Q."""
+    if for_loo and design.n_rows * design.n_columns <= 1 << 21:
+        Q, R = linalg.qr(design.dense(), mode="economic", overwrite_a=True, check_finite=False)
+    else:
+        Q, R = None, design.factor()
+    return factor_spectrum(R, design.layer.n_hidden, design.intercept, design.n_counted_rows, Q), R
+
+
+def _eigen(upper: Array, floor: float) -> tuple[Array, Array]:
+    squares, vectors = linalg.eigh(upper, lower=False, driver="evd", check_finite=False)
+    kept = np.flatnonzero(squares > floor)[::-1]
+    return np.sqrt(squares[kept]), vectors[:, kept]
+
+
+def gram_spectrum(gram: Array, n_hidden: int, intercept: bool) -> Spectrum:
+    """From the upper triangle of A'A: several times as fast, but blind below sqrt(eps) |H|."""
+    energy = float(gram.diagonal()[intercept : intercept + n_hidden].sum())
+    means, intercept_weight = np.zeros(len(gram)), 0.0
+    if intercept:
+        means, intercept_weight = gram[0, 1:] / gram[0, 0], 1 / gram[0, 0]
+        gram = gram[1:, 1:] - np.outer(gram[0, 1:], means)
+    s, V = _eigen(gram[:n_hidden, :n_hidden], 4 * EPS * energy)
+    projected = product(V.T, gram[:n_hidden, n_hidden:]) / s[:, None]
+    return Spectrum(s, V, projected, means, intercept_weight, energy)
+
+
+def kernel_spectrum(A: Array, n_hidden: int, intercept: bool) -> Spectrum:
+    """As `gram_spectrum`, through HH', for more nodes than rows."""
+    energy = float(np.square(A[:, intercept : intercept + n_hidden]).sum())
+    means, intercept_weight = np.zeros(A.shape[1]), 0.0
+    if intercept:
+        ones = A[:, 0]
+        intercept_weight = 1 / float(ones @ ones)
+        means = ones @ A[:, 1:] * intercept_weight
+        A = A[:, 1:] - np.outer(ones, means)
+    H = A[:, :n_hidden]
+    s, U = _eigen(linalg.blas.dsyrk(1.0, H), 4 * EPS * energy)
+    return Spectrum(s, product(H.T, U / s), product(U.T, A[:, n_hidden:]), means, intercept_weight, energy, U)

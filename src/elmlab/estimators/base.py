@@ -1,0 +1,91 @@
+"""What the estimators share: scaling, and predicting from one hidden layer."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.exceptions import NotFittedError
+
+from elmlab.core import Array
+from elmlab.core.activations import ACTIVATIONS
+from elmlab.core.design import Design
+from elmlab.core.hidden import HiddenLayer
+from elmlab.core.scaling import Scaling, identity_scaling, standard_scaling
+from elmlab.estimators.checks import prediction_data
+
+
+class Regressor(RegressorMixin, BaseEstimator):
+    """A fitted estimator's state is plain arrays and numbers, so that a model file can hold it."""
+
+    standardize: bool
+
+    def _check_arguments(self) -> None:
+        """Raise a ValueError that names the argument. Studies call this before any job starts."""
+        raise NotImplementedError
+
+    def _warm_up(self) -> None:
+        """Load compiled code, so that a timed fit does not pay for it."""
+        for activate in ACTIVATIONS.values():
+            activate(np.zeros(1))
+
+    def _learn_scaling(
+        self, X: Array, Y: Array, weights: Array | None = None
+    ) -> tuple[Scaling | None, Scaling]:
+        """The inputs' scaling (None if there is none), and the targets'."""
+        if self.standardize:
+            self.input_offset_, self.input_factor_ = standard_scaling(X, weights)
+            return self._input_scaling, standard_scaling(Y, weights)
+        self.input_offset_, self.input_factor_ = identity_scaling(X.shape[1])
+        return None, identity_scaling(Y.shape[1])
+
+    @property
+    def _input_scaling(self) -> Scaling:
+        return Scaling(self.input_offset_, self.input_factor_)
+
+    def _require_fit(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
+
+    def _prediction_data(self, X: ArrayLike) -> Array:
+        self._require_fit()
+        return prediction_data(self, X)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "intercept_")
+
+
+class NetworkRegressor(Regressor):
+    """Predicts g((X - input_offset_) * input_factor_ @ hidden_weights_ + hidden_bias_) @ coef_ + intercept_."""
+
+    def _keep_network(self, layer: HiddenLayer, coef: Array, intercept: Array, single_output: bool) -> None:
+        self.hidden_weights_, self.hidden_bias_, self.activation_ = (
+            layer.weights,
+            layer.bias,
+            layer.activation,
+        )
+        self.n_hidden_ = layer.n_hidden
+        self.coef_: Array = coef[:, 0] if single_output else coef
+        self.intercept_: Any = float(intercept[0]) if single_output else intercept
+
+    @property
+    def _layer(self) -> HiddenLayer:
+        return HiddenLayer(self.hidden_weights_, self.hidden_bias_, self.activation_, self._input_scaling)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Predictions in the target's units, shaped like the y of `fit`."""
+        X = self._prediction_data(X)
+        predictions = self._layer.predict(X, np.reshape(self.coef_, (self.n_hidden_, -1)))
+        predictions += self.intercept_
+        return predictions[:, 0] if self.coef_.ndim == 1 else predictions
+
+
+def warn_if_interpolating(design: Design, ridge: Any) -> None:
+    if ridge == 0 and design.layer.n_hidden + 1 >= design.n_counted_rows:
+        warnings.warn(
+            f"With {design.layer.n_hidden} hidden nodes for {design.n_counted_rows} rows and ridge=0, the "
+            "minimum-norm fit interpolates the noise or nearly so. Use ridge='loo' or fewer nodes.",
+            UserWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,100 @@
+"""Checks of arguments and data that the estimators share."""
+
+import math
+from collections.abc import Collection
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
+
+from elmlab.core import Array
+
+_FLOATS = (np.float64, np.float32)  # float32 inputs are widened a tile at a time.
+
+
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}.")
+
+
+def check_number(name: str, value: Any, low: float, high: float = math.inf, alternative: str = "") -> None:
+    if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
+        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise ValueError(f"{name} must be a number {bounds}{alternative}, got {value!r}.")
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        nearest = get_close_matches(str(value), choices, n=1, cutoff=0)[0]
+        raise ValueError(
+            f"{name} must be one of {', '.join(choices)}, got {value!r}; did you mean {nearest!r}?"
+        )
+
+
+def check_flags(estimator: BaseEstimator, *names: str) -> None:
+    for name in names:
+        if not isinstance(value := getattr(estimator, name), bool | np.bool_):
+            raise ValueError(f"{name} must be True or False, got {value!r}.")
+
+
+def check_ridge(ridge: Any) -> None:
+    if not (isinstance(ridge, str) and ridge == "loo"):
+        check_number("ridge", ridge, 0, alternative=" or 'loo'")
+
+
+def make_generator(random_state: Any) -> np.random.Generator:
+    """None draws fresh entropy, and leaves NumPy's global generator alone."""
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**32, size=4, dtype=np.uint32))
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        check_count("random_state", random_state, least=0)
+    return np.random.default_rng(random_state)
+
+
+def _is_clean(values: Any, ndim: int) -> bool:
+    if type(values) is not np.ndarray or values.dtype != np.float64 or values.ndim != ndim or not values.size:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        return math.isfinite(values.sum())
+
+
+def training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) -> tuple[Array, Array]:
+    """Clean arrays skip scikit-learn's validation, which costs more than a small fit."""
+    if reset and _is_clean(X, 2) and _is_clean(y, 1) and len(X) == len(y):
+        estimator.n_features_in_ = X.shape[1]
+        vars(estimator).pop("feature_names_in_", None)
+        return X, y
+    multi_output = estimator.__sklearn_tags__().target_tags.multi_output
+    X, y = validate_data(
+        estimator, X, y, reset=reset, dtype=_FLOATS, y_numeric=True, multi_output=multi_output
+    )
+    return X, check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+
+
+def prediction_data(estimator: BaseEstimator, X: Any) -> Array:
+    if (
+        _is_clean(X, 2)
+        and X.shape[1] == estimator.n_features_in_
+        and not hasattr(estimator, "feature_names_in_")
+    ):
+        return X
+    return validate_data(estimator, X, reset=False, dtype=_FLOATS)
+
+
+def row_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, expected {(n_rows,)}.")
+    if (weights < 0).any():
+        raise ValueError("sample_weight must not be negative.")
+    if not weights.any():
+        raise ValueError("sample_weight must contain at least one non-zero weight.")
+    return weights

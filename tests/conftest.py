@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+# Tests run side by side, and must never reach for the network.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["ELMLAB_OFFLINE"] = "1"
+_MIRROR = os.environ.pop("ELMLAB_MIRROR", None)
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    if not _MIRROR:
+        pytest.skip("needs the real data: set ELMLAB_MIRROR to a folder of the source files")
+    return Path(_MIRROR).resolve()
