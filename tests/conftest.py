@@ -19,3 +19,9 @@ def mirror():
     if not _MIRROR:
         pytest.skip("needs the real data: set ELMLAB_MIRROR to a folder of the source files")
     return Path(_MIRROR).resolve()
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from elmlab.core import activations
 from elmlab.core.hidden import HiddenLayer
+
 from reference import hidden_outputs
 
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.sweep import width_sweep
+
 from reference import brute_force_loo, friedman, hidden_outputs, least_squares, rmse, sinc
 
 
@@ -14,9 +15,7 @@ def sweep_and_outputs(train, test, n_hidden, seed=0, intercept=False):
     return width_sweep(layer, *train, test, intercept), H, H_test
 
 
-@given(
-    n_rows=st.integers(5, 30), n_hidden=st.integers(1, 34), seed=st.integers(0, 999), intercept=st.booleans()
-)
+@given(n_rows=st.integers(5, 30), n_hidden=st.integers(1, 34), seed=st.integers(0, 999), intercept=st.booleans())
 def test_every_width_matches_brute_force_or_is_flagged(n_rows, n_hidden, seed, intercept):
     train, test = friedman(n_rows, seed), friedman(20, seed + 1)
     sweep, H, H_test = sweep_and_outputs(train, test, n_hidden, seed, intercept)

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor, elastic_net_path
+
 from reference import friedman, hidden_outputs, least_squares
 
 PAPER = {"ridge": 0, "fit_intercept": False, "standardize": False, "random_state": 0}
@@ -12,18 +13,14 @@ PAPER = {"ridge": 0, "fit_intercept": False, "standardize": False, "random_state
 def test_combiners_match_a_direct_computation(combiner):
     X, y = friedman(300)
     model = ELMCommitteeRegressor(n_hidden=25, combiner=combiner, **PAPER).fit(X, y)
-    hidden = [
-        hidden_outputs(X, *layer) for layer in zip(model.hidden_weights_, model.hidden_bias_, strict=True)
-    ]
+    hidden = [hidden_outputs(X, *layer) for layer in zip(model.hidden_weights_, model.hidden_bias_, strict=True)]
     members = np.column_stack([H @ least_squares(H, y)[0] for H in hidden])
     if combiner == "elastic_net":
         path = elastic_net_path(members, y)
         weights, intercept = path.coefs[path.bic.argmin()], path.intercepts[path.bic.argmin()]
         assert 0 < np.count_nonzero(weights) < 20
     else:
-        weights, intercept = (
-            (np.full(20, 0.05), 0) if combiner == "mean" else least_squares(members, y, intercept=True)
-        )
+        weights, intercept = (np.full(20, 0.05), 0) if combiner == "mean" else least_squares(members, y, intercept=True)
     assert_allclose(model.weights_, weights, atol=1e-7)
     assert_allclose(model.predict(X), members @ weights + intercept, atol=1e-7)
 
@@ -60,11 +57,7 @@ def test_outputs_are_combined_independently(combiner):
 @pytest.mark.parametrize("combiner", ["elastic_net", "least_squares"])
 @pytest.mark.parametrize(
     ("n_rows", "n_hidden", "constant", "warning"),
-    [
-        (15, 5, False, "15 rows cannot determine"),
-        (30, 60, False, "members interpolate"),
-        (50, 10, True, "constant"),
-    ],
+    [(15, 5, False, "15 rows cannot determine"), (30, 60, False, "members interpolate"), (50, 10, True, "constant")],
 )
 def test_degenerate_committees_warn_and_stay_finite(combiner, n_rows, n_hidden, constant, warning):
     X, y = friedman(n_rows)

@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import elmlab
+
 from reference import friedman
 
 ESTIMATORS = [
@@ -50,9 +51,7 @@ def test_learns_in_any_units_and_survives_pickle(estimator):
 @every_estimator
 def test_works_in_a_pipeline_and_a_grid_search(estimator):
     pipeline = make_pipeline(StandardScaler(), seeded(estimator))
-    search = GridSearchCV(
-        pipeline, {f"{pipeline.steps[1][0]}__random_state": [1, 2]}, cv=2, error_score="raise"
-    )
+    search = GridSearchCV(pipeline, {f"{pipeline.steps[1][0]}__random_state": [1, 2]}, cv=2, error_score="raise")
     assert search.fit(*friedman(200)).best_score_ > 0.5
 
 

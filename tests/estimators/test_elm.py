@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 
 from elmlab import ELMRegressor
+
 from reference import brute_force_loo, friedman, hidden_of, least_squares, rmse, sinc
 
 PAPER = {"ridge": 0, "fit_intercept": False, "standardize": False, "random_state": 0}
@@ -88,12 +89,7 @@ def test_fixed_ridge_is_scikit_learns(n_rows, ridge, intercept):
 def test_loo_residuals_match_brute_force_or_are_flagged(extra_nodes, ridge, intercept, seed):
     X, y = friedman(25, seed)
     model = ELMRegressor(
-        25 + extra_nodes,
-        ridge=ridge,
-        fit_intercept=intercept,
-        standardize=False,
-        compute_loo=True,
-        random_state=seed,
+        25 + extra_nodes, ridge=ridge, fit_intercept=intercept, standardize=False, compute_loo=True, random_state=seed
     ).fit(X, y)
     defined = np.isfinite(model.loo_residuals_)
     assert defined.all() or (model.ridge_ < 1e-9 and extra_nodes >= -2)
@@ -106,8 +102,7 @@ def test_loo_ridge_is_the_best_by_brute_force(n_hidden):
     X, y = friedman(50, noise=2)
     model = ELMRegressor(n_hidden, random_state=0).fit(X, y)
     errors = [
-        rmse(brute_force_loo(hidden_of(model, X), y, r, True), 0)
-        for r in [model.ridge_, *np.logspace(-8, 3, 23)]
+        rmse(brute_force_loo(hidden_of(model, X), y, r, True), 0) for r in [model.ridge_, *np.logspace(-8, 3, 23)]
     ]
     assert errors[0] <= 1.01 * min(errors)
 
@@ -127,8 +122,7 @@ def test_units_offsets_and_constant_columns_change_nothing():
 def test_int_float32_and_float64_agree():
     X, y = (np.round(values * 10) for values in friedman(200))
     first, *others = (
-        ELMRegressor(random_state=0).fit(X.astype(t), y.astype(t)).predict(X.astype(t))
-        for t in ("f8", "f4", "i4")
+        ELMRegressor(random_state=0).fit(X.astype(t), y.astype(t)).predict(X.astype(t)) for t in ("f8", "f4", "i4")
     )
     for other in others:
         assert_array_equal(other, first)
@@ -164,8 +158,7 @@ def test_reordered_columns_are_refused():
 
 
 @pytest.mark.parametrize(
-    ("name", "value"),
-    [("n_hidden", 0), ("n_hidden", 2.5), ("activation", "sigmod"), ("ridge", -1), ("ridge", "auto")],
+    ("name", "value"), [("n_hidden", 0), ("n_hidden", 2.5), ("activation", "sigmod"), ("ridge", -1), ("ridge", "auto")]
 )
 def test_bad_arguments_are_named(name, value):
     with pytest.raises(ValueError, match=name):

@@ -3,5 +3,5 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 EPS = float(np.finfo(np.float64).eps)

@@ -93,9 +93,7 @@ class Design:
     def factor(self, earlier_rows: Array | None = None) -> Array:
         """R of A = QR. `earlier_rows` are stacked on top of A; their own R serves as well."""
         if self.n_rows <= self.n_columns:
-            return triangular(
-                self.dense() if earlier_rows is None else np.vstack([earlier_rows, self.dense()])
-            )
+            return triangular(self.dense() if earlier_rows is None else np.vstack([earlier_rows, self.dense()]))
         R = np.zeros((self.n_columns, self.n_columns), order="F")
         if earlier_rows is not None:
             top = triangular(earlier_rows)

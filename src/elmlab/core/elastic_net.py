@@ -54,9 +54,7 @@ def elastic_net_path(
     """
     members, y = np.asarray(members, dtype=np.float64), np.asarray(y, dtype=np.float64)
     if members.ndim != 2 or not members.size or y.shape != members.shape[:1]:
-        raise ValueError(
-            f"members must be rows x members and y one value a row; got {members.shape}, {y.shape}."
-        )
+        raise ValueError(f"members must be rows x members and y one value a row; got {members.shape}, {y.shape}.")
     for name, values in (("members", members), ("y", y)):
         if not np.isfinite(values).all():
             raise ValueError(f"{name} contains NaN or infinity.")
@@ -92,9 +90,7 @@ def path_from_factor(factor: MemberFactor, l1_ratio: float, early_stop: bool) ->
     penalties = np.abs(targets).max() / max(l1_ratio, 1e-3) * np.geomspace(1, last_over_first, _N_LAMBDAS)
     b = np.zeros((_N_LAMBDAS, factor.n_members))  # The first point is the intercept alone, by definition.
     for k in range(1, _N_LAMBDAS if targets.any() else 0):
-        b[k] = _minimise(
-            correlations, targets, penalties[k] * l1_ratio, penalties[k] * (1 - l1_ratio), b[k - 1]
-        )
+        b[k] = _minimise(correlations, targets, penalties[k] * l1_ratio, penalties[k] * (1 - l1_ratio), b[k - 1])
 
     unexplained = np.square(t - b @ Z.T).sum(axis=1)
     dev_ratio = t @ t - unexplained

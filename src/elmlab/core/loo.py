@@ -74,9 +74,7 @@ def ridge_grid(spectrum: Spectrum, relative_floor: float) -> Array:
     if not spectrum.values.size:
         return np.ones(1)
     largest, least = np.square(spectrum.values[[0, -1]]) / spectrum.energy
-    top, bottom = (
-        np.log10([100 * largest, max(least / 1000, min(relative_floor, largest))]) * _STEPS_PER_DECADE
-    )
+    top, bottom = np.log10([100 * largest, max(least / 1000, min(relative_floor, largest))]) * _STEPS_PER_DECADE
     return spectrum.energy * 10 ** (np.arange(np.ceil(top), np.floor(bottom) - 1, -1) / _STEPS_PER_DECADE)
 
 

@@ -30,7 +30,7 @@ class MemberFactor:
             block = np.column_stack([np.ones(len(y[rows])), members[rows], y[rows]]) - origin
             if weights is not None:
                 block *= np.sqrt(weights[rows, None])
-            R = np.linalg.qr(np.vstack([block, R]), mode="r")
+            R = np.asarray(np.linalg.qr(np.vstack([block, R]), mode="r"))
         R[0] += R[0, 0] * origin
         return cls(R, len(y) if weights is None else float(max(weights.sum(), np.count_nonzero(weights))))
 

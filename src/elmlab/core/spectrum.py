@@ -39,9 +39,7 @@ def svd(matrix: Array) -> tuple[Array, Array, Array]:
         return linalg.svd(matrix, full_matrices=False, lapack_driver="gesvd")
 
 
-def factor_spectrum(
-    R: Array, n_hidden: int, intercept: bool, n_rows: int, Q: Array | None = None
-) -> Spectrum:
+def factor_spectrum(R: Array, n_hidden: int, intercept: bool, n_rows: int, Q: Array | None = None) -> Spectrum:
     """From A = QR, accurate down to the rank cut-off eps x max(rows, nodes) x |H|.
 
     The first reflection of QR removes the column of ones, so the rest of R factors the centred problem.

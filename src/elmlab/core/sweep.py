@@ -74,9 +74,7 @@ def _factorise(design: Design) -> tuple[Array, Array, int]:
 def _conditions(R: Array, inverse: Array) -> Array:
     """Frobenius condition numbers of the leading blocks."""
     block = R[: len(inverse), : len(inverse)]
-    return np.sqrt(
-        np.einsum("ij,ij->j", block, block).cumsum() * np.einsum("ij,ij->j", inverse, inverse).cumsum()
-    )
+    return np.sqrt(np.einsum("ij,ij->j", block, block).cumsum() * np.einsum("ij,ij->j", inverse, inverse).cumsum())
 
 
 def _orthonormalise(tile: Array, inverse: Array) -> Array:
@@ -116,9 +114,7 @@ def width_sweep(
         ).sum()
         if validation is not None:
             coef, offset = spectrum.solve(np.zeros(1))
-            held_out[last] = np.square(
-                validation[1] - narrow.predict(validation[0], coef)[:, 0] - offset
-            ).sum()
+            held_out[last] = np.square(validation[1] - narrow.predict(validation[0], coef)[:, 0] - offset).sum()
 
     return WidthSweep(
         np.sqrt(loo[intercept:] / len(X)),

@@ -30,9 +30,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         for activate in ACTIVATIONS.values():
             activate(np.zeros(1))
 
-    def _learn_scaling(
-        self, X: Array, Y: Array, weights: Array | None = None
-    ) -> tuple[Scaling | None, Scaling]:
+    def _learn_scaling(self, X: Array, Y: Array, weights: Array | None = None) -> tuple[Scaling | None, Scaling]:
         """The inputs' scaling (None if there is none), and the targets'."""
         if self.standardize:
             self.input_offset_, self.input_factor_ = standard_scaling(X, weights)
@@ -60,11 +58,7 @@ class NetworkRegressor(Regressor):
     """Predicts g((X - input_offset_) * input_factor_ @ hidden_weights_ + hidden_bias_) @ coef_ + intercept_."""
 
     def _keep_network(self, layer: HiddenLayer, coef: Array, intercept: Array, single_output: bool) -> None:
-        self.hidden_weights_, self.hidden_bias_, self.activation_ = (
-            layer.weights,
-            layer.bias,
-            layer.activation,
-        )
+        self.hidden_weights_, self.hidden_bias_, self.activation_ = (layer.weights, layer.bias, layer.activation)
         self.n_hidden_ = layer.n_hidden
         self.coef_: Array = coef[:, 0] if single_output else coef
         self.intercept_: Any = float(intercept[0]) if single_output else intercept

@@ -30,9 +30,7 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf, alte
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         nearest = get_close_matches(str(value), choices, n=1, cutoff=0)[0]
-        raise ValueError(
-            f"{name} must be one of {', '.join(choices)}, got {value!r}; did you mean {nearest!r}?"
-        )
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, got {value!r}; did you mean {nearest!r}?")
 
 
 def check_flags(estimator: BaseEstimator, *names: str) -> None:
@@ -69,18 +67,12 @@ def training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) 
         vars(estimator).pop("feature_names_in_", None)
         return X, y
     multi_output = estimator.__sklearn_tags__().target_tags.multi_output
-    X, y = validate_data(
-        estimator, X, y, reset=reset, dtype=_FLOATS, y_numeric=True, multi_output=multi_output
-    )
+    X, y = validate_data(estimator, X, y, reset=reset, dtype=_FLOATS, y_numeric=True, multi_output=multi_output)
     return X, check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
 
 
 def prediction_data(estimator: BaseEstimator, X: Any) -> Array:
-    if (
-        _is_clean(X, 2)
-        and X.shape[1] == estimator.n_features_in_
-        and not hasattr(estimator, "feature_names_in_")
-    ):
+    if _is_clean(X, 2) and X.shape[1] == estimator.n_features_in_ and not hasattr(estimator, "feature_names_in_"):
         return X
     return validate_data(estimator, X, reset=False, dtype=_FLOATS)
 

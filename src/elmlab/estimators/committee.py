@@ -102,8 +102,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, Regressor):
         centred = Y - target.offset
         rng = checks.make_generator(self.random_state)
         layers = [
-            HiddenLayer.draw(rng, X.shape[1], self.n_hidden, self.activation, scaling)
-            for _ in range(self.n_members)
+            HiddenLayer.draw(rng, X.shape[1], self.n_hidden, self.activation, scaling) for _ in range(self.n_members)
         ]
         self.activation_ = self.activation
         self.hidden_weights_ = np.array([layer.weights for layer in layers])

@@ -90,7 +90,7 @@ class ELMRegressor(MultiOutputMixin, NetworkRegressor):
         solution = solve(design, self.ridge, self.compute_loo)
         self._keep_network(layer, solution.coef, solution.intercept + target.offset, y.ndim == 1)
         self.ridge_ = float(solution.ridge[0]) if y.ndim == 1 else solution.ridge
-        vars(self).pop("loo_residuals_", None)
+        self.__dict__.pop("loo_residuals_", None)
         if solution.loo_residuals is not None:
             self.loo_residuals_ = solution.loo_residuals.reshape(y.shape)
         return self

@@ -1,0 +1,1 @@
+"""From result rows to statistics, verdicts, tables, figures and the report. Never fits."""

@@ -1,0 +1,83 @@
+"""Tables 1 and 2 of the regularized-committee paper, ours beside the published."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from elmlab.analysis.results import StudyResults
+from elmlab.analysis.statistics import paired_test
+from elmlab.analysis.tables import Cell, Table, count, number
+
+ELM, LINEAR, REGULARIZED, MEAN = "elm", "linear_committee", "regularized_committee", "mean_committee"
+
+
+def errors_by_width(results: StudyResults, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """For each architecture, the test errors of the paper's methods: repetitions x methods."""
+    rows = results.ok[(results.ok["dataset"] == dataset) & (results.ok["split"] == "resampled")]
+    for width, part in rows[rows["method"].isin([ELM, LINEAR, REGULARIZED, MEAN])].groupby("architecture", sort=False):
+        yield width, part.pivot(index="repetition", columns="method", values="rmse_test").dropna()
+
+
+def has_star(results: StudyResults, errors: pd.DataFrame) -> bool:
+    if not {LINEAR, REGULARIZED} <= set(errors):
+        return False
+    return paired_test(errors[REGULARIZED] - errors[LINEAR], one_tailed=True)[1] < results.published["star_level"]
+
+
+def table_1(results: StudyResults) -> Table:
+    rows: list[list[Cell | str]] = []
+    for dataset, runs in results.runs.groupby("dataset", sort=False):
+        published = results.published["datasets"].get(dataset, {})
+        ours = {
+            "inputs": results.datasets[dataset]["inputs"],
+            "train": runs["n_train"].max(),
+            "test": runs["n_test"].max(),
+        }
+        rows.append([results.title(dataset), *(count(n) for key in ours for n in (ours[key], published.get(key)))])
+    header = ["Data set", "Inputs", "Paper's inputs", "Training rows", "Paper's training", "Test rows", "Paper's test"]
+    return Table(
+        "table1", "Table 1: the data sets", "Two thirds of the rows train; the rest validate.", header, rows, True
+    )
+
+
+def table_2(results: StudyResults) -> Table:
+    rows = []
+    for dataset in results.datasets:
+        for width, errors in errors_by_width(results, dataset):
+            published = results.published["datasets"].get(dataset)
+            if not published or str(published["n_hidden"]) != width:
+                published = {"rmse": [float("nan")] * 3, "star": False}
+            means = errors.mean().reindex([ELM, LINEAR, REGULARIZED, MEAN])
+            row: list[Cell | str] = [results.title(dataset), count(int(width)) if width.isdigit() else width]
+            for method, theirs in zip(results.published["methods"], published["rmse"], strict=True):
+                starred = method == REGULARIZED
+                row += [
+                    number(
+                        means[method], ".4f", means[method] == means[:3].min(), starred and has_star(results, errors)
+                    ),
+                    number(theirs, ".4f", theirs == min(published["rmse"]), starred and published["star"]),
+                ]
+            rows.append([*row, number(means[MEAN], ".4f")])
+    return Table(
+        "table2",
+        "Table 2: test RMSE",
+        f"Means of {results.settings['repetitions']} repetitions, in {results.units}. Bold: the lowest of the paper's "
+        f"three methods. Star: regularized below linear at p < {results.published['star_level']} (one-tailed paired "
+        "t-test). The paper does not have the plain mean of the members.",
+        [
+            "Data set",
+            "Nodes",
+            "ELM",
+            "ELM, paper",
+            "Linear",
+            "Linear, paper",
+            "Regularized",
+            "Regularized, paper",
+            "Mean",
+        ],
+        rows,
+    )
+
+
+def tables(results: StudyResults) -> list[Table]:
+    return [table_1(results), table_2(results)]

@@ -1,0 +1,122 @@
+"""The one look of all figures."""
+
+import math
+import warnings
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+INK, GREY, FAINT = "#1b1f24", "#6b7280", "#d9dce1"
+WIDTH = 7.2  # inches: a journal page's text
+
+# Okabe and Ito's palette, then Paul Tol's muted one: both are made for colour-blind readers. No figure relies
+# on colour alone, since methods are also named on an axis or have their own marker.
+_PALETTE = [
+    *["#E69F00", "#56B4E9", "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#000000"],
+    *["#332288", "#999933", "#882255", "#44AA99", "#777777", "#DDCC77", "#AA4499", "#117733", "#CC6677"],
+]
+_MARKERS = "osD^vP*Xph<>d8Ho"
+_SLOTS = {
+    name: slot
+    for slot, name in enumerate(
+        "elm linear_committee regularized_committee mean_committee elm_floo random_search auto_elm lm e_elm "
+        "elm_floo_grown elm_same_width elm_loo_sized".split()
+    )
+} | {"catboost": 4, "svr": 13, "ridge": 11, "extra_trees": 14, "gradient_boosting": 12}
+
+mpl.rcParams.update(
+    {
+        "font.size": 8,
+        "axes.titlesize": 8.5,
+        "axes.titleweight": "bold",
+        "axes.titlelocation": "left",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": GREY,
+        "axes.linewidth": 0.6,
+        "axes.formatter.useoffset": False,
+        "xtick.color": GREY,
+        "ytick.color": GREY,
+        "xtick.labelcolor": INK,
+        "ytick.labelcolor": INK,
+        "xtick.labelsize": 7,
+        "ytick.labelsize": 7,
+        "figure.labelsize": 8,
+        "lines.linewidth": 1.2,
+        "legend.frameon": False,
+        "text.parse_math": False,  # A name such as $x$ stays text.
+        "pdf.fonttype": 42,
+    }
+)
+
+
+class Colours:
+    """A method's colour and marker follow from its name. One of a user's avoids the others in its study."""
+
+    def __init__(self, methods: Iterable[str]) -> None:
+        methods = sorted(methods)
+        self._slots = {method: _SLOTS[method] for method in methods if method in _SLOTS}
+        for method in (method for method in methods if method not in _SLOTS):
+            start = zlib.crc32(method.encode())
+            candidates = [(start + step) % len(_PALETTE) for step in range(len(_PALETTE))]
+            self._slots[method] = next((s for s in candidates if s not in self._slots.values()), candidates[0])
+
+    def __getitem__(self, method: str) -> str:
+        return _PALETTE[self._slots[method]]
+
+    def marker(self, method: str) -> str:
+        return _MARKERS[self._slots[method]]
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    title: str
+    caption: str
+    figure: Figure
+
+    def write(self, folder: Path) -> None:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("once", "Glyph")
+            self.figure.savefig(folder / f"{self.name}.png", dpi=170, metadata={"Software": None})
+            self.figure.set_layout_engine("none")  # The layout is done, and is half of the cost.
+            self.figure.savefig(folder / f"{self.name}.pdf", metadata={"CreationDate": None})
+
+
+def panels(titles: list[str], columns: int = 3, height: float = 1.7, **options: Any) -> tuple[Figure, list[Any]]:
+    """One titled panel a title, row by row."""
+    columns = min(columns, len(titles))
+    rows = math.ceil(len(titles) / columns)
+    figure = Figure(figsize=(WIDTH, rows * height + 0.6), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+    for unused in axes[len(titles) :]:
+        unused.remove()
+    for axis, title in zip(axes, titles, strict=False):
+        axis.set_title(title)
+        axis.locator_params(nbins=4)
+    return figure, axes[: len(titles)]
+
+
+def legend_above(figure: Figure, handles: dict[str, Any], columns: int = 4) -> None:
+    legend = figure.legend(list(handles.values()), ["x"] * len(handles), loc="outside upper center", ncols=columns)
+    for text, label in zip(legend.get_texts(), handles, strict=True):
+        text.set_text(label)  # Matplotlib would hide a label that starts with an underscore.
+
+
+def log_axis(axis: Any, which: str) -> None:
+    """Plain tick labels, since mathematical text is switched off."""
+    getattr(axis, f"set_{which}scale")("log")
+    ticks = getattr(axis, f"{which}axis")
+    low, high = getattr(axis, f"get_{which}lim")()
+    ratio = max(high / low, low / high)
+    if ratio < 4:
+        ticks.set_major_locator(mpl.ticker.MaxNLocator(4))
+    else:
+        ticks.set_major_locator(mpl.ticker.LogLocator(subs=(1, 2, 5) if ratio < 40 else (1,), numticks=5))
+    ticks.set_major_formatter(mpl.ticker.FuncFormatter(lambda value, _: f"{value:g}"))
+    ticks.set_minor_locator(mpl.ticker.NullLocator())

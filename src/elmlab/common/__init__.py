@@ -1,0 +1,1 @@
+"""Files and messages, for every layer. Imports nothing heavy until it is used."""

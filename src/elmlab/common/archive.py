@@ -1,0 +1,67 @@
+"""The one stored format: a zip of `header.json` and NumPy arrays. Reading it never unpickles."""
+
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from elmlab.common.errors import InputError
+from elmlab.common.files import atomic
+
+FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 1}
+_HEADER = "header.json"
+_ADVICE = {
+    "table": "Delete it and run again.",
+    "result": "Delete it and run again.",
+    "model": "Restore it from a copy, or fit the model again.",
+}
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError)
+
+
+def write_archive(path: str | Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+    header = {"format": f"elmlab-{kind}", "format_version": FORMAT_VERSIONS[kind], **header}
+    with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
+                np.lib.format.write_array(stream, np.asarray(array), version=(1, 0), allow_pickle=False)
+
+
+def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(entry) as stream:
+        np.lib.format.read_magic(stream)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        if stream.tell() + math.prod(shape) * dtype.itemsize != entry.file_size:
+            raise ValueError(f"{entry.filename} has the wrong size")
+        stream.seek(0)
+        return np.lib.format.read_array(stream, allow_pickle=False)
+
+
+def read_archive(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header and the arrays. The zip's checksums catch damage."""
+    with Path(path).open("rb") as stream:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > 100 * Path(path).stat().st_size:
+                    raise ValueError("it unpacks to far more than its size")
+                header = json.loads(archive.read(_HEADER))
+                if header["format"] != f"elmlab-{kind}":
+                    raise ValueError(f"its format is {header['format']!r}")
+                if header["format_version"] > FORMAT_VERSIONS[kind]:
+                    raise InputError(
+                        f"{path} has format version {header['format_version']}, newer than this elmlab reads "
+                        f"({FORMAT_VERSIONS[kind]}). Upgrade elmlab."
+                    )
+                entries = [entry for entry in archive.infolist() if entry.filename != _HEADER]
+                return header, {e.filename.removesuffix(".npy"): _read_array(archive, e) for e in entries}
+        except InputError:
+            raise
+        except _DAMAGE as error:
+            raise InputError(
+                f"{path} is damaged, or is not an elmlab {kind} file ({error}). {_ADVICE[kind]}"
+            ) from error

@@ -1,0 +1,38 @@
+"""Result tables as CSV that a spreadsheet cannot mistake for formulas."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from elmlab.common.errors import InputError
+from elmlab.common.files import atomic
+
+_NEEDS_GUARD = ("=", "+", "-", "@", "\t", "\r", "'")
+_TEXT_COLUMNS = ("dataset", "split", "method", "architecture", "status", "pick", "kind", "note", "blas")
+
+
+def guard(value: Any) -> Any:
+    """A leading apostrophe marks a cell as text."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(_NEEDS_GUARD) else value
+
+
+def _map_distinct(column: pd.Series, function: Any) -> pd.Series:
+    return column.map({value: function(value) for value in column.unique()})
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    guarded = {name: _map_distinct(frame[name], guard) for name in _TEXT_COLUMNS if name in frame}
+    with atomic(path) as temporary:
+        frame.assign(**guarded).to_csv(temporary, index=False, lineterminator="\n")
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """The inverse of `write_csv`. A data set called NA or 007 keeps its name."""
+    try:
+        frame = pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Delete it and run again.") from error
+    for name in frame.columns.intersection(_TEXT_COLUMNS):
+        frame[name] = _map_distinct(frame[name].fillna(""), lambda value: value.removeprefix("'"))
+    return frame

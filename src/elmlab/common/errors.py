@@ -1,0 +1,18 @@
+"""Errors that a user can mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Shown as one line, without a traceback."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(" ".join(message.splitlines()))
+
+
+def nearest(word: object, choices: Iterable[object]) -> str:
+    """The end of a message about an unknown word."""
+    by_folded = {str(choice).casefold(): str(choice) for choice in choices}
+    matches = get_close_matches(str(word).casefold(), by_folded, n=1, cutoff=0)
+    return f"did you mean {by_folded[matches[0]]!r}?" if matches else "there is nothing to choose from."

@@ -1,0 +1,78 @@
+"""Where a data set comes from, and whether it can be had."""
+
+import os
+import re
+import threading
+import urllib.request
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from elmlab.common.files import PROJECT, digest, read_yaml
+
+Source = dict[str, Any]  # an entry of data/catalogue.yaml, or of `datasets` in the config
+_PROBE_SECONDS = 6
+
+
+@cache
+def catalogue() -> dict[str, Source]:
+    return read_yaml(PROJECT / "data" / "catalogue.yaml")
+
+
+def is_offline() -> bool:
+    return os.environ.get("ELMLAB_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
+def file_name(url: str) -> str:
+    return PurePosixPath(unquote(urlsplit(url).path)).name or "data"
+
+
+def raw_path(source: Source) -> str:
+    """Where the download is kept. Two sources that differ never share a file."""
+    name = re.sub(r"[^A-Za-z0-9._-]", "_", file_name(source["url"]))
+    return f"data/raw/{(source.get('sha256') or digest(source['url']))[:8]}-{name}"
+
+
+def in_mirror(source: Source, mirror: str | None) -> list[Path]:
+    name = file_name(source["url"])
+    candidates = [Path(mirror, name), Path(mirror, f"{name}.gz")] if mirror else []
+    return [path for path in candidates if path.is_file()]
+
+
+@cache
+def _host_answers(scheme: str, host: str) -> bool:
+    answered = threading.Event()
+
+    def ask() -> None:
+        # A request rather than a bare connection, so that proxies are honoured.
+        request = urllib.request.Request(f"{scheme}://{host}/", method="HEAD")
+        opener = urllib.request.OpenerDirector()  # Follows no redirect, and takes any status as an answer.
+        for handler in (urllib.request.ProxyHandler, urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
+            opener.add_handler(handler())
+        try:
+            opener.open(request, timeout=_PROBE_SECONDS).close()
+        except OSError:
+            return
+        answered.set()
+
+    thread = threading.Thread(target=ask, daemon=True)  # A name look-up obeys no time-out.
+    thread.start()
+    thread.join(_PROBE_SECONDS)
+    return answered.is_set()
+
+
+def is_obtainable(source: Source, mirror: str | None) -> bool:
+    if "url" not in source or Path(raw_path(source)).exists() or in_mirror(source, mirror):
+        return True
+    return not is_offline() and _host_answers(*urlsplit(source["url"])[:2])
+
+
+def supply_advice(sources: list[Source], mirror: str | None) -> str:
+    names = ", ".join(file_name(source["url"]) for source in sources)
+    where = f"not in the mirror {mirror}" if mirror else "no mirror is set"
+    why = "ELMLAB_OFFLINE forbids downloads" if is_offline() else "the download site does not answer"
+    return (
+        f"Missing files: {names} ({where}, and {why}). Put them in a folder, plain or gzipped, and set "
+        "ELMLAB_MIRROR to it, or run with network access. Their addresses are in data/catalogue.yaml or your config."
+    )

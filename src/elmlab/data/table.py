@@ -1,0 +1,65 @@
+"""The standardized table: typed, not scaled, with text and missing values kept."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from elmlab.common.archive import read_archive, write_archive
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numbers, dates as days since 1970, or text as positions in `categories`. NaN is missing."""
+
+    name: str
+    kind: str  # "number", "date" or "text"
+    values: np.ndarray
+    categories: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    row_numbers: np.ndarray  # from 1, among the source's data rows
+    warnings: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[self.names.index(name)]
+
+    def take(self, rows: np.ndarray) -> "Table":
+        columns = [replace(column, values=column.values[rows]) for column in self.columns]
+        return Table(columns, self.row_numbers[rows], self.warnings)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table and the roles of its columns. Every row has a target."""
+
+    table: Table
+    target: str
+    inputs: list[str]
+    group: str | None = None
+    order_by: str | None = None
+
+    def save(self, path: str | Path) -> None:
+        header = {
+            "columns": [{"name": c.name, "kind": c.kind, "categories": c.categories} for c in self.table.columns],
+            "warnings": self.table.warnings,
+            "roles": {role: getattr(self, role) for role in ("target", "inputs", "group", "order_by")},
+        }
+        values = np.array([column.values for column in self.table.columns])
+        write_archive(path, "table", header, {"columns": values, "row_numbers": self.table.row_numbers})
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Dataset":
+        header, arrays = read_archive(path, "table")
+        columns = [Column(values=v, **c) for c, v in zip(header["columns"], arrays["columns"], strict=True)]
+        return cls(Table(columns, arrays["row_numbers"], header["warnings"]), **header["roles"])

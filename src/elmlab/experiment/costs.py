@@ -1,0 +1,42 @@
+"""Rough costs of a job, from the data's shape and the method alone.
+
+They size blocks of repetitions and requests to a cluster, and never touch a result. The constants are
+seconds on one AVX-512 core.
+"""
+
+from typing import Any, NamedTuple
+
+from elmlab.experiment.job import COMMITTEE, ELM, Job
+
+# Long enough to outweigh two seconds of start-up, short enough to spread a study over 16 cores.
+_BLOCK_SECONDS = 20
+LONGEST_BLOCK = 50
+_BLOCK_SIZES = (LONGEST_BLOCK, 25, 10, 5, 2, 1)
+
+
+class Shape(NamedTuple):
+    rows: int
+    inputs: int
+
+
+def _widths(job: Job) -> list[int]:
+    width: Any = job.n_hidden or job.arguments.get("n_hidden") or job.arguments.get("widest") or 30
+    return [250] if width == "auto" else width if isinstance(width, list) else [width]
+
+
+def repetition_seconds(job: Job, shape: Shape) -> float:
+    rows, arguments = shape.rows * 2 / 3, job.arguments
+    solve = sum(rows * w * (1.7e-11 * (w + 2 * shape.inputs) + 2e-9) + 1e-10 * w**3 / 3 for w in _widths(job))
+    if job.kind in ("combine", "sweep_l1_ratios"):
+        return 0.05
+    if job.kind == "sweep_widths":
+        return 2.5 * solve + 2e-3
+    if job.estimator in (ELM, COMMITTEE):
+        fit = (4 if arguments.get("ridge", "loo") == "loo" else 1) * solve + 5e-4
+        return fit * arguments.get("n_members", 1)
+    return 0.05 + 2e-5 * rows * shape.inputs
+
+
+def block_size(job: Job, shape: Shape) -> int:
+    """It divides 50, and does not depend on the number of repetitions."""
+    return next((n for n in _BLOCK_SIZES if n * repetition_seconds(job, shape) <= _BLOCK_SECONDS), 1)

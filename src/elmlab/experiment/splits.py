@@ -1,0 +1,88 @@
+"""A repetition's training and test rows, encoded and scaled."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from elmlab.core import Array
+from elmlab.core.scaling import identity_scaling, range_scaling, standard_scaling
+from elmlab.data.encoding import encode, learn_encoding
+from elmlab.data.table import Dataset, Table
+from elmlab.experiment.job import Job
+from elmlab.experiment.seeds import seed_of
+
+_SCALINGS = {"standard": standard_scaling, "range": range_scaling, "none": lambda X: identity_scaling(X.shape[1])}
+
+
+@dataclass(frozen=True)
+class Split:
+    X_train: Array
+    y_train: Array
+    X_test: Array
+    y_test: Array
+    test_row_numbers: np.ndarray
+    target_offset: float  # The target is target_offset + target_unit * y.
+    target_unit: float
+    error_unit: float  # turns an error in y into the units that the study reports
+    range_unit: float  # turns it into a share of the target's range
+
+    def in_target_units(self, y: Array) -> Array:
+        return self.target_offset + self.target_unit * y
+
+    def errors(self, train: float, test: float) -> dict[str, float]:
+        """The error columns of a result row, from RMSEs in y."""
+        return {
+            "rmse_train": train * self.error_unit,
+            "rmse_test": test * self.error_unit,
+            "rmse_train_per_range": train * self.range_unit,
+            "rmse_test_per_range": test * self.range_unit,
+        }
+
+
+def split_rows(dataset: Dataset, table: Table, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Two thirds of the rows for training, and the rest for testing."""
+    order = np.random.default_rng(seed).permutation(len(table))
+    n_train = 2 * len(table) // 3
+    return order[:n_train], order[n_train:]
+
+
+class Splitter:
+    """All methods get the same split in a repetition."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._protocol = job, job.protocol
+        self._dataset = Dataset.load(job.table)
+        self._table = self._dataset.table
+        if self._protocol["complete_rows"]:
+            gaps = np.isnan([self._table[name].values for name in self._dataset.inputs])
+            self._table = self._table.take(np.flatnonzero(~gaps.any(axis=0)))
+
+    def split(self, repetition: int) -> Split:
+        protocol = self._protocol
+        draw = repetition if protocol["split"] == "resampled" else "fixed"
+        train, test = split_rows(self._dataset, self._table, seed_of(protocol["seed"], self._job.dataset, draw))
+        X, y, offset, unit = self._scaled_on_all if protocol["scaling_scope"] == "all" else self._scaled_on(train)
+        return Split(
+            X[train],
+            y[train],
+            X[test],
+            y[test],
+            self._table.row_numbers[test],
+            target_offset=offset,
+            target_unit=unit,
+            error_unit=unit if protocol["error_units"] == "target" else 1.0,
+            range_unit=float(1 / (np.ptp(y) or np.nan)),
+        )
+
+    @cached_property
+    def _scaled_on_all(self) -> tuple[Array, Array, float, float]:
+        return self._scaled_on(np.arange(len(self._table)))
+
+    def _scaled_on(self, rows: np.ndarray) -> tuple[Array, Array, float, float]:
+        encodings = learn_encoding(self._table.take(rows), self._dataset.inputs, self._protocol["category_codes"])
+        X, y = encode(self._table, encodings), self._table[self._dataset.target].values
+        learn = _SCALINGS[self._protocol["scaling"]]
+        target = learn(y[rows, None])
+        offset, unit = float(target.offset[0]), float(target.unit[0]) or 1.0
+        return learn(X[rows]).apply(X), (y - offset) / unit, offset, unit

@@ -1,0 +1,54 @@
+import subprocess
+import sys
+
+import pandas as pd
+
+from workflows import snakemake
+
+COLUMNS = [
+    "dataset",
+    "split",
+    "method",
+    "n_hidden",
+    "repetition",
+    "status",
+    "rmse_train",
+    "rmse_test",
+    "fit_seconds",
+    "members_kept",
+]
+
+
+def test_the_default_target_offline(tmp_path):
+    folder = tmp_path / "with space"
+    small = "studies={quickstart: {datasets: [sinc], n_hidden: [6, 10], methods: [elm, regularized_committee]}}"
+    output = snakemake(folder, "--cores", "2", "--config", "repetitions=3", small)
+    study = folder / "results" / "quickstart"
+    runs = pd.read_csv(study / "runs.csv")
+    assert list(runs.columns[: len(COLUMNS)]) == COLUMNS
+    assert runs.groupby(["method", "n_hidden"]).size().tolist() == [3] * 4
+    assert (runs["status"] == "ok").all() and runs["rmse_test"].between(0.1, 0.35).all()
+    for kind, suffixes in [("tables", {".csv", ".md", ".tex"}), ("figures", {".pdf", ".png"})]:
+        assert {path.suffix for path in (study / kind).glob("[!.]*")} == suffixes
+    for text in (output.splitlines()[-2:], [(folder / "results" / "report.html").read_text()]):
+        assert "committee was left out" in "".join(text) and "ELMLAB_MIRROR" in "".join(text)
+
+
+def test_the_committee_study_on_real_data(tmp_path, mirror):
+    small = "studies={committee: {datasets: [machine_cpu]}}"
+    snakemake(tmp_path, "committee", "--cores", "2", "--config", "repetitions=3", f"mirror={mirror}", small)
+    tables = tmp_path / "results" / "committee" / "tables"
+    sizes, errors = (pd.read_csv(tables / f"table{n}.csv").iloc[0] for n in (1, 2))
+    assert sizes["Training rows"] == sizes["Paper's training"] == 139
+    assert errors["Regularized, paper"] == 0.2666 and 0.1 < errors["Regularized"] < 1
+
+
+def test_a_config_mistake_is_one_line(tmp_path):
+    output = snakemake(tmp_path, "--cores", "1", "--config", "repetitons=3", succeeds=False)
+    assert output.splitlines()[-1] == "Config error at repetitons: unknown key; did you mean 'repetitions'?"
+    assert "Traceback" not in output
+
+
+def test_importing_the_library_loads_neither_snakemake_nor_matplotlib():
+    code = "import sys; from elmlab import *; sys.exit('snakemake' in sys.modules or 'matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

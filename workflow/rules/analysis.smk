@@ -1,0 +1,49 @@
+# From a study's job files to its result rows, tables and figures.
+
+
+rule describe_study:
+    output:
+        "results/{study}/jobs/study.{digest}.json",
+    log:
+        "logs/{study}/describe_study.{digest}.log",
+    localrule: True
+    conda:
+        "../envs/elmlab.yaml"
+    params:
+        description=lambda wildcards: study_plan(wildcards).description,
+    shell:
+        "step record {output:q} {params.description:q} 2> {log:q}"
+
+
+rule collect:
+    input:
+        study=lambda wildcards: study_plan(wildcards).description_path,
+        jobs=lambda wildcards: sorted(study_plan(wildcards).jobs),
+        tables=lambda wildcards: ancient([table.path for table in study_plan(wildcards).tables.values()]),
+    output:
+        runs="results/{study}/runs.csv",
+        details=directory("results/{study}/details"),
+    log:
+        "logs/{study}/collect.log",
+    localrule: True
+    conda:
+        "../envs/elmlab.yaml"
+    shell:
+        "step collect {output.runs:q} {input.study:q} {input.jobs:q} 2> {log:q}"
+
+
+rule analyse:
+    input:
+        runs="results/{study}/runs.csv",
+        details="results/{study}/details",
+    output:
+        summary="results/{study}/summary.json",
+        tables=directory("results/{study}/tables"),
+        figures=directory("results/{study}/figures"),
+    log:
+        "logs/{study}/analyse.log",
+    localrule: True
+    conda:
+        "../envs/elmlab.yaml"
+    shell:
+        "step analyse {output.summary:q} 2> {log:q}"

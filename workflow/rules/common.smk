@@ -1,0 +1,89 @@
+# Check the config, plan the jobs, and give the rules their input functions.
+
+import atexit
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+
+# In a checkout, the workflow runs the library that lies beside it.
+SOURCE = Path(workflow.main_snakefile).resolve().parent / "src"
+if SOURCE.is_dir():
+    sys.path.insert(0, str(SOURCE))
+
+from elmlab.common.errors import InputError
+from elmlab.common.files import PROJECT, file_sha256
+from elmlab.experiment.build import REPORT, Build
+from elmlab.experiment.config import load_config
+
+RULE_NAMES = """all fetch standardize fit fit_members combine sweep_widths sweep_l1_ratios describe_study collect
+analyse list_report_contents report""".split()
+USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+
+
+def config_files():
+    """A config.yaml in the working folder, then those of --configfile."""
+    local = [Path("config.yaml")] if Path("config.yaml").is_file() else []
+    return local + [Path(path) for path in workflow.config_settings.configfiles]
+
+
+def plan_build():
+    try:
+        checked = load_config(config_files(), workflow.config_settings.config)
+        targets = workflow.dag_settings.targets if workflow.dag_settings else []
+        environment = file_sha256(PROJECT / "requirements.lock") if USES_CONDA else ""
+        return checked, Build(checked, map(str, targets), RULE_NAMES, environment)
+    except InputError as error:
+        sys.exit(str(error))
+
+
+def define_step_command():
+    """Rules call `step`. Paths of this machine stay out of the rules, so that moving the folder reruns nothing."""
+    variables = {"ELMLAB_MIRROR": BUILD.mirror or ""}
+    if SOURCE.is_dir():
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SOURCE), os.environ.get("PYTHONPATH")]))
+    python = "python" if USES_CONDA else sys.executable
+    command = shlex.join(["env", *(f"{k}={v}" for k, v in variables.items()), python, "-P", "-m", "elmlab.steps"])
+    definition = f'set -euo pipefail; step() {{ {command} "$@"; }}; '
+    shell.prefix(definition.replace("{", "{{").replace("}", "}}"))
+
+
+CONFIG, BUILD = plan_build()
+config.update(CONFIG)
+define_step_command()
+if BUILD.left_out and workflow.is_main_process:
+    # Not `onsuccess`, which is silent when there was nothing to do.
+    atexit.register(print, BUILD.closing_message(), file=sys.stderr)
+
+
+def planned(index, path):
+    if path not in index:
+        raise WorkflowError(f"{path} is not part of the current config.")
+    return index[path]
+
+
+def download_source(wildcards):
+    source = planned(BUILD.downloads, f"data/raw/{wildcards.file}")
+    return json.dumps({key: source[key] for key in ("url", "sha256") if key in source})
+
+
+def planned_table(wildcards):
+    return planned(BUILD.tables, f"data/processed/{wildcards.table}.npz")
+
+
+def planned_job(kind, wildcards):
+    return planned(BUILD.jobs, f"results/{wildcards.study}/jobs/{kind}/{wildcards.job}.npz")
+
+
+def job_inputs(kind):
+    # Their content is in the job's file name, so their times say nothing.
+    return lambda wildcards: ancient(planned_job(kind, wildcards).inputs)
+
+
+def job_description(kind):
+    return lambda wildcards: planned_job(kind, wildcards).json
+
+
+def study_plan(wildcards):
+    return planned(BUILD.plans, wildcards.study)

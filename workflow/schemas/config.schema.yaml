@@ -1,0 +1,104 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+additionalProperties: false
+properties:
+  seed: {type: integer, minimum: 0}
+  repetitions: {$ref: "#/$defs/count"}
+  block_size: {$ref: "#/$defs/count"}
+  mirror: {type: [string, "null"]}
+  default_studies: {$ref: "#/$defs/names"}
+  datasets:
+    type: object
+    additionalProperties: {$ref: "#/$defs/dataset"}
+  methods:
+    type: object
+    additionalProperties: {$ref: "#/$defs/method"}
+  studies:
+    type: object
+    propertyNames:
+      pattern: "^[A-Za-z][A-Za-z0-9_]*$"
+      description: a name of letters, digits and underscores (free text goes in `title`)
+    additionalProperties: {$ref: "#/$defs/study"}
+
+$defs:
+  count: {type: integer, minimum: 1}
+  names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+  split: {enum: [resampled, fixed]}
+  splits: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/split"}}
+  width:
+    type: [integer, string]
+    minimum: 1
+    if: {type: string}
+    then: {enum: [auto]}
+  widths:
+    if: {type: object}
+    then: {additionalProperties: {$ref: "#/$defs/widths"}}
+    else:
+      if: {type: array}
+      then: {minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/width"}}
+      else: {$ref: "#/$defs/width"}
+
+  dataset:
+    type: object
+    additionalProperties: false
+    required: [target]
+    properties:
+      url: {type: string, pattern: "^https?://", description: an http or https address}
+      sha256: {type: string, pattern: "^[0-9a-f]{64}$", description: 64 hexadecimal digits in lower case}
+      target: {type: string}
+      rows: {$ref: "#/$defs/count"}
+      inputs: {$ref: "#/$defs/count"}
+      title: {type: string}
+      credit: {type: string}
+      licence: {type: string}
+      note: {type: string}
+
+  method:
+    type: object
+    additionalProperties: false
+    properties:
+      estimator: {type: string}
+      arguments: {type: object}
+      vary:
+        type: object
+        additionalProperties: {type: array, minItems: 1, uniqueItems: true}
+      splits: {$ref: "#/$defs/splits"}
+      shared_members: {type: [integer, "null"], minimum: 1}
+
+  study:
+    type: object
+    additionalProperties: false
+    required: [datasets, methods]
+    properties:
+      title: {type: string}
+      paper: {enum: [committee, multiobjective, null]}
+      datasets: {$ref: "#/$defs/names"}
+      methods: {$ref: "#/$defs/names"}
+      method_settings:
+        type: object
+        additionalProperties: {$ref: "#/$defs/method"}
+      n_hidden: {$ref: "#/$defs/widths"}
+      repetitions: {$ref: "#/$defs/count"}
+      seed: {type: integer, minimum: 0}
+      split:
+        if: {type: array}
+        then: {$ref: "#/$defs/splits"}
+        else: {$ref: "#/$defs/split"}
+      scaling: {enum: [standard, range, none]}
+      scaling_scope: {enum: [train, all]}
+      error_units: {enum: [target, scaled]}
+      complete_rows: {type: boolean}
+      category_codes:
+        type: object
+        additionalProperties:
+          type: object
+          additionalProperties: {$ref: "#/$defs/names"}
+      save_predictions: {type: boolean}
+      width_sweep: {type: integer, minimum: 0}
+      l1_ratio_sweep:
+        type: object
+        additionalProperties: false
+        required: [method, values]
+        properties:
+          method: {type: string}
+          values: {type: array, uniqueItems: true, items: {type: number, minimum: 0, maximum: 1}}
