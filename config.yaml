@@ -2,7 +2,7 @@
 # Mappings merge and lists are replaced. Every key is described in docs/configuration.md.
 
 seed: 0
-default_studies: [quickstart, committee]
+default_studies: [quickstart, committee, multiobjective]
 
 # Your own data sets. The built-in ones are in data/catalogue.yaml.
 datasets: {}
@@ -13,6 +13,10 @@ methods:
   regularized_committee: {estimator: elmlab.ELMCommitteeRegressor, arguments: {combiner: elastic_net}}
   linear_committee: {estimator: elmlab.ELMCommitteeRegressor, arguments: {combiner: least_squares}}
   mean_committee: {estimator: elmlab.ELMCommitteeRegressor, arguments: {combiner: mean}}
+  elm_floo: {estimator: elmlab.ParetoELMRegressor}
+  random_search: {estimator: elmlab.ParetoELMRegressor, arguments: {search: random}}
+  e_elm: {estimator: elmlab.EvolutionaryELMRegressor}
+  lm: {estimator: elmlab.LevenbergMarquardtRegressor}
 
 studies:
   committee:
@@ -40,11 +44,55 @@ studies:
     width_sweep: 100  # initialisations
     l1_ratio_sweep: {method: regularized_committee, values: [0, 0.2, 0.4, 0.6, 0.8, 1]}
 
+  multiobjective:
+    title: Multi-objective selection
+    paper: multiobjective
+    datasets: [boston, bodyfat, auto_mpg, triazines, pyrim]
+    methods: [lm, elm, e_elm, elm_floo, elm_floo_grown, random_search, elm_same_width, elm_loo_sized]
+    method_settings:
+      lm: {arguments: {standardize: false}}
+      elm: {arguments: *papers_elm}
+      e_elm: {arguments: {standardize: false}}
+      elm_floo: {arguments: &papers_swarm {max_evaluations: 10000, selection: knee, standardize: false}}
+      elm_floo_grown:  # the paper's step 3
+        estimator: elm_floo
+        arguments: {<<: *papers_swarm, n_hidden: [5, 10, 15, 20, 25, 30]}
+        splits: [resampled]
+      # Controls that the paper lacks.
+      random_search: {arguments: *papers_swarm}
+      elm_same_width: {estimator: elm, arguments: *papers_elm}
+      elm_loo_sized: {estimator: elm, arguments: *papers_elm, splits: [resampled]}
+    # The widths of the paper's tables. It gives none for Pyrim: ours are round numbers for 49 training rows.
+    n_hidden:
+      lm:
+        fixed: {boston: 60, bodyfat: 50, auto_mpg: 45, triazines: 30, pyrim: 20}
+        resampled: {boston: 56, bodyfat: 40, auto_mpg: 45, triazines: 48, pyrim: 20}
+      elm:
+        fixed: {boston: 75, bodyfat: 43, auto_mpg: 50, triazines: 45, pyrim: 20}
+        resampled: {boston: 75, bodyfat: 55, auto_mpg: 53, triazines: 59, pyrim: 20}
+      elm_loo_sized: auto
+      default:  # ELM-FLOO's
+        fixed: {boston: 30, bodyfat: 29, auto_mpg: 29, triazines: 24, pyrim: 10}
+        resampled: {boston: 20, bodyfat: 15, auto_mpg: 15, triazines: 20, pyrim: 10}
+    split: [fixed, resampled]  # Tables 1 and 2
+    repetitions: 50
+    scaling: range
+    scaling_scope: all
+    complete_rows: true  # Mpg keeps 392.
+    sinc_figure: {method: elm_floo, n_hidden: 20}
+
   quickstart:
     title: Quickstart
     datasets: [diabetes, sinc, friedman1]
-    methods: [elm, linear_committee, regularized_committee, mean_committee]
-    method_settings: *committee_methods
-    n_hidden: {diabetes: 20, sinc: 15, friedman1: 60}
+    methods: [elm, linear_committee, regularized_committee, mean_committee, lm, e_elm, elm_floo, random_search]
+    method_settings:
+      <<: *committee_methods
+      e_elm: {arguments: {population_size: 30, n_generations: 9}}
+      elm_floo: {arguments: &small_swarm {n_particles: 20, max_evaluations: 300}}
+      random_search: {arguments: *small_swarm}
+      lm: {arguments: {max_epochs: 50}}
+    n_hidden:
+      lm: 6
+      default: {diabetes: 20, sinc: 12, friedman1: 40}
     repetitions: 50
     width_sweep: 20

@@ -26,3 +26,45 @@ committee:
     large_gain: {share: 0.15, datasets: [boston, concrete, machine_cpu, kin8nm]}
     members_dropped: 6.83
     best_l1_ratio: 0.2
+
+multiobjective:
+  citation: L. Wang, Z. Zhu and B. Sun. Multi-objective Model Selection for Extreme Learning Machine.
+  tables:  # Table 1 is `fixed`, Table 2 `resampled`.
+    fixed:
+      boston:
+        lm: {seconds: 185.23, rmse_train: 2.8616, rmse_test: 3.0288, n_hidden: 60}
+        elm: {seconds: 0.0706, rmse_train: 2.5136, rmse_test: 3.2765, n_hidden: 75}
+        elm_floo: {seconds: 348.65, rmse_train: 0.1356, rmse_test: 0.1126, n_hidden: 30}
+      bodyfat:
+        lm: {seconds: 340.24, rmse_train: 6.02e-05, rmse_test: 0.0461, n_hidden: 50}
+        elm: {seconds: 0.4531, rmse_train: 0.0012, rmse_test: 0.0086, n_hidden: 43}
+        elm_floo: {seconds: 187.59, rmse_train: 3.9209e-05, rmse_test: 2.3103e-04, n_hidden: 29}
+      auto_mpg:
+        lm: {seconds: 385.17, rmse_train: 1.8443, rmse_test: 3.4672, n_hidden: 45}
+        elm: {seconds: 0.0701, rmse_train: 2.3566, rmse_test: 2.8965, n_hidden: 50}
+        elm_floo: {seconds: 304.28, rmse_train: 0.0879, rmse_test: 0.0809, n_hidden: 29}
+      triazines:
+        lm: {seconds: 340.60, rmse_train: 0.1023, rmse_test: 0.5251, n_hidden: 30}
+        elm: {seconds: 0.0483, rmse_train: 0.0621, rmse_test: 0.05732, n_hidden: 45}
+        elm_floo: {seconds: 222.91, rmse_train: 0.0042, rmse_test: 0.0042, n_hidden: 24}
+    resampled:
+      boston:
+        lm: {seconds: 520.10, rmse_train: 2.6031, rmse_test: 4.2305, n_hidden: 56}
+        elm: {seconds: 0.0343, rmse_train: 2.8016, rmse_test: 4.0312, n_hidden: 75}
+        elm_floo: {seconds: 348.65, rmse_train: 4.4551, rmse_test: 4.5072, n_hidden: 20}
+      bodyfat:
+        lm: {seconds: 106.24, rmse_train: 0.0021, rmse_test: 0.0053, n_hidden: 40}
+        elm: {seconds: 0.3082, rmse_train: 0.0017, rmse_test: 0.0032, n_hidden: 55}
+        elm_floo: {seconds: 109.39, rmse_train: 0.0026, rmse_test: 0.0035, n_hidden: 15}
+      auto_mpg:
+        lm: {seconds: 1024.5, rmse_train: 2.3048, rmse_test: 2.5481, n_hidden: 45}
+        elm: {seconds: 0.0741, rmse_train: 2.4573, rmse_test: 2.4736, n_hidden: 53}
+        elm_floo: {seconds: 151.38, rmse_train: 2.8036, rmse_test: 2.5641, n_hidden: 15}
+      triazines:
+        lm: {seconds: 332.34, rmse_train: 0.0783, rmse_test: 0.3427, n_hidden: 48}
+        elm: {seconds: 0.0621, rmse_train: 0.1346, rmse_test: 0.1431, n_hidden: 59}
+        elm_floo: {seconds: 151.62, rmse_train: 0.1357, rmse_test: 0.1324, n_hidden: 20}
+  claims:
+    datasets: [boston, bodyfat, auto_mpg, triazines, pyrim]
+    rivals: [lm, elm, e_elm]
+    best_on: pyrim

@@ -7,11 +7,24 @@ if TYPE_CHECKING:
     from elmlab.core.elastic_net import elastic_net_path
     from elmlab.estimators.committee import ELMCommitteeRegressor
     from elmlab.estimators.elm import ELMRegressor
+    from elmlab.estimators.evolutionary import EvolutionaryELMRegressor
+    from elmlab.estimators.levenberg_marquardt import LevenbergMarquardtRegressor
+    from elmlab.estimators.pareto import ParetoELMRegressor
 
-__all__ = ["ELMCommitteeRegressor", "ELMRegressor", "elastic_net_path"]
+__all__ = [
+    "ELMCommitteeRegressor",
+    "ELMRegressor",
+    "EvolutionaryELMRegressor",
+    "LevenbergMarquardtRegressor",
+    "ParetoELMRegressor",
+    "elastic_net_path",
+]
 
 # Loaded on first use: the command line and most workflow steps need no scikit-learn.
 _HOMES = {
+    "EvolutionaryELMRegressor": "estimators.evolutionary",
+    "LevenbergMarquardtRegressor": "estimators.levenberg_marquardt",
+    "ParetoELMRegressor": "estimators.pareto",
     "ELMCommitteeRegressor": "estimators.committee",
     "ELMRegressor": "estimators.elm",
     "elastic_net_path": "core.elastic_net",

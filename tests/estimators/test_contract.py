@@ -21,6 +21,10 @@ ESTIMATORS = [
     elmlab.ELMCommitteeRegressor(4, 20),
     elmlab.ELMCommitteeRegressor(4, 20, combiner="least_squares"),
     elmlab.ELMCommitteeRegressor(4, 20, combiner="mean"),
+    elmlab.ParetoELMRegressor(n_particles=10, max_evaluations=60),
+    elmlab.ParetoELMRegressor((15, 20), n_particles=10, max_evaluations=30, search="random"),
+    elmlab.EvolutionaryELMRegressor(population_size=10, n_generations=4),
+    elmlab.LevenbergMarquardtRegressor(5, max_epochs=30),
 ]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)

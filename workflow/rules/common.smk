@@ -17,8 +17,10 @@ from elmlab.common.files import PROJECT, file_sha256
 from elmlab.experiment.build import REPORT, Build
 from elmlab.experiment.config import load_config
 
-RULE_NAMES = """all fetch standardize fit fit_members combine sweep_widths sweep_l1_ratios describe_study collect
+RULE_NAMES = (
+    """all fetch standardize fit fit_members fit_sinc combine sweep_widths sweep_l1_ratios describe_study collect
 analyse list_report_contents report""".split()
+)
 USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
 

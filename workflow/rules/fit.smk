@@ -58,3 +58,14 @@ use rule fit as sweep_l1_ratios with:
         "logs/{study}/sweep_l1_ratios/{job}.log",
     params:
         job=job_description("sweep_l1_ratios"),
+
+
+use rule fit as fit_sinc with:
+    input:
+        job_inputs("fit_sinc"),
+    output:
+        "results/{study}/jobs/fit_sinc/{job}.npz",
+    log:
+        "logs/{study}/fit_sinc/{job}.log",
+    params:
+        job=job_description("fit_sinc"),

@@ -102,3 +102,10 @@ $defs:
         properties:
           method: {type: string}
           values: {type: array, uniqueItems: true, items: {type: number, minimum: 0, maximum: 1}}
+      sinc_figure:
+        type: [object, "null"]
+        additionalProperties: false
+        required: [method, n_hidden]
+        properties:
+          method: {type: string}
+          n_hidden: {$ref: "#/$defs/count"}

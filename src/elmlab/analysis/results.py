@@ -79,6 +79,12 @@ class StudyResults:
                 return {"rmse_test": row["rmse"][methods.index(method)], "n_hidden": row["n_hidden"]}
         return self.published.get("tables", {}).get(split, {}).get(dataset, {}).get(method)
 
+    def published_entry(self, dataset: str, split: str, entry: str) -> dict[str, Any] | None:
+        """The paper's numbers for an entry, if that has the paper's width."""
+        method = self.method_of[entry]
+        cell = self.published_cell(dataset, split, method)
+        return cell if cell and self.entry_at(dataset, split, method, cell["n_hidden"]) == entry else None
+
     def entry_at(self, dataset: str, split: str, method: str, width: int) -> str | None:
         runs = self.runs
         rows = runs[(runs["dataset"] == dataset) & (runs["split"] == split) & (runs["method"] == method)]

@@ -34,8 +34,7 @@ def errors_figure(results: StudyResults, split: str, colours: Colours) -> Plot:
             spread = (np.arange(len(errors)) * 0.618 % 1 - 0.5) * 0.55 if len(errors) > 1 else np.zeros(1)
             axis.plot(errors, level + spread, ".", color=colours[method], markersize=4, alpha=0.6, markeredgewidth=0)
             axis.plot(errors.mean(), level, **_MEAN)
-            cell = results.published_cell(dataset, split, method)
-            if cell and results.entry_at(dataset, split, method, cell["n_hidden"]) == entry:
+            if cell := results.published_entry(dataset, split, entry):
                 [handles["published"]] = axis.plot(cell["rmse_test"], level, **_PUBLISHED)
         low, high = axis.dataLim.intervalx
         if 0 < low < high / 8:

@@ -4,8 +4,9 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from elmlab.analysis import committee_tables
+from elmlab.analysis import committee_tables, multiobjective_tables
 from elmlab.analysis.results import StudyResults
+from elmlab.analysis.search_figures import search_figures
 from elmlab.analysis.study_figures import study_figures
 from elmlab.analysis.style import Colours
 from elmlab.analysis.sweep_tables import sweep_tables
@@ -15,9 +16,14 @@ from elmlab.common.files import atomic, write_text
 def analyse(folder: Path) -> None:
     results = StudyResults(folder)
     colours = Colours(results.methods)
-    tables = committee_tables.tables(results) if results.settings.get("paper") == "committee" else []
-    tables += sweep_tables(results)
-    plots = list(study_figures(results, colours))
+    paper = {"committee": committee_tables, "multiobjective": multiobjective_tables}.get(
+        results.settings.get("paper", "")
+    )
+    tables = paper.tables(results) if paper else []
+    if "front_size" in results.ok:
+        tables.append(multiobjective_tables.picks_table(results))
+    tables.extend(sweep_tables(results))
+    plots = [*study_figures(results, colours), *search_figures(results, colours)]
 
     for name, items in (("tables", tables), ("figures", plots)):
         with atomic(folder / name) as temporary:

@@ -1,6 +1,7 @@
 """What the estimators share: scaling, and predicting from one hidden layer."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,11 +31,13 @@ class Regressor(RegressorMixin, BaseEstimator):
         for activate in ACTIVATIONS.values():
             activate(np.zeros(1))
 
-    def _learn_scaling(self, X: Array, Y: Array, weights: Array | None = None) -> tuple[Scaling | None, Scaling]:
+    def _learn_scaling(
+        self, X: Array, Y: Array, learn: Callable[[Array], Scaling] = standard_scaling
+    ) -> tuple[Scaling | None, Scaling]:
         """The inputs' scaling (None if there is none), and the targets'."""
         if self.standardize:
-            self.input_offset_, self.input_factor_ = standard_scaling(X, weights)
-            return self._input_scaling, standard_scaling(Y, weights)
+            self.input_offset_, self.input_factor_ = learn(X)
+            return self._input_scaling, learn(Y)
         self.input_offset_, self.input_factor_ = identity_scaling(X.shape[1])
         return None, identity_scaling(Y.shape[1])
 

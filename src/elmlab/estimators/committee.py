@@ -1,5 +1,6 @@
 """The committee of ELMs."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from elmlab.core.elastic_net import warn_if_degenerate
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.least_squares import Ridge, solve
 from elmlab.core.member_factor import MemberFactor
+from elmlab.core.scaling import standard_scaling
 from elmlab.estimators import checks
 from elmlab.estimators.base import Regressor, warn_if_interpolating
 
@@ -98,7 +100,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, Regressor):
 
     def _fit_members(self, X: Array, Y: Array, weights: Array | None = None) -> list[MemberFactor]:
         """The costly stage, which studies run once for all combiners. Returns a factor an output."""
-        scaling, target = self._learn_scaling(X, Y, weights)
+        scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
         centred = Y - target.offset
         rng = checks.make_generator(self.random_state)
         layers = [

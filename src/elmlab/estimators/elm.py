@@ -1,5 +1,6 @@
 """The extreme learning machine."""
 
+from functools import partial
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from elmlab.core.activations import ACTIVATIONS
 from elmlab.core.design import Design, Workspace
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.least_squares import Ridge, solve
+from elmlab.core.scaling import standard_scaling
 from elmlab.estimators import checks
 from elmlab.estimators.base import NetworkRegressor, warn_if_interpolating
 
@@ -80,7 +82,7 @@ class ELMRegressor(MultiOutputMixin, NetworkRegressor):
         self._check_arguments()
         X, y = checks.training_data(self, X, y)
         Y, weights = y.reshape(len(y), -1), checks.row_weights(sample_weight, len(y))
-        scaling, target = self._learn_scaling(X, Y, weights)
+        scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
         rng = checks.make_generator(self.random_state)
         layer = HiddenLayer.draw(rng, X.shape[1], self.n_hidden, self.activation, scaling)
         workspace = Workspace() if self.ridge == "loo" else None

@@ -17,6 +17,7 @@ from elmlab.experiment.job import Job
 _FIRST = ["dataset", "split", "method", "n_hidden", "repetition", "status", "rmse_train", "rmse_test", "fit_seconds"]
 _ORDER = ["dataset", "split", "method", "architecture", "repetition"]
 _WHOLE_NUMBERS = ["n_hidden", "members_kept", "members", "n_train", "n_test"]
+_WHOLE_NUMBERS += ["front_size", "n_hidden_knee", "n_hidden_lowest_loo"]
 
 
 def _sorted(frame: pd.DataFrame) -> pd.DataFrame:

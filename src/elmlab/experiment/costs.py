@@ -6,7 +6,7 @@ seconds on one AVX-512 core.
 
 from typing import Any, NamedTuple
 
-from elmlab.experiment.job import COMMITTEE, ELM, Job
+from elmlab.experiment.job import COMMITTEE, ELM, EVOLUTIONARY, LEVENBERG_MARQUARDT, PARETO, Job
 
 # Long enough to outweigh two seconds of start-up, short enough to spread a study over 16 cores.
 _BLOCK_SECONDS = 20
@@ -34,6 +34,14 @@ def repetition_seconds(job: Job, shape: Shape) -> float:
     if job.estimator in (ELM, COMMITTEE):
         fit = (4 if arguments.get("ridge", "loo") == "loo" else 1) * solve + 5e-4
         return fit * arguments.get("n_members", 1)
+    genes = sum(_widths(job)) * (shape.inputs + 2)
+    evaluation = 1.5 * solve + 1.5e-8 * genes + 1e-5 * len(_widths(job))
+    if job.estimator == PARETO:
+        return evaluation * arguments.get("max_evaluations", 3000)
+    if job.estimator == EVOLUTIONARY:
+        return evaluation * arguments.get("population_size", 200) * (1 + arguments.get("n_generations", 20))
+    if job.estimator == LEVENBERG_MARQUARDT:
+        return 30 * rows * genes * (3e-11 * min(rows, genes) + 5e-9)
     return 0.05 + 2e-5 * rows * shape.inputs
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from elmlab.core.member_factor import MemberFactor
-from elmlab.experiment.job import Job
+from elmlab.experiment.fronts import record_curve, record_search
+from elmlab.experiment.job import PARETO, Job
 from elmlab.experiment.methods import build
 from elmlab.experiment.results import Result, rmse
 from elmlab.experiment.splits import Split, Splitter
@@ -58,6 +59,10 @@ def run(job: Job) -> Result:
             row |= split.errors(train_error, rmse(predictions, split.y_test))
             if isinstance(width := getattr(model, "n_hidden_", None), int):
                 row["n_hidden"] = width
+            if job.kind == "fit_sinc":
+                record_curve(model, split, result)
+            elif job.estimator == PARETO:
+                record_search(model, split, row, result)
             if job.save_predictions:
                 result.add_table(
                     "predictions",

@@ -7,6 +7,9 @@ from elmlab.experiment.seeds import seed_of
 
 ELM = "elmlab.ELMRegressor"
 COMMITTEE = "elmlab.ELMCommitteeRegressor"
+PARETO = "elmlab.ParetoELMRegressor"
+EVOLUTIONARY = "elmlab.EvolutionaryELMRegressor"
+LEVENBERG_MARQUARDT = "elmlab.LevenbergMarquardtRegressor"
 COMBINER_ARGUMENTS = ("combiner", "l1_ratio", "early_stop")
 
 

@@ -12,17 +12,18 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from elmlab.common.files import PACKAGE, PROJECT, digest, file_sha256
-from elmlab.data.sources import Source, raw_path
+from elmlab.data.sources import Source, catalogue, raw_path
 from elmlab.experiment import costs
 from elmlab.experiment.config import config_error
 from elmlab.experiment.fingerprints import NUMERICAL_PACKAGES, code_digest, estimator_digest, versions
-from elmlab.experiment.job import COMBINER_ARGUMENTS, COMMITTEE, ELM, Job
+from elmlab.experiment.job import COMBINER_ARGUMENTS, COMMITTEE, ELM, PARETO, Job
 from elmlab.experiment.methods import load_class
 from elmlab.experiment.study import Method, Study
 
 _RUNNERS = {
     "fit": "fitting",
     "fit_members": "fitting",
+    "fit_sinc": "fitting",
     "combine": "combining",
     "sweep_l1_ratios": "combining",
     "sweep_widths": "widths",
@@ -85,6 +86,8 @@ class StudyPlan:
                 self._add_method(dataset, split, method, width)
             if "width_sweep" in study.settings:
                 self._add_width_sweep(dataset)
+        if study.sinc_method:
+            self._add_sinc_figure(study.sinc_method)
 
         self.description = json.dumps(self._describe())
         stamp = digest(self.description, sorted(self.jobs), _analysis_digest())
@@ -104,7 +107,7 @@ class StudyPlan:
             versions(*NUMERICAL_PACKAGES),
             self._environment,
         ]
-        if whole.kind in ("fit", "fit_members"):
+        if _RUNNERS[whole.kind] == "fitting":
             code.append(estimator_digest(whole.estimator))
         if whole.n_hidden == "auto":
             code.append(code_digest("elmlab.experiment.widths"))
@@ -148,6 +151,14 @@ class StudyPlan:
         widest = max(_SWEEP_AT_LEAST, math.ceil(_SWEEP_REACH * max(widths, default=0)))
         count = self.study.settings["width_sweep"]
         self._add_blocks(self._job("sweep_widths", dataset, "resampled", stop=count, arguments={"widest": widest}))
+
+    def _add_sinc_figure(self, method: Method) -> None:
+        """One fit on raw x, outside the study's rows."""
+        method.check()
+        table = self.tables.setdefault("sinc", plan_table("sinc", catalogue()["sinc"]))
+        protocol = self.study.protocol("sinc", "fixed") | {"scaling": "none"}
+        arguments, width = method.arguments | {"standardize": False}, self.study.settings["sinc_figure"]["n_hidden"]
+        self._add_blocks(Job("fit_sinc", "sinc", table.path, protocol, 0, 1, method.label, PARETO, arguments, width))
 
     def _describe(self) -> dict[str, Any]:
         study = self.study

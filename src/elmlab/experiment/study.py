@@ -11,7 +11,7 @@ from typing import Any
 from elmlab.common.errors import nearest
 from elmlab.data.sources import Source, catalogue
 from elmlab.experiment.config import Config, config_error, merged
-from elmlab.experiment.job import COMMITTEE, ELM
+from elmlab.experiment.job import COMMITTEE, ELM, PARETO
 from elmlab.experiment.methods import build, load_class
 
 SPLITS = ("fixed", "resampled")
@@ -122,6 +122,15 @@ class Study:
         self.methods = [method for label in settings["methods"] for method in resolve_method(config, label, name)]
         if not any(split in method.splits for split in self.splits for method in self.methods):
             raise config_error([*self._key, "split"], f"none of the study's methods runs on {self.splits[0]} splits.")
+
+        self.sinc_method = None
+        if figure := settings.get("sinc_figure"):
+            self._check_names("sinc_figure.method", [figure["method"]], known_methods)
+            self.sinc_method = resolve_method(config, figure["method"], name)[0]
+            if self.sinc_method.estimator != PARETO:
+                raise config_error([*self._key, "sinc_figure", "method"], "it has no front; did you mean 'elm_floo'?")
+        if sweep := settings.get("l1_ratio_sweep"):
+            self._check_names("l1_ratio_sweep.method", [sweep["method"]], known_methods)
 
     def _check_names(self, setting: str, names: Any, known: Any) -> None:
         for name in names:

@@ -1,0 +1,75 @@
+"""Timing, and the problems that the benchmarks share."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import chdir
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from elmlab.common.errors import InputError
+from elmlab.data.download import obtain
+from elmlab.data.encoding import encode, learn_encoding
+from elmlab.data.sources import catalogue, raw_path
+from elmlab.data.standardize import standardize
+
+PAPERS_ELM: dict[str, Any] = {"ridge": 0, "fit_intercept": False, "standardize": False, "random_state": 0}
+STAND_INS: set[str] = set()
+
+
+class Problem(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray
+    X_test: np.ndarray
+    y_test: np.ndarray
+
+    def rmse(self, predictions: np.ndarray) -> float:
+        return float(np.sqrt(np.mean((predictions.ravel() - self.y_test) ** 2)))
+
+
+def synthetic(n_rows: int, n_inputs: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n_rows, n_inputs))
+    return X, np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 2 + 0.1 * rng.standard_normal(n_rows)
+
+
+@cache
+def problem(name: str) -> Problem:
+    """A standardized data set of the catalogue; where it cannot be had, synthetic rows of its shape."""
+    source = catalogue()[name]
+    mirror = os.environ.get("ELMLAB_MIRROR") and str(Path(os.environ["ELMLAB_MIRROR"]).resolve())
+    try:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            obtain(source, Path(raw_path(source)), mirror, retries=0)
+            dataset = standardize(source)
+        encodings = learn_encoding(dataset.table, dataset.inputs, {"Sex": ["M", "F", "I"]})
+        X, y = encode(dataset.table, encodings), dataset.table[dataset.target].values
+    except InputError:
+        STAND_INS.add(name)
+        X, y = synthetic(source["rows"], source["inputs"])
+    spread = X.std(axis=0)
+    X, y = (X - X.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf), (y - y.mean()) / y.std()
+    train, test = np.split(np.random.default_rng(0).permutation(len(y)), [2 * len(y) // 3])
+    return Problem(X[train], y[train], X[test], y[test])
+
+
+def race(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    """Each one's best wall-clock seconds. They take turns, so a noisy spell hits all of them."""
+    best = dict.fromkeys(contenders, np.inf)
+    for _ in range(rounds):
+        for name, run in contenders.items():
+            spent = 0.0
+            while spent < 0.15:
+                started = time.perf_counter()
+                run()
+                elapsed = time.perf_counter() - started
+                best[name], spent = min(best[name], elapsed), spent + elapsed
+    return best
+
+
+def geometric_mean(values: list[float]) -> float:
+    return float(np.exp(np.mean(np.log(values))))

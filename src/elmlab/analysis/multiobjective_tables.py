@@ -1,0 +1,56 @@
+"""Tables 1 and 2 of the multi-objective paper, ours beside the published."""
+
+from elmlab.analysis.results import SPLIT_TITLES, StudyResults
+from elmlab.analysis.tables import Cell, Table, count, number
+
+LM, ELM, E_ELM, FLOO, GROWN = "lm", "elm", "e_elm", "elm_floo", "elm_floo_grown"
+RANDOM, LOO_SIZED = "random_search", "elm_loo_sized"
+_NUMBERS = {"fixed": 1, "resampled": 2}
+
+
+def paper_table(results: StudyResults, split: str) -> Table:
+    rows = []
+    for dataset, runs in results.groups(split):
+        ok = runs[runs["status"] == "ok"]
+        means = ok.groupby("entry", sort=False).mean(numeric_only=True)
+        for entry, ours in means.iterrows():
+            theirs = results.published_entry(dataset, split, entry) or {}
+            row: list[Cell | str] = [results.title(dataset), entry]
+            row += [number(ours["fit_seconds"], ".2g"), number(theirs.get("seconds"), "")]
+            row += [number(ours["rmse_train"]), number(theirs.get("rmse_train"), "")]
+            row += [number(ours["rmse_test"], bold=ours["rmse_test"] == means["rmse_test"].min())]
+            row += [number(theirs.get("rmse_test"), ""), number(ours["rmse_test_per_range"], ".3g")]
+            rows.append([*row, count(ours["n_hidden"])])
+    caption = (
+        f"Means of {results.settings['repetitions']} repetitions, in {results.units}; the last error is the test RMSE "
+        "over the target's range. Our time is CPU seconds for one fit. The lowest of our test errors is in bold. "
+        "The paper prints neither E-ELM nor Pyrim, and has none of the controls."
+    )
+    if split == "fixed":
+        caption += " Its ELM-FLOO errors here cannot be in the units of the rows beside them, and its split is unknown."
+    header = ["Data set", "Method", "Time", "Time, paper", "Training", "Training, paper", "Test", "Test, paper"]
+    title = f"Table {_NUMBERS[split]}: RMSE on {SPLIT_TITLES[split]}"
+    return Table(f"table{_NUMBERS[split]}", title, caption, [*header, "Test / range", "Nodes"], rows)
+
+
+def picks_table(results: StudyResults) -> Table:
+    searches = results.ok.dropna(subset="front_size")
+    means = searches.groupby(["split", "dataset", "entry"], sort=False).mean(numeric_only=True)
+    rows: list[list[Cell | str]] = []
+    for (split, dataset, entry), mean in means.iterrows():
+        errors = mean[["rmse_test_knee", "rmse_test_lowest_loo"]]
+        sizes = mean[["n_hidden_knee", "n_hidden_lowest_loo", "front_size"]]
+        cells = [*(number(error, bold=error == errors.min()) for error in errors), *map(count, sizes)]
+        rows.append([split, results.title(dataset), entry, *cells])
+    return Table(
+        "picks",
+        "Two ways to pick from a front",
+        "Mean test RMSE of the knee and of the model with the lowest LOO error. The paper gives no rule.",
+        ["Split", "Data set", "Method", "Knee", "Lowest LOO", "Knee's nodes", "Lowest LOO's nodes", "Front size"],
+        rows,
+        folded=True,
+    )
+
+
+def tables(results: StudyResults) -> list[Table]:
+    return [paper_table(results, split) for split in results.splits]

@@ -1,0 +1,50 @@
+"""What the estimators that search for their hidden layer share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from tqdm import tqdm
+
+from elmlab.core import Array
+from elmlab.core.population import Population, as_layer
+from elmlab.estimators import checks
+from elmlab.estimators.base import NetworkRegressor
+
+_MIN_ROWS = 3
+
+
+class SearchRegressor(NetworkRegressor):
+    verbose: bool
+
+    def _warm_up(self) -> None:
+        super()._warm_up()
+        Population(np.eye(3), np.ones(3)).fit(np.ones((1, 1, 4)))
+
+    def _checked_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+        self._check_arguments()
+        checks.check_flags(self, "standardize", "verbose")
+        X, y = checks.training_data(self, X, y)
+        if len(X) < _MIN_ROWS:
+            raise ValueError(f"{type(self).__name__} needs at least {_MIN_ROWS} rows, got n_samples={len(X)}.")
+        return X, y
+
+    def _centred_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, float]:
+        """Scaled inputs, the centred target, and its offset."""
+        X, y = self._checked_data(X, y)
+        offset = float(self._learn_scaling(X, y[:, None])[1].offset[0])
+        return self._input_scaling.apply(X), y - offset, offset
+
+    def _keep_nodes(self, nodes: Array, coef: Array, intercept: float, activation: str = "sigmoid") -> None:
+        layer = as_layer(nodes, self._input_scaling, activation)
+        self._keep_network(layer, coef[:, None].copy(), np.array([intercept]), single_output=True)
+
+    def _progress(self, total: int | None, unit: str) -> Any:
+        return tqdm(total=total, desc=type(self).__name__, unit=f" {unit}", disable=not self.verbose)
+
+
+def hold_out(rng: np.random.Generator, n_rows: int, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """Rows to fit and rows to validate on. Neither is empty, unless the share is 0."""
+    n_held_out = min(max(round(share * n_rows), 1), n_rows - 1) if share else 0
+    order = rng.permutation(n_rows)
+    return order[n_held_out:], order[:n_held_out]

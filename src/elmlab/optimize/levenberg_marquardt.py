@@ -1,0 +1,72 @@
+"""Levenberg-Marquardt with validation stopping, by the rules of MATLAB's trainlm.
+
+SciPy's refuses more parameters than residuals, and cannot stop on a validation error.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from elmlab.optimize import Array
+
+_FIRST_DAMPING, _MIN_DAMPING, _MAX_DAMPING = 1e-3, 1e-20, 1e10
+_MIN_GRADIENT = 1e-7
+
+
+class DampedSteps:
+    """Solves (J'J / n + damping I) step = J'e / n, as J'(JJ' + n damping I)^-1 e if that system is smaller."""
+
+    def __init__(self, J: Array, residuals: Array) -> None:
+        self._J, self._residuals, self._is_wide = J, residuals, J.shape[1] > J.shape[0]
+        self._gram = blas.dsyrk(1.0, J.T, trans=self._is_wide)
+        self._downhill = blas.dgemv(1.0, J.T, residuals)
+        self.gradient_norm = 2 * float(np.linalg.norm(self._downhill)) / len(J)
+
+    def step(self, damping: float) -> Array | None:
+        """None if the damped system is not positive definite to working precision."""
+        system = self._gram + len(self._J) * damping * np.eye(len(self._gram))
+        _, solution, failed = lapack.dposv(system, self._residuals if self._is_wide else self._downhill)
+        if failed:
+            return None
+        return blas.dgemv(1.0, self._J.T, solution) if self._is_wide else solution
+
+
+def levenberg_marquardt(
+    residuals_at: Callable[[Array], Array],
+    jacobian_at: Callable[[Array], Array],
+    start: Array,
+    max_epochs: int = 1000,
+    validation_error_at: Callable[[Array], float] | None = None,
+    patience: int = 6,
+    observe: Callable[[], object] | None = None,
+) -> tuple[Array, int]:
+    """The parameters with the lowest validation error (the last, without one), and the number of epochs.
+
+    Residuals are target minus prediction; the Jacobian is the prediction's.
+    """
+    parameters, residuals, damping = start, residuals_at(start), _FIRST_DAMPING
+    best, failures, epochs = start, 0, 0
+    lowest = validation_error_at(start) if validation_error_at else np.inf
+    while epochs < max_epochs and failures < patience:
+        steps = DampedSteps(jacobian_at(parameters), residuals)
+        if steps.gradient_norm <= _MIN_GRADIENT:
+            break
+        while damping <= _MAX_DAMPING:
+            if (step := steps.step(damping)) is not None:
+                trial = residuals_at(parameters + step)
+                if trial @ trial < residuals @ residuals:
+                    parameters, residuals = parameters + step, trial
+                    break
+            damping *= 10
+        else:
+            break
+        damping, epochs = max(damping / 10, _MIN_DAMPING), epochs + 1
+        error = validation_error_at(parameters) if validation_error_at else float(residuals @ residuals)
+        if error < lowest:
+            best, lowest, failures = parameters, error, 0
+        elif error > lowest:
+            failures += 1
+        if observe:
+            observe()
+    return best, epochs

@@ -1,0 +1,26 @@
+"""The control for a swarm: the same archive and budget, with positions drawn blindly."""
+
+import numpy as np
+
+from elmlab.optimize import Array
+from elmlab.optimize.moclpso import Objectives, Observer
+from elmlab.optimize.pareto import Archive
+
+
+def random_search(
+    evaluate: Objectives,
+    low: Array,
+    high: Array,
+    rng: np.random.Generator,
+    n_particles: int = 50,
+    max_evaluations: int = 10_000,
+    archive_size: int = 100,
+    observe: Observer | None = None,
+) -> Archive:
+    n, archive = min(n_particles, max_evaluations), Archive(archive_size)
+    for generation in range(max_evaluations // n):
+        positions = low + (high - low) * rng.random((n, len(low)))
+        archive.offer(positions, evaluate(positions))
+        if observe:
+            observe((generation + 1) * n, archive)
+    return archive
