@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from elmlab import ELMRegressor, EvolutionaryELMRegressor, LevenbergMarquardtRegressor, ParetoELMRegressor
+from elmlab import EvolutionaryELMRegressor, LevenbergMarquardtRegressor, ParetoELMRegressor
 from elmlab.estimators.levenberg_marquardt import TanhNetwork, nguyen_widrow
 
 from reference import brute_force_loo, friedman, hidden_of, rmse, sinc

@@ -10,6 +10,8 @@ import numpy as np
 from elmlab.core import Array
 from elmlab.core.compiled import kernel
 
+ACTIVATIONS = ("sigmoid", "tanh", "relu", "rbf")
+_NODES_AT_ONCE = 24
 _LOG2_E = 1.4426950408889634
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2.0**52  # Adding it rounds to an integer, left in the low bits.
@@ -52,8 +54,28 @@ def exponential(values: Array) -> None:
         values[i] = above / below
 
 
-def relu(values: Array) -> None:
-    np.maximum(values, 0.0, out=values)
+@kernel()
+def _activate_products(affine: Array, inputs: Array, out: Array, activation: int) -> None:
+    # A few nodes at a time: BLAS then skips its packing, and the values are still in cache for the activation.
+    for start in range(0, len(affine), _NODES_AT_ONCE):
+        part = out[start : start + _NODES_AT_ONCE]
+        values = np.dot(affine[start : start + _NODES_AT_ONCE], inputs, part).reshape(-1)
+        if activation == 0:
+            logistic(values)
+        elif activation == 1:
+            tanh(values)
+        elif activation == 2:
+            for i in range(values.size):
+                values[i] = 0.0 if values[i] < 0 else values[i]
+        else:
+            exponential(values)
 
 
-ACTIVATIONS = {"sigmoid": logistic, "tanh": tanh, "relu": relu, "rbf": exponential}
+def activate(activation: str, affine: Array, inputs: Array, out: Array) -> None:
+    """out = g(affine @ inputs), on C-ordered float64 matrices."""
+    _activate_products(affine, inputs, out, ACTIVATIONS.index(activation))
+
+
+def load_compiled_code() -> None:
+    """The first call of a kernel costs a third of a second, which is no part of a fit's time."""
+    activate("sigmoid", np.ones((1, 1)), np.ones((1, 1)), np.empty((1, 1)))

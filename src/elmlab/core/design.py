@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack, qr
 
 from elmlab.core import Array
-from elmlab.core.blas import add_gram, product
+from elmlab.core.blas import add_gram, aligned, product
 from elmlab.core.hidden import MIN_TILE_ROWS, HiddenLayer, row_tiles
 
 KEEP_VALUES = 1 << 23  # 64 MB: a larger A is computed again on every pass.
@@ -16,11 +16,11 @@ class Workspace:
     """Memory in which one design after another keeps its tiles. Fresh pages cost as much as H itself."""
 
     def __init__(self) -> None:
-        self._values = np.empty(0)
+        self._values: Array = np.empty(0)
 
     def take(self, size: int) -> Array:
         if self._values.size < size:
-            self._values = np.empty(size)
+            self._values = aligned(size)
         return self._values
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from elmlab.core import Array
-from elmlab.core.activations import ACTIVATIONS
-from elmlab.core.blas import product
+from elmlab.core.activations import activate
+from elmlab.core.blas import aligned, product
 from elmlab.core.scaling import Scaling
 
 _TILE_VALUES = 1 << 17
@@ -58,15 +58,15 @@ class HiddenLayer:
         """Multiplies [x, 1], or [x, 1, |x|^2] for RBF units, to give the activations' arguments."""
         weights, bias = self.weights, self.bias
         if self.activation == "rbf":
-            parts = [2 * bias * weights, -bias * np.square(weights).sum(axis=0), -bias]
+            parts = [(2 * bias * weights).T, -(bias * np.square(weights).sum(axis=0))[:, None], -bias[:, None]]
         else:
-            parts = [weights, bias]
-        return np.ascontiguousarray(np.vstack(parts).T, dtype=np.float64)
+            parts = [weights.T, bias[:, None]]
+        return np.ascontiguousarray(np.concatenate(parts, axis=1), dtype=np.float64)
 
     def fill(self, X: Array, out: Array) -> Array:
         """Write the outputs for a tile of rows into `out` (nodes x rows)."""
         n_rows, n_inputs = X.shape
-        extended = np.empty((self._affine.shape[1], n_rows))
+        extended = aligned(self._affine.shape[1] * n_rows).reshape(-1, n_rows)
         inputs = extended[:n_inputs]
         inputs[:] = X.T
         if self.scaling is not None:
@@ -75,7 +75,7 @@ class HiddenLayer:
         extended[n_inputs] = 1
         if self.activation == "rbf":
             extended[-1] = np.square(inputs).sum(axis=0)
-        ACTIVATIONS[self.activation](product(self._affine, extended, out).reshape(-1))
+        activate(self.activation, self._affine, extended, out)
         return out
 
     def outputs(self, X: Array) -> Array:
@@ -84,11 +84,11 @@ class HiddenLayer:
 
     def tiles(self, X: Array) -> Iterator[tuple[slice, Array]]:
         """H' in pieces (nodes x rows), each overwritten by the next."""
-        buffer = np.empty(0)
+        buffer: Array = np.empty(0)
         for rows in row_tiles(len(X), self.n_hidden):
             size = self.n_hidden * (rows.stop - rows.start)
             if buffer.size < size:
-                buffer = np.empty(size)
+                buffer = aligned(size)
             yield rows, self.fill(X[rows], buffer[:size].reshape(self.n_hidden, -1))
 
     def predict(self, X: Array, coef: Array) -> Array:

@@ -5,10 +5,11 @@ and decides between taking their solution, refining it, and starting over with Q
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from elmlab.core import EPS, Array
 from elmlab.core.blas import product
@@ -21,6 +22,7 @@ Ridge = float | Literal["loo"]
 # Reciprocal conditions of H'H. Predictions are off by at most eps / rcond, and typically 1000 times less.
 RCOND_DIRECT = 1e-11
 RCOND_REFINED = 1e-13
+_N_PROBES = 4
 
 
 @dataclass(frozen=True)
@@ -46,23 +48,33 @@ def solve(design: Design, ridge: Ridge = 0.0, with_loo: bool = False) -> Solutio
     return Solution(*spectrum.solve(ridges), ridges, factor=R, loo_residuals=residuals)
 
 
-def cholesky(upper: Array) -> tuple[Array, float]:
-    """The lower Cholesky factor of a matrix given by its upper triangle, and its reciprocal condition."""
-    lower, failed = lapack.dpotrf(upper.T, lower=True, clean=False)
-    if failed:
-        return lower, 0.0
-    # The trace bounds the 2-norm, and is within a few percent of it for a hidden layer.
-    return lower, lapack.dpocon(lower, upper.trace(), uplo="L")[0]
+@lru_cache(maxsize=16)
+def _probes(size: int) -> Array:
+    return np.random.default_rng(0).standard_normal((size, _N_PROBES)) / np.sqrt(_N_PROBES)
+
+
+def cholesky_solve(upper: Array, right_sides: Array) -> tuple[Array, Array, float]:
+    """For a matrix G given by its upper triangle: its lower Cholesky factor, G^-1 right_sides, and 1 / condition.
+
+    The condition is trace(G) |G^-1|_F, which bounds the usual one. Random probes that ride along with the right
+    sides estimate that norm, for far less than LAPACK's estimator costs. The chance that they are 100 times too
+    low, which the thresholds allow for, is 2e-8.
+    """
+    stacked = np.concatenate([right_sides, _probes(len(upper))], axis=1)
+    lower, solved, failed = lapack.dposv(upper.T, stacked, lower=True)
+    condition = np.inf if failed else upper.trace() * blas.dnrm2(solved[:, -_N_PROBES:].ravel("K"))
+    return lower, solved[:, :-_N_PROBES], 1 / condition
 
 
 def _solve_normal_equations(design: Design, ridges: Array) -> Solution | None:
     gram, n = design.gram(), design.n_unknowns
     penalty = np.full(n, ridges[0])
     penalty[: design.intercept] = 0
-    lower, rcond = cholesky(gram[:n, :n] + np.diag(penalty) if ridges[0] else gram[:n, :n])
+    lower, unknowns, rcond = cholesky_solve(
+        gram[:n, :n] + np.diag(penalty) if ridges[0] else gram[:n, :n], gram[:n, n:]
+    )
     if not rcond >= RCOND_REFINED:
         return None
-    unknowns = lapack.dpotrs(lower, gram[:n, n:], lower=True)[0]
     if rcond < RCOND_DIRECT:
         gradient = -penalty[:, None] * unknowns
         for _, tile in design.tiles():

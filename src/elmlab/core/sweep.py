@@ -13,7 +13,7 @@ from elmlab.core import EPS, Array
 from elmlab.core.compiled import kernel
 from elmlab.core.design import Design, Workspace, triangular
 from elmlab.core.hidden import HiddenLayer
-from elmlab.core.least_squares import RCOND_DIRECT, cholesky
+from elmlab.core.least_squares import RCOND_DIRECT, cholesky_solve
 from elmlab.core.loo import MIN_SLACK, loo_residuals
 from elmlab.core.spectrum import factor_spectrum
 
@@ -54,11 +54,11 @@ def _add_errors(Q: Array, c: Array, residuals: Array, errors: Array) -> None:
 
 
 def _factorise(design: Design) -> tuple[Array, Array, int]:
-    """R (y's column included), the inverse of its well-conditioned leading block, and how often R squared H."""
+    """R with y's column, the inverse of its sound leading block, and the power of H's condition in their error."""
     n = design.n_unknowns
     if design.n_rows > n:
         gram = design.gram()
-        lower, rcond = cholesky(gram[:n, :n])
+        lower, _, rcond = cholesky_solve(gram[:n, :n], gram[:n, n:])
         if rcond >= RCOND_DIRECT:
             gram[:n, :n] = lower.T
             gram[:n, n] = blas.dtrsv(lower, gram[:n, n], lower=True)

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from elmlab.core import Array
-from elmlab.core.activations import ACTIVATIONS
+from elmlab.core.activations import load_compiled_code
 from elmlab.core.design import Design
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.scaling import Scaling, identity_scaling, standard_scaling
@@ -28,8 +28,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def _warm_up(self) -> None:
         """Load compiled code, so that a timed fit does not pay for it."""
-        for activate in ACTIVATIONS.values():
-            activate(np.zeros(1))
+        load_compiled_code()
 
     def _learn_scaling(
         self, X: Array, Y: Array, learn: Callable[[Array], Scaling] = standard_scaling

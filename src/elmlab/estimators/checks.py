@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from difflib import get_close_matches
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ _FLOATS = (np.float64, np.float32)  # float32 inputs are widened a tile at a tim
 
 
 def check_count(name: str, value: Any, least: int = 1) -> None:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+    if not isinstance(value, int | np.integer) or isinstance(value, bool) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}.")
 
 
@@ -56,8 +56,7 @@ def make_generator(random_state: Any) -> np.random.Generator:
 def _is_clean(values: Any, ndim: int) -> bool:
     if type(values) is not np.ndarray or values.dtype != np.float64 or values.ndim != ndim or not values.size:
         return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        return math.isfinite(values.sum())
+    return math.isfinite(np.einsum(values, range(ndim), []))  # A sum that neither copies nor warns.
 
 
 def training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) -> tuple[Array, Array]:

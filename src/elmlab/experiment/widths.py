@@ -3,7 +3,7 @@
 import numpy as np
 
 from elmlab.core import Array
-from elmlab.core.activations import logistic
+from elmlab.core.activations import load_compiled_code
 from elmlab.core.design import Workspace
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.scaling import standard_scaling
@@ -30,7 +30,7 @@ def width_by_loo(X: Array, y: Array, seed: int | None, activation: str, fit_inte
 def run(job: Job) -> Result:
     """The papers' ELM at every width up to the job's, each initialisation on its own split."""
     splitter, workspace = Splitter(job), Workspace()
-    logistic(np.zeros(1))  # Loads the compiled code, which is start-up.
+    load_compiled_code()
     result = Result(job)
     for repetition in job.repetitions:
         split = splitter.split(repetition)
