@@ -81,8 +81,12 @@ def swarm_table() -> Table:
     contenders = {"elmlab, a generation at once": batched, "NumPy QR, a particle at a time": one_by_one}
     seconds = race(contenders)
     rows: list[list[Cell | str]] = [
-        [name, number(1e6 * spent / len(layers), ".3g"), number(spent / min(seconds.values()), ".1f")]
-        + [number(contenders[name]()[:, 0].mean(), ".8f")]
+        [
+            name,
+            number(1e6 * spent / len(layers), ".3g"),
+            number(spent / min(seconds.values()), ".1f"),
+            number(contenders[name]()[:, 0].mean(), ".8f"),
+        ]
         for name, spent in seconds.items()
     ]
     caption = f"One particle's two objectives at {len(X)} rows x 20 nodes."

@@ -71,8 +71,14 @@ def report(output: str, contents: str) -> None:
     write_report(Path(output), **json.loads(Path(contents).read_text(encoding="utf-8")))
 
 
+def docs(*studies: str) -> None:
+    from elmlab.analysis.docs import write_docs
+
+    write_docs(list(studies))
+
+
 def main() -> None:
-    steps = {step.__name__: step for step in (download, standardize, run_job, record, collect, analyse, report)}
+    steps = {step.__name__: step for step in (download, standardize, run_job, record, collect, analyse, report, docs)}
     try:
         steps[sys.argv[1]](*sys.argv[2:])
     except (InputError, OSError) as error:

@@ -38,8 +38,22 @@ rule analyse:
         details="results/{study}/details",
     output:
         summary="results/{study}/summary.json",
-        tables=directory("results/{study}/tables"),
-        figures=directory("results/{study}/figures"),
+        tables=report(
+            directory("results/{study}/tables"),
+            patterns=["{name}.csv"],
+            caption="../report/table.rst",
+            category="{study}",
+            subcategory="Tables",
+            labels=captioned("tables"),
+        ),
+        figures=report(
+            directory("results/{study}/figures"),
+            patterns=["{name}.png"],
+            caption="../report/figure.rst",
+            category="{study}",
+            subcategory="Figures",
+            labels=captioned("figures"),
+        ),
     log:
         "logs/{study}/analyse.log",
     localrule: True

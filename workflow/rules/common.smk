@@ -19,7 +19,7 @@ from elmlab.experiment.config import load_config
 
 RULE_NAMES = (
     """all fetch standardize fit fit_members fit_sinc combine sweep_widths sweep_l1_ratios describe_study collect
-analyse list_report_contents report""".split()
+analyse list_report_contents report docs""".split()
 )
 USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
@@ -89,3 +89,14 @@ def job_description(kind):
 
 def study_plan(wildcards):
     return planned(BUILD.plans, wildcards.study)
+
+
+def captioned(kind):
+    """Labels for `snakemake --report`, which are known only once the study has been analysed."""
+
+    def labels(wildcards):
+        summary = json.loads(Path("results", wildcards.study, "summary.json").read_text(encoding="utf-8"))
+        item = next((item for item in summary[kind] if item["name"] == wildcards.name), {})
+        return {"Title": item.get("title", wildcards.name.title()), "Caption": item.get("caption", "")}
+
+    return labels

@@ -20,7 +20,7 @@ rule report:
         contents=BUILD.report_contents_path,
         summaries=expand("results/{study}/summary.json", study=BUILD.plans),
     output:
-        REPORT,
+        report(REPORT, caption="../report/report.rst", category="Report"),
     log:
         "logs/report.log",
     localrule: True
@@ -28,3 +28,18 @@ rule report:
         "../envs/elmlab.yaml"
     shell:
         "step report {output:q} {input.contents:q} 2> {log:q}"
+
+
+# It declares no output, so that it always runs and Snakemake never deletes a tracked file.
+rule docs:
+    input:
+        BUILD.files(),
+    log:
+        "logs/docs.log",
+    localrule: True
+    conda:
+        "../envs/elmlab.yaml"
+    params:
+        studies=lambda wildcards: BUILD.documented_studies(),
+    shell:
+        "step docs {params.studies:q} 2> {log:q}"

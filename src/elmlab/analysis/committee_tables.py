@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.statistics import paired_test
-from elmlab.analysis.tables import Cell, Table, count, number
+from elmlab.analysis.statistics import holm, paired_test
+from elmlab.analysis.tables import Cell, Table, count, number, p_value
 
 ELM, LINEAR, REGULARIZED, MEAN = "elm", "linear_committee", "regularized_committee", "mean_committee"
 
@@ -79,5 +79,26 @@ def table_2(results: StudyResults) -> Table:
     )
 
 
+def star_table(results: StudyResults) -> Table:
+    keys: list[list[Cell | str]] = []
+    plain, corrected = [], []
+    for dataset in results.datasets:
+        for width, errors in errors_by_width(results, dataset):
+            if {LINEAR, REGULARIZED} <= set(errors):
+                differences = errors[REGULARIZED] - errors[LINEAR]
+                keys.append([results.title(dataset), width, number(differences.mean(), ".2g")])
+                plain.append(paired_test(differences, one_tailed=True)[1])
+                corrected.append(paired_test(differences, results.test_share(dataset, "resampled"), True)[1])
+    columns = plain, holm(plain), corrected, holm(corrected)
+    return Table(
+        "stars",
+        "The test behind the stars",
+        "One-tailed p-values for the regularized committee below the linear one: the paper's paired t-test, and Nadeau "
+        "and Bengio's, which allows for the overlap of the splits. Holm's adjustment is across data sets.",
+        ["Data set", "Nodes", "Difference", "Paired t", "Paired t, Holm", "Corrected t", "Corrected t, Holm"],
+        [[*key, *map(p_value, values)] for key, values in zip(keys, zip(*columns, strict=True), strict=True)],
+    )
+
+
 def tables(results: StudyResults) -> list[Table]:
-    return [table_1(results), table_2(results)]
+    return [table_1(results), table_2(results), star_table(results)]

@@ -2,14 +2,18 @@
 
 import base64
 import json
+import platform
+import subprocess
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import yaml
 
-from elmlab.analysis.tables import Cell, Table
+from elmlab.analysis.tables import Cell, Table, count
 from elmlab.common.errors import InputError
-from elmlab.common.files import write_text
+from elmlab.common.files import PROJECT, write_text
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -25,9 +29,43 @@ def read_summary(folder: Path) -> dict[str, Any]:
     return summary
 
 
+def _version() -> str:
+    """With the commit, in a checkout."""
+    if not (PROJECT / ".git").exists():
+        return metadata.version("elmlab")
+    command = ["git", "-C", str(PROJECT), "describe", "--always", "--abbrev=12", "--dirty= with uncommitted changes"]
+    try:
+        commit = subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        commit = "unknown"
+    return f"{metadata.version('elmlab')}, commit {commit}"
+
+
+def _data_table(summary: dict[str, Any]) -> Table:
+    rows = [
+        [
+            d["title"],
+            count(d["rows"]),
+            count(d["inputs"]),
+            d["target"],
+            d.get("credit", ""),
+            d.get("licence", ""),
+            d["source"].get("sha256", ""),
+        ]
+        for d in summary["datasets"].values()
+    ]
+    header = ["Data set", "Rows", "Inputs", "Target", "Credit", "Licence", "SHA-256 of the source file"]
+    return Table("data", "Data", "As standardized, before any study drops incomplete rows.", header, rows)
+
+
 def write_report(path: Path, studies: list[str], left_out: dict[str, str]) -> None:
     summaries = [read_summary(path.parent / study) for study in studies]
+    summaries.sort(key=lambda summary: (summary["name"] == "quickstart", not summary["verdicts"]))
     for summary in summaries:
+        summary["data_table"] = _data_table(summary)
+        settings = {key: value for key, value in summary["settings"].items() if key != "method_settings"}
+        config = settings | {"methods": summary["methods"]}
+        summary["config"] = yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
         for figure in summary["figures"]:
             image = path.parent / summary["name"] / "figures" / f"{figure['name']}.png"
             figure["base64"] = base64.b64encode(image.read_bytes()).decode()
@@ -38,4 +76,10 @@ def write_report(path: Path, studies: list[str], left_out: dict[str, str]) -> No
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    write_text(path, templates.get_template("report.html").render(studies=summaries, left_out=left_out))
+    facts = {
+        "version": _version(),
+        "python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
+    }
+    write_text(
+        path, templates.get_template("report.html").render(studies=summaries, left_out=left_out, **facts).strip()
+    )

@@ -64,8 +64,10 @@ class StudyResults:
     def paired(self, dataset: str, split: str, value: str = "rmse_test") -> pd.DataFrame:
         """Repetitions x entries, of the repetitions that all completed. An entry that never did is left out."""
         rows = self.ok[(self.ok["dataset"] == dataset) & (self.ok["split"] == split)]
-        table = rows.pivot(index="repetition", columns="entry", values=value)
-        return table[list(rows["entry"].unique())].dropna()
+        entries = list(rows["entry"].unique())
+        rows = rows[rows.groupby("repetition")["entry"].transform("size") == len(entries)]
+        rows = rows.reindex(columns=["repetition", "entry", value])
+        return rows.pivot(index="repetition", columns="entry", values=value).reindex(columns=entries)
 
     def test_share(self, dataset: str, split: str) -> float:
         """Test rows for each training row."""

@@ -1,8 +1,14 @@
 """Intervals and tests. The formulas that SciPy lacks are written out; the rest is SciPy's."""
 
+from itertools import combinations
+
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
+
+LEVEL = 0.05
+_FRIEDMAN_DATASETS = 5  # On fewer, its chi-squared approximation does not hold.
 
 
 def standard_error(values: np.ndarray, test_share: float) -> float:
@@ -23,3 +29,77 @@ def paired_test(differences: ArrayLike, test_share: float = 0.0, one_tailed: boo
     t = mean / error if error else np.copysign(np.inf, mean) if mean else 0.0
     freedom = len(differences) - 1
     return float(t), float(stats.t.cdf(t, freedom) if one_tailed else 2 * stats.t.sf(abs(t), freedom))
+
+
+def mean_interval(values: ArrayLike, test_share: float) -> tuple[float, float]:
+    """The 95% interval of a mean over repetitions."""
+    values = np.asarray(values, dtype=float)
+    if len(values) < 2:
+        return np.nan, np.nan
+    half = stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * standard_error(values, test_share)
+    return float(values.mean() - half), float(values.mean() + half)
+
+
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Holm's step-down adjustment. NaN stays NaN, and is no member of the family."""
+    p_values = np.asarray(p_values, dtype=float)
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)))
+    return adjusted
+
+
+def pairwise_tests(errors: pd.DataFrame, test_share: float | None) -> pd.DataFrame:
+    """For repetitions x methods: every pair, the better first. With no `test_share` there is no corrected test."""
+    rows = []
+    for better, worse in combinations(errors.mean().sort_values(kind="stable").index, 2):
+        differences = errors[better] - errors[worse]
+        corrected = np.nan if test_share is None else paired_test(differences, test_share)[1]
+        rows.append((better, worse, differences.mean(), paired_test(differences)[1], corrected))
+    tests = pd.DataFrame(rows, columns=["better", "worse", "difference", "p", "corrected_p"])
+    return tests.assign(p_holm=holm(tests["p"]), corrected_p_holm=holm(tests["corrected_p"]))
+
+
+def wilcoxon_p(first: pd.Series, second: pd.Series) -> float:
+    """On relative differences, since data sets have different units."""
+    differences = ((first - second) / (first + second)).fillna(0)
+    return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
+
+
+class Ranking:
+    """Compares methods across data sets, from mean errors (data sets x methods). `omitted` says what it cannot."""
+
+    def __init__(self, means: pd.DataFrame) -> None:
+        n, k = means.shape
+        self.ranks = means.rank(axis=1).mean().sort_values(kind="stable")
+        self.friedman_p: float | None = None
+        self.nemenyi_cd: float | None = None
+        self.pair_p: dict[tuple[str, str], float] = {}
+        self.omitted: list[str] = []
+
+        if k < 3 or n < _FRIEDMAN_DATASETS:
+            self.omitted.append(f"Friedman's test needs 3 methods and {_FRIEDMAN_DATASETS} data sets.")
+        else:
+            is_tied = (means.nunique(axis=1) == 1).all()
+            self.friedman_p = 1.0 if is_tied else float(stats.friedmanchisquare(*means.T.to_numpy()).pvalue)
+            spread = stats.studentized_range.ppf(1 - LEVEL, k, np.inf)
+            self.nemenyi_cd = float(spread * np.sqrt(k * (k + 1) / (12 * n)))
+
+        pairs = list(combinations(self.ranks.index, 2))
+        if len(pairs) * 2.0 ** (1 - n) >= LEVEL:  # the adjusted p of a method that wins everywhere
+            needed = int(np.log2(len(pairs) / LEVEL)) + 2
+            self.omitted.append(
+                f"Pairwise Wilcoxon-Holm tests and their diagram are left out: with {k} methods none could reach "
+                f"p < {LEVEL} on fewer than {needed} data sets."
+            )
+        else:
+            self.pair_p = dict(zip(pairs, holm([wilcoxon_p(means[a], means[b]) for a, b in pairs]), strict=True))
+
+    def groups(self) -> list[list[str]]:
+        """The largest sets of methods within which no pair differs. Every pair that does not differ is in one."""
+        alike = {frozenset(pair) for pair, p in self.pair_p.items() if p >= LEVEL}
+        found: list[set[str]] = []
+        for method in self.ranks.index:
+            found += [{method} | {other for other in group if {method, other} in alike} for group in found or [set()]]
+            found = [g for i, g in enumerate(found) if g not in found[:i] and not any(g < other for other in found)]
+        return [[method for method in self.ranks.index if method in group] for group in found if len(group) > 1]

@@ -103,7 +103,11 @@ def panels(titles: list[str], columns: int = 3, height: float = 1.7, **options: 
 
 
 def legend_above(figure: Figure, handles: dict[str, Any], columns: int = 4) -> None:
-    legend = figure.legend(list(handles.values()), ["x"] * len(handles), loc="outside upper center", ncols=columns)
+    label_legend(figure, handles, loc="outside upper center", ncols=columns)
+
+
+def label_legend(figure: Figure, handles: dict[str, Any], **placement: Any) -> None:
+    legend = figure.legend(list(handles.values()), ["x"] * len(handles), **placement)
     for text, label in zip(legend.get_texts(), handles, strict=True):
         text.set_text(label)  # Matplotlib would hide a label that starts with an underscore.
 

@@ -32,7 +32,7 @@ def number(value: Any, spec: str = ".4g", bold: bool = False, star: bool = False
 
 def count(value: Any) -> Cell:
     """A whole number, or a mean of them."""
-    return number(value, ".0f" if value is None or value % 1 == 0 else ".1f")
+    return number(value, ".0f" if value is None or math.isnan(value) or value % 1 == 0 else ".1f")
 
 
 def p_value(value: float) -> Cell:

@@ -28,8 +28,8 @@ class Build:
                 raise config_error(["default_studies"], f"unknown name {name!r}; {nearest(name, config['studies'])}")
         studies = {name: Study(config, name) for name in config["studies"]}
 
-        named, wants_defaults = _read_targets(list(targets), studies, rule_names)
-        self.named = named
+        targets = list(targets)
+        named, wants_defaults = _read_targets(targets, studies, rule_names)
         self.left_out: dict[str, str] = {}
         self.plans: dict[str, StudyPlan] = {}
         for name in dict.fromkeys([*(config["default_studies"] if wants_defaults else []), *named]):
@@ -40,6 +40,9 @@ class Build:
                 raise InputError(f"The study {name} cannot be built. {advice}")
             else:
                 self.left_out[name] = advice
+
+        if "docs" in targets and (self.left_out or "repetitions" in config):
+            raise InputError(f"The docs show a full run, with all data and repetitions. {self.closing_message()}")
 
         self.tables: dict[str, PlannedTable] = {t.path: t for p in self.plans.values() for t in p.tables.values()}
         self.downloads = {raw_path(t.source): t.source for t in self.tables.values() if t.inputs}
@@ -63,6 +66,9 @@ class Build:
         files = [path for plan in plans for path in (*plan.jobs, plan.description_path, f"{plan.folder}/runs.csv")]
         results = [f"{plan.folder}/{part}" for plan in plans for part in ("details", "tables", "figures")]
         return [*files, *results, self.report_contents_path, REPORT]
+
+    def documented_studies(self) -> list[str]:
+        return [name for name in self.plans if name != "quickstart"]
 
     def closing_message(self) -> str:
         return "\n".join(f"The study {name} was left out. {advice}" for name, advice in self.left_out.items())

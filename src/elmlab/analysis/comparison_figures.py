@@ -1,0 +1,73 @@
+"""Figures across methods: the critical-difference diagram, and error against CPU time."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from elmlab.analysis.comparison import Comparison
+from elmlab.analysis.results import SPLIT_TITLES
+from elmlab.analysis.statistics import LEVEL, Ranking
+from elmlab.analysis.style import INK, WIDTH, Colours, Plot, label_legend, log_axis
+
+
+def critical_difference(comparison: Comparison, ranking: Ranking, colours: Colours) -> Plot:
+    ranks, groups = ranking.ranks, ranking.groups()
+    k, half = len(ranks), math.ceil(len(ranks) / 2)
+    first_label = 0.9 + 0.55 * len(groups)
+    figure = Figure(figsize=(WIDTH, 0.65 + 0.2 * (first_label + half)), layout="constrained")
+    axis = figure.subplots()
+    for position, (entry, rank) in enumerate(ranks.items()):
+        is_left = position < half
+        depth, edge = first_label + (position if is_left else k - 1 - position), 0.85 if is_left else k + 0.15
+        colour = colours[comparison.results.method_of[entry]]
+        axis.plot([rank, rank, edge], [0, depth, depth], color=colour, clip_on=False)
+        place: dict[str, Any] = {
+            "xytext": (-3 if is_left else 3, 0),
+            "ha": "right" if is_left else "left",
+            "va": "center",
+        }
+        axis.annotate(
+            f"{entry} ({rank:.2f})", (edge, depth), textcoords="offset points", annotation_clip=False, **place
+        )
+    for level, group in enumerate(groups):
+        axis.plot(
+            ranks[group], [0.6 + 0.55 * level] * len(group), "o-", color=INK, linewidth=2, markersize=4, clip_on=False
+        )
+    axis.set(xlim=(1, k), ylim=(first_label + half - 0.5, 0), xticks=range(1, k + 1), yticks=[], xlabel="Mean rank")
+    axis.xaxis.set(ticks_position="top", label_position="top")
+    axis.spines[["left", "bottom"]].set_visible(False)
+    axis.spines["top"].set_visible(True)
+    caption = f"A bar joins, at its dots, methods that the Wilcoxon-Holm tests cannot tell apart at p < {LEVEL}."
+    caption += "" if groups else " Here every pair differs."
+    title = f"Critical-difference diagram, {SPLIT_TITLES[comparison.split]}"
+    return Plot(f"critical_difference_{comparison.split}", title, caption, figure)
+
+
+def error_against_time(comparison: Comparison, colours: Colours) -> Plot:
+    is_single = len(comparison.means) == 1
+    errors = comparison.means.iloc[0] if is_single else comparison.relative_errors
+    seconds = comparison.fit_seconds.clip(lower=1e-5)
+    figure = Figure(figsize=(WIDTH, max(2.7, 0.2 * len(errors))), layout="constrained")
+    axis, handles = figure.subplots(), {}
+    for entry, error in errors.sort_values(ascending=False).items():
+        method = comparison.results.method_of[entry]
+        style: dict[str, Any] = {"color": colours[method], "marker": colours.marker(method), "markeredgecolor": "white"}
+        [handles[entry]] = axis.plot(seconds[entry], error, linestyle="", markersize=8, markeredgewidth=0.5, **style)
+        if entry != method:  # Architectures of one method share its colour.
+            axis.annotate(entry[len(method) :], (seconds[entry], error), (3, 3), textcoords="offset points", fontsize=6)
+    log_axis(axis, "x")
+    axis.margins(0.08)
+    axis.set_xlabel("CPU seconds for one fit" + ("" if is_single else f" on each of {len(comparison.means)} data sets"))
+    axis.set_ylabel(f"Test RMSE, in {comparison.results.units}" if is_single else "Test RMSE / best (geometric mean)")
+    label_legend(figure, handles, loc="outside right center")
+    title = f"Error against CPU time, {SPLIT_TITLES[comparison.split]}"
+    return Plot(f"error_vs_time_{comparison.split}", title, "Lower and further left is better.", figure)
+
+
+def comparison_figures(comparison: Comparison, colours: Colours) -> Iterator[Plot]:
+    if comparison.ranking and comparison.ranking.pair_p:
+        yield critical_difference(comparison, comparison.ranking, colours)
+    if len(comparison.means) and comparison.means.shape[1] > 1:
+        yield error_against_time(comparison, colours)
