@@ -2,13 +2,21 @@ PYTHON ?= python3
 CORES ?= 16
 BIN := .venv/bin
 
-.PHONY: run test lint bench lock install
+.PHONY: run test test-wheel test-cluster lint bench lock install
 
 run: install
 	$(BIN)/snakemake --cores $(CORES)
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal
+
+# The tutorial, from a wheel in a clean environment outside the checkout.
+test-wheel: install
+	set -e; tmp=$$(mktemp -d); trap 'rm -rf "$$tmp"' EXIT; \
+	$(BIN)/python -m pip wheel --quiet --no-deps --no-build-isolation -w "$$tmp" .; \
+	$(PYTHON) -m venv "$$tmp/venv"; \
+	"$$tmp/venv/bin/python" -m pip install --quiet -c requirements.lock "$$tmp"/*.whl; \
+	ELMLAB_TEST_BIN="$$tmp/venv/bin" $(BIN)/pytest tests/commands/test_tutorial.py
 
 lint: install
 	$(BIN)/ruff check

@@ -4,7 +4,8 @@
 seed: 0
 default_studies: [quickstart, committee, multiobjective]
 
-# Your own data sets. The built-in ones are in data/catalogue.yaml.
+# Your own data sets. The built-in ones are in data/catalogue.yaml. For example:
+#   prices: {path: prices.xlsx, target: price, drop: [id], group: street}
 datasets: {}
 
 # A method is a label, an estimator (an import path, or another method) and its arguments.
@@ -17,6 +18,16 @@ methods:
   random_search: {estimator: elmlab.ParetoELMRegressor, arguments: {search: random}}
   e_elm: {estimator: elmlab.EvolutionaryELMRegressor}
   lm: {estimator: elmlab.LevenbergMarquardtRegressor}
+  # Any scikit-learn regressor joins in this way, also one in a file beside the config.
+  ridge:
+    estimator: sklearn.linear_model.RidgeCV
+    arguments: {alphas: [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 10000]}
+  svr: {estimator: elmlab.baselines.TunedSVR}
+  extra_trees: {estimator: sklearn.ensemble.ExtraTreesRegressor, arguments: {n_estimators: 200, max_features: 0.7}}
+  gradient_boosting:
+    estimator: sklearn.ensemble.HistGradientBoostingRegressor
+    # The default leaves of 20 rows would cripple it on small tables.
+    arguments: {max_iter: 300, learning_rate: 0.05, min_samples_leaf: 5, max_features: 0.5}
 
 studies:
   committee:

@@ -1,6 +1,7 @@
 """Slow, obvious versions of the numerics, which share no code with the library."""
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 
@@ -47,3 +48,18 @@ def brute_force_loo(H, y, ridge=0.0, intercept=False):
         coef, offset = least_squares(np.delete(H, i, axis=0), np.delete(y, i), ridge, intercept)
         residuals[i] = y[i] - H[i] @ coef - offset
     return residuals
+
+
+def homes(n_rows=120, seed=0):
+    """A table with every kind of column. Its price is known up to noise of 5,000."""
+    rng = np.random.default_rng(seed)
+    area, town, day = (
+        rng.uniform(30, 200, n_rows).round(1),
+        rng.integers(3, size=n_rows),
+        rng.integers(700, size=n_rows),
+    )
+    frame = pd.DataFrame({"area": area, "town": np.array(["Bern", "Genf", "Zug"])[town]})
+    frame["sold"] = pd.Timestamp("2022-01-01") + pd.to_timedelta(day, "D")
+    frame["street"] = rng.integers(25, size=n_rows)
+    frame["price"] = (2000 * area + 50_000 * town + 40 * day + rng.normal(0, 5000, n_rows)).round()
+    return frame

@@ -4,6 +4,7 @@ Each step imports only what it uses, because start-up is most of a short job's c
 """
 
 import json
+import os
 import sys
 import traceback
 from pathlib import Path
@@ -13,8 +14,6 @@ from elmlab.common.files import write_text
 
 
 def download(output: str, source: str) -> None:
-    import os
-
     from elmlab.data.download import obtain
 
     obtain(json.loads(source), Path(output), os.environ.get("ELMLAB_MIRROR"))
@@ -39,8 +38,9 @@ def run_job(output: str, description: str, *inputs: str) -> None:
 
         result = widths.run(job)
     else:
-        from elmlab.experiment import fitting
+        from elmlab.experiment import fitting, methods
 
+        methods.add_method_paths(filter(None, os.environ.get("ELMLAB_METHOD_PATHS", "").split(os.pathsep)))
         result = (fitting.run_members if job.kind == "fit_members" else fitting.run)(job)
     result.save(Path(output))
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from elmlab.common.errors import InputError
-from elmlab.data import download
+from elmlab.data import limits
 from elmlab.data.download import obtain
 from elmlab.data.sources import is_obtainable
 
@@ -59,7 +59,7 @@ def test_a_lasting_fault_is_named_and_leaves_no_file(server, tmp_path, fault, ca
 
 
 def test_an_oversized_download_is_refused(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(download, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
     server.script = ["ok"]
     with pytest.raises(InputError, match="larger than the limit"):
         obtain(server.source, tmp_path / "out", None)

@@ -30,17 +30,23 @@ def test_the_default_target_offline(tmp_path):
     assert (runs["status"] == "ok").all() and runs["rmse_test"].between(0.1, 0.35).all()
     for kind, suffixes in [("tables", {".csv", ".md", ".tex"}), ("figures", {".pdf", ".png"})]:
         assert {path.suffix for path in (study / kind).glob("[!.]*")} == suffixes
-    for text in (output.splitlines()[-2:], [(folder / "results" / "report.html").read_text()]):
+    for text in (output.splitlines()[-3:], [(folder / "results" / "report.html").read_text()]):
         assert "committee was left out" in "".join(text) and "ELMLAB_MIRROR" in "".join(text)
 
 
 def test_the_committee_study_on_real_data(tmp_path, mirror):
     small = "studies={committee: {datasets: [machine_cpu]}}"
     snakemake(tmp_path, "committee", "--cores", "2", "--config", "repetitions=3", f"mirror={mirror}", small)
+    assert not (tmp_path / "results" / "quickstart").exists()
     tables = tmp_path / "results" / "committee" / "tables"
     sizes, errors = (pd.read_csv(tables / f"table{n}.csv").iloc[0] for n in (1, 2))
     assert sizes["Training rows"] == sizes["Paper's training"] == 139
     assert errors["Regularized, paper"] == 0.2666 and 0.1 < errors["Regularized"] < 1
+
+
+def test_naming_a_study_without_data_is_an_error(tmp_path):
+    message = snakemake(tmp_path, "committee", "--cores", "1", succeeds=False).splitlines()[-1]
+    assert message.startswith("The study committee cannot be built") and "ELMLAB_MIRROR" in message
 
 
 def test_a_config_mistake_is_one_line(tmp_path):

@@ -7,6 +7,8 @@ import shlex
 import sys
 from pathlib import Path
 
+from snakemake.cli import get_argument_parser
+
 # In a checkout, the workflow runs the library that lies beside it.
 SOURCE = Path(workflow.main_snakefile).resolve().parent / "src"
 if SOURCE.is_dir():
@@ -15,7 +17,7 @@ if SOURCE.is_dir():
 from elmlab.common.errors import InputError
 from elmlab.common.files import PROJECT, file_sha256
 from elmlab.experiment.build import REPORT, Build
-from elmlab.experiment.config import load_config
+from elmlab.experiment.config import load_config, local_config_files
 
 RULE_NAMES = (
     """all fetch standardize fit fit_members fit_sinc combine sweep_widths sweep_l1_ratios describe_study collect
@@ -24,25 +26,33 @@ analyse list_report_contents report docs""".split()
 USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
 
-def config_files():
-    """A config.yaml in the working folder, then those of --configfile."""
-    local = [Path("config.yaml")] if Path("config.yaml").is_file() else []
-    return local + [Path(path) for path in workflow.config_settings.configfiles]
+def requested_targets():
+    """Snakemake tells a workflow its targets only after reading it: too late to say that data are missing."""
+    if "snakemake" not in sys.argv[0]:
+        return []
+    arguments = get_argument_parser().parse_known_args()[0]
+    on_a_cluster = [job.wildcards_dict.get("study") for job in arguments.target_jobs or []]
+    return [*map(str, arguments.targets or []), *filter(None, on_a_cluster)]
 
 
 def plan_build():
     try:
-        checked = load_config(config_files(), workflow.config_settings.config)
-        targets = workflow.dag_settings.targets if workflow.dag_settings else []
+        checked = load_config(
+            [*local_config_files(), *map(Path, workflow.config_settings.configfiles)], workflow.config_settings.config
+        )
+        if mirror := checked.get("mirror") or os.environ.get("ELMLAB_MIRROR"):
+            # As typed, that is from where Snakemake was started; failing that, from the folder of -d.
+            typed = Path(workflow.rundir, Path(mirror).expanduser())
+            checked["mirror"] = str(typed if typed.exists() else mirror)
         environment = file_sha256(PROJECT / "requirements.lock") if USES_CONDA else ""
-        return checked, Build(checked, map(str, targets), RULE_NAMES, environment)
+        return checked, Build(checked, requested_targets(), RULE_NAMES, environment)
     except InputError as error:
         sys.exit(str(error))
 
 
 def define_step_command():
     """Rules call `step`. Paths of this machine stay out of the rules, so that moving the folder reruns nothing."""
-    variables = {"ELMLAB_MIRROR": BUILD.mirror or ""}
+    variables = {"ELMLAB_MIRROR": BUILD.mirror or "", "ELMLAB_METHOD_PATHS": os.pathsep.join(CONFIG["method_paths"])}
     if SOURCE.is_dir():
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SOURCE), os.environ.get("PYTHONPATH")]))
     python = "python" if USES_CONDA else sys.executable
@@ -54,7 +64,7 @@ def define_step_command():
 CONFIG, BUILD = plan_build()
 config.update(CONFIG)
 define_step_command()
-if BUILD.left_out and workflow.is_main_process:
+if BUILD.closing_message() and workflow.is_main_process:
     # Not `onsuccess`, which is silent when there was nothing to do.
     atexit.register(print, BUILD.closing_message(), file=sys.stderr)
 

@@ -6,6 +6,7 @@ properties:
   repetitions: {$ref: "#/$defs/count"}
   block_size: {$ref: "#/$defs/count"}
   mirror: {type: [string, "null"]}
+  method_paths: {type: array, items: {type: string}}
   default_studies: {$ref: "#/$defs/names"}
   datasets:
     type: object
@@ -23,6 +24,7 @@ properties:
 $defs:
   count: {type: integer, minimum: 1}
   names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+  column: {type: [string, integer], minimum: 1}
   split: {enum: [resampled, fixed]}
   splits: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/split"}}
   width:
@@ -45,7 +47,19 @@ $defs:
     properties:
       url: {type: string, pattern: "^https?://", description: an http or https address}
       sha256: {type: string, pattern: "^[0-9a-f]{64}$", description: 64 hexadecimal digits in lower case}
-      target: {type: string}
+      path: {type: string}
+      target: {$ref: "#/$defs/column"}
+      drop: {type: array, items: {$ref: "#/$defs/column"}}
+      categorical: {type: array, items: {$ref: "#/$defs/column"}}
+      group: {$ref: "#/$defs/column"}
+      order_by: {$ref: "#/$defs/column"}
+      sheet: {$ref: "#/$defs/column"}
+      delimiter: {type: string}
+      decimal: {enum: [".", ","]}
+      date_order: {enum: [dmy, mdy]}
+      encoding: {type: string}
+      header_line: {type: integer, minimum: 0}
+      missing: {type: array, items: {type: [string, number]}}
       rows: {$ref: "#/$defs/count"}
       inputs: {$ref: "#/$defs/count"}
       title: {type: string}

@@ -53,7 +53,8 @@ class Comparison:
                 interval = mean_interval(used["rmse_test"], self.shares[dataset] or 0.0)
                 row: list[Cell | str] = [self.results.title(dataset), entry]
                 row += [number(mean, bold=np.isclose(mean, errors.mean().min(), rtol=1e-12, atol=0))]
-                row += [*map(number, interval), number(used["rmse_train"].mean()), count(used["n_hidden"].mean())]
+                row += [*map(number, interval), number(used["rmse_test"].median())]
+                row += [number(used["rmse_train"].mean()), count(used["n_hidden"].mean())]
                 row += [number(used["fit_seconds"].mean(), ".2g"), count(len(used))]
                 rows.append([*row, count((own["status"] != "ok").sum())])
         spread = (
@@ -62,7 +63,7 @@ class Comparison:
             else "The 95% intervals cover the randomness of the methods only, not that of the split."
         )
         caption = f"RMSE in {self.results.units}, over the repetitions that every method completed. {spread}"
-        header = ["Data set", "Method", "Test RMSE", "Low", "High", "Training RMSE", "Nodes", "CPU seconds"]
+        header = ["Data set", "Method", "Test RMSE", "Low", "High", "Median", "Training RMSE", "Nodes", "CPU seconds"]
         folded = bool(self.results.published)
         return self._table("errors", "Mean errors", caption, [*header, "Repetitions", "Failed"], rows, folded)
 

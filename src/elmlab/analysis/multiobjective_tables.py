@@ -13,24 +13,30 @@ def paper_table(results: StudyResults, split: str) -> Table:
     for dataset, runs in results.groups(split):
         ok = runs[runs["status"] == "ok"]
         means = ok.groupby("entry", sort=False).mean(numeric_only=True)
+        medians = ok.groupby("entry")["rmse_test"].median()
         for entry, ours in means.iterrows():
             theirs = results.published_entry(dataset, split, entry) or {}
             row: list[Cell | str] = [results.title(dataset), entry]
             row += [number(ours["fit_seconds"], ".2g"), number(theirs.get("seconds"), "")]
             row += [number(ours["rmse_train"]), number(theirs.get("rmse_train"), "")]
             row += [number(ours["rmse_test"], bold=ours["rmse_test"] == means["rmse_test"].min())]
-            row += [number(theirs.get("rmse_test"), ""), number(ours["rmse_test_per_range"], ".3g")]
+            row += [
+                number(theirs.get("rmse_test"), ""),
+                number(medians[entry]),
+                number(ours["rmse_test_per_range"], ".3g"),
+            ]
             rows.append([*row, count(ours["n_hidden"])])
     caption = (
         f"Means of {results.settings['repetitions']} repetitions, in {results.units}; the last error is the test RMSE "
         "over the target's range. Our time is CPU seconds for one fit. The lowest of our test errors is in bold. "
+        "A mean far above the median comes from a few repetitions that blew up. "
         "The paper prints neither E-ELM nor Pyrim, and has none of the controls."
     )
     if split == "fixed":
         caption += " Its ELM-FLOO errors here cannot be in the units of the rows beside them, and its split is unknown."
     header = ["Data set", "Method", "Time", "Time, paper", "Training", "Training, paper", "Test", "Test, paper"]
     title = f"Table {_NUMBERS[split]}: RMSE on {SPLIT_TITLES[split]}"
-    return Table(f"table{_NUMBERS[split]}", title, caption, [*header, "Test / range", "Nodes"], rows)
+    return Table(f"table{_NUMBERS[split]}", title, caption, [*header, "Median test", "Test / range", "Nodes"], rows)
 
 
 def picks_table(results: StudyResults) -> Table:

@@ -18,7 +18,14 @@ _PUBLISHED: dict[str, Any] = {
     "markersize": 4.5,
     "linestyle": "",
 }
-_MEAN: dict[str, Any] = {"marker": "|", "color": INK, "markersize": 9, "markeredgewidth": 1.4, "linestyle": ""}
+_MEAN: dict[str, Any] = {
+    "marker": "|",
+    "color": INK,
+    "markersize": 9,
+    "markeredgewidth": 1.4,
+    "zorder": 3,
+    "linestyle": "",
+}
 
 
 def errors_figure(results: StudyResults, split: str, colours: Colours) -> Plot:

@@ -83,7 +83,7 @@ def members_table(results: StudyResults, sweep: pd.DataFrame) -> Table:
         "members_dropped",
         "Members dropped by the elastic net",
         "Mean over repetitions. The count depends on how far the path is followed: glmnet's early stop, applied to an "
-        "exactly solved path, ends it before many members have left."
+        "exactly solved path, can end it before members have left."
         + (f" The paper reports {published} over all data sets." if published else ""),
         ["Data set", "Dropped", "With glmnet's early stop"],
         rows,

@@ -26,7 +26,7 @@ def number(value: Any, spec: str = ".4g", bold: bool = False, star: bool = False
     text = format(value, spec)
     if spec.endswith("g") and value and math.isfinite(value):  # Keep trailing zeros, and spell out large numbers.
         digits, exponent = int(spec[1:-1]), math.floor(math.log10(abs(value)))
-        text = f"{value:.{max(0, digits - 1 - exponent)}f}" if -5 < exponent < 9 else f"{value:.{digits - 1}e}"
+        text = f"{value:.{max(0, digits - 1 - exponent)}f}" if -5 < exponent < 8 else f"{value:.{digits - 1}e}"
     return Cell(text, float(value), bool(bold), bool(star))
 
 

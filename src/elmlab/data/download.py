@@ -8,7 +8,7 @@ from typing import Any
 
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic, file_sha256
-from elmlab.data.limits import MAX_FILE_BYTES
+from elmlab.data import limits
 from elmlab.data.sources import Source, file_name, in_mirror, is_offline, supply_advice
 
 
@@ -41,8 +41,8 @@ def _take_copy(copy: Path, source: Source, destination: Path) -> str | None:
 
 
 def _check_size(n_bytes: int, name: object) -> None:
-    if n_bytes > MAX_FILE_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
+    if n_bytes > limits.MAX_FILE_BYTES:
+        raise InputError(f"{name} is larger than the limit of {limits.MAX_FILE_BYTES >> 20} MB.")
 
 
 def _download(source: Source, destination: Path, retries: int, timeout: float) -> None:
@@ -58,7 +58,7 @@ def _download(source: Source, destination: Path, retries: int, timeout: float) -
     class Progress(tqdm):
         def update(self, n: Any = 1) -> None:
             super().update(n)
-            if max(self.n, self.total or 0) > MAX_FILE_BYTES:
+            if max(self.n, self.total or 0) > limits.MAX_FILE_BYTES:
                 raise TooLarge
 
     def transfer(url: str, output: Any, fetcher: Any) -> None:
@@ -74,7 +74,7 @@ def _download(source: Source, destination: Path, retries: int, timeout: float) -
     try:
         fetcher.fetch(name, downloader=transfer)
     except TooLarge:
-        _check_size(MAX_FILE_BYTES + 1, url)
+        _check_size(limits.MAX_FILE_BYTES + 1, url)
     except requests.RequestException as error:
         raise InputError(f"Could not download {url} in {retries + 1} tries: {error}") from error
     except ValueError as error:

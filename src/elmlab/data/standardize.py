@@ -1,28 +1,91 @@
-"""From a source to a `Dataset`."""
+"""From a source to a `Dataset`: read it, give its columns their roles, and check that it can be learned from."""
 
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from elmlab.common.errors import InputError
 from elmlab.common.files import file_sha256
+from elmlab.data import limits
+from elmlab.data.audit import audit, is_label
 from elmlab.data.generated import generate
-from elmlab.data.reading import read_table
+from elmlab.data.grid import ReadOptions
+from elmlab.data.reading import TableFile, naming
 from elmlab.data.sources import Source, raw_path
-from elmlab.data.table import Dataset
+from elmlab.data.table import Dataset, Table
+
+_ROLES = ("target", "group", "order_by")
 
 
 def standardize(source: Source) -> Dataset:
     if "generator" in source:
-        table, path = generate(source["generator"], source["rows"]), source["generator"]
-    else:
-        path = Path(raw_path(source))
-        if source.get("sha256") not in (None, file_sha256(path)):
+        table = generate(source["generator"], source["rows"])
+        return Dataset(table, source["target"], [name for name in table.names if name != source["target"]])
+    path = Path(source.get("path") or raw_path(source))
+    if source.get("sha256") not in (None, file_sha256(path)):
+        if "url" in source:
             raise InputError(f"{path} is damaged: its checksum is wrong. Delete it and run again.")
-        table = read_table(path)
-    names = source.get("column_names") or [source.get("rename", {}).get(name, name) for name in table.names]
-    table = replace(table, columns=[replace(c, name=name) for c, name in zip(table.columns, names, strict=True)])
-    dataset = Dataset(table, source["target"], [name for name in names if name != source["target"]])
-    for what, found in (("rows", len(dataset.table)), ("inputs", len(dataset.inputs))):
-        if source.get(what, found) != found:
-            raise InputError(f"{path} has {found} {what}, but {source[what]} are declared.")
-    return dataset
+        raise InputError(f"{path} does not have the checksum {source['sha256']}; it has changed.")
+    return read_dataset(path, source)[0]
+
+
+def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
+    with naming(path):
+        file = TableFile(path, ReadOptions.of(source), wanted=[source["target"]])
+        file.names = source.get("column_names") or [source.get("rename", {}).get(name, name) for name in file.names]
+        roles = {role: file.find(source[role]) for role in _ROLES if source.get(role) is not None}
+        dropped = {file.find(column) for column in source.get("drop", [])} - {roles.get(role) for role in _ROLES[1:]}
+        if roles["target"] in [*dropped, roles.get("group")] or roles["target"] == roles.get("order_by"):
+            raise InputError(f"the target {roles['target']!r} cannot also be dropped, or group or order the rows.")
+        kinds: dict[str, str | None] = {name: None for name in file.names if name not in dropped}
+        if "group" in roles and roles["group"] != roles.get("order_by"):
+            kinds[roles["group"]] = "text"
+
+        table = _usable_rows(file.table(kinds), roles)
+        inputs = _usable_inputs(table, [name for name in table.names if name not in roles.values()])
+        table.warnings.extend(audit(table, roles["target"], inputs))
+        for what, found in (("rows", len(table)), ("inputs", len(inputs))):
+            if source.get(what, found) != found:
+                raise InputError(f"it has {found} {what}, but {source[what]} are declared.")
+    table = replace(table, columns=[c for c in table.columns if c.name in inputs or c.name in roles.values()])
+    return Dataset(table, inputs=inputs, **roles), file
+
+
+def _usable_rows(table: Table, roles: dict[str, str]) -> Table:
+    for role, kinds in (("target", ["number"]), ("order_by", ["number", "date"])):
+        if role not in roles:
+            continue
+        column = table[roles[role]]
+        if column.kind not in kinds:
+            found = f"text, such as {column.categories[0][:40]!r}" if column.categories else f"{column.kind}s"
+            raise InputError(f"the {role} column {column.name!r} holds {found}; it must hold {'s or '.join(kinds)}s.")
+        present = np.flatnonzero(~np.isnan(column.values))
+        if not present.size:
+            raise InputError(f"the {role} column {column.name!r} has no values.")
+        if len(present) < len(table):
+            table.warnings.append(f"{len(table) - len(present)} rows have no {column.name!r}, and were dropped.")
+            table = table.take(present)
+    return table
+
+
+def _usable_inputs(table: Table, names: list[str]) -> list[str]:
+    widths = {}
+    for name in names:
+        column = table[name]
+        if np.isnan(column.values).all():
+            table.warnings.append(f"The input {name!r} is empty, and was left out.")
+        elif is_label(column):
+            table.warnings.append(f"The input {name!r} is text that hardly repeats, like a row id, and was left out.")
+        else:
+            widths[name] = len(column.categories) or 1
+    if not widths:
+        raise InputError("no column is left as an input; check --drop and --delimiter.")
+    n_encoded, widest = sum(widths.values()), max(widths, key=widths.__getitem__)
+    if n_encoded > limits.MAX_COLUMNS or n_encoded * len(table) > limits.MAX_ENCODED_VALUES:
+        raise InputError(
+            f"its {len(table):,} rows encode to {n_encoded:,} columns, past the limit of {limits.MAX_COLUMNS:,} "
+            f"columns or {limits.MAX_ENCODED_VALUES:,} values. {widest!r} has {widths[widest]:,} categories; "
+            "leave it out with --drop."
+        )
+    return list(widths)

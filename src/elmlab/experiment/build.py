@@ -10,8 +10,10 @@ from elmlab.common.errors import InputError, nearest
 from elmlab.common.files import PACKAGE, digest, file_sha256
 from elmlab.data.sources import is_obtainable, raw_path, supply_advice
 from elmlab.experiment.config import Config, config_error
-from elmlab.experiment.plan import PlannedJob, PlannedTable, StudyPlan
+from elmlab.experiment.methods import add_method_paths
+from elmlab.experiment.plan import PlannedJob, StudyPlan
 from elmlab.experiment.study import Study
+from elmlab.experiment.table_plan import PlannedTable
 
 REPORT = "results/report.html"
 
@@ -21,6 +23,7 @@ class Build:
         self, config: Config, targets: Iterable[str], rule_names: Iterable[str], environment: str = ""
     ) -> None:
         self.mirror = config.get("mirror") or os.environ.get("ELMLAB_MIRROR") or None
+        add_method_paths(config["method_paths"])
         for name in set(config["studies"]) & set(rule_names):
             raise config_error(["studies", name], "the workflow has a rule of that name; choose another.")
         for name in config["default_studies"]:
@@ -71,7 +74,8 @@ class Build:
         return [name for name in self.plans if name != "quickstart"]
 
     def closing_message(self) -> str:
-        return "\n".join(f"The study {name} was left out. {advice}" for name, advice in self.left_out.items())
+        lines = [f"Warning: {warning}" for plan in self.plans.values() for warning in plan.warnings]
+        return "\n".join(lines + [f"The study {name} was left out. {advice}" for name, advice in self.left_out.items()])
 
 
 def _read_targets(targets: list[str], studies: Iterable[str], rule_names: Iterable[str]) -> tuple[list[str], bool]:

@@ -53,7 +53,7 @@ def collect(study_file: Path, job_files: list[str], folder: Path) -> None:
     for description in study["datasets"].values():
         dataset = Dataset.load(description.pop("table"))
         description |= {"rows": len(dataset.table), "inputs": len(dataset.inputs), "target": dataset.target}
-        description["warnings"] = dataset.table.warnings
+        description["warnings"] += dataset.table.warnings
     study["runs_sha256"] = file_sha256(folder / "runs.csv")
     with atomic(folder / "details") as details:
         details.mkdir()

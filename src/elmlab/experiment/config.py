@@ -1,5 +1,6 @@
 """Layer the config files, and check the result against the schema."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -54,12 +55,30 @@ def _read_layer(path: Path) -> Config:
         raise InputError(f"Config error in {path}: {' '.join(str(error).split())}") from error
     if not isinstance(layer, dict):
         raise InputError(f"Config error in {path}: expected keys and values.")
-    return _typed(layer, parse_text=False)
+    layer = _typed(layer, parse_text=False)
+
+    def from_here(place: Any) -> Any:
+        return os.path.relpath(path.parent / Path(place).expanduser()) if isinstance(place, str) else place
+
+    for source in layer["datasets"].values() if isinstance(layer.get("datasets"), dict) else ():
+        if isinstance(source, dict) and "path" in source:
+            source["path"] = from_here(source["path"])
+    if isinstance(layer.get("method_paths"), list):
+        layer["method_paths"] = list(map(from_here, layer["method_paths"]))
+    return layer
+
+
+def local_config_files() -> list[Path]:
+    return [path for path in [Path("config.yaml")] if path.is_file()]
 
 
 def load_config(files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> Config:
-    """The packaged config, then `files`, then `overrides`, whose nested values may have arrived as text."""
+    """The packaged config, then `files`, then `overrides`, whose nested values may have arrived as text.
+
+    Paths in a file start from its folder; in the result they start from the current one.
+    """
     config: Config = {}
+    files = list(files)
     for path in [PROJECT / "config.yaml", *files]:
         config = merged(config, _read_layer(path))
     config = merged(config, _typed(overrides or {}, parse_text=True))
@@ -68,6 +87,11 @@ def load_config(files: Iterable[Path] = (), overrides: Mapping[str, Any] | None 
     # A misspelt key also makes the right one missing; the misspelling is the cause.
     if error := min(errors, key=lambda error: error.validator != "additionalProperties", default=None):
         raise _explain(error)
+    for name, source in config["datasets"].items():
+        if ("path" in source) == ("url" in source):
+            raise config_error(["datasets", name], "give either a path or a url.")
+    folders = [*config.get("method_paths", []), *(os.path.relpath(path.parent) for path in reversed(files)), "."]
+    config["method_paths"] = list(dict.fromkeys(folders))
     return config
 
 

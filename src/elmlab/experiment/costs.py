@@ -42,7 +42,7 @@ def repetition_seconds(job: Job, shape: Shape) -> float:
         return evaluation * arguments.get("population_size", 200) * (1 + arguments.get("n_generations", 20))
     if job.estimator == LEVENBERG_MARQUARDT:
         return 30 * rows * genes * (3e-11 * min(rows, genes) + 5e-9)
-    return 0.05 + 2e-5 * rows * shape.inputs
+    return 0.2 + 5e-5 * rows * shape.inputs
 
 
 def block_size(job: Job, shape: Shape) -> int:

@@ -1,12 +1,26 @@
 """From an import path and arguments to an estimator."""
 
 import inspect
+import sys
+from collections.abc import Iterable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 
+def add_method_paths(folders: Iterable[str]) -> None:
+    """Last on the search path, so that a stray file beside the config cannot shadow an installed package."""
+    sys.path += [path for folder in folders if (path := str(Path(folder).resolve())) not in sys.path]
+
+
+def split_path(path: str) -> tuple[str, str]:
+    """The module and the name in `module.Name`, `module:Name` or `module.py:Name`."""
+    module, _, name = path.replace(".py:", ".").replace(":", ".").rpartition(".")
+    return module, name
+
+
 def load_class(path: str) -> Any:
-    module, _, name = path.replace(":", ".").rpartition(".")
+    module, name = split_path(path)
     return getattr(import_module(module), name)
 
 

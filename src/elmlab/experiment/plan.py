@@ -7,18 +7,19 @@ Snakemake's metadata.
 import inspect
 import json
 import math
-import re
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any
 
 from elmlab.common.files import PACKAGE, PROJECT, digest, file_sha256
-from elmlab.data.sources import Source, catalogue, raw_path
+from elmlab.data.sources import Source, catalogue
 from elmlab.experiment import costs
 from elmlab.experiment.config import config_error
 from elmlab.experiment.fingerprints import NUMERICAL_PACKAGES, code_digest, estimator_digest, versions
 from elmlab.experiment.job import COMBINER_ARGUMENTS, COMMITTEE, ELM, PARETO, Job
 from elmlab.experiment.methods import load_class
 from elmlab.experiment.study import Method, Study
+from elmlab.experiment.table_plan import DESCRIPTIVE, plan_table, slug
 
 _RUNNERS = {
     "fit": "fitting",
@@ -28,31 +29,7 @@ _RUNNERS = {
     "sweep_l1_ratios": "combining",
     "sweep_widths": "widths",
 }
-_DESCRIPTIVE = ("title", "credit", "licence", "note")
 _SWEEP_REACH, _SWEEP_AT_LEAST = 1.25, 50
-
-
-def _slug(*parts: object) -> str:
-    """For people who browse the folder. The digest beside it tells files apart."""
-    return ".".join(re.sub(r"[^A-Za-z0-9_-]+", "_", str(part))[:40].lstrip("-") or "_" for part in parts if part)
-
-
-@dataclass(frozen=True)
-class PlannedTable:
-    path: str
-    source: Source
-    shape: costs.Shape
-
-    @property
-    def inputs(self) -> list[str]:
-        return [raw_path(self.source)] if "url" in self.source else []
-
-
-def plan_table(name: str, source: Source) -> PlannedTable:
-    content = {key: value for key, value in source.items() if key not in _DESCRIPTIVE}
-    stamp = digest(content, code_digest("elmlab.data.standardize"))
-    shape = costs.Shape(source["rows"], source["inputs"])
-    return PlannedTable(f"data/processed/{_slug(name)}.{stamp}.npz", content, shape)
 
 
 @dataclass(frozen=True)
@@ -76,6 +53,7 @@ def _full_arguments(method: Method) -> dict[str, Any]:
 class StudyPlan:
     def __init__(self, study: Study, block_size: int | None = None, environment: str = "") -> None:
         self.study, self._block_size, self._environment = study, block_size, environment
+        self._estimator_digest = cache(estimator_digest)
         self.folder = f"results/{study.name}"
         for method in study.methods:
             method.check()
@@ -89,6 +67,7 @@ class StudyPlan:
         if study.sinc_method:
             self._add_sinc_figure(study.sinc_method)
 
+        self.warnings: list[str] = []
         self.description = json.dumps(self._describe())
         stamp = digest(self.description, sorted(self.jobs), _analysis_digest())
         self.description_path = f"{self.folder}/jobs/study.{stamp}.json"
@@ -108,14 +87,14 @@ class StudyPlan:
             self._environment,
         ]
         if _RUNNERS[whole.kind] == "fitting":
-            code.append(estimator_digest(whole.estimator))
+            code.append(self._estimator_digest(whole.estimator))
         if whole.n_hidden == "auto":
             code.append(code_digest("elmlab.experiment.widths"))
         blocks = []
         for start in range(0, whole.stop, size):
             job = replace(whole, start=start, stop=min(start + size, whole.stop))
             inputs = [p.path for p in upstream if p.job.start in job.repetitions] if upstream else [job.table]
-            name = _slug(*job.keys().values(), f"{job.start}-{job.stop - 1}", digest(asdict(job), inputs, code))
+            name = slug(*job.keys().values(), f"{job.start}-{job.stop - 1}", digest(asdict(job), inputs, code))
             path = f"{self.folder}/jobs/{job.kind}/{name}.npz"
             blocks.append(self.jobs.setdefault(path, PlannedJob(job, path, inputs, shape)))
         return blocks
@@ -162,11 +141,21 @@ class StudyPlan:
 
     def _describe(self) -> dict[str, Any]:
         study = self.study
-        datasets = {}
+        datasets: dict[str, Any] = {}
         for name, source in study.datasets.items():
             table = self.tables[name]
-            facts = {key: source[key] for key in _DESCRIPTIVE if key in source}
-            datasets[name] = {"title": name, **facts, "source": table.source, "table": table.path}
+            facts = {key: source[key] for key in DESCRIPTIVE if key in source}
+            datasets[name] = {"title": name, **facts, "source": table.source, "table": table.path, "warnings": []}
+            twins = [
+                other for other in datasets if other != name and _same_data(self.tables[other].source, table.source)
+            ]
+            for twin in twins:
+                places = [self.tables[one].source.get("path", one) for one in (twin, name)]
+                self.warnings.append(
+                    f"The data sets {twin!r} and {name!r} are the same file ({' and '.join(places)}), so tests across "
+                    "data sets count it twice."
+                )
+                datasets[name]["warnings"].append(self.warnings[-1])
         return {
             "format_version": 1,
             "name": study.name,
@@ -175,6 +164,11 @@ class StudyPlan:
             "methods": {m.label: {"estimator": m.estimator, "arguments": m.arguments} for m in study.methods},
             "versions": versions(*NUMERICAL_PACKAGES, "pandas", "matplotlib", "snakemake"),
         }
+
+
+def _same_data(first: Source, second: Source) -> bool:
+    identities = [(s.get("sha256") or s.get("url") or s["generator"], s.get("sheet")) for s in (first, second)]
+    return identities[0] == identities[1]
 
 
 def _analysis_digest() -> str:

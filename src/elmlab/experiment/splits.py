@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from elmlab.common.errors import InputError
 from elmlab.core import Array
 from elmlab.core.scaling import identity_scaling, range_scaling, standard_scaling
 from elmlab.data.encoding import encode, learn_encoding
@@ -12,6 +13,8 @@ from elmlab.data.table import Dataset, Table
 from elmlab.experiment.job import Job
 from elmlab.experiment.seeds import seed_of
 
+_MIN_ROWS = 6
+_ORDERED_CUT = (0.6, 0.75)  # The share of early rows varies, so that repetitions differ in their split too.
 _SCALINGS = {"standard": standard_scaling, "range": range_scaling, "none": lambda X: identity_scaling(X.shape[1])}
 
 
@@ -40,11 +43,45 @@ class Split:
         }
 
 
+def _groups(dataset: Dataset, table: Table) -> np.ndarray:
+    """Each row's group, numbered from 0. A row that has none is its own."""
+    if not dataset.group:
+        return np.arange(len(table))
+    return np.unique(table[dataset.group].values, return_inverse=True, equal_nan=False)[1]
+
+
+def _nearest_cut(sizes: np.ndarray, wanted: float) -> int:
+    """How many leading parts come nearest to `wanted` rows, leaving at least one part."""
+    return int(np.abs(sizes.cumsum()[:-1] - wanted).argmin()) + 1
+
+
 def split_rows(dataset: Dataset, table: Table, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Two thirds of the rows for training, and the rest for testing."""
-    order = np.random.default_rng(seed).permutation(len(table))
-    n_train = 2 * len(table) // 3
-    return order[:n_train], order[n_train:]
+    """Two thirds of the rows for training, as nearly as groups and order allow, and the rest for testing."""
+    rng, groups, n_train = np.random.default_rng(seed), _groups(dataset, table), 2 * len(table) // 3
+    if dataset.order_by:
+        times = table[dataset.order_by].values
+        distinct, sizes = np.unique(times, return_counts=True)
+        is_early = times < distinct[_nearest_cut(sizes, rng.uniform(*_ORDERED_CUT) * len(table))]
+        # A group that began before the cut must not be tested on, so its later rows sit out.
+        test = np.flatnonzero(~np.isin(groups, groups[is_early]))
+        if not test.size:
+            raise InputError(f"No group of {dataset.group!r} starts late enough in {dataset.order_by!r} to test on.")
+        return rng.permutation(np.flatnonzero(is_early)), test
+    order = rng.permutation(groups.max() + 1)
+    if not dataset.group:
+        return order[:n_train], order[n_train:]
+    is_training = np.isin(groups, order[: _nearest_cut(np.bincount(groups)[order], n_train)])
+    return rng.permutation(np.flatnonzero(is_training)), np.flatnonzero(~is_training)
+
+
+def check_splittable(dataset: Dataset) -> None:
+    table = dataset.table
+    if len(table) < _MIN_ROWS:
+        raise InputError(f"A comparison needs at least {_MIN_ROWS} rows with a target; there are {len(table)}.")
+    for name in filter(None, (dataset.group, dataset.order_by)):
+        if len(np.unique(table[name].values)) < 2:
+            raise InputError(f"The column {name!r} has one value only, so it cannot split the rows.")
+    split_rows(dataset, table, seed=0)
 
 
 class Splitter:

@@ -12,7 +12,7 @@ from elmlab.common.errors import nearest
 from elmlab.data.sources import Source, catalogue
 from elmlab.experiment.config import Config, config_error, merged
 from elmlab.experiment.job import COMMITTEE, ELM, PARETO
-from elmlab.experiment.methods import build, load_class
+from elmlab.experiment.methods import build, load_class, split_path
 
 SPLITS = ("fixed", "resampled")
 _DEFAULTS = {
@@ -71,7 +71,7 @@ class Method:
 
 
 def _import_hint(path: str) -> str:
-    module, _, name = path.replace(":", ".").rpartition(".")
+    module, name = split_path(path)
     if module in sys.modules:
         return f"; {nearest(name, dir(sys.modules[module]))}"
     return "; install its package, or put its file beside the config."

@@ -1,0 +1,22 @@
+"""elmlab run"""
+
+import os
+import sys
+from pathlib import Path
+
+from elmlab.common.files import PROJECT
+
+
+def snakemake_command(*arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(PROJECT / "Snakefile"), *arguments]
+
+
+def run(arguments: list[str]) -> None:
+    """Become Snakemake, so that signals and the exit status are its own."""
+    for position, argument in enumerate(arguments):
+        if arguments[position - 1] == "--profile" and not Path(argument).exists() and (PROJECT / argument).is_dir():
+            arguments[position] = str(PROJECT / argument)
+    if not any(argument.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for argument in arguments):
+        arguments += ["--cores", "all"]
+    command = snakemake_command(*arguments)
+    os.execv(command[0], command)

@@ -1,0 +1,47 @@
+"""Dates and times as people write them, as days since 1970."""
+
+import re
+from datetime import UTC, datetime
+
+from dateutil import parser
+
+from elmlab.data.grid import Cell
+
+_EPOCH = datetime(1970, 1, 1)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?"
+_DAY_AND_MONTH = r"(?P<first>\d{1,2})(?P<mark>[-/.])(?P<second>\d{1,2})(?P=mark)(?:\d{4}|\d\d)"
+_DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
+_DATE = re.compile(
+    rf"(?i)(?:{_DAY_AND_MONTH}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|\d{{4}}-(?:0\d|1[012])"
+    rf"|(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH}|{_MONTH} {_DAY}),?[- /]?\d{{2,4}}"
+    rf"|{_MONTH}[- ]\d{{4}})(?:(?:T|,? ){_TIME})?|{_TIME}"
+)
+
+
+def looks_like_date(cell: Cell) -> bool:
+    return isinstance(cell, str) and bool(_DATE.fullmatch(cell.strip()))
+
+
+def _days(text: str, day_first: bool) -> float:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = parser.parse(text, default=_EPOCH, dayfirst=day_first)
+    if moment.tzinfo:
+        moment = moment.astimezone(UTC).replace(tzinfo=None)
+    return (moment - _EPOCH).total_seconds() / 86400
+
+
+def readings(cell: Cell) -> dict[str, float]:
+    """The cell's value under each order of day and month that can explain it."""
+    match = _DATE.fullmatch(cell.strip()) if isinstance(cell, str) else None
+    try:
+        if not match:
+            return {}
+        if not match["first"]:
+            return dict.fromkeys(("dmy", "mdy"), _days(match[0], day_first=False))
+        months = {"dmy": int(match["second"])} | ({} if match["mark"] == "." else {"mdy": int(match["first"])})
+        return {order: _days(match[0], order == "dmy") for order, month in months.items() if month <= 12}
+    except (ValueError, OverflowError):
+        return {}

@@ -1,0 +1,60 @@
+"""Numbers as people write them."""
+
+import re
+from functools import lru_cache
+
+from elmlab.data.grid import Cell
+
+MISSING_MARKS = frozenset(
+    "na n/a n.a. nan -nan null none nil missing <na> nat \\n ? - -- --- . \N{EN DASH} \N{EM DASH} "
+    "#n/a #na #div/0! #value! #ref! #num! #name? #null!".split()
+) | {""}
+
+_CURRENCY = r"(?:[$€£¥₹]|R\$|US\$|USD|EUR|GBP|CHF)"
+_DRESSED = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+])?(?:{_CURRENCY} ?)?(?P<inner_sign>[-+])? ?(?P<digits>[.,]?[0-9][0-9.,' ]*?)"
+    rf"(?:[eEdD](?P<exponent>[-+]?[0-9]+))?(?P<late_minus>-)? ?(?:(?P<percent>%)|{_CURRENCY})?(?(open)\))"
+)
+_PLAIN_SIGNS = str.maketrans(
+    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'", "\u200b": "", "\ufeff": ""}
+    | dict.fromkeys("\xa0\u202f\u2009", " ")
+)
+# By decimal mark. Thousands come in threes, or in India's twos before the last three.
+_DIGITS = {
+    mark: re.compile(
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}' ][0-9]{{3}})+|[1-9][0-9]?(?:{other}[0-9]{{2}})+{other}[0-9]{{3}})"
+        rf"(?:[{mark}][0-9]*)?"
+    )
+    for mark, other in ((".", ","), (",", r"\."))
+}
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.translate(_PLAIN_SIGNS).split())
+
+
+def is_missing(cell: Cell, marks: frozenset[str] = MISSING_MARKS) -> bool:
+    return cell != cell if isinstance(cell, float) else tidy(cell).casefold() in marks
+
+
+@lru_cache(maxsize=4096)
+def readings(cell: Cell) -> dict[str, float]:
+    """The cell's value under each decimal mark that can explain it."""
+    if isinstance(cell, float):
+        return {".": cell, ",": cell}
+    match = _DRESSED.fullmatch(tidy(cell).removeprefix("'")) if len(cell) < 400 else None
+    if not match:
+        return {}
+    is_negative = match["open"] or "-" in (match["sign"], match["inner_sign"], match["late_minus"])
+    exponent = int(match["exponent"] or 0) - (2 if match["percent"] else 0)
+    return {
+        mark: float(
+            f"{'-' if is_negative else ''}{re.sub(f'[^0-9{mark}]', '', match['digits']).replace(',', '.')}e{exponent}"
+        )
+        for mark, pattern in _DIGITS.items()
+        if pattern.fullmatch(match["digits"].rstrip())
+    }
+
+
+def looks_numeric(cell: Cell) -> bool:
+    return bool(readings(cell))
