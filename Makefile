@@ -8,7 +8,7 @@ run: install
 	$(BIN)/snakemake --cores $(CORES)
 
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup
 
 # The tutorial, from a wheel in a clean environment outside the checkout.
 test-wheel: install
@@ -17,6 +17,11 @@ test-wheel: install
 	$(PYTHON) -m venv "$$tmp/venv"; \
 	"$$tmp/venv/bin/python" -m pip install --quiet -c requirements.lock "$$tmp"/*.whl; \
 	ELMLAB_TEST_BIN="$$tmp/venv/bin" $(BIN)/pytest tests/commands/test_tutorial.py
+
+# The plugin asks Slurm at every start, so it stays out of .venv: this environment is used inside the cluster only.
+test-cluster: install
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv-slurm -r tests/cluster/requirements.lock
+	PYTHONPATH="$(CURDIR)/.venv-slurm" tests/cluster/with-slurm $(BIN)/pytest tests/cluster
 
 lint: install
 	$(BIN)/ruff check

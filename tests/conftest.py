@@ -5,7 +5,8 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["ELMLAB_OFFLINE"] = "1"
-_MIRROR = os.environ.pop("ELMLAB_MIRROR", None)
+# Only the tests that ask for the mirror see it. The other name carries it to the parallel workers.
+_MIRROR = os.environ.setdefault("ELMLAB_TEST_MIRROR", os.environ.pop("ELMLAB_MIRROR", ""))
 
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402

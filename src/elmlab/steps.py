@@ -10,7 +10,7 @@ import traceback
 from pathlib import Path
 
 from elmlab.common.errors import InputError
-from elmlab.common.files import write_text
+from elmlab.common.files import PROJECT, write_text
 
 
 def download(output: str, source: str) -> None:
@@ -73,12 +73,23 @@ def report(output: str, contents: str) -> None:
 
 def docs(*studies: str) -> None:
     from elmlab.analysis.docs import write_docs
+    from elmlab.analysis.reference import write_reference
 
-    write_docs(list(studies))
+    write_docs([study for study in studies if study != "quickstart"])
+    for study in studies:
+        write_reference(Path("results", study), Path("data", "reference"))
+
+
+def verify(*studies: str) -> None:
+    from elmlab.analysis.reference import verify
+
+    verify([Path("results", study) for study in studies], PROJECT / "data" / "reference")
 
 
 def main() -> None:
-    steps = {step.__name__: step for step in (download, standardize, run_job, record, collect, analyse, report, docs)}
+    steps = {
+        step.__name__: step for step in (download, standardize, run_job, record, collect, analyse, report, docs, verify)
+    }
     try:
         steps[sys.argv[1]](*sys.argv[2:])
     except (InputError, OSError) as error:

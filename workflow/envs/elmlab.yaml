@@ -1,4 +1,4 @@
-# Used only with --sdm conda. The library itself comes from the checkout.
+# Used only with --sdm conda. The library itself comes from the checkout; the versions are the lock's.
 channels:
   - conda-forge
   - nodefaults
@@ -6,4 +6,17 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - -r ../../requirements.lock
+      - charset-normalizer==3.5.3
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pooch==1.9.0
+      - pyarrow==27.0.0
+      - python-calamine==0.11.0
+      - pyyaml==6.0.5
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2

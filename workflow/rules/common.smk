@@ -19,10 +19,8 @@ from elmlab.common.files import PROJECT, file_sha256
 from elmlab.experiment.build import REPORT, Build
 from elmlab.experiment.config import load_config, local_config_files
 
-RULE_NAMES = (
-    """all fetch standardize fit fit_members fit_sinc combine sweep_widths sweep_l1_ratios describe_study collect
-analyse list_report_contents report docs""".split()
-)
+RULE_NAMES = """all download fetch standardize fit fit_members fit_sinc combine sweep_widths sweep_l1_ratios describe_study collect
+analyse list_report_contents report docs verify""".split()
 USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
 
@@ -44,7 +42,7 @@ def plan_build():
             # As typed, that is from where Snakemake was started; failing that, from the folder of -d.
             typed = Path(workflow.rundir, Path(mirror).expanduser())
             checked["mirror"] = str(typed if typed.exists() else mirror)
-        environment = file_sha256(PROJECT / "requirements.lock") if USES_CONDA else ""
+        environment = file_sha256(PROJECT / "workflow/envs/elmlab.yaml") if USES_CONDA else ""
         return checked, Build(checked, requested_targets(), RULE_NAMES, environment)
     except InputError as error:
         sys.exit(str(error))
@@ -95,6 +93,15 @@ def job_inputs(kind):
 
 def job_description(kind):
     return lambda wildcards: planned_job(kind, wildcards).json
+
+
+def job_request(kind, resource):
+    """A retry asks for twice as much."""
+    return lambda wildcards, attempt: getattr(planned_job(kind, wildcards), resource) * 2 ** (attempt - 1)
+
+
+def job_group(kind):
+    return lambda wildcards: "short" if planned_job(kind, wildcards).is_short else None
 
 
 def study_plan(wildcards):

@@ -5,6 +5,11 @@ wildcard_constraints:
     study="[A-Za-z][A-Za-z0-9_]*",
 
 
+rule download:
+    input:
+        list(BUILD.downloads),
+
+
 rule fetch:
     output:
         "data/raw/{file}",

@@ -40,6 +40,20 @@ rule docs:
     conda:
         "../envs/elmlab.yaml"
     params:
-        studies=lambda wildcards: BUILD.documented_studies(),
+        studies=lambda wildcards: list(BUILD.plans),
     shell:
         "step docs {params.studies:q} 2> {log:q}"
+
+
+rule verify:
+    input:
+        BUILD.files(),
+    log:
+        "logs/verify.log",
+    localrule: True
+    conda:
+        "../envs/elmlab.yaml"
+    params:
+        studies=lambda wildcards: list(BUILD.plans),
+    shell:
+        "step verify {params.studies:q} 2> {log:q}"

@@ -4,7 +4,6 @@ import base64
 import json
 import platform
 import subprocess
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -29,16 +28,15 @@ def read_summary(folder: Path) -> dict[str, Any]:
     return summary
 
 
-def _version() -> str:
-    """With the commit, in a checkout."""
+def _with_commit(version: str) -> str:
     if not (PROJECT / ".git").exists():
-        return metadata.version("elmlab")
+        return version
     command = ["git", "-C", str(PROJECT), "describe", "--always", "--abbrev=12", "--dirty= with uncommitted changes"]
     try:
         commit = subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
     except (OSError, subprocess.CalledProcessError):
         commit = "unknown"
-    return f"{metadata.version('elmlab')}, commit {commit}"
+    return f"{version}, commit {commit}"
 
 
 def _data_table(summary: dict[str, Any]) -> Table:
@@ -58,7 +56,7 @@ def _data_table(summary: dict[str, Any]) -> Table:
     return Table("data", "Data", "As standardized, before any study drops incomplete rows.", header, rows)
 
 
-def write_report(path: Path, studies: list[str], left_out: dict[str, str]) -> None:
+def write_report(path: Path, studies: list[str], left_out: dict[str, str], version: str) -> None:
     summaries = [read_summary(path.parent / study) for study in studies]
     summaries.sort(key=lambda summary: (summary["name"] == "quickstart", not summary["verdicts"]))
     for summary in summaries:
@@ -77,7 +75,7 @@ def write_report(path: Path, studies: list[str], left_out: dict[str, str]) -> No
         lstrip_blocks=True,
     )
     facts = {
-        "version": _version(),
+        "version": _with_commit(version),
         "python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
     }
     write_text(

@@ -1,5 +1,6 @@
 """Where the project's files are, and how outputs are written."""
 
+import glob
 import hashlib
 import json
 import os
@@ -26,8 +27,10 @@ def atomic(path: str | Path) -> Iterator[Path]:
     """Yield a temporary name for a file or folder, which becomes `path` only if the block succeeds."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.partial")
-    _remove(temporary)  # Left by a killed run.
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        _remove(leftover)
+    # A name of its own, because a job may outlive a killed Snakemake and still be writing.
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     try:
         yield temporary
         if temporary.is_dir():

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from importlib import metadata
 from pathlib import Path
 
 from elmlab.common.errors import InputError, nearest
@@ -49,12 +50,20 @@ class Build:
 
         self.tables: dict[str, PlannedTable] = {t.path: t for p in self.plans.values() for t in p.tables.values()}
         self.downloads = {raw_path(t.source): t.source for t in self.tables.values() if t.inputs}
+        if "download" in targets:
+            self.downloads |= {
+                raw_path(s): s for study in studies.values() for s in study.datasets.values() if "url" in s
+            }
+            if missing := [source for source in self.downloads.values() if not is_obtainable(source, self.mirror)]:
+                raise InputError(f"Not everything can be downloaded. {supply_advice(missing, self.mirror)}")
         self.jobs: dict[str, PlannedJob] = {path: job for p in self.plans.values() for path, job in p.jobs.items()}
 
         # The report also shows what earlier invocations built, as long as the config still has that study.
         shown = [name for name in studies if name in self.plans or Path("results", name, "summary.json").exists()]
         left_out = {name: advice for name, advice in self.left_out.items() if name not in shown}
-        self.report_contents = json.dumps({"studies": shown, "left_out": left_out})
+        self.report_contents = json.dumps(
+            {"studies": shown, "left_out": left_out, "version": metadata.version("elmlab")}
+        )
         templates = [file_sha256(path) for path in sorted((PACKAGE / "analysis" / "templates").iterdir())]
         self.report_contents_path = f"results/.report/contents.{digest(self.report_contents, templates)}.json"
 
@@ -69,9 +78,6 @@ class Build:
         files = [path for plan in plans for path in (*plan.jobs, plan.description_path, f"{plan.folder}/runs.csv")]
         results = [f"{plan.folder}/{part}" for plan in plans for part in ("details", "tables", "figures")]
         return [*files, *results, self.report_contents_path, REPORT]
-
-    def documented_studies(self) -> list[str]:
-        return [name for name in self.plans if name != "quickstart"]
 
     def closing_message(self) -> str:
         lines = [f"Warning: {warning}" for plan in self.plans.values() for warning in plan.warnings]

@@ -48,3 +48,17 @@ def repetition_seconds(job: Job, shape: Shape) -> float:
 def block_size(job: Job, shape: Shape) -> int:
     """It divides 50, and does not depend on the number of repetitions."""
     return next((n for n in _BLOCK_SIZES if n * repetition_seconds(job, shape) <= _BLOCK_SECONDS), 1)
+
+
+def memory_mb(job: Job, shape: Shape) -> int:
+    """The interpreter and its libraries, copies of the table, and what the method holds; with room to spare."""
+    width, values = max(_widths(job)), 8.0 * shape.rows * shape.inputs
+    if job.kind in ("combine", "sweep_l1_ratios"):
+        return 400 + job.save_predictions * shape.rows * len(job.repetitions) // 5000
+    if job.estimator == LEVENBERG_MARQUARDT:
+        values += 4 * shape.rows * width * (shape.inputs + 2)
+    elif job.estimator in ("", ELM, COMMITTEE, PARETO, EVOLUTIONARY):
+        values += 12 * width**2 + min(shape.rows * width * 3, 2e7) + 60 * shape.rows
+    else:
+        values += 3000 * shape.rows  # A forest of 200 full trees is the largest that we ship.
+    return 800 + int(8 * values / 2**20)

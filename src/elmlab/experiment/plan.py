@@ -43,6 +43,24 @@ class PlannedJob:
     def json(self) -> str:
         return json.dumps(asdict(self.job), sort_keys=True)
 
+    @property
+    def _seconds(self) -> float:
+        return len(self.job.repetitions) * costs.repetition_seconds(self.job, self.shape)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether a cluster would spend as long on scheduling it as on running it."""
+        return self._seconds < 7
+
+    @property
+    def minutes(self) -> int:
+        """Allows for a processor five times as slow, and a cold start."""
+        return 2 + math.ceil(5 * self._seconds / 60)
+
+    @property
+    def memory_mb(self) -> int:
+        return costs.memory_mb(self.job, self.shape)
+
 
 def _full_arguments(method: Method) -> dict[str, Any]:
     """With defaults spelled out, so that two spellings of the same members share them."""

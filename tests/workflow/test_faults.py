@@ -1,0 +1,69 @@
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from pandas.testing import assert_frame_equal
+
+from elmlab.common.files import atomic
+
+from jobs import run_study, without_times
+from workflows import snakemake, snakemake_command
+
+CONFIG = """
+block_size: 2
+studies:
+  mine: {datasets: [sinc], methods: [regularized_committee], n_hidden: 8, repetitions: 5}
+"""
+
+
+@pytest.mark.parametrize("fault", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill -9"])
+def test_a_killed_run_keeps_its_finished_jobs_and_its_numbers(in_tmp_path, fault):
+    folder = in_tmp_path / "killed"
+    folder.mkdir()
+    (folder / "config.yaml").write_text(CONFIG)
+    with Path("first.log").open("w") as log:
+        command = snakemake_command(folder, "mine", "--cores", "1")
+        # Started from a script, a process would inherit an ignored SIGINT.
+        reset = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+        first = subprocess.Popen(command, stdout=log, stderr=log, **reset)
+    try:
+        deadline = time.monotonic() + 200
+        while Path("first.log").read_text().count("rule fit_members") < 2:
+            assert first.poll() is None and time.monotonic() < deadline
+            time.sleep(0.05)
+        time.sleep(0.3)
+    finally:
+        os.killpg(first.pid, fault)
+        first.wait(100)
+    finished = {path: path.stat().st_mtime_ns for path in folder.glob("results/mine/jobs/fit_members/*.npz")}
+    assert 0 < len(finished) < 3
+
+    if fault == signal.SIGKILL:
+        snakemake(folder, "--unlock")
+    else:
+        shutil.rmtree(folder / ".snakemake")
+    snakemake(folder, "mine", "--cores", "16")
+    assert finished == {path: path.stat().st_mtime_ns for path in finished}
+    run_study(yaml.safe_load(CONFIG) | {"block_size": 5})
+    recovered, undisturbed = (pd.read_csv(place / "results/mine/runs.csv") for place in (folder, in_tmp_path))
+    assert_frame_equal(without_times(recovered), without_times(undisturbed), check_exact=True)
+
+
+def test_a_full_disk_leaves_the_old_file_and_no_other(tmp_path):
+    (tmp_path / "out").write_text("old")
+    with pytest.raises(OSError, match="full"), atomic(tmp_path / "out") as temporary:
+        temporary.write_text("half")
+        raise OSError(errno.ENOSPC, "full")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out": "old"}
+
+
+def test_the_download_target_fetches_everything(tmp_path, mirror):
+    snakemake(tmp_path, "download", "--cores", "2", "--config", f"mirror={mirror}")
+    assert len(list(tmp_path.glob("data/raw/*"))) == 16 and not list(tmp_path.glob("results/*/runs.csv"))
