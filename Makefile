@@ -32,7 +32,7 @@ lint: install
 	ELMLAB_OFFLINE=1 $(BIN)/snakemake --lint
 
 bench: .venv/bench-installed
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 # Needs uv.
 lock:

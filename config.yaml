@@ -18,6 +18,7 @@ methods:
   random_search: {estimator: elmlab.ParetoELMRegressor, arguments: {search: random}}
   e_elm: {estimator: elmlab.EvolutionaryELMRegressor}
   lm: {estimator: elmlab.LevenbergMarquardtRegressor}
+  auto_elm: {estimator: elmlab.AutoELMRegressor}
   # Any scikit-learn regressor joins in this way, also one in a file beside the config.
   ridge:
     estimator: sklearn.linear_model.RidgeCV
@@ -28,12 +29,15 @@ methods:
     estimator: sklearn.ensemble.HistGradientBoostingRegressor
     # The default leaves of 20 rows would cripple it on small tables.
     arguments: {max_iter: 300, learning_rate: 0.05, min_samples_leaf: 5, max_features: 0.5}
+  catboost:  # needs the extra of that name
+    estimator: catboost.CatBoostRegressor
+    arguments: {verbose: 0, thread_count: 1, allow_writing_files: false}
 
 studies:
   committee:
     title: Regularized committee
     paper: committee
-    datasets:
+    datasets: &thirteen
       [abalone, ailerons, auto_price, bank8fm, boston, california, concrete, machine_cpu, delta_ailerons,
        delta_elevators, house_8l, kin8nm, triazines]
     methods: [elm, linear_committee, regularized_committee, mean_committee]
@@ -45,7 +49,7 @@ studies:
       linear_committee: {arguments: *papers_elm}
       regularized_committee: {arguments: {<<: *papers_elm, n_members: 20, l1_ratio: 0.2, early_stop: false}}
       mean_committee: {arguments: *papers_elm}
-    n_hidden:  # the paper's Table 2
+    n_hidden: &committee_widths  # the paper's Table 2
       {abalone: 40, ailerons: 600, auto_price: 20, bank8fm: 400, boston: 80, california: 400, concrete: 140,
        machine_cpu: 25, delta_ailerons: 80, delta_elevators: 100, house_8l: 400, kin8nm: 400, triazines: 10}
     repetitions: 50
@@ -95,15 +99,27 @@ studies:
   quickstart:
     title: Quickstart
     datasets: [diabetes, sinc, friedman1]
-    methods: [elm, linear_committee, regularized_committee, mean_committee, lm, e_elm, elm_floo, random_search]
+    methods:
+      [elm, linear_committee, regularized_committee, mean_committee, lm, e_elm, elm_floo, random_search, auto_elm]
     method_settings:
       <<: *committee_methods
       e_elm: {arguments: {population_size: 30, n_generations: 9}}
       elm_floo: {arguments: &small_swarm {n_particles: 20, max_evaluations: 300}}
       random_search: {arguments: *small_swarm}
       lm: {arguments: {max_epochs: 50}}
+      auto_elm: {arguments: {effort: 0.01}}
     n_hidden:
       lm: 6
       default: {diabetes: 20, sinc: 12, friedman1: 40}
     repetitions: 50
     width_sweep: 20
+
+  baselines:  # built only when it is named
+    title: AutoELM against other regressors
+    datasets: *thirteen
+    methods: [auto_elm, regularized_committee, ridge, svr, extra_trees, gradient_boosting, catboost]
+    method_settings:
+      regularized_committee: {arguments: *papers_elm}
+    n_hidden: *committee_widths
+    repetitions: 10
+    error_units: scaled

@@ -1,19 +1,24 @@
-"""One fit, the width sweep and the swarm, against their rivals."""
+"""One fit, the width sweep, the committee and the swarm, against their rivals."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 from harness import PAPERS_ELM, Problem, geometric_mean, problem, race
 from scipy.linalg import solve_triangular
 from scipy.special import expit
 
-from elmlab import ELMRegressor
+from elmlab import ELMCommitteeRegressor, ELMRegressor
 from elmlab.analysis.tables import Cell, Table, number
 from elmlab.core.population import Population
 from elmlab.core.sweep import width_sweep
+from elmlab.experiment.config import load_config
 
 SHAPES = {"ailerons": 600, "california": 400, "kin8nm": 400, "delta_elevators": 100, "concrete": 140}
+TINY_SHAPES = {"machine_cpu": 25, "auto_price": 20}
+hpelm, skelm = (import_module(name) if find_spec(name) else None for name in ("hpelm", "skelm"))
 Predictor = Callable[[np.ndarray], np.ndarray]
 
 
@@ -32,31 +37,84 @@ def fitters(data: Problem, n_hidden: int) -> dict[str, Callable[[], Predictor]]:
         model.train(data.X, data.y, "r")
         return model.predict
 
+    def with_scikit_elm() -> Predictor:
+        # It draws its own hidden layer, and adds a small ridge.
+        return skelm.ELMRegressor(n_neurons=n_hidden, ufunc="sigm", random_state=0).fit(data.X, data.y).predict
+
     found = {"elmlab": lambda: ELMRegressor(n_hidden, **PAPERS_ELM).fit(data.X, data.y).predict, "pinv": pinv}
-    try:
-        import hpelm
-
-        found["hpelm"] = with_hpelm
-    except ImportError:
-        pass
-    return found
+    return found | ({"hpelm": with_hpelm} if hpelm else {}) | ({"scikit-elm": with_scikit_elm} if skelm else {})
 
 
-def fit_table() -> Table:
-    rows, ratios = [], []
-    for name, n_hidden in SHAPES.items():
+def _rounded(seconds: float) -> str:
+    return number(1e3 * seconds, ".3g").text
+
+
+def fit_tables() -> Iterator[Table]:
+    fit_rows, predict_rows, sweep_rows, fit_ratios, predict_ratios, sweep_ratios = ([] for _ in range(6))
+    for name, n_hidden in (SHAPES | TINY_SHAPES).items():
         data = problem(name)
-        contenders: dict[str, Any] = fitters(data, n_hidden)
+        label, contenders = f"{name} {len(data.y)} x {n_hidden}", fitters(data, n_hidden)
         layer = ELMRegressor(n_hidden, **PAPERS_ELM).fit(data.X, data.y)._layer
-        H = np.ascontiguousarray(layer.outputs(data.X))
-        contenders["floor"] = lambda H=H: H.T @ H
-        contenders["sweep"] = lambda d=data, layer=layer: width_sweep(layer, d.X, d.y, (d.X_test, d.y_test))
-        seconds = race(contenders)
-        ratios.append([value / seconds["elmlab"] for value in seconds.values()])
-        row: list[Cell | str] = [f"{name} {len(data.y)} x {n_hidden}"]
-        rows.append(row + [number(1e3 * value, ".3g") for value in seconds.values()])
-    rows.append(["over elmlab", *(number(geometric_mean(list(r)), ".2f") for r in zip(*ratios, strict=True))])
-    return Table("fit", "One fit", "Milliseconds.", ["Problem", *seconds], rows)
+        H, predictors = np.ascontiguousarray(layer.outputs(data.X)), {who: fit() for who, fit in contenders.items()}
+        sweep = partial(width_sweep, layer, data.X, data.y, (data.X_test, data.y_test))
+        fits = race(contenders | {"H'H alone": partial(np.matmul, H.T, H), "sweep": sweep})
+        predicts = race({who: partial(predict, data.X_test) for who, predict in predictors.items()}, rounds=2)
+        swept = fits.pop("sweep")
+
+        errors = {who: f" ({data.rmse(predict(data.X_test)):.4f})" for who, predict in predictors.items()}
+        fit_rows.append([label, *(_rounded(spent) + errors.get(who, "") for who, spent in fits.items())])
+        predict_rows.append([label, *map(_rounded, predicts.values())])
+        if name in SHAPES:
+            fit_ratios.append([spent / fits["elmlab"] for spent in fits.values()])
+            predict_ratios.append([spent / predicts["elmlab"] for spent in predicts.values()])
+            sweep_ratios.append([swept / fits["elmlab"]])
+            over_floor = number(fits["elmlab"] / fits["H'H alone"], ".2f")
+            lowest = number(sweep().validation_rmse.min(), ".4f")
+            sweep_rows.append([label, over_floor, number(1e3 * swept, ".3g"), lowest, number(*sweep_ratios[-1], ".2f")])
+
+    def means(ratios: list[list[float]]) -> list[str]:
+        return [f"{geometric_mean(list(column)):.2f}" for column in zip(*ratios, strict=True)]
+
+    last = "Time over elmlab's, first five"
+    caption = "Milliseconds, hidden layer included, and the test RMSE in brackets. The last row is a geometric mean."
+    yield Table("fit", "One fit", caption, ["Rows x nodes", *fits], [*fit_rows, [last, *means(fit_ratios)]])
+    caption = "Milliseconds for the test third."
+    yield Table("predict", "Prediction", caption, ["Model", *predicts], [*predict_rows, [last, *means(predict_ratios)]])
+    caption = "The sweep gives the validation and LOO error at every width up to the one named."
+    header = ["Rows x nodes", "Fit / H'H", "Sweep, ms", "Its lowest test RMSE", "Sweep / fit"]
+    yield Table(
+        "sweep",
+        "The floor and the sweep",
+        caption,
+        header,
+        [*sweep_rows, ["Geometric mean", "", "", "", *means(sweep_ratios)]],
+    )
+
+
+def committee_table() -> Table:
+    rows: list[list[Cell | str]] = []
+    for name, ridge in (("california", 0), ("kin8nm", 0), ("kin8nm", "loo"), ("concrete", 0)):
+        data, arguments = problem(name), PAPERS_ELM | {"ridge": ridge}
+        models = {n: ELMCommitteeRegressor(20, SHAPES[name], n_jobs=n, **arguments) for n in (1, 2)}
+        seconds = race({n: partial(model.fit, data.X, data.y) for n, model in models.items()}, rounds=3)
+        one, two = (model.predict(data.X_test) for model in models.values())
+        row = [f"{name} {len(data.y)} x {SHAPES[name]}", str(ridge), *(number(s, ".3g") for s in seconds.values())]
+        rows.append(
+            [*row, number(seconds[1] / seconds[2], ".2f"), number(data.rmse(two), ".4f"), str(np.array_equal(one, two))]
+        )
+    header = ["Rows x nodes", "Ridge", "n_jobs=1", "n_jobs=2", "Speed-up", "Test RMSE", "Identical"]
+    return Table("committee", "A committee of 20", "Seconds.", header, rows)
+
+
+def pinv_budget_table() -> Table:
+    """What the committee study's member fits would cost through pinv, from one fit a data set."""
+    study = load_config()["studies"]["committee"]
+    n_fits, rows = 20 * study["repetitions"], []
+    for who in ("elmlab", "pinv"):
+        each = [race({who: fitters(problem(n), width)[who]}, rounds=2)[who] for n, width in study["n_hidden"].items()]
+        rows.append([who, number(n_fits * sum(each), ".0f")])
+    caption = f"Seconds for its {n_fits * len(each):,} member fits alone, from one fit a data set."
+    return Table("study", "The committee study", caption, ["Solver", "Seconds"], rows)
 
 
 def swarm_table() -> Table:

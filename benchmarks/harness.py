@@ -38,7 +38,7 @@ def synthetic(n_rows: int, n_inputs: int, seed: int = 0) -> tuple[np.ndarray, np
 
 
 @cache
-def problem(name: str) -> Problem:
+def problem(name: str, seed: int = 0) -> Problem:
     """A standardized data set of the catalogue; where it cannot be had, synthetic rows of its shape."""
     source = catalogue()[name]
     mirror = os.environ.get("ELMLAB_MIRROR") and str(Path(os.environ["ELMLAB_MIRROR"]).resolve())
@@ -53,7 +53,7 @@ def problem(name: str) -> Problem:
         X, y = synthetic(source["rows"], source["inputs"])
     spread = X.std(axis=0)
     X, y = (X - X.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf), (y - y.mean()) / y.std()
-    train, test = np.split(np.random.default_rng(0).permutation(len(y)), [2 * len(y) // 3])
+    train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [2 * len(y) // 3])
     return Problem(X[train], y[train], X[test], y[test])
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from elmlab.core.elastic_net import elastic_net_path
+    from elmlab.estimators.auto import AutoELMRegressor
     from elmlab.estimators.committee import ELMCommitteeRegressor
     from elmlab.estimators.elm import ELMRegressor
     from elmlab.estimators.evolutionary import EvolutionaryELMRegressor
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from elmlab.estimators.pareto import ParetoELMRegressor
 
 __all__ = [
+    "AutoELMRegressor",
     "ELMCommitteeRegressor",
     "ELMRegressor",
     "EvolutionaryELMRegressor",
@@ -22,6 +24,7 @@ __all__ = [
 
 # Loaded on first use: the command line and most workflow steps need no scikit-learn.
 _HOMES = {
+    "AutoELMRegressor": "estimators.auto",
     "EvolutionaryELMRegressor": "estimators.evolutionary",
     "LevenbergMarquardtRegressor": "estimators.levenberg_marquardt",
     "ParetoELMRegressor": "estimators.pareto",

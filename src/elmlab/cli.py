@@ -11,7 +11,7 @@ import click
 
 from elmlab.common.errors import InputError
 
-DEFAULT_METHODS = ("elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
+DEFAULT_METHODS = ("auto_elm", "elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
 _LIST_OPTIONS = ("--drop", "--methods", "--categorical")
 _PATH = click.Path(path_type=Path)
 
@@ -124,7 +124,7 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
 @elmlab.command(cls=_ListCommand)
 @_columns
 @click.option("--model", type=_PATH, required=True, help="The file to write.")
-@click.option("--method", default="regularized_committee", show_default=True, metavar="NAME")
+@click.option("--method", default="auto_elm", show_default=True, metavar="NAME")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
 @_reading
 def fit(file: Path, model: Path, method: str, seed: int, **options: Any) -> None:
@@ -137,12 +137,18 @@ def fit(file: Path, model: Path, method: str, seed: int, **options: Any) -> None
 @elmlab.command()
 @click.argument("model", type=_PATH)
 @click.argument("file", type=_PATH)
+@click.option(
+    "--interval",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="COVERAGE",
+    help="Add the columns lower and upper, such as 0.9 for 90% (auto_elm only).",
+)
 @_reading
-def predict(model: Path, file: Path, **options: Any) -> None:
+def predict(model: Path, file: Path, interval: float | None, **options: Any) -> None:
     """Print MODEL's prediction for each row of FILE, as CSV."""
     from elmlab.commands.modelling import predict
 
-    predict(model, file, _source(options))
+    predict(model, file, _source(options), interval)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -148,3 +148,12 @@ def test_help_imports_no_numerical_library():
     code = "import sys; from elmlab.cli import main; main(['--help']); sys.exit('numpy' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0 and "compare" in done.stdout
+
+
+def test_intervals(elmlab):
+    elmlab("fit homes.csv --target price --drop street --model m")
+    (new := homes(200, seed=1)).to_csv("new.csv", index=False)
+    bounds = pd.read_csv(io.StringIO(elmlab("predict m new.csv --interval 0.8").out))
+    assert 0.7 < new["price"].between(bounds["lower"], bounds["upper"]).mean() < 0.9
+    elmlab("fit homes.csv --target price --method elm --model m")
+    assert "no intervals" in elmlab("predict m new.csv --interval 0.8", 1).err

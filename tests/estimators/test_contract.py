@@ -16,6 +16,7 @@ import elmlab
 from reference import friedman
 
 ESTIMATORS = [
+    elmlab.AutoELMRegressor(0.002),
     elmlab.ELMRegressor(),
     elmlab.ELMRegressor(20, ridge=0.01, activation="rbf"),
     elmlab.ELMCommitteeRegressor(4, 20),

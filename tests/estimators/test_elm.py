@@ -136,8 +136,20 @@ def test_a_weight_counts_copies_of_a_row(ridge):
     weighted.fit(X, y, counts)
     repeated.fit(X.repeat(counts, axis=0), y.repeat(counts))
     assert_allclose(weighted.predict(X), repeated.predict(X), atol=1e-7)
-    assert_allclose(weighted.loo_residuals_.repeat(counts), repeated.loo_residuals_, atol=1e-7)
-    assert_allclose(weighted.loo_residuals_[counts == 0], (y - weighted.predict(X))[counts == 0])
+    H = hidden_of(weighted, X)
+    for i in range(10):
+        others = np.arange(120).repeat(counts * (np.arange(120) != i))
+        coef, intercept = least_squares(H[others], y[others], weighted.ridge_, intercept=True)
+        assert weighted.loo_residuals_[i] == pytest.approx(y[i] - H[i] @ coef - intercept, abs=1e-6)
+    expected = brute_force_loo(H.repeat(counts, axis=0), y.repeat(counts), repeated.ridge_, intercept=True)
+    assert_allclose(repeated.loo_residuals_, expected, atol=1e-6)
+
+
+def test_repeated_rows_do_not_fool_the_choice_of_ridge():
+    X, y = friedman(80, noise=2)
+    once, twice = (ELMRegressor(random_state=0).fit(X.repeat(n, axis=0), y.repeat(n)) for n in (1, 2))
+    assert rmse(twice.predict(X), once.predict(X)) < 0.1 * y.std()
+    assert twice.ridge_ == pytest.approx(2 * once.ridge_)
 
 
 def test_outputs_are_fitted_independently():

@@ -64,7 +64,7 @@ class Comparison:
         )
         caption = f"RMSE in {self.results.units}, over the repetitions that every method completed. {spread}"
         header = ["Data set", "Method", "Test RMSE", "Low", "High", "Median", "Training RMSE", "Nodes", "CPU seconds"]
-        folded = bool(self.results.published)
+        folded = bool(self.results.published) or len(rows) > 40
         return self._table("errors", "Mean errors", caption, [*header, "Repetitions", "Failed"], rows, folded)
 
     def test_table(self) -> Table:
@@ -104,10 +104,25 @@ class Comparison:
             header = ["Better rank", "Worse rank", "p"]
             yield self._table("wilcoxon", "Pairs across data sets", note, header, rows, True)
 
+    def ratio_table(self) -> Table:
+        """The study's first method against each of the others."""
+        first, *others = self.means.columns
+        ratios = self.means[others].rdiv(self.means[first], axis=0)
+        rows = [[self.results.title(d), *(number(r, ".3f") for r in row)] for d, row in ratios.iterrows()]
+        rows.append(["Geometric mean", *(number(r, ".3f", bold=True) for r in np.exp(np.log(ratios).mean()))])
+        rows.append(["Lower on", *map(count, (ratios < 1).sum())])
+        rows.append(["CPU time", *(number(r, ".2f") for r in self.fit_seconds[first] / self.fit_seconds[others])])
+        caption = (
+            f"The mean test RMSE of {first} over that of each other method, and the same for the time of all fits."
+        )
+        return self._table("ratios", f"{first} against the others", caption, ["Data set", *others], rows, False)
+
     def tables(self) -> Iterator[Table]:
         yield self.error_table()
         if self.ranking:
             yield from self.rank_tables(self.ranking)
+            if not self.results.published and self.means.all(axis=None):
+                yield self.ratio_table()
         if any(len(tests) for tests in self.tests.values()):
             yield self.test_table()
 
@@ -144,4 +159,25 @@ def failure_table(results: StudyResults) -> Table | None:
         Table("failures", "Failed runs", caption, ["Data set", "Split", "Method", "Runs", "Cause"], rows)
         if rows
         else None
+    )
+
+
+def interval_table(results: StudyResults) -> Table:
+    rows: list[list[Cell | str]] = [
+        [
+            results.title(dataset),
+            split,
+            entry,
+            number(runs["coverage_90"].mean(), ".1%"),
+            number((runs["rmse_test"] / runs["rmse_of_mean"]).max(), ".2f"),
+        ]
+        for (dataset, split, entry), runs in results.ok.dropna(subset="coverage_90").groupby(
+            ["dataset", "split", "entry"], sort=False
+        )
+    ]
+    caption = (
+        "The share of test rows inside the nominal 90% interval, and the worst split's RMSE over that of the mean."
+    )
+    return Table(
+        "intervals", "Prediction intervals", caption, ["Data set", "Split", "Method", "Covered", "Worst / mean"], rows
     )

@@ -53,7 +53,7 @@ def _page(summary: dict[str, Any], figures: list[dict[str, str]]) -> str:
 
 
 def write_docs(studies: list[str]) -> None:
-    """In the README, `<!-- STUDY/PART -->` to `<!-- end -->` holds that study's verdicts or one of its tables."""
+    """The README's blocks are named STUDY/verdicts and STUDY/TABLE."""
     blocks = {}
     for study in studies:
         summary = read_summary(Path("results", study))
@@ -65,9 +65,14 @@ def write_docs(studies: list[str]) -> None:
         write_text(Path("docs", "results", f"{study}.md"), _page(summary, figures))
         blocks[f"{study}/verdicts"] = _verdicts(summary, ("claim", "outcome", "evidence"))
         blocks |= {f"{study}/{table.name}": table.markdown() for table in summary["tables"]}
+    refill(Path("README.md"), blocks)
 
-    def refill(block: re.Match[str]) -> str:
+
+def refill(path: Path, blocks: dict[str, str]) -> None:
+    """Replace what stands between `<!-- NAME -->` and `<!-- end -->`, for the names given."""
+
+    def filled(block: re.Match[str]) -> str:
         return f"<!-- {block[1]} -->\n{blocks[block[1]]}<!-- end -->" if block[1] in blocks else block[0]
 
-    if (readme := Path("README.md")).exists():
-        write_text(readme, re.sub(r"(?s)<!-- (\w+/\w+) -->.*?<!-- end -->", refill, readme.read_text(encoding="utf-8")))
+    if path.exists():
+        write_text(path, re.sub(r"(?s)<!-- (\w+/\w+) -->.*?<!-- end -->", filled, path.read_text(encoding="utf-8")))

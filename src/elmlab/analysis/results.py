@@ -31,6 +31,7 @@ class StudyResults:
 
         runs = read_csv(folder / "runs.csv")
         has_several = runs.groupby(["dataset", "split", "method"])["architecture"].transform("nunique") > 1
+        has_several = has_several.groupby([runs["split"], runs["method"]]).transform("any")
         runs["entry"] = runs["method"].where(~has_several, runs["method"] + " (" + runs["architecture"] + ")")
         order = runs.assign(
             a=runs["dataset"].map(list(self.datasets).index),

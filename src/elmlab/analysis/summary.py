@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from elmlab.analysis import committee_claims, committee_tables, multiobjective_claims, multiobjective_tables
-from elmlab.analysis.comparison import Comparison, failure_table
+from elmlab.analysis.comparison import Comparison, failure_table, interval_table
 from elmlab.analysis.comparison_figures import comparison_figures
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.search_figures import search_figures
@@ -40,6 +40,8 @@ def analyse(folder: Path) -> None:
         verdicts = [claim.verdict(results) for claim in claims(results.published)]
         tables += [*paper_tables(results), published_table(results)]
     tables += [table for comparison in comparisons for table in comparison.tables()]
+    if "coverage_90" in results.ok:
+        tables.append(interval_table(results))
     if "front_size" in results.ok:
         tables.append(multiobjective_tables.picks_table(results))
     tables.extend(sweep_tables(results))

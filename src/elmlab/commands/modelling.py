@@ -47,10 +47,14 @@ def fit(path: Path, source: dict[str, Any], method_name: str, model_path: Path, 
     )
 
 
-def predict(model_path: Path, path: Path, settings: dict[str, Any]) -> None:
+def predict(model_path: Path, path: Path, settings: dict[str, Any], coverage: float | None) -> None:
     model = TableModel.load(model_path)
+    if coverage and not hasattr(model.estimator, "predict_interval"):
+        raise InputError(f"{model_path} gives no intervals; fit it with --method auto_elm.")
     X, notes = model.read_inputs(path, settings)
     warn(notes)
     columns = {"prediction": model.estimator.predict(X)}
+    if coverage:
+        columns["lower"], columns["upper"] = model.estimator.predict_interval(X, coverage).T
     print(",".join(columns))
     sys.stdout.writelines(",".join(map(repr, row)) + "\n" for row in np.column_stack(list(columns.values())).tolist())

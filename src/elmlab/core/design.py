@@ -7,7 +7,7 @@ from scipy.linalg import lapack, qr
 
 from elmlab.core import Array
 from elmlab.core.blas import add_gram, aligned, product
-from elmlab.core.hidden import MIN_TILE_ROWS, HiddenLayer, row_tiles
+from elmlab.core.hidden import MIN_TILE_ROWS, Layer, row_tiles
 
 KEEP_VALUES = 1 << 23  # 64 MB: a larger A is computed again on every pass.
 
@@ -32,7 +32,7 @@ class Design:
 
     def __init__(
         self,
-        layer: HiddenLayer,
+        layer: Layer,
         X: Array,
         Y: Array,
         weights: Array | None = None,
@@ -50,6 +50,13 @@ class Design:
         self._workspace = workspace or Workspace()
         self._keeps_tiles = len(self._tile_rows) == 1 or (workspace is not None and self.is_small)
         self._is_filled = False
+
+    def with_weights(self, weights: Array | None) -> "Design":
+        """It takes over the workspace."""
+        self._is_filled = False
+        return Design(
+            self.layer, self.X, self.Y, weights, self.intercept, self._workspace if self._keeps_tiles else None
+        )
 
     def tiles(self) -> Iterator[tuple[slice, Array]]:
         held_rows = self.n_rows if self._keeps_tiles else self._tile_rows[0].stop
@@ -99,7 +106,7 @@ class Design:
             top = triangular(earlier_rows)
             R[: len(top)] = top
         for _, tile in self.scratch_tiles():
-            R = lapack.dtpqrt(0, min(16, self.n_columns), R, tile.T, overwrite_a=True, overwrite_b=True)[0]
+            R = lapack.dtpqrt(0, min(32, self.n_columns), R, tile.T, overwrite_a=True, overwrite_b=True)[0]
         return R
 
     def fitted(self, coef: Array, intercept: Array) -> Array:

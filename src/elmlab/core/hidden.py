@@ -1,5 +1,6 @@
 """The random hidden layer."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,8 +22,38 @@ def row_tiles(n_rows: int, n_columns: int, min_rows: int = MIN_TILE_ROWS) -> Ite
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
+class Layer(ABC):
+    @property
+    @abstractmethod
+    def n_hidden(self) -> int: ...
+
+    @abstractmethod
+    def fill(self, X: Array, out: Array) -> Array:
+        """Write the outputs for a tile of rows into `out` (nodes x rows)."""
+
+    def outputs(self, X: Array) -> Array:
+        """H, rows x nodes, in one piece."""
+        return self.fill(X, np.empty((self.n_hidden, len(X)))).T
+
+    def tiles(self, X: Array) -> Iterator[tuple[slice, Array]]:
+        """H' in pieces (nodes x rows), each overwritten by the next."""
+        buffer: Array = np.empty(0)
+        for rows in row_tiles(len(X), self.n_hidden):
+            size = self.n_hidden * (rows.stop - rows.start)
+            if buffer.size < size:
+                buffer = aligned(size)
+            yield rows, self.fill(X[rows], buffer[:size].reshape(self.n_hidden, -1))
+
+    def predict(self, X: Array, coef: Array) -> Array:
+        """H @ coef, rows x outputs."""
+        predictions = np.empty((len(X), coef.shape[1]))
+        for rows, tile in self.tiles(X):
+            predictions[rows] = product(coef.T, tile).T
+        return predictions
+
+
 @dataclass(frozen=True)
-class HiddenLayer:
+class HiddenLayer(Layer):
     """Node k computes g(w_k . x + b_k), or exp(-b_k |x - w_k|^2) if it is an RBF unit, on scaled x."""
 
     weights: Array  # inputs x nodes
@@ -64,7 +95,6 @@ class HiddenLayer:
         return np.ascontiguousarray(np.concatenate(parts, axis=1), dtype=np.float64)
 
     def fill(self, X: Array, out: Array) -> Array:
-        """Write the outputs for a tile of rows into `out` (nodes x rows)."""
         n_rows, n_inputs = X.shape
         extended = aligned(self._affine.shape[1] * n_rows).reshape(-1, n_rows)
         inputs = extended[:n_inputs]
@@ -77,23 +107,3 @@ class HiddenLayer:
             extended[-1] = np.square(inputs).sum(axis=0)
         activate(self.activation, self._affine, extended, out)
         return out
-
-    def outputs(self, X: Array) -> Array:
-        """H, rows x nodes, in one piece."""
-        return self.fill(X, np.empty((self.n_hidden, len(X)))).T
-
-    def tiles(self, X: Array) -> Iterator[tuple[slice, Array]]:
-        """H' in pieces (nodes x rows), each overwritten by the next."""
-        buffer: Array = np.empty(0)
-        for rows in row_tiles(len(X), self.n_hidden):
-            size = self.n_hidden * (rows.stop - rows.start)
-            if buffer.size < size:
-                buffer = aligned(size)
-            yield rows, self.fill(X[rows], buffer[:size].reshape(self.n_hidden, -1))
-
-    def predict(self, X: Array, coef: Array) -> Array:
-        """H @ coef, rows x outputs."""
-        predictions = np.empty((len(X), coef.shape[1]))
-        for rows, tile in self.tiles(X):
-            predictions[rows] = product(coef.T, tile).T
-        return predictions

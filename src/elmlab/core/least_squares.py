@@ -4,7 +4,7 @@ The normal equations are the fast way, and square the condition number. So their
 and decides between taking their solution, refining it, and starting over with QR and an SVD.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -14,6 +14,7 @@ from scipy.linalg import blas, lapack
 from elmlab.core import EPS, Array
 from elmlab.core.blas import product
 from elmlab.core.design import Design
+from elmlab.core.duplicates import merged_weights
 from elmlab.core.loo import loo_residuals, ridge_by_loo, ridge_grid
 from elmlab.core.spectrum import exact_spectrum, gram_spectrum, kernel_spectrum
 
@@ -85,6 +86,16 @@ def _solve_normal_equations(design: Design, ridges: Array) -> Solution | None:
 
 
 def _solve_by_loo(design: Design, with_loo: bool) -> Solution:
+    if (merged := merged_weights(design.X, design.Y, design.weights)) is design.weights:
+        return _solve_distinct_by_loo(design, with_loo)
+    solution = _solve_distinct_by_loo(design.with_weights(merged), with_loo=False)
+    if with_loo:
+        residuals = loo_residuals(design, exact_spectrum(design, for_loo=True)[0], solution.ridge)
+        return replace(solution, loo_residuals=residuals)
+    return solution
+
+
+def _solve_distinct_by_loo(design: Design, with_loo: bool) -> Solution:
     n_hidden, gram, factor = design.layer.n_hidden, None, None
     if design.n_rows < n_hidden:
         factor = design.dense()

@@ -6,7 +6,7 @@ basis, with g = ridge / (s^2 + ridge), both are the least-squares value plus a t
     e = (y - U z) + U (g z)          1 - h = (1 - |U_i|^2) + U^2 g
 
 If U spans all rows the brackets are exactly zero, which keeps the ratio accurate at the smallest ridges.
-A row weight counts copies of the row, and one copy is left out.
+A weighted row is left out whole.
 """
 
 from collections.abc import Iterator
@@ -48,8 +48,6 @@ def _residual_tiles(design: Design, spectrum: Spectrum, ridges: Array) -> Iterat
         with np.errstate(divide="ignore", invalid="ignore"):
             if design.weights is not None:
                 residuals /= np.sqrt(weights)
-                share_left_out = 1 / np.maximum(weights, 1)
-                slack = 1 - share_left_out + share_left_out * slack
             residuals /= slack
         residuals[:, slack <= min_slack] = np.inf
         if design.weights is not None:
@@ -85,3 +83,13 @@ def ridge_by_loo(design: Design, spectrum: Spectrum, ridges: Array) -> Array:
         squares = np.square(residuals, out=residuals)
         errors += (squares if design.weights is None else squares * design.weights[rows]).sum(axis=2)
     return ridges[errors.argmin(axis=1)]
+
+
+def lowest_loo(design: Design, spectrum: Spectrum, ridges: Array) -> tuple[float, Array]:
+    """For one output: the best ridge and its residuals, in one pass that keeps them all."""
+    residuals = np.empty((len(ridges), design.n_rows))
+    for rows, tile in _residual_tiles(design, spectrum, ridges):
+        residuals[:, rows] = tile[0]
+    weights = np.ones(design.n_rows) if design.weights is None else design.weights
+    best = np.einsum("ij,ij,j->i", residuals, residuals, weights).argmin()
+    return float(ridges[best]), residuals[best].copy()

@@ -11,7 +11,6 @@ from sklearn.exceptions import NotFittedError
 
 from elmlab.core import Array
 from elmlab.core.activations import load_compiled_code
-from elmlab.core.design import Design
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.scaling import Scaling, identity_scaling, standard_scaling
 from elmlab.estimators.checks import prediction_data
@@ -77,10 +76,10 @@ class NetworkRegressor(Regressor):
         return predictions[:, 0] if self.coef_.ndim == 1 else predictions
 
 
-def warn_if_interpolating(design: Design, ridge: Any) -> None:
-    if ridge == 0 and design.layer.n_hidden + 1 >= design.n_counted_rows:
+def warn_if_interpolating(n_hidden: int, n_rows: int, ridge: Any) -> None:
+    if ridge == 0 and n_hidden + 1 >= n_rows:
         warnings.warn(
-            f"With {design.layer.n_hidden} hidden nodes for {design.n_counted_rows} rows and ridge=0, the "
+            f"With {n_hidden} hidden nodes for {n_rows} rows and ridge=0, the "
             "minimum-norm fit interpolates the noise or nearly so. Use ridge='loo' or fewer nodes.",
             UserWarning,
             stacklevel=3,

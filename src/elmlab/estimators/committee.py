@@ -16,6 +16,7 @@ from elmlab.core.hidden import HiddenLayer
 from elmlab.core.least_squares import Ridge, solve
 from elmlab.core.member_factor import MemberFactor
 from elmlab.core.scaling import standard_scaling
+from elmlab.core.threads import for_each
 from elmlab.estimators import checks
 from elmlab.estimators.base import Regressor, warn_if_interpolating
 
@@ -36,6 +37,9 @@ class ELMCommitteeRegressor(MultiOutputMixin, Regressor):
         End the path where glmnet would.
     activation, ridge, fit_intercept, standardize
         The members' arguments; see `ELMRegressor`.
+    n_jobs : int or None, default=None
+        Threads that fit members, each with one BLAS thread; -1 takes every core. The result does not depend on the
+        number. None fits one member at a time, and leaves BLAS its own threads.
     random_state : int, Generator, RandomState or None, default=None
         The members do not depend on the combiner, and the first is the `ELMRegressor` of the same seed.
 
@@ -62,6 +66,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, Regressor):
         ridge: Ridge = "loo",
         fit_intercept: bool = True,
         standardize: bool = True,
+        n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.n_members = n_members
@@ -73,6 +78,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, Regressor):
         self.ridge = ridge
         self.fit_intercept = fit_intercept
         self.standardize = standardize
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def _check_arguments(self) -> None:
@@ -82,6 +88,8 @@ class ELMCommitteeRegressor(MultiOutputMixin, Regressor):
         checks.check_number("l1_ratio", self.l1_ratio, 0, 1)
         checks.check_choice("activation", self.activation, ACTIVATIONS)
         checks.check_ridge(self.ridge)
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, int | np.integer) or self.n_jobs == 0):
+            raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all; got {self.n_jobs!r}.")
         checks.check_flags(self, "early_stop", "fit_intercept", "standardize")
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -120,10 +128,8 @@ class ELMCommitteeRegressor(MultiOutputMixin, Regressor):
             self.member_intercept_[member] = solution.intercept + target.offset
             fitted[:, member] = design.fitted(solution.coef, self.member_intercept_[member]).T
 
-        warn_if_interpolating(Design(layers[0], X, Y, weights), self.ridge)
-        workspace = Workspace()
-        for member in range(self.n_members):
-            fit_member(member, workspace)
+        warn_if_interpolating(self.n_hidden, len(X) if weights is None else int(np.count_nonzero(weights)), self.ridge)
+        for_each(fit_member, self.n_members, self.n_jobs)
         return [MemberFactor.of(members.T, y, weights) for members, y in zip(fitted, Y.T, strict=True)]
 
     def _predict_member(self, X: Array, member: int) -> Array:

@@ -1,16 +1,19 @@
 """The extreme learning machine."""
 
+import warnings
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin
 
 from elmlab.core.activations import ACTIVATIONS
 from elmlab.core.design import Design, Workspace
 from elmlab.core.hidden import HiddenLayer
-from elmlab.core.least_squares import Ridge, solve
+from elmlab.core.least_squares import Ridge, Solution, solve
 from elmlab.core.scaling import standard_scaling
+from elmlab.core.streaming import gram_root, solve_with_earlier_rows
 from elmlab.estimators import checks
 from elmlab.estimators.base import NetworkRegressor, warn_if_interpolating
 
@@ -47,6 +50,7 @@ class ELMRegressor(MultiOutputMixin, NetworkRegressor):
     coef_ : ndarray of shape (nodes,) or (nodes, outputs)
     intercept_ : float or ndarray of shape (outputs,)
     ridge_ : float or ndarray of shape (outputs,)
+    n_samples_seen_ : int
     loo_residuals_ : ndarray shaped like y
         With `compute_loo`: y_i minus its prediction from output weights fitted without row i. Infinite where
         that is undefined, at a leverage of 1.
@@ -79,20 +83,64 @@ class ELMRegressor(MultiOutputMixin, NetworkRegressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""
-        self._check_arguments()
-        X, y = checks.training_data(self, X, y)
-        Y, weights = y.reshape(len(y), -1), checks.row_weights(sample_weight, len(y))
-        scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
-        rng = checks.make_generator(self.random_state)
-        layer = HiddenLayer.draw(rng, X.shape[1], self.n_hidden, self.activation, scaling)
-        workspace = Workspace() if self.ridge == "loo" else None
-        design = Design(layer, X, Y - target.offset, weights, bool(self.fit_intercept), workspace)
-        warn_if_interpolating(design, self.ridge)
+        design, is_single = self._design(X, y, sample_weight, is_first=True)
+        warn_if_interpolating(self.n_hidden, design.n_counted_rows, self.ridge)
+        self._keep(design, solve(design, self.ridge, self.compute_loo), is_single)
+        return self
 
-        solution = solve(design, self.ridge, self.compute_loo)
-        self._keep_network(layer, solution.coef, solution.intercept + target.offset, y.ndim == 1)
-        self.ridge_ = float(solution.ridge[0]) if y.ndim == 1 else solution.ridge
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Add rows to those of earlier calls, or of `fit`, in memory that does not grow.
+
+        The first batch fixes the hidden layer and the scaling. Given those and a numeric ridge, the result is that
+        of one `fit` on all rows. Earlier rows are not kept, so ridge="loo" becomes generalised cross-validation,
+        and there are no `loo_residuals_`.
+        """
+        is_first = not self.__sklearn_is_fitted__()
+        design, is_single = self._design(X, y, sample_weight, is_first)
+        earlier = None if is_first else gram_root(self.summary_) if self.summary_is_gram_ else self.summary_
+        if earlier is not None and earlier.shape[1] != design.n_columns:
+            raise ValueError("fit_intercept has changed since the earlier rows; call fit to start over.")
+        ignored = np.flatnonzero(self.input_factor_ == 0)
+        if (varying := ignored[(design.X[:, ignored] != self.input_offset_[ignored]).any(axis=0)]).size:
+            message = (
+                f"Inputs {varying.tolist()} were constant in the first batch, which fixed the scaling, and are ignored."
+            )
+            warnings.warn(message, UserWarning, stacklevel=2)
+        n_rows, n_copies = self._counts_with(design)
+        warn_if_interpolating(self.n_hidden, n_rows, self.ridge)
+        self._keep(design, solve_with_earlier_rows(design, earlier, self.ridge, n_rows, n_copies), is_single)
+        return self
+
+    def _design(self, X: Any, y: Any, sample_weight: Any, is_first: bool) -> tuple[Design, bool]:
+        """The rows' design, and whether predictions are one-dimensional."""
+        self._check_arguments()
+        X, y = checks.training_data(self, X, y, reset=is_first)
+        Y, weights = y.reshape(len(y), -1), checks.row_weights(sample_weight, len(y))
+        if is_first:
+            self.__dict__.pop("intercept_", None)  # If this fit fails, no mixture of two is left behind.
+            scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
+            rng = checks.make_generator(self.random_state)
+            layer = HiddenLayer.draw(rng, X.shape[1], self.n_hidden, self.activation, scaling)
+            self.target_offset_, self.n_samples_seen_, self.weight_seen_ = target.offset, 0, 0.0
+        elif Y.shape[1] != len(self.target_offset_):
+            raise ValueError(f"y has {Y.shape[1]} outputs, but the earlier rows had {len(self.target_offset_)}.")
+        else:
+            layer = self._layer
+        workspace = Workspace() if self.ridge == "loo" else None
+        design = Design(layer, X, Y - self.target_offset_, weights, bool(self.fit_intercept), workspace)
+        return design, (y if is_first else self.coef_).ndim == 1
+
+    def _counts_with(self, design: Design) -> tuple[int, float]:
+        weight = design.n_rows if design.weights is None else float(design.weights.sum())
+        return self.n_samples_seen_ + design.n_counted_rows, self.weight_seen_ + weight
+
+    def _keep(self, design: Design, solution: Solution, is_single: bool) -> None:
+        layer = cast(HiddenLayer, design.layer)
+        self._keep_network(layer, solution.coef, solution.intercept + self.target_offset_, is_single)
+        self.ridge_ = float(solution.ridge[0]) if is_single else solution.ridge
+        self.n_samples_seen_, self.weight_seen_ = self._counts_with(design)
+        self.summary_is_gram_: bool = solution.factor is None
+        self.summary_: Any = solution.gram if self.summary_is_gram_ else solution.factor
         self.__dict__.pop("loo_residuals_", None)
         if solution.loo_residuals is not None:
-            self.loo_residuals_ = solution.loo_residuals.reshape(y.shape)
-        return self
+            self.loo_residuals_ = solution.loo_residuals[:, 0] if is_single else solution.loo_residuals

@@ -48,7 +48,7 @@ def run(job: Job, member_files: list[str]) -> Result:
             else:
                 weights, intercept = np.eye(train.n_members)[0], 0.0
                 row["fit_seconds"] = cached["fit_seconds"] / train.n_members
-            row |= {name: cached[name] for name in ("n_hidden", "n_train", "n_test")}
+            row |= {name: cached[name] for name in ("n_hidden", "n_train", "n_test", "rmse_of_mean")}
             row["predict_seconds"] = cached["predict_seconds"] * np.count_nonzero(weights) / train.n_members
             for part in ("train", "test"):
                 error = members.factor(part).rmse(weights, intercept)

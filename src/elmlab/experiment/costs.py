@@ -6,7 +6,7 @@ seconds on one AVX-512 core.
 
 from typing import Any, NamedTuple
 
-from elmlab.experiment.job import COMMITTEE, ELM, EVOLUTIONARY, LEVENBERG_MARQUARDT, PARETO, Job
+from elmlab.experiment.job import AUTO, COMMITTEE, ELM, EVOLUTIONARY, LEVENBERG_MARQUARDT, PARETO, Job
 
 # Long enough to outweigh two seconds of start-up, short enough to spread a study over 16 cores.
 _BLOCK_SECONDS = 20
@@ -34,6 +34,9 @@ def repetition_seconds(job: Job, shape: Shape) -> float:
     if job.estimator in (ELM, COMMITTEE):
         fit = (4 if arguments.get("ridge", "loo") == "loo" else 1) * solve + 5e-4
         return fit * arguments.get("n_members", 1)
+    if job.estimator == AUTO:
+        nodes = min(rows, 700 * arguments.get("effort", 1) ** 0.5)
+        return (0.03 + 4e-10 * (rows + 4 * nodes) * nodes * (nodes + 5 * shape.inputs)) * (5 if rows < 500 else 1)
     genes = sum(_widths(job)) * (shape.inputs + 2)
     evaluation = 1.5 * solve + 1.5e-8 * genes + 1e-5 * len(_widths(job))
     if job.estimator == PARETO:

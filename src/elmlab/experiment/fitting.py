@@ -8,7 +8,7 @@ import numpy as np
 
 from elmlab.core.member_factor import MemberFactor
 from elmlab.experiment.fronts import record_curve, record_search
-from elmlab.experiment.job import PARETO, Job
+from elmlab.experiment.job import AUTO, PARETO, Job
 from elmlab.experiment.methods import build
 from elmlab.experiment.results import Result, rmse
 from elmlab.experiment.splits import Split, Splitter
@@ -45,7 +45,7 @@ def run(job: Job) -> Result:
     for repetition in job.repetitions:
         split = splitter.split(repetition)
         with result.attempt(repetition) as row:
-            row |= {"n_train": len(split.y_train), "n_test": len(split.y_test)}
+            row |= split.facts
             # Copies, because another party's estimator may write into its input.
             X, y = split.X_train.copy(), split.y_train.copy()
             build(job.estimator, job.arguments)  # Imports its module before the clock starts.
@@ -59,6 +59,10 @@ def run(job: Job) -> Result:
             row |= split.errors(train_error, rmse(predictions, split.y_test))
             if isinstance(width := getattr(model, "n_hidden_", None), int):
                 row["n_hidden"] = width
+            if job.estimator == AUTO:
+                low, high = model.predict_interval(split.X_test, 0.9).T
+                row["coverage_90"] = float(np.mean((low <= split.y_test) & (split.y_test <= high)))
+                row["members_kept"] = len(model.weights_)
             if job.kind == "fit_sinc":
                 record_curve(model, split, result)
             elif job.estimator == PARETO:
@@ -89,8 +93,7 @@ def run_members(job: Job) -> Result:
                 "n_hidden": committee.n_hidden,
                 "fit_seconds": fitted - started,
                 "predict_seconds": time.process_time() - fitted,
-                "n_train": len(split.y_train),
-                "n_test": len(split.y_test),
+                **split.facts,
                 "error_unit": split.error_unit,
                 "range_unit": split.range_unit,
                 "target_offset": split.target_offset,

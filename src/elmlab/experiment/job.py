@@ -10,6 +10,7 @@ COMMITTEE = "elmlab.ELMCommitteeRegressor"
 PARETO = "elmlab.ParetoELMRegressor"
 EVOLUTIONARY = "elmlab.EvolutionaryELMRegressor"
 LEVENBERG_MARQUARDT = "elmlab.LevenbergMarquardtRegressor"
+AUTO = "elmlab.AutoELMRegressor"
 COMBINER_ARGUMENTS = ("combiner", "l1_ratio", "early_stop")
 
 
@@ -38,8 +39,10 @@ class Job:
 
     def model_seed(self, repetition: int) -> int:
         """An ELM and all committees of one width draw the same members."""
-        family = "members" if self.estimator in (ELM, COMMITTEE) else self.method
-        return seed_of(self.protocol["seed"], self.dataset, repetition, self.n_hidden, family)
+        width, family = self.n_hidden, self.method
+        if self.estimator in (ELM, COMMITTEE):
+            width, family = width or self.arguments.get("n_hidden"), "members"
+        return seed_of(self.protocol["seed"], self.dataset, repetition, width, family)
 
     def keys(self) -> dict[str, str]:
         """The columns that say whose results these are."""

@@ -31,6 +31,24 @@ def _is_state(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
 
 
+def _pack(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
+    """As JSON, in which {"array": name} stands for an array that has been moved to `arrays`."""
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, list):
+        return [_pack(item, f"{name}/{position}", arrays) for position, item in enumerate(value)]
+    if isinstance(value, dict):
+        return {key: _pack(item, f"{name}/{key}", arrays) for key, item in value.items()}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _unpack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, dict):
+        return arrays[value["array"]] if "array" in value else {k: _unpack(v, arrays) for k, v in value.items()}
+    return [_unpack(item, arrays) for item in value] if isinstance(value, list) else value
+
+
 @dataclass(frozen=True)
 class TableModel:
     estimator: Any
@@ -50,12 +68,12 @@ class TableModel:
         return cls(estimator, dataset.target, encodings, file.names, file.conventions | {"missing": missing})
 
     def save(self, path: Path) -> None:
-        state = {name: value for name, value in vars(self.estimator).items() if _is_state(name)}
-        arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, np.ndarray] = {}
+        state = {name: _pack(value, name, arrays) for name, value in vars(self.estimator).items() if _is_state(name)}
         header = {
             "estimator": f"elmlab.{type(self.estimator).__name__}",
             "arguments": self.estimator.get_params(),
-            "state": {name: np.array(value).item() for name, value in state.items() if name not in arrays},
+            "state": state,
             "target": self.target,
             "encodings": [asdict(encoding) for encoding in self.encodings],
             "file_columns": self.file_columns,
@@ -68,9 +86,7 @@ class TableModel:
         header, arrays = read_archive(path, "model")
         try:
             estimator = _our_class(header["estimator"])(**header["arguments"])
-            vars(estimator).update(
-                {name: value for name, value in (header["state"] | arrays).items() if _is_state(name)}
-            )
+            vars(estimator).update({k: _unpack(v, arrays) for k, v in header["state"].items() if _is_state(k)})
             encodings = [ColumnEncoding(**encoding) for encoding in header["encodings"]]
             if not np.isfinite(estimator.predict(np.zeros((1, sum(e.width for e in encodings))))).all():
                 raise ValueError("it predicts NaN")

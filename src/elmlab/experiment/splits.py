@@ -30,6 +30,12 @@ class Split:
     error_unit: float  # turns an error in y into the units that the study reports
     range_unit: float  # turns it into a share of the target's range
 
+    @property
+    def facts(self) -> dict[str, float]:
+        """The columns of a result row that all methods share."""
+        of_the_mean = float(np.sqrt(np.mean(np.square(self.y_test - self.y_train.mean())))) * self.error_unit
+        return {"n_train": len(self.y_train), "n_test": len(self.y_test), "rmse_of_mean": of_the_mean}
+
     def in_target_units(self, y: Array) -> Array:
         return self.target_offset + self.target_unit * y
 
@@ -94,6 +100,8 @@ class Splitter:
         if self._protocol["complete_rows"]:
             gaps = np.isnan([self._table[name].values for name in self._dataset.inputs])
             self._table = self._table.take(np.flatnonzero(~gaps.any(axis=0)))
+            if len(self._table) < _MIN_ROWS:
+                raise InputError(f"complete_rows leaves {job.dataset} only {len(self._table)} rows; turn it off.")
 
     def split(self, repetition: int) -> Split:
         protocol = self._protocol

@@ -130,7 +130,12 @@ class Study:
             if self.sinc_method.estimator != PARETO:
                 raise config_error([*self._key, "sinc_figure", "method"], "it has no front; did you mean 'elm_floo'?")
         if sweep := settings.get("l1_ratio_sweep"):
-            self._check_names("l1_ratio_sweep.method", [sweep["method"]], known_methods)
+            self._check_names(
+                "l1_ratio_sweep.method", [sweep["method"]], [*known_methods, *(m.label for m in self.methods)]
+            )
+            if labels := [m.label for m in self.methods if m.name == sweep["method"] != m.label]:
+                problem = f"{sweep['method']!r} varies its arguments; name one of its labels, such as {labels[0]!r}."
+                raise config_error([*self._key, "l1_ratio_sweep", "method"], problem)
 
     def _check_names(self, setting: str, names: Any, known: Any) -> None:
         for name in names:

@@ -1,0 +1,63 @@
+"""Compare a rebuild with the reference rows kept in the repository."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from elmlab.analysis.results import StudyResults
+from elmlab.common.archive import read_archive
+from elmlab.common.csv_files import read_csv, write_csv
+from elmlab.common.errors import InputError
+
+_CELL = ["dataset", "split", "method", "architecture"]
+_MEASURES = ["rmse_train", "rmse_test", "members_kept", "n_hidden"]
+TOLERANCE = 1e-3  # of a cell's mean; docs/reproducibility.md has the measurement behind it
+_CLOSED_FORM = ("elmlab.ELMRegressor", "elmlab.ELMCommitteeRegressor", "sklearn.linear_model.RidgeCV")
+
+
+def write_reference(study: Path, folder: Path) -> None:
+    runs = read_csv(study / "runs.csv")[[*_CELL, "repetition", *_MEASURES]]
+    rounded = {name: runs[name].map(lambda value: "" if pd.isna(value) else f"{value:.7g}") for name in _MEASURES}
+    write_csv(folder / f"{study.name}.csv", runs.assign(**rounded))
+
+
+def differences(pairs: pd.DataFrame, sensitive_methods: set[str]) -> Iterator[str]:
+    """`pairs` has each measure of a run, and the same with the suffix _reference."""
+    for cell, rows in pairs.groupby(_CELL):
+        for measure in _MEASURES:
+            ours, theirs = rows[measure], rows[f"{measure}_reference"]
+            name = f"{' '.join(filter(None, cell))} {measure}"
+            if (ours.isna() != theirs.isna()).any():
+                yield f"{name}: {ours.count()} results, but {theirs.count()} in the reference"
+                continue
+            allowed = TOLERANCE * abs(theirs.mean())
+            # Rounding can flip one comparison of a search, or a rank on sinc; that run is then a fresh draw.
+            if (cell[2] in sensitive_methods or cell[0] == "sinc") and len(rows) > 1:
+                allowed += 3 * theirs.std() / len(rows)
+            if abs(ours.mean() - theirs.mean()) > allowed:
+                yield f"{name}: {ours.mean():.6g}, but {theirs.mean():.6g} in the reference (allowed {allowed:.2g})"
+
+
+def verify(studies: list[Path], references: Path) -> None:
+    """Over the repetitions that both have, so a short rebuild can be checked too."""
+    n_cells = n_differing = 0
+    for study in studies:
+        for job_file in study.glob("jobs/*/*.npz"):
+            read_archive(job_file, "result")
+        if not (path := references / f"{study.name}.csv").exists():
+            print(f"{study.name}: there is no reference.")
+            continue
+        results, reference = StudyResults(study), read_csv(path)
+        pairs = results.runs.merge(reference, on=[*_CELL, "repetition"], suffixes=("", "_reference"))
+        methods = results.description["methods"]
+        found = list(differences(pairs, {m for m in methods if methods[m]["estimator"] not in _CLOSED_FORM}))
+        n_compared, n_known = (len(rows.drop_duplicates(_CELL)) for rows in (pairs, reference))
+        print(
+            f"{study.name}: {len(found)} differences in {n_compared} of the reference's {n_known} cells, "
+            f"over {len(pairs)} of its {len(reference)} runs."
+        )
+        print("".join(f"  {study.name} {line}\n" for line in found), end="")
+        n_cells, n_differing = n_cells + n_compared, n_differing + len(found)
+    if n_differing or not n_cells:
+        raise InputError(f"{n_differing} values differ from the reference." if n_cells else "Nothing has a reference.")

@@ -1,0 +1,45 @@
+"""A fit that goes on with more rows, when the earlier ones cannot be seen again.
+
+The QR factor of [1, H, Y] is updated. Summing H'H would be twice as fast, but would lose the minimum-norm fit.
+"""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from elmlab.core import EPS, Array
+from elmlab.core.design import Design
+from elmlab.core.least_squares import Ridge, Solution
+from elmlab.core.loo import ridge_grid
+from elmlab.core.spectrum import Spectrum, factor_spectrum
+
+
+def gram_root(upper: Array) -> Array:
+    """A matrix M with M'M equal to the matrix whose upper triangle is given."""
+    lengths = np.sqrt(upper.diagonal())
+    lengths[lengths == 0] = 1  # Equilibrated, so that a large target does not drown the hidden layer.
+    squares, vectors = eigh(upper / np.outer(lengths, lengths), lower=False)
+    return (vectors * np.sqrt(squares.clip(0))).T * lengths
+
+
+def ridge_by_gcv(spectrum: Spectrum, total_squares: Array, n_free: float) -> Array:
+    """Generalised cross-validation: LOO with every leverage replaced by their mean, which needs no rows."""
+    ridges = ridge_grid(spectrum, (1e4 * EPS) ** 2)
+    damping = ridges[:, None] / (np.square(spectrum.values) + ridges[:, None])
+    z_squares, n_left = np.square(spectrum.projected), max(n_free - len(spectrum.values), 0)
+    unexplained = np.maximum(total_squares - z_squares.sum(axis=0), EPS * total_squares) * (n_left > 0)
+    residual_squares = unexplained + np.square(damping) @ z_squares
+    return ridges[(residual_squares / np.maximum(n_left + damping.sum(axis=1), EPS)[:, None] ** 2).argmin(axis=0)]
+
+
+def solve_with_earlier_rows(
+    design: Design, earlier: Array | None, ridge: Ridge, n_rows: int, n_copies: float
+) -> Solution:
+    """`earlier` stands for the rows before; `n_rows` counts all rows, and `n_copies` sums their weights."""
+    R = design.factor(earlier)
+    spectrum = factor_spectrum(R, design.layer.n_hidden, design.intercept, n_rows)
+    if ridge == "loo":
+        total_squares = np.square(R[design.intercept :, design.n_unknowns :]).sum(axis=0)
+        ridges = ridge_by_gcv(spectrum, total_squares, max(n_rows, n_copies) - design.intercept)
+    else:
+        ridges = np.full(design.Y.shape[1], float(ridge))
+    return Solution(*spectrum.solve(ridges), ridges, factor=R)
