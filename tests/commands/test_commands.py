@@ -157,3 +157,23 @@ def test_intervals(elmlab):
     assert 0.7 < new["price"].between(bounds["lower"], bounds["upper"]).mean() < 0.9
     elmlab("fit homes.csv --target price --method elm --model m")
     assert "no intervals" in elmlab("predict m new.csv --interval 0.8", 1).err
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("400,410,c\n1,2,red\n,,\n3,4,BLUE\n", [3, None, 7]),
+        (",,red\n1,2,red\n3,4,blue\n", [None, 3, 7]),
+        ("c,410,400\nred,1.125,2.125\nTotal,2,2\n", [3.25, 4]),
+    ],
+)
+def test_no_row_of_a_prediction_file_is_lost(elmlab, content, expected):
+    inputs = np.random.default_rng(0).uniform(0, 12, (200, 2)).round(1)
+    frame = pd.DataFrame(
+        {"400": inputs[:, 0], "410": inputs[:, 1], "c": ["red", "blue"] * 100, "y": inputs.sum(axis=1)}
+    )
+    frame.to_csv("train.csv", index=False, sep=";", decimal=",")
+    elmlab("fit train.csv --target y --model m")
+    Path("new.csv").write_text(content)
+    expected = [value or np.median(inputs, axis=0).sum() for value in expected]
+    assert_allclose(predictions(elmlab("predict m new.csv")), expected, atol=0.05)

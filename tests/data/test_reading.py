@@ -133,7 +133,7 @@ def test_an_ambiguous_file_names_the_line_and_the_option_that_settles_it(read, c
     [
         ("", "empty"),
         ("x,price\n", "no rows"),
-        ("x,prize\n1,2\n", "no column 'price'; did you mean 'prize'"),
+        ("x,prize\n1,2\n", "no column 'price'.*; did you mean 'prize'"),
         ("x,price\n1,a\n2,b\n", "holds text"),
         ("x,price\n1,\n2,\n", "no values"),
         ("price\n1\n2\n", "no column is left"),
@@ -190,3 +190,38 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
         read(CLEAN)
+
+
+ROWS = [(i, round(50 + 3.7 * (i * 7 % 11), 1), 100 + i * i) for i in range(1, 13)]
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "footer", "target", "n_inputs"),
+    [
+        (",0,1", "{0},{1},{2}", "", 3, 1),
+        ("0,1", "{1},{2}", "", 2, 1),
+        ("land,2020,2021", "x,{1},{2}", "", 3, 2),
+        ("7,2021", "{1},{2}", "", "2021", 1),
+        ('"a" "price"', '"{0}" {1} {2}', "", "price", 1),
+        ("M,?,?", "M,{1},{2}", "", 3, 2),
+        ("t,a,price", "x,{1},{2}", "Total (all),1,1\nSD,2,2", "price", 2),
+        ("a,# sold", "{1},{2}", "", "# sold", 1),
+    ],
+)
+def test_headers_and_footers_that_look_like_data(read, header, line, footer, target, n_inputs):
+    dataset = read("\n".join([header, *(line.format(*row) for row in ROWS), footer]), target=target)
+    assert dataset.table[dataset.target].values.tolist() == [row[2] for row in ROWS]
+    assert len(dataset.inputs) == n_inputs
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ('a,price\n"big,1\nb,2\ntv",3\nc,4\n', "runs on from line 2"),
+        ("a,price\n13/01/51,1\n13/01/80,2\n", "1969 to 2068"),
+        ("a,price\n3,1\n4%,2\n", "divided by 100"),
+        ("a\tprice\n950\t1\n1.200\t2\n", "--decimal"),
+    ],
+)
+def test_a_doubtful_reading_is_announced(read, content, warning):
+    assert any(warning in text for text in read(content).table.warnings)

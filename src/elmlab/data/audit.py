@@ -19,7 +19,7 @@ def is_label(column: Column) -> bool:
     return column.kind == "text" and len(column.categories) > max(20, 0.9 * n_present)
 
 
-def _is_row_id(column: Column) -> bool:
+def is_row_id(column: Column) -> bool:
     values = column.values
     if column.kind != "number" or len(values) < 8 or (values % 1 != 0).any() or len(np.unique(values)) < len(values):
         return False
@@ -57,7 +57,7 @@ def audit(table: Table, target: str, inputs: list[str]) -> Iterator[str]:
     yield from _leaks(table[target], [table[name] for name in inputs if table[name].kind == "number"])
     for name in [*inputs, target]:
         column = table[name]
-        if name != target and _is_row_id(column):
+        if name != target and is_row_id(column):
             yield f"The input {name!r} looks like a row id; leave it out with --drop."
         if len({normalize("NFKC", category).casefold().rstrip(".") for category in column.categories}) < len(
             column.categories

@@ -120,6 +120,13 @@ class ColumnTyper:
                     f"{self._where(name, cells, cell)}, which otherwise holds {kind_name}s. Mend it, or pass "
                     f"--missing {as_text(cell)[:60]!r} to read it as missing{otherwise}."
                 )
+        if kind_name == "date" and (short := next(filter(dates.has_short_year, readings), None)):
+            self._warnings.append(
+                f"The last number is read as a year from 1969 to 2068 where {self._where(name, cells, short)}."
+            )
+        percents = [cell for cell in readings if "%" in str(cell)]
+        if 0 < len(percents) < len(readings):
+            self._warnings.append(f"Only some cells are divided by 100: {self._where(name, cells, percents[0])}.")
         chosen = getattr(self._options, kind.option)
         misfits = {
             c: [cell for cell in readings if c not in readings[cell]]
@@ -148,6 +155,10 @@ class ColumnTyper:
             # Files with decimal commas are parted by semicolons, hardly ever by commas.
             if delimiter != ";" and "," not in str(cell):
                 convention = "."
+                if delimiter != "," and (np.abs(first) >= 100).any() and (first == others[0]).any():
+                    self._warnings.append(
+                        f"The point is read as a decimal mark where {where}; --decimal ',' changes that."
+                    )
             elif delimiter == ",":
                 convention = "."
                 self._warnings.append(

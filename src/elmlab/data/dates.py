@@ -19,15 +19,29 @@ _DATE = re.compile(
 )
 
 
+class _FixedCentury(parser.parserinfo):
+    """By default the century of a two-digit year would depend on today's date."""
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if year > 99 or century_specified else year + (2000 if year < 69 else 1900)
+
+
+def has_short_year(cell: Cell) -> bool:
+    return isinstance(cell, str) and bool(re.match(r"\s*\d\d?([-/.])\w+\1\d\d\b", cell))
+
+
 def looks_like_date(cell: Cell) -> bool:
     return isinstance(cell, str) and bool(_DATE.fullmatch(cell.strip()))
+
+
+_CALENDAR = _FixedCentury()
 
 
 def _days(text: str, day_first: bool) -> float:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        moment = parser.parse(text, default=_EPOCH, dayfirst=day_first)
+        moment = parser.parse(text, _CALENDAR, default=_EPOCH, dayfirst=day_first)
     if moment.tzinfo:
         moment = moment.astimezone(UTC).replace(tzinfo=None)
     return (moment - _EPOCH).total_seconds() / 86400

@@ -20,7 +20,7 @@ _SAMPLE_CHARACTERS, _SAMPLE_RECORDS = 1 << 20, 300
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record that is not blank, with the line on which it starts."""
+    """Each record but empty lines, with the line on which it starts."""
     lines: Any = io.StringIO(f"{text}\n{_END}")
     if delimiter == " ":
         lines = (line.replace("\t", " ").replace("\xa0", " ").strip(" \n") + "\n" for line in lines)
@@ -31,7 +31,7 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
                 return
             if record and _END in record[-1]:
                 break
-            if any(record):
+            if record:
                 yield line, record
             line = reader.line_num + 1
     except csv.Error:
@@ -44,7 +44,7 @@ def _fitness(sample: str, delimiter: str) -> float:
     records = []
     try:
         for _, record in islice(_records(sample, delimiter), _SAMPLE_RECORDS):
-            if not record[0].startswith("#"):
+            if any(record) and not record[0].startswith("#"):
                 records.append(record)
     except InputError:  # The sample may end inside a quote.
         pass
@@ -56,14 +56,15 @@ def _fitness(sample: str, delimiter: str) -> float:
     numeric = sum(len(cell) for cell in cells if looks_numeric(cell)) / max(1, sum(map(len, cells)))
     if delimiter == _ONE_COLUMN:
         return 2 * numeric
-    return n_regular / len(records) + numeric if length > 1 else -1
+    return n_regular / len(records) + numeric if length > 1 and (numeric or delimiter != " ") else -1
 
 
-def read_delimited(text: str, delimiter: str | None) -> Grid:
+def read_delimited(text: str, delimiter: str | None, decimal: str | None) -> Grid:
     if declared := re.match(r'(?i)"?sep=(.)"?.*', text):  # Excel's own hint
         text, delimiter = text[declared.end() :], delimiter or declared[1]
     if delimiter is None:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _fitness(text[:_SAMPLE_CHARACTERS], candidate))
+        candidates = [mark for mark in _DELIMITERS if mark != decimal or '"' in text]
+        delimiter = max(candidates, key=lambda candidate: _fitness(text[:_SAMPLE_CHARACTERS], candidate))
     else:
         delimiter = ({name: mark for mark, name in _DELIMITERS.items()} | {"\\t": "\t"}).get(delimiter, delimiter)
         if len(delimiter) != 1 or delimiter in '"\n':
@@ -80,4 +81,9 @@ def read_delimited(text: str, delimiter: str | None) -> Grid:
         lines.append(line)
         rows.append(record)
     description = f"text, fields parted by {_DELIMITERS.get(delimiter, repr(delimiter))}"
-    return Grid(rows, lines, description, delimiter=delimiter)  # type: ignore[arg-type]
+    grid = Grid(rows, lines, description, delimiter=delimiter)  # type: ignore[arg-type]
+    if '"' in text and (long := [n for n, row in zip(lines, rows, strict=True) if any("\n" in cell for cell in row)]):
+        grid.warnings.append(
+            f"A quoted field runs on from line {long[0]}; if that quote is a stray one, rows are lost in it."
+        )
+    return grid

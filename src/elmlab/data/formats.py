@@ -62,4 +62,4 @@ def read_grid(path: Path, options: ReadOptions) -> Grid:
     text = _decode(content, options.encoding).lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
     if re.search(r"(?im)^[ \t]*@attribute\s", text[: 1 << 20]):
         return read_arff(text)
-    return read_delimited(text, options.delimiter)
+    return read_delimited(text, options.delimiter, options.decimal)

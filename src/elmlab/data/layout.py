@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -12,7 +13,9 @@ from elmlab.data.grid import Cell, Grid
 from elmlab.data.numbers import is_missing, looks_numeric, tidy
 
 _SAMPLE_ROWS = 100
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean):?")
+_TOTAL = re.compile(
+    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|average|mean|median|sd|std|min|max|count)(:| ?\(.*\))?"
+)
 
 
 def name_key(name: object) -> str:
@@ -52,6 +55,7 @@ class _Body:
         head = rows[:_SAMPLE_ROWS]
         sample = head[len(head) // 2 :]
         self.width = sorted(map(_n_filled, sample))[len(sample) // 2]
+        self._occurrences = Counter(place for row in head for place in enumerate(row))
         self.value_columns = []
         for position, cells in enumerate(zip_longest(*sample, fillvalue="")):
             present = [cell for cell in cells if not is_missing(cell)]
@@ -65,8 +69,18 @@ class _Body:
         return n_values, len(cells) - n_values
 
     def is_data(self, row: list[Cell]) -> bool:
+        """It has no word where the values are, and either a value or a category that recurs."""
         n_values, n_words = self.count(row)
-        return n_values > 0 and not n_words
+        recurs = any(self._occurrences[place] > 1 for place in enumerate(row) if _is_filled(place[1]))
+        return not n_words and (n_values > 0 or recurs)
+
+
+def _counts_up(row: list[Cell]) -> bool:
+    """Like the names 0, 1, 2 that pandas gives, or like years."""
+    numbers = [int(text) for text in map(as_text, row) if text.isdecimal() and len(text) < 5]
+    if len(numbers) < max(2, sum(map(_is_value, row))) or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+        return False
+    return numbers[0] == 0 or 1800 < numbers[0] < 2100
 
 
 def _find_header(rows: list[list[Cell]], lines: list[int], body: _Body, wanted: set[str]) -> tuple[int | None, int]:
@@ -76,15 +90,20 @@ def _find_header(rows: list[list[Cell]], lines: list[int], body: _Body, wanted: 
         return 2 * _n_filled(row) > body.width
 
     head = rows[:_SAMPLE_ROWS]
-    for index, row in enumerate(head):
-        if is_wide(row) and any(name_key(cell).lstrip("# ") in wanted for cell in row) and not body.is_data(row):
-            return index, index + 1
     first_data = next((i for i, row in enumerate(head) if body.is_data(row) and is_wide(row)), len(head))
-    if first_data == 0 and len(rows[0]) > 2 and [as_text(c) for c in rows[0]] == list(map(str, range(len(rows[0])))):
-        return 0, 1  # pandas' default names
+    for index, row in enumerate(head[: first_data + 1]):
+        # A small number on its own is a position, not a name.
+        expected = {name for name in wanted if len(wanted) > 1 or not name.isdecimal() or int(name) > len(row)}
+        found = expected & {name_key(as_text(cell)).removeprefix(mark) for cell in row for mark in ("", "# ", "#")}
+        if is_wide(row) and found and (found == expected or not body.is_data(row)):
+            return index, index + 1
     above = [index for index in range(first_data) if is_wide(rows[index])]
     if not above:
-        # Sparse rows of values are data too; only words above them are a title.
+        below = [cell for row in head[first_data + 1 :] for cell in row if looks_numeric(cell)]
+        is_toy = len(head[first_data]) < 3 and all(as_text(cell).isdecimal() for cell in below) if below else True
+        if not is_toy and _counts_up(head[first_data]) and not any(map(_counts_up, head[first_data + 1 :])):
+            return first_data, first_data + 1
+        # Sparse rows are data too; only words above them are a title.
         return None, next((i for i, row in enumerate(head) if body.is_data(row)), 0)
     index = max(above, key=lambda i: (not str(rows[i][0]).startswith("#"), min(_n_filled(rows[i]), body.width)))
     n_values, n_words = body.count(rows[index])
@@ -114,8 +133,12 @@ def _unique_names(header: list[Cell], warnings: list[str]) -> list[str]:
     return list(names.values())
 
 
-def find_layout(grid: Grid, header_line: int | None, wanted: Collection[str] = ()) -> Layout:
-    """`wanted` are names that the header is expected to have. What is skipped is added to the grid's warnings."""
+def find_layout(grid: Grid, header_line: int | None, wanted: Collection[str], every_row: bool) -> Layout:
+    """`wanted` are names that the header is expected to have. What is skipped is added to the grid's warnings.
+
+    With `every_row`, as for predictions, any line below the header that has the table's fields stays a row.
+    """
+    keys = {name_key(name) for name in wanted}
     if grid.names is not None:
         if not grid.rows:
             raise InputError("it has no rows.")
@@ -128,7 +151,7 @@ def find_layout(grid: Grid, header_line: int | None, wanted: Collection[str] = (
         raise InputError("it is empty.")
     body = _Body(rows)
     if header_line is None:
-        header_index, start = _find_header(rows, lines, body, {name_key(name) for name in wanted})
+        header_index, start = _find_header(rows, lines, body, keys)
     elif header_line == 0:
         header_index, start = None, 0
     elif header_line in lines:
@@ -136,15 +159,30 @@ def find_layout(grid: Grid, header_line: int | None, wanted: Collection[str] = (
     else:
         raise InputError(f"--header-line {header_line} is blank, or past the end.")
     header = [] if header_index is None else list(rows[header_index])
-    if header and str(header[0]).startswith("# "):  # as NumPy's savetxt writes it
+    if header and str(header[0]).startswith("# ") and name_key(header[0]) not in keys:  # as NumPy's savetxt writes it
         header[0] = str(header[0])[2:]
     elif header[:1] == ["#"] and grid.delimiter == " " and len(header) == body.width + 1:
         del header[0]
     where = "none" if header_index is None else f"line {lines[header_index]}"
 
-    rows, lines = _without_remarks(rows[start:], lines[start:], header, body, grid.warnings)
+    if every_row:
+        first = filled[start - 1] + 1 if header else filled[start]
+        n_fields = max(len(header), body.width)
+        kept_rows = [i for i in range(first, len(grid.rows)) if len(grid.rows[i]) > 1 or n_fields == 1]
+        if lone := [grid.lines[i] for i in filled[start:] if len(grid.rows[i]) == 1 < n_fields]:
+            grid.warnings.append(f"{len(lone)} lines have a single field, and get no row: {str(lone[:8])[1:-1]}.")
+        rows, lines = [grid.rows[i] for i in kept_rows], [grid.lines[i] for i in kept_rows]
+        if blank := [line for row, line in zip(rows, lines, strict=True) if not _n_filled(row)]:
+            grid.warnings.append(
+                f"{len(blank)} rows are empty, and count as all missing: lines {str(blank[:8])[1:-1]}."
+            )
+            rows = [row if _n_filled(row) else [""] * max(len(header), len(row)) for row in rows]
+    else:
+        rows, lines = _without_remarks(rows[start:], lines[start:], header, body, grid.warnings)
     if not rows:
         raise InputError("it has no rows of data.")
+    if header and all(len(row) == len(header) + 1 and row[0] == str(n) for n, row in enumerate(rows, 1)):
+        header.insert(0, "")  # R writes row names without a name for them.
     _check_lengths(rows, lines, header, where)
     padded = zip_longest(header, zip_longest(*rows, fillvalue=""), fillvalue="")
     kept = [(name, cells) for name, cells in padded if _is_filled(name) or any(map(_is_filled, cells))]
@@ -155,7 +193,11 @@ def find_layout(grid: Grid, header_line: int | None, wanted: Collection[str] = (
 def _without_remarks(
     rows: list[list[Cell]], lines: list[int], header: list[Cell], body: _Body, warnings: list[str]
 ) -> tuple[list[list[Cell]], list[int]]:
-    skipped = {index for index, row in enumerate(rows) if row == header or (len(row) == 1 and str(row[0])[0] == "#")}
+    skipped = {
+        index
+        for index, row in enumerate(rows)
+        if row == header or (len(row) == 1 and str(row[0])[0] == "#" and not is_missing(row[0]))
+    }
     width = max(len(header), body.width)
     if width > 1:
         for index in range(len(rows) - 1, max(0, len(rows) - 10), -1):
@@ -177,7 +219,7 @@ def _without_remarks(
 def _check_lengths(rows: list[list[Cell]], lines: list[int], header: list[Cell], where: str) -> None:
     """A field too many or too few shifts the values after it into the wrong columns."""
     model = header or rows[0]
-    needed = max(position for position, cell in enumerate(model, 1) if _is_filled(cell))
+    needed = max(position for position, cell in enumerate(model, 1) if _is_filled(cell) or not header)
     for row, line in zip(rows, lines, strict=True):
         if len(row) != len(model) and (len(row) < needed or any(map(_is_filled, row[needed:]))):
             raise InputError(

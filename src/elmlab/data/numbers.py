@@ -13,7 +13,8 @@ MISSING_MARKS = frozenset(
 _CURRENCY = r"(?:[$€£¥₹]|R\$|US\$|USD|EUR|GBP|CHF)"
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])?(?:{_CURRENCY} ?)?(?P<inner_sign>[-+])? ?(?P<digits>[.,]?[0-9][0-9.,' ]*?)"
-    rf"(?:[eEdD](?P<exponent>[-+]?[0-9]+))?(?P<late_minus>-)? ?(?:(?P<percent>%)|{_CURRENCY})?(?(open)\))"
+    rf"(?:(?:[eE]|[dD](?=[-+]))(?P<exponent>[-+]?[0-9]+))?"
+    rf"(?P<late_minus>-)? ?(?:(?P<percent>%)|{_CURRENCY})?(?(open)\))"
 )
 _PLAIN_SIGNS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'", "\u200b": "", "\ufeff": ""}

@@ -26,9 +26,9 @@ def naming(path: object) -> Iterator[None]:
 class TableFile:
     """A file whose columns have been found but not yet typed, so that those which are left out cannot fail."""
 
-    def __init__(self, path: Path, options: ReadOptions, wanted: Collection[object] = ()) -> None:
+    def __init__(self, path: Path, options: ReadOptions, wanted: Collection[object], every_row: bool = False) -> None:
         self._options, self._grid = options, read_grid(path, options)
-        self._layout = find_layout(self._grid, options.header_line, [str(w) for w in wanted if not str(w).isdecimal()])
+        self._layout = find_layout(self._grid, options.header_line, list(map(str, wanted)), every_row)
         self._grid.rows = []
         self.names, self.has_names = list(self._layout.names), self._layout.has_names
         self.description = f"{self._grid.description}; header: {self._layout.header}"
@@ -46,7 +46,9 @@ class TableFile:
             raise InputError(
                 f"no header was found, so there is no column {column!r}; use a position, or --header-line."
             )
-        raise InputError(f"there is no column {column!r}; {nearest(column, self.names)}")
+        raise InputError(
+            f"there is no column {column!r} (header: {self._layout.header}); {nearest(column, self.names)}"
+        )
 
     def table(self, kinds: Mapping[str, str | None], presumed: dict[str, str] | None = None) -> Table:
         """The columns named in `kinds`, in the file's order. A kind of None is inferred."""
@@ -58,6 +60,9 @@ class TableFile:
             for name, cells in zip(self.names, self._layout.columns, strict=True)
             if name in kinds
         ]
-        columns = typer.type_all(wanted, presumed or {}, self._grid.delimiter)
-        self.conventions = typer.conventions
+        presumed, delimiter = dict(presumed or {}), self._grid.delimiter or ""
+        if presumed.get("delimiter") != delimiter:  # Another kind of file may well have another decimal mark.
+            presumed.pop("decimal", None)
+        columns = typer.type_all(wanted, presumed, delimiter)
+        self.conventions = typer.conventions | {"delimiter": delimiter}
         return Table(columns, np.arange(1, len(self._layout.lines) + 1), warnings)

@@ -8,7 +8,7 @@ import numpy as np
 from elmlab.common.errors import InputError
 from elmlab.common.files import file_sha256
 from elmlab.data import limits
-from elmlab.data.audit import audit, is_label
+from elmlab.data.audit import audit, is_label, is_row_id
 from elmlab.data.generated import generate
 from elmlab.data.grid import ReadOptions
 from elmlab.data.reading import TableFile, naming
@@ -43,7 +43,7 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
             kinds[roles["group"]] = "text"
 
         table = _usable_rows(file.table(kinds), roles)
-        inputs = _usable_inputs(table, [name for name in table.names if name not in roles.values()])
+        inputs = _usable_inputs(table, [name for name in table.names if name not in roles.values()], file.has_names)
         table.warnings.extend(audit(table, roles["target"], inputs))
         for what, found in (("rows", len(table)), ("inputs", len(inputs))):
             if source.get(what, found) != found:
@@ -69,18 +69,22 @@ def _usable_rows(table: Table, roles: dict[str, str]) -> Table:
     return table
 
 
-def _usable_inputs(table: Table, names: list[str]) -> list[str]:
+def _usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:
     widths = {}
     for name in names:
         column = table[name]
         if np.isnan(column.values).all():
             table.warnings.append(f"The input {name!r} is empty, and was left out.")
+        elif has_header and name == "column_1" and is_row_id(column):
+            table.warnings.append("The unnamed first column is a row id, and was left out.")
         elif is_label(column):
             table.warnings.append(f"The input {name!r} is text that hardly repeats, like a row id, and was left out.")
         else:
             widths[name] = len(column.categories) or 1
     if not widths:
-        raise InputError("no column is left as an input; check --drop and --delimiter.")
+        raise InputError(
+            " ".join(["no column is left as an input; check --drop and --delimiter.", *table.warnings[-2:]])
+        )
     n_encoded, widest = sum(widths.values()), max(widths, key=widths.__getitem__)
     if n_encoded > limits.MAX_COLUMNS or n_encoded * len(table) > limits.MAX_ENCODED_VALUES:
         raise InputError(

@@ -101,7 +101,7 @@ class TableModel:
         names = [encoding.name for encoding in self.encodings]
         options = ReadOptions.of(settings | {"missing": [*self.reading["missing"], *settings.get("missing", [])]})
         with naming(path):
-            file = TableFile(path, options, wanted=names)
+            file = TableFile(path, options, wanted=names, every_row=True)
             if not file.has_names:
                 file.names = self._names_by_position(len(file.names))
             found = {file.find(name, by_position=False): name for name in names}
@@ -109,7 +109,7 @@ class TableModel:
             table = file.table({encoding.name: encoding.kind for encoding in self.encodings}, self.reading)
         for encoding in self.encodings:
             column = table[encoding.name]
-            if unseen := sorted(set(column.categories) - set(encoding.categories)):
+            if unseen := [c for c, place in zip(column.categories, encoding.places(column), strict=True) if place < 0]:
                 n_rows = np.count_nonzero((encoding.positions(column) < 0) & ~np.isnan(column.values))
                 table.warnings.append(
                     f"Column {encoding.name!r} has categories unseen in training, in {n_rows} rows, which count as "
