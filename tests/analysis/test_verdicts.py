@@ -27,6 +27,9 @@ def results_of(folder, paper, cells, repetitions=50, sweep=None):
     )
     (folder / "details").mkdir(exist_ok=True)
     runs.to_csv(folder / "runs.csv", index=False)
+    if "rmse_loo" in runs:
+        runs.to_csv(folder / "details" / "search_progress.csv", index=False)
+        runs.drop(columns="rmse_loo").to_csv(folder / "runs.csv", index=False)
     if sweep:
         pd.DataFrame(sweep).to_csv(folder / "details" / "l1_ratio_sweep.csv", index=False)
     study = {
@@ -81,7 +84,7 @@ def test_multiobjective_claims_follow_the_rows(tmp_path, value, span, outcome):
             for method in ["lm", "elm", "e_elm", "elm_floo", "elm_floo_grown", "random_search", "elm_loo_sized"]:
                 width = paper["tables"][split].get(dataset, {}).get(method, {}).get("n_hidden", 9)
                 measures = dict.fromkeys(
-                    ["rmse_train", "rmse_test", "rmse_loo_lowest", "n_hidden"], value if "floo" in method else 1
+                    ["rmse_train", "rmse_test", "rmse_loo", "n_hidden"], value if "floo" in method else 1
                 )
                 keys = {"dataset": dataset, "split": split, "method": method, "architecture": width}
                 cells.append(keys | measures | {"front_loo_ratio": span, "front_norm_ratio": span})

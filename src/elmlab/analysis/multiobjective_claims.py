@@ -9,7 +9,7 @@ from elmlab.analysis import verdicts
 from elmlab.analysis.multiobjective_tables import FLOO, GROWN, LOO_SIZED, RANDOM
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.tables import number
-from elmlab.analysis.verdicts import BY_CASES, Claim, by_cases, means_of, paired_values, tally
+from elmlab.analysis.verdicts import BY_CASES, Claim, Undecidable, by_cases, means_of, paired_values, tally
 
 _CONFLICT = 1.05
 
@@ -56,7 +56,20 @@ def _fewer_nodes(results: StudyResults) -> tuple[str, str]:
 
 
 def _swarm_optimises(results: StudyResults) -> tuple[str, str]:
-    means = means_of(_values(results, [FLOO, RANDOM], "rmse_loo_lowest"))
+    paired, progress = _values(results, [FLOO, RANDOM], "rmse_test"), results.detail("search_progress")
+    if progress is None:
+        raise Undecidable("The study has no record of the searches' progress.")
+    keys = ["dataset", "split", "method", "architecture", "repetition"]
+    ends = results.ok.merge(progress.groupby(keys, as_index=False)["rmse_loo"].min(), on=keys)
+    ends = ends[ends["split"] == "resampled"]
+    means = pd.DataFrame(
+        {
+            dataset: ends[(ends["dataset"] == dataset) & ends["repetition"].isin(table.index)]
+            .groupby("method")["rmse_loo"]
+            .mean()
+            for dataset, table in paired.items()
+        }
+    ).T
     gains = 1 - means[FLOO] / means[RANDOM]
     return by_cases(gains > 0), f"Lower on {tally(results, gains > 0)}, by {gains.min():.0%} to {gains.max():.0%}."
 

@@ -17,7 +17,6 @@ def record_search(model: Any, split: Split, row: Row, result: Result) -> None:
         picked = model.select(pick)
         row[f"rmse_test_{pick}"] = rmse(picked.predict(split.X_test), split.y_test) * split.error_unit
         row[f"n_hidden_{pick}"] = picked.n_hidden_
-    row["rmse_loo_lowest"] = float(np.sqrt(model.pareto_front_[0, 0])) * split.error_unit
     row["front_size"] = len(model.pareto_front_)
     # A front that is short in either objective shows no conflict between them.
     with np.errstate(divide="ignore", invalid="ignore"):
