@@ -6,6 +6,7 @@ Its splits are not those of the study `baselines`.
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from harness import STAND_INS, problem
 from joblib import Parallel, delayed
 
 from elmlab import AutoELMRegressor
+from elmlab.analysis.docs import refill
 from elmlab.analysis.tables import Cell, Table, number
 from elmlab.core.stack import Recipe
 from elmlab.data.sources import catalogue
@@ -66,8 +68,10 @@ def main(variants: list[str]) -> None:
         rows.append([variant, *cells, number(own["covered"].min(), ".0%")])
     caption = "Relative to the whole method, on all 16 data sets: five splits of the small ones, one of the others."
     header = ["Left out", "RMSE, geometric mean", "RMSE, worst", "CPU time", "Lowest coverage"]
-    print(Table("ablation", "Ablation", caption, header, rows).markdown())
+    print(text := Table("ablation", "Ablation", caption, header, rows).markdown())
+    if "--write-docs" in sys.argv:
+        refill(Path(__file__).parents[1] / "docs" / "auto-elm.md", {"bench/ablation": text})
 
 
 if __name__ == "__main__":
-    main(["nothing", *sys.argv[1:]] if sys.argv[1:] else list(VARIANTS))
+    main(list(VARIANTS))

@@ -183,6 +183,8 @@ def test_limits(read, monkeypatch):
         read(far_cell.getvalue())
     with pytest.raises(InputError, match="'code' has 6,000 categories"):
         read("code,price\n" + "".join(f"c{i // 2},{i}\n" for i in range(12_000)))
+    with pytest.raises(InputError, match="line longer"):
+        read(gzip.compress(b"0" * (5 << 20)))
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2000)
     for packed in (gzip.compress(b"1,2\n" * 999), workbook({"a": FRAME})):
         with pytest.raises(InputError, match="unpacks to more than the limit"):

@@ -1,11 +1,10 @@
 """Text whose fields are parted by commas, semicolons, tabs, bars or spaces."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from elmlab.common.errors import InputError
@@ -21,7 +20,7 @@ _SAMPLE_CHARACTERS, _SAMPLE_RECORDS = 1 << 20, 300
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each record but empty lines, with the line on which it starts."""
-    lines: Any = io.StringIO(f"{text}\n{_END}")
+    lines: Any = chain((line[0] for line in re.finditer(r".+\n?|\n", text)), [_END])
     if delimiter == " ":
         lines = (line.replace("\t", " ").replace("\xa0", " ").strip(" \n") + "\n" for line in lines)
     reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1

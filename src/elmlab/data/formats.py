@@ -28,7 +28,9 @@ def _content(path: Path) -> bytes:
         with gzip.open(path) as stream:
             while stream.read(1 << 22):  # Measured before it is held.
                 limits.check_size(stream.tell(), unpacked=True)
-        return gzip.decompress(path.read_bytes())
+            size = stream.tell()
+            stream.seek(0)
+            return stream.read(size)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"its gzip packing is damaged ({error}).") from error
 
@@ -59,6 +61,7 @@ def read_grid(path: Path, options: ReadOptions) -> Grid:
     for magic, name in _OTHER_FORMATS.items():
         if content.startswith(magic):
             raise InputError(f"it is {name}; save it as CSV, xlsx, ARFF or Parquet.")
+    limits.check_text(content)
     text = _decode(content, options.encoding).lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
     if re.search(r"(?im)^[ \t]*@attribute\s", text[: 1 << 20]):
         return read_arff(text)

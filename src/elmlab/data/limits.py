@@ -4,6 +4,7 @@ from elmlab.common.errors import InputError
 
 MAX_FILE_BYTES = 500 << 20
 MAX_UNPACKED_BYTES = 500 << 20
+MAX_LINE_BYTES = 4 << 20
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 5000  # in the file, and after text is encoded
 MAX_ENCODED_VALUES = 250_000_000
@@ -22,3 +23,12 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         raise InputError(
             f"it spans {n_rows:,} rows x {n_columns:,} columns, more than the limit of {MAX_CELLS:,} cells."
         )
+
+
+def check_text(content: bytes) -> None:
+    """Before decoding, which takes several copies."""
+    if content.count(b"\n") + max(content.count(mark) for mark in b",;\t|") > MAX_CELLS:
+        raise InputError(f"it has more than the limit of {MAX_CELLS:,} cells.")
+    for start in range(0, len(content) - MAX_LINE_BYTES, MAX_LINE_BYTES):
+        if all(content.find(end, start, start + MAX_LINE_BYTES) < 0 for end in b"\n\r"):
+            raise InputError(f"it has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
