@@ -1,7 +1,6 @@
 # Used only with --sdm conda. The library itself comes from the checkout; the versions are the lock's.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
