@@ -1,4 +1,4 @@
-"""The two BLAS calls of the hot path, on C-ordered float64 arrays.
+"""The BLAS and LAPACK calls of the hot path, on C-ordered float64 arrays.
 
 SciPy's Python wrappers hold the GIL, which serialises a committee's threads. NumPy's products cannot
 accumulate in place, and run on a second OpenBLAS whose idle threads spin against SciPy's. So these
@@ -9,7 +9,7 @@ import ctypes
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cython_blas
+from scipy.linalg import cython_blas, cython_lapack
 
 from elmlab.core import Array
 
@@ -20,12 +20,12 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 
 
 def _routine(name: str, n_arguments: int) -> Any:
-    capsule = cython_blas.__pyx_capi__[name]
+    capsule = (cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__)[name]
     prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)
     return prototype(_capsule_pointer(capsule, _capsule_name(capsule)))
 
 
-_dgemm, _dsyrk = _routine("dgemm", 13), _routine("dsyrk", 10)
+_dgemm, _dsyrk, _dposv = _routine("dgemm", 13), _routine("dsyrk", 10), _routine("dposv", 8)
 _ZERO, _ONE = ctypes.byref(ctypes.c_double(0)), ctypes.byref(ctypes.c_double(1))
 _Integer = ctypes.c_int if b" int *" in _capsule_name(cython_blas.__pyx_capi__["dsyrk"]) else ctypes.c_int64
 
@@ -61,6 +61,16 @@ def add_gram(tile: Array, gram: Array) -> None:
     n, k = _size(side), _size(length)
     a, c = _address(tile, (side, length)), _address(gram, (side, side))
     _dsyrk(b"L", b"T", n, k, _ONE, a, k, _ONE, c, n)
+
+
+def solve_positive(upper: Array, right_sides: Array) -> tuple[Array, Array, bool]:
+    """For a symmetric matrix given by its upper triangle: its lower Cholesky factor, the solutions, and failure."""
+    (side, count), info = right_sides.shape, _Integer(0)
+    factor, solved, n = np.array(upper, order="C"), np.array(right_sides.T, order="C"), _size(side)
+    _dposv(
+        b"L", n, _size(count), _address(factor, (side, side)), n, _address(solved, (count, side)), n, ctypes.byref(info)
+    )
+    return factor.T, solved.T, info.value != 0
 
 
 def aligned(size: int) -> Array:

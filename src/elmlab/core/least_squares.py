@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from elmlab.core import EPS, Array
-from elmlab.core.blas import product
+from elmlab.core.blas import product, solve_positive
 from elmlab.core.design import Design
 from elmlab.core.duplicates import merged_weights
 from elmlab.core.loo import loo_residuals, ridge_by_loo, ridge_grid
@@ -62,7 +62,7 @@ def cholesky_solve(upper: Array, right_sides: Array) -> tuple[Array, Array, floa
     low, which the thresholds allow for, is 2e-8.
     """
     stacked = np.concatenate([right_sides, _probes(len(upper))], axis=1)
-    lower, solved, failed = lapack.dposv(upper.T, stacked, lower=True)
+    lower, solved, failed = solve_positive(upper, stacked)
     condition = np.inf if failed else upper.trace() * blas.dnrm2(solved[:, -_N_PROBES:].ravel("K"))
     return lower, solved[:, :-_N_PROBES], 1 / condition
 

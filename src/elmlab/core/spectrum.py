@@ -71,9 +71,10 @@ def exact_spectrum(design: Design, for_loo: bool) -> tuple[Spectrum, Array]:
 
 
 def _eigen(upper: Array, floor: float, penalty: Array | None = None) -> tuple[Array, Array]:
-    squares, vectors = linalg.eigh(
-        upper, penalty, lower=False, driver="evd" if penalty is None else "gvd", check_finite=False
-    )
+    if penalty is None:  # NumPy's releases the GIL.
+        squares, vectors = np.linalg.eigh(upper, "U")
+    else:
+        squares, vectors = linalg.eigh(upper, penalty, lower=False, driver="gvd", check_finite=False)
     kept = np.flatnonzero(squares > floor)[::-1]
     return np.sqrt(squares[kept]), vectors[:, kept]
 
