@@ -10,7 +10,7 @@ from elmlab.core.design import Design
 from elmlab.core.loo import lowest_loo
 from elmlab.core.radial import RadialLayer
 from elmlab.core.spectrum import gram_spectrum
-from elmlab.core.stack import _SHRINKAGE, _most_structured_pair, stack_weights
+from elmlab.core.stack import _SHRINKAGE, Kind, Recipe, _most_structured_pair, stack_weights
 
 from reference import friedman, rmse
 
@@ -67,7 +67,14 @@ def test_it_beats_boosting_on_friedman_and_effort_lowers_its_error():
     models = [AutoELMRegressor(0.2, random_state=0), AutoELMRegressor(0.005, random_state=0)]
     more, less, boosted = (rmse(m.fit(X, y).predict(X_new), y_new) for m in [*models, HistGradientBoostingRegressor()])
     assert more < less and more < 0.7 * boosted
-    assert models[0].weights_.all() and len(models[0].members_) < 7
+
+
+def test_a_member_that_adds_nothing_is_dropped():
+    useful, too_narrow_to_generalise = Kind("linear", "matern", 0.6, 0.25), Kind("linear", "manhattan", 1e-4, 0)
+    model = AutoELMRegressor(0.2, random_state=0)
+    model._recipe = Recipe(kinds=(too_narrow_to_generalise, useful), fits_residuals=False)
+    model.fit(*friedman(1000))
+    assert [member["unit"] for member in model.members_] == ["matern"] and model.weights_.tolist() == [1]
 
 
 @pytest.mark.parametrize(

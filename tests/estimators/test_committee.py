@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor, elastic_net_path
 
-from reference import friedman, hidden_outputs, least_squares
+from reference import friedman, hidden_outputs, least_squares, rmse
 
 PAPER = {"ridge": 0, "fit_intercept": False, "standardize": False, "random_state": 0}
 
@@ -56,13 +56,13 @@ def test_outputs_are_combined_independently(combiner):
 @pytest.mark.filterwarnings("ignore:With .* hidden nodes")
 @pytest.mark.parametrize("combiner", ["elastic_net", "least_squares"])
 @pytest.mark.parametrize(
-    ("n_rows", "n_hidden", "constant", "warning"),
-    [(15, 5, False, "15 rows cannot determine"), (30, 60, False, "members interpolate"), (50, 10, True, "constant")],
+    ("n_rows", "n_hidden", "warning", "share_unexplained"),
+    [(15, 5, "15 rows cannot determine", 0.3), (30, 60, "members interpolate", 1e-3), (50, 10, "constant", 0)],
 )
-def test_degenerate_committees_warn_and_stay_finite(combiner, n_rows, n_hidden, constant, warning):
+def test_degenerate_committees_warn_and_still_fit(combiner, n_rows, n_hidden, warning, share_unexplained):
     X, y = friedman(n_rows)
-    y = np.full(n_rows, 0.7) if constant else y
+    y = np.full(n_rows, 0.7) if warning == "constant" else y
     with pytest.warns(UserWarning, match=warning), np.errstate(divide="raise", invalid="raise"):
         model = ELMCommitteeRegressor(n_hidden=n_hidden, combiner=combiner, **PAPER).fit(X, y)
     assert np.isfinite(model.predict(friedman(50, 1)[0])).all()
-    assert np.abs(model.predict(X) - y).mean() <= y.std() + 1e-12
+    assert rmse(model.predict(X), y) <= share_unexplained * y.std() + 1e-12

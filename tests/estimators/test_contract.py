@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -15,18 +15,23 @@ import elmlab
 
 from reference import friedman
 
-ESTIMATORS = [
-    elmlab.AutoELMRegressor(0.002),
-    elmlab.ELMRegressor(),
-    elmlab.ELMRegressor(20, ridge=0.01, activation="rbf"),
-    elmlab.ELMCommitteeRegressor(4, 20),
-    elmlab.ELMCommitteeRegressor(4, 20, combiner="least_squares"),
-    elmlab.ELMCommitteeRegressor(4, 20, combiner="mean"),
-    elmlab.ParetoELMRegressor(n_particles=10, max_evaluations=60),
-    elmlab.ParetoELMRegressor((15, 20), n_particles=10, max_evaluations=30, search="random"),
-    elmlab.EvolutionaryELMRegressor(population_size=10, n_generations=4),
-    elmlab.LevenbergMarquardtRegressor(5, max_epochs=30),
-]
+EXPORTED = [getattr(elmlab, name) for name in elmlab.__all__]
+CLASSES = [item for item in EXPORTED if isinstance(item, type) and issubclass(item, BaseEstimator)]
+# Smaller settings, and variants. A class that is not listed is tested with its defaults.
+VARIANTS = {
+    elmlab.AutoELMRegressor: [{"effort": 0.002}],
+    elmlab.ELMRegressor: [{}, {"n_hidden": 20, "ridge": 0.01, "activation": "rbf"}],
+    elmlab.ELMCommitteeRegressor: [
+        {"n_members": 4, "n_hidden": 20, "combiner": combiner} for combiner in ("elastic_net", "least_squares", "mean")
+    ],
+    elmlab.ParetoELMRegressor: [
+        {"n_particles": 10, "max_evaluations": 60},
+        {"n_hidden": (15, 20), "n_particles": 10, "max_evaluations": 30, "search": "random"},
+    ],
+    elmlab.EvolutionaryELMRegressor: [{"population_size": 10, "n_generations": 4}],
+    elmlab.LevenbergMarquardtRegressor: [{"n_hidden": 5, "max_epochs": 30}],
+}
+ESTIMATORS = [cls(**arguments) for cls in CLASSES for arguments in VARIANTS.get(cls, [{}])]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 
@@ -35,8 +40,8 @@ def seeded(estimator):
     return clone(estimator).set_params(random_state=0)
 
 
-def test_every_public_estimator_is_covered():
-    assert {type(e).__name__ for e in ESTIMATORS} == {n for n in elmlab.__all__ if n.endswith("Regressor")}
+def test_the_search_for_exported_estimators_finds_those_we_know():
+    assert set(VARIANTS) <= set(CLASSES)
 
 
 @parametrize_with_checks(ESTIMATORS)
