@@ -11,11 +11,11 @@ from typing import Literal
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from elmlab.core import EPS, Array
+from elmlab.core import Array
 from elmlab.core.blas import product, solve_positive
 from elmlab.core.design import Design
 from elmlab.core.duplicates import merged_weights
-from elmlab.core.loo import loo_residuals, ridge_by_loo, ridge_grid
+from elmlab.core.loo import EXACT_RIDGE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
 from elmlab.core.spectrum import exact_spectrum, gram_spectrum, kernel_spectrum
 
 Ridge = float | Literal["loo"]
@@ -110,6 +110,6 @@ def _solve_distinct_by_loo(design: Design, with_loo: bool) -> Solution:
     n_resolved = np.count_nonzero(np.square(spectrum.values) > floor)
     if n_resolved < min(n_hidden, design.n_counted_rows - design.intercept) and ridges.min() < 1e3 * floor:
         gram, (spectrum, factor) = None, exact_spectrum(design, for_loo=True)
-        ridges = ridge_by_loo(design, spectrum, ridge_grid(spectrum, (1e4 * EPS) ** 2))
+        ridges = ridge_by_loo(design, spectrum, ridge_grid(spectrum, EXACT_RIDGE_FLOOR))
     residuals = loo_residuals(design, spectrum, ridges) if with_loo else None
     return Solution(*spectrum.solve(ridges), ridges, gram, factor, residuals)

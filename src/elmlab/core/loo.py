@@ -20,6 +20,8 @@ from elmlab.core.spectrum import Spectrum
 
 # A leverage this close to 1 is 1 within rounding; the residual is then undefined, and reported as infinite.
 MIN_SLACK = 1e-10
+# The lowest ridge on a spectrum from QR, over |H|^2: it damps the singular values that have under four right digits.
+EXACT_RIDGE_FLOOR = (1e4 * EPS) ** 2
 _STEPS_PER_DECADE = 3
 
 

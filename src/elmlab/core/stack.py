@@ -33,6 +33,9 @@ _PROBE_ROWS_A_NODE = 7
 _PAIR_CANDIDATES = 24
 _MAX_ROTATED_INPUTS = 300
 _SHRINKAGE = 40  # in rows: pulls the stack's weights toward each other on small tables
+_LOG_MARGIN = 0.3  # of the distance from the lowest target to the median
+_LOG_MARGIN_IF_TIED = 1e-2  # of the standard deviation, for when half the targets equal the lowest
+_LOG_MARGIN_IF_CONSTANT = 1e-9
 
 
 class Kind(NamedTuple):
@@ -96,6 +99,13 @@ def _most_structured_pair(ranked: Array, residuals: Array, gradients: Array) -> 
     indicator = np.zeros((1, ranked.shape[1]))
     indicator[0, max(combinations(candidates, min(2, len(candidates))), key=agreement)] = 1
     return indicator
+
+
+def _log_origin(y: Array) -> float:
+    """A point below every target, far enough that the logarithm does not turn the lowest ones into outliers."""
+    lowest = y.min()
+    lower_half = np.median(y) - lowest
+    return float(lowest - _LOG_MARGIN * lower_half - _LOG_MARGIN_IF_TIED * y.std() - _LOG_MARGIN_IF_CONSTANT)
 
 
 def _from_log(values: Array, member: Member) -> Array:
@@ -195,7 +205,7 @@ class Stack:
         layer = RadialLayer(X[order[:n_hidden]], kind.unit)
         member: Member = {"view": kind.view, "unit": kind.unit, "metric": metric, "centres": layer.centres}
 
-        origin = y.min() - 0.3 * (np.median(y) - y.min()) - 1e-2 * y.std() - 1e-9
+        origin = _log_origin(y)
         target = np.log(y - origin) if kind.log_target else y
         design = Design(layer, X, target[:, None], counts if counts.max() > 1 else None, True, self._workspace)
         if kind.plain_ridge or not self._recipe.penalises_norm:
@@ -213,8 +223,7 @@ class Stack:
         loo = target - np.where(np.isfinite(residuals), residuals, target - target.mean())
         if kind.log_target:
             ceiling = float(target.max() + 0.5)
-            factor = (
-                counts @ (y - origin) / (counts @ np.exp(np.minimum(loo, ceiling)))
-            )  # The mean of logs is biased low.
+            # The exponential of a mean of logarithms is too low, so it is rescaled to the targets' mean.
+            factor = counts @ (y - origin) / (counts @ np.exp(np.minimum(loo, ceiling)))
             member |= {"log_origin": float(origin), "log_factor": float(factor), "log_ceiling": ceiling}
         return member, _from_log(loo, member)

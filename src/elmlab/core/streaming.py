@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 from elmlab.core import EPS, Array
 from elmlab.core.design import Design
 from elmlab.core.least_squares import Ridge, Solution
-from elmlab.core.loo import ridge_grid
+from elmlab.core.loo import EXACT_RIDGE_FLOOR, ridge_grid
 from elmlab.core.spectrum import Spectrum, factor_spectrum
 
 
@@ -23,12 +23,13 @@ def gram_root(upper: Array) -> Array:
 
 def ridge_by_gcv(spectrum: Spectrum, total_squares: Array, n_free: float) -> Array:
     """Generalised cross-validation: LOO with every leverage replaced by their mean, which needs no rows."""
-    ridges = ridge_grid(spectrum, (1e4 * EPS) ** 2)
+    ridges = ridge_grid(spectrum, EXACT_RIDGE_FLOOR)
     damping = ridges[:, None] / (np.square(spectrum.values) + ridges[:, None])
     z_squares, n_left = np.square(spectrum.projected), max(n_free - len(spectrum.values), 0)
     unexplained = np.maximum(total_squares - z_squares.sum(axis=0), EPS * total_squares) * (n_left > 0)
     residual_squares = unexplained + np.square(damping) @ z_squares
-    return ridges[(residual_squares / np.maximum(n_left + damping.sum(axis=1), EPS)[:, None] ** 2).argmin(axis=0)]
+    residual_freedom = np.maximum(n_left + damping.sum(axis=1), EPS)
+    return ridges[(residual_squares / residual_freedom[:, None] ** 2).argmin(axis=0)]
 
 
 def solve_with_earlier_rows(

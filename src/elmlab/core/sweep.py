@@ -18,6 +18,7 @@ from elmlab.core.loo import MIN_SLACK, loo_residuals
 from elmlab.core.spectrum import factor_spectrum
 
 _MAX_CONDITION = 1e9  # of H; past it a width may be rank deficient, and gets its own SVD
+_QR_SAFETY = 100  # Without the square, the condition number alone leaves no room for the error's constants.
 _TILE_ROWS = 2040  # BLAS repacks R^-1 for every tile, so long tiles pay here.
 
 
@@ -53,8 +54,8 @@ def _add_errors(Q: Array, c: Array, residuals: Array, errors: Array) -> None:
         errors[k] += total
 
 
-def _factorise(design: Design) -> tuple[Array, Array, int]:
-    """R with y's column, the inverse of its sound leading block, and the power of H's condition in their error."""
+def _factorise(design: Design) -> tuple[Array, Array, bool]:
+    """R with y's column, the inverse of its sound leading block, and whether they come from H'H."""
     n = design.n_unknowns
     if design.n_rows > n:
         gram = design.gram()
@@ -62,19 +63,24 @@ def _factorise(design: Design) -> tuple[Array, Array, int]:
         if rcond >= RCOND_DIRECT:
             gram[:n, :n] = lower.T
             gram[:n, n] = blas.dtrsv(lower, gram[:n, n], lower=True)
-            return gram[:n], lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T, 2
+            return gram[:n], lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T, True
     R = design.factor()
     pivots = np.abs(R.diagonal()[:n])
     size = int(np.cumprod(pivots > pivots.max() / _MAX_CONDITION).sum())
     inverse = lapack.dtrtri(R[:size, :size])[0] if size else np.empty((0, 0))
     size = int(np.count_nonzero(_conditions(R, inverse) < _MAX_CONDITION))
-    return R, np.ascontiguousarray(inverse[:size, :size]), 1
+    return R, np.ascontiguousarray(inverse[:size, :size]), False
 
 
 def _conditions(R: Array, inverse: Array) -> Array:
     """Frobenius condition numbers of the leading blocks."""
     block = R[: len(inverse), : len(inverse)]
     return np.sqrt(np.einsum("ij,ij->j", block, block).cumsum() * np.einsum("ij,ij->j", inverse, inverse).cumsum())
+
+
+def _leverage_errors(conditions: Array, is_from_gram: bool) -> Array:
+    """How far rounding may move a leverage. Forming H'H squares the condition number; QR does not."""
+    return EPS * conditions**2 if is_from_gram else EPS * conditions * _QR_SAFETY
 
 
 def _orthonormalise(tile: Array, inverse: Array) -> Array:
@@ -92,12 +98,12 @@ def width_sweep(
 ) -> WidthSweep:
     """Errors of the minimum-norm least-squares fits on the first 1, 2, ... nodes of `layer`."""
     design = Design(layer, X, y[:, None], None, intercept, workspace or Workspace(), _TILE_ROWS)
-    R, inverse, power = _factorise(design)
+    R, inverse, is_from_gram = _factorise(design)
     size, n = len(inverse), design.n_unknowns
     loo, held_out = np.zeros(n), np.zeros(n)
     if size:
         c = np.ascontiguousarray(R[:size, n])
-        min_slack = np.maximum(MIN_SLACK, EPS * _conditions(R, inverse) ** power * 100 ** (2 - power))
+        min_slack = np.maximum(MIN_SLACK, _leverage_errors(_conditions(R, inverse), is_from_gram))
         for _, tile in design.scratch_tiles():
             _add_loo_errors(_orthonormalise(tile, inverse), c, tile[n], min_slack, loo)
         if validation is not None:
