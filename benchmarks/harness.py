@@ -1,6 +1,5 @@
 """Timing, and the problems that the benchmarks share."""
 
-import os
 import tempfile
 import time
 from collections.abc import Callable, Mapping
@@ -14,7 +13,7 @@ import numpy as np
 from elmlab.common.errors import InputError
 from elmlab.data.download import obtain
 from elmlab.data.encoding import encode, learn_encoding
-from elmlab.data.sources import catalogue, raw_path
+from elmlab.data.sources import catalogue, find_mirror, raw_path
 from elmlab.data.standardize import standardize
 
 PAPERS_ELM: dict[str, Any] = {"ridge": 0, "fit_intercept": False, "standardize": False, "random_state": 0}
@@ -41,7 +40,7 @@ def synthetic(n_rows: int, n_inputs: int, seed: int = 0) -> tuple[np.ndarray, np
 def problem(name: str, seed: int = 0) -> Problem:
     """A standardized data set of the catalogue; where it cannot be had, synthetic rows of its shape."""
     source = catalogue()[name]
-    mirror = os.environ.get("ELMLAB_MIRROR") and str(Path(os.environ["ELMLAB_MIRROR"]).resolve())
+    mirror = find_mirror()
     try:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             obtain(source, Path(raw_path(source)), mirror, retries=0)

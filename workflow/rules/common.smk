@@ -38,12 +38,8 @@ def plan_build():
         checked = load_config(
             [*local_config_files(), *map(Path, workflow.config_settings.configfiles)], workflow.config_settings.config
         )
-        if mirror := checked.get("mirror") or os.environ.get("ELMLAB_MIRROR"):
-            # As typed, that is from where Snakemake was started; failing that, from the folder of -d.
-            typed = Path(workflow.rundir, Path(mirror).expanduser())
-            checked["mirror"] = str(typed if typed.exists() else mirror)
         environment = file_sha256(PROJECT / "workflow/envs/elmlab.yaml") if USES_CONDA else ""
-        return checked, Build(checked, requested_targets(), RULE_NAMES, environment)
+        return checked, Build(checked, requested_targets(), RULE_NAMES, environment, Path(workflow.rundir))
     except InputError as error:
         sys.exit(str(error))
 

@@ -18,6 +18,7 @@ from elmlab.common.errors import InputError, nearest
 from elmlab.common.files import write_text
 from elmlab.data.standardize import read_dataset
 from elmlab.experiment.config import load_config, local_config_files
+from elmlab.experiment.methods import is_import_path
 from elmlab.experiment.splits import check_splittable
 
 _STUDY = "compare"
@@ -33,7 +34,7 @@ def _config(path: Path, source: dict[str, Any], study: dict[str, Any], out: Path
     own = {name: method for name, method in local["methods"].items() if method != packaged["methods"].get(name)}
     for name in study["methods"]:
         if name not in local["methods"]:
-            if not re.fullmatch(r"\w+([.:]\w+)+", name):
+            if not is_import_path(name):
                 raise InputError(f"Unknown method {name!r}; {nearest(name, local['methods'])}")
             own[name] = {"estimator": name}
 

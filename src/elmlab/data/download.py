@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from elmlab.common.errors import InputError
+from elmlab.common.errors import InputError, naming
 from elmlab.common.files import atomic, file_sha256
 from elmlab.data import limits
 from elmlab.data.sources import Source, file_name, in_mirror, is_offline, supply_advice
@@ -34,15 +34,11 @@ def _take_copy(copy: Path, source: Source, destination: Path) -> str | None:
         with gzip.open(copy) if is_packed else copy.open("rb") as stream, destination.open("wb") as out:
             while block := stream.read(1 << 20):
                 out.write(block)
-                _check_size(out.tell(), copy)
+                with naming(copy):
+                    limits.check_size(out.tell())
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         return str(error)
     return "wrong checksum" if source.get("sha256") not in (None, file_sha256(destination)) else None
-
-
-def _check_size(n_bytes: int, name: object) -> None:
-    if n_bytes > limits.MAX_FILE_BYTES:
-        raise InputError(f"{name} is larger than the limit of {limits.MAX_FILE_BYTES >> 20} MB.")
 
 
 def _download(source: Source, destination: Path, retries: int, timeout: float) -> None:
@@ -58,8 +54,10 @@ def _download(source: Source, destination: Path, retries: int, timeout: float) -
     class Progress(tqdm):
         def update(self, n: Any = 1) -> None:
             super().update(n)
-            if max(self.n, self.total or 0) > limits.MAX_FILE_BYTES:
-                raise TooLarge
+            try:
+                limits.check_size(max(self.n, self.total or 0))
+            except InputError as error:
+                raise TooLarge(error) from error
 
     def transfer(url: str, output: Any, fetcher: Any) -> None:
         # Standard output, because a job's standard error goes to its log.
@@ -73,8 +71,8 @@ def _download(source: Source, destination: Path, retries: int, timeout: float) -
     )
     try:
         fetcher.fetch(name, downloader=transfer)
-    except TooLarge:
-        _check_size(limits.MAX_FILE_BYTES + 1, url)
+    except TooLarge as error:
+        raise InputError(f"{url}: {error}") from error
     except requests.RequestException as error:
         raise InputError(f"Could not download {url} in {retries + 1} tries: {error}") from error
     except ValueError as error:

@@ -52,6 +52,11 @@ def _loosely(category: str) -> str:
     return category.casefold().removesuffix(".0")
 
 
+def encoded_width(column: Column) -> int:
+    """The most inputs that the column can become, whichever rows the encoding is learned from."""
+    return len(column.categories) or 1
+
+
 def learn_encoding(
     table: Table, inputs: Iterable[str], category_codes: Mapping[str, list[str]] | None = None
 ) -> list[ColumnEncoding]:

@@ -1,7 +1,6 @@
 """Read any supported file into a typed table: format, then layout, then the columns' types."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +11,6 @@ from elmlab.data.formats import read_grid
 from elmlab.data.grid import ReadOptions
 from elmlab.data.layout import find_layout, name_key
 from elmlab.data.table import Table
-
-
-@contextmanager
-def naming(path: object) -> Iterator[None]:
-    """Start the message of an InputError with the file that it is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 class TableFile:

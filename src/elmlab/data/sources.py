@@ -24,6 +24,14 @@ def is_offline() -> bool:
     return os.environ.get("ELMLAB_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
+def find_mirror(configured: str | None = None, typed_in: Path = Path()) -> str | None:
+    """The config's mirror, else ELMLAB_MIRROR. A relative path starts where it was typed or, failing that, here."""
+    if not (mirror := configured or os.environ.get("ELMLAB_MIRROR")):
+        return None
+    as_typed = typed_in / Path(mirror).expanduser()
+    return str(as_typed.resolve()) if as_typed.exists() else mirror
+
+
 def file_name(url: str) -> str:
     return PurePosixPath(unquote(urlsplit(url).path)).name or "data"
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from elmlab.common.errors import InputError
+from elmlab.common.errors import InputError, naming
 from elmlab.common.files import file_sha256
 from elmlab.data import limits
 from elmlab.data.audit import audit, is_label, is_row_id
+from elmlab.data.encoding import encoded_width
 from elmlab.data.generated import generate
 from elmlab.data.grid import ReadOptions
-from elmlab.data.reading import TableFile, naming
+from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.table import Dataset, Table
 
@@ -80,7 +81,7 @@ def _usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str
         elif is_label(column):
             table.warnings.append(f"The input {name!r} is text that hardly repeats, like a row id, and was left out.")
         else:
-            widths[name] = len(column.categories) or 1
+            widths[name] = encoded_width(column)
     if not widths:
         raise InputError(
             " ".join(["no column is left as an input; check --drop and --delimiter.", *table.warnings[-2:]])

@@ -1,7 +1,6 @@
 """What one invocation of the workflow builds: the studies that its targets ask for and whose data can be had."""
 
 import json
-import os
 import re
 from collections.abc import Iterable
 from importlib import metadata
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from elmlab.common.errors import InputError, nearest
 from elmlab.common.files import PACKAGE, digest, file_sha256
-from elmlab.data.sources import is_obtainable, raw_path, supply_advice
+from elmlab.data.sources import find_mirror, is_obtainable, raw_path, supply_advice
 from elmlab.experiment.config import Config, config_error
 from elmlab.experiment.methods import add_method_paths
 from elmlab.experiment.plan import PlannedJob, StudyPlan
@@ -21,9 +20,14 @@ REPORT = "results/report.html"
 
 class Build:
     def __init__(
-        self, config: Config, targets: Iterable[str], rule_names: Iterable[str], environment: str = ""
+        self,
+        config: Config,
+        targets: Iterable[str],
+        rule_names: Iterable[str],
+        environment: str = "",
+        typed_in: Path = Path(),
     ) -> None:
-        self.mirror = config.get("mirror") or os.environ.get("ELMLAB_MIRROR") or None
+        self.mirror = find_mirror(config.get("mirror"), typed_in)
         add_method_paths(config["method_paths"])
         for name in set(config["studies"]) & set(rule_names):
             raise config_error(["studies", name], "the workflow has a rule of that name; choose another.")

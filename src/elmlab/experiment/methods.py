@@ -1,6 +1,7 @@
 """From an import path and arguments to an estimator."""
 
 import inspect
+import re
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -11,6 +12,10 @@ from typing import Any
 def add_method_paths(folders: Iterable[str]) -> None:
     """Last on the search path, so that a stray file beside the config cannot shadow an installed package."""
     sys.path += [path for folder in folders if (path := str(Path(folder).resolve())) not in sys.path]
+
+
+def is_import_path(text: str) -> bool:
+    return bool(re.fullmatch(r"\w+([.:]\w+)+", text))
 
 
 def split_path(path: str) -> tuple[str, str]:

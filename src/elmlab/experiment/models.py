@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from elmlab.common.archive import read_archive, write_archive
-from elmlab.common.errors import InputError
+from elmlab.common.errors import InputError, naming
 from elmlab.data.encoding import ColumnEncoding, encode, learn_encoding
 from elmlab.data.grid import ReadOptions
-from elmlab.data.reading import TableFile, naming
+from elmlab.data.reading import TableFile
 from elmlab.data.table import Dataset
 from elmlab.experiment.fitting import build_for
 from elmlab.experiment.job import COMMITTEE, ELM

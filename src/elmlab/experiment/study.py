@@ -2,7 +2,6 @@
 
 import inspect
 import itertools
-import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from elmlab.common.errors import nearest
 from elmlab.data.sources import Source, catalogue
 from elmlab.experiment.config import Config, config_error, merged
 from elmlab.experiment.job import COMMITTEE, ELM, PARETO
-from elmlab.experiment.methods import build, load_class, split_path
+from elmlab.experiment.methods import build, is_import_path, load_class, split_path
 
 SPLITS = ("fixed", "resampled")
 _DEFAULTS = {
@@ -85,7 +84,7 @@ def resolve_method(config: Config, name: str, study: str | None = None) -> list[
     while (parent := definition.get("estimator")) in config["methods"] and parent not in seen:
         seen.add(parent)
         definition = merged(config["methods"][parent], {k: v for k, v in definition.items() if k != "estimator"})
-    if not re.fullmatch(r"\w+([.:]\w+)+", estimator := definition.get("estimator", "")):
+    if not is_import_path(estimator := definition.get("estimator", "")):
         problem = f"{estimator!r} is no import path or method; {nearest(estimator or name, config['methods'])}"
         raise config_error([*key, "estimator"], problem)
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from elmlab.common.errors import InputError
+from elmlab.common.errors import InputError, naming
 from elmlab.common.files import digest, file_sha256
 from elmlab.data import limits
-from elmlab.data.reading import naming
+from elmlab.data.encoding import encoded_width
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.standardize import standardize
 from elmlab.data.table import Dataset
@@ -62,5 +62,5 @@ def plan_table(name: str, source: Source) -> PlannedTable:
         check_splittable(dataset)
     except InputError as error:
         raise config_error(["datasets", name], str(error)) from error
-    n_encoded = sum(len(dataset.table[column].categories) or 1 for column in dataset.inputs)
+    n_encoded = sum(encoded_width(dataset.table[column]) for column in dataset.inputs)
     return PlannedTable(path, source, Shape(len(dataset.table), n_encoded))
