@@ -16,7 +16,7 @@ test-wheel: install
 	$(BIN)/python -m pip wheel --quiet --no-deps --no-build-isolation -w "$$tmp" .; \
 	$(PYTHON) -m venv "$$tmp/venv"; \
 	"$$tmp/venv/bin/python" -m pip install --quiet -c requirements.lock "$$tmp"/*.whl; \
-	ELMLAB_TEST_BIN="$$tmp/venv/bin" $(BIN)/pytest tests/commands/test_tutorial.py
+	ELMLAB_TEST_BIN="$$tmp/venv/bin" $(BIN)/pytest tests/cli/test_tutorial.py
 
 # The plugin asks Slurm at every start, so it stays out of .venv: this environment is used inside the cluster only.
 test-cluster: install

@@ -14,7 +14,7 @@ from elmlab import ELMCommitteeRegressor, ELMRegressor
 from elmlab.analysis.tables import Cell, Table, number
 from elmlab.core.population import Population
 from elmlab.core.sweep import width_sweep
-from elmlab.experiment.config import load_config
+from elmlab.study.config import load_config
 
 SHAPES = {"ailerons": 600, "california": 400, "kin8nm": 400, "delta_elevators": 100, "concrete": 140}
 TINY_SHAPES = {"machine_cpu": 25, "auto_price": 20}

@@ -7,8 +7,8 @@ import yaml
 
 from elmlab import steps
 from elmlab.common.csv_files import read_csv
-from elmlab.experiment.build import Build
-from elmlab.experiment.config import load_config
+from elmlab.pipeline.build import Build
+from elmlab.study.config import load_config
 
 
 def run_study(config, study="mine", analyse=False):

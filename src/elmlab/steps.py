@@ -26,21 +26,22 @@ def standardize(output: str, source: str) -> None:
 
 
 def run_job(output: str, description: str, *inputs: str) -> None:
-    from elmlab.experiment.job import Job
+    from elmlab.pipeline.job import Job
 
     job = Job(**json.loads(description))
     if job.kind in ("combine", "sweep_l1_ratios"):
-        from elmlab.experiment import combining
+        from elmlab.pipeline import combining
 
         result = (combining.run if job.kind == "combine" else combining.run_l1_ratios)(job, list(inputs))
     elif job.kind == "sweep_widths":
-        from elmlab.experiment import widths
+        from elmlab.pipeline import widths
 
         result = widths.run(job)
     else:
-        from elmlab.experiment import fitting, methods
+        from elmlab.pipeline import fitting
+        from elmlab.study import importing
 
-        methods.add_method_paths(filter(None, os.environ.get("ELMLAB_METHOD_PATHS", "").split(os.pathsep)))
+        importing.add_method_paths(filter(None, os.environ.get("ELMLAB_METHOD_PATHS", "").split(os.pathsep)))
         result = (fitting.run_members if job.kind == "fit_members" else fitting.run)(job)
     result.save(Path(output))
 
@@ -54,7 +55,7 @@ def record(output: str, content: str) -> None:
 
 
 def collect(runs: str, study: str, *job_files: str) -> None:
-    from elmlab.experiment.collecting import collect
+    from elmlab.pipeline.collecting import collect
 
     collect(Path(study), list(job_files), Path(runs).parent)
 

@@ -16,8 +16,8 @@ if SOURCE.is_dir():
 
 from elmlab.common.errors import InputError
 from elmlab.common.files import PROJECT, file_sha256
-from elmlab.experiment.build import REPORT, Build
-from elmlab.experiment.config import load_config, local_config_files
+from elmlab.pipeline.build import REPORT, Build
+from elmlab.study.config import load_config, local_config_files
 
 RULE_NAMES = """all download fetch standardize fit fit_members fit_sinc combine sweep_widths sweep_l1_ratios describe_study collect
 analyse list_report_contents report docs verify""".split()

@@ -1,0 +1,173 @@
+"""The `elmlab` command. It imports no numerical library until a subcommand needs one."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from elmlab.common.errors import InputError
+
+DEFAULT_METHODS = ("auto_elm", "elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
+_LIST_OPTIONS = ("--drop", "--methods", "--categorical")
+_PATH = click.Path(path_type=Path)
+
+
+class _ListCommand(click.Command):
+    """Lets an option take several values in a row, as in `--drop a b`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for argument in args:
+            continues_list = len(spread) > 1 and spread[-2] in _LIST_OPTIONS and not argument.startswith("-")
+            spread += [spread[-2], argument] if continues_list else [argument]
+        return super().parse_args(ctx, spread)
+
+
+def _with(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+_columns = _with(
+    click.argument("file", type=_PATH),
+    click.option(
+        "--target", required=True, metavar="COLUMN", help="The column to predict: a name, or a position from 1."
+    ),
+    click.option("--drop", multiple=True, metavar="COLUMN ...", help="Columns that are no inputs."),
+    click.option("--categorical", multiple=True, metavar="COLUMN ...", help="Read these as categories, not numbers."),
+)
+_splitting = _with(
+    click.option("--group", metavar="COLUMN", help="Keep rows with one value on one side of every split."),
+    click.option("--order-by", metavar="COLUMN", help="Test only on rows that are later in this column."),
+)
+_reading = _with(
+    click.option("--sheet", help="The workbook's sheet: a name, or a position from 1."),
+    click.option("--delimiter", help="One character, tab or space."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
+    click.option("--encoding", help="Such as cp1250."),
+    click.option("--header-line", type=click.IntRange(0), metavar="N", help="The line that has the columns' names."),
+    click.option("--no-header", is_flag=True, help="The first line is data."),
+    click.option("--missing", multiple=True, metavar="TEXT", help="A further mark for a missing value; repeatable."),
+)
+
+
+def _source(options: dict[str, Any]) -> dict[str, Any]:
+    """The options as the config spells them."""
+    if options.pop("no_header"):
+        options["header_line"] = 0
+    return {
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in options.items()
+        if value not in (None, ())
+    }
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="elmlab")
+def elmlab() -> None:
+    """Extreme learning machines: compare regressors on a table, keep a model, or rebuild two papers."""
+
+
+@elmlab.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def run(arguments: tuple[str, ...]) -> None:
+    """Run the workflow in the current folder, with Snakemake's ARGUMENTS."""
+    from elmlab.cli.running import run
+
+    run(list(arguments))
+
+
+@elmlab.command(cls=_ListCommand)
+@_with(_columns, _splitting, _reading)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def inspect(file: Path, as_json: bool, **options: Any) -> None:
+    """Show how FILE is read."""
+    from elmlab.cli.inspection import inspect
+
+    inspect(file, _source(options), as_json)
+
+
+@elmlab.command(cls=_ListCommand)
+@_with(_columns, _splitting)
+@click.option(
+    "--methods",
+    multiple=True,
+    metavar="NAME ...",
+    default=DEFAULT_METHODS,
+    show_default=True,
+    help="Methods of the config, or import paths.",
+)
+@click.option("--repetitions", type=click.IntRange(1), default=10, show_default=True, metavar="N")
+@click.option("--save-predictions", is_flag=True, help="Keep the test predictions, with their row numbers.")
+@click.option("--out", type=_PATH, metavar="DIR", help="Where to build.  [default: NAME_comparison]")
+@click.option("--cores", type=click.IntRange(1), metavar="N", help="[default: all]")
+@_reading
+def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int | None, **options: Any) -> None:
+    """Compare methods on FILE, on paired splits, and write a report."""
+    from elmlab.cli.comparing import compare
+
+    study = {"methods": list(dict.fromkeys(methods))} | {
+        key: options.pop(key) for key in ("repetitions", "save_predictions")
+    }
+    compare(file, _source(options), study, out, cores)
+
+
+@elmlab.command(cls=_ListCommand)
+@_columns
+@click.option("--model", type=_PATH, required=True, help="The file to write.")
+@click.option("--method", default="auto_elm", show_default=True, metavar="NAME")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
+@_reading
+def fit(file: Path, model: Path, method: str, seed: int, **options: Any) -> None:
+    """Fit a model to all rows of FILE, and save it."""
+    from elmlab.cli.modelling import fit
+
+    fit(file, _source(options), method, model, seed)
+
+
+@elmlab.command()
+@click.argument("model", type=_PATH)
+@click.argument("file", type=_PATH)
+@click.option(
+    "--interval",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="COVERAGE",
+    help="Add the columns lower and upper, such as 0.9 for 90% (auto_elm only).",
+)
+@_reading
+def predict(model: Path, file: Path, interval: float | None, **options: Any) -> None:
+    """Print MODEL's prediction for each row of FILE, as CSV."""
+    from elmlab.cli.modelling import predict
+
+    predict(model, file, _source(options), interval)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the terminal's encoding.
+    try:
+        return elmlab.main(arguments, prog_name="elmlab", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        message, status = error.format_message(), error.exit_code
+    except click.Abort:
+        message, status = "Interrupted.", 130
+    except InputError as error:
+        message, status = str(error), 1
+    except OSError as error:
+        message, status = f"{os.fsdecode(error.filename)}: {error.strerror}." if error.filename else str(error), 1
+    except MemoryError:
+        message, status = "There is not enough memory for this table.", 1
+    print("Error:", *message.splitlines(), file=sys.stderr)
+    return status

@@ -1,0 +1,45 @@
+"""elmlab inspect"""
+
+import json
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from elmlab.cli.display import printable, show_table, warn
+from elmlab.data.standardize import read_dataset
+from elmlab.data.table import Column
+
+
+def _values(column: Column) -> str:
+    if column.kind == "text":
+        shown = ", ".join(category[:20] for category in column.categories[:4])
+        return f"{len(column.categories)} categories: {shown}{', ...' if len(column.categories) > 4 else ''}"
+    ends = np.nanmin(column.values), np.nanmax(column.values)
+    if column.kind == "date":
+        return " to ".join(f"{datetime(1970, 1, 1) + timedelta(days):%Y-%m-%d}" for days in ends)
+    return " to ".join(f"{end:.7g}" for end in ends)
+
+
+def inspect(path: Path, source: dict[str, Any], as_json: bool) -> None:
+    dataset, file = read_dataset(path, source)
+    table, mean = dataset.table, float(dataset.table[dataset.target].values.mean())
+    roles = {dataset.group: "group", dataset.order_by: "order", dataset.target: "target"}
+    columns = [
+        {"name": c.name, "role": roles.get(c.name, "input"), "kind": c.kind, "values": _values(c)}
+        | {"missing": int(np.isnan(c.values).sum())}
+        for c in table.columns
+    ]
+    if as_json:
+        facts = {"rows": len(table), "inputs": dataset.inputs, "target": dataset.target, "target_mean": mean}
+        print(json.dumps(facts | {"warnings": table.warnings, "columns": columns}, indent=1))
+        return
+    print(printable(f"{path}: {file.description}"))
+    print(
+        printable(
+            f"{len(table)} rows, {len(dataset.inputs)} inputs; the target {dataset.target!r} has mean {mean:.7g}."
+        )
+    )
+    show_table([key.title() for key in columns[0]], (list(map(str, column.values())) for column in columns), 4)
+    warn(table.warnings)

@@ -1,0 +1,60 @@
+"""elmlab fit, elmlab predict"""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from elmlab.cli.display import printable, warn
+from elmlab.common.errors import InputError, nearest
+from elmlab.data.standardize import read_dataset
+from elmlab.models.table_model import TableModel
+from elmlab.study.config import load_config, local_config_files
+from elmlab.study.study import resolve_method
+
+
+def _check_destination(model: Path) -> None:
+    if model.exists():
+        try:
+            TableModel.load(model)
+        except (InputError, OSError) as error:
+            raise InputError(
+                f"{model} exists and is no model that elmlab can read, so it is not overwritten."
+            ) from error
+
+
+def fit(path: Path, source: dict[str, Any], method_name: str, model_path: Path, seed: int) -> None:
+    config = load_config(local_config_files())
+    if method_name not in config["methods"]:
+        raise InputError(f"Unknown method {method_name!r}; {nearest(method_name, config['methods'])}")
+    method, *others = resolve_method(config, method_name)
+    if others:
+        raise InputError(f"The method {method_name!r} varies its arguments; a model needs one value of each.")
+    _check_destination(model_path)
+    dataset, file = read_dataset(path, source)
+    warn(dataset.table.warnings)
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            model = TableModel.fit(dataset, file, method, seed, list(source.get("missing", [])))
+        except ValueError as error:
+            raise InputError(str(error)) from error
+    warn(warning.message for warning in caught)
+    model.save(model_path)
+    print(
+        printable(f"Fitted {method_name} to {len(dataset.table)} rows of {dataset.target!r}, and saved {model_path}.")
+    )
+
+
+def predict(model_path: Path, path: Path, settings: dict[str, Any], coverage: float | None) -> None:
+    model = TableModel.load(model_path)
+    if coverage and not hasattr(model.estimator, "predict_interval"):
+        raise InputError(f"{model_path} gives no intervals; fit it with --method auto_elm.")
+    X, notes = model.read_inputs(path, settings)
+    warn(notes)
+    columns = {"prediction": model.estimator.predict(X)}
+    if coverage:
+        columns["lower"], columns["upper"] = model.estimator.predict_interval(X, coverage).T
+    print(",".join(columns))
+    sys.stdout.writelines(",".join(map(repr, row)) + "\n" for row in np.column_stack(list(columns.values())).tolist())

@@ -1,1 +1,0 @@
-"""From a config to jobs, and from jobs to result rows."""

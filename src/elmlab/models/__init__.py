@@ -1,0 +1,1 @@
+"""Model files: a fitted estimator with the encoding of its table."""

@@ -1,0 +1,127 @@
+"""A model for a table: the encoding of its columns and a fitted estimator, and the file that keeps them."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from elmlab.common.archive import read_archive, write_archive
+from elmlab.common.errors import InputError, naming
+from elmlab.data.encoding import ColumnEncoding, encode, learn_encoding
+from elmlab.data.grid import ReadOptions
+from elmlab.data.reading import TableFile
+from elmlab.data.table import Dataset
+from elmlab.pipeline.fitting import build_for
+from elmlab.pipeline.job import COMMITTEE, ELM
+from elmlab.study.importing import load_class
+from elmlab.study.study import Method
+
+
+def _our_class(path: str) -> Any:
+    """A file can name none but our estimators."""
+    import elmlab
+
+    if path not in [f"elmlab.{name}" for name in elmlab.__all__ if name.endswith("Regressor")]:
+        raise InputError(f"Model files hold elmlab's own estimators, not {path}, which would need a pickle.")
+    return load_class(path)
+
+
+def _is_state(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
+def _pack(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
+    """As JSON, in which {"array": name} stands for an array that has been moved to `arrays`."""
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, list):
+        return [_pack(item, f"{name}/{position}", arrays) for position, item in enumerate(value)]
+    if isinstance(value, dict):
+        return {key: _pack(item, f"{name}/{key}", arrays) for key, item in value.items()}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _unpack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, dict):
+        return arrays[value["array"]] if "array" in value else {k: _unpack(v, arrays) for k, v in value.items()}
+    return [_unpack(item, arrays) for item in value] if isinstance(value, list) else value
+
+
+@dataclass(frozen=True)
+class TableModel:
+    estimator: Any
+    target: str
+    encodings: list[ColumnEncoding]
+    file_columns: list[str]  # of the training file, to place the columns of a file without a header
+    reading: dict[str, Any]  # its decimal mark, order of dates and marks for missing
+
+    @classmethod
+    def fit(cls, dataset: Dataset, file: TableFile, method: Method, seed: int, missing: list[str]) -> "TableModel":
+        _our_class(method.estimator)
+        method.check()
+        encodings = learn_encoding(dataset.table, dataset.inputs)
+        X, y = encode(dataset.table, encodings), dataset.table[dataset.target].values
+        width = "auto" if method.estimator in (ELM, COMMITTEE) and method.takes_width else None
+        estimator = build_for(method.estimator, method.arguments, width, X, y, seed).fit(X, y)
+        return cls(estimator, dataset.target, encodings, file.names, file.conventions | {"missing": missing})
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, np.ndarray] = {}
+        state = {name: _pack(value, name, arrays) for name, value in vars(self.estimator).items() if _is_state(name)}
+        header = {
+            "estimator": f"elmlab.{type(self.estimator).__name__}",
+            "arguments": self.estimator.get_params(),
+            "state": state,
+            "target": self.target,
+            "encodings": [asdict(encoding) for encoding in self.encodings],
+            "file_columns": self.file_columns,
+            "reading": self.reading,
+        }
+        write_archive(path, "model", header, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "TableModel":
+        header, arrays = read_archive(path, "model")
+        try:
+            estimator = _our_class(header["estimator"])(**header["arguments"])
+            vars(estimator).update({k: _unpack(v, arrays) for k, v in header["state"].items() if _is_state(k)})
+            encodings = [ColumnEncoding(**encoding) for encoding in header["encodings"]]
+            if not np.isfinite(estimator.predict(np.zeros((1, sum(e.width for e in encodings))))).all():
+                raise ValueError("it predicts NaN")
+            return cls(estimator, header["target"], encodings, list(header["file_columns"]), dict(header["reading"]))
+        except (KeyError, ValueError, TypeError, AttributeError, IndexError) as error:
+            raise InputError(
+                f"{path} is damaged ({error!r}). Restore it from a copy, or fit the model again."
+            ) from error
+
+    def read_inputs(self, path: Path, settings: dict[str, Any]) -> tuple[np.ndarray, list[str]]:
+        """The encoded rows of a file, one for each of its rows, and warnings."""
+        names = [encoding.name for encoding in self.encodings]
+        options = ReadOptions.of(settings | {"missing": [*self.reading["missing"], *settings.get("missing", [])]})
+        with naming(path):
+            file = TableFile(path, options, wanted=names, every_row=True)
+            if not file.has_names:
+                file.names = self._names_by_position(len(file.names))
+            found = {file.find(name, by_position=False): name for name in names}
+            file.names = [found.get(name, name) for name in file.names]
+            table = file.table({encoding.name: encoding.kind for encoding in self.encodings}, self.reading)
+        for encoding in self.encodings:
+            column = table[encoding.name]
+            if unseen := [c for c, place in zip(column.categories, encoding.places(column), strict=True) if place < 0]:
+                n_rows = np.count_nonzero((encoding.positions(column) < 0) & ~np.isnan(column.values))
+                table.warnings.append(
+                    f"Column {encoding.name!r} has categories unseen in training, in {n_rows} rows, which count as "
+                    f"missing: {', '.join(map(repr, unseen[:5]))}{', ...' if len(unseen) > 5 else '.'}"
+                )
+        return encode(table, self.encodings), table.warnings
+
+    def _names_by_position(self, n_columns: int) -> list[str]:
+        without_target = [name for name in self.file_columns if name != self.target]
+        for names in (self.file_columns, without_target, [encoding.name for encoding in self.encodings]):
+            if len(names) == n_columns:
+                return names
+        raise InputError(
+            f"it has no header and {n_columns} columns, but the training file had {len(self.file_columns)}."
+        )

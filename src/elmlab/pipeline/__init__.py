@@ -1,0 +1,1 @@
+"""How a study is run: from its config to jobs, and from jobs to result rows."""

@@ -1,0 +1,98 @@
+"""Digests of the code that a job depends on.
+
+Snakemake does not notice an edit to an imported module or an upgrade of a package. These digests go into the
+names of a job's files, so it reruns after either, and after nothing else: not a touch, nor a move.
+"""
+
+import ast
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from elmlab.common.files import PACKAGE, digest, file_sha256
+from elmlab.study.importing import load_class, split_path
+
+NUMERICAL_PACKAGES = ("numpy", "scipy", "scikit-learn", "numba")
+_OUR_ESTIMATORS = sorted(f"elmlab.estimators.{path.stem}" for path in (PACKAGE / "estimators").glob("[!_]*.py"))
+
+
+def _source_file(root: Path, module: str) -> Path | None:
+    base = root.joinpath(*module.split("."))
+    return next((path for path in (base / "__init__.py", base.with_suffix(".py")) if path.is_file()), None)
+
+
+@cache
+def _imports(path: Path, module: str, _checksum: str) -> frozenset[str]:
+    package = module.split(".") if path.name == "__init__.py" else module.split(".")[:-1]
+    names = set()
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            parents = package[: len(package) + 1 - node.level] if node.level else []
+            origin = ".".join([*parents, *filter(None, [node.module])])
+            names |= {origin} | {f"{origin}.{alias.name}" for alias in node.names}
+    return frozenset(names - {""})
+
+
+def _reach(module: str, locate: Callable[[str], Path | None]) -> tuple[dict[str, str], set[str]]:
+    """Checksums of the module and of all that it imports and `locate` finds, and the other names imported."""
+    checksums: dict[str, str] = {}
+    outside, pending = set(), [module]
+    while pending:
+        name = pending.pop()
+        if not name or name in checksums or name in outside:
+            continue
+        if path := locate(name):
+            checksums[name] = file_sha256(path)
+            pending += [*_imports(path, name, checksums[name]), name.rpartition(".")[0]]
+        else:
+            outside.add(name)
+    return checksums, outside
+
+
+def _our_file(module: str) -> Path | None:
+    """Not the package's own `__init__`, which names every estimator."""
+    return _source_file(PACKAGE.parent, module) if module.startswith("elmlab.") else None
+
+
+def _users_file(module: str) -> Path | None:
+    """Source that no installer keeps a version of."""
+    top = module.split(".")[0]
+    if top == "elmlab" or top in sys.stdlib_module_names or not (spec := find_spec(top)):
+        return None
+    place = Path(next(iter(spec.submodule_search_locations or []), spec.origin or ""))
+    return None if {"site-packages", "dist-packages"} & set(place.parts) else _source_file(place.parent, module)
+
+
+@cache
+def code_digest(*modules: str) -> str:
+    """Of elmlab's modules, with all that they import of elmlab."""
+    return digest([_reach(module, _our_file)[0] for module in modules])
+
+
+@cache
+def versions(*packages: str) -> dict[str, str]:
+    return {package: metadata.version(package) for package in packages}
+
+
+def estimator_digest(path: str) -> str:
+    """Of the code behind an import path: its source files, and the versions of the packages that they import."""
+    module, _ = split_path(path)
+    if module.split(".")[0] == "elmlab":
+        return code_digest(load_class(path).__module__)
+    checksums, outside = _reach(module, _users_file)
+    packages = {imported.split(".")[0] for imported in outside} - sys.stdlib_module_names - checksums.keys()
+    ours = code_digest(*_OUR_ESTIMATORS) if "elmlab" in packages else None
+    return digest(checksums, ours, {package: _installed_versions(package) for package in packages - {"elmlab"}})
+
+
+@cache
+def _installed_versions(package: str) -> list[str]:
+    try:
+        return [metadata.version("scikit-learn" if package == "sklearn" else package)]
+    except metadata.PackageNotFoundError:  # It is installed under another name, which is slow to look up.
+        return sorted(map(metadata.version, metadata.packages_distributions().get(package, [])))

@@ -1,0 +1,1 @@
+"""What a study is: its config, task, metrics, splits and methods."""

@@ -1,0 +1,179 @@
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from elmlab.cli import main
+from elmlab.data.standardize import read_dataset
+from elmlab.models.table_model import TableModel
+from elmlab.study.config import load_config
+from elmlab.study.study import resolve_method
+
+from reference import homes, rmse
+
+OUR_METHODS = [
+    name
+    for name, m in load_config()["methods"].items()
+    if m["estimator"].endswith("Regressor") and m["estimator"].startswith("elmlab.")
+]
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "models"
+
+
+@pytest.fixture
+def elmlab(in_tmp_path, capsys):
+    homes().to_csv("homes.csv", index=False)
+
+    def run(command, status=0):
+        assert main(command.split()) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def predictions(output):
+    return pd.read_csv(io.StringIO(output.out))["prediction"].to_numpy()
+
+
+def test_inspect(elmlab):
+    facts = json.loads(elmlab("inspect homes.csv --drop street 3 --target PRICE --json").out)
+    assert [facts[key] for key in ("rows", "inputs", "target", "warnings")] == [120, ["area", "town"], "price", []]
+    assert facts["target_mean"] == homes()["price"].mean()
+    assert "3 categories: Bern, Genf, Zug" in elmlab("inspect homes.csv --target 5").out
+
+
+def test_predict_matches_columns_by_name_and_keeps_every_row(elmlab):
+    elmlab("fit homes.csv --target price --drop street --model m")
+    new = homes(40, seed=1)
+    new.to_csv("new.csv", index=False)
+    plain = predictions(elmlab("predict m new.csv"))
+    assert rmse(plain, new["price"]) < 12_000
+
+    messy = new[["sold", "town", "area"]].rename(columns=str.upper).assign(other="?")
+    messy.loc[1, "TOWN"], messy.loc[2, "AREA"] = "Chur", np.nan
+    messy.to_excel("new.xlsx", index=False)
+    output = elmlab("predict m new.xlsx")
+    assert "'Chur'" in output.err and np.isfinite(predictions(output)).all()
+    assert_allclose(np.delete(predictions(output), [1, 2]), np.delete(plain, [1, 2]))
+
+    new[:1].to_csv("one.csv", index=False, header=False)
+    assert_allclose(predictions(elmlab("predict m one.csv")), plain[:1])
+    new.drop(columns="area").to_csv("short.csv", index=False)
+    assert "no column 'area'" in elmlab("predict m short.csv", 1).err
+
+
+def test_the_training_files_conventions_settle_a_short_new_file(elmlab):
+    homes().to_csv("de.csv", index=False, sep=";", decimal=",", date_format="%d/%m/%Y")
+    elmlab("fit de.csv --target price --drop street --method elm --model m")
+    Path("a.csv").write_text("area;town;sold\n100,125;Zug;01/02/2023\n")
+    Path("b.csv").write_text("area,town,sold\n100.1250,Zug,2023-02-01\n")
+    assert elmlab("predict m a.csv").out == elmlab("predict m b.csv").out
+
+
+@pytest.mark.parametrize("method", OUR_METHODS)
+def test_every_estimator_survives_a_model_file(elmlab, method):
+    dataset, file = read_dataset(Path("homes.csv"), {"target": "price"})
+    model = TableModel.fit(dataset, file, resolve_method(load_config(), method)[0], 0, [])
+    model.save(Path("m"))
+    X, _ = model.read_inputs(Path("homes.csv"), {})
+    assert_array_equal(TableModel.load(Path("m")).estimator.predict(X), model.estimator.predict(X))
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.elm")), ids=lambda path: path.stem)
+def test_version_1_files_still_predict_the_same(path):
+    model, expected = TableModel.load(path), pd.read_csv(FIXTURES / "expected.csv")
+    X, _ = model.read_inputs(FIXTURES / "expected.csv", {})
+    assert_allclose(model.estimator.predict(X), expected[path.stem], rtol=1e-5)
+
+
+def rewritten(header=(), **entries):
+    with zipfile.ZipFile("m") as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
+        entries["header.json"] = json.dumps(json.loads(old.read("header.json")) | dict(header))
+        for name in old.namelist():
+            new.writestr(name, entries.get(name) or old.read(name))
+    return buffer.getvalue()
+
+
+def array_file(array):
+    np.save(buffer := io.BytesIO(), array)
+    return buffer.getvalue()
+
+
+def test_damaged_newer_and_foreign_model_files(elmlab):
+    elmlab("fit homes.csv --target price --method elm --model m")
+    good = Path("m").read_bytes()
+    middle = len(good) // 2
+    for content, cause in [
+        (good[:middle], "damaged"),
+        (good[:middle] + bytes(b ^ 1 for b in good[middle : middle + 200]) + good[middle + 200 :], "damaged"),
+        (rewritten({"format_version": 2}), "format version 2, newer"),
+        (rewritten({"estimator": "collections.Counter"}), "own estimators"),
+        (rewritten(**{"coef_.npy": array_file(np.array([{}], dtype=object))}), "damaged"),
+        (rewritten(**{"hidden_bias_.npy": array_file(np.zeros(1000))}), "damaged"),
+    ]:
+        Path("bad").write_bytes(content)
+        assert cause in elmlab("predict bad homes.csv", 1).err
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("inspect nowhere.csv --target price", "no such file"),
+        ("inspect homes.csv --target prize", "did you mean 'price'"),
+        ("inspect homes.csv --target 9", "positions run from 1 to 5"),
+        ("inspect homes.csv", "--target"),
+        ("fit homes.csv --target price --model homes.csv", "not overwritten"),
+        ("fit homes.csv --target price --model m --method ridge", "own estimators"),
+        ("fit homes.csv --target price --model m --method eml", "did you mean 'elm'"),
+        ("predict nowhere homes.csv", "No such file"),
+        ("compare homes.csv --target price --methods ridge extra_tree", "did you mean 'extra_trees'"),
+        ("compare homes.csv --target price --order-by town", "must hold numbers or dates"),
+        ("compare homes.csv --target price --out .", "not replaced"),
+    ],
+)
+def test_a_users_mistake_is_one_line(elmlab, capsys, command, cause):
+    Path("config.yaml").write_text("seed: 1\n")
+    assert main(command.split()) != 0
+    [line] = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_help_imports_no_numerical_library():
+    code = "import sys; from elmlab.cli import main; main(['--help']); sys.exit('numpy' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0 and "compare" in done.stdout
+
+
+def test_intervals(elmlab):
+    elmlab("fit homes.csv --target price --drop street --model m")
+    (new := homes(200, seed=1)).to_csv("new.csv", index=False)
+    bounds = pd.read_csv(io.StringIO(elmlab("predict m new.csv --interval 0.8").out))
+    assert 0.7 < new["price"].between(bounds["lower"], bounds["upper"]).mean() < 0.9
+    elmlab("fit homes.csv --target price --method elm --model m")
+    assert "no intervals" in elmlab("predict m new.csv --interval 0.8", 1).err
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("400,410,c\n1,2,red\n,,\n3,4,BLUE\n", [3, None, 7]),
+        (",,red\n1,2,red\n3,4,blue\n", [None, 3, 7]),
+        ("c,410,400\nred,1.125,2.125\nTotal,2,2\n", [3.25, 4]),
+    ],
+)
+def test_no_row_of_a_prediction_file_is_lost(elmlab, content, expected):
+    inputs = np.random.default_rng(0).uniform(0, 12, (200, 2)).round(1)
+    frame = pd.DataFrame(
+        {"400": inputs[:, 0], "410": inputs[:, 1], "c": ["red", "blue"] * 100, "y": inputs.sum(axis=1)}
+    )
+    frame.to_csv("train.csv", index=False, sep=";", decimal=",")
+    elmlab("fit train.csv --target y --model m")
+    Path("new.csv").write_text(content)
+    expected = [value or np.median(inputs, axis=0).sum() for value in expected]
+    assert_allclose(predictions(elmlab("predict m new.csv")), expected, atol=0.05)

@@ -1,0 +1,26 @@
+import sys
+
+from elmlab.pipeline.fingerprints import estimator_digest
+
+
+def test_a_methods_digest_follows_its_files_and_nothing_else(tmp_path, monkeypatch):
+    files = {
+        "one/kit/__init__.py": "",
+        "one/kit/model.py": "from far_helper import K\nfrom . import near\ndef fit(): import xlwt\n",
+        "one/kit/near.py": "",
+        "two/far_helper.py": "K = 1\n",
+        "two/unrelated.py": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    for folder in ("one", "two"):
+        monkeypatch.syspath_prepend(tmp_path / folder)
+    monkeypatch.delitem(sys.modules, "xlwt", raising=False)
+    before = estimator_digest("kit.model.Model")
+    __import__("xlwt")
+    assert estimator_digest("kit.model.Model") == before
+    for name, text in files.items():
+        (tmp_path / name).write_text(text + "# edited\n")
+        before, earlier = estimator_digest("kit.model.Model"), before
+        assert (before == earlier) == ("unrelated" in name)

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+import yaml
+from pandas.testing import assert_frame_equal
+
+from elmlab.pipeline.build import Build
+from elmlab.study.config import load_config
+from elmlab.study.importing import build
+from elmlab.study.splits import Splitter
+
+from jobs import run_study, without_times
+from reference import rmse
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+STUDY = """
+studies:
+  mine:
+    datasets: [friedman1, diabetes]
+    methods: [elm, linear_committee, regularized_committee, mean_committee]
+    method_settings: {elm: {shared_members: 20}}
+    n_hidden: 12
+    repetitions: 3
+"""
+
+
+def study(top=(), **settings):
+    config = yaml.safe_load(STUDY) | dict(top)
+    config["studies"]["mine"] |= settings
+    return config
+
+
+def first_job(config):
+    return next(iter(Build(load_config(overrides=config), ["mine"], []).jobs.values())).job
+
+
+@pytest.mark.parametrize("n_hidden", [12, "auto"])
+def test_rows_from_cached_members_equal_standalone_fits(n_hidden):
+    config = study(datasets=["friedman1"], n_hidden=n_hidden, repetitions=2)
+    runs, job = run_study(config), first_job(config)
+    for row in runs.itertuples():
+        definition = load_config()["methods"][row.method]
+        arguments = definition.get("arguments", {}) | {"n_hidden": row.n_hidden}
+        split = Splitter(job).split(row.repetition)
+        model = build(definition["estimator"], arguments, job.model_seed(row.repetition))
+        if n_hidden == "auto" and row.method != "elm":
+            assert row.n_hidden == runs.query("method == 'elm' and repetition == @row.repetition").n_hidden.item()
+        model.fit(split.X_train, split.y_train)
+        for X, y, error in [
+            (split.X_train, split.y_train, row.rmse_train),
+            (split.X_test, split.y_test, row.rmse_test),
+        ]:
+            assert error == pytest.approx(rmse(model.predict(X), y) * split.target_unit, rel=1e-9)
+        if row.method != "elm":
+            assert row.members_kept == np.count_nonzero(model.weights_)
+
+
+def test_numbers_do_not_depend_on_blocks_order_count_or_company():
+    whole = without_times(run_study(study()))
+    assert (whole.groupby(["dataset", "method"])["rmse_test"].nunique() == 3).all()
+    methods = ["mean_committee", "regularized_committee", "linear_committee", "elm"]
+    reordered = run_study(study({"block_size": 2}, datasets=["diabetes", "friedman1"], methods=methods))
+    assert_frame_equal(without_times(reordered), whole, check_exact=True)
+    fewer = without_times(run_study(study({"repetitions": 2}, methods=["linear_committee"])))
+    expected = whole.query("repetition < 2 and method == 'linear_committee'").reset_index(drop=True)
+    assert_frame_equal(fewer, expected, check_exact=True, check_dtype=False)
+
+
+def test_scaling_scope_and_split_kind():
+    run_study(study(repetitions=1))
+    on_train, on_all = (Splitter(first_job(study(scaling_scope=scope))).split(0) for scope in ("train", "all"))
+    assert (len(on_train.y_train), len(on_train.y_test)) == (400, 200)
+    assert np.allclose(on_train.X_train.mean(axis=0), 0) and not np.allclose(on_all.X_train.mean(axis=0), 0)
+    assert np.allclose(np.r_[on_all.y_train, on_all.y_test].std(), 1)
+    for kind, same in [("fixed", True), ("resampled", False)]:
+        splitter = Splitter(first_job(study(split=kind)))
+        assert np.array_equal(splitter.split(0).y_test, splitter.split(1).y_test) == same
+
+
+def test_an_estimators_error_is_a_status_but_lack_of_memory_fails_the_job(monkeypatch):
+    def fail_with(error):
+        def fit(*_):
+            raise error
+
+        monkeypatch.setattr("elmlab.ELMRegressor.fit", fit)
+
+    fail_with(MemoryError())
+    config = study(methods=["elm", "mean_committee"], method_settings={})
+    with pytest.raises(MemoryError):
+        run_study(config)
+    fail_with(ArithmeticError("no\nluck"))
+    statuses = run_study(config).groupby("method")["status"].unique()
+    assert list(statuses["elm"]) == ["failed: ArithmeticError: no luck"]
+    assert list(statuses["mean_committee"]) == ["ok"]

@@ -1,0 +1,67 @@
+import pytest
+import yaml
+
+from elmlab.common.errors import InputError
+from elmlab.pipeline.build import Build
+from elmlab.study.config import load_config
+
+
+def build(text, targets=("quickstart",)):
+    return Build(load_config(overrides=yaml.safe_load(text)), targets, ["all", "report"])
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "advice"),
+    [
+        ("repetitons: 3", "repetitons", "'repetitions'"),
+        ("repetitions: 0", "repetitions", "nearest valid value is 1"),
+        ("repetitions: many", "repetitions", "a whole number"),
+        ("default_studies: [comittee]", "default_studies", "'committee'"),
+        ("studies: {mine: {datsets: [sinc], methods: [elm]}}", "studies.mine.datsets", "'datasets'"),
+        ("studies: {committee: {datasets: [bostn]}}", "studies.committee.datasets", "'boston'"),
+        ("studies: {committee: {methods: [linear_comitee]}}", "studies.committee.methods", "'linear_committee'"),
+        ("studies: {committee: {split: resample}}", "studies.committee.split", "'resampled'"),
+        ("studies: {committee: {n_hidden: [5, -2]}}", "studies.committee.n_hidden.1", "is 1"),
+        ("studies: {committee: {n_hidden: {abalon: 5}}}", "studies.committee.n_hidden", "'abalone'"),
+        ("studies: {report: {datasets: [sinc], methods: [elm]}}", "studies.report", "rule of that name"),
+        ("methods: {elm: {arguments: {activaton: tanh}}}", "elm.arguments.activaton", "'activation'"),
+        ("methods: {elm: {arguments: {activation: tan}}}", "elm.arguments", "'tanh'"),
+        ("methods: {mean_committee: {arguments: {l1_ratio: 2}}}", "mean_committee.arguments", "from 0 to 1"),
+        ("methods: {mean_committee: {estimator: elmlab.ELMComittee}}", "estimator", "'ELMCommitteeRegressor'"),
+    ],
+)
+def test_a_mistake_gets_one_line_with_the_key_and_the_nearest_choice(text, key, advice):
+    with pytest.raises(InputError) as caught:
+        build(text)
+    message = str(caught.value)
+    assert f"{key}:" in message and advice in message and "\n" not in message
+
+
+def test_nested_command_line_values_are_typed():
+    overrides = {"studies": {"quickstart": {"repetitions": "3", "complete_rows": "false", "n_hidden": ["5"]}}}
+    study = load_config(overrides=overrides | {"methods": {"elm": {"arguments": {"ridge": "1e-3"}}}})
+    assert study["methods"]["elm"]["arguments"]["ridge"] == 0.001
+    assert [study["studies"]["quickstart"][k] for k in ("repetitions", "complete_rows", "n_hidden")] == [3, False, [5]]
+
+
+def test_lists_expand_into_architectures_and_labels():
+    jobs = build(
+        """
+        methods: {net: {estimator: regularized_committee, vary: {l1_ratio: [0, 1]}}}
+        studies: {mine: {datasets: [sinc], methods: [net], n_hidden: [5, 9]}}""",
+        ["mine"],
+    ).jobs.values()
+    assert sorted((p.job.kind, p.job.method, p.job.n_hidden) for p in jobs) == [
+        *[("combine", f"net[l1_ratio={ratio}]", width) for ratio in (0, 1) for width in (5, 9)],
+        ("fit_members", "", 5),
+        ("fit_members", "", 9),
+    ]
+
+
+def test_a_study_without_data_is_left_out_unless_it_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    default = build("{}", [])
+    assert list(default.plans) == ["quickstart"]
+    assert "committee was left out" in default.closing_message()
+    with pytest.raises(InputError, match=r"committee cannot be built.*abalone.arff.*ELMLAB_MIRROR"):
+        build("{}", ["committee"])
