@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 
 from elmlab import AutoELMRegressor
 from elmlab.analysis.docs import refill
-from elmlab.analysis.tables import Cell, Table, number
+from elmlab.analysis.tables import Cell, ReportTable, number
 from elmlab.core.stack import Recipe
 from elmlab.data.sources import catalogue
 
@@ -68,7 +68,7 @@ def main(variants: list[str]) -> None:
         rows.append([variant, *cells, number(own["covered"].min(), ".0%")])
     caption = "Relative to the whole method, on all 16 data sets: five splits of the small ones, one of the others."
     header = ["Left out", "RMSE, geometric mean", "RMSE, worst", "CPU time", "Lowest coverage"]
-    print(text := Table("ablation", "Ablation", caption, header, rows).markdown())
+    print(text := ReportTable("ablation", "Ablation", caption, header, rows).markdown())
     if "--write-docs" in sys.argv:
         refill(Path(__file__).parents[1] / "docs" / "auto-elm.md", {"bench/ablation": text})
 

@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 from scipy.special import expit
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor
-from elmlab.analysis.tables import Cell, Table, number
+from elmlab.analysis.tables import Cell, ReportTable, number
 from elmlab.core.population import Population
 from elmlab.core.sweep import width_sweep
 from elmlab.study.config import load_config
@@ -49,7 +49,7 @@ def _rounded(seconds: float) -> str:
     return number(1e3 * seconds, ".3g").text
 
 
-def fit_tables() -> Iterator[Table]:
+def fit_tables() -> Iterator[ReportTable]:
     fit_rows, predict_rows, sweep_rows, fit_ratios, predict_ratios, sweep_ratios = ([] for _ in range(6))
     for name, n_hidden in (SHAPES | TINY_SHAPES).items():
         data = problem(name)
@@ -77,12 +77,14 @@ def fit_tables() -> Iterator[Table]:
 
     last = "Time over elmlab's, first five"
     caption = "Milliseconds, hidden layer included, and the test RMSE in brackets. The last row is a geometric mean."
-    yield Table("fit", "One fit", caption, ["Rows x nodes", *fits], [*fit_rows, [last, *means(fit_ratios)]])
+    yield ReportTable("fit", "One fit", caption, ["Rows x nodes", *fits], [*fit_rows, [last, *means(fit_ratios)]])
     caption = "Milliseconds for the test third."
-    yield Table("predict", "Prediction", caption, ["Model", *predicts], [*predict_rows, [last, *means(predict_ratios)]])
+    yield ReportTable(
+        "predict", "Prediction", caption, ["Model", *predicts], [*predict_rows, [last, *means(predict_ratios)]]
+    )
     caption = "The sweep gives the validation and LOO error at every width up to the one named."
     header = ["Rows x nodes", "Fit / H'H", "Sweep, ms", "Its lowest test RMSE", "Sweep / fit"]
-    yield Table(
+    yield ReportTable(
         "sweep",
         "The floor and the sweep",
         caption,
@@ -91,7 +93,7 @@ def fit_tables() -> Iterator[Table]:
     )
 
 
-def committee_table() -> Table:
+def committee_table() -> ReportTable:
     rows: list[list[Cell | str]] = []
     for name, ridge in (("california", 0), ("kin8nm", 0), ("kin8nm", "loo"), ("concrete", 0)):
         data, arguments = problem(name), PAPERS_ELM | {"ridge": ridge}
@@ -103,10 +105,10 @@ def committee_table() -> Table:
             [*row, number(seconds[1] / seconds[2], ".2f"), number(data.rmse(two), ".4f"), str(np.array_equal(one, two))]
         )
     header = ["Rows x nodes", "Ridge", "n_jobs=1", "n_jobs=2", "Speed-up", "Test RMSE", "Identical"]
-    return Table("committee", "A committee of 20", "Seconds.", header, rows)
+    return ReportTable("committee", "A committee of 20", "Seconds.", header, rows)
 
 
-def pinv_budget_table() -> Table:
+def pinv_budget_table() -> ReportTable:
     """What the committee study's member fits would cost through pinv, from one fit a data set."""
     study = load_config()["studies"]["committee"]
     n_fits, rows = 20 * study["repetitions"], []
@@ -114,10 +116,10 @@ def pinv_budget_table() -> Table:
         each = [race({who: fitters(problem(n), width)[who]}, rounds=2)[who] for n, width in study["n_hidden"].items()]
         rows.append([who, number(n_fits * sum(each), ".0f")])
     caption = f"Seconds for its {n_fits * len(each):,} member fits alone, from one fit a data set."
-    return Table("study", "The committee study", caption, ["Solver", "Seconds"], rows)
+    return ReportTable("study", "The committee study", caption, ["Solver", "Seconds"], rows)
 
 
-def swarm_table() -> Table:
+def swarm_table() -> ReportTable:
     data = problem("boston")
     X = data.X / np.abs(data.X).max(axis=0)
     layers = np.random.default_rng(0).uniform(-1, 1, (50, 20, X.shape[1] + 1))
@@ -148,4 +150,4 @@ def swarm_table() -> Table:
         for name, spent in seconds.items()
     ]
     caption = f"One particle's two objectives at {len(X)} rows x 20 nodes."
-    return Table("swarm", "The swarm", caption, ["", "Microseconds", "Ratio", "Mean LOO error"], rows)
+    return ReportTable("swarm", "The swarm", caption, ["", "Microseconds", "Ratio", "Mean LOO error"], rows)

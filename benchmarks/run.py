@@ -15,7 +15,7 @@ import scale
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from elmlab.analysis.docs import refill
-from elmlab.analysis.tables import Table
+from elmlab.analysis.tables import ReportTable
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -36,7 +36,7 @@ def machine() -> str:
     return text + "\n"
 
 
-def tables(parts: list[str]) -> Iterator[Table]:
+def tables(parts: list[str]) -> Iterator[ReportTable]:
     if "fits" in parts:
         yield from fits.fit_tables()
         yield from (table() for table in (fits.committee_table, fits.swarm_table, fits.pinv_budget_table))

@@ -12,7 +12,7 @@ from harness import Problem, race, synthetic
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor
 from elmlab.analysis.style import Colours, legend_above, log_axis, panels
-from elmlab.analysis.tables import Cell, Table, number
+from elmlab.analysis.tables import Cell, ReportTable, number
 
 N_INPUTS, N_HIDDEN = 20, 400
 _LARGEST = {"elmlab": 10**6, "hpelm": 10**6, "scikit-elm": 10**5, "pinv": 10**4}
@@ -28,7 +28,7 @@ def measure(run: Callable[[], object]) -> tuple[float, float]:
     return seconds, peak / 2**20
 
 
-def memory_table() -> Table:
+def memory_table() -> ReportTable:
     (X, y), (X_test, y_test) = synthetic(10**6, N_INPUTS), synthetic(10**4, N_INPUTS, seed=1)
     cases = {
         "ELM, ridge=0": (ELMRegressor(N_HIDDEN, ridge=0), X),
@@ -53,10 +53,10 @@ def memory_table() -> Table:
         rows.append([name, *cells, number(error, ".4f")])
     caption = "MB are allocated beyond the data. A committee's include its members' predictions, 8 MB each."
     header = ["Model", "Fit, seconds", "Over 100,000 rows", "Fit, MB", "Predict, MB", "Test RMSE"]
-    return Table("memory", f"A million rows x {N_INPUTS} inputs x {N_HIDDEN} nodes", caption, header, rows)
+    return ReportTable("memory", f"A million rows x {N_INPUTS} inputs x {N_HIDDEN} nodes", caption, header, rows)
 
 
-def streaming_table(batch_rows: int = 10**5, n_hidden: int = 100) -> Table:
+def streaming_table(batch_rows: int = 10**5, n_hidden: int = 100) -> ReportTable:
     model, (X_test, y_test) = ELMRegressor(n_hidden, random_state=0), synthetic(10**4, N_INPUTS, seed=1000)
     rows: list[list[Cell | str]] = []
     tracemalloc.start()
@@ -78,7 +78,7 @@ def streaming_table(batch_rows: int = 10**5, n_hidden: int = 100) -> Table:
     caption = (
         f"Batches of {batch_rows:,} rows x {N_INPUTS} inputs, {n_hidden} nodes. Time and memory include making them."
     )
-    return Table(
+    return ReportTable(
         "streaming", "Streaming with partial_fit", caption, ["Rows so far", "Seconds", "Peak MB", "Test RMSE"], rows
     )
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.statistics import holm, paired_test
-from elmlab.analysis.tables import Cell, Table, count, number, p_value
+from elmlab.analysis.tables import Cell, ReportTable, count, number, p_value
 
 ELM, LINEAR, REGULARIZED, MEAN = "elm", "linear_committee", "regularized_committee", "mean_committee"
 
@@ -24,7 +24,7 @@ def has_star(results: StudyResults, errors: pd.DataFrame) -> bool:
     return paired_test(errors[REGULARIZED] - errors[LINEAR], one_tailed=True)[1] < results.published["star_level"]
 
 
-def table_1(results: StudyResults) -> Table:
+def table_1(results: StudyResults) -> ReportTable:
     rows: list[list[Cell | str]] = []
     for dataset, runs in results.runs.groupby("dataset", sort=False):
         published = results.published["datasets"].get(dataset, {})
@@ -35,12 +35,12 @@ def table_1(results: StudyResults) -> Table:
         }
         rows.append([results.title(dataset), *(count(n) for key in ours for n in (ours[key], published.get(key)))])
     header = ["Data set", "Inputs", "Paper's inputs", "Training rows", "Paper's training", "Test rows", "Paper's test"]
-    return Table(
+    return ReportTable(
         "table1", "Table 1: the data sets", "Two thirds of the rows train; the rest validate.", header, rows, True
     )
 
 
-def table_2(results: StudyResults) -> Table:
+def table_2(results: StudyResults) -> ReportTable:
     rows = []
     for dataset in results.datasets:
         for width, errors in errors_by_width(results, dataset):
@@ -58,7 +58,7 @@ def table_2(results: StudyResults) -> Table:
                     number(theirs, ".4f", theirs == min(published["rmse"]), starred and published["star"]),
                 ]
             rows.append([*row, number(means[MEAN], ".4f")])
-    return Table(
+    return ReportTable(
         "table2",
         "Table 2: test RMSE",
         f"Means of {results.settings['repetitions']} repetitions, in {results.units}. Bold: the lowest of the paper's "
@@ -79,7 +79,7 @@ def table_2(results: StudyResults) -> Table:
     )
 
 
-def star_table(results: StudyResults) -> Table:
+def star_table(results: StudyResults) -> ReportTable:
     keys: list[list[Cell | str]] = []
     plain, corrected = [], []
     for dataset in results.datasets:
@@ -90,7 +90,7 @@ def star_table(results: StudyResults) -> Table:
                 plain.append(paired_test(differences, one_tailed=True)[1])
                 corrected.append(paired_test(differences, results.test_share(dataset, "resampled"), True)[1])
     columns = plain, holm(plain), corrected, holm(corrected)
-    return Table(
+    return ReportTable(
         "stars",
         "The test behind the stars",
         "One-tailed p-values for the regularized committee below the linear one: the paper's paired t-test, and Nadeau "
@@ -100,5 +100,5 @@ def star_table(results: StudyResults) -> Table:
     )
 
 
-def tables(results: StudyResults) -> list[Table]:
+def tables(results: StudyResults) -> list[ReportTable]:
     return [table_1(results), table_2(results), star_table(results)]

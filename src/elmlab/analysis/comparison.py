@@ -7,7 +7,7 @@ import pandas as pd
 
 from elmlab.analysis.results import SPLIT_TITLES, StudyResults
 from elmlab.analysis.statistics import LEVEL, Ranking, mean_interval, pairwise_tests
-from elmlab.analysis.tables import Cell, Table, count, number, p_value
+from elmlab.analysis.tables import Cell, ReportTable, count, number, p_value
 
 
 class Comparison:
@@ -27,8 +27,10 @@ class Comparison:
         self._unranked = [e for e in entries if e not in self.means]
         self._unranked += [results.title(d) for d in self.runs if d not in self.means.index]
 
-    def _table(self, name: str, title: str, caption: str, header: list[str], rows: list, folded: bool) -> Table:
-        return Table(f"{name}_{self.split}", f"{title}, {SPLIT_TITLES[self.split]}", caption, header, rows, folded)
+    def _table(self, name: str, title: str, caption: str, header: list[str], rows: list, folded: bool) -> ReportTable:
+        return ReportTable(
+            f"{name}_{self.split}", f"{title}, {SPLIT_TITLES[self.split]}", caption, header, rows, folded
+        )
 
     @property
     def relative_errors(self) -> pd.Series:
@@ -43,7 +45,7 @@ class Comparison:
             self.results.paired(d, self.split, "fit_seconds").mean()[self.means.columns] for d in self.means.index
         )
 
-    def error_table(self) -> Table:
+    def error_table(self) -> ReportTable:
         rows = []
         for dataset, runs in self.runs.items():
             errors = self.errors[dataset]
@@ -67,7 +69,7 @@ class Comparison:
         folded = bool(self.results.published) or len(rows) > 40
         return self._table("errors", "Mean errors", caption, [*header, "Repetitions", "Failed"], rows, folded)
 
-    def test_table(self) -> Table:
+    def test_table(self) -> ReportTable:
         columns = {"p": "Paired t", "p_holm": "Paired t, Holm"}
         caption = "Two-sided p-values; Holm's adjustment is within each data set."
         if self.split == "resampled":
@@ -84,7 +86,7 @@ class Comparison:
         header = ["Data set", "Lower error", "Higher error", "Difference", *columns.values()]
         return self._table("tests", "Paired tests", caption, header, rows, True)
 
-    def rank_tables(self, ranking: Ranking) -> Iterator[Table]:
+    def rank_tables(self, ranking: Ranking) -> Iterator[ReportTable]:
         caption = [f"Over {len(self.means)} data sets. The relative error is the geometric mean of RMSE / best RMSE."]
         if ranking.friedman_p is not None:
             caption.append(f"Friedman's test: p = {ranking.friedman_p:.2g}.")
@@ -104,7 +106,7 @@ class Comparison:
             header = ["Better rank", "Worse rank", "p"]
             yield self._table("wilcoxon", "Pairs across data sets", note, header, rows, True)
 
-    def ratio_table(self) -> Table:
+    def ratio_table(self) -> ReportTable:
         """The study's first method against each of the others."""
         first, *others = self.means.columns
         ratios = self.means[others].rdiv(self.means[first], axis=0)
@@ -117,7 +119,7 @@ class Comparison:
         )
         return self._table("ratios", f"{first} against the others", caption, ["Data set", *others], rows, False)
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[ReportTable]:
         yield self.error_table()
         if self.ranking:
             yield from self.rank_tables(self.ranking)
@@ -148,7 +150,7 @@ class Comparison:
             yield text
 
 
-def failure_table(results: StudyResults) -> Table | None:
+def failure_table(results: StudyResults) -> ReportTable | None:
     failed = results.runs[results.runs["status"] != "ok"]
     rows: list[list[Cell | str]] = [
         [results.title(dataset), split, entry, count(n), status]
@@ -156,13 +158,13 @@ def failure_table(results: StudyResults) -> Table | None:
     ]
     caption = f"{len(failed)} of {len(results.runs)} runs gave no result. Tracebacks are in the jobs' logs."
     return (
-        Table("failures", "Failed runs", caption, ["Data set", "Split", "Method", "Runs", "Cause"], rows)
+        ReportTable("failures", "Failed runs", caption, ["Data set", "Split", "Method", "Runs", "Cause"], rows)
         if rows
         else None
     )
 
 
-def interval_table(results: StudyResults) -> Table:
+def interval_table(results: StudyResults) -> ReportTable:
     rows: list[list[Cell | str]] = [
         [
             results.title(dataset),
@@ -178,6 +180,6 @@ def interval_table(results: StudyResults) -> Table:
     caption = (
         "The share of test rows inside the nominal 90% interval, and the worst split's RMSE over that of the mean."
     )
-    return Table(
+    return ReportTable(
         "intervals", "Prediction intervals", caption, ["Data set", "Split", "Method", "Covered", "Worst / mean"], rows
     )

@@ -1,14 +1,14 @@
 """Tables 1 and 2 of the multi-objective paper, ours beside the published."""
 
 from elmlab.analysis.results import SPLIT_TITLES, StudyResults
-from elmlab.analysis.tables import Cell, Table, count, number
+from elmlab.analysis.tables import Cell, ReportTable, count, number
 
 LM, ELM, E_ELM, FLOO, GROWN = "lm", "elm", "e_elm", "elm_floo", "elm_floo_grown"
 RANDOM, LOO_SIZED = "random_search", "elm_loo_sized"
 _NUMBERS = {"fixed": 1, "resampled": 2}
 
 
-def paper_table(results: StudyResults, split: str) -> Table:
+def paper_table(results: StudyResults, split: str) -> ReportTable:
     rows = []
     for dataset, runs in results.groups(split):
         ok = runs[runs["status"] == "ok"]
@@ -36,10 +36,12 @@ def paper_table(results: StudyResults, split: str) -> Table:
         caption += " Its ELM-FLOO errors here cannot be in the units of the rows beside them, and its split is unknown."
     header = ["Data set", "Method", "Time", "Time, paper", "Training", "Training, paper", "Test", "Test, paper"]
     title = f"Table {_NUMBERS[split]}: RMSE on {SPLIT_TITLES[split]}"
-    return Table(f"table{_NUMBERS[split]}", title, caption, [*header, "Median test", "Test / range", "Nodes"], rows)
+    return ReportTable(
+        f"table{_NUMBERS[split]}", title, caption, [*header, "Median test", "Test / range", "Nodes"], rows
+    )
 
 
-def picks_table(results: StudyResults) -> Table:
+def picks_table(results: StudyResults) -> ReportTable:
     searches = results.ok.dropna(subset="front_size")
     means = searches.groupby(["split", "dataset", "entry"], sort=False).mean(numeric_only=True)
     rows: list[list[Cell | str]] = []
@@ -48,7 +50,7 @@ def picks_table(results: StudyResults) -> Table:
         sizes = mean[["n_hidden_knee", "n_hidden_lowest_loo", "front_size"]]
         cells = [*(number(error, bold=error == errors.min()) for error in errors), *map(count, sizes)]
         rows.append([split, results.title(dataset), entry, *cells])
-    return Table(
+    return ReportTable(
         "picks",
         "Two ways to pick from a front",
         "Mean test RMSE of the knee and of the model with the lowest LOO error. The paper gives no rule.",
@@ -58,5 +60,5 @@ def picks_table(results: StudyResults) -> Table:
     )
 
 
-def tables(results: StudyResults) -> list[Table]:
+def tables(results: StudyResults) -> list[ReportTable]:
     return [paper_table(results, split) for split in results.splits]

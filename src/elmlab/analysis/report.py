@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 import yaml
 
-from elmlab.analysis.tables import Cell, Table, count
+from elmlab.analysis.tables import Cell, ReportTable, count
 from elmlab.common.errors import InputError
 from elmlab.common.files import PROJECT, write_text
 
@@ -22,7 +22,7 @@ def read_summary(folder: Path) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(f"{path} is damaged ({error}). Delete it and run again.") from error
     summary["tables"] = [
-        Table(**table | {"rows": [[Cell(**cell) for cell in row] for row in table["rows"]]})
+        ReportTable(**table | {"rows": [[Cell(**cell) for cell in row] for row in table["rows"]]})
         for table in summary["tables"]
     ]
     return summary
@@ -39,7 +39,7 @@ def _with_commit(version: str) -> str:
     return f"{version}, commit {commit}"
 
 
-def _data_table(summary: dict[str, Any]) -> Table:
+def _data_table(summary: dict[str, Any]) -> ReportTable:
     rows = [
         [
             d["title"],
@@ -53,7 +53,7 @@ def _data_table(summary: dict[str, Any]) -> Table:
         for d in summary["datasets"].values()
     ]
     header = ["Data set", "Rows", "Inputs", "Target", "Credit", "Licence", "SHA-256 of the source file"]
-    return Table("data", "Data", "As standardized, before any study drops incomplete rows.", header, rows)
+    return ReportTable("data", "Data", "As standardized, before any study drops incomplete rows.", header, rows)
 
 
 def write_report(path: Path, studies: list[str], left_out: dict[str, str], version: str) -> None:

@@ -13,7 +13,7 @@ from elmlab.analysis.search_figures import search_figures
 from elmlab.analysis.study_figures import study_figures
 from elmlab.analysis.style import Colours
 from elmlab.analysis.sweep_tables import sweep_tables
-from elmlab.analysis.tables import Table
+from elmlab.analysis.tables import ReportTable
 from elmlab.analysis.verdicts import published_table
 from elmlab.common.files import atomic, write_text
 
@@ -23,9 +23,9 @@ _PAPERS: dict[str, tuple[Any, Any]] = {
 }
 
 
-def _verdict_table(verdicts: list[dict[str, Any]]) -> Table:
+def _verdict_table(verdicts: list[dict[str, Any]]) -> ReportTable:
     rows = [[verdict[key] for key in ("claim", "outcome", "evidence")] for verdict in verdicts]
-    return Table("verdicts", "Verdicts", "Computed from the result rows.", ["Claim", "Verdict", "Evidence"], rows)
+    return ReportTable("verdicts", "Verdicts", "Computed from the result rows.", ["Claim", "Verdict", "Evidence"], rows)
 
 
 def analyse(folder: Path) -> None:

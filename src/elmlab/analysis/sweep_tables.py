@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.tables import Cell, Table, count, number
+from elmlab.analysis.tables import Cell, ReportTable, count, number
 
 
 def sweep_means(sweep: pd.DataFrame) -> pd.DataFrame:
@@ -24,7 +24,7 @@ def study_widths(results: StudyResults, dataset: str) -> list[int]:
     return sorted({int(a) for a in runs.loc[is_elm & (runs["dataset"] == dataset), "architecture"] if a.isdigit()})
 
 
-def width_table(results: StudyResults, sweep: pd.DataFrame) -> Table:
+def width_table(results: StudyResults, sweep: pd.DataFrame) -> ReportTable:
     means, rows = sweep_means(sweep), []
     for dataset in results.datasets:
         curve = means.loc[dataset]
@@ -34,7 +34,7 @@ def width_table(results: StudyResults, sweep: pd.DataFrame) -> Table:
             row: list[Cell | str] = [results.title(dataset), count(width), number(curve["rmse_validation"].get(width))]
             row += [count(best), number(curve["rmse_validation"][best]), count(curve["rmse_loo"].idxmin())]
             rows.append([*row, count(curve.index.max())])
-    return Table(
+    return ReportTable(
         "widths",
         "The width that a sweep would pick",
         f"A plain ELM, mean of {sweep['repetition'].nunique()} initialisations, each on its own split. The validation "
@@ -45,7 +45,7 @@ def width_table(results: StudyResults, sweep: pd.DataFrame) -> Table:
     )
 
 
-def l1_ratio_table(results: StudyResults, sweep: pd.DataFrame) -> Table:
+def l1_ratio_table(results: StudyResults, sweep: pd.DataFrame) -> ReportTable:
     whole_path = sweep[~sweep["early_stop"]]
     errors = whole_path.pivot_table("rmse_test", ["dataset", "split", "architecture"], "l1_ratio")
     rows: list[list[Cell | str]] = [
@@ -56,7 +56,7 @@ def l1_ratio_table(results: StudyResults, sweep: pd.DataFrame) -> Table:
     dropped = whole_path.groupby("l1_ratio")["members_dropped"].mean()
     rows.append(["Mean rank", "", *(number(rank, ".2f", bold=rank == ranks.min()) for rank in ranks)])
     rows.append(["Members dropped", "", *(number(n, ".2f") for n in dropped)])
-    return Table(
+    return ReportTable(
         "alpha",
         "The elastic net's mix",
         "Mean test RMSE of the regularized committee at each alpha (l1_ratio), on the same members. "
@@ -71,7 +71,7 @@ def members_dropped(results: StudyResults, method: str) -> pd.Series:
     return (rows["members"] - rows["members_kept"]).groupby(rows["dataset"], sort=False).mean()
 
 
-def members_table(results: StudyResults, sweep: pd.DataFrame) -> Table:
+def members_table(results: StudyResults, sweep: pd.DataFrame) -> ReportTable:
     dropped = members_dropped(results, sweep["method"].iloc[0])
     early = sweep[sweep["early_stop"]].groupby("dataset")["members_dropped"].mean()
     rows: list[list[Cell | str]] = [
@@ -79,7 +79,7 @@ def members_table(results: StudyResults, sweep: pd.DataFrame) -> Table:
     ]
     rows.append(["All", number(dropped.mean(), ".2f", bold=True), number(early.mean(), ".2f")])
     published = results.published.get("claims", {}).get("members_dropped")
-    return Table(
+    return ReportTable(
         "members_dropped",
         "Members dropped by the elastic net",
         "Mean over repetitions. The count depends on how far the path is followed: glmnet's early stop, applied to an "
@@ -90,7 +90,7 @@ def members_table(results: StudyResults, sweep: pd.DataFrame) -> Table:
     )
 
 
-def sweep_tables(results: StudyResults) -> Iterator[Table]:
+def sweep_tables(results: StudyResults) -> Iterator[ReportTable]:
     if (widths := results.detail("width_sweep")) is not None:
         yield width_table(results, widths)
     if (ratios := results.detail("l1_ratio_sweep")) is not None:

@@ -40,7 +40,7 @@ def p_value(value: float) -> Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     name: str
     title: str
     caption: str

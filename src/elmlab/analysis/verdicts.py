@@ -8,7 +8,7 @@ import pandas as pd
 
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.statistics import LEVEL, holm, paired_test
-from elmlab.analysis.tables import Cell, Table, number
+from elmlab.analysis.tables import Cell, ReportTable, number
 
 HOLDS, IN_PART, FAILS, UNDECIDED = "holds", "holds in part", "does not hold", "cannot be given"
 MIN_REPETITIONS = 30
@@ -115,7 +115,7 @@ def _central_range(results: StudyResults, dataset: str, method: str, value: str)
     return np.quantile(paired_values(results, [dataset], "resampled", [method], value)[dataset], [0.025, 0.975])
 
 
-def published_table(results: StudyResults) -> Table:
+def published_table(results: StudyResults) -> ReportTable:
     rows = []
     for split, dataset, method, value, theirs in _published_errors(results):
         width = (results.published_cell(dataset, split, method) or {})["n_hidden"]
@@ -135,7 +135,7 @@ def published_table(results: StudyResults) -> Table:
         "A published error is judged against the central 95% of our per-split errors, since it may be one split's."
     )
     header = ["Data set", "Method", "Split", "Rows", "Ours", "Published", "2.5%", "97.5%", "Published value lies"]
-    return Table("published", "Each published error", caption, header, rows, folded=True)
+    return ReportTable("published", "Each published error", caption, header, rows, folded=True)
 
 
 def _judge_published_errors(results: StudyResults) -> tuple[str, str]:

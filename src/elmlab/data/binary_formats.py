@@ -9,12 +9,12 @@ from typing import Any
 
 from elmlab.common.errors import InputError, nearest
 from elmlab.data import limits
-from elmlab.data.grid import Cell, Grid
+from elmlab.data.grid import Grid, RawValue
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
-def _cell(value: Any) -> Cell:
+def _cell(value: Any) -> RawValue:
     if isinstance(value, str | float):
         return value
     if isinstance(value, bool):
@@ -98,7 +98,7 @@ def read_parquet(content: bytes) -> Grid:
     return Grid(list(map(list, zip(*columns, strict=True))), range(1, table.num_rows + 1), "Parquet", names)
 
 
-def _chunk_cells(chunk: Any) -> list[Cell]:
+def _chunk_cells(chunk: Any) -> list[RawValue]:
     if not hasattr(chunk, "dictionary"):
         return [_cell(value) for value in chunk.to_pylist()]
     distinct = _chunk_cells(chunk.dictionary)  # Shared, so that repeated long text does not multiply.

@@ -13,7 +13,7 @@ import numpy as np
 
 from elmlab.common.errors import InputError
 from elmlab.data import dates, numbers
-from elmlab.data.grid import Cell, ReadOptions
+from elmlab.data.grid import RawValue, ReadOptions
 from elmlab.data.layout import as_text
 from elmlab.data.table import Column
 
@@ -22,7 +22,7 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"\s*[-+]?(?:[1-9]\d{0,2}\.\d{3}|\d+)\s*")
 
 @dataclass(frozen=True)
 class _Kind:
-    readings: Callable[[Cell], dict[str, float]]
+    readings: Callable[[RawValue], dict[str, float]]
     conventions: tuple[str, str]
     option: str  # the field of ReadOptions that names the convention
 
@@ -41,7 +41,7 @@ _KINDS = {
 class _Draft:
     name: str
     kind: str
-    cells: tuple[Cell, ...]
+    cells: tuple[RawValue, ...]
     candidates: dict[str, np.ndarray]  # the values under each convention that explains every cell
 
 
@@ -53,7 +53,7 @@ class ColumnTyper:
 
     def type_all(
         self,
-        columns: Iterable[tuple[str, tuple[Cell, ...], str | None]],
+        columns: Iterable[tuple[str, tuple[RawValue, ...], str | None]],
         presumed: dict[str, str],
         delimiter: str | None,
     ) -> list[Column]:
@@ -67,10 +67,10 @@ class ColumnTyper:
         known = presumed | self.conventions
         return [self._settle(draft, known, delimiter) if isinstance(draft, _Draft) else draft for draft in drafts]
 
-    def _where(self, name: str, cells: tuple[Cell, ...], cell: Cell) -> str:
+    def _where(self, name: str, cells: tuple[RawValue, ...], cell: RawValue) -> str:
         return f"line {self._lines[cells.index(cell)]} has {as_text(cell)[:60]!r} in column {name!r}"
 
-    def _plain_numbers(self, cells: tuple[Cell, ...]) -> dict[str, np.ndarray] | None:
+    def _plain_numbers(self, cells: tuple[RawValue, ...]) -> dict[str, np.ndarray] | None:
         """The common case, at C speed."""
         if self._options.missing or self._options.decimal == ",":
             return None
@@ -86,7 +86,7 @@ class ColumnTyper:
             return {".": values, ",": values}
         return None if all(map(_THOUSANDS_OR_DECIMALS.fullmatch, texts)) else {".": values}
 
-    def _draft(self, name: str, cells: tuple[Cell, ...], known_kind: str | None) -> _Draft | Column:
+    def _draft(self, name: str, cells: tuple[RawValue, ...], known_kind: str | None) -> _Draft | Column:
         if known_kind in (None, "number") and (plain := self._plain_numbers(cells)):
             return _Draft(name, "number", cells, plain)
         counts = {cell: n for cell, n in Counter(cells).items() if not numbers.is_missing(cell, self._marks)}
@@ -107,8 +107,8 @@ class ColumnTyper:
     def _candidates(
         self,
         name: str,
-        cells: tuple[Cell, ...],
-        readings: dict[Cell, dict[str, float]],
+        cells: tuple[RawValue, ...],
+        readings: dict[RawValue, dict[str, float]],
         kind_name: str,
         known: str | None,
     ) -> dict[str, np.ndarray]:

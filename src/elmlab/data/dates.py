@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-from elmlab.data.grid import Cell
+from elmlab.data.grid import RawValue
 
 _EPOCH = datetime(1970, 1, 1)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -26,11 +26,11 @@ class _FixedCentury(parser.parserinfo):
         return year if year > 99 or century_specified else year + (2000 if year < 69 else 1900)
 
 
-def has_short_year(cell: Cell) -> bool:
+def has_short_year(cell: RawValue) -> bool:
     return isinstance(cell, str) and bool(re.match(r"\s*\d\d?([-/.])\w+\1\d\d\b", cell))
 
 
-def looks_like_date(cell: Cell) -> bool:
+def looks_like_date(cell: RawValue) -> bool:
     return isinstance(cell, str) and bool(_DATE.fullmatch(cell.strip()))
 
 
@@ -47,7 +47,7 @@ def _days(text: str, day_first: bool) -> float:
     return (moment - _EPOCH).total_seconds() / 86400
 
 
-def readings(cell: Cell) -> dict[str, float]:
+def readings(cell: RawValue) -> dict[str, float]:
     """The cell's value under each order of day and month that can explain it."""
     match = _DATE.fullmatch(cell.strip()) if isinstance(cell, str) else None
     try:

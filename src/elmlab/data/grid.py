@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-Cell = str | float  # A float is a number that the format itself had typed.
+RawValue = str | float  # A float is a number that the format itself had typed.
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class ReadOptions:
 
 @dataclass
 class Grid:
-    rows: list[list[Cell]]
+    rows: list[list[RawValue]]
     lines: Sequence[int]  # each row's place in the file, for messages
     description: str
     names: list[str] | None = None  # if the format declares them

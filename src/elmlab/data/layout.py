@@ -9,7 +9,7 @@ from itertools import zip_longest
 
 from elmlab.common.errors import InputError
 from elmlab.data.dates import looks_like_date
-from elmlab.data.grid import Cell, Grid
+from elmlab.data.grid import Grid, RawValue
 from elmlab.data.numbers import is_missing, looks_numeric, tidy
 
 _SAMPLE_ROWS = 100
@@ -23,35 +23,35 @@ def name_key(name: object) -> str:
     return unicodedata.normalize("NFC", tidy(str(name))).casefold()
 
 
-def as_text(cell: Cell) -> str:
+def as_text(cell: RawValue) -> str:
     return unicodedata.normalize("NFC", tidy(cell)) if isinstance(cell, str) else f"{cell:.16g}"
 
 
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
-    columns: list[tuple[Cell, ...]]
+    columns: list[tuple[RawValue, ...]]
     lines: list[int]
     header: str  # where the names came from, in words
     has_names: bool
 
 
-def _is_filled(cell: Cell) -> bool:
+def _is_filled(cell: RawValue) -> bool:
     return not isinstance(cell, str) or bool(cell.strip())
 
 
-def _n_filled(row: list[Cell]) -> int:
+def _n_filled(row: list[RawValue]) -> int:
     return sum(map(_is_filled, row))
 
 
-def _is_value(cell: Cell) -> bool:
+def _is_value(cell: RawValue) -> bool:
     return looks_numeric(cell) or looks_like_date(cell)
 
 
 class _Body:
     """What the data rows look like, judged from rows below any title."""
 
-    def __init__(self, rows: list[list[Cell]]) -> None:
+    def __init__(self, rows: list[list[RawValue]]) -> None:
         head = rows[:_SAMPLE_ROWS]
         sample = head[len(head) // 2 :]
         self.width = sorted(map(_n_filled, sample))[len(sample) // 2]
@@ -62,20 +62,20 @@ class _Body:
             if 2 * sum(map(_is_value, present)) > len(present):
                 self.value_columns.append(position)
 
-    def count(self, row: list[Cell]) -> tuple[int, int]:
+    def count(self, row: list[RawValue]) -> tuple[int, int]:
         """Of the row's cells in the columns of numbers and dates: how many are such values, and how many words."""
         cells = [row[i] for i in self.value_columns if i < len(row) and not is_missing(row[i])]
         n_values = sum(map(_is_value, cells))
         return n_values, len(cells) - n_values
 
-    def is_data(self, row: list[Cell]) -> bool:
+    def is_data(self, row: list[RawValue]) -> bool:
         """It has no word where the values are, and either a value or a category that recurs."""
         n_values, n_words = self.count(row)
         recurs = any(self._occurrences[place] > 1 for place in enumerate(row) if _is_filled(place[1]))
         return not n_words and (n_values > 0 or recurs)
 
 
-def _counts_up(row: list[Cell]) -> bool:
+def _counts_up(row: list[RawValue]) -> bool:
     """Like the names 0, 1, 2 that pandas gives, or like years."""
     numbers = [int(text) for text in map(as_text, row) if text.isdecimal() and len(text) < 5]
     if len(numbers) < max(2, sum(map(_is_value, row))) or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
@@ -83,10 +83,10 @@ def _counts_up(row: list[Cell]) -> bool:
     return numbers[0] == 0 or 1800 < numbers[0] < 2100
 
 
-def _find_header(rows: list[list[Cell]], lines: list[int], body: _Body, wanted: set[str]) -> tuple[int | None, int]:
+def _find_header(rows: list[list[RawValue]], lines: list[int], body: _Body, wanted: set[str]) -> tuple[int | None, int]:
     """The header's index, if there is one, and that of the first row after it."""
 
-    def is_wide(row: list[Cell]) -> bool:
+    def is_wide(row: list[RawValue]) -> bool:
         return 2 * _n_filled(row) > body.width
 
     head = rows[:_SAMPLE_ROWS]
@@ -115,14 +115,14 @@ def _find_header(rows: list[list[Cell]], lines: list[int], body: _Body, wanted: 
     return index, index + 1
 
 
-def _is_remark(row: list[Cell], body: _Body, width: int) -> bool:
+def _is_remark(row: list[RawValue], body: _Body, width: int) -> bool:
     """A comment, a footnote or a line of units: words, and no value where the values are."""
     n_values, n_words = body.count(row)
     is_short = _n_filled(row) == 1 and len(row) < width
     return not n_values and (n_words > 0 or is_short or str(row[0]).startswith("# "))
 
 
-def _unique_names(header: list[Cell], warnings: list[str]) -> list[str]:
+def _unique_names(header: list[RawValue], warnings: list[str]) -> list[str]:
     names: dict[str, str] = {}
     for position, cell in enumerate(header, 1):
         name = as_text(cell) or f"column_{position}"
@@ -191,8 +191,8 @@ def find_layout(grid: Grid, header_line: int | None, wanted: Collection[str], ev
 
 
 def _without_remarks(
-    rows: list[list[Cell]], lines: list[int], header: list[Cell], body: _Body, warnings: list[str]
-) -> tuple[list[list[Cell]], list[int]]:
+    rows: list[list[RawValue]], lines: list[int], header: list[RawValue], body: _Body, warnings: list[str]
+) -> tuple[list[list[RawValue]], list[int]]:
     skipped = {
         index
         for index, row in enumerate(rows)
@@ -216,7 +216,7 @@ def _without_remarks(
     return [rows[i] for i in kept], [lines[i] for i in kept]
 
 
-def _check_lengths(rows: list[list[Cell]], lines: list[int], header: list[Cell], where: str) -> None:
+def _check_lengths(rows: list[list[RawValue]], lines: list[int], header: list[RawValue], where: str) -> None:
     """A field too many or too few shifts the values after it into the wrong columns."""
     model = header or rows[0]
     needed = max(position for position, cell in enumerate(model, 1) if _is_filled(cell) or not header)

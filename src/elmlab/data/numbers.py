@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from elmlab.data.grid import Cell
+from elmlab.data.grid import RawValue
 
 MISSING_MARKS = frozenset(
     "na n/a n.a. nan -nan null none nil missing <na> nat \\n ? - -- --- . \N{EN DASH} \N{EM DASH} "
@@ -34,12 +34,12 @@ def tidy(text: str) -> str:
     return " ".join(text.translate(_PLAIN_SIGNS).split())
 
 
-def is_missing(cell: Cell, marks: frozenset[str] = MISSING_MARKS) -> bool:
+def is_missing(cell: RawValue, marks: frozenset[str] = MISSING_MARKS) -> bool:
     return cell != cell if isinstance(cell, float) else tidy(cell).casefold() in marks
 
 
 @lru_cache(maxsize=4096)
-def readings(cell: Cell) -> dict[str, float]:
+def readings(cell: RawValue) -> dict[str, float]:
     """The cell's value under each decimal mark that can explain it."""
     if isinstance(cell, float):
         return {".": cell, ",": cell}
@@ -57,5 +57,5 @@ def readings(cell: Cell) -> dict[str, float]:
     }
 
 
-def looks_numeric(cell: Cell) -> bool:
+def looks_numeric(cell: RawValue) -> bool:
     return bool(readings(cell))
