@@ -18,16 +18,27 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        BUILD.files(),
+        all_files,
 
 
-for study in CONFIG["studies"]:
+# A target that names nothing else ends here, and planning it fails with the nearest name.
+rule _unknown_target:
+    input:
+        all_files,
+    output:
+        "{name,[^/]+}",
+
+
+with one_line_errors():
+    check_study_names(CONFIG, rule_names())
+
+for study in CONFIG.studies:
 
     rule:
         name:
             study
         input:
-            BUILD.files([study]),
+            files_of(study),
 
 
 onsuccess:

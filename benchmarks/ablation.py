@@ -53,9 +53,7 @@ def score(variant: str, name: str, seed: int) -> dict[str, object]:
 
 
 def main(variants: list[str]) -> None:
-    splits = [
-        (n, s) for n, source in catalogue().items() if "url" in source for s in range(1 if source["rows"] > 1000 else 5)
-    ]
+    splits = [(n, s) for n, source in catalogue().items() if source.url for s in range(1 if source.rows > 1000 else 5)]
     scores = Parallel(n_jobs=-1)(delayed(score)(variant, *split) for split in splits for variant in variants)
     means = pd.DataFrame(scores).groupby(["variant", "name"]).mean()
     rows: list[list[Cell | str]] = []

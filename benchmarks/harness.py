@@ -49,7 +49,7 @@ def problem(name: str, seed: int = 0) -> Problem:
         X, y = encode(dataset.table, encodings), dataset.table[dataset.target].values
     except InputError:
         STAND_INS.add(name)
-        X, y = synthetic(source["rows"], source["inputs"])
+        X, y = synthetic(source.rows, source.inputs)
     spread = X.std(axis=0)
     X, y = (X - X.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf), (y - y.mean()) / y.std()
     train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [2 * len(y) // 3])

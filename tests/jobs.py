@@ -5,29 +5,38 @@ from pathlib import Path
 
 import yaml
 
-from elmlab import steps
+from elmlab.analysis import analysing
+from elmlab.analysis.report import write_report
 from elmlab.common.csv_files import read_csv
+from elmlab.common.files import replace_stamped
+from elmlab.data.download import obtain
 from elmlab.pipeline.build import Build
+from elmlab.pipeline.collecting import collect
+from elmlab.registry import plan_extensions, report_extensions
 from elmlab.study.config import load_config
+
+
+def planned(config, *targets, rule_names=()):
+    config = load_config(overrides=yaml.safe_load(config) if isinstance(config, str) else config)
+    return Build(config, plan_extensions(), targets, rule_names)
 
 
 def run_study(config, study="mine", analyse=False):
     """In the current folder. Returns the result rows."""
-    build = Build(load_config(overrides=yaml.safe_load(config) if isinstance(config, str) else config), [study], [])
+    build = planned(config, study)
     plan = build.plans[study]
     for path, source in build.downloads.items():
-        steps.download(path, json.dumps(source))
-    for table in plan.tables.values():
-        steps.standardize(table.path, json.dumps(table.source))
-    for path, planned in plan.jobs.items():
+        obtain(source, Path(path), build.mirror)
+    for table in build.tables.values():
+        table.write()
+    for path, block in plan.jobs.items():
         if not Path(path).exists():
-            steps.run_job(path, planned.json, *planned.inputs)
-    steps.record(plan.description_path, plan.description)
-    steps.collect(f"{plan.folder}/runs.csv", plan.description_path, *plan.jobs)
+            block.job.run(block.inputs).save(path)
+    replace_stamped(plan.description_path, plan.description.to_json())
+    collect(Path(plan.description_path), plan.jobs, plan.table_paths, Path(plan.folder))
     if analyse:
-        steps.analyse(f"{plan.folder}/summary.json")
-        steps.record(build.report_contents_path, build.report_contents)
-        steps.report("results/report.html", build.report_contents_path)
+        analysing.analyse(Path(plan.folder), report_extensions())
+        write_report(Path("results/report.html"), **json.loads(build.report_contents))
     return read_csv(Path(plan.folder, "runs.csv"))
 
 

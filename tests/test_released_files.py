@@ -10,7 +10,7 @@ import yaml
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
-from elmlab.analysis.summary import analyse
+from elmlab.analysis.analysing import analyse
 from elmlab.common.csv_files import read_csv
 
 from jobs import run_study, without_times
@@ -55,7 +55,7 @@ def test_a_config_gives_the_same_rows(comparison):
 
 
 def test_stored_rows_are_analysed(comparison):
-    analyse(comparison)
+    analyse(comparison, {})
     errors = pd.read_csv(comparison / "tables" / "errors_resampled.csv", index_col="Method")["Test RMSE"]
     means = pd.read_csv(comparison / "runs.csv").groupby("method")["rmse_test"].mean()
     assert_allclose(errors[means.index], means)

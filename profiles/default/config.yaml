@@ -2,3 +2,5 @@
 rerun-incomplete: true
 keep-going: true
 scheduler: greedy
+# File names carry digests of the code and the settings, so a touched script or a moved folder reruns nothing.
+rerun-triggers: mtime

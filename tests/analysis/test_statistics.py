@@ -14,7 +14,7 @@ DIFFERENCES = np.random.default_rng(0).normal(-0.3, 1, 50)
 
 
 def test_the_corrected_test():
-    t, p = paired_test(DIFFERENCES, test_share=1 / 2)
+    t, p = paired_test(DIFFERENCES, overlap=1 / 2)
     assert t == pytest.approx(DIFFERENCES.mean() / np.sqrt((1 / 50 + 1 / 2) * DIFFERENCES.var(ddof=1)))
     assert p == pytest.approx(2 * stats.t.sf(abs(t), 49))
     low, high = mean_interval(DIFFERENCES, 1 / 2)

@@ -11,16 +11,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmlab.cli import main
+from elmlab.data.grid import ReadOptions
+from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.models.table_model import TableModel
 from elmlab.study.config import load_config
-from elmlab.study.study import resolve_method
 
 from reference import homes, rmse
 
 OUR_METHODS = [
     name
-    for name, m in load_config()["methods"].items()
+    for name, m in load_config().settings["methods"].items()
     if m["estimator"].endswith("Regressor") and m["estimator"].startswith("elmlab.")
 ]
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "models"
@@ -78,17 +79,17 @@ def test_the_training_files_conventions_settle_a_short_new_file(elmlab):
 
 @pytest.mark.parametrize("method", OUR_METHODS)
 def test_every_estimator_survives_a_model_file(elmlab, method):
-    dataset, file = read_dataset(Path("homes.csv"), {"target": "price"})
-    model = TableModel.fit(dataset, file, resolve_method(load_config(), method)[0], 0, [])
+    dataset, file = read_dataset(Path("homes.csv"), Source(target="price"))
+    model = TableModel.fit(dataset, file, load_config().methods.resolve(method)[0], 0, [])
     model.save(Path("m"))
-    X, _ = model.read_inputs(Path("homes.csv"), {})
+    X, _ = model.read_inputs(Path("homes.csv"), ReadOptions())
     assert_array_equal(TableModel.load(Path("m")).estimator.predict(X), model.estimator.predict(X))
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.elm")), ids=lambda path: path.stem)
 def test_version_1_files_still_predict_the_same(path):
     model, expected = TableModel.load(path), pd.read_csv(FIXTURES / "expected.csv")
-    X, _ = model.read_inputs(FIXTURES / "expected.csv", {})
+    X, _ = model.read_inputs(FIXTURES / "expected.csv", ReadOptions())
     assert_allclose(model.estimator.predict(X), expected[path.stem], rtol=1e-5)
 
 
@@ -177,3 +178,16 @@ def test_no_row_of_a_prediction_file_is_lost(elmlab, content, expected):
     Path("new.csv").write_text(content)
     expected = [value or np.median(inputs, axis=0).sum() for value in expected]
     assert_allclose(predictions(elmlab("predict m new.csv")), expected, atol=0.05)
+
+
+def test_compare_passes_names_on_as_text_and_names_what_fails(elmlab):
+    homes().rename(columns={"price": "4E2"}).to_csv("wells.csv", index=False)
+    output = elmlab("compare wells.csv --target 4E2 --methods ridge --repetitions 2")
+    assert "ridge has the lowest test RMSE" in output.out and "100%" in output.err and "rule" not in output.err
+
+    [result] = Path("wells_comparison").glob("results/compare/jobs/fit/*.npz")
+    result.write_bytes(b"")
+    error = elmlab("compare wells.csv --target 4E2 --methods ridge --repetitions 2", 1).err.splitlines()[-1]
+    assert error.startswith("Error: The step collect failed:") and f"{result.name} is damaged" in error
+    error = elmlab("compare wells.csv --target 4E2 --methods no.such", 1).err.splitlines()[-1]
+    assert error.startswith("Error: Config error at methods.no.such.estimator: cannot import")

@@ -11,12 +11,12 @@ from elmlab.data.sources import catalogue, raw_path
 from elmlab.data.standardize import standardize
 from elmlab.data.table import Dataset
 
-REAL = [name for name, source in catalogue().items() if "url" in source]
+REAL = [name for name, source in catalogue().items() if source.url]
 
 
 def test_every_source_has_its_credit():
     assert len(REAL) == 16
-    assert all(source["credit"] and source["licence"] for source in catalogue().values())
+    assert all(source.attribution.credit and source.attribution.licence for source in catalogue().values())
 
 
 @pytest.mark.parametrize("name", REAL)
@@ -26,7 +26,7 @@ def test_real_data_parse_to_the_reference_values(name, mirror, tmp_path, monkeyp
     obtain(source, Path(raw_path(source)), str(mirror))
     standardize(source).save("table.npz")
     table = Dataset.load("table.npz").table
-    assert (len(table), len(table.names) - 1) == (source["rows"], source["inputs"])
+    assert (len(table), len(table.names) - 1) == (source.rows, source.inputs)
     if not (reference := mirror.parent / f"{name}.csv.gz").exists():
         pytest.skip("no reference tables beside the mirror")
     expected = pd.read_csv(reference, dtype=str)

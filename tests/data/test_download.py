@@ -9,7 +9,7 @@ import pytest
 from elmlab.common.errors import InputError
 from elmlab.data import limits
 from elmlab.data.download import obtain
-from elmlab.data.sources import is_obtainable
+from elmlab.data.sources import Source, is_obtainable
 
 CONTENT = b"a,b\n" + b"1,2\n" * 20_000
 
@@ -37,7 +37,7 @@ def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/table.csv"
-        server.source, server.script = {"url": url, "sha256": hashlib.sha256(CONTENT).hexdigest()}, []
+        server.source, server.script = Source(url=url, sha256=hashlib.sha256(CONTENT).hexdigest()), []
         yield server
         server.shutdown()
 
@@ -84,6 +84,6 @@ def test_a_source_is_obtainable_only_if_its_host_answers(server, monkeypatch):
     assert is_obtainable(server.source, None)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as closed:
         url = f"http://127.0.0.1:{closed.server_port}/table.csv"
-    assert not is_obtainable({"url": url}, None)
+    assert not is_obtainable(Source(url=url), None)
     monkeypatch.setenv("ELMLAB_OFFLINE", "1")
     assert not is_obtainable(server.source, None)

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 from elmlab.common.errors import InputError
 from elmlab.data import limits
+from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 
 CLEAN = """area,town,sold,price
@@ -69,7 +70,7 @@ def old_workbook():
 def read(tmp_path):
     def read(content, **source):
         (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_dataset(tmp_path / "table", {"target": "price"} | source)[0]
+        return read_dataset(tmp_path / "table", Source.of({"target": "price"} | source))[0]
 
     return read
 

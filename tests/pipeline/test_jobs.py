@@ -3,12 +3,10 @@ import pytest
 import yaml
 from pandas.testing import assert_frame_equal
 
-from elmlab.pipeline.build import Build
+from elmlab.study.blueprint import Blueprint
 from elmlab.study.config import load_config
-from elmlab.study.importing import build
-from elmlab.study.splits import Splitter
 
-from jobs import run_study, without_times
+from jobs import planned, run_study, without_times
 from reference import rmse
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -30,26 +28,31 @@ def study(top=(), **settings):
 
 
 def first_job(config):
-    return next(iter(Build(load_config(overrides=config), ["mine"], []).jobs.values())).job
+    return next(iter(planned(config, "mine").jobs.values()))
+
+
+def sampler_of(config):
+    block = first_job(config)
+    return block.job.sampler(block.inputs[0])
 
 
 @pytest.mark.parametrize("n_hidden", [12, "auto"])
 def test_rows_from_cached_members_equal_standalone_fits(n_hidden):
     config = study(datasets=["friedman1"], n_hidden=n_hidden, repetitions=2)
-    runs, job = run_study(config), first_job(config)
+    runs, job = run_study(config), first_job(config).job
     for row in runs.itertuples():
-        definition = load_config()["methods"][row.method]
+        definition = load_config().settings["methods"][row.method]
         arguments = definition.get("arguments", {}) | {"n_hidden": row.n_hidden}
-        split = Splitter(job).split(row.repetition)
-        model = build(definition["estimator"], arguments, job.model_seed(row.repetition))
+        sample = sampler_of(config).sample(row.repetition)
+        model = Blueprint(definition["estimator"], arguments).build(job.model_seed(row.repetition))
         if n_hidden == "auto" and row.method != "elm":
             assert row.n_hidden == runs.query("method == 'elm' and repetition == @row.repetition").n_hidden.item()
-        model.fit(split.X_train, split.y_train)
+        model.fit(sample.train.X, sample.train.y)
         for X, y, error in [
-            (split.X_train, split.y_train, row.rmse_train),
-            (split.X_test, split.y_test, row.rmse_test),
+            (sample.train.X, sample.train.y, row.rmse_train),
+            (sample.test.X, sample.test.y, row.rmse_test),
         ]:
-            assert error == pytest.approx(rmse(model.predict(X), y) * split.target_unit, rel=1e-9)
+            assert error == pytest.approx(rmse(model.predict(X), y) * sample.units.target_unit, rel=1e-9)
         if row.method != "elm":
             assert row.members_kept == np.count_nonzero(model.weights_)
 
@@ -67,13 +70,13 @@ def test_numbers_do_not_depend_on_blocks_order_count_or_company():
 
 def test_scaling_scope_and_split_kind():
     run_study(study(repetitions=1))
-    on_train, on_all = (Splitter(first_job(study(scaling_scope=scope))).split(0) for scope in ("train", "all"))
-    assert (len(on_train.y_train), len(on_train.y_test)) == (400, 200)
-    assert np.allclose(on_train.X_train.mean(axis=0), 0) and not np.allclose(on_all.X_train.mean(axis=0), 0)
-    assert np.allclose(np.r_[on_all.y_train, on_all.y_test].std(), 1)
+    on_train, on_all = (sampler_of(study(scaling_scope=scope)).sample(0) for scope in ("train", "all"))
+    assert (len(on_train.train.y), len(on_train.test.y)) == (400, 200)
+    assert np.allclose(on_train.train.X.mean(axis=0), 0) and not np.allclose(on_all.train.X.mean(axis=0), 0)
+    assert np.allclose(np.r_[on_all.train.y, on_all.test.y].std(), 1)
     for kind, same in [("fixed", True), ("resampled", False)]:
-        splitter = Splitter(first_job(study(split=kind)))
-        assert np.array_equal(splitter.split(0).y_test, splitter.split(1).y_test) == same
+        sampler = sampler_of(study(split=kind))
+        assert np.array_equal(sampler.sample(0).test.y, sampler.sample(1).test.y) == same
 
 
 def test_an_estimators_error_is_a_status_but_lack_of_memory_fails_the_job(monkeypatch):

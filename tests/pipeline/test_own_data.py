@@ -7,8 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from elmlab.data.encoding import encode, learn_encoding
-from elmlab.data.standardize import read_dataset
-from elmlab.study.splits import split_rows
+from elmlab.data.sources import Source
+from elmlab.data.standardize import read_dataset, standardize
+from elmlab.pipeline import table_plan
+from elmlab.study.splits import hold_out
 
 from jobs import run_study
 from reference import homes, rmse
@@ -18,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 def dataset_of(frame, **source):
     frame.to_csv("homes.csv", index=False)
-    return read_dataset(Path("homes.csv"), {"target": "price"} | source)[0]
+    return read_dataset(Path("homes.csv"), Source.of({"target": "price"} | source))[0]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -26,14 +28,14 @@ def test_groups_stay_together_and_tests_come_later(seed):
     frame = homes().assign(month=lambda f: f["sold"].dt.strftime("m%y%m"))
     for source in ({"group": "street"}, {"order_by": "sold"}, {"group": "month", "order_by": "sold"}):
         dataset = dataset_of(frame, **source)
-        train, test = (frame.iloc[rows] for rows in split_rows(dataset, dataset.table, seed))
+        train, test = (frame.iloc[rows] for rows in hold_out(dataset, seed))
         assert (
             0.55 < len(train) / len(frame) < 0.8 and len(test) > 20 and not set(source.values()) & set(dataset.inputs)
         )
         if "group" in source:
             assert not set(train[source["group"]]) & set(test[source["group"]])
         if "order_by" in source:
-            assert train["sold"].max() < test["sold"].min()
+            assert train["sold"].max() < test["sold"].min() and train["sold"].is_monotonic_increasing
 
 
 def test_encoding_is_learned_from_the_given_rows_alone():
@@ -82,3 +84,13 @@ def test_the_shipped_rivals_learn():
     study = {"datasets": ["friedman1"], "methods": methods, "repetitions": 1, "error_units": "scaled"}
     errors = run_study({"studies": {"mine": study}}).set_index("method")["rmse_test"]
     assert errors["ridge"] < 0.65 and (errors.drop("ridge") < errors["ridge"]).all()
+
+
+def test_a_file_is_parsed_once(monkeypatch):
+    homes().to_csv("homes.csv", index=False)
+    parsed = []
+    monkeypatch.setattr(table_plan, "standardize", lambda source: parsed.append(source) or standardize(source))
+    study = {"datasets": ["d"], "methods": ["ridge"], "repetitions": 1}
+    for _ in range(2):
+        run_study({"datasets": {"d": {"path": "homes.csv", "target": "price"}}, "studies": {"mine": study}})
+    assert len(parsed) == 1 and [path.suffix for path in Path("data/processed").iterdir()] == [".npz"]

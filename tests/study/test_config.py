@@ -2,12 +2,15 @@ import pytest
 import yaml
 
 from elmlab.common.errors import InputError
-from elmlab.pipeline.build import Build
+from elmlab.pipeline.build import check_study_names
 from elmlab.study.config import load_config
+
+from jobs import planned
 
 
 def build(text, targets=("quickstart",)):
-    return Build(load_config(overrides=yaml.safe_load(text)), targets, ["all", "report"])
+    check_study_names(load_config(overrides=yaml.safe_load(text)), ["all", "report"])
+    return planned(text, *targets)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +26,8 @@ def build(text, targets=("quickstart",)):
         ("studies: {committee: {split: resample}}", "studies.committee.split", "'resampled'"),
         ("studies: {committee: {n_hidden: [5, -2]}}", "studies.committee.n_hidden.1", "is 1"),
         ("studies: {committee: {n_hidden: {abalon: 5}}}", "studies.committee.n_hidden", "'abalone'"),
+        ("studies: {committee: {paper: comittee}}", "studies.committee.paper", "'committee'"),
+        ("methods: {elm: {splits: [fixd]}}", "elm.splits", "'fixed'"),
         ("studies: {report: {datasets: [sinc], methods: [elm]}}", "studies.report", "rule of that name"),
         ("methods: {elm: {arguments: {activaton: tanh}}}", "elm.arguments.activaton", "'activation'"),
         ("methods: {elm: {arguments: {activation: tan}}}", "elm.arguments", "'tanh'"),
@@ -39,9 +44,18 @@ def test_a_mistake_gets_one_line_with_the_key_and_the_nearest_choice(text, key, 
 
 def test_nested_command_line_values_are_typed():
     overrides = {"studies": {"quickstart": {"repetitions": "3", "complete_rows": "false", "n_hidden": ["5"]}}}
-    study = load_config(overrides=overrides | {"methods": {"elm": {"arguments": {"ridge": "1e-3"}}}})
-    assert study["methods"]["elm"]["arguments"]["ridge"] == 0.001
-    assert [study["studies"]["quickstart"][k] for k in ("repetitions", "complete_rows", "n_hidden")] == [3, False, [5]]
+    config = load_config(overrides=overrides | {"methods": {"elm": {"arguments": {"ridge": "1e-3"}}}})
+    assert config.methods.resolve("elm")[0].blueprint.arguments["ridge"] == 0.001
+    study = config.studies["quickstart"]
+    assert (study.repetitions, study.common_protocol.complete_rows, study.n_hidden) == (3, False, [5])
+
+
+def test_text_that_looks_like_a_number_stays_text_where_the_schema_takes_text(tmp_path):
+    (tmp_path / "c.yaml").write_text("datasets: {wells: {path: w.csv, target: 4E2, drop: [1e3]}}")
+    mine = {"datasets": ["wells"], "methods": ["ridge"], "title": "2024"}
+    study = load_config([tmp_path / "c.yaml"], {"studies": {"mine": mine}}).studies["mine"]
+    assert (study.datasets["wells"].target, study.datasets["wells"].drop) == ("4E2", ["1e3"])
+    assert study.settings["title"] == "2024"
 
 
 def test_lists_expand_into_architectures_and_labels():
@@ -51,7 +65,7 @@ def test_lists_expand_into_architectures_and_labels():
         studies: {mine: {datasets: [sinc], methods: [net], n_hidden: [5, 9]}}""",
         ["mine"],
     ).jobs.values()
-    assert sorted((p.job.kind, p.job.method, p.job.n_hidden) for p in jobs) == [
+    assert sorted((p.job.kind, p.job.method, int(p.job.architecture)) for p in jobs) == [
         *[("combine", f"net[l1_ratio={ratio}]", width) for ratio in (0, 1) for width in (5, 9)],
         ("fit_members", "", 5),
         ("fit_members", "", 9),

@@ -1,9 +1,10 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 
-from workflows import snakemake
+from workflows import snakemake, snakemake_command
 
 COLUMNS = [
     "dataset",
@@ -58,3 +59,18 @@ def test_a_config_mistake_is_one_line(tmp_path):
 def test_importing_the_library_loads_neither_snakemake_nor_matplotlib():
     code = "import sys; from elmlab import *; sys.exit('snakemake' in sys.modules or 'matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_an_unknown_target_gets_the_nearest_one(tmp_path):
+    output = snakemake(tmp_path, "comittee", "--cores", "1", succeeds=False)
+    assert output.splitlines()[-1] == "Unknown target 'comittee'; did you mean 'committee'?"
+    assert "Traceback" not in output
+
+
+def test_scripts_run_from_an_environment_whose_path_has_a_space(tmp_path):
+    (environment := tmp_path / "my env").symlink_to(sys.prefix)
+    python = environment / Path(sys.executable).relative_to(sys.prefix)
+    small = "studies={quickstart: {datasets: [sinc], methods: [ridge]}}"
+    _, *arguments = snakemake_command(tmp_path, "quickstart", "--until", "standardize", "-c1", "--config", small)
+    subprocess.run([python, *arguments], check=True)
+    assert list(tmp_path.glob("data/processed/sinc.*.npz"))

@@ -10,16 +10,16 @@ rule describe_study:
     conda:
         "../envs/elmlab.yaml"
     params:
-        description=lambda wildcards: study_plan(wildcards).description,
-    shell:
-        "step record {output:q} {params.description:q} 2> {log:q}"
+        content=lambda wildcards: study_plan(wildcards).description.to_json(),
+    script:
+        "../scripts/record.py"
 
 
 rule collect:
     input:
         study=lambda wildcards: study_plan(wildcards).description_path,
         jobs=lambda wildcards: sorted(study_plan(wildcards).jobs),
-        tables=lambda wildcards: ancient([table.path for table in study_plan(wildcards).tables.values()]),
+        tables=lambda wildcards: ancient(list(study_plan(wildcards).table_paths.values())),
     output:
         runs="results/{study}/runs.csv",
         details=directory("results/{study}/details"),
@@ -28,8 +28,10 @@ rule collect:
     localrule: True
     conda:
         "../envs/elmlab.yaml"
-    shell:
-        "step collect {output.runs:q} {input.study:q} {input.jobs:q} 2> {log:q}"
+    params:
+        tables=lambda wildcards: study_plan(wildcards).table_paths,
+    script:
+        "../scripts/collect.py"
 
 
 rule analyse:
@@ -59,5 +61,5 @@ rule analyse:
     localrule: True
     conda:
         "../envs/elmlab.yaml"
-    shell:
-        "step analyse {output.summary:q} 2> {log:q}"
+    script:
+        "../scripts/analyse.py"

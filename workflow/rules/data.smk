@@ -7,7 +7,7 @@ wildcard_constraints:
 
 rule download:
     input:
-        list(BUILD.downloads),
+        lambda wildcards: list(build().downloads),
 
 
 rule fetch:
@@ -20,8 +20,9 @@ rule fetch:
         "../envs/elmlab.yaml"
     params:
         source=download_source,
-    shell:
-        "step download {output:q} {params.source:q} 2> {log:q}"
+        mirror=lambda wildcards: build().mirror,
+    script:
+        "../scripts/fetch.py"
 
 
 rule standardize:
@@ -35,6 +36,6 @@ rule standardize:
     conda:
         "../envs/elmlab.yaml"
     params:
-        source=lambda wildcards: json.dumps(planned_table(wildcards).source, sort_keys=True),
-    shell:
-        "step standardize {output:q} {params.source:q} 2> {log:q}"
+        table=planned_table,
+    script:
+        "../scripts/standardize.py"

@@ -10,15 +10,15 @@ rule list_report_contents:
     conda:
         "../envs/elmlab.yaml"
     params:
-        contents=lambda wildcards: BUILD.report_contents,
-    shell:
-        "step record {output:q} {params.contents:q} 2> {log:q}"
+        content=lambda wildcards: build().report_contents,
+    script:
+        "../scripts/record.py"
 
 
 rule report:
     input:
-        contents=BUILD.report_contents_path,
-        summaries=expand("results/{study}/summary.json", study=BUILD.plans),
+        contents=lambda wildcards: build().report_contents_path,
+        summaries=lambda wildcards: expand("results/{study}/summary.json", study=build().plans),
     output:
         report(REPORT, caption="../report/report.rst", category="Report"),
     log:
@@ -26,34 +26,34 @@ rule report:
     localrule: True
     conda:
         "../envs/elmlab.yaml"
-    shell:
-        "step report {output:q} {input.contents:q} 2> {log:q}"
+    script:
+        "../scripts/report.py"
 
 
 # It declares no output, so that it always runs and Snakemake never deletes a tracked file.
 rule docs:
     input:
-        BUILD.files(),
+        all_files,
     log:
         "logs/docs.log",
     localrule: True
     conda:
         "../envs/elmlab.yaml"
     params:
-        studies=lambda wildcards: list(BUILD.plans),
-    shell:
-        "step docs {params.studies:q} 2> {log:q}"
+        studies=built_studies,
+    script:
+        "../scripts/docs.py"
 
 
 rule verify:
     input:
-        BUILD.files(),
+        all_files,
     log:
         "logs/verify.log",
     localrule: True
     conda:
         "../envs/elmlab.yaml"
     params:
-        studies=lambda wildcards: list(BUILD.plans),
-    shell:
-        "step verify {params.studies:q} 2> {log:q}"
+        studies=built_studies,
+    script:
+        "../scripts/verify.py"

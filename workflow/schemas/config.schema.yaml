@@ -25,7 +25,7 @@ $defs:
   count: {type: integer, minimum: 1}
   names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
   column: {type: [string, integer], minimum: 1}
-  split: {enum: [resampled, fixed]}
+  split: {type: string}
   splits: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/split"}}
   width:
     type: [integer, string]
@@ -78,6 +78,7 @@ $defs:
         additionalProperties: {type: array, minItems: 1, uniqueItems: true}
       splits: {$ref: "#/$defs/splits"}
       shared_members: {type: [integer, "null"], minimum: 1}
+      inputs: {enum: [matrix, table]}
 
   study:
     type: object
@@ -85,7 +86,7 @@ $defs:
     required: [datasets, methods]
     properties:
       title: {type: string}
-      paper: {enum: [committee, multiobjective, null]}
+      paper: {type: [string, "null"]}
       datasets: {$ref: "#/$defs/names"}
       methods: {$ref: "#/$defs/names"}
       method_settings:
@@ -108,6 +109,7 @@ $defs:
           type: object
           additionalProperties: {$ref: "#/$defs/names"}
       save_predictions: {type: boolean}
+      # The keys that papers add:
       width_sweep: {type: integer, minimum: 0}
       l1_ratio_sweep:
         type: object

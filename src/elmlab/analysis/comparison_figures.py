@@ -7,7 +7,6 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.results import SPLIT_TITLES
 from elmlab.analysis.statistics import LEVEL, Ranking
 from elmlab.analysis.style import INK, WIDTH, Colours, Plot, label_legend, log_axis
 
@@ -41,12 +40,12 @@ def critical_difference(comparison: Comparison, ranking: Ranking, colours: Colou
     axis.spines["top"].set_visible(True)
     caption = f"A bar joins, at its dots, methods that the Wilcoxon-Holm tests cannot tell apart at p < {LEVEL}."
     caption += "" if groups else " Here every pair differs."
-    title = f"Critical-difference diagram, {SPLIT_TITLES[comparison.split]}"
-    return Plot(f"critical_difference_{comparison.split}", title, caption, figure)
+    title = f"Critical-difference diagram, {comparison.split.title}"
+    return Plot(f"critical_difference_{comparison.split.name}", title, caption, figure)
 
 
 def error_against_time(comparison: Comparison, colours: Colours) -> Plot:
-    is_single = len(comparison.means) == 1
+    metric, is_single = comparison.metric, len(comparison.means) == 1
     errors = comparison.means.iloc[0] if is_single else comparison.relative_errors
     seconds = comparison.fit_seconds.clip(lower=1e-5)
     figure = Figure(figsize=(WIDTH, max(2.7, 0.2 * len(errors))), layout="constrained")
@@ -60,14 +59,16 @@ def error_against_time(comparison: Comparison, colours: Colours) -> Plot:
     log_axis(axis, "x")
     axis.margins(0.08)
     axis.set_xlabel("CPU seconds for one fit" + ("" if is_single else f" on each of {len(comparison.means)} data sets"))
-    axis.set_ylabel(f"Test RMSE, in {comparison.results.units}" if is_single else "Test RMSE / best (geometric mean)")
+    axis.set_ylabel(comparison.results.test_label if is_single else f"Test {metric.title} / best (geometric mean)")
     label_legend(figure, handles, loc="outside right center")
-    title = f"Error against CPU time, {SPLIT_TITLES[comparison.split]}"
-    return Plot(f"error_vs_time_{comparison.split}", title, "Lower and further left is better.", figure)
+    title = f"Error against CPU time, {comparison.split.title}"
+    caption = f"{'Higher' if metric.higher_is_better else 'Lower'} and further left is better."
+    return Plot(f"error_vs_time_{comparison.split.name}", title, caption, figure)
 
 
 def comparison_figures(comparison: Comparison, colours: Colours) -> Iterator[Plot]:
     if comparison.ranking and comparison.ranking.pair_p:
         yield critical_difference(comparison, comparison.ranking, colours)
-    if len(comparison.means) and comparison.means.shape[1] > 1:
+    n_datasets, n_entries = comparison.means.shape
+    if n_entries > 1 and (n_datasets == 1 or (n_datasets > 1 and comparison.metric.is_an_error)):
         yield error_against_time(comparison, colours)

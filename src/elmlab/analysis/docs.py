@@ -3,9 +3,8 @@
 import re
 import shutil
 from pathlib import Path
-from typing import Any
 
-from elmlab.analysis.report import read_summary
+from elmlab.analysis.summary import FigureText, Summary
 from elmlab.analysis.tables import markdown_text
 from elmlab.common.files import atomic, write_text
 
@@ -13,42 +12,41 @@ _NOTICE = "<!-- Written by `snakemake docs`. Do not edit. -->"
 _LEFT_TO_THE_REPORT = ("tests_", "errors_fixed", "error_vs_time_fixed", "ranks_fixed", "wilcoxon_")
 
 
-def _verdicts(summary: dict[str, Any], columns: tuple[str, ...]) -> str:
+def _verdicts(summary: Summary, columns: tuple[str, ...]) -> str:
     lines = [f"| {' | '.join(c.replace('outcome', 'verdict').title() for c in columns)} |", "|---" * len(columns) + "|"]
-    for verdict in summary["verdicts"]:
-        cells = {column: markdown_text(verdict[column]) for column in columns}
+    for verdict in summary.verdicts:
+        cells = {column: markdown_text(getattr(verdict, column)) for column in columns}
         cells["outcome"] = f"**{cells['outcome']}**"
-        cells["claim"] = cells["claim"] if verdict["is_the_papers"] else f"*Not in the paper:* {cells['claim']}"
+        cells["claim"] = cells["claim"] if verdict.is_the_papers else f"*Not in the paper:* {cells['claim']}"
         lines.append(f"| {' | '.join(cells.values())} |")
     return "\n".join(lines) + "\n"
 
 
-def _page(summary: dict[str, Any], figures: list[dict[str, str]]) -> str:
-    versions = ", ".join(f"{package} {version}" for package, version in summary["versions"].items())
+def _page(summary: Summary, figures: list[FigureText]) -> str:
+    study = summary.study
+    versions = ", ".join(f"{package} {version}" for package, version in study.versions.items())
     parts = [
-        f"{_NOTICE}\n# {markdown_text(summary['settings']['title'])}\n",
-        *([markdown_text(summary["citation"]) + "\n"] if summary["citation"] else []),
-        f"From `snakemake --cores 16 {summary['name']}`; the [protocol](../protocols.md) says how. "
-        f"{summary['n_runs']} runs, of which {summary['n_failed']} failed, in {summary['n_jobs']} jobs and "
-        f"{summary['cpu_seconds'] / 60:.1f} CPU minutes ({'; '.join(summary['blas'])}; {versions}).\n",
+        f"{_NOTICE}\n# {markdown_text(study.title)}\n",
+        *([markdown_text(summary.citation) + "\n"] if summary.citation else []),
+        f"From `snakemake --cores 16 {study.name}`; the [protocol](../protocols.md) says how. "
+        f"{summary.n_runs} runs, of which {summary.n_failed} failed, in {summary.n_jobs} jobs and "
+        f"{summary.cpu_seconds / 60:.1f} CPU minutes ({'; '.join(summary.blas)}; {versions}).\n",
     ]
-    if summary["verdicts"]:
+    if summary.verdicts:
         parts += ["## Verdicts\n", _verdicts(summary, ("claim", "outcome", "evidence", "rule"))]
     parts.append("## Tables\n")
-    for table in summary["tables"]:
+    for table in summary.tables:
         if not table.name.startswith(_LEFT_TO_THE_REPORT):
             opening = f"<details><summary>{markdown_text(table.title)}</summary>"
             parts.append(f"{opening}\n\n{table.markdown()}\n</details>\n" if table.folded else table.markdown())
     parts.append("## Figures\n")
     for figure in figures:
-        title, caption = markdown_text(figure["title"]), markdown_text(figure["caption"])
-        parts.append(f"![{title}]({summary['name']}/{figure['name']}.png)\n\n**{title}.** {caption}\n")
+        title, caption = markdown_text(figure.title), markdown_text(figure.caption)
+        parts.append(f"![{title}]({study.name}/{figure.name}.png)\n\n**{title}.** {caption}\n")
     parts.append("## Data\n")
-    for dataset in summary["datasets"].values():
-        facts = [dataset.get("credit", ""), f"Licence: {dataset.get('licence', 'not stated')}", dataset.get("note", "")]
-        parts.append(
-            f"- {markdown_text(dataset['title'])}: {markdown_text('. '.join(filter(None, facts)).rstrip('.'))}."
-        )
+    for dataset in study.datasets.values():
+        facts = ". ".join(filter(None, [dataset.credit, f"Licence: {dataset.licence or 'not stated'}", dataset.note]))
+        parts.append(f"- {markdown_text(dataset.title)}: {markdown_text(facts.rstrip('.'))}.")
     return "\n".join(parts) + "\n"
 
 
@@ -56,15 +54,15 @@ def write_docs(studies: list[str]) -> None:
     """The README's blocks are named STUDY/verdicts and STUDY/TABLE."""
     blocks = {}
     for study in studies:
-        summary = read_summary(Path("results", study))
-        figures = [figure for figure in summary["figures"] if not figure["name"].startswith(_LEFT_TO_THE_REPORT)]
+        summary = Summary.read(Path("results", study))
+        figures = [figure for figure in summary.figures if not figure.name.startswith(_LEFT_TO_THE_REPORT)]
         with atomic(Path("docs", "results", study)) as folder:
             folder.mkdir()
             for figure in figures:
-                shutil.copy(Path("results", study, "figures", f"{figure['name']}.png"), folder)
+                shutil.copy(Path("results", study, "figures", f"{figure.name}.png"), folder)
         write_text(Path("docs", "results", f"{study}.md"), _page(summary, figures))
         blocks[f"{study}/verdicts"] = _verdicts(summary, ("claim", "outcome", "evidence"))
-        blocks |= {f"{study}/{table.name}": table.markdown() for table in summary["tables"]}
+        blocks |= {f"{study}/{table.name}": table.markdown() for table in summary.tables}
     refill(Path("README.md"), blocks)
 
 

@@ -11,29 +11,34 @@ from elmlab.common.csv_files import read_csv, write_csv
 from elmlab.common.errors import InputError
 
 _CELL = ["dataset", "split", "method", "architecture"]
-_MEASURES = ["rmse_train", "rmse_test", "members_kept", "n_hidden"]
 TOLERANCE = 1e-3  # of a cell's mean; docs/reproducibility.md has the measurement behind it
-_CLOSED_FORM = ("elmlab.ELMRegressor", "elmlab.ELMCommitteeRegressor", "sklearn.linear_model.RidgeCV")
+_NEARLY_SINGULAR = "sinc"  # On its one input, rounding can change the rank of a hidden layer.
+
+
+def _measures(results: StudyResults) -> list[str]:
+    return [results.metric.column("train"), results.score, "members_kept", "n_hidden"]
 
 
 def write_reference(study: Path, folder: Path) -> None:
-    runs = read_csv(study / "runs.csv")[[*_CELL, "repetition", *_MEASURES]]
-    rounded = {name: runs[name].map(lambda value: "" if pd.isna(value) else f"{value:.7g}") for name in _MEASURES}
+    measures = _measures(StudyResults(study))
+    runs = read_csv(study / "runs.csv")[[*_CELL, "repetition", *measures]]
+    rounded = {name: runs[name].map(lambda value: "" if pd.isna(value) else f"{value:.7g}") for name in measures}
     write_csv(folder / f"{study.name}.csv", runs.assign(**rounded))
 
 
-def differences(pairs: pd.DataFrame, sensitive_methods: set[str]) -> Iterator[str]:
+def differences(pairs: pd.DataFrame, measures: list[str], sensitive_methods: set[str]) -> Iterator[str]:
     """`pairs` has each measure of a run, and the same with the suffix _reference."""
     for cell, rows in pairs.groupby(_CELL):
-        for measure in _MEASURES:
+        dataset, _, method, _ = cell
+        for measure in measures:
             ours, theirs = rows[measure], rows[f"{measure}_reference"]
             name = f"{' '.join(filter(None, cell))} {measure}"
             if (ours.isna() != theirs.isna()).any():
                 yield f"{name}: {ours.count()} results, but {theirs.count()} in the reference"
                 continue
             allowed = TOLERANCE * abs(theirs.mean())
-            # Rounding can flip one comparison of a search, or a rank on sinc; that run is then a fresh draw.
-            if (cell[2] in sensitive_methods or cell[0] == "sinc") and len(rows) > 1:
+            # Rounding can flip one comparison of a search, or a rank; that run is then a fresh draw.
+            if (method in sensitive_methods or dataset == _NEARLY_SINGULAR) and len(rows) > 1:
                 allowed += 3 * theirs.std() / len(rows)
             if abs(ours.mean() - theirs.mean()) > allowed:
                 yield f"{name}: {ours.mean():.6g}, but {theirs.mean():.6g} in the reference (allowed {allowed:.2g})"
@@ -50,8 +55,8 @@ def verify(studies: list[Path], references: Path) -> None:
             continue
         results, reference = StudyResults(study), read_csv(path)
         pairs = results.runs.merge(reference, on=[*_CELL, "repetition"], suffixes=("", "_reference"))
-        methods = results.description["methods"]
-        found = list(differences(pairs, {m for m in methods if methods[m]["estimator"] not in _CLOSED_FORM}))
+        sensitive = {label for label, facts in results.description.methods.items() if not facts.is_closed_form}
+        found = list(differences(pairs, _measures(results), sensitive))
         n_compared, n_known = (len(rows.drop_duplicates(_CELL)) for rows in (pairs, reference))
         print(
             f"{study.name}: {len(found)} differences in {n_compared} of the reference's {n_known} cells, "

@@ -11,32 +11,32 @@ LEVEL = 0.05
 _FRIEDMAN_DATASETS = 5  # On fewer, its chi-squared approximation does not hold.
 
 
-def standard_error(values: np.ndarray, test_share: float) -> float:
+def standard_error(values: np.ndarray, overlap: float) -> float:
     """Of a mean over repetitions.
 
-    Resampled splits overlap, so the variance is not divided by n alone: Nadeau and Bengio's correction multiplies
-    it by 1 / n + test_share, the ratio of test rows to training rows. A share of 0 gives the usual formula.
+    Splits share rows, so the variance is multiplied by 1 / n + overlap, where the kind of split gives the second
+    term. An overlap of 0 gives the usual formula.
     """
-    return float(np.sqrt((1 / len(values) + test_share) * np.var(values, ddof=1))) if len(values) > 1 else np.nan
+    return float(np.sqrt((1 / len(values) + overlap) * np.var(values, ddof=1))) if len(values) > 1 else np.nan
 
 
-def paired_test(differences: ArrayLike, test_share: float = 0.0, one_tailed: bool = False) -> tuple[float, float]:
+def paired_test(differences: ArrayLike, overlap: float = 0.0, one_tailed: bool = False) -> tuple[float, float]:
     """t and p for a mean of zero; one-tailed, against a mean below zero. NaN for fewer than two differences."""
     differences = np.asarray(differences, dtype=float)
     if len(differences) < 2:
         return np.nan, np.nan
-    mean, error = differences.mean(), standard_error(differences, test_share)
+    mean, error = differences.mean(), standard_error(differences, overlap)
     t = mean / error if error else np.copysign(np.inf, mean) if mean else 0.0
     freedom = len(differences) - 1
     return float(t), float(stats.t.cdf(t, freedom) if one_tailed else 2 * stats.t.sf(abs(t), freedom))
 
 
-def mean_interval(values: ArrayLike, test_share: float) -> tuple[float, float]:
+def mean_interval(values: ArrayLike, overlap: float) -> tuple[float, float]:
     """The 95% interval of a mean over repetitions."""
     values = np.asarray(values, dtype=float)
     if len(values) < 2:
         return np.nan, np.nan
-    half = stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * standard_error(values, test_share)
+    half = stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * standard_error(values, overlap)
     return float(values.mean() - half), float(values.mean() + half)
 
 
@@ -49,12 +49,12 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     return adjusted
 
 
-def pairwise_tests(errors: pd.DataFrame, test_share: float | None) -> pd.DataFrame:
-    """For repetitions x methods: every pair, the better first. With no `test_share` there is no corrected test."""
+def pairwise_tests(errors: pd.DataFrame, overlap: float | None) -> pd.DataFrame:
+    """Every pair of the losses (repetitions x methods), the better first. With no `overlap`, no corrected test."""
     rows = []
     for better, worse in combinations(errors.mean().sort_values(kind="stable").index, 2):
         differences = errors[better] - errors[worse]
-        corrected = np.nan if test_share is None else paired_test(differences, test_share)[1]
+        corrected = np.nan if overlap is None else paired_test(differences, overlap)[1]
         rows.append((better, worse, differences.mean(), paired_test(differences)[1], corrected))
     tests = pd.DataFrame(rows, columns=["better", "worse", "difference", "p", "corrected_p"])
     return tests.assign(p_holm=holm(tests["p"]), corrected_p_holm=holm(tests["corrected_p"]))
@@ -62,12 +62,12 @@ def pairwise_tests(errors: pd.DataFrame, test_share: float | None) -> pd.DataFra
 
 def wilcoxon_p(first: pd.Series, second: pd.Series) -> float:
     """On relative differences, since data sets have different units."""
-    differences = ((first - second) / (first + second)).fillna(0)
+    differences = ((first - second) / (first.abs() + second.abs())).fillna(0)
     return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
 
 
 class Ranking:
-    """Compares methods across data sets, from mean errors (data sets x methods). `omitted` says what it cannot."""
+    """Compares methods across data sets, from mean losses (data sets x methods). `omitted` says what it cannot."""
 
     def __init__(self, means: pd.DataFrame) -> None:
         n, k = means.shape

@@ -1,16 +1,18 @@
-"""The figures that any study gets."""
+"""The figure of every repetition's score."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.lines import Line2D
 
-from elmlab.analysis.results import SPLIT_TITLES, StudyResults
-from elmlab.analysis.style import FAINT, GREY, INK, Colours, Plot, legend_above, log_axis, panels
-from elmlab.analysis.sweep_tables import study_widths, sweep_means
+from elmlab.analysis.extension import PublishedError
+from elmlab.analysis.results import StudyResults
+from elmlab.analysis.style import GREY, INK, Colours, Plot, legend_above, log_axis, panels
+from elmlab.study.splits import SPLIT_KINDS
 
+_GOLDEN_RATIO = 0.618  # Its multiples spread dots evenly, with no randomness.
+_DOT_BAND = 0.55  # of the distance between two methods
+_LOGARITHMIC_FROM = 8
 _PUBLISHED: dict[str, Any] = {
     "marker": "D",
     "color": INK,
@@ -28,7 +30,7 @@ _MEAN: dict[str, Any] = {
 }
 
 
-def errors_figure(results: StudyResults, split: str, colours: Colours) -> Plot:
+def errors_figure(results: StudyResults, split: str, colours: Colours, published_error: PublishedError) -> Plot:
     groups = dict(results.groups(split))
     entries = list(dict.fromkeys(entry for rows in groups.values() for entry in rows["entry"]))
     height = 0.55 + 0.19 * len(entries)
@@ -36,85 +38,20 @@ def errors_figure(results: StudyResults, split: str, colours: Colours) -> Plot:
     handles = {"one repetition": Line2D([], [], marker=".", color=GREY, linestyle=""), "mean": Line2D([], [], **_MEAN)}
     for axis, (dataset, rows) in zip(axes, groups.items(), strict=True):
         rows = rows[rows["status"] == "ok"]
-        for entry, errors in rows.groupby("entry", sort=False)["rmse_test"]:
+        for entry, errors in rows.groupby("entry", sort=False)[results.score]:
             level, method = entries.index(entry), results.method_of[entry]
-            spread = (np.arange(len(errors)) * 0.618 % 1 - 0.5) * 0.55 if len(errors) > 1 else np.zeros(1)
+            spread = (np.arange(len(errors)) * _GOLDEN_RATIO % 1 - 0.5) * _DOT_BAND if len(errors) > 1 else np.zeros(1)
             axis.plot(errors, level + spread, ".", color=colours[method], markersize=4, alpha=0.6, markeredgewidth=0)
             axis.plot(errors.mean(), level, **_MEAN)
-            if cell := results.published_entry(dataset, split, entry):
-                [handles["published"]] = axis.plot(cell["rmse_test"], level, **_PUBLISHED)
+            if (published := published_error(dataset, split, entry)) is not None:
+                [handles["published"]] = axis.plot(published, level, **_PUBLISHED)
         low, high = axis.dataLim.intervalx
-        if 0 < low < high / 8:
+        if 0 < low < high / _LOGARITHMIC_FROM:
             log_axis(axis, "x")
         axis.set_yticks(range(len(entries)), entries)
         axis.set_ylim(len(entries) - 0.4, -0.6)
         axis.tick_params(axis="y", length=0)
-    figure.supxlabel(f"Test RMSE, in {results.units}")
+    figure.supxlabel(results.test_label)
     legend_above(figure, handles)
     caption = "An axis that spans more than a factor of eight is logarithmic."
-    return Plot(f"errors_{split}", f"The test error of every repetition, {SPLIT_TITLES[split]}", caption, figure)
-
-
-def width_figure(results: StudyResults, sweep: pd.DataFrame) -> Plot:
-    means, colour = sweep_means(sweep), Colours(["elm"])["elm"]
-    bands = sweep.groupby(["dataset", "n_hidden"])["rmse_validation"].quantile([0.1, 0.9]).unstack()
-    figure, axes = panels([results.title(dataset) for dataset in results.datasets], columns=4, height=1.55)
-    handles = {}
-    for axis, dataset in zip(axes, results.datasets, strict=True):
-        curve, band = means.loc[dataset], bands.loc[dataset]
-        validation = curve["rmse_validation"]
-        axis.fill_between(band.index, band[0.1], band[0.9], color=colour, alpha=0.25, linewidth=0)
-        [handles["validation"]] = axis.plot(validation, color=colour)
-        [handles["leave-one-out"]] = axis.plot(curve["rmse_loo"], color=INK, linewidth=0.7)
-        [handles["lowest"]] = axis.plot(validation.idxmin(), validation.min(), "o", color=INK, markersize=3)
-        for width in study_widths(results, dataset):
-            handles["the study's width"] = axis.axvline(width, color=GREY, linestyle=":", linewidth=0.9)
-        low = band[0.1].min()
-        if (
-            high := min(band[0.9].max(), max(1.35 * validation.min(), validation.quantile(0.7)), 3 * validation.min())
-        ) > low:
-            axis.set_ylim(low - 0.08 * (high - low), high)
-    figure.supxlabel("Hidden nodes")
-    figure.supylabel(f"RMSE, in {results.units}")
-    legend_above(figure, handles)
-    caption = (
-        f"A plain ELM: means of {sweep['repetition'].nunique()} initialisations, and the central 80% of their "
-        "validation errors. The axes are cut off above."
-    )
-    return Plot("width_sweep", "Error against width", caption, figure)
-
-
-def path_figure(results: StudyResults, paths: pd.DataFrame, colours: Colours) -> Plot:
-    keys = ["dataset", "split", "method", "architecture"]
-    first = paths.iloc[paths["dataset"].map(list(results.datasets).index).argmin()]
-    path = paths[(paths[keys] == first[keys]).all(axis=1)]
-    bic, colour = path.groupby("penalty")["bic"].first(), colours[first["method"]]
-    chosen = bic[::-1].idxmin()
-    figure, (left, right) = panels(["Members' weights", "BIC"], height=2.1, sharex=True)
-    kept = path.loc[(path["penalty"] == chosen) & (path["weight"] != 0), "member"]
-    handles = {}
-    for member, rows in path.groupby("member"):
-        label, shade, order = ("kept", colour, 2) if member in kept.values else ("dropped", FAINT, 1)
-        [handles[label]] = left.plot(rows["penalty"], rows["weight"], color=shade, linewidth=0.9, zorder=order)
-    right.plot(bic, color=colour)
-    for axis in (left, right):
-        handles["lowest BIC"] = axis.axvline(chosen, color=INK, linestyle=":", linewidth=0.9)
-        axis.set_xlabel("Penalty (lambda)")
-        log_axis(axis, "x")
-    if (high := bic.quantile(0.65)) > bic.min():
-        right.set_ylim(bic.min() - 0.05 * (high - bic.min()), high)
-    legend_above(figure, handles)
-    caption = (
-        f"{results.title(first['dataset'])}, first repetition: the lowest BIC keeps {len(kept)} of "
-        f"{path['member'].nunique()} members. The BIC axis is cut off above."
-    )
-    return Plot("elastic_net_path", "One elastic-net path", caption, figure)
-
-
-def study_figures(results: StudyResults, colours: Colours) -> Iterator[Plot]:
-    for split in results.splits:
-        yield errors_figure(results, split, colours)
-    if (sweep := results.detail("width_sweep")) is not None:
-        yield width_figure(results, sweep)
-    if (paths := results.detail("elastic_net_path")) is not None and (paths := paths[paths["penalty"] > 0]).size:
-        yield path_figure(results, paths, colours)
+    return Plot(f"errors_{split}", f"The test error of every repetition, {SPLIT_KINDS[split].title}", caption, figure)

@@ -1,72 +1,73 @@
-"""Write a study's tables and figures, and `summary.json`, from which the report and the docs are made."""
+"""`summary.json`: all that the report, the docs and the terminal show of a study."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
-from elmlab.analysis import committee_claims, committee_tables, multiobjective_claims, multiobjective_tables
-from elmlab.analysis.comparison import Comparison, failure_table, interval_table
-from elmlab.analysis.comparison_figures import comparison_figures
-from elmlab.analysis.results import StudyResults
-from elmlab.analysis.search_figures import search_figures
-from elmlab.analysis.study_figures import study_figures
-from elmlab.analysis.style import Colours
-from elmlab.analysis.sweep_tables import sweep_tables
-from elmlab.analysis.tables import ReportTable
-from elmlab.analysis.verdicts import published_table
-from elmlab.common.files import atomic, write_text
-
-_PAPERS: dict[str, tuple[Any, Any]] = {
-    "committee": (committee_claims.claims, committee_tables.tables),
-    "multiobjective": (multiobjective_claims.claims, multiobjective_tables.tables),
-}
+from elmlab.analysis.tables import Cell, ReportTable
+from elmlab.common.errors import InputError
+from elmlab.common.files import write_text
+from elmlab.common.records import from_keys
+from elmlab.study.description import StudyDescription
 
 
-def _verdict_table(verdicts: list[dict[str, Any]]) -> ReportTable:
-    rows = [[verdict[key] for key in ("claim", "outcome", "evidence")] for verdict in verdicts]
-    return ReportTable("verdicts", "Verdicts", "Computed from the result rows.", ["Claim", "Verdict", "Evidence"], rows)
+@dataclass(frozen=True)
+class Verdict:
+    claim: str
+    rule: str
+    is_the_papers: bool
+    outcome: str
+    evidence: str
 
 
-def analyse(folder: Path) -> None:
-    results = StudyResults(folder)
-    colours = Colours(results.methods)
-    comparisons = [Comparison(results, split) for split in sorted(results.splits, reverse=True)]
+@dataclass(frozen=True)
+class FigureText:
+    name: str
+    title: str
+    caption: str
 
-    verdicts, failures = [], failure_table(results)
-    tables = [failures] if failures else []
-    if paper := results.settings.get("paper"):
-        claims, paper_tables = _PAPERS[paper]
-        verdicts = [claim.verdict(results) for claim in claims(results.published)]
-        tables += [*paper_tables(results), published_table(results)]
-    tables += [table for comparison in comparisons for table in comparison.tables()]
-    if "coverage_90" in results.ok:
-        tables.append(interval_table(results))
-    if "front_size" in results.ok:
-        tables.append(multiobjective_tables.picks_table(results))
-    tables.extend(sweep_tables(results))
-    plots = [*study_figures(results, colours), *search_figures(results, colours)]
-    plots += [plot for comparison in comparisons for plot in comparison_figures(comparison, colours)]
 
-    for name, items in (("tables", tables + [_verdict_table(verdicts)] * bool(verdicts)), ("figures", plots)):
-        with atomic(folder / name) as temporary:
-            temporary.mkdir()
-            for item in items:
-                item.write(temporary)
-    jobs: Any = results.detail("jobs")
-    summary = {
-        **results.description,
-        "citation": results.published.get("citation"),
-        "verdicts": verdicts,
-        "findings": [finding for comparison in comparisons for finding in comparison.findings()],
-        "n_runs": len(results.runs),
-        "n_failed": len(results.runs) - len(results.ok),
-        "n_jobs": len(jobs),
-        "cpu_seconds": jobs["cpu_seconds"].sum(),
-        "startup_seconds": jobs["startup_seconds"].sum(),
-        "longest_job_seconds": jobs["cpu_seconds"].max(),
-        "blas": sorted({name for names in jobs["blas"] for name in names.split("; ") if name}),
-        "tables": [asdict(table) | {"rows": [list(map(asdict, row)) for row in table.cells]} for table in tables],
-        "figures": [{"name": plot.name, "title": plot.title, "caption": plot.caption} for plot in plots],
-    }
-    write_text(folder / "summary.json", json.dumps(summary))
+@dataclass(frozen=True)
+class Summary:
+    study: StudyDescription
+    citation: str | None
+    verdicts: list[Verdict]
+    findings: list[str]
+    tables: list[ReportTable]
+    figures: list[FigureText]
+    n_runs: int
+    n_failed: int
+    n_jobs: int
+    cpu_seconds: float
+    startup_seconds: float
+    longest_job_seconds: float
+    blas: list[str]
+
+    def rows_of(self, name: str) -> list[dict[str, Cell]]:
+        """A table's cells by their column's header; none if there is no such table."""
+        tables = [table for table in self.tables if table.name == name]
+        return [dict(zip(table.header, row, strict=True)) for table in tables for row in table.cells]
+
+    def write(self, folder: Path) -> None:
+        """The study's keys stand at the top level, beside the others."""
+        stored = asdict(self)
+        for table, fields in zip(self.tables, stored["tables"], strict=True):
+            fields["rows"] = [list(map(asdict, row)) for row in table.cells]
+        write_text(folder / "summary.json", json.dumps(stored.pop("study") | stored))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Summary":
+        path = folder / "summary.json"
+        try:
+            stored = json.loads(path.read_text(encoding="utf-8"))
+        except ValueError as error:
+            raise InputError(f"{path} is damaged ({error}). Delete it and run again.") from error
+        for table in stored["tables"]:
+            table["rows"] = [[Cell(**cell) for cell in row] for row in table["rows"]]
+        parts = {
+            "study": StudyDescription.of(stored),
+            "verdicts": [Verdict(**verdict) for verdict in stored["verdicts"]],
+            "tables": [ReportTable(**table) for table in stored["tables"]],
+            "figures": [FigureText(**figure) for figure in stored["figures"]],
+        }
+        return from_keys(cls, stored | parts)

@@ -5,11 +5,14 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from elmlab.common.errors import InputError
+
+if TYPE_CHECKING:
+    from elmlab.data.sources import Source
 
 DEFAULT_METHODS = ("auto_elm", "elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
 _LIST_OPTIONS = ("--drop", "--methods", "--categorical")
@@ -60,7 +63,7 @@ _reading = _with(
 )
 
 
-def _source(options: dict[str, Any]) -> dict[str, Any]:
+def _settings(options: dict[str, Any]) -> dict[str, Any]:
     """The options as the config spells them."""
     if options.pop("no_header"):
         options["header_line"] = 0
@@ -69,6 +72,12 @@ def _source(options: dict[str, Any]) -> dict[str, Any]:
         for key, value in options.items()
         if value not in (None, ())
     }
+
+
+def _source(file: Path, options: dict[str, Any]) -> "Source":
+    from elmlab.data.sources import Source
+
+    return Source.of({"path": str(file), **_settings(options)})
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -93,7 +102,7 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
     """Show how FILE is read."""
     from elmlab.cli.inspection import inspect
 
-    inspect(file, _source(options), as_json)
+    inspect(_source(file, options), as_json)
 
 
 @elmlab.command(cls=_ListCommand)
@@ -118,7 +127,7 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
     study = {"methods": list(dict.fromkeys(methods))} | {
         key: options.pop(key) for key in ("repetitions", "save_predictions")
     }
-    compare(file, _source(options), study, out, cores)
+    compare(_source(file, options), study, out, cores)
 
 
 @elmlab.command(cls=_ListCommand)
@@ -131,7 +140,7 @@ def fit(file: Path, model: Path, method: str, seed: int, **options: Any) -> None
     """Fit a model to all rows of FILE, and save it."""
     from elmlab.cli.modelling import fit
 
-    fit(file, _source(options), method, model, seed)
+    fit(_source(file, options), method, model, seed)
 
 
 @elmlab.command()
@@ -148,7 +157,7 @@ def predict(model: Path, file: Path, interval: float | None, **options: Any) -> 
     """Print MODEL's prediction for each row of FILE, as CSV."""
     from elmlab.cli.modelling import predict
 
-    predict(model, file, _source(options), interval)
+    predict(model, file, _source(file, options).reading, interval)
 
 
 def main(arguments: list[str] | None = None) -> int:

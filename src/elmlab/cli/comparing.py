@@ -1,56 +1,53 @@
 """elmlab compare: write a config for the file, and run the workflow on it."""
 
 import itertools
+import math
 import os
-import re
-import subprocess
-from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
 import yaml
-from tqdm import tqdm
 
-from elmlab.analysis.report import read_summary
+from elmlab.analysis.summary import Summary
 from elmlab.cli.display import printable, show_table, warn
-from elmlab.cli.running import snakemake_command
+from elmlab.cli.progress import run_with_progress
 from elmlab.common.errors import InputError, nearest
 from elmlab.common.files import write_text
-from elmlab.data.standardize import read_dataset
-from elmlab.study.config import load_config, local_config_files
+from elmlab.data.sources import Source
+from elmlab.pipeline.table_plan import TableCache
+from elmlab.study.config_files import Settings, local_config_files, read_settings
 from elmlab.study.importing import is_import_path
+from elmlab.study.protocol import Protocol
 from elmlab.study.splits import check_splittable
 
 _STUDY = "compare"
 _PREFACE = (
     "# Written by `elmlab compare`. Edit it, then run `elmlab run` in this folder: only what changed is refitted.\n"
 )
-_SHOWN = ["Method", "Test RMSE", "Low", "High", "CPU seconds", "Failed"]
 
 
-def _config(path: Path, source: dict[str, Any], study: dict[str, Any], out: Path) -> dict[str, Any]:
+def _config(name: str, source: Source, study: dict[str, Any], out: Path) -> Settings:
     """Methods from a config.yaml in the current folder are copied in, so that the new config stands alone."""
-    packaged, local = load_config(), load_config(local_config_files())
-    own = {name: method for name, method in local["methods"].items() if method != packaged["methods"].get(name)}
-    for name in study["methods"]:
-        if name not in local["methods"]:
-            if not is_import_path(name):
-                raise InputError(f"Unknown method {name!r}; {nearest(name, local['methods'])}")
-            own[name] = {"estimator": name}
+    packaged, local = read_settings(), read_settings(local_config_files())
+    own = {label: method for label, method in local["methods"].items() if method != packaged["methods"].get(label)}
+    for label in study["methods"]:
+        if label not in local["methods"]:
+            if not is_import_path(label):
+                raise InputError(f"Unknown method {label!r}; {nearest(label, local['methods'])}")
+            own[label] = {"estimator": label}
 
-    def from_out(place: Path | str) -> str:
+    def from_out(place: str) -> str:
         return os.path.relpath(Path(place).resolve(), out.resolve())
 
-    name = path.name.split(".")[0] or "data"
     return {
         "default_studies": [_STUDY],
-        "datasets": {name: {"path": from_out(path), **source}},
+        "datasets": {name: source.settings | {"path": from_out(source.path)}},
         **({"methods": own, "method_paths": [from_out(folder) for folder in local["method_paths"]]} if own else {}),
-        "studies": {_STUDY: {"title": f"Comparison on {path.name}", "datasets": [name], **study}},
+        "studies": {_STUDY: {"title": f"Comparison on {Path(source.path).name}", "datasets": [name], **study}},
     }
 
 
-def _write_config(config: dict[str, Any], path: Path) -> None:
+def _write_config(config: Settings, path: Path) -> None:
     text = _PREFACE + yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
     if path.exists() and path.read_bytes() != text.encode():
         if not path.read_bytes().startswith(_PREFACE.encode()):
@@ -60,45 +57,33 @@ def _write_config(config: dict[str, Any], path: Path) -> None:
     write_text(path, text)
 
 
-def _run_workflow(cores: int | None) -> None:
-    command, output = snakemake_command(_STUDY, "--cores", str(cores or "all")), []
-    options: dict[str, Any] = {
-        "stdout": subprocess.PIPE,
-        "stderr": subprocess.STDOUT,
-        "text": True,
-        "errors": "replace",
-    }
-    bar = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} jobs, {elapsed}"
-    with subprocess.Popen(command, **options) as process, tqdm(desc="Comparing", bar_format=bar, total=1) as progress:
-        for line in process.stdout or ():
-            output.append(line)
-            if steps := re.match(r"(\d+) of (\d+) steps", line):
-                progress.total = int(steps[2])
-                progress.update(int(steps[1]) - progress.n)
-        progress.update(0 if process.wait() else progress.total - progress.n)
-    if process.returncode:
-        write_text(log := Path("logs", "workflow.log").resolve(), "".join(output))
-        causes = (line for line in output if line.startswith(("Error:", "Config error", "Directory cannot be locked")))
-        raise InputError(f"{next(causes, 'The workflow failed.').removeprefix('Error:').strip()} See {log}")
+def _show(summary: Summary) -> None:
+    metric = summary.study.task.metrics[0]
+    score = f"Test {metric.title}"
+
+    def best_first(row: dict[str, Any]) -> tuple[bool, float]:
+        return math.isnan(row[score].value), metric.sign * row[score].value
+
+    shown = ["Method", score, "Low", "High", "Nodes", "CPU seconds", "Failed"]
+    rows = sorted(summary.rows_of(f"errors_{Protocol.split}"), key=best_first)
+    show_table(shown, ([row[name].text for name in shown] for row in rows), n_text_columns=1)
+    print("Low and High bound the mean's 95% interval.", *map(printable, summary.findings), sep="\n")
+    warn(f"{row['Method'].text}, {row['Runs'].text} runs: {row['Cause'].text}" for row in summary.rows_of("failures"))
 
 
-def compare(path: Path, source: dict[str, Any], study: dict[str, Any], out: Path | None, cores: int | None) -> None:
-    dataset = read_dataset(path, source)[0]
+def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int | None) -> None:
+    name = Path(source.path).name.split(".")[0] or "data"
+    out = out or Path(f"{name}_comparison")
+    table = TableCache.of(name, source, out)
+    dataset = table.read()
     check_splittable(dataset)
     warn(dataset.table.warnings)
-    out = out or Path(f"{path.name.split('.')[0]}_comparison")
-    _write_config(_config(path, source, study, out), out / "config.yaml")
-    with chdir(out):
-        _run_workflow(cores)
+    _write_config(_config(name, source, study, out), out / "config.yaml")
+    table.keep_draft(dataset)
+    run_with_progress([_STUDY, "--cores", str(cores or "all")], "Comparing", out)
 
-    summary = read_summary(out / "results" / _STUDY)
-    tables = {table.name: table for table in summary["tables"]}
-    errors = tables["errors_resampled"]
-    rows = sorted(errors.cells, key=lambda row: (not row[2].value >= 0, row[2].value))
-    show_table(_SHOWN, ([row[errors.header.index(name)].text for name in _SHOWN] for row in rows), 1)
-    print("Low and High bound the mean's 95% interval.", *map(printable, summary["findings"]), sep="\n")
-    failures = tables["failures"].cells if "failures" in tables else []
-    warn(f"{row[2].text}, {row[3].text} runs: {row[4].text}" for row in failures)
+    summary = Summary.read(out / "results" / _STUDY)
+    _show(summary)
     print(f"Config: {out / 'config.yaml'}\nReport: {out / 'results' / 'report.html'}")
-    if summary["n_failed"] == summary["n_runs"]:
+    if summary.n_failed == summary.n_runs:
         raise InputError("No method completed a run.")

@@ -3,11 +3,11 @@
 import json
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from elmlab.cli.display import printable, show_table, warn
+from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.data.table import Column
 
@@ -22,8 +22,8 @@ def _values(column: Column) -> str:
     return " to ".join(f"{end:.7g}" for end in ends)
 
 
-def inspect(path: Path, source: dict[str, Any], as_json: bool) -> None:
-    dataset, file = read_dataset(path, source)
+def inspect(source: Source, as_json: bool) -> None:
+    dataset, file = read_dataset(Path(source.path), source)
     table, mean = dataset.table, float(dataset.table[dataset.target].values.mean())
     roles = {dataset.group: "group", dataset.order_by: "order", dataset.target: "target"}
     columns = [
@@ -35,7 +35,7 @@ def inspect(path: Path, source: dict[str, Any], as_json: bool) -> None:
         facts = {"rows": len(table), "inputs": dataset.inputs, "target": dataset.target, "target_mean": mean}
         print(json.dumps(facts | {"warnings": table.warnings, "columns": columns}, indent=1))
         return
-    print(printable(f"{path}: {file.description}"))
+    print(printable(f"{source.path}: {file.description}"))
     print(
         printable(
             f"{len(table)} rows, {len(dataset.inputs)} inputs; the target {dataset.target!r} has mean {mean:.7g}."

@@ -3,16 +3,17 @@
 import sys
 import warnings
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from elmlab.cli.display import printable, warn
 from elmlab.common.errors import InputError, nearest
+from elmlab.data.grid import ReadOptions
+from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.models.table_model import TableModel
-from elmlab.study.config import load_config, local_config_files
-from elmlab.study.study import resolve_method
+from elmlab.study.config import load_config
+from elmlab.study.config_files import local_config_files
 
 
 def _check_destination(model: Path) -> None:
@@ -25,19 +26,19 @@ def _check_destination(model: Path) -> None:
             ) from error
 
 
-def fit(path: Path, source: dict[str, Any], method_name: str, model_path: Path, seed: int) -> None:
+def fit(source: Source, method_name: str, model_path: Path, seed: int) -> None:
     config = load_config(local_config_files())
-    if method_name not in config["methods"]:
-        raise InputError(f"Unknown method {method_name!r}; {nearest(method_name, config['methods'])}")
-    method, *others = resolve_method(config, method_name)
+    if method_name not in config.methods.names:
+        raise InputError(f"Unknown method {method_name!r}; {nearest(method_name, config.methods.names)}")
+    method, *others = config.methods.resolve(method_name)
     if others:
         raise InputError(f"The method {method_name!r} varies its arguments; a model needs one value of each.")
     _check_destination(model_path)
-    dataset, file = read_dataset(path, source)
+    dataset, file = read_dataset(Path(source.path), source)
     warn(dataset.table.warnings)
     with warnings.catch_warnings(record=True) as caught:
         try:
-            model = TableModel.fit(dataset, file, method, seed, list(source.get("missing", [])))
+            model = TableModel.fit(dataset, file, method, seed, list(source.reading.missing))
         except ValueError as error:
             raise InputError(str(error)) from error
     warn(warning.message for warning in caught)
@@ -47,11 +48,11 @@ def fit(path: Path, source: dict[str, Any], method_name: str, model_path: Path, 
     )
 
 
-def predict(model_path: Path, path: Path, settings: dict[str, Any], coverage: float | None) -> None:
+def predict(model_path: Path, path: Path, options: ReadOptions, coverage: float | None) -> None:
     model = TableModel.load(model_path)
     if coverage and not hasattr(model.estimator, "predict_interval"):
         raise InputError(f"{model_path} gives no intervals; fit it with --method auto_elm.")
-    X, notes = model.read_inputs(path, settings)
+    X, notes = model.read_inputs(path, options)
     warn(notes)
     columns = {"prediction": model.estimator.predict(X)}
     if coverage:

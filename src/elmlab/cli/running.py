@@ -7,8 +7,8 @@ from pathlib import Path
 from elmlab.common.files import PROJECT
 
 
-def snakemake_command(*arguments: str) -> list[str]:
-    return [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(PROJECT / "Snakefile"), *arguments]
+def workflow_arguments(*arguments: str) -> list[str]:
+    return ["--snakefile", str(PROJECT / "Snakefile"), *arguments]
 
 
 def run(arguments: list[str]) -> None:
@@ -18,5 +18,4 @@ def run(arguments: list[str]) -> None:
             arguments[position] = str(PROJECT / argument)
     if not any(argument.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for argument in arguments):
         arguments += ["--cores", "all"]
-    command = snakemake_command(*arguments)
-    os.execv(command[0], command)
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *workflow_arguments(*arguments)])

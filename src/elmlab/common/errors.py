@@ -1,6 +1,6 @@
 """Errors that a user can mend."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -10,6 +10,17 @@ class InputError(ValueError):
 
     def __init__(self, message: str) -> None:
         super().__init__(" ".join(message.splitlines()))
+
+
+def config_error(key: Iterable[object], problem: str) -> InputError:
+    return InputError(f"Config error at {'.'.join(map(str, key)) or 'the top level'}: {problem}")
+
+
+def check_names(key: Iterable[object], names: Iterable[object], known: Collection[object]) -> None:
+    """Refuse the first of a config key's `names` that is not known."""
+    for name in names:
+        if name not in known:
+            raise config_error(key, f"unknown name {name!r}; {nearest(name, known)}")
 
 
 @contextmanager

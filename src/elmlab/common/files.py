@@ -48,6 +48,14 @@ def write_text(path: str | Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8")
 
 
+def replace_stamped(path: str | Path, text: str) -> None:
+    """Write NAME.DIGEST.json and remove its forerunners, so that going back to an old config is noticed too."""
+    path = Path(path)
+    for earlier in path.parent.glob(f"{path.name.split('.')[0]}.*.json"):
+        earlier.unlink()
+    write_text(path, text)
+
+
 def read_yaml(path: str | Path) -> Any:
     import yaml
 

@@ -29,7 +29,7 @@ def obtain(source: Source, destination: Path, mirror: str | None, retries: int =
 
 
 def _take_copy(copy: Path, source: Source, destination: Path) -> str | None:
-    is_packed = copy.name != file_name(source["url"])
+    is_packed = copy.name != file_name(source.url)
     try:
         with gzip.open(copy) if is_packed else copy.open("rb") as stream, destination.open("wb") as out:
             while block := stream.read(1 << 20):
@@ -38,7 +38,7 @@ def _take_copy(copy: Path, source: Source, destination: Path) -> str | None:
                     limits.check_size(out.tell())
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         return str(error)
-    return "wrong checksum" if source.get("sha256") not in (None, file_sha256(destination)) else None
+    return "wrong checksum" if source.sha256 not in ("", file_sha256(destination)) else None
 
 
 def _download(source: Source, destination: Path, retries: int, timeout: float) -> None:
@@ -46,7 +46,7 @@ def _download(source: Source, destination: Path, retries: int, timeout: float) -
     import requests
     from tqdm import tqdm
 
-    url = source["url"]
+    url = source.url
 
     class TooLarge(Exception):  # Not a ValueError, which pooch would retry.
         pass
@@ -67,7 +67,7 @@ def _download(source: Source, destination: Path, retries: int, timeout: float) -
     pooch.get_logger().setLevel("WARNING")
     name = destination.name
     fetcher = pooch.create(
-        destination.parent, "", registry={name: source.get("sha256")}, urls={name: url}, retry_if_failed=retries
+        destination.parent, "", registry={name: source.sha256 or None}, urls={name: url}, retry_if_failed=retries
     )
     try:
         fetcher.fetch(name, downloader=transfer)
@@ -76,4 +76,4 @@ def _download(source: Source, destination: Path, retries: int, timeout: float) -
     except requests.RequestException as error:
         raise InputError(f"Could not download {url} in {retries + 1} tries: {error}") from error
     except ValueError as error:
-        raise InputError(f"{url} does not have the expected checksum {source.get('sha256')}.") from error
+        raise InputError(f"{url} does not have the expected checksum {source.sha256}.") from error

@@ -18,9 +18,7 @@ _OTHER_FORMATS = {b"%PDF": "a PDF", b"BZh9": "bzip2", b"\xfd7zXZ": "xz", b"\x1f\
 
 
 def _content(path: Path) -> bytes:
-    if not path.is_file():
-        raise InputError("it is a folder, not a file." if path.is_dir() else "there is no such file.")
-    limits.check_size(path.stat().st_size)
+    limits.check_file(path)
     with path.open("rb") as stream:
         if stream.read(2) != b"\x1f\x8b":
             return path.read_bytes()

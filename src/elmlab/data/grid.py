@@ -20,10 +20,6 @@ class ReadOptions:
     missing: Sequence[Any] = ()
     categorical: Sequence[Any] = ()
 
-    @classmethod
-    def of(cls, settings: dict[str, Any]) -> "ReadOptions":
-        return cls(**{key: value for key, value in settings.items() if key in cls.__dataclass_fields__})
-
 
 @dataclass
 class Grid:

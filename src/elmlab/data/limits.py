@@ -1,5 +1,7 @@
 """The largest input that is accepted. Each limit is checked before the memory that it guards is taken."""
 
+from pathlib import Path
+
 from elmlab.common.errors import InputError
 
 MAX_FILE_BYTES = 500 << 20
@@ -14,6 +16,12 @@ def check_size(n_bytes: int, unpacked: bool = False) -> None:
     limit = MAX_UNPACKED_BYTES if unpacked else MAX_FILE_BYTES
     if n_bytes > limit:
         raise InputError(f"it {'unpacks to more' if unpacked else 'is larger'} than the limit of {limit >> 20} MB.")
+
+
+def check_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError("it is a folder, not a file." if path.is_dir() else "there is no such file.")
+    check_size(path.stat().st_size)
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

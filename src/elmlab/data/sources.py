@@ -4,20 +4,66 @@ import os
 import re
 import threading
 import urllib.request
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from elmlab.common.files import PROJECT, digest, read_yaml
+from elmlab.common.records import from_keys
+from elmlab.data.grid import ReadOptions
 
-Source = dict[str, Any]  # an entry of data/catalogue.yaml, or of `datasets` in the config
+ColumnName = str | int  # a name, or a position from 1
 _PROBE_SECONDS = 6
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """What the report says of a data set. It has no effect on the table."""
+
+    title: str = ""
+    credit: str = ""
+    licence: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """An entry of data/catalogue.yaml, or of `datasets` in the config. It has a path, a url or a generator."""
+
+    path: str = ""
+    url: str = ""
+    generator: str = ""
+    sha256: str = ""
+    target: ColumnName = ""
+    drop: Sequence[ColumnName] = ()
+    group: ColumnName | None = None
+    order_by: ColumnName | None = None
+    rename: Mapping[str, str] = field(default_factory=dict)
+    column_names: Sequence[str] = ()
+    rows: int | None = None
+    inputs: int | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    attribution: Attribution = Attribution()
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Source":
+        """From the flat keys of a config."""
+        parts = {"reading": from_keys(ReadOptions, settings), "attribution": from_keys(Attribution, settings)}
+        return from_keys(cls, {**settings, **parts})
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keys that decide the table, as a config spells them."""
+        own = {key: value for key, value in vars(self).items() if key not in ("reading", "attribution")}
+        return {key: value for key, value in (own | vars(self.reading)).items() if value not in (None, "", (), {})}
 
 
 @cache
 def catalogue() -> dict[str, Source]:
-    return read_yaml(PROJECT / "data" / "catalogue.yaml")
+    return {name: Source.of(entry) for name, entry in read_yaml(PROJECT / "data" / "catalogue.yaml").items()}
 
 
 def is_offline() -> bool:
@@ -38,12 +84,12 @@ def file_name(url: str) -> str:
 
 def raw_path(source: Source) -> str:
     """Where the download is kept. Two sources that differ never share a file."""
-    name = re.sub(r"[^A-Za-z0-9._-]", "_", file_name(source["url"]))
-    return f"data/raw/{(source.get('sha256') or digest(source['url']))[:8]}-{name}"
+    name = re.sub(r"[^A-Za-z0-9._-]", "_", file_name(source.url))
+    return f"data/raw/{(source.sha256 or digest(source.url))[:8]}-{name}"
 
 
 def in_mirror(source: Source, mirror: str | None) -> list[Path]:
-    name = file_name(source["url"])
+    name = file_name(source.url)
     candidates = [Path(mirror, name), Path(mirror, f"{name}.gz")] if mirror else []
     return [path for path in candidates if path.is_file()]
 
@@ -71,13 +117,13 @@ def _host_answers(scheme: str, host: str) -> bool:
 
 
 def is_obtainable(source: Source, mirror: str | None) -> bool:
-    if "url" not in source or Path(raw_path(source)).exists() or in_mirror(source, mirror):
+    if not source.url or Path(raw_path(source)).exists() or in_mirror(source, mirror):
         return True
-    return not is_offline() and _host_answers(*urlsplit(source["url"])[:2])
+    return not is_offline() and _host_answers(*urlsplit(source.url)[:2])
 
 
 def supply_advice(sources: list[Source], mirror: str | None) -> str:
-    names = ", ".join(file_name(source["url"]) for source in sources)
+    names = ", ".join(file_name(source.url) for source in sources)
     where = f"not in the mirror {mirror}" if mirror else "no mirror is set"
     why = "ELMLAB_OFFLINE forbids downloads" if is_offline() else "the download site does not answer"
     return (

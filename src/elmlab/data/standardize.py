@@ -11,33 +11,31 @@ from elmlab.data import limits
 from elmlab.data.audit import audit, is_label, is_row_id
 from elmlab.data.encoding import encoded_width
 from elmlab.data.generated import generate
-from elmlab.data.grid import ReadOptions
 from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.table import Dataset, Table
 
-_ROLES = ("target", "group", "order_by")
-
 
 def standardize(source: Source) -> Dataset:
-    if "generator" in source:
-        table = generate(source["generator"], source["rows"])
-        return Dataset(table, source["target"], [name for name in table.names if name != source["target"]])
-    path = Path(source.get("path") or raw_path(source))
-    if source.get("sha256") not in (None, file_sha256(path)):
-        if "url" in source:
+    if source.generator:
+        table = generate(source.generator, source.rows or 0)
+        return Dataset(table, str(source.target), [name for name in table.names if name != source.target])
+    path = Path(source.path or raw_path(source))
+    if source.sha256 and source.sha256 != file_sha256(path):
+        if source.url:
             raise InputError(f"{path} is damaged: its checksum is wrong. Delete it and run again.")
-        raise InputError(f"{path} does not have the checksum {source['sha256']}; it has changed.")
+        raise InputError(f"{path} does not have the checksum {source.sha256}; it has changed.")
     return read_dataset(path, source)[0]
 
 
 def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
     with naming(path):
-        file = TableFile(path, ReadOptions.of(source), wanted=[source["target"]])
-        file.names = source.get("column_names") or [source.get("rename", {}).get(name, name) for name in file.names]
-        roles = {role: file.find(source[role]) for role in _ROLES if source.get(role) is not None}
-        dropped = {file.find(column) for column in source.get("drop", [])} - {roles.get(role) for role in _ROLES[1:]}
-        if roles["target"] in [*dropped, roles.get("group")] or roles["target"] == roles.get("order_by"):
+        file = TableFile(path, source.reading, wanted=[source.target])
+        file.names = list(source.column_names) or [source.rename.get(name, name) for name in file.names]
+        named = {"target": source.target, "group": source.group, "order_by": source.order_by}
+        roles = {role: file.find(column) for role, column in named.items() if column is not None}
+        dropped = {file.find(column) for column in source.drop} - {roles.get("group"), roles.get("order_by")}
+        if roles["target"] in [*dropped, roles.get("group"), roles.get("order_by")]:
             raise InputError(f"the target {roles['target']!r} cannot also be dropped, or group or order the rows.")
         kinds: dict[str, str | None] = {name: None for name in file.names if name not in dropped}
         if "group" in roles and roles["group"] != roles.get("order_by"):
@@ -46,9 +44,9 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
         table = _usable_rows(file.table(kinds), roles)
         inputs = _usable_inputs(table, [name for name in table.names if name not in roles.values()], file.has_names)
         table.warnings.extend(audit(table, roles["target"], inputs))
-        for what, found in (("rows", len(table)), ("inputs", len(inputs))):
-            if source.get(what, found) != found:
-                raise InputError(f"it has {found} {what}, but {source[what]} are declared.")
+        for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
+            if declared not in (None, found):
+                raise InputError(f"it has {found} {what}, but {declared} are declared.")
     table = replace(table, columns=[c for c in table.columns if c.name in inputs or c.name in roles.values()])
     return Dataset(table, inputs=inputs, **roles), file
 

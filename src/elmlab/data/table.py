@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from elmlab.common.archive import read_archive, write_archive
+
+_MILLISECONDS_A_DAY = 86_400_000
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,16 @@ class Column:
     kind: str  # "number", "date" or "text"
     values: np.ndarray
     categories: list[str] = field(default_factory=list)
+
+    def for_pandas(self) -> Any:
+        """As floats, datetimes or a Categorical."""
+        import pandas as pd
+
+        if self.kind == "text":
+            return pd.Categorical.from_codes(np.nan_to_num(self.values, nan=-1).astype(int), self.categories)
+        if self.kind == "date":
+            return (self.values * _MILLISECONDS_A_DAY).round().astype("datetime64[ms]")
+        return self.values
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,11 @@ class Table:
     def take(self, rows: np.ndarray) -> "Table":
         columns = [replace(column, values=column.values[rows]) for column in self.columns]
         return Table(columns, self.row_numbers[rows], self.warnings)
+
+    def to_frame(self, names: list[str]) -> Any:
+        import pandas as pd
+
+        return pd.DataFrame({name: self[name].for_pandas() for name in names})
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from elmlab.core.stack import Recipe, Stack, predict_member, stack_weights
 from elmlab.core.views import Views
 from elmlab.estimators import checks
 from elmlab.estimators.base import Regressor
+from elmlab.estimators.costs import FitCost
 
 _NODES = 700
 _MIN_ROWS = 5
@@ -22,6 +23,7 @@ _MIN_ROWS = 5
 _HONEST_ROWS, _HONEST_ROWS_AN_INPUT, _FOLDS = 500, 30, 5
 _MIN_WEIGHT = 0.005
 _MAX_ERRORS_KEPT = 10_000
+_STACK_SECONDS, _OPERATION_SECONDS, _VALUES_A_ROW = 0.03, 4e-10, 4500  # measured, as in costs.py
 
 
 class AutoELMRegressor(Regressor):
@@ -63,6 +65,12 @@ class AutoELMRegressor(Regressor):
 
     def _warm_up(self) -> None:
         RadialLayer(np.zeros((1, 1)), "laplace").outputs(np.zeros((1, 1)))
+
+    def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
+        nodes = min(n_rows, _NODES * math.sqrt(self.effort))
+        operations = (n_rows + 4 * nodes) * nodes * (nodes + 5 * n_inputs)  # products, and an eigendecomposition
+        n_stacks = _FOLDS if n_rows < _HONEST_ROWS else 1
+        return FitCost(n_stacks * (_STACK_SECONDS + _OPERATION_SECONDS * operations), _VALUES_A_ROW * n_rows)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Grow the members, weigh them, and calibrate the intervals."""

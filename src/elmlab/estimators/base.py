@@ -14,6 +14,7 @@ from elmlab.core.activations import load_compiled_code
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.scaling import Scaling, identity_scaling, standard_scaling
 from elmlab.estimators.checks import prediction_data
+from elmlab.estimators.costs import FitCost
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -28,6 +29,10 @@ class Regressor(RegressorMixin, BaseEstimator):
     def _warm_up(self) -> None:
         """Load compiled code, so that a timed fit does not pay for it."""
         load_compiled_code()
+
+    def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
+        """It sizes a study's jobs and their requests to a cluster, and never touches a result."""
+        raise NotImplementedError
 
     def _learn_scaling(
         self, X: Array, Y: Array, learn: Callable[[Array], Scaling] = standard_scaling

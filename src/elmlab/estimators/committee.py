@@ -19,9 +19,11 @@ from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import for_each
 from elmlab.estimators import checks
 from elmlab.estimators.base import Regressor, warn_if_interpolating
+from elmlab.estimators.costs import FitCost, least_squares_cost
+from elmlab.estimators.random_layer import RandomLayerMixin
 
 
-class ELMCommitteeRegressor(MultiOutputMixin, Regressor):
+class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
     """A linear combination of ELMs, fitted to their training predictions (Escandell-Montero et al., 2012).
 
     Parameters
@@ -91,6 +93,15 @@ class ELMCommitteeRegressor(MultiOutputMixin, Regressor):
         if self.n_jobs is not None and (not isinstance(self.n_jobs, int | np.integer) or self.n_jobs == 0):
             raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all; got {self.n_jobs!r}.")
         checks.check_flags(self, "early_stop", "fit_intercept", "standardize")
+
+    def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
+        member = least_squares_cost(n_rows, n_inputs, self.n_hidden, self.ridge)
+        return FitCost(self.n_members * member.seconds, member.values)
+
+    def _stages(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The arguments that decide the members, and those of their combiner."""
+        combiner = {"combiner": self.combiner, "l1_ratio": self.l1_ratio, "early_stop": self.early_stop}
+        return self._member_arguments() | {"n_members": self.n_members}, combiner
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""

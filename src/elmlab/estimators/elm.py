@@ -16,9 +16,11 @@ from elmlab.core.scaling import standard_scaling
 from elmlab.core.streaming import gram_root, solve_with_earlier_rows
 from elmlab.estimators import checks
 from elmlab.estimators.base import NetworkRegressor, warn_if_interpolating
+from elmlab.estimators.costs import FitCost, least_squares_cost
+from elmlab.estimators.random_layer import RandomLayerMixin
 
 
-class ELMRegressor(MultiOutputMixin, NetworkRegressor):
+class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     """One random hidden layer, and output weights in closed form.
 
     The output weights minimise sum_i w_i (y_i - intercept - h_i . coef)^2 + ridge |coef|^2.
@@ -80,6 +82,13 @@ class ELMRegressor(MultiOutputMixin, NetworkRegressor):
         checks.check_choice("activation", self.activation, ACTIVATIONS)
         checks.check_ridge(self.ridge)
         checks.check_flags(self, "fit_intercept", "standardize", "compute_loo")
+
+    def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
+        return least_squares_cost(n_rows, n_inputs, self.n_hidden, self.ridge)
+
+    def _as_first_member(self, n_members: int) -> dict[str, Any]:
+        """The arguments of the committee whose first member is this ELM."""
+        return self._member_arguments() | {"n_members": n_members}
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from elmlab.core import Array
 from elmlab.core.population import Population
 from elmlab.estimators import checks
+from elmlab.estimators.costs import FitCost, search_cost
 from elmlab.estimators.search import SearchRegressor, hold_out
 from elmlab.optimize.differential_evolution import differential_evolution
 
@@ -63,6 +64,9 @@ class EvolutionaryELMRegressor(SearchRegressor):
         checks.check_count("population_size", self.population_size, least=2)
         checks.check_count("n_generations", self.n_generations, least=0)
         checks.check_number("validation_fraction", self.validation_fraction, 0.001, 0.99)
+
+    def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
+        return search_cost(n_rows, n_inputs, [self.n_hidden], self.population_size * (1 + self.n_generations))
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Breed the hidden layer, and keep the incumbent."""

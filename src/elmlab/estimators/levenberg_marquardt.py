@@ -9,6 +9,7 @@ from elmlab.core import Array
 from elmlab.core.blas import product
 from elmlab.core.scaling import range_scaling
 from elmlab.estimators import checks
+from elmlab.estimators.costs import FitCost, jacobian_cost
 from elmlab.estimators.search import SearchRegressor, hold_out
 from elmlab.optimize.levenberg_marquardt import levenberg_marquardt
 
@@ -92,6 +93,9 @@ class LevenbergMarquardtRegressor(SearchRegressor):
         checks.check_count("n_hidden", self.n_hidden)
         checks.check_count("max_epochs", self.max_epochs)
         checks.check_number("validation_fraction", self.validation_fraction, 0, 0.99)
+
+    def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
+        return jacobian_cost(n_rows, self.n_hidden * (n_inputs + 2))
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train from a Nguyen-Widrow start. Constant inputs get no weights."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from elmlab.core import Array
 from elmlab.core.population import Population
 from elmlab.estimators import checks
+from elmlab.estimators.costs import FitCost, search_cost
 from elmlab.estimators.search import SearchRegressor
 from elmlab.optimize.moclpso import moclpso
 from elmlab.optimize.pareto import Archive, knee, non_dominated
@@ -60,6 +61,8 @@ class ParetoELMRegressor(SearchRegressor):
         The selected model; see `ELMRegressor`.
     """
 
+    _has_front = True
+
     def __init__(
         self,
         n_hidden: int | Sequence[int] = 20,
@@ -92,6 +95,9 @@ class ParetoELMRegressor(SearchRegressor):
         checks.check_count("max_evaluations", self.max_evaluations)
         checks.check_choice("selection", self.selection, SELECTIONS)
         checks.check_choice("search", self.search, _SEARCHES)
+
+    def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
+        return search_cost(n_rows, n_inputs, self._widths, self.max_evaluations)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Run one swarm a width, and select a model from the merged front."""

@@ -1,30 +1,31 @@
 """A model for a table: the encoding of its columns and a fitted estimator, and the file that keeps them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+import elmlab
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.common.errors import InputError, naming
 from elmlab.data.encoding import ColumnEncoding, encode, learn_encoding
 from elmlab.data.grid import ReadOptions
 from elmlab.data.reading import TableFile
 from elmlab.data.table import Dataset
-from elmlab.pipeline.fitting import build_for
-from elmlab.pipeline.job import COMMITTEE, ELM
-from elmlab.study.importing import load_class
-from elmlab.study.study import Method
+from elmlab.study import traits
+from elmlab.study.blueprint import AUTOMATIC
+from elmlab.study.methods import Method
 
 
-def _our_class(path: str) -> Any:
-    """A file can name none but our estimators."""
-    import elmlab
+def _storable_classes() -> dict[str, Any]:
+    """A file can name none but the estimators that elmlab exports."""
+    exported = {f"elmlab.{name}": getattr(elmlab, name) for name in elmlab.__all__}
+    return {path: item for path, item in exported.items() if hasattr(item, "fit")}
 
-    if path not in [f"elmlab.{name}" for name in elmlab.__all__ if name.endswith("Regressor")]:
-        raise InputError(f"Model files hold elmlab's own estimators, not {path}, which would need a pickle.")
-    return load_class(path)
+
+def _not_storable(path: str) -> InputError:
+    return InputError(f"Model files hold elmlab's own estimators, not {path}, which would need a pickle.")
 
 
 def _is_state(name: str) -> bool:
@@ -59,12 +60,15 @@ class TableModel:
 
     @classmethod
     def fit(cls, dataset: Dataset, file: TableFile, method: Method, seed: int, missing: list[str]) -> "TableModel":
-        _our_class(method.estimator)
-        method.check()
+        blueprint = method.blueprint
+        method.check_import()
+        if blueprint.factory not in _storable_classes().values():
+            raise _not_storable(blueprint.estimator)
+        width = AUTOMATIC if traits.takes_width(blueprint) and traits.has_automatic_width(blueprint) else None
+        method.check(width)
         encodings = learn_encoding(dataset.table, dataset.inputs)
         X, y = encode(dataset.table, encodings), dataset.table[dataset.target].values
-        width = "auto" if method.estimator in (ELM, COMMITTEE) and method.takes_width else None
-        estimator = build_for(method.estimator, method.arguments, width, X, y, seed).fit(X, y)
+        estimator = blueprint.for_rows(X, y, seed, width).fit(X, y)
         return cls(estimator, dataset.target, encodings, file.names, file.conventions | {"missing": missing})
 
     def save(self, path: Path) -> None:
@@ -85,7 +89,9 @@ class TableModel:
     def load(cls, path: Path) -> "TableModel":
         header, arrays = read_archive(path, "model")
         try:
-            estimator = _our_class(header["estimator"])(**header["arguments"])
+            if not (estimator_class := _storable_classes().get(header["estimator"])):
+                raise _not_storable(header["estimator"])
+            estimator = estimator_class(**header["arguments"])
             vars(estimator).update({k: _unpack(v, arrays) for k, v in header["state"].items() if _is_state(k)})
             encodings = [ColumnEncoding(**encoding) for encoding in header["encodings"]]
             if not np.isfinite(estimator.predict(np.zeros((1, sum(e.width for e in encodings))))).all():
@@ -96,10 +102,10 @@ class TableModel:
                 f"{path} is damaged ({error!r}). Restore it from a copy, or fit the model again."
             ) from error
 
-    def read_inputs(self, path: Path, settings: dict[str, Any]) -> tuple[np.ndarray, list[str]]:
+    def read_inputs(self, path: Path, options: ReadOptions) -> tuple[np.ndarray, list[str]]:
         """The encoded rows of a file, one for each of its rows, and warnings."""
         names = [encoding.name for encoding in self.encodings]
-        options = ReadOptions.of(settings | {"missing": [*self.reading["missing"], *settings.get("missing", [])]})
+        options = replace(options, missing=[*self.reading["missing"], *options.missing])
         with naming(path):
             file = TableFile(path, options, wanted=names, every_row=True)
             if not file.has_names:

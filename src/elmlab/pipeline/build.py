@@ -2,79 +2,88 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
 
-from elmlab.common.errors import InputError, nearest
+from elmlab.common.errors import InputError, check_names, config_error, nearest
 from elmlab.common.files import PACKAGE, digest, file_sha256
-from elmlab.data.sources import find_mirror, is_obtainable, raw_path, supply_advice
-from elmlab.pipeline.plan import PlannedJob, StudyPlan
-from elmlab.pipeline.table_plan import PlannedTable
-from elmlab.study.config import Config, config_error
+from elmlab.data.sources import Source, find_mirror, is_obtainable, raw_path, supply_advice
+from elmlab.pipeline.plan import JOB_TYPES, PlanExtension, PlannedJob, StudyPlan
+from elmlab.pipeline.table_plan import TableCache
+from elmlab.study.config import Config
 from elmlab.study.importing import add_method_paths
-from elmlab.study.study import Study
 
 REPORT = "results/report.html"
+
+
+def job_kinds(extensions: Mapping[str, PlanExtension]) -> list[str]:
+    added = [job_type for extension in extensions.values() for job_type in extension.job_types]
+    return [job_type.kind for job_type in (*JOB_TYPES, *added)]
+
+
+def check_study_names(config: Config, rule_names: Iterable[str]) -> None:
+    for name in config.studies.keys() & set(rule_names):
+        raise config_error(["studies", name], "the workflow has a rule of that name; choose another.")
 
 
 class Build:
     def __init__(
         self,
         config: Config,
-        targets: Iterable[str],
-        rule_names: Iterable[str],
+        extensions: Mapping[str, PlanExtension],
+        targets: Collection[str],
+        rule_names: Collection[str] = (),
         environment: str = "",
-        typed_in: Path = Path(),
+        started_in: Path = Path(),
     ) -> None:
-        self.mirror = find_mirror(config.get("mirror"), typed_in)
-        add_method_paths(config["method_paths"])
-        for name in set(config["studies"]) & set(rule_names):
-            raise config_error(["studies", name], "the workflow has a rule of that name; choose another.")
-        for name in config["default_studies"]:
-            if name not in config["studies"]:
-                raise config_error(["default_studies"], f"unknown name {name!r}; {nearest(name, config['studies'])}")
-        studies = {name: Study(config, name) for name in config["studies"]}
+        """`environment` is a digest of the jobs' software, if that is not this process's."""
+        self.mirror = find_mirror(config.mirror, started_in)
+        add_method_paths(config.method_paths)
+        for study in config.studies.values():
+            check_names(study.key("paper"), filter(None, [study.paper]), extensions)
 
-        targets = list(targets)
-        named, wants_defaults = _read_targets(targets, studies, rule_names)
+        named, wants_defaults = _read_targets(targets, config.studies, rule_names)
         self.left_out: dict[str, str] = {}
         self.plans: dict[str, StudyPlan] = {}
-        for name in dict.fromkeys([*(config["default_studies"] if wants_defaults else []), *named]):
-            plan = StudyPlan(studies[name], config.get("block_size"), environment)
+        for name in dict.fromkeys([*(config.default_studies if wants_defaults else []), *named]):
+            plan = StudyPlan(config.studies[name], list(extensions.values()), config.block_size, environment)
             if not (advice := self._missing_data(plan)):
                 self.plans[name] = plan
             elif name in named:
                 raise InputError(f"The study {name} cannot be built. {advice}")
             else:
                 self.left_out[name] = advice
-
-        if "docs" in targets and (self.left_out or "repetitions" in config):
+        if "docs" in targets and (self.left_out or config.repetitions):
             raise InputError(f"The docs show a full run, with all data and repetitions. {self.closing_message()}")
 
-        self.tables: dict[str, PlannedTable] = {t.path: t for p in self.plans.values() for t in p.tables.values()}
-        self.downloads = {raw_path(t.source): t.source for t in self.tables.values() if t.inputs}
-        if "download" in targets:
-            self.downloads |= {
-                raw_path(s): s for study in studies.values() for s in study.datasets.values() if "url" in s
-            }
-            if missing := [source for source in self.downloads.values() if not is_obtainable(source, self.mirror)]:
-                raise InputError(f"Not everything can be downloaded. {supply_advice(missing, self.mirror)}")
-        self.jobs: dict[str, PlannedJob] = {path: job for p in self.plans.values() for path, job in p.jobs.items()}
-
-        # The report also shows what earlier invocations built, as long as the config still has that study.
-        shown = [name for name in studies if name in self.plans or Path("results", name, "summary.json").exists()]
-        left_out = {name: advice for name, advice in self.left_out.items() if name not in shown}
-        self.report_contents = json.dumps(
-            {"studies": shown, "left_out": left_out, "version": metadata.version("elmlab")}
-        )
+        plans = self.plans.values()
+        self.jobs: dict[str, PlannedJob] = {path: job for plan in plans for path, job in plan.jobs.items()}
+        self.tables: dict[str, TableCache] = {t.cache.path: t.cache for plan in plans for t in plan.tables.values()}
+        self.downloads = self._downloads(config, everything="download" in targets)
+        self.report_contents = self._report_contents(config)
         templates = [file_sha256(path) for path in sorted((PACKAGE / "analysis" / "templates").iterdir())]
         self.report_contents_path = f"results/.report/contents.{digest(self.report_contents, templates)}.json"
 
     def _missing_data(self, plan: StudyPlan) -> str | None:
-        tables = [table for table in plan.tables.values() if not Path(table.path).exists()]
-        missing = [table.source for table in tables if not is_obtainable(table.source, self.mirror)]
+        sources = [table.cache.source for table in plan.tables.values() if not Path(table.cache.path).exists()]
+        missing = [source for source in sources if not is_obtainable(source, self.mirror)]
         return supply_advice(missing, self.mirror) if missing else None
+
+    def _downloads(self, config: Config, everything: bool) -> dict[str, Source]:
+        sources = [table.source for table in self.tables.values()]
+        if everything:
+            sources += [source for study in config.studies.values() for source in study.datasets.values()]
+        downloads = {raw_path(source): source for source in sources if source.url}
+        if everything and (missing := [s for s in downloads.values() if not is_obtainable(s, self.mirror)]):
+            raise InputError(f"Not everything can be downloaded. {supply_advice(missing, self.mirror)}")
+        return downloads
+
+    def _report_contents(self, config: Config) -> str:
+        """The report also shows what earlier invocations built, as long as the config still has that study."""
+        shown = [s for s in config.studies if s in self.plans or Path("results", s, "summary.json").exists()]
+        left_out = {name: advice for name, advice in self.left_out.items() if name not in shown}
+        return json.dumps({"studies": shown, "left_out": left_out, "version": metadata.version("elmlab")})
 
     def files(self, studies: Iterable[str] | None = None) -> list[str]:
         """A target names every job's file, because Snakemake remakes no missing file that it can do without."""
@@ -84,11 +93,14 @@ class Build:
         return [*files, *results, self.report_contents_path, REPORT]
 
     def closing_message(self) -> str:
-        lines = [f"Warning: {warning}" for plan in self.plans.values() for warning in plan.warnings]
+        datasets = [facts for plan in self.plans.values() for facts in plan.description.datasets.values()]
+        lines = [f"Warning: {warning}" for facts in datasets for warning in facts.warnings]
         return "\n".join(lines + [f"The study {name} was left out. {advice}" for name, advice in self.left_out.items()])
 
 
-def _read_targets(targets: list[str], studies: Iterable[str], rule_names: Iterable[str]) -> tuple[list[str], bool]:
+def _read_targets(
+    targets: Collection[str], studies: Collection[str], rule_names: Collection[str]
+) -> tuple[list[str], bool]:
     """The studies that the targets name, and whether they also ask for the default ones."""
     named, wants_defaults = [], not targets
     for target in targets:

@@ -12,8 +12,8 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from elmlab.common.files import PACKAGE, digest, file_sha256
-from elmlab.study.importing import load_class, split_path
+from elmlab.common.files import PACKAGE, PROJECT, digest, file_sha256
+from elmlab.study.importing import imported, split_path
 
 NUMERICAL_PACKAGES = ("numpy", "scipy", "scikit-learn", "numba")
 _OUR_ESTIMATORS = sorted(f"elmlab.estimators.{path.stem}" for path in (PACKAGE / "estimators").glob("[!_]*.py"))
@@ -75,6 +75,12 @@ def code_digest(*modules: str) -> str:
 
 
 @cache
+def package_digest() -> str:
+    """Of all of elmlab, for the steps that are cheap to run again."""
+    return digest([file_sha256(path) for path in sorted([*PACKAGE.rglob("*.py"), *PROJECT.glob("data/*.yaml")])])
+
+
+@cache
 def versions(*packages: str) -> dict[str, str]:
     return {package: metadata.version(package) for package in packages}
 
@@ -83,9 +89,9 @@ def estimator_digest(path: str) -> str:
     """Of the code behind an import path: its source files, and the versions of the packages that they import."""
     module, _ = split_path(path)
     if module.split(".")[0] == "elmlab":
-        return code_digest(load_class(path).__module__)
+        return code_digest(imported(path).__module__)
     checksums, outside = _reach(module, _users_file)
-    packages = {imported.split(".")[0] for imported in outside} - sys.stdlib_module_names - checksums.keys()
+    packages = {name.split(".")[0] for name in outside} - sys.stdlib_module_names - checksums.keys()
     ours = code_digest(*_OUR_ESTIMATORS) if "elmlab" in packages else None
     return digest(checksums, ours, {package: _installed_versions(package) for package in packages - {"elmlab"}})
 

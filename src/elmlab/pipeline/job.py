@@ -1,50 +1,56 @@
-"""A job: a block of repetitions, described in full by plain values."""
+"""A job: a block of repetitions, described in full, so that its digest can name its file."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
 
+from elmlab.pipeline.costs import JobCost, Shape
+from elmlab.pipeline.output import JobLabel, JobOutput
+from elmlab.study.protocol import Protocol
 from elmlab.study.seeds import seed_of
 
-ELM = "elmlab.ELMRegressor"
-COMMITTEE = "elmlab.ELMCommitteeRegressor"
-PARETO = "elmlab.ParetoELMRegressor"
-EVOLUTIONARY = "elmlab.EvolutionaryELMRegressor"
-LEVENBERG_MARQUARDT = "elmlab.LevenbergMarquardtRegressor"
-AUTO = "elmlab.AutoELMRegressor"
-COMBINER_ARGUMENTS = ("combiner", "l1_ratio", "early_stop")
 
+@dataclass(frozen=True, kw_only=True)
+class Job(ABC):
+    """A subclass's module, with all that it imports of elmlab, is the code that its results depend on."""
 
-@dataclass(frozen=True)
-class Job:
-    kind: str  # the name of its rule
+    kind: ClassVar[str]  # the name of its rule, and of its folder
+    has_result_rows: ClassVar[bool] = False  # for runs.csv
+
     dataset: str
-    table: str  # the standardized file
-    protocol: dict[str, Any]  # seed, split, scaling, scaling_scope, error_units, complete_rows, category_codes
-    start: int
+    protocol: Protocol
+    start: int = 0
     stop: int
     method: str = ""
-    estimator: str = ""
-    arguments: dict[str, Any] = field(default_factory=dict)
-    n_hidden: int | str | None = None  # a width, "auto", or None to leave it to the estimator
-    save_predictions: bool = False
+    architecture: str = ""  # the width as configured
+    recorders: tuple[Callable[..., None], ...] = ()  # They note more of each fit, for an extension.
+
+    @abstractmethod
+    def run(self, inputs: Sequence[str]) -> JobOutput:
+        """`inputs` are the data set's table, or the files of the stage before."""
+
+    @abstractmethod
+    def cost(self, shape: Shape) -> JobCost: ...
+
+    @property
+    def estimator_paths(self) -> list[str]:
+        """The code that it imports by name."""
+        return []
 
     @property
     def repetitions(self) -> range:
         return range(self.start, self.stop)
 
     @property
-    def architecture(self) -> str:
-        width = self.n_hidden or self.arguments.get("n_hidden") or ""
-        return f"{min(width)}-{max(width)}" if isinstance(width, list) else str(width)
+    def label(self) -> JobLabel:
+        keys = {"dataset": self.dataset, "split": self.protocol.split}
+        keys |= {"method": self.method, "architecture": self.architecture}
+        return JobLabel(keys, self.kind, self.start, self.has_result_rows)
 
-    def model_seed(self, repetition: int) -> int:
-        """An ELM and all committees of one width draw the same members."""
-        width, family = self.n_hidden, self.method
-        if self.estimator in (ELM, COMMITTEE):
-            width, family = width or self.arguments.get("n_hidden"), "members"
-        return seed_of(self.protocol["seed"], self.dataset, repetition, width, family)
+    def plain_values(self) -> dict[str, Any]:
+        return asdict(self) | {"recorders": [recorder.__qualname__ for recorder in self.recorders]}
 
-    def keys(self) -> dict[str, str]:
-        """The columns that say whose results these are."""
-        split = self.protocol["split"]
-        return {"dataset": self.dataset, "split": split, "method": self.method, "architecture": self.architecture}
+    def seed(self, repetition: int, width: object, family: str) -> int:
+        """For a model. Jobs of one family and width get the same seeds."""
+        return seed_of(self.protocol.seed, self.dataset, repetition, width, family)

@@ -6,76 +6,107 @@ import traceback
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from elmlab.common.archive import write_archive
-from elmlab.pipeline.job import Job
+from elmlab.common.archive import read_archive, write_archive
+from elmlab.pipeline.rows import OK, Row
+from elmlab.study.metrics import Metric
 
-Row = dict[str, Any]
+_RETRY_MAY_MEND = (errno.ENOSPC, errno.ENOMEM, errno.EDQUOT)
+_STATUS_LENGTH = 300
+_SIDE_TABLES = "tables/"
 
 
-def rmse(predictions: np.ndarray, y: np.ndarray) -> float:
-    return float(np.sqrt(np.mean(np.square(predictions - y))))
+@dataclass(frozen=True)
+class JobLabel:
+    keys: dict[str, str]  # the columns that say whose results these are
+    kind: str
+    start: int
+    has_result_rows: bool
 
 
-class Result:
+class JobOutput:
     """Create it when the job has loaded what it needs: the time until then counts as start-up."""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
-        self.rows: list[Row] = []
+    def __init__(self, label: JobLabel) -> None:
+        self._label = label
+        self._rows: list[Row] = []
         self.arrays: dict[str, np.ndarray] = {}
         self._tables: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
         self._startup_seconds = time.process_time()
 
     @contextmanager
-    def attempt(self, repetition: int) -> Iterator[Row]:
-        """Yield a row to fill. An error becomes its status, unless a retry of the job could mend it."""
-        row: Row = {"repetition": repetition, "status": "ok"}
-        if isinstance(self.job.n_hidden, int):
-            row["n_hidden"] = self.job.n_hidden
-        self.rows.append(row)
+    def attempt(self, row: Row, metric: Metric) -> Iterator[Row]:
+        """Keep a row, to be filled. An error becomes its status, unless a retry of the job could mend it."""
+        self._rows.append(row)
         try:
             yield row
         except (Exception, SystemExit) as error:
-            if isinstance(error, MemoryError) or getattr(error, "errno", 0) in (
-                errno.ENOSPC,
-                errno.ENOMEM,
-                errno.EDQUOT,
-            ):
+            if isinstance(error, MemoryError) or getattr(error, "errno", 0) in _RETRY_MAY_MEND:
                 raise
             traceback.print_exc()
-            row["status"] = " ".join(f"failed: {type(error).__name__}: {error}".split())[:300]
+            row.status = " ".join(f"failed: {type(error).__name__}: {error}".split())[:_STATUS_LENGTH]
         else:
-            if not np.isfinite([row.get("rmse_train", 0), row.get("rmse_test", 0)]).all():
-                row["status"] = "undefined: the predictions are not finite"
-        if row["status"] != "ok":
-            for name in [name for name in row if name.startswith("rmse")]:
-                del row[name]
+            if not np.isfinite([row.scores.get(metric.column(part), 0) for part in ("train", "test")]).all():
+                row.status = "undefined: the predictions are not finite"
+        if row.status != OK:
+            row.scores = {}
 
     def add_table(self, name: str, **columns: Any) -> None:
         """Append rows to a side table. Single values are repeated."""
         for column, values in zip(columns, np.broadcast_arrays(*map(np.atleast_1d, columns.values())), strict=True):
             self._tables[name][column].append(values)
 
-    def save(self, path: Path) -> None:
-        from threadpoolctl import threadpool_info
+    def add_predictions(self, row: Row, row_numbers: np.ndarray, target: np.ndarray, prediction: np.ndarray) -> None:
+        self.add_table("predictions", repetition=row.repetition, row=row_numbers, target=target, prediction=prediction)
 
+    def save(self, path: str | Path) -> None:
         arrays = dict(self.arrays)
         for name, columns in self._tables.items():
-            arrays |= {f"tables/{name}/{column}": np.concatenate(parts) for column, parts in columns.items()}
-        libraries = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+            arrays |= {f"{_SIDE_TABLES}{name}/{column}": np.concatenate(parts) for column, parts in columns.items()}
         header = {
-            "job": asdict(self.job),
-            "rows": self.rows,
-            "blas": sorted(
-                {f"{p['internal_api']} {p['version']} {p.get('architecture', '')}".strip() for p in libraries}
-            ),
+            "label": asdict(self._label),
+            "rows": list(map(asdict, self._rows)),
+            "blas": _blas_libraries(),
             "startup_seconds": self._startup_seconds,
             "cpu_seconds": time.process_time(),
         }
         write_archive(path, "result", header, arrays)
+
+
+def _blas_libraries() -> list[str]:
+    from threadpoolctl import threadpool_info
+
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return sorted({f"{p['internal_api']} {p['version']} {p.get('architecture', '')}".strip() for p in pools})
+
+
+@dataclass(frozen=True)
+class JobFile:
+    """A saved `JobOutput`."""
+
+    label: JobLabel
+    rows: list[Row]
+    arrays: dict[str, np.ndarray]
+    blas: list[str]
+    startup_seconds: float
+    cpu_seconds: float
+
+    @classmethod
+    def read(cls, path: str | Path) -> "JobFile":
+        header, arrays = read_archive(path, "result")
+        label, rows = JobLabel(**header["label"]), [Row(**row) for row in header["rows"]]
+        return cls(label, rows, arrays, header["blas"], header["startup_seconds"], header["cpu_seconds"])
+
+    def side_tables(self) -> dict[str, dict[str, np.ndarray]]:
+        """Each one's columns."""
+        tables: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+        for key, values in self.arrays.items():
+            if key.startswith(_SIDE_TABLES):
+                table, column = key.removeprefix(_SIDE_TABLES).split("/")
+                tables[table][column] = values
+        return tables

@@ -4,32 +4,35 @@ A file's name ends in a digest of all that decides its content, so what exists i
 Snakemake's metadata.
 """
 
-import inspect
-import json
-import math
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from elmlab.common.files import PACKAGE, PROJECT, digest, file_sha256
-from elmlab.data.sources import Source, catalogue
-from elmlab.pipeline import costs
-from elmlab.pipeline.fingerprints import NUMERICAL_PACKAGES, code_digest, estimator_digest, versions
-from elmlab.pipeline.job import COMBINER_ARGUMENTS, COMMITTEE, ELM, PARETO, Job
-from elmlab.pipeline.table_plan import DESCRIPTIVE, plan_table, slug
-from elmlab.study.config import config_error
-from elmlab.study.importing import load_class
-from elmlab.study.study import Method, Study
+from elmlab.common.files import digest
+from elmlab.data.sources import Source
+from elmlab.pipeline.costs import JobCost
+from elmlab.pipeline.describing import describe
+from elmlab.pipeline.fingerprints import NUMERICAL_PACKAGES, code_digest, estimator_digest, package_digest, versions
+from elmlab.pipeline.job import Job
+from elmlab.pipeline.jobs.combine import CombineJob, Combiner
+from elmlab.pipeline.jobs.fit import FitJob
+from elmlab.pipeline.jobs.members import COMMITTEE, MembersJob
+from elmlab.pipeline.table_plan import PlannedTable, plan_table, slug
+from elmlab.study import traits
+from elmlab.study.blueprint import Blueprint
+from elmlab.study.study import Arm, Study
 
-_RUNNERS = {
-    "fit": "fitting",
-    "fit_members": "fitting",
-    "fit_sinc": "fitting",
-    "combine": "combining",
-    "sweep_l1_ratios": "combining",
-    "sweep_widths": "widths",
-}
-_SWEEP_REACH, _SWEEP_AT_LEAST = 1.25, 50
+JOB_TYPES: tuple[type[Job], ...] = (FitJob, MembersJob, CombineJob)
+
+
+@dataclass(frozen=True)
+class PlanExtension:
+    """What a paper adds to the plan of any study that has its keys or its methods."""
+
+    job_types: tuple[type[Job], ...]
+    add_jobs: Callable[["StudyPlan"], None]
+    recorders: Callable[[Job], tuple[Callable[..., None], ...]]  # for a job that gives result rows
 
 
 @dataclass(frozen=True)
@@ -37,158 +40,100 @@ class PlannedJob:
     job: Job
     path: str
     inputs: list[str]
-    shape: costs.Shape
-
-    @property
-    def json(self) -> str:
-        return json.dumps(asdict(self.job), sort_keys=True)
-
-    @property
-    def _seconds(self) -> float:
-        return len(self.job.repetitions) * costs.repetition_seconds(self.job, self.shape)
+    cost: JobCost
 
     @property
     def is_short(self) -> bool:
         """Whether a cluster would spend as long on scheduling it as on running it."""
-        return self._seconds < 7
+        return self.cost.is_short(len(self.job.repetitions))
 
     @property
     def minutes(self) -> int:
-        """Allows for a processor five times as slow, and a cold start."""
-        return 2 + math.ceil(5 * self._seconds / 60)
+        return self.cost.minutes(len(self.job.repetitions))
 
     @property
     def memory_mb(self) -> int:
-        return costs.memory_mb(self.job, self.shape)
-
-
-def _full_arguments(method: Method) -> dict[str, Any]:
-    """With defaults spelled out, so that two spellings of the same members share them."""
-    parameters = inspect.signature(load_class(method.estimator)).parameters
-    return {name: parameter.default for name, parameter in parameters.items()} | method.arguments
+        return self.cost.memory_mb
 
 
 class StudyPlan:
-    def __init__(self, study: Study, block_size: int | None = None, environment: str = "") -> None:
-        self.study, self._block_size, self._environment = study, block_size, environment
+    def __init__(
+        self, study: Study, extensions: Sequence[PlanExtension], block_size: int | None = None, environment: str = ""
+    ) -> None:
+        self.study, self._extensions, self._block_size, self._environment = study, extensions, block_size, environment
         self._estimator_digest = cache(estimator_digest)
         self.folder = f"results/{study.name}"
-        for method in study.methods:
-            method.check()
-        self.tables = {name: plan_table(name, source) for name, source in study.datasets.items()}
+        self.tables: dict[str, PlannedTable] = {}
         self.jobs: dict[str, PlannedJob] = {}
-        for dataset in study.datasets:
-            for split, method, width in study.cells(dataset):
-                self._add_method(dataset, split, method, width)
-            if "width_sweep" in study.settings:
-                self._add_width_sweep(dataset)
-        if study.sinc_method:
-            self._add_sinc_figure(study.sinc_method)
+        for method in study.methods:
+            method.check_import()
+        for dataset, source in study.datasets.items():
+            self.add_table(dataset, source)
+            for arm in study.arms(dataset):
+                self._add_arm(dataset, arm)
+        for extension in extensions:
+            extension.add_jobs(self)
 
-        self.warnings: list[str] = []
-        self.description = json.dumps(self._describe())
-        stamp = digest(self.description, sorted(self.jobs), _analysis_digest())
+        self.description = describe(study, {name: table.cache.source for name, table in self.tables.items()})
+        stamp = digest(self.description.to_json(), sorted(self.jobs), package_digest())
         self.description_path = f"{self.folder}/jobs/study.{stamp}.json"
 
-    def _job(self, kind: str, dataset: str, split: str, **fields: Any) -> Job:
-        repetitions = fields.pop("stop", self.study.settings["repetitions"])
-        return Job(
-            kind, dataset, self.tables[dataset].path, self.study.protocol(dataset, split), 0, repetitions, **fields
-        )
+    @property
+    def table_paths(self) -> dict[str, str]:
+        return {name: table.cache.path for name, table in self.tables.items()}
 
-    def _add_blocks(self, whole: Job, upstream: list[PlannedJob] | None = None) -> list[PlannedJob]:
-        shape = self.tables[whole.dataset].shape
-        size = self._block_size or (costs.LONGEST_BLOCK if upstream else costs.block_size(whole, shape))
-        code = [
-            code_digest(f"elmlab.pipeline.{_RUNNERS[whole.kind]}"),
-            versions(*NUMERICAL_PACKAGES),
-            self._environment,
-        ]
-        if _RUNNERS[whole.kind] == "fitting":
-            code.append(self._estimator_digest(whole.estimator))
-        if whole.n_hidden == "auto":
-            code.append(code_digest("elmlab.pipeline.widths"))
+    def add_table(self, name: str, source: Source) -> None:
+        if name not in self.tables:
+            self.tables[name] = plan_table(name, source)
+
+    def add_blocks(self, whole: Job, upstream: Sequence[PlannedJob] = ()) -> list[PlannedJob]:
+        """Cut a job's repetitions into blocks. Each reads the table, or the `upstream` blocks of its repetitions."""
+        size = self._block_size or whole.cost(self.tables[whole.dataset].shape).block_size
         blocks = []
         for start in range(0, whole.stop, size):
             job = replace(whole, start=start, stop=min(start + size, whole.stop))
-            inputs = [p.path for p in upstream if p.job.start in job.repetitions] if upstream else [job.table]
-            name = slug(*job.keys().values(), f"{job.start}-{job.stop - 1}", digest(asdict(job), inputs, code))
-            path = f"{self.folder}/jobs/{job.kind}/{name}.npz"
-            blocks.append(self.jobs.setdefault(path, PlannedJob(job, path, inputs, shape)))
+            earlier = [planned.path for planned in upstream if planned.job.start in job.repetitions]
+            blocks.append(self.add_block(job, earlier or [self.tables[job.dataset].cache.path]))
         return blocks
 
-    def _add_method(self, dataset: str, split: str, method: Method, width: Any) -> None:
-        keep = self.study.settings["save_predictions"]
-        job = self._job("fit", dataset, split, method=method.label, estimator=method.estimator, n_hidden=width)
-        job = replace(job, arguments=method.arguments, save_predictions=keep)
-        if method.estimator != COMMITTEE and not method.shared_members:
-            self._add_blocks(job)
+    def add_block(self, job: Job, inputs: list[str]) -> PlannedJob:
+        code = code_digest(type(job).__module__, *(recorder.__module__ for recorder in job.recorders))
+        estimators = list(map(self._estimator_digest, job.estimator_paths))
+        stamp = digest(job.plain_values(), inputs, code, estimators, versions(*NUMERICAL_PACKAGES), self._environment)
+        name = slug(*job.label.keys.values(), f"{job.start}-{job.stop - 1}", stamp)
+        path = f"{self.folder}/jobs/{job.kind}/{name}.npz"
+        return self.jobs.setdefault(path, PlannedJob(job, path, inputs, job.cost(self.tables[job.dataset].shape)))
+
+    def _add_arm(self, dataset: str, arm: Arm) -> None:
+        method, blueprint, width = arm.method, arm.method.blueprint, arm.width
+        method.check(width)
+        shared: dict[str, Any] = {
+            "dataset": dataset,
+            "protocol": self.study.protocol(dataset, arm.split),
+            "stop": self.study.repetitions,
+            "architecture": _architecture(width or blueprint.arguments.get("n_hidden")),
+            "save_predictions": self.study.save_predictions,
+        }
+        as_table = method.takes_table(width)
+        if as_table or not (method.shared_members or traits.has_members_stage(blueprint)):
+            job = FitJob(**shared, method=method.label, blueprint=blueprint, n_hidden=width, as_table=as_table)
+            self.add_blocks(self._with_recorders(job))
             return
 
-        arguments = _full_arguments(method)
-        job = replace(job, n_hidden=width or arguments["n_hidden"])
-        combiner = {name: arguments[name] for name in COMBINER_ARGUMENTS if name in arguments}
-        members = {name: arguments[name] for name in ("activation", "ridge", "fit_intercept", "standardize")}
-        members["n_members"] = method.shared_members or arguments["n_members"]
-        if arguments["random_state"] is not None:
-            members["random_state"] = arguments["random_state"]
-        cached = self._add_blocks(replace(job, kind="fit_members", method="", estimator=COMMITTEE, arguments=members))
-        self._add_blocks(replace(job, kind="combine", arguments=combiner), cached)
-        sweep = self.study.settings.get("l1_ratio_sweep", {})
-        if sweep.get("method") == method.label:
-            if combiner.get("combiner") != "elastic_net":
-                key = ["studies", self.study.name, "l1_ratio_sweep", "method"]
-                raise config_error(key, f"{method.label!r} has no elastic net; did you mean 'regularized_committee'?")
-            ratios = {"l1_ratios": sorted(sweep["values"]), "l1_ratio": combiner["l1_ratio"]}
-            self._add_blocks(replace(job, kind="sweep_l1_ratios", arguments=ratios, save_predictions=False), cached)
+        model = blueprint.example(width)
+        if method.shared_members:
+            member_arguments, combiner = model._as_first_member(method.shared_members), None
+        else:
+            member_arguments, combiner_arguments = model._stages()
+            combiner = Combiner(**combiner_arguments)
+        committee = Blueprint(COMMITTEE, member_arguments)
+        members = self.add_blocks(MembersJob(**shared, blueprint=committee, n_hidden=width or model.n_hidden))
+        self.add_blocks(self._with_recorders(CombineJob(**shared, method=method.label, combiner=combiner)), members)
 
-    def _add_width_sweep(self, dataset: str) -> None:
-        cells = self.study.cells(dataset)
-        widths = [w for _, method, w in cells if isinstance(w, int) and method.estimator in (ELM, COMMITTEE)]
-        widest = max(_SWEEP_AT_LEAST, math.ceil(_SWEEP_REACH * max(widths, default=0)))
-        count = self.study.settings["width_sweep"]
-        self._add_blocks(self._job("sweep_widths", dataset, "resampled", stop=count, arguments={"widest": widest}))
-
-    def _add_sinc_figure(self, method: Method) -> None:
-        """One fit on raw x, outside the study's rows."""
-        method.check()
-        table = self.tables.setdefault("sinc", plan_table("sinc", catalogue()["sinc"]))
-        protocol = self.study.protocol("sinc", "fixed") | {"scaling": "none"}
-        arguments, width = method.arguments | {"standardize": False}, self.study.settings["sinc_figure"]["n_hidden"]
-        self._add_blocks(Job("fit_sinc", "sinc", table.path, protocol, 0, 1, method.label, PARETO, arguments, width))
-
-    def _describe(self) -> dict[str, Any]:
-        study = self.study
-        datasets: dict[str, Any] = {}
-        for name, source in study.datasets.items():
-            table = self.tables[name]
-            facts = {key: source[key] for key in DESCRIPTIVE if key in source}
-            datasets[name] = {"title": name, **facts, "source": table.source, "table": table.path, "warnings": []}
-            twins = [
-                other for other in datasets if other != name and _same_data(self.tables[other].source, table.source)
-            ]
-            for twin in twins:
-                places = [self.tables[one].source.get("path", one) for one in (twin, name)]
-                self.warnings.append(
-                    f"The data sets {twin!r} and {name!r} are the same file ({' and '.join(places)}), so tests across "
-                    "data sets count it twice."
-                )
-                datasets[name]["warnings"].append(self.warnings[-1])
-        return {
-            "format_version": 1,
-            "name": study.name,
-            "settings": study.settings,
-            "datasets": datasets,
-            "methods": {m.label: {"estimator": m.estimator, "arguments": m.arguments} for m in study.methods},
-            "versions": versions(*NUMERICAL_PACKAGES, "pandas", "matplotlib", "snakemake"),
-        }
+    def _with_recorders(self, job: Job) -> Job:
+        return replace(job, recorders=tuple(r for extension in self._extensions for r in extension.recorders(job)))
 
 
-def _same_data(first: Source, second: Source) -> bool:
-    identities = [(s.get("sha256") or s.get("url") or s["generator"], s.get("sheet")) for s in (first, second)]
-    return identities[0] == identities[1]
-
-
-def _analysis_digest() -> str:
-    files = [*sorted((PACKAGE / "analysis").rglob("*.py")), PROJECT / "data" / "published.yaml"]
-    return digest([file_sha256(path) for path in files], code_digest("elmlab.pipeline.collecting"))
+def _architecture(width: Any) -> str:
+    """A width as configured: 40, auto, 5-30 for a list, or nothing."""
+    return f"{min(width)}-{max(width)}" if width and isinstance(width, list) else str(width or "")

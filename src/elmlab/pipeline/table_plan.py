@@ -1,10 +1,10 @@
 """The standardized table of a data set: its file's name, and its shape."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from elmlab.common.errors import InputError, naming
+from elmlab.common.errors import InputError, config_error, naming
 from elmlab.common.files import digest, file_sha256
 from elmlab.data import limits
 from elmlab.data.encoding import encoded_width
@@ -13,10 +13,8 @@ from elmlab.data.standardize import standardize
 from elmlab.data.table import Dataset
 from elmlab.pipeline.costs import Shape
 from elmlab.pipeline.fingerprints import code_digest
-from elmlab.study.config import config_error
 from elmlab.study.splits import check_splittable
 
-DESCRIPTIVE = ("title", "credit", "licence", "note")
 _UNKNOWN_SHAPE = Shape(rows=10_000, inputs=20)  # for a download that declares none
 
 
@@ -26,41 +24,68 @@ def slug(*parts: object) -> str:
 
 
 @dataclass(frozen=True)
-class PlannedTable:
+class TableCache:
+    """Where a source's table is kept. One that is read before its rule runs waits as a draft, so it is parsed once."""
+
     path: str
     source: Source
-    shape: Shape
+
+    @classmethod
+    def of(cls, name: str, source: Source, folder: Path = Path()) -> "TableCache":
+        if source.path:
+            with naming(source.path):
+                limits.check_file(Path(source.path))
+            checksum = file_sha256(source.path)
+            if source.sha256 not in ("", checksum):
+                raise config_error(["datasets", name, "sha256"], f"{source.path} has the checksum {checksum}.")
+            source = replace(source, sha256=checksum)
+        stamp = digest(replace(source, path="").settings, code_digest("elmlab.data.standardize"))
+        return cls(str(folder / "data" / "processed" / f"{slug(name)}.{stamp}.npz"), source)
 
     @property
     def inputs(self) -> list[str]:
         """A user's own file is no input of the rule: its checksum is in the table's name."""
-        return [raw_path(self.source)] if "url" in self.source else []
+        return [raw_path(self.source)] if self.source.url else []
+
+    @property
+    def _draft(self) -> Path:
+        return Path(self.path).with_suffix(".draft")
+
+    @property
+    def _stored(self) -> Path | None:
+        return next((path for path in (Path(self.path), self._draft) if path.exists()), None)
+
+    def read(self) -> Dataset:
+        return Dataset.load(self._stored) if self._stored else standardize(self.source)
+
+    def keep_draft(self, dataset: Dataset) -> None:
+        if not self._stored:
+            dataset.save(self._draft)
+
+    def write(self) -> None:
+        self.read().save(self.path)
+        self._draft.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class PlannedTable:
+    cache: TableCache
+    shape: Shape
 
 
 def plan_table(name: str, source: Source) -> PlannedTable:
     """A local file is read now if it is new, so that its faults show before any job starts."""
-    source = {key: value for key, value in source.items() if key not in DESCRIPTIVE}
-    if "path" in source:
-        if not Path(source["path"]).is_file():
-            raise config_error(["datasets", name, "path"], f"there is no file {source['path']}.")
-        with naming(source["path"]):
-            limits.check_size(Path(source["path"]).stat().st_size)
-        checksum = file_sha256(source["path"])
-        if source.setdefault("sha256", checksum) != checksum:
-            raise config_error(["datasets", name, "sha256"], f"{source['path']} has the checksum {checksum}.")
-    stamp = digest(
-        {key: value for key, value in source.items() if key != "path"}, code_digest("elmlab.data.standardize")
-    )
-    path = f"data/processed/{slug(name)}.{stamp}.npz"
-    if "path" not in source:
-        return PlannedTable(
-            path, source, _UNKNOWN_SHAPE._replace(**{key: source[key] for key in Shape._fields if key in source})
-        )
-
-    dataset = Dataset.load(path) if Path(path).exists() else standardize(source)
+    if not source.path:
+        shape = Shape(source.rows or _UNKNOWN_SHAPE.rows, source.inputs or _UNKNOWN_SHAPE.inputs)
+        return PlannedTable(TableCache.of(name, source), shape)
+    if not Path(source.path).is_file():
+        raise config_error(["datasets", name, "path"], f"there is no file {source.path}.")
+    cache = TableCache.of(name, source)
+    dataset = cache.read()
     try:
         check_splittable(dataset)
     except InputError as error:
         raise config_error(["datasets", name], str(error)) from error
+    cache.keep_draft(dataset)
     n_encoded = sum(encoded_width(dataset.table[column]) for column in dataset.inputs)
-    return PlannedTable(path, source, Shape(len(dataset.table), n_encoded))
+    return PlannedTable(cache, Shape(len(dataset.table), n_encoded))

@@ -1,6 +1,5 @@
-"""From an import path and arguments to an estimator."""
+"""Import paths, by which a config names code."""
 
-import inspect
 import re
 import sys
 from collections.abc import Iterable
@@ -24,19 +23,6 @@ def split_path(path: str) -> tuple[str, str]:
     return module, name
 
 
-def load_class(path: str) -> Any:
+def imported(path: str) -> Any:
     module, name = split_path(path)
     return getattr(import_module(module), name)
-
-
-def build(path: str, arguments: dict[str, Any], seed: int | None = None) -> Any:
-    """The seed goes to every `random_state` that the arguments leave open, those of nested estimators too."""
-    factory = load_class(path)
-    if "random_state" in inspect.signature(factory).parameters:
-        arguments = {"random_state": seed, **arguments}
-    estimator = factory(**arguments)
-    if seed is not None and hasattr(estimator, "get_params"):
-        nested = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
-        if nested:
-            estimator.set_params(**dict.fromkeys(nested, seed))
-    return estimator

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from elmlab.analysis.results import StudyResults
+from elmlab.analysis.extension import Reproduction
 from elmlab.analysis.statistics import LEVEL, holm, paired_test
+from elmlab.analysis.summary import Verdict
 from elmlab.analysis.tables import Cell, ReportTable, number
+from elmlab.papers.published import PaperResults
 
 HOLDS, IN_PART, FAILS, UNDECIDED = "holds", "holds in part", "does not hold", "cannot be given"
 MIN_REPETITIONS = 30
@@ -23,16 +25,15 @@ class Undecidable(Exception):
 class Claim:
     text: str
     rule: str
-    judge: Callable[[StudyResults], tuple[str, str]]  # the outcome and the evidence
+    judge: Callable[[PaperResults], tuple[str, str]]  # the outcome and the evidence
     is_the_papers: bool = True
 
-    def verdict(self, results: StudyResults) -> dict[str, object]:
+    def verdict(self, results: PaperResults) -> Verdict:
         try:
             outcome, evidence = self.judge(results)
         except Undecidable as reason:
             outcome, evidence = UNDECIDED, str(reason)
-        fields = {"claim": self.text, "rule": self.rule, "is_the_papers": self.is_the_papers}
-        return fields | {"outcome": outcome, "evidence": evidence}
+        return Verdict(self.text, self.rule, self.is_the_papers, outcome, evidence)
 
 
 def by_cases(cases: Iterable[bool]) -> str:
@@ -40,19 +41,19 @@ def by_cases(cases: Iterable[bool]) -> str:
     return HOLDS if share == 1 else IN_PART if share >= 0.5 else FAILS
 
 
-def require_protocol(results: StudyResults) -> None:
+def require_protocol(results: PaperResults) -> None:
     for key, value in results.published["protocol"].items():
-        if results.settings[key] != value:
+        if results.description.settings[key] != value:
             raise Undecidable(f"The study's {key} is not the paper's, {value}.")
 
 
-def require_datasets(results: StudyResults, datasets: Iterable[str]) -> None:
+def require_datasets(results: PaperResults, datasets: Iterable[str]) -> None:
     if missing := [dataset for dataset in datasets if dataset not in results.datasets]:
         raise Undecidable(f"The study lacks {', '.join(missing)}.")
 
 
 def paired_values(
-    results: StudyResults, datasets: Iterable[str], split: str, methods: list[str], value: str = "rmse_test"
+    results: PaperResults, datasets: Iterable[str], split: str, methods: list[str], value: str = "rmse_test"
 ) -> dict[str, pd.DataFrame]:
     """For each data set, repetitions x methods at the paper's widths; or the reason why a verdict cannot use them."""
     require_protocol(results)
@@ -62,7 +63,7 @@ def paired_values(
         table, columns = results.paired(dataset, split, value), {}
         for method in methods:
             entries = [entry for entry in table if results.method_of[entry] == method]
-            if results.published_cell(dataset, split, method):
+            if (split, dataset, method) in results.published_runs:
                 entries = [entry for entry in entries if results.published_entry(dataset, split, entry)]
             if len(entries) != 1:
                 raise Undecidable(f"{results.title(dataset)} has no {split} results of {method} at the paper's width.")
@@ -78,11 +79,11 @@ def means_of(paired: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame({dataset: table.mean() for dataset, table in paired.items()}).T
 
 
-def listed(results: StudyResults, chosen: pd.Series) -> str:
+def listed(results: PaperResults, chosen: pd.Series) -> str:
     return ", ".join(results.title(dataset) for dataset in chosen.index[chosen])
 
 
-def tally(results: StudyResults, cases: pd.Series) -> str:
+def tally(results: PaperResults, cases: pd.Series) -> str:
     """Such as "11 of 13 data sets (not Bank, Triazines)"."""
     text = f"{cases.sum()} of {len(cases)} data sets"
     if cases.all() or not cases.any():
@@ -90,12 +91,12 @@ def tally(results: StudyResults, cases: pd.Series) -> str:
     return f"{text} (not {listed(results, ~cases)})" if cases.mean() >= 0.5 else f"{text} ({listed(results, cases)})"
 
 
-def judge_duel(results: StudyResults, datasets: Iterable[str], method: str, rival: str) -> tuple[str, str]:
+def judge_duel(results: PaperResults, datasets: Iterable[str], method: str, rival: str) -> tuple[str, str]:
     """Whether `method` has the lower mean test error, on resampled splits."""
     paired = paired_values(results, datasets, "resampled", [method, rival])
     means = means_of(paired)
     wins, ratio = means[method] < means[rival], np.exp(np.log(means[method] / means[rival]).mean())
-    p = holm([paired_test(t[method] - t[rival], results.test_share(d, "resampled"))[1] for d, t in paired.items()])
+    p = holm([paired_test(t[method] - t[rival], results.overlap(d, "resampled"))[1] for d, t in paired.items()])
     differs = p < LEVEL
     return by_cases(wins), (
         f"Lower on {tally(results, wins)}; the geometric mean of the RMSE ratios is {ratio:.3f}. The corrected t-test "
@@ -103,22 +104,22 @@ def judge_duel(results: StudyResults, datasets: Iterable[str], method: str, riva
     )
 
 
-def _published_errors(results: StudyResults) -> Iterator[tuple[str, str, str, str, float]]:
-    for split in ("resampled", "fixed"):
-        for dataset in results.published.get("datasets") or results.published["tables"][split]:
-            for method in results.published["methods"]:
-                cell = results.published_cell(dataset, split, method) or {}
-                yield from ((split, dataset, method, v, cell[v]) for v in ("rmse_test", "rmse_train") if v in cell)
+def _published_errors(results: PaperResults) -> Iterator[tuple[str, str, str, str, float]]:
+    """Each with its split, data set, method and column."""
+    for (split, dataset, method), run in results.published_runs.items():
+        yield split, dataset, method, "rmse_test", run.rmse_test
+        if run.rmse_train is not None:
+            yield split, dataset, method, "rmse_train", run.rmse_train
 
 
-def _central_range(results: StudyResults, dataset: str, method: str, value: str) -> np.ndarray:
+def _central_range(results: PaperResults, dataset: str, method: str, value: str) -> np.ndarray:
     return np.quantile(paired_values(results, [dataset], "resampled", [method], value)[dataset], [0.025, 0.975])
 
 
-def published_table(results: StudyResults) -> ReportTable:
+def published_table(results: PaperResults) -> ReportTable:
     rows = []
     for split, dataset, method, value, theirs in _published_errors(results):
-        width = (results.published_cell(dataset, split, method) or {})["n_hidden"]
+        width = results.published_runs[split, dataset, method].n_hidden
         if not (entry := results.entry_at(dataset, split, method, width)):
             continue
         low, high, verdict = np.nan, np.nan, "not judged: one fixed split"
@@ -138,7 +139,7 @@ def published_table(results: StudyResults) -> ReportTable:
     return ReportTable("published", "Each published error", caption, header, rows, folded=True)
 
 
-def _judge_published_errors(results: StudyResults) -> tuple[str, str]:
+def _judge_published_errors(results: PaperResults) -> tuple[str, str]:
     cells = [cell for cell in _published_errors(results) if cell[0] == "resampled"]
     require_datasets(results, dict.fromkeys(cell[1] for cell in cells))
     outside: dict[str, int] = {}
@@ -159,3 +160,9 @@ ERRORS_REPRODUCE = Claim(
     f"A case is a published error on resampled splits, true if it lies in the central 95% of ours. {BY_CASES}",
     _judge_published_errors,
 )
+
+
+def reproduction(results: PaperResults, claims: Iterable[Claim], tables: Iterable[ReportTable]) -> Reproduction:
+    verdicts = tuple(claim.verdict(results) for claim in claims)
+    all_tables = (*tables, published_table(results))
+    return Reproduction(results.published["citation"], verdicts, all_tables, results.published_error)

@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from elmlab.analysis import committee_claims, multiobjective_claims
-from elmlab.analysis.comparison import Comparison, failure_table
-from elmlab.analysis.results import StudyResults
+from elmlab.analysis.comparison import Comparison
+from elmlab.analysis.run_tables import failure_tables
 from elmlab.common.files import PROJECT, file_sha256, read_yaml
+from elmlab.papers.committee import claims as committee_claims
+from elmlab.papers.committee.reporting import CommitteeResults
+from elmlab.papers.multiobjective import claims as multiobjective_claims
+from elmlab.papers.multiobjective.reporting import MultiobjectiveResults
 
 PAPERS = read_yaml(PROJECT / "data" / "published.yaml")
 COMMITTEE = PAPERS["committee"]["datasets"]
@@ -33,13 +36,14 @@ def results_of(folder, paper, cells, repetitions=50, sweep=None):
     if sweep:
         pd.DataFrame(sweep).to_csv(folder / "details" / "l1_ratio_sweep.csv", index=False)
     study = {
+        "name": paper,
         "settings": {"paper": paper, **PAPERS[paper]["protocol"]},
         "datasets": {name: {"title": name} for name in runs["dataset"]},
-        "methods": dict.fromkeys(runs["method"]),
+        "methods": {method: {"estimator": ""} for method in runs["method"]},
         "runs_sha256": file_sha256(folder / "runs.csv"),
     }
     (folder / "details" / "study.json").write_text(json.dumps(study))
-    return StudyResults(folder)
+    return (CommitteeResults if paper == "committee" else MultiobjectiveResults)(folder)
 
 
 def committee_outcomes(folder, factor=lambda dataset: 1, dropped=7, best_alpha=0.2, datasets=COMMITTEE, **options):
@@ -57,7 +61,7 @@ def committee_outcomes(folder, factor=lambda dataset: 1, dropped=7, best_alpha=0
             for a in (0, 0.2, 1)
         ]
     results = results_of(folder, "committee", cells, sweep=sweep, **options)
-    return [claim.verdict(results)["outcome"] for claim in committee_claims.claims(results.published)]
+    return [claim.verdict(results).outcome for claim in committee_claims.claims(results.published)]
 
 
 def test_the_papers_own_numbers_bear_it_out_but_for_two_linear_committees(tmp_path):
@@ -89,7 +93,7 @@ def test_multiobjective_claims_follow_the_rows(tmp_path, value, span, outcome):
                 keys = {"dataset": dataset, "split": split, "method": method, "architecture": width}
                 cells.append(keys | measures | {"front_loo_ratio": span, "front_norm_ratio": span})
     results = results_of(tmp_path, "multiobjective", cells)
-    outcomes = [claim.verdict(results)["outcome"] for claim in multiobjective_claims.claims(paper)]
+    outcomes = [claim.verdict(results).outcome for claim in multiobjective_claims.claims(paper)]
     assert outcomes == ["does not hold"] + [outcome] * 7
 
 
@@ -98,7 +102,7 @@ def test_comparisons_use_the_repetitions_that_all_completed(tmp_path):
     common = {"dataset": "d", "architecture": "", "rmse_test": 1.0, "rmse_train": 1.0, "n_hidden": 1, "fit_seconds": 1}
     results = results_of(tmp_path, "committee", [common | {"method": m, "status": s} for m, s in statuses.items()], 4)
     comparison = Comparison(results, "resampled")
-    assert list(comparison.errors["d"].index) == [1, 2, 3]
+    assert list(comparison.scores["d"].index) == [1, 2, 3]
     counts = [[cell.text for cell in row[-2:]] for row in comparison.error_table().cells]
     assert counts == [["3", "0"], ["3", "1"], ["0", "4"]]
-    assert "5 of 12 runs" in failure_table(results).caption
+    assert "5 of 12 runs" in next(failure_tables(results)).caption

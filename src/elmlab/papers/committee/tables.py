@@ -4,32 +4,32 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from elmlab.analysis.results import StudyResults
 from elmlab.analysis.statistics import holm, paired_test
 from elmlab.analysis.tables import Cell, ReportTable, count, number, p_value
+from elmlab.papers.published import PaperResults
 
 ELM, LINEAR, REGULARIZED, MEAN = "elm", "linear_committee", "regularized_committee", "mean_committee"
 
 
-def errors_by_width(results: StudyResults, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
+def errors_by_width(results: PaperResults, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """For each architecture, the test errors of the paper's methods: repetitions x methods."""
     rows = results.ok[(results.ok["dataset"] == dataset) & (results.ok["split"] == "resampled")]
     for width, part in rows[rows["method"].isin([ELM, LINEAR, REGULARIZED, MEAN])].groupby("architecture", sort=False):
         yield width, part.pivot(index="repetition", columns="method", values="rmse_test").dropna()
 
 
-def has_star(results: StudyResults, errors: pd.DataFrame) -> bool:
+def has_star(results: PaperResults, errors: pd.DataFrame) -> bool:
     if not {LINEAR, REGULARIZED} <= set(errors):
         return False
     return paired_test(errors[REGULARIZED] - errors[LINEAR], one_tailed=True)[1] < results.published["star_level"]
 
 
-def table_1(results: StudyResults) -> ReportTable:
+def table_1(results: PaperResults) -> ReportTable:
     rows: list[list[Cell | str]] = []
     for dataset, runs in results.runs.groupby("dataset", sort=False):
         published = results.published["datasets"].get(dataset, {})
         ours = {
-            "inputs": results.datasets[dataset]["inputs"],
+            "inputs": results.datasets[dataset].inputs,
             "train": runs["n_train"].max(),
             "test": runs["n_test"].max(),
         }
@@ -40,7 +40,7 @@ def table_1(results: StudyResults) -> ReportTable:
     )
 
 
-def table_2(results: StudyResults) -> ReportTable:
+def table_2(results: PaperResults) -> ReportTable:
     rows = []
     for dataset in results.datasets:
         for width, errors in errors_by_width(results, dataset):
@@ -61,7 +61,7 @@ def table_2(results: StudyResults) -> ReportTable:
     return ReportTable(
         "table2",
         "Table 2: test RMSE",
-        f"Means of {results.settings['repetitions']} repetitions, in {results.units}. Bold: the lowest of the paper's "
+        f"Means of {results.description.repetitions} repetitions, in {results.units}. Bold: the lowest of the paper's "
         f"three methods. Star: regularized below linear at p < {results.published['star_level']} (one-tailed paired "
         "t-test). The paper does not have the plain mean of the members.",
         [
@@ -79,7 +79,7 @@ def table_2(results: StudyResults) -> ReportTable:
     )
 
 
-def star_table(results: StudyResults) -> ReportTable:
+def star_table(results: PaperResults) -> ReportTable:
     keys: list[list[Cell | str]] = []
     plain, corrected = [], []
     for dataset in results.datasets:
@@ -88,7 +88,7 @@ def star_table(results: StudyResults) -> ReportTable:
                 differences = errors[REGULARIZED] - errors[LINEAR]
                 keys.append([results.title(dataset), width, number(differences.mean(), ".2g")])
                 plain.append(paired_test(differences, one_tailed=True)[1])
-                corrected.append(paired_test(differences, results.test_share(dataset, "resampled"), True)[1])
+                corrected.append(paired_test(differences, results.overlap(dataset, "resampled"), True)[1])
     columns = plain, holm(plain), corrected, holm(corrected)
     return ReportTable(
         "stars",
@@ -100,5 +100,5 @@ def star_table(results: StudyResults) -> ReportTable:
     )
 
 
-def tables(results: StudyResults) -> list[ReportTable]:
+def tables(results: PaperResults) -> list[ReportTable]:
     return [table_1(results), table_2(results), star_table(results)]

@@ -1,21 +1,26 @@
 """Tables 1 and 2 of the multi-objective paper, ours beside the published."""
 
-from elmlab.analysis.results import SPLIT_TITLES, StudyResults
+from collections.abc import Iterator
+
+from elmlab.analysis.results import StudyResults
 from elmlab.analysis.tables import Cell, ReportTable, count, number
+from elmlab.papers.published import PaperResults
+from elmlab.study.splits import SPLIT_KINDS
 
 LM, ELM, E_ELM, FLOO, GROWN = "lm", "elm", "e_elm", "elm_floo", "elm_floo_grown"
 RANDOM, LOO_SIZED = "random_search", "elm_loo_sized"
 _NUMBERS = {"fixed": 1, "resampled": 2}
 
 
-def paper_table(results: StudyResults, split: str) -> ReportTable:
+def paper_table(results: PaperResults, split: str) -> ReportTable:
     rows = []
     for dataset, runs in results.groups(split):
         ok = runs[runs["status"] == "ok"]
         means = ok.groupby("entry", sort=False).mean(numeric_only=True)
         medians = ok.groupby("entry")["rmse_test"].median()
         for entry, ours in means.iterrows():
-            theirs = results.published_entry(dataset, split, entry) or {}
+            published = results.published_entry(dataset, split, entry)
+            theirs = vars(published) if published else {}
             row: list[Cell | str] = [results.title(dataset), entry]
             row += [number(ours["fit_seconds"], ".2g"), number(theirs.get("seconds"), "")]
             row += [number(ours["rmse_train"]), number(theirs.get("rmse_train"), "")]
@@ -27,7 +32,7 @@ def paper_table(results: StudyResults, split: str) -> ReportTable:
             ]
             rows.append([*row, count(ours["n_hidden"])])
     caption = (
-        f"Means of {results.settings['repetitions']} repetitions, in {results.units}; the last error is the test RMSE "
+        f"Means of {results.description.repetitions} repetitions, in {results.units}; the last error is the test RMSE "
         "over the target's range. Our time is CPU seconds for one fit. The lowest of our test errors is in bold. "
         "A mean far above the median comes from a few repetitions that blew up. "
         "The paper prints neither E-ELM nor Pyrim, and has none of the controls."
@@ -35,7 +40,7 @@ def paper_table(results: StudyResults, split: str) -> ReportTable:
     if split == "fixed":
         caption += " Its ELM-FLOO errors here cannot be in the units of the rows beside them, and its split is unknown."
     header = ["Data set", "Method", "Time", "Time, paper", "Training", "Training, paper", "Test", "Test, paper"]
-    title = f"Table {_NUMBERS[split]}: RMSE on {SPLIT_TITLES[split]}"
+    title = f"Table {_NUMBERS[split]}: RMSE on {SPLIT_KINDS[split].title}"
     return ReportTable(
         f"table{_NUMBERS[split]}", title, caption, [*header, "Median test", "Test / range", "Nodes"], rows
     )
@@ -60,5 +65,10 @@ def picks_table(results: StudyResults) -> ReportTable:
     )
 
 
-def tables(results: StudyResults) -> list[ReportTable]:
+def search_tables(results: StudyResults) -> Iterator[ReportTable]:
+    if "front_size" in results.ok:
+        yield picks_table(results)
+
+
+def tables(results: PaperResults) -> list[ReportTable]:
     return [paper_table(results, split) for split in results.splits]

@@ -5,54 +5,52 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from elmlab.analysis import verdicts
-from elmlab.analysis.committee_tables import ELM, LINEAR, MEAN, REGULARIZED
-from elmlab.analysis.results import StudyResults
 from elmlab.analysis.statistics import LEVEL, paired_test
-from elmlab.analysis.sweep_tables import members_dropped
-from elmlab.analysis.verdicts import BY_CASES, FAILS, HOLDS, IN_PART, Claim, Undecidable, by_cases, means_of, tally
+from elmlab.papers import verdicts
+from elmlab.papers.committee.sweep_tables import members_dropped
+from elmlab.papers.committee.tables import ELM, LINEAR, MEAN, REGULARIZED
+from elmlab.papers.published import PaperResults
+from elmlab.papers.verdicts import BY_CASES, FAILS, HOLDS, IN_PART, Claim, Undecidable, by_cases, means_of, tally
 
 _ALPHA_MARGIN = 0.005
 
 
-def _errors(results: StudyResults, methods: list[str], datasets: Any = None) -> dict[str, pd.DataFrame]:
+def _errors(results: PaperResults, methods: list[str], datasets: Any = None) -> dict[str, pd.DataFrame]:
     return verdicts.paired_values(results, datasets or results.published["datasets"], "resampled", methods)
 
 
-def _is_best(results: StudyResults) -> tuple[str, str]:
+def _is_best(results: PaperResults) -> tuple[str, str]:
     best = means_of(_errors(results, [ELM, LINEAR, REGULARIZED])).idxmin(axis=1) == REGULARIZED
-    outcome = (
-        HOLDS if best.sum() >= results.published["claims"]["best_on"] else IN_PART if best.mean() >= 0.5 else FAILS
-    )
+    outcome = HOLDS if best.sum() >= results.published["claims"]["best_on"] else by_cases(best)
     return outcome, f"Lowest on {tally(results, best)}."
 
 
-def _stars(results: StudyResults) -> tuple[str, str]:
+def _stars(results: PaperResults) -> tuple[str, str]:
     level, starred = results.published["star_level"], [d for d, r in results.published["datasets"].items() if r["star"]]
     differences = {d: t[REGULARIZED] - t[LINEAR] for d, t in _errors(results, [LINEAR, REGULARIZED], starred).items()}
     plain = pd.Series({d: paired_test(values, one_tailed=True)[1] for d, values in differences.items()})
-    corrected = np.array([paired_test(v, results.test_share(d, "resampled"), True)[1] for d, v in differences.items()])
+    corrected = np.array([paired_test(v, results.overlap(d, "resampled"), True)[1] for d, v in differences.items()])
     return by_cases(plain < level), (
         f"By the paper's test, on {tally(results, plain < level)}. Corrected for the overlap of the splits, "
         f"{(corrected < level).sum()} reach p < {level} and {(corrected < LEVEL).sum()} reach p < {LEVEL}."
     )
 
 
-def _committees_improve(results: StudyResults) -> tuple[str, str]:
+def _committees_improve(results: PaperResults) -> tuple[str, str]:
     means = means_of(_errors(results, [ELM, LINEAR, REGULARIZED]))
     linear, regularized = means[LINEAR] < means[ELM], means[REGULARIZED] < means[ELM]
     evidence = f"The linear one on {tally(results, linear)}, the regularized one on {tally(results, regularized)}."
     return by_cases([*linear, *regularized]), evidence
 
 
-def _large_gain(results: StudyResults) -> tuple[str, str]:
+def _large_gain(results: PaperResults) -> tuple[str, str]:
     claim = results.published["claims"]["large_gain"]
     means = means_of(_errors(results, [ELM, REGULARIZED], claim["datasets"]))
     gains = 1 - means[REGULARIZED] / means[ELM]
     return by_cases(gains > claim["share"]), ", ".join(f"{results.title(d)} {g:.1%}" for d, g in gains.items()) + "."
 
 
-def _sweep(results: StudyResults) -> pd.DataFrame:
+def _sweep(results: PaperResults) -> pd.DataFrame:
     """The sweep over alpha, on the paper's data sets and widths."""
     _errors(results, [REGULARIZED])
     sweep = results.detail("l1_ratio_sweep")
@@ -62,7 +60,7 @@ def _sweep(results: StudyResults) -> pd.DataFrame:
     return sweep[(sweep["architecture"] == sweep["dataset"].map(widths)) & (sweep["split"] == "resampled")]
 
 
-def _dropped(results: StudyResults) -> tuple[str, str]:
+def _dropped(results: PaperResults) -> tuple[str, str]:
     sweep = _sweep(results)
     ours = members_dropped(results, REGULARIZED)[list(results.published["datasets"])].mean()
     gap = abs(ours - results.published["claims"]["members_dropped"])
@@ -71,7 +69,7 @@ def _dropped(results: StudyResults) -> tuple[str, str]:
     return HOLDS if gap <= 1 else IN_PART if gap <= 2 else FAILS, evidence
 
 
-def _best_alpha(results: StudyResults) -> tuple[str, str]:
+def _best_alpha(results: PaperResults) -> tuple[str, str]:
     sweep, claimed = _sweep(results), results.published["claims"]["best_l1_ratio"]
     errors = sweep[~sweep["early_stop"]].pivot_table("rmse_test", "dataset", "l1_ratio")
     if claimed not in errors or errors.shape[1] < 3:

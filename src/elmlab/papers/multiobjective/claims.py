@@ -5,20 +5,20 @@ from typing import Any
 
 import pandas as pd
 
-from elmlab.analysis import verdicts
-from elmlab.analysis.multiobjective_tables import FLOO, GROWN, LOO_SIZED, RANDOM
-from elmlab.analysis.results import StudyResults
 from elmlab.analysis.tables import number
-from elmlab.analysis.verdicts import BY_CASES, Claim, Undecidable, by_cases, means_of, paired_values, tally
+from elmlab.papers import verdicts
+from elmlab.papers.multiobjective.tables import FLOO, GROWN, LOO_SIZED, RANDOM
+from elmlab.papers.published import PaperResults
+from elmlab.papers.verdicts import BY_CASES, Claim, Undecidable, by_cases, means_of, paired_values, tally
 
 _CONFLICT = 1.05
 
 
-def _values(results: StudyResults, methods: list[str], value: str, split: str = "resampled") -> dict[str, pd.DataFrame]:
+def _values(results: PaperResults, methods: list[str], value: str, split: str = "resampled") -> dict[str, pd.DataFrame]:
     return paired_values(results, results.published["claims"]["datasets"], split, methods, value)
 
 
-def _objectives_conflict(results: StudyResults) -> tuple[str, str]:
+def _objectives_conflict(results: PaperResults) -> tuple[str, str]:
     loo, norm = (
         pd.Series({dataset: table[FLOO].median() for dataset, table in _values(results, [FLOO], column).items()})
         for column in ("front_loo_ratio", "front_norm_ratio")
@@ -30,7 +30,7 @@ def _objectives_conflict(results: StudyResults) -> tuple[str, str]:
     )
 
 
-def _beats_rivals(results: StudyResults, value: str) -> tuple[str, str]:
+def _beats_rivals(results: PaperResults, value: str) -> tuple[str, str]:
     rivals = results.published["claims"]["rivals"]
     means = pd.concat(means_of(_values(results, [FLOO, *rivals], value, split)) for split in ("fixed", "resampled"))
     wins = means[rivals].gt(means[FLOO], axis=0)
@@ -41,21 +41,21 @@ def _beats_rivals(results: StudyResults, value: str) -> tuple[str, str]:
     return by_cases(wins.to_numpy().ravel()), evidence
 
 
-def _best_on(results: StudyResults) -> tuple[str, str]:
+def _best_on(results: PaperResults) -> tuple[str, str]:
     dataset, rivals = results.published["claims"]["best_on"], results.published["claims"]["rivals"]
     means = paired_values(results, [dataset], "resampled", [FLOO, *rivals])[dataset].mean()
     evidence = ", ".join(f"{method} {number(error).text}" for method, error in means.sort_values().items())
     return by_cases(means[rivals] > means[FLOO]), f"Test RMSE: {evidence}. The widths are ours; the paper gives none."
 
 
-def _fewer_nodes(results: StudyResults) -> tuple[str, str]:
+def _fewer_nodes(results: PaperResults) -> tuple[str, str]:
     nodes = means_of(_values(results, [GROWN, LOO_SIZED], "n_hidden"))
     cases = nodes[GROWN] < nodes[LOO_SIZED]
     pairs = ", ".join(f"{results.title(d)} {n[GROWN]:.1f} against {n[LOO_SIZED]:.1f}" for d, n in nodes.iterrows())
     return by_cases(cases), f"Fewer than an ELM sized by LOO on {cases.sum()} of {len(cases)} data sets: {pairs}."
 
 
-def _swarm_optimises(results: StudyResults) -> tuple[str, str]:
+def _swarm_optimises(results: PaperResults) -> tuple[str, str]:
     paired, progress = _values(results, [FLOO, RANDOM], "rmse_test"), results.detail("search_progress")
     if progress is None:
         raise Undecidable("The study has no record of the searches' progress.")

@@ -7,6 +7,7 @@ import pandas as pd
 
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.tables import Cell, ReportTable, count, number
+from elmlab.papers.published import read_published
 
 
 def sweep_means(sweep: pd.DataFrame) -> pd.DataFrame:
@@ -16,11 +17,7 @@ def sweep_means(sweep: pd.DataFrame) -> pd.DataFrame:
 
 def study_widths(results: StudyResults, dataset: str) -> list[int]:
     runs = results.runs
-    is_elm = (
-        runs["method"]
-        .map(lambda method: results.description["methods"][method]["estimator"])
-        .str.contains(r"^elmlab\.ELM")
-    )
+    is_elm = runs["method"].map(lambda method: results.description.methods[method].has_random_layer)
     return sorted({int(a) for a in runs.loc[is_elm & (runs["dataset"] == dataset), "architecture"] if a.isdigit()})
 
 
@@ -78,7 +75,8 @@ def members_table(results: StudyResults, sweep: pd.DataFrame) -> ReportTable:
         [results.title(dataset), number(n, ".2f"), number(early[dataset], ".2f")] for dataset, n in dropped.items()
     ]
     rows.append(["All", number(dropped.mean(), ".2f", bold=True), number(early.mean(), ".2f")])
-    published = results.published.get("claims", {}).get("members_dropped")
+    paper = results.description.paper
+    published = read_published(paper)["claims"].get("members_dropped") if paper else None
     return ReportTable(
         "members_dropped",
         "Members dropped by the elastic net",

@@ -1,0 +1,51 @@
+"""Run the workflow behind a progress bar, and name the cause if it fails."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from tqdm import tqdm
+
+from elmlab.cli.running import workflow_arguments
+from elmlab.common.errors import InputError
+from elmlab.common.logs import last_line
+
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} jobs, {elapsed}"
+
+
+def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> list[str]:
+    """Move the bar until the run ends. Returns what went wrong, the most specific first."""
+    specific, general = [], []
+    for event in map(json.loads, events):
+        match event:
+            case {"done": done, "total": total}:
+                bar.total = total
+                bar.update(done - bar.n)
+            case {"refusal": message}:
+                specific.append(message)
+            case {"failed_rule": rule, "logs": [log, *_]} if cause := last_line(log):
+                specific.append(f"The step {rule} failed: {cause} See {log}")
+            case {"failed_rule": rule}:
+                specific.append(f"The step {rule} was killed, or crashed. See {workflow_log}")
+            case {"error": message}:
+                general.append(f"The workflow failed: {message} See {workflow_log}")
+    return specific + general
+
+
+def run_with_progress(arguments: list[str], description: str, folder: Path) -> None:
+    """Snakemake's own output goes to logs/workflow.log."""
+    log = (folder / "logs" / "workflow.log").resolve()
+    log.parent.mkdir(exist_ok=True)
+    receiving, sending = os.pipe()
+    command = [sys.executable, "-P", "-m", "elmlab.cli.events", str(sending), *workflow_arguments(*arguments)]
+    with log.open("w") as output:
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output, pass_fds=[sending])
+    os.close(sending)
+    with process, os.fdopen(receiving) as events, tqdm(desc=description, bar_format=_BAR, total=1) as bar:
+        causes = _follow(events, bar, log)
+        if process.wait():
+            raise InputError(causes[0] if causes else f"The workflow was stopped. See {log}")
+        bar.update(bar.total - bar.n)

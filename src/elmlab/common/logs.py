@@ -1,0 +1,32 @@
+"""Where the output of a workflow's step goes."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from elmlab.common.errors import InputError
+
+_TAIL_BYTES = 2000
+
+
+@contextmanager
+def logged_step(log: str) -> Iterator[None]:
+    """Errors and warnings go to the log, which ends with the cause. One that a user can mend is also printed."""
+    with Path(log).open("w") as stream:
+        os.dup2(stream.fileno(), sys.stderr.fileno())  # also for what compiled code writes
+    try:
+        yield
+    except (InputError, OSError) as error:
+        traceback.print_exc()
+        print(f"Error: {error}")
+        sys.exit(str(error))
+
+
+def last_line(log: str | Path) -> str:
+    """Empty if the log is, or is missing."""
+    if not Path(log).is_file():
+        return ""
+    return Path(log).read_bytes()[-_TAIL_BYTES:].decode(errors="replace").strip().rpartition("\n")[2]

@@ -1,0 +1,1 @@
+"""The papers that elmlab rebuilds: their extra jobs, claims, tables and figures. Only `registry` imports them."""

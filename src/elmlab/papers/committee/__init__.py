@@ -1,0 +1,1 @@
+"""The regularized committee of ELMs (Escandell-Montero et al., 2012)."""

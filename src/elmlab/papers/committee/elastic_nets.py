@@ -1,0 +1,54 @@
+"""More elastic nets on a committee's cached members: the whole path, and other mixes of lasso and ridge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from elmlab.core.combiners import combine
+from elmlab.core.elastic_net import path_from_factor
+from elmlab.pipeline.costs import JobCost, Shape
+from elmlab.pipeline.job import Job
+from elmlab.pipeline.jobs.cached_members import CachedMembers, read_members
+from elmlab.pipeline.jobs.combine import COMBINER_COST, Combiner
+from elmlab.pipeline.output import JobOutput
+from elmlab.pipeline.rows import Row
+
+
+def record_path(combiner: Combiner, members: CachedMembers, row: Row, output: JobOutput) -> None:
+    """Of the first repetition."""
+    if row.repetition == 0:
+        path = path_from_factor(members.train.factor, combiner.l1_ratio, combiner.early_stop)
+        for member, weights in enumerate(path.coefs.T):
+            output.add_table("elastic_net_path", penalty=path.lambdas, bic=path.bic, member=member, weight=weights)
+
+
+@dataclass(frozen=True, kw_only=True)
+class L1RatioSweepJob(Job):
+    """The elastic net at several mixes; at the method's own, with glmnet's early stop too."""
+
+    kind = "sweep_l1_ratios"
+
+    l1_ratios: list[float]
+    own_l1_ratio: float
+
+    def cost(self, shape: Shape) -> JobCost:
+        return COMBINER_COST
+
+    def run(self, inputs: Sequence[str]) -> JobOutput:
+        output = JobOutput(self.label)
+        settings = [(l1_ratio, False) for l1_ratio in self.l1_ratios] + [(self.own_l1_ratio, True)]
+        for row, members in read_members(inputs):
+            if members is None:
+                continue
+            for l1_ratio, early_stop in settings:
+                weights, intercept = combine(members.train.factor, "elastic_net", l1_ratio, early_stop)
+                output.add_table(
+                    "l1_ratio_sweep",
+                    repetition=row.repetition,
+                    l1_ratio=float(l1_ratio),
+                    early_stop=early_stop,
+                    rmse_test=members.test.factor.rmse(weights, intercept) * members.units.error_unit,
+                    members_dropped=np.count_nonzero(weights == 0),
+                )
+        return output

@@ -1,0 +1,70 @@
+"""The jobs that a study's keys `width_sweep` and `l1_ratio_sweep` add."""
+
+import math
+from collections.abc import Callable
+
+from elmlab.common.errors import check_names, config_error
+from elmlab.papers.committee.elastic_nets import L1RatioSweepJob, record_path
+from elmlab.papers.committee.width_sweep import WidthSweepJob
+from elmlab.pipeline.job import Job
+from elmlab.pipeline.jobs.combine import CombineJob, Combiner
+from elmlab.pipeline.plan import PlanExtension, StudyPlan
+from elmlab.study import traits
+from elmlab.study.splits import RESAMPLED
+
+_SWEEP_REACH = 1.25  # times the study's widest layer, so that the curve goes on past it
+_SWEEP_AT_LEAST = 50
+
+
+def _elastic_net_of(job: Job) -> Combiner | None:
+    combiner = job.combiner if isinstance(job, CombineJob) else None
+    return combiner if combiner and combiner.combiner == "elastic_net" else None
+
+
+def _add_width_sweeps(plan: StudyPlan, n_initialisations: int) -> None:
+    study = plan.study
+    count = min(n_initialisations, study.repetition_cap or n_initialisations)
+    for dataset in study.datasets:
+        arms = [arm for arm in study.arms(dataset) if traits.has_random_layer(arm.method.blueprint)]
+        widths = [arm.width for arm in arms if isinstance(arm.width, int)]
+        widest = max(_SWEEP_AT_LEAST, math.ceil(_SWEEP_REACH * max(widths, default=0)))
+        protocol = study.protocol(dataset, RESAMPLED.name)
+        plan.add_blocks(WidthSweepJob(dataset=dataset, protocol=protocol, stop=count, widest=widest))
+
+
+def _add_l1_ratio_sweep(plan: StudyPlan, method: str, values: list[float]) -> None:
+    study = plan.study
+    key = study.key("l1_ratio_sweep", "method")
+    check_names(key, [method], [*study.definitions.names, *(other.label for other in study.methods)])
+    if labels := [other.label for other in study.methods if other.name == method != other.label]:
+        raise config_error(key, f"{method!r} varies its arguments; name one of its labels, such as {labels[0]!r}.")
+    # Only a method whose members are cached can be swept.
+    for planned in [p for p in plan.jobs.values() if p.job.method == method and isinstance(p.job, CombineJob)]:
+        job = planned.job
+        if not (combiner := _elastic_net_of(job)):
+            raise config_error(key, f"{method!r} has no elastic net; did you mean 'regularized_committee'?")
+        sweep = L1RatioSweepJob(
+            dataset=job.dataset,
+            protocol=job.protocol,
+            start=job.start,
+            stop=job.stop,
+            method=method,
+            architecture=job.architecture,
+            l1_ratios=sorted(values),
+            own_l1_ratio=combiner.l1_ratio,
+        )
+        plan.add_block(sweep, planned.inputs)
+
+
+def _add_jobs(plan: StudyPlan) -> None:
+    if n_initialisations := plan.study.settings.get("width_sweep"):
+        _add_width_sweeps(plan, n_initialisations)
+    if sweep := plan.study.settings.get("l1_ratio_sweep"):
+        _add_l1_ratio_sweep(plan, **sweep)
+
+
+def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
+    return (record_path,) if _elastic_net_of(job) else ()
+
+
+EXTENSION = PlanExtension((WidthSweepJob, L1RatioSweepJob), _add_jobs, _recorders)

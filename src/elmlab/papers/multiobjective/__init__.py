@@ -1,0 +1,1 @@
+"""Multi-objective selection of an ELM (Wang, Zhu and Sun)."""

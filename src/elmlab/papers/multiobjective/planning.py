@@ -1,0 +1,54 @@
+"""The record that every swarm leaves, and the job that a study's key `sinc_figure` adds."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from elmlab.common.errors import check_names, config_error
+from elmlab.data.sources import catalogue
+from elmlab.papers.multiobjective.recorders import SincJob, record_curve, record_search
+from elmlab.pipeline.job import Job
+from elmlab.pipeline.jobs.fit import FitJob
+from elmlab.pipeline.plan import PlanExtension, StudyPlan
+from elmlab.study.blueprint import Blueprint
+from elmlab.study.splits import FIXED
+
+
+def _has_front(blueprint: Blueprint) -> bool:
+    return getattr(blueprint.factory, "_has_front", False)
+
+
+def _add_sinc_figure(plan: StudyPlan, method: str, n_hidden: int) -> None:
+    """The paper fits raw x."""
+    study = plan.study
+    key = study.key("sinc_figure", "method")
+    check_names(key, [method], study.definitions.names)
+    swarm = study.definitions.resolve(method)[0]
+    swarm.check_import()
+    if not _has_front(swarm.blueprint):
+        raise config_error(key, "it has no front; did you mean 'elm_floo'?")
+    swarm.check(n_hidden)
+    arguments = {name: value for name, value in swarm.blueprint.arguments.items() if name != "n_hidden"}
+    plan.add_table("sinc", catalogue()["sinc"])
+    job = SincJob(
+        dataset="sinc",
+        protocol=replace(study.protocol("sinc", FIXED.name), scaling="none"),
+        stop=1,
+        method=swarm.label,
+        architecture=str(n_hidden),
+        recorders=(record_curve,),
+        blueprint=replace(swarm.blueprint, arguments=arguments | {"standardize": False}),
+        n_hidden=n_hidden,
+    )
+    plan.add_blocks(job)
+
+
+def _add_jobs(plan: StudyPlan) -> None:
+    if figure := plan.study.settings.get("sinc_figure"):
+        _add_sinc_figure(plan, **figure)
+
+
+def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
+    return (record_search,) if isinstance(job, FitJob) and _has_front(job.blueprint) else ()
+
+
+EXTENSION = PlanExtension((SincJob,), _add_jobs, _recorders)

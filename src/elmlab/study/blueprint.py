@@ -1,0 +1,60 @@
+"""From an import path and arguments to an estimator."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from elmlab.study.importing import imported
+
+AUTOMATIC: Literal["auto"] = "auto"
+Width = int | Literal["auto"] | None  # None leaves it to the estimator.
+_TYPICAL_AUTOMATIC_WIDTH = 250
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    estimator: str  # the import path of a class, or of a function that returns an estimator
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def factory(self) -> Any:
+        return imported(self.estimator)
+
+    @property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.factory).parameters if callable(self.factory) else {}
+
+    @property
+    def takes_any_keyword(self) -> bool:
+        return any(parameter.kind == parameter.VAR_KEYWORD for parameter in self.parameters.values())
+
+    def takes(self, name: str) -> bool:
+        """Whether it has the parameter, or hands it on through **kwargs to a parent class that has it."""
+        if name in self.parameters:
+            return True
+        parents = getattr(self.factory, "__mro__", ()) if self.takes_any_keyword else ()
+        return any(name in inspect.signature(parent.__init__).parameters for parent in parents)
+
+    def build(self, seed: int | None = None, n_hidden: int | None = None) -> Any:
+        """The seed goes to every `random_state` that the arguments leave open, those of nested estimators too."""
+        offered = {"random_state": seed, "n_hidden": n_hidden}
+        chosen: dict[str, Any] = {
+            name: value for name, value in offered.items() if value is not None and self.takes(name)
+        }
+        if "random_state" in self.parameters:  # It may have no default.
+            chosen["random_state"] = seed
+        estimator = self.factory(**chosen | self.arguments)
+        if seed is not None and hasattr(estimator, "get_params"):
+            nested = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
+            if nested:
+                estimator.set_params(**dict.fromkeys(nested, seed))
+        return estimator
+
+    def example(self, width: Width) -> Any:
+        """An estimator to ask questions of, before an automatic width is known."""
+        return self.build(n_hidden=_TYPICAL_AUTOMATIC_WIDTH if width == AUTOMATIC else width)
+
+    def for_rows(self, X: Any, y: Any, seed: int | None, width: Width) -> Any:
+        """The estimator at its width. An automatic width looks at X and y, which must be training rows."""
+        return self.build(seed, self.example(width)._automatic_width(X, y, seed) if width == AUTOMATIC else width)

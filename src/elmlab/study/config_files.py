@@ -1,0 +1,119 @@
+"""Layer the config files, and check the result against the schema."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from elmlab.common.errors import InputError, config_error, nearest
+from elmlab.common.files import PROJECT, read_yaml
+from elmlab.common.records import merged
+
+Settings = dict[str, Any]  # keys and values as a config spells them
+
+_EXPONENT = r"[-+]?\d+\.?\d*[eE][-+]?\d+"  # YAML 1.1 takes 1e-3 for text.
+_SCALAR = rf"(?i:true|false|null)|[-+]?\d*\.?\d+|{_EXPONENT}"  # --config gives every nested value as text.
+_TYPE_NAMES = {
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "text",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a mapping",
+    "null": "nothing",
+}
+
+
+def local_config_files() -> list[Path]:
+    return [path for path in [Path("config.yaml")] if path.is_file()]
+
+
+def read_settings(files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> Settings:
+    """The packaged config, then `files`, then the `overrides` of the command line.
+
+    Paths in a file start from its folder; in the result they start from the current one.
+    """
+    files = list(files)
+    layers = [_read_layer(path) for path in [PROJECT / "config.yaml", *files]]
+    settings: Settings = reduce(merged, [*layers, _with_typed_arguments(overrides or {}, _SCALAR)])
+    _conform_to_schema(settings)
+    for name, source in settings["datasets"].items():
+        if ("path" in source) == ("url" in source):
+            raise config_error(["datasets", name], "give either a path or a url.")
+    folders = [*settings.get("method_paths", []), *(os.path.relpath(path.parent) for path in reversed(files)), "."]
+    return settings | {"method_paths": list(dict.fromkeys(folders))}
+
+
+def _read_layer(path: Path) -> Settings:
+    try:
+        layer = read_yaml(path) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"Config error in {path}: {' '.join(str(error).split())}") from error
+    if not isinstance(layer, dict):
+        raise InputError(f"Config error in {path}: expected keys and values.")
+    layer = _with_typed_arguments(layer, _EXPONENT)
+
+    def from_here(place: Any) -> Any:
+        return os.path.relpath(path.parent / Path(place).expanduser()) if isinstance(place, str) else place
+
+    for source in layer["datasets"].values() if isinstance(layer.get("datasets"), dict) else ():
+        if isinstance(source, dict) and "path" in source:
+            source["path"] = from_here(source["path"])
+    if isinstance(layer.get("method_paths"), list):
+        layer["method_paths"] = list(map(from_here, layer["method_paths"]))
+    return layer
+
+
+def _parsed(text: str) -> Any:
+    return float(text) if re.fullmatch(_EXPONENT, text) else yaml.safe_load(text.lower())
+
+
+def _with_typed_arguments(value: Any, pattern: str, is_argument: bool = False) -> Any:
+    """A copy with text keys. The schema cannot type an estimator's arguments, so their spelling does."""
+    if isinstance(value, Mapping):
+        return {
+            str(key): _with_typed_arguments(item, pattern, is_argument or key in ("arguments", "vary"))
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [_with_typed_arguments(item, pattern, is_argument) for item in value]
+    return _parsed(value) if is_argument and isinstance(value, str) and re.fullmatch(pattern, value) else value
+
+
+def _conform_to_schema(settings: Settings) -> None:
+    """Text becomes a number or a flag only where the schema refuses it as text, so a column may be called 4E2."""
+    validator = jsonschema.Draft202012Validator(read_yaml(PROJECT / "workflow" / "schemas" / "config.schema.yaml"))
+    errors = list(validator.iter_errors(settings))
+    for error in errors:
+        is_value = error.absolute_path and "propertyNames" not in error.absolute_schema_path
+        if is_value and isinstance(error.instance, str) and re.fullmatch(_SCALAR, error.instance):
+            *parents, key = error.absolute_path
+            reduce(getitem, parents, settings)[key] = _parsed(error.instance)
+    if errors and (remaining := list(validator.iter_errors(settings))):
+        # A misspelt key also makes the right one missing; the misspelling is the cause.
+        raise _explain(min(remaining, key=lambda error: error.validator != "additionalProperties"))
+
+
+def _explain(error: Any) -> InputError:
+    key, value, rule = list(error.absolute_path), error.instance, error.validator_value
+    match error.validator:
+        case "additionalProperties":
+            known = error.schema["properties"]
+            unknown = next(name for name in value if name not in known)
+            return config_error([*key, unknown], f"unknown key; {nearest(unknown, known)}")
+        case "enum":
+            return config_error(key, f"{value!r} is not one of {', '.join(map(str, rule))}; {nearest(value, rule)}")
+        case "minimum" | "maximum":
+            return config_error(key, f"{value!r} is impossible; the nearest valid value is {rule}.")
+        case "type":
+            expected = " or ".join(_TYPE_NAMES[name] for name in ([rule] if isinstance(rule, str) else rule))
+            return config_error(key, f"expected {expected}, got {value!r}.")
+        case "pattern":
+            return config_error(key, f"{value!r} is not {error.schema['description']}.")
+    return config_error(key, f"{error.message}.")

@@ -1,0 +1,76 @@
+"""What the analysis knows of a study beside its rows: the content of `details/study.json`."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from elmlab.common.records import from_keys
+from elmlab.study.protocol import Protocol
+from elmlab.study.tasks import TASKS, Task
+
+
+@dataclass(frozen=True)
+class DatasetFacts:
+    title: str
+    source: dict[str, Any] = field(default_factory=dict)  # its keys in the config
+    credit: str = ""
+    licence: str = ""
+    note: str = ""
+    warnings: list[str] = field(default_factory=list)
+    # Known once the table has been read:
+    rows: int = 0
+    inputs: int = 0
+    target: str = ""
+
+
+@dataclass(frozen=True)
+class MethodFacts:
+    estimator: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    has_random_layer: bool = False
+    is_closed_form: bool = False
+
+
+@dataclass(frozen=True)
+class StudyDescription:
+    name: str
+    settings: dict[str, Any]  # its keys in the config, with defaults filled in
+    datasets: dict[str, DatasetFacts]
+    methods: dict[str, MethodFacts]
+    versions: dict[str, str] = field(default_factory=dict)
+    task_name: str = Protocol.task_name
+    runs_sha256: str = ""
+    format_version: int = 1
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> "StudyDescription":
+        datasets = {name: from_keys(DatasetFacts, facts) for name, facts in stored["datasets"].items()}
+        methods = {label: from_keys(MethodFacts, facts) for label, facts in stored["methods"].items()}
+        return from_keys(cls, {**stored, "datasets": datasets, "methods": methods})
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=1)
+
+    @property
+    def title(self) -> str:
+        return self.settings["title"]
+
+    @property
+    def repetitions(self) -> int:
+        return self.settings["repetitions"]
+
+    @property
+    def paper(self) -> str | None:
+        return self.settings.get("paper")
+
+    @property
+    def task(self) -> Task:
+        return TASKS[self.task_name]
+
+    @property
+    def error_units(self) -> str:
+        """In words."""
+        if self.settings["error_units"] == "target" or self.settings["scaling"] == "none":
+            return "the target's units"
+        return "standard deviations of the target" if self.settings["scaling"] == "standard" else "half ranges"

@@ -1,0 +1,88 @@
+"""A repetition's rows in the form that a method takes: a scaled matrix, or the typed table."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from elmlab.common.errors import InputError
+from elmlab.core import Array
+from elmlab.core.scaling import Scaling, identity_scaling, range_scaling, standard_scaling
+from elmlab.data.encoding import encode, learn_encoding
+from elmlab.data.table import Dataset
+from elmlab.study.protocol import Protocol
+from elmlab.study.splits import MIN_ROWS, SPLIT_KINDS, group_numbers
+from elmlab.study.units import Units
+
+
+@dataclass(frozen=True)
+class Part:
+    """The training rows, or the test rows."""
+
+    X: Any  # an array or a DataFrame
+    y: Array
+    groups: np.ndarray | None
+    row_numbers: np.ndarray  # in the source file
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: np.ndarray) -> "Part":
+        X = self.X[rows] if isinstance(self.X, np.ndarray) else self.X.iloc[rows].reset_index(drop=True)
+        return Part(X, self.y[rows], None if self.groups is None else self.groups[rows], self.row_numbers[rows])
+
+    def copy(self) -> "Part":
+        return self.take(np.arange(len(self)))
+
+
+@dataclass(frozen=True)
+class Sample:
+    train: Part
+    test: Part
+    units: Units
+
+
+class Sampler:
+    """All methods get the same rows in a repetition. With `as_table`, nothing is encoded, imputed or scaled."""
+
+    def __init__(self, dataset: Dataset, name: str, protocol: Protocol, as_table: bool = False) -> None:
+        self._name, self._protocol, self._as_table = name, protocol, as_table
+        if protocol.complete_rows:
+            gaps = np.isnan([dataset.table[column].values for column in dataset.inputs])
+            dataset = replace(dataset, table=dataset.table.take(np.flatnonzero(~gaps.any(axis=0))))
+            if len(dataset.table) < MIN_ROWS:
+                raise InputError(f"complete_rows leaves {name} only {len(dataset.table)} rows; turn it off.")
+        self._dataset = dataset
+        self._groups = group_numbers(dataset) if dataset.group else None
+
+    def sample(self, repetition: int) -> Sample:
+        protocol = self._protocol
+        train, test = SPLIT_KINDS[protocol.split].split(self._dataset, (protocol.seed, self._name), repetition)
+        everything, units = self._prepared_on_all if protocol.scaling_scope == "all" else self._prepared_on(train)
+        return Sample(everything.take(train), everything.take(test), units)
+
+    @cached_property
+    def _prepared_on_all(self) -> tuple[Part, Units]:
+        return self._prepared_on(np.arange(len(self._dataset.table)))
+
+    def _prepared_on(self, rows: np.ndarray) -> tuple[Part, Units]:
+        """Every row, with the encoding and the scaling learned from `rows`."""
+        table, inputs = self._dataset.table, self._dataset.inputs
+        y = table[self._dataset.target].values
+        target = self._learn_scaling(y[rows, None])
+        spread = float(target.unit[0]) or 1.0
+        if self._as_table:
+            X, offset, unit = table.to_frame(inputs), 0.0, 1.0
+        else:
+            X = encode(table, learn_encoding(table.take(rows), inputs, self._protocol.category_codes))
+            X, offset, unit = self._learn_scaling(X[rows]).apply(X), float(target.offset[0]), spread
+        y = (y - offset) / unit
+        error_unit = unit if self._protocol.error_units == "target" else unit / spread
+        units = Units(offset, unit, error_unit, range_unit=float(1 / (np.ptp(y) or np.nan)))
+        return Part(X, y, self._groups, table.row_numbers), units
+
+    def _learn_scaling(self, values: Array) -> Scaling:
+        if self._protocol.scaling == "none":
+            return identity_scaling(values.shape[1])
+        return standard_scaling(values) if self._protocol.scaling == "standard" else range_scaling(values)

@@ -1,0 +1,126 @@
+"""All that a study asks of an estimator, beyond `fit` and `predict`.
+
+It goes by what the estimator has, never by its name, so a user's class is treated like ours.
+docs/own-data.md lists the same for users.
+"""
+
+import inspect
+import warnings
+from contextlib import suppress
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from elmlab.study.blueprint import Blueprint
+from elmlab.study.samples import Part
+
+COVERAGE = 0.9  # of the intervals that a study checks
+_WARM_UP_ROWS = 64
+# For an estimator that states no cost. A forest of 200 full trees is the largest that we ship.
+_FIT_SECONDS, _SECONDS_A_VALUE, _VALUES_A_ROW = 0.2, 5e-5, 4500
+
+
+def takes_width(blueprint: Blueprint) -> bool:
+    """Whether the study's `n_hidden` applies. A width among the arguments wins."""
+    return "n_hidden" not in blueprint.arguments and blueprint.takes("n_hidden")
+
+
+def has_automatic_width(blueprint: Blueprint) -> bool:
+    return hasattr(blueprint.factory, "_automatic_width")
+
+
+def has_random_layer(blueprint: Blueprint) -> bool:
+    return getattr(blueprint.factory, "_has_random_layer", False)
+
+
+def is_closed_form(blueprint: Blueprint) -> bool:
+    """Whether rounding can move its result by little only: it searches nothing at random."""
+    return has_random_layer(blueprint) or not blueprint.takes("random_state")
+
+
+def _declares(blueprint: Blueprint, name: str) -> bool:
+    """Not by inheritance: a subclass may have its own `fit` or `predict`, which cached members would bypass."""
+    return name in getattr(blueprint.factory, "__dict__", {})
+
+
+def has_members_stage(blueprint: Blueprint) -> bool:
+    return _declares(blueprint, "_stages")
+
+
+def can_be_first_member(blueprint: Blueprint) -> bool:
+    return _declares(blueprint, "_as_first_member")
+
+
+def asks_for_table(model: Any) -> bool:
+    """Whether its scikit-learn tags say that it takes text."""
+    try:
+        return bool(model.__sklearn_tags__().input_tags.string)
+    except AttributeError:  # A class with a mixin but no BaseEstimator has half of the method.
+        return False
+
+
+def check_arguments(model: Any) -> None:
+    if hasattr(model, "_check_arguments"):
+        model._check_arguments()
+    elif hasattr(model, "_parameter_constraints"):  # scikit-learn's own estimators
+        model._validate_params()
+
+
+def estimated_cost(model: Any, n_rows: int, n_inputs: int) -> tuple[float, float]:
+    """A fit's seconds, and how many floats it holds."""
+    with suppress(AttributeError, TypeError):  # It states none, or inherits one that does not fit its arguments.
+        return model._estimated_cost(n_rows, n_inputs)
+    return _FIT_SECONDS + _SECONDS_A_VALUE * n_rows * n_inputs, _VALUES_A_ROW * n_rows
+
+
+def fit_arguments(model: Any, train: Part) -> dict[str, Any]:
+    """What `fit` takes beside X and y. A search of scikit-learn's takes groups for its `cv`."""
+    if "groups" in inspect.signature(model.fit).parameters:
+        return {"groups": train.groups}
+    routing = getattr(getattr(model, "cv", None), "get_metadata_routing", None)
+    return {"groups": train.groups} if routing and routing().consumes("split", ["groups"]) else {}
+
+
+def warm_up(model: Any, train: Part) -> None:
+    """Pay for imports and compilation before a clock starts. The model is spent afterwards."""
+    if hasattr(model, "_warm_up"):
+        model._warm_up()
+        return
+    few = train.take(np.linspace(0, len(train) - 1, min(len(train), _WARM_UP_ROWS)).astype(int))
+    # A few rows may be too few for it. If the fault is a real one, the real fit reports it.
+    with warnings.catch_warnings(action="ignore"), suppress(Exception, SystemExit):
+        model.fit(few.X, few.y, **fit_arguments(model, few))
+        model.predict(few.X)
+
+
+def _count(model: Any, *names: str) -> int | None:
+    values = (getattr(model, name, None) for name in names)
+    return next((int(value) for value in values if isinstance(value, Integral)), None)
+
+
+def nodes(model: Any) -> int | None:
+    """The width that a fitted model has."""
+    return _count(model, "n_hidden_", "n_hidden")
+
+
+def members(model: Any) -> int | None:
+    """How many members it fitted, whether it kept them or not."""
+    return _count(model, "n_members")
+
+
+def members_kept(model: Any) -> int | None:
+    listed = getattr(model, "members_", None)
+    n_members = len(listed) if isinstance(listed, list | tuple) else members(model)
+    weights = getattr(model, "weights_", None)
+    has_a_weight_each = isinstance(weights, np.ndarray) and weights.shape == (n_members,)
+    return int(np.count_nonzero(np.asarray(weights))) if has_a_weight_each else n_members
+
+
+def coverage(model: Any, test: Part) -> float | None:
+    """The share of the rows inside the model's intervals."""
+    if not hasattr(model, "predict_interval") or "coverage" not in inspect.signature(model.predict_interval).parameters:
+        return None
+    bounds = model.predict_interval(test.X, coverage=COVERAGE)
+    low, high = bounds if isinstance(bounds, tuple) else np.asarray(bounds).T
+    return float(np.mean((low <= test.y) & (test.y <= high)))
