@@ -1,4 +1,4 @@
-"""Run the benchmarks, on an idle machine. It takes about five minutes."""
+"""Run the benchmarks, on an idle machine. It takes about ten minutes."""
 
 import argparse
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import fits
 import harness
+import reading
 import scale
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -18,6 +19,7 @@ from elmlab.analysis.docs import refill
 from elmlab.analysis.tables import ReportTable
 
 DOCS = Path(__file__).parents[1] / "docs"
+PARTS = ["fits", "scale", "reading"]
 
 
 def machine() -> str:
@@ -42,14 +44,16 @@ def tables(parts: list[str]) -> Iterator[ReportTable]:
         yield from (table() for table in (fits.committee_table, fits.swarm_table, fits.pinv_budget_table))
     if "scale" in parts:
         yield from (table() for table in (scale.memory_table, scale.streaming_table))
+    if "reading" in parts:
+        yield from reading.reading_tables()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["fits", "scale"])
+    parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--write-docs", action="store_true", help="update docs/benchmarks.md and its plot")
     options = parser.parse_args()
-    parts, blocks = [options.only] if options.only else ["fits", "scale"], {}
+    parts, blocks = [options.only] if options.only else PARTS, {}
     warnings.simplefilter("ignore")  # The peers' deprecations, and ours about 400 nodes on 100 rows.
     with threadpool_limits(1):
         for table in tables(parts):

@@ -30,6 +30,7 @@ auto_mpg:
   rows: 398
   inputs: 7
   target: "mpg"
+  numeric: all  # The file declares some as nominal; the papers count them as numbers.
   rename: {class: mpg}
   credit: "1983 ASA Data Exposition, StatLib; Quinlan (1993); UCI doi:10.24432/C5859H"
   licence: CC BY 4.0 at UCI
@@ -74,6 +75,7 @@ boston:
   rows: 506
   inputs: 13
   target: "MEDV"
+  numeric: all
   rename: {class: MEDV}
   credit: "Harrison and Rubinfeld (1978); StatLib"
   licence: not stated

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmlab.cli import main
-from elmlab.data.grid import ReadOptions
+from elmlab.data.options import ReadOptions
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.models.table_model import TableModel
@@ -25,17 +25,6 @@ OUR_METHODS = [
     if m["estimator"].endswith("Regressor") and m["estimator"].startswith("elmlab.")
 ]
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "models"
-
-
-@pytest.fixture
-def elmlab(in_tmp_path, capsys):
-    homes().to_csv("homes.csv", index=False)
-
-    def run(command, status=0):
-        assert main(command.split()) == status
-        return capsys.readouterr()
-
-    return run
 
 
 def predictions(output):
@@ -80,16 +69,16 @@ def test_the_training_files_conventions_settle_a_short_new_file(elmlab):
 @pytest.mark.parametrize("method", OUR_METHODS)
 def test_every_estimator_survives_a_model_file(elmlab, method):
     dataset, file = read_dataset(Path("homes.csv"), Source(target="price"))
-    model = TableModel.fit(dataset, file, load_config().methods.resolve(method)[0], 0, [])
+    model = TableModel.fit(dataset, file, load_config().methods.resolve(method)[0], 0, ReadOptions())
     model.save(Path("m"))
-    X, _ = model.read_inputs(Path("homes.csv"), ReadOptions())
+    [X] = model.encoded_blocks(model.read_inputs(Path("homes.csv"), ReadOptions()))
     assert_array_equal(TableModel.load(Path("m")).estimator.predict(X), model.estimator.predict(X))
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.elm")), ids=lambda path: path.stem)
 def test_version_1_files_still_predict_the_same(path):
     model, expected = TableModel.load(path), pd.read_csv(FIXTURES / "expected.csv")
-    X, _ = model.read_inputs(FIXTURES / "expected.csv", ReadOptions())
+    [X] = model.encoded_blocks(model.read_inputs(FIXTURES / "expected.csv", ReadOptions()))
     assert_allclose(model.estimator.predict(X), expected[path.stem], rtol=1e-5)
 
 
@@ -113,7 +102,7 @@ def test_damaged_newer_and_foreign_model_files(elmlab):
     for content, cause in [
         (good[:middle], "damaged"),
         (good[:middle] + bytes(b ^ 1 for b in good[middle : middle + 200]) + good[middle + 200 :], "damaged"),
-        (rewritten({"format_version": 2}), "format version 2, newer"),
+        (rewritten({"format_version": 3}), "format version 3, newer"),
         (rewritten({"estimator": "collections.Counter"}), "own estimators"),
         (rewritten(**{"coef_.npy": array_file(np.array([{}], dtype=object))}), "damaged"),
         (rewritten(**{"hidden_bias_.npy": array_file(np.zeros(1000))}), "damaged"),
@@ -191,3 +180,14 @@ def test_compare_passes_names_on_as_text_and_names_what_fails(elmlab):
     assert error.startswith("Error: The step collect failed:") and f"{result.name} is damaged" in error
     error = elmlab("compare wells.csv --target 4E2 --methods no.such", 1).err.splitlines()[-1]
     assert error.startswith("Error: Config error at methods.no.such.estimator: cannot import")
+
+
+def test_fit_replaces_a_damaged_model_and_checks_that_it_can_write_first(elmlab, monkeypatch):
+    elmlab("fit homes.csv --target price --method elm --model m")
+    good = Path("m").read_bytes()
+    for length in (0, 20, 500):
+        Path("m").write_bytes(good[:length])
+        elmlab("fit homes.csv --target price --method elm --model m")
+        assert Path("m").read_bytes() == good
+    monkeypatch.setattr(TableModel, "fit", None)
+    assert "homes.csv/m cannot be written" in elmlab("fit homes.csv --target price --model homes.csv/m", 1).err

@@ -42,7 +42,7 @@ def test_encoding_is_learned_from_the_given_rows_alone():
     frame = pd.DataFrame({"x": [1, 3, None, 1000], "c": ["a", "b", None, "new"], "price": [4, 1, 2, 3]})
     table = dataset_of(frame).table
     encoded = encode(table, learn_encoding(table.take(np.arange(3)), ["x", "c"]))
-    assert encoded.tolist() == [[1, 1, 0], [3, 0, 1], [2, 0.5, 0.5], [1000, 0.5, 0.5]]
+    assert encoded.tolist() == [[1, 0, 1, 0], [3, 0, 0, 1], [2, 1, 0, 0], [1000, 1 / 3, 1 / 3, 1 / 3]]
 
 
 def test_saved_predictions_belong_to_their_rows():

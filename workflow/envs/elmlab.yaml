@@ -5,7 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - charset-normalizer==3.5.3
+      - beautifulsoup4==4.15.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - numba==0.68.1

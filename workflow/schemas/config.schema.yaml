@@ -51,6 +51,10 @@ $defs:
       target: {$ref: "#/$defs/column"}
       drop: {type: array, items: {$ref: "#/$defs/column"}}
       categorical: {type: array, items: {$ref: "#/$defs/column"}}
+      numeric:
+        if: {type: array}
+        then: {items: {$ref: "#/$defs/column"}}
+        else: {enum: [all]}
       group: {$ref: "#/$defs/column"}
       order_by: {$ref: "#/$defs/column"}
       sheet: {$ref: "#/$defs/column"}
@@ -60,6 +64,7 @@ $defs:
       encoding: {type: string}
       header_line: {type: integer, minimum: 0}
       missing: {type: array, items: {type: [string, number]}}
+      not_missing: {type: array, items: {type: string}}
       rows: {$ref: "#/$defs/count"}
       inputs: {$ref: "#/$defs/count"}
       title: {type: string}

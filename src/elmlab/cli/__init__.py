@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from elmlab.data.sources import Source
 
 DEFAULT_METHODS = ("auto_elm", "elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
-_LIST_OPTIONS = ("--drop", "--methods", "--categorical")
+_LIST_OPTIONS = ("--drop", "--methods", "--categorical", "--numeric")
 _PATH = click.Path(path_type=Path)
 
 
@@ -46,6 +46,7 @@ _columns = _with(
     ),
     click.option("--drop", multiple=True, metavar="COLUMN ...", help="Columns that are no inputs."),
     click.option("--categorical", multiple=True, metavar="COLUMN ...", help="Read these as categories, not numbers."),
+    click.option("--numeric", multiple=True, metavar="COLUMN ...", help="Read these as numbers, not as declared."),
 )
 _splitting = _with(
     click.option("--group", metavar="COLUMN", help="Keep rows with one value on one side of every split."),
@@ -60,6 +61,7 @@ _reading = _with(
     click.option("--header-line", type=click.IntRange(0), metavar="N", help="The line that has the columns' names."),
     click.option("--no-header", is_flag=True, help="The first line is data."),
     click.option("--missing", multiple=True, metavar="TEXT", help="A further mark for a missing value; repeatable."),
+    click.option("--not-missing", multiple=True, metavar="TEXT", help="A mark such as None that is a category."),
 )
 
 

@@ -1,7 +1,6 @@
 """elmlab inspect"""
 
 import json
-from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +15,7 @@ def _values(column: Column) -> str:
     if column.kind == "text":
         shown = ", ".join(category[:20] for category in column.categories[:4])
         return f"{len(column.categories)} categories: {shown}{', ...' if len(column.categories) > 4 else ''}"
-    ends = np.nanmin(column.values), np.nanmax(column.values)
-    if column.kind == "date":
-        return " to ".join(f"{datetime(1970, 1, 1) + timedelta(days):%Y-%m-%d}" for days in ends)
-    return " to ".join(f"{end:.7g}" for end in ends)
+    return " to ".join(map(column.spelled, (np.nanmin(column.values), np.nanmax(column.values))))
 
 
 def inspect(source: Source, as_json: bool) -> None:

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.cli.display import printable, warn
+from elmlab.common.archive import starts_like_archive
 from elmlab.common.errors import InputError, nearest
-from elmlab.data.grid import ReadOptions
+from elmlab.common.files import check_writable
+from elmlab.data.options import ReadOptions
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.models.table_model import TableModel
@@ -17,13 +19,13 @@ from elmlab.study.config_files import local_config_files
 
 
 def _check_destination(model: Path) -> None:
-    if model.exists():
-        try:
-            TableModel.load(model)
-        except (InputError, OSError) as error:
-            raise InputError(
-                f"{model} exists and is no model that elmlab can read, so it is not overwritten."
-            ) from error
+    """Before the fit, which may take long. An earlier model is replaced even if it is damaged; no other file is."""
+    if model.exists() and not (model.is_file() and starts_like_archive(model, "model")):
+        raise InputError(f"{model} exists and is no model file, so it is not overwritten.")
+    try:
+        check_writable(model)
+    except OSError as error:
+        raise InputError(f"{model} cannot be written ({error.strerror}).") from error
 
 
 def fit(source: Source, method_name: str, model_path: Path, seed: int) -> None:
@@ -38,7 +40,7 @@ def fit(source: Source, method_name: str, model_path: Path, seed: int) -> None:
     warn(dataset.table.warnings)
     with warnings.catch_warnings(record=True) as caught:
         try:
-            model = TableModel.fit(dataset, file, method, seed, list(source.reading.missing))
+            model = TableModel.fit(dataset, file, method, seed, source.reading)
         except ValueError as error:
             raise InputError(str(error)) from error
     warn(warning.message for warning in caught)
@@ -52,10 +54,12 @@ def predict(model_path: Path, path: Path, options: ReadOptions, coverage: float 
     model = TableModel.load(model_path)
     if coverage and not hasattr(model.estimator, "predict_interval"):
         raise InputError(f"{model_path} gives no intervals; fit it with --method auto_elm.")
-    X, notes = model.read_inputs(path, options)
-    warn(notes)
-    columns = {"prediction": model.estimator.predict(X)}
-    if coverage:
-        columns["lower"], columns["upper"] = model.estimator.predict_interval(X, coverage).T
-    print(",".join(columns))
-    sys.stdout.writelines(",".join(map(repr, row)) + "\n" for row in np.column_stack(list(columns.values())).tolist())
+    table = model.read_inputs(path, options)
+    warn(table.warnings)
+    print("prediction,lower,upper" if coverage else "prediction")
+    with warnings.catch_warnings(record=True) as caught:
+        for X in model.encoded_blocks(table):
+            bounds = [model.estimator.predict_interval(X, coverage)] if coverage else []
+            rows = np.column_stack([model.estimator.predict(X), *bounds]).tolist()
+            sys.stdout.writelines(",".join(map(repr, row)) + "\n" for row in rows)
+    warn(warning.message for warning in caught)

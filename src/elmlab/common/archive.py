@@ -13,8 +13,10 @@ import numpy as np
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 
-FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 1}
+# Model files of version 2 may encode missing values as inputs of their own. Those of version 1 load as they are.
+FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 2}
 _HEADER = "header.json"
+_SIGNATURE_BYTES = 72  # the zip's first entry, up to the name of the format
 _ADVICE = {
     "table": "Delete it and run again.",
     "result": "Delete it and run again.",
@@ -30,6 +32,14 @@ def write_archive(path: str | Path, kind: str, header: Mapping[str, Any], arrays
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
                 np.lib.format.write_array(stream, np.asarray(array), version=(1, 0), allow_pickle=False)
+
+
+def starts_like_archive(path: Path, kind: str) -> bool:
+    """Whether it is such an archive or what damage has left of one, an empty file included."""
+    with path.open("rb") as stream:
+        start = stream.read(_SIGNATURE_BYTES)
+    is_cut_short = len(start) < _SIGNATURE_BYTES and (not start or start.startswith(b"PK\x03\x04"))
+    return is_cut_short or f'{{"format": "elmlab-{kind}"'.encode() in start
 
 
 def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> np.ndarray:

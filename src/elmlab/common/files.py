@@ -22,6 +22,11 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def _temporary_name(path: Path) -> Path:
+    """A name of its own, because a job may outlive a killed Snakemake and still be writing."""
+    return path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+
+
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
     """Yield a temporary name for a file or folder, which becomes `path` only if the block succeeds."""
@@ -29,8 +34,7 @@ def atomic(path: str | Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
         _remove(leftover)
-    # A name of its own, because a job may outlive a killed Snakemake and still be writing.
-    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    temporary = _temporary_name(path)
     try:
         yield temporary
         if temporary.is_dir():
@@ -41,6 +45,14 @@ def atomic(path: str | Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         _remove(temporary)
+
+
+def check_writable(path: Path) -> None:
+    """Raise the OSError that writing it would."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    probe = _temporary_name(path)
+    probe.touch()
+    probe.unlink()
 
 
 def write_text(path: str | Path, text: str) -> None:

@@ -4,16 +4,21 @@ SciPy's and scikit-learn's readers refuse those, and several of the papers' data
 """
 
 import re
-from typing import Any
+
+import pandas as pd
+import pyarrow as pa
 
 from elmlab.common.errors import InputError
 from elmlab.data import limits
-from elmlab.data.grid import Grid
-from elmlab.data.numbers import looks_numeric
+from elmlab.data.grid import RawColumn, RawTable, arrow_series
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
 _FIELD = re.compile(rf"(?:^|,)\s*((?:{_QUOTED}|[^,])*)")
+_COMMENT = re.compile(rf"({_QUOTED})|%.*")
+_WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
+_DATE_FIELDS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "EEEE": "%A"}
+_DATE_FIELDS |= {"E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f", "Z": "%z", "X": "%z"}
 
 
 def _unquote(value: str) -> str:
@@ -21,11 +26,40 @@ def _unquote(value: str) -> str:
     return re.sub(r"\\(.)", r"\1", value[1:-1]) if len(value) > 1 and value[0] == value[-1] in "'\"" else value
 
 
+def _value(field: str) -> str | None:
+    """Only a bare ? is missing."""
+    return None if field.strip() == "?" else _unquote(field)
+
+
 def _fields(line: str) -> list[str]:
     if "'" not in line and '"' not in line:
         return line.split(",") if "," in line else line.split()
     fields = _FIELD.findall(line)
-    return [_unquote(field) for field in (fields if len(fields) > 1 else re.findall(rf"{_QUOTED}|\S+", line))]
+    return fields if len(fields) > 1 else re.findall(rf"{_QUOTED}|\S+", line)
+
+
+def _strptime_format(pattern: str) -> str | None:
+    """From Java's pattern of a date; None if it has a field that strptime lacks."""
+    parts = []
+    for token in (match[0] for match in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", pattern)):
+        if not token[0].isalpha():
+            parts.append(token.strip("'").replace("%", "%%"))
+        elif directive := _DATE_FIELDS.get(token) or _DATE_FIELDS.get(token[0]):
+            parts.append(directive)
+        else:
+            return None
+    return "".join(parts)
+
+
+def _declared(name: str, declaration: str, cells: pd.Series) -> RawColumn:
+    word, _, pattern = declaration.replace("\t", " ").partition(" ")
+    if declaration.startswith("{") or word.lower() == "string":
+        return RawColumn(name, cells, "text")
+    if word.lower() != "date":
+        return RawColumn(name, cells, "number" if word.lower() in ("numeric", "real", "integer") else None)
+    date_format = _strptime_format(pattern := _unquote(pattern))
+    fault = f"has the date format {pattern!r}, which elmlab cannot read" if date_format is None else ""
+    return RawColumn(name, cells, "date", date_format=date_format or "", fault=fault)
 
 
 def _sparse_fields(line: str, defaults: list[str], number: int) -> list[str]:
@@ -34,38 +68,39 @@ def _sparse_fields(line: str, defaults: list[str], number: int) -> list[str]:
         index, _, value = field.strip().partition(" ")
         if not index.isdecimal() or int(index) >= len(row):
             raise InputError(f"line {number} has {field!r}, which is no sparse ARFF value.")
-        row[int(index)] = _unquote(value)
+        row[int(index)] = value
     return row
 
 
-def read_arff(text: str) -> Grid:
+def read_arff(text: str) -> RawTable:
     start = re.search(r"(?im)^[ \t]*@data\b.*$", text)
     if not start:
         raise InputError("it is ARFF, but has no @data line.")
-    names, defaults, lines = [], [], []
-    grid = Grid([], [], "ARFF", delimiter=",")
-    for line in text[: start.start()].split("\n"):
-        if attribute := _ATTRIBUTE.match(line.strip()):
-            name, kind = _unquote(attribute[1]), attribute[2]
-            labels = _fields(kind[1 : kind.rfind("}")]) if kind.startswith("{") else []
-            names.append(name)
-            defaults.append(labels[0] if labels else "0")
-            if kind.lower().startswith("string") or not all(map(looks_numeric, labels)):
-                grid.text_columns.add(name)
-            elif len(labels) > 2:
-                grid.warnings.append(f"The nominal column {name!r} is read as numbers, unless --categorical names it.")
-    limits.check_shape(text.count("\n", start.end()), len(names))
+    found = (_ATTRIBUTE.match(line.strip()) for line in text[: start.start()].split("\n"))
+    attributes = [(_unquote(match[1]), _without_comment(match[2])) for match in found if match]
+    # A sparse row leaves out zeros, and first labels.
+    defaults = [(_fields(kind.strip("{}")) or ["?"])[0] if kind.startswith("{") else "0" for _, kind in attributes]
+    limits.check_shape(text.count("\n", start.end()), len(attributes))
 
+    rows, n_weighted = {}, 0
     for number, line in enumerate(text[start.end() :].split("\n"), text.count("\n", 0, start.end()) + 1):
-        if "%" in line:
-            line = re.sub(rf"({_QUOTED})|%.*", r"\1", line)
-        if line := line.strip():
-            row: list[Any] = _sparse_fields(line, defaults, number) if line[0] == "{" else _fields(line)
-            if len(row) == len(names) + 1 and not row[-1]:
+        if line := _without_comment(line):
+            line, has_weight = _WEIGHT.subn("", line) if line.endswith("}") else (line, 0)
+            n_weighted += has_weight
+            row = _sparse_fields(line, defaults, number) if line.startswith("{") else _fields(line)
+            if len(row) == len(attributes) + 1 and not row[-1]:
                 row.pop()
-            if len(row) != len(names):
-                raise InputError(f"line {number} has {len(row)} values for {len(names)} attributes.")
-            grid.rows.append(row)
-            lines.append(number)
-    grid.names, grid.lines = names, lines
-    return grid
+            if len(row) != len(attributes):
+                raise InputError(f"line {number} has {len(row)} values for {len(attributes)} attributes.")
+            rows[number] = row
+    lines = pd.Index(list(rows))
+    columns = [
+        _declared(name, declaration, arrow_series(pa.array(map(_value, fields), pa.string()), lines))
+        for (name, declaration), fields in zip(attributes, zip(*rows.values(), strict=True), strict=False)
+    ]
+    warnings = [f"{n_weighted} rows have instance weights, which are ignored."] if n_weighted else []
+    return RawTable(columns, "ARFF", delimiter=",", warnings=warnings)
+
+
+def _without_comment(line: str) -> str:
+    return (_COMMENT.sub(r"\1", line) if "%" in line else line).strip()

@@ -6,11 +6,11 @@ from unicodedata import normalize
 
 import numpy as np
 
+from elmlab.data.placeholders import placeholders
 from elmlab.data.table import Column, Table
 
 _EXACT = 1e-6  # the share of the target's variance that an exact relation leaves, with rounded values
 _MAX_ROWS, _MAX_INPUTS = 5000, 500
-_PLACEHOLDERS = (-999, -9999, -99999, 9999, 99999, 999999)
 
 
 def is_label(column: Column) -> bool:
@@ -19,9 +19,17 @@ def is_label(column: Column) -> bool:
     return column.kind == "text" and len(column.categories) > max(20, 0.9 * n_present)
 
 
+def is_row_name(column: Column) -> bool:
+    """Whether every row has its own whole number or text."""
+    values = column.values
+    if column.kind not in ("number", "text") or len(values) < 3 or (values != np.rint(values)).any():
+        return False
+    return len(np.unique(values)) == len(values)
+
+
 def is_row_id(column: Column) -> bool:
     values = column.values
-    if column.kind != "number" or len(values) < 8 or (values % 1 != 0).any() or len(np.unique(values)) < len(values):
+    if column.kind != "number" or len(values) < 8 or not is_row_name(column):
         return False
     is_named_so = re.search(r"(?i)(^|[^a-z])(id|index|row|no|nr)$", column.name)
     return bool(is_named_so or np.ptp(values) < 1.2 * len(values) or (np.diff(values) > 0).all())
@@ -59,11 +67,8 @@ def audit(table: Table, target: str, inputs: list[str]) -> Iterator[str]:
         column = table[name]
         if name != target and is_row_id(column):
             yield f"The input {name!r} looks like a row id; leave it out with --drop."
-        if len({normalize("NFKC", category).casefold().rstrip(".") for category in column.categories}) < len(
-            column.categories
-        ):
+        spellings = {normalize("NFKC", category).casefold().rstrip(".") for category in column.categories}
+        if len(spellings) < len(column.categories):
             yield f"Column {name!r} has categories that differ only in case or a full stop; they are kept apart."
-        for mark in _PLACEHOLDERS if column.kind == "number" else ():
-            rest = np.abs(column.values[(column.values != mark) & ~np.isnan(column.values)])
-            if mark in column.values and rest.size and rest.max() < abs(mark) / 2:
-                yield f"Column {name!r} has the value {mark}; if that means missing, pass --missing={mark}."
+        for mark in map(column.spelled, placeholders(column)):
+            yield f"Column {name!r} has the value {mark}; if that means missing, pass --missing={mark}."

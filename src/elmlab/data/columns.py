@@ -1,169 +1,91 @@
 """Give each column its type.
 
 A cell such as 1,234 or 01/02/2024 has a reading under each of two conventions. A column keeps those that explain all
-its cells. Where that leaves two, the other columns decide; where they cannot, the user is asked.
+its cells. Where that leaves two, the other columns may decide; where they cannot, the user is asked.
 """
 
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from elmlab.common.errors import InputError
-from elmlab.data import dates, numbers
-from elmlab.data.grid import RawValue, ReadOptions
-from elmlab.data.layout import as_text
+from elmlab.data.decimal_marks import Evidence, could_be_lists
+from elmlab.data.drafts import Draft, Drafter, where
+from elmlab.data.grid import RawColumn
+from elmlab.data.options import ReadOptions
 from elmlab.data.table import Column
 
-_THOUSANDS_OR_DECIMALS = re.compile(r"\s*[-+]?(?:[1-9]\d{0,2}\.\d{3}|\d+)\s*")
+_MARK_NAMES = {".": "point", ",": "comma"}
 
 
 @dataclass(frozen=True)
-class _Kind:
-    readings: Callable[[RawValue], dict[str, float]]
-    conventions: tuple[str, str]
-    option: str  # the field of ReadOptions that names the convention
+class Conventions:
+    """What a file has shown of its way of writing, which settles a later file of the same kind."""
 
-    @property
-    def advice(self) -> str:
-        return " or ".join(f"--{self.option.replace('_', '-')} '{name}'" for name in self.conventions)
-
-
-_KINDS = {
-    "number": _Kind(numbers.readings, (".", ","), "decimal"),
-    "date": _Kind(dates.readings, ("dmy", "mdy"), "date_order"),
-}
-
-
-@dataclass(frozen=True)
-class _Draft:
-    name: str
-    kind: str
-    cells: tuple[RawValue, ...]
-    candidates: dict[str, np.ndarray]  # the values under each convention that explains every cell
+    decimal: str | None = None
+    date_order: str | None = None
+    delimiter: str = ""
 
 
 class ColumnTyper:
-    def __init__(self, lines: list[int], options: ReadOptions, warnings: list[str]) -> None:
-        self._lines, self._options, self._warnings = lines, options, warnings
-        self._marks = numbers.MISSING_MARKS | {as_text(str(mark)).casefold() for mark in options.missing}
-        self.conventions: dict[str, str] = {}  # what the file proved, by option
+    def __init__(self, options: ReadOptions, delimiter: str, warnings: list[str]) -> None:
+        self._options, self._warnings, self._drafter = options, warnings, Drafter(options, warnings)
+        self.conventions = Conventions(options.decimal, options.date_order, delimiter)
 
-    def type_all(
-        self,
-        columns: Iterable[tuple[str, tuple[RawValue, ...], str | None]],
-        presumed: dict[str, str],
-        delimiter: str | None,
-    ) -> list[Column]:
-        """Each column comes as name, cells and its kind if that is known. `presumed` settles what the file does not."""
-        drafts = [self._draft(*column) for column in columns]
-        for kind_name, kind in _KINDS.items():
-            typed = [d for d in drafts if isinstance(d, _Draft) and d.kind == kind_name]
-            proven = {next(iter(draft.candidates)) for draft in typed if len(draft.candidates) == 1}
-            if len(proven) == 1:
-                self.conventions[kind.option] = proven.pop()
-        known = presumed | self.conventions
-        return [self._settle(draft, known, delimiter) if isinstance(draft, _Draft) else draft for draft in drafts]
+    def type_all(self, columns: Iterable[tuple[RawColumn, str | None]], presumed: Conventions) -> list[Column]:
+        """Each column comes with its kind, if that is known."""
+        drafts = [self._drafter.draft(column, kind) for column, kind in columns]
+        proofs = [(d, next(iter(d.candidates))) for d in drafts if isinstance(d, Draft) and len(d.candidates) == 1]
+        delimiter = self.conventions.delimiter
+        evidence = Evidence.of(
+            [(mark, d.sample) for d, mark in proofs if d.kind == "number" and not could_be_lists(d.sample)],
+            delimiter,
+            # Another kind of file may well have another decimal mark.
+            self._options.decimal or (presumed.decimal if presumed.delimiter == delimiter else None),
+        )
+        orders = {order for draft, order in proofs if draft.kind == "date"}
+        date_order = orders.pop() if len(orders) == 1 else None if orders else presumed.date_order
+        decimal = evidence.strong or (next(iter(evidence.seen)) if len(evidence.seen) == 1 else None)
+        self.conventions = replace(
+            self.conventions,
+            decimal=self._options.decimal or decimal,
+            date_order=self._options.date_order or date_order,
+        )
+        return [self._settle(draft, evidence) if isinstance(draft, Draft) else draft for draft in drafts]
 
-    def _where(self, name: str, cells: tuple[RawValue, ...], cell: RawValue) -> str:
-        return f"line {self._lines[cells.index(cell)]} has {as_text(cell)[:60]!r} in column {name!r}"
-
-    def _plain_numbers(self, cells: tuple[RawValue, ...]) -> dict[str, np.ndarray] | None:
-        """The common case, at C speed."""
-        if self._options.missing or self._options.decimal == ",":
-            return None
-        try:
-            values = np.array(cells, dtype=np.float64)
-        except ValueError:
-            return None
-        texts = [cell for cell in cells if isinstance(cell, str)]
-        joined = "".join(texts)
-        if np.isinf(values).any() or "_" in joined:
-            return None
-        if "." not in joined:
-            return {".": values, ",": values}
-        return None if all(map(_THOUSANDS_OR_DECIMALS.fullmatch, texts)) else {".": values}
-
-    def _draft(self, name: str, cells: tuple[RawValue, ...], known_kind: str | None) -> _Draft | Column:
-        if known_kind in (None, "number") and (plain := self._plain_numbers(cells)):
-            return _Draft(name, "number", cells, plain)
-        counts = {cell: n for cell, n in Counter(cells).items() if not numbers.is_missing(cell, self._marks)}
-        for kind_name, kind in _KINDS.items():
-            if known_kind not in (None, kind_name):
-                continue
-            readings = {cell: kind.readings(cell) for cell in counts}
-            n_read = sum(n for cell, n in counts.items() if readings[cell])
-            if known_kind or 2 * n_read >= sum(counts.values()):
-                return _Draft(name, kind_name, cells, self._candidates(name, cells, readings, kind_name, known_kind))
-            if sum(map(bool, readings.values())) > 10:
-                self._warnings.append(f"Column {name!r} mixes {kind_name}s and words, and is read as categories.")
-        texts = {cell: as_text(cell) for cell in counts}
-        categories = sorted(set(texts.values()))
-        codes = {category: code for code, category in enumerate(categories)}
-        return Column(name, "text", np.array([codes.get(texts.get(cell), np.nan) for cell in cells], float), categories)  # type: ignore[arg-type]
-
-    def _candidates(
-        self,
-        name: str,
-        cells: tuple[RawValue, ...],
-        readings: dict[RawValue, dict[str, float]],
-        kind_name: str,
-        known: str | None,
-    ) -> dict[str, np.ndarray]:
-        kind = _KINDS[kind_name]
-        for cell, values in readings.items():
-            if not values or not np.isfinite(next(iter(values.values()))):
-                otherwise = "" if known else f", or pass --categorical {name!r} to read the column as text"
-                raise InputError(
-                    f"{self._where(name, cells, cell)}, which otherwise holds {kind_name}s. Mend it, or pass "
-                    f"--missing {as_text(cell)[:60]!r} to read it as missing{otherwise}."
-                )
-        if kind_name == "date" and (short := next(filter(dates.has_short_year, readings), None)):
+    def _settle(self, draft: Draft, evidence: Evidence) -> Column:
+        name, cells = draft.column.name, draft.column.cells
+        if draft.may_be_lists and evidence.likely != ",":
             self._warnings.append(
-                f"The last number is read as a year from 1969 to 2068 where {self._where(name, cells, short)}."
+                f"Column {name!r} looks like lists such as {next(c for c in draft.sample if ',' in c)!r}, and is read "
+                "as categories; --decimal ',' reads it as numbers."
             )
-        percents = [cell for cell in readings if "%" in str(cell)]
-        if 0 < len(percents) < len(readings):
-            self._warnings.append(f"Only some cells are divided by 100: {self._where(name, cells, percents[0])}.")
-        chosen = getattr(self._options, kind.option)
-        misfits = {
-            c: [cell for cell in readings if c not in readings[cell]]
-            for c in ([chosen] if chosen else kind.conventions)
-        }
-        if all(misfits.values()):
-            convention = min(misfits, key=lambda c: len(misfits[c]))
-            raise InputError(
-                f"{self._where(name, cells, misfits[convention][0])}, which does not fit "
-                f"--{kind.option.replace('_', '-')} '{convention}' as the column is otherwise read. Mend it."
-            )
-        return {
-            convention: np.array([readings[cell][convention] if cell in readings else np.nan for cell in cells])
-            for convention, misfit in misfits.items()
-            if not misfit
-        }
-
-    def _settle(self, draft: _Draft, known: dict[str, str], delimiter: str | None) -> Column:
-        kind, (first, *others) = _KINDS[draft.kind], draft.candidates.values()
-        differing = np.flatnonzero(np.abs(first - (others[0] if others else first)) > 0)
+            return self._drafter.text(draft.column)
+        first, *others = draft.candidates.values()
+        differing = np.flatnonzero(np.abs(first - others[0]) > 0) if others else np.empty(0, int)
         if not len(differing):
-            return Column(draft.name, draft.kind, first)
-        cell, convention = draft.cells[differing[0]], known.get(kind.option)
-        where = self._where(draft.name, draft.cells, cell)
-        if not convention and draft.kind == "number":
-            # Files with decimal commas are parted by semicolons, hardly ever by commas.
-            if delimiter != ";" and "," not in str(cell):
-                convention = "."
-                if delimiter != "," and (np.abs(first) >= 100).any() and (first == others[0]).any():
-                    self._warnings.append(
-                        f"The point is read as a decimal mark where {where}; --decimal ',' changes that."
-                    )
-            elif delimiter == ",":
-                convention = "."
-                self._warnings.append(
-                    f"The comma is read as a thousands mark where {where}; --decimal ',' changes that."
-                )
+            return self._drafter.finish(name, draft.kind, first)
+        place = where(name, cells, differing[0])
+        if draft.kind == "date":
+            convention, advice = self.conventions.date_order, "--date-order 'dmy' or --date-order 'mdy'"
+        else:
+            convention = self._decimal_mark(draft, cells.iloc[differing[0]], evidence, place)
+            advice = "--decimal '.' or --decimal ','"
         if not convention:
-            raise InputError(f"{where}, which can be read in two ways; settle it with {kind.advice}.")
-        return Column(draft.name, draft.kind, draft.candidates[convention])
+            raise InputError(f"{place}, which can be read in two ways; settle it with {advice}.")
+        return self._drafter.finish(name, draft.kind, draft.candidates[convention])
+
+    def _decimal_mark(self, draft: Draft, cell: str, evidence: Evidence, place: str) -> str | None:
+        decimal, is_doubtful = evidence.mark_for(cell)
+        if not (evidence.seen or evidence.presumed or evidence.delimiter == ","):
+            # 950 beside 1.200 suggests thousands.
+            as_point, as_comma = draft.candidates["."], draft.candidates[","]
+            is_doubtful |= bool(((as_point == as_comma) & (np.abs(as_point) >= 100)).any())
+        if decimal and is_doubtful:
+            mark, other = "," if "," in cell else ".", "." if decimal == "," else ","
+            role = "decimal" if mark == decimal else "thousands"
+            self._warnings.append(
+                f"The {_MARK_NAMES[mark]} is read as a {role} mark where {place}; --decimal '{other}' changes that."
+            )
+        return decimal

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-from elmlab.data.grid import RawValue
+from elmlab.data.cells import RawValue
 
+SECONDS_A_DAY = 86_400
 _EPOCH = datetime(1970, 1, 1)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?"
@@ -38,13 +39,25 @@ _CALENDAR = _FixedCentury()
 
 
 def _days(text: str, day_first: bool) -> float:
+    if at_midnight := re.fullmatch(r"(.+[T ])24:00(?::00)?(.*)", text):  # the end of that day
+        return _days(f"{at_midnight[1]}00:00{at_midnight[2]}", day_first) + 1
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         moment = parser.parse(text, _CALENDAR, default=_EPOCH, dayfirst=day_first)
-    if moment.tzinfo:
-        moment = moment.astimezone(UTC).replace(tzinfo=None)
-    return (moment - _EPOCH).total_seconds() / 86400
+    return _since_1970(moment)
+
+
+def _since_1970(moment: datetime) -> float:
+    return (moment - (_EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH)).total_seconds() / SECONDS_A_DAY
+
+
+def in_format(text: str, date_format: str) -> float:
+    return _since_1970(datetime.strptime(text, date_format))
+
+
+def is_time_of_day(cell: str) -> bool:
+    return bool(re.fullmatch(_TIME, cell, re.IGNORECASE) and readings(cell))
 
 
 def readings(cell: RawValue) -> dict[str, float]:

@@ -4,18 +4,26 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import chain, dropwhile, islice, zip_longest
 from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 
 from elmlab.common.errors import InputError
 from elmlab.data import limits
-from elmlab.data.grid import Grid
+from elmlab.data.grid import Grid, arrow_series
 from elmlab.data.numbers import looks_numeric
 
 _ONE_COLUMN = "\x1f"
 _DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space", _ONE_COLUMN: "nothing"}
 _END = "\x1e"  # A record of its own after the last line, unless an open quote swallows it.
-_SAMPLE_CHARACTERS, _SAMPLE_RECORDS = 1 << 20, 300
+_SAMPLE_BYTES, _SAMPLE_RECORDS = 1 << 20, 300
+_TITLE_LINES = 2  # So few lines without a # may be just a title and the header.
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -38,15 +46,8 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     raise InputError(f"line {line} opens a quote that is never closed, or has a field of over 128 kB.")
 
 
-def _fitness(sample: str, delimiter: str) -> float:
-    """High if the delimiter gives the lines one length, and gives numbers."""
-    records = []
-    try:
-        for _, record in islice(_records(sample, delimiter), _SAMPLE_RECORDS):
-            if any(record) and not record[0].startswith("#"):
-                records.append(record)
-    except InputError:  # The sample may end inside a quote.
-        pass
+def _fitness(records: list[list[str]], delimiter: str) -> float:
+    """High if the delimiter gives the lines one length, gives numbers, and parts the header's words too."""
     if not records:
         return -1
     length, n_regular = Counter(map(len, reversed(records))).most_common(1)[0]
@@ -55,34 +56,91 @@ def _fitness(sample: str, delimiter: str) -> float:
     numeric = sum(len(cell) for cell in cells if looks_numeric(cell)) / max(1, sum(map(len, cells)))
     if delimiter == _ONE_COLUMN:
         return 2 * numeric
-    return n_regular / len(records) + numeric if length > 1 and (numeric or delimiter != " ") else -1
+    if length == 1 or (delimiter == " " and not numeric):
+        return -1
+    # Spaces also stand inside names and values, so they lose against any mark that parts every line alike.
+    table = list(dropwhile(lambda record: len(record) != length, records))
+    has_header = len(table) > 1 and not any(map(looks_numeric, table[0]))
+    parts_all = delimiter != " " and has_header and all(len(record) == length for record in table)
+    return n_regular / len(records) + numeric + parts_all
 
 
-def read_delimited(text: str, delimiter: str | None, decimal: str | None) -> Grid:
-    if declared := re.match(r'(?i)"?sep=(.)"?.*', text):  # Excel's own hint
-        text, delimiter = text[declared.end() :], delimiter or declared[1]
-    if delimiter is None:
-        candidates = [mark for mark in _DELIMITERS if mark != decimal or '"' in text]
-        delimiter = max(candidates, key=lambda candidate: _fitness(text[:_SAMPLE_CHARACTERS], candidate))
-    else:
-        delimiter = ({name: mark for mark, name in _DELIMITERS.items()} | {"\\t": "\t"}).get(delimiter, delimiter)
-        if len(delimiter) != 1 or delimiter in '"\n':
-            raise InputError(f"--delimiter must be one character, tab or space, not {delimiter!r}.")
+def _score(sample: str, delimiter: str) -> float:
+    """Lines that start with # may be comments, or rows whose first column is like #1."""
+    everything = []
+    with suppress(InputError):  # The sample may end inside a quote.
+        for _, record in islice(_records(sample, delimiter), _SAMPLE_RECORDS):
+            if any(record):
+                everything.append(record)
+    uncommented = [record for record in everything if not record[0].startswith("#")]
+    has_plain_rows = len(uncommented) > _TITLE_LINES or everything[-1:] == uncommented[-1:]
+    return _fitness(uncommented if has_plain_rows else everything, delimiter)
 
-    n_lines = text.count("\n") + 1
-    if delimiter == " ":  # Columns may be padded, so spaces cannot be counted.
-        width = max((len(line.split()) for line in text[:_SAMPLE_CHARACTERS].split("\n")[-3:]), default=1)
-    else:
-        width = text.count(delimiter) // n_lines + 1
-    limits.check_shape(n_lines, width)
-    lines, rows = [], []
-    for line, record in _records(text, delimiter):
-        lines.append(line)
-        rows.append(record)
-    description = f"text, fields parted by {_DELIMITERS.get(delimiter, repr(delimiter))}"
-    grid = Grid(rows, lines, description, delimiter=delimiter)  # type: ignore[arg-type]
-    if '"' in text and (long := [n for n, row in zip(lines, rows, strict=True) if any("\n" in cell for cell in row)]):
+
+def _delimiter(text: bytes, given: str | None, decimal: str | None) -> str:
+    if given is None:
+        sample = text[:_SAMPLE_BYTES].decode(errors="ignore")
+        candidates = [mark for mark in _DELIMITERS if mark != decimal or b'"' in text]
+        return max(candidates, key=lambda candidate: _score(sample, candidate))
+    delimiter = ({name: mark for mark, name in _DELIMITERS.items()} | {"\\t": "\t"}).get(given, given)
+    if len(delimiter) != 1 or delimiter in '"\n':
+        raise InputError(f"--delimiter must be one character, tab or space, not {given!r}.")
+    return delimiter
+
+
+def _read_regular(text: bytes, delimiter: str) -> list[pa.ChunkedArray] | None:
+    """The columns, by Arrow, if every line is one record and all have the same fields."""
+    has_odd_quotes = b'"' in text and (b' "' in text or text.count(b'"') % 2)
+    if delimiter == " " or not delimiter.isascii() or has_odd_quotes:
+        return None
+    first_line = text[:_SAMPLE_BYTES].partition(b"\n")[0]
+    names = list(map(str, range(first_line.count(delimiter.encode()) + 1)))  # at least as many as it has fields
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text),
+            arrow_csv.ReadOptions(autogenerate_column_names=True),
+            arrow_csv.ParseOptions(delimiter=delimiter),
+            arrow_csv.ConvertOptions(column_types={f"f{name}": pa.string() for name in names}),
+        )
+    except pa.ArrowInvalid:
+        return None
+    end = text[-_SAMPLE_BYTES:]
+    n_lines = text.count(b"\n") + 1 - (len(end) - len(end.rstrip(b"\n")))
+    return table.columns if table.num_rows == n_lines and table.num_columns <= len(names) else None
+
+
+def _read_irregular(text: str, delimiter: str, grid: Grid) -> tuple[list[pa.Array], pd.Index]:
+    records = dict(_records(text, delimiter))
+    grid.n_fields = np.array(list(map(len, records.values())), int)
+    limits.check_shape(len(records), int(grid.n_fields.max(initial=0)))
+    if '"' in text and (long := [line for line, row in records.items() if any("\n" in cell for cell in row)]):
         grid.warnings.append(
             f"A quoted field runs on from line {long[0]}; if that quote is a stray one, rows are lost in it."
+        )
+    return [pa.array(cells) for cells in zip_longest(*records.values(), fillvalue="")], pd.Index(list(records))
+
+
+def read_delimited(text: bytes, delimiter: str | None, decimal: str | None) -> Grid:
+    """`text` is UTF-8, with lines that end in a line feed."""
+    if declared := re.match(rb'(?i)"?sep=([ -~\t])"?.*', text):  # Excel's own hint
+        text, delimiter = text[declared.end() :], delimiter or declared[1].decode()
+    delimiter = _delimiter(text, delimiter, decimal)
+    n_lines = text.count(b"\n") + 1
+    if delimiter == " ":  # Columns may be padded, so spaces cannot be counted.
+        width = max((len(line.split()) for line in text[:_SAMPLE_BYTES].split(b"\n")[-3:]), default=1)
+    else:
+        width = text.count(delimiter.encode()) // n_lines + 1
+    limits.check_shape(n_lines, width)
+
+    grid = Grid([], np.empty(0), f"text, fields parted by {_DELIMITERS.get(delimiter, repr(delimiter))}", delimiter)
+    if columns := _read_regular(text, delimiter):
+        lines, grid.n_fields = pd.RangeIndex(1, len(columns[0]) + 1), np.full(len(columns[0]), len(columns))
+    else:
+        columns, lines = _read_irregular(text.decode(), delimiter, grid)
+    has_padding = not text.isascii() or any(space in text for space in b" \t" if chr(space) != delimiter)
+    while columns:  # One at a time, so that no second copy of the table is made.
+        cells = columns.pop(0)
+        grid.columns.append(
+            arrow_series(pc.utf8_trim_whitespace(cells) if has_padding or delimiter == " " else cells, lines)
         )
     return grid

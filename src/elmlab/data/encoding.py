@@ -2,17 +2,27 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from elmlab.common.errors import InputError, nearest
+from elmlab.data import dates, numbers
+from elmlab.data.cells import is_mark
 from elmlab.data.table import Column, Table
+
+BLANK = ""  # the category of missing text
+_MOST_LEVELS = 20
+_AS_NUMBERS = {"true": "1", "false": "0"}
+_EXACT_UP_TO = 2**53
 
 
 @dataclass(frozen=True)
 class ColumnEncoding:
     """A missing number becomes `fill`. Text becomes an indicator a category, or its rank if `ordinal`.
 
-    Missing or unseen text gets the categories' `shares`: all zeros would lie outside anything seen in training.
+    Missing text is a category like any other. Text that training never saw gets the categories' `shares`: all zeros
+    would lie outside anything seen.
     """
 
     name: str
@@ -21,59 +31,93 @@ class ColumnEncoding:
     categories: list[str] = field(default_factory=list)
     shares: list[float] = field(default_factory=list)
     ordinal: bool = False
+    marks_gaps: bool = False  # A second input says where the number is missing.
 
     @property
     def width(self) -> int:
-        return len(self.categories) if self.kind == "text" and not self.ordinal else 1
+        return len(self.categories) if self.kind == "text" and not self.ordinal else 1 + self.marks_gaps
 
-    def places(self, column: Column) -> list[int]:
-        """Of the column's categories among ours; -1 for one that was not seen."""
+    def places(self, categories: Iterable[str]) -> list[int]:
+        """Of these categories among ours; -1 for one that was not seen. A respelled one matches if that is clear."""
         exact = {category: place for place, category in enumerate(self.categories)}
-        loose = {_loosely(category): place for category, place in exact.items()}
-        return [exact.get(category, loose.get(_loosely(category), -1)) for category in column.categories]
+        return [exact[c] if c in exact else self._respelled.get(_meaning(c), -1) for c in categories]
+
+    @cached_property
+    def _respelled(self) -> dict[object, int]:
+        places: dict[object, int] = {}
+        for place, meaning in enumerate(map(_meaning, self.categories)):
+            places[meaning] = -1 if meaning in places else place
+        return places
 
     def positions(self, column: Column) -> np.ndarray:
-        """Each row's place in `categories`; -1 where it is missing or was not seen."""
-        return np.array([*self.places(column), -1])[np.nan_to_num(column.values, nan=-1).astype(int)]
+        """Each row's place in `categories`, or -1."""
+        return np.array(self.places([*column.categories, BLANK]))[np.nan_to_num(column.values, nan=-1).astype(int)]
 
     def encode(self, column: Column) -> np.ndarray:
         if self.kind != "text":
-            return np.where(np.isnan(column.values), self.fill, column.values)[:, None]
+            gaps = np.isnan(column.values)
+            filled = np.where(gaps, self.fill, column.values)
+            return np.column_stack([filled, gaps]) if self.marks_gaps else filled[:, None]
         positions = self.positions(column)[:, None]
-        return (
-            positions + 1.0
-            if self.ordinal
-            else np.where(positions < 0, self.shares, positions == np.arange(self.width))
-        )
+        if self.ordinal:
+            return positions + 1.0
+        return np.where(positions < 0, self.shares, positions == np.arange(self.width))
 
 
-def _loosely(category: str) -> str:
-    """TRUE is True, and 2.0 is 2, when another program has saved the file."""
-    return category.casefold().removesuffix(".0")
+def _meaning(category: str) -> object:
+    """What is left of a category after another program has saved it: 01234 is 1234, TRUE is 1, and NA is blank."""
+    if is_mark(category):
+        return BLANK
+    text = _AS_NUMBERS.get(category.casefold(), category)
+    readings = numbers.readings(text)
+    if readings and abs(value := readings.get(".", readings.get(",", 0))) < _EXACT_UP_TO:
+        return value
+    days = set(dates.readings(text).values())
+    return ("date", days.pop()) if len(days) == 1 else text.casefold()
+
+
+def _has_levels(present: np.ndarray) -> bool:
+    """Whether numbers repeat as a factor's do. A gap that is filled with one of them could not be told from it."""
+    return 0 < len(np.unique(present)) <= min(_MOST_LEVELS, len(present) // 2)
 
 
 def encoded_width(column: Column) -> int:
-    """The most inputs that the column can become, whichever rows the encoding is learned from."""
-    return len(column.categories) or 1
+    """How many inputs the column becomes."""
+    return _learn(column).width if column.kind == "text" or np.isnan(column.values).any() else 1
+
+
+def _learn(column: Column) -> ColumnEncoding:
+    gaps = np.isnan(column.values)
+    if column.kind == "text":
+        codes, counts = np.unique(np.where(gaps, -1, column.values).astype(int), return_counts=True)
+        seen = [BLANK if code < 0 else column.categories[code] for code in codes]
+        return ColumnEncoding(column.name, "text", categories=seen, shares=(counts / counts.sum()).tolist())
+    present = column.values[~gaps]
+    fill = float(np.median(present)) if present.size else 0.0
+    return ColumnEncoding(column.name, column.kind, fill, marks_gaps=bool(gaps.any()) and _has_levels(present))
 
 
 def learn_encoding(
     table: Table, inputs: Iterable[str], category_codes: Mapping[str, list[str]] | None = None
 ) -> list[ColumnEncoding]:
     """`category_codes` lists, for a text column, the categories to code as 1, 2, ... in one input."""
-    encodings = []
-    for name in inputs:
-        column = table[name]
-        present = column.values[~np.isnan(column.values)]
-        if category_codes and name in category_codes:
-            encodings.append(ColumnEncoding(name, "text", categories=category_codes[name], ordinal=True))
-        elif column.kind == "text":
-            codes, counts = np.unique(present.astype(int), return_counts=True)
-            seen = [column.categories[code] for code in codes]
-            encodings.append(ColumnEncoding(name, "text", categories=seen, shares=(counts / counts.sum()).tolist()))
-        else:
-            encodings.append(ColumnEncoding(name, column.kind, float(np.median(present)) if present.size else 0.0))
-    return encodings
+    codes = category_codes or {}
+    return [
+        ColumnEncoding(name, "text", categories=codes[name], ordinal=True) if name in codes else _learn(table[name])
+        for name in inputs
+    ]
+
+
+def check_category_codes(table: Table, inputs: list[str], category_codes: Mapping[str, list[str]]) -> None:
+    for name, categories in category_codes.items():
+        if name not in inputs:
+            raise InputError(f"category_codes names {name!r}, which is no input; {nearest(name, inputs)}")
+        if table[name].kind != "text":
+            raise InputError(f"category_codes names {name!r}, which holds {table[name].kind}s; list it as categorical.")
+        found = table[name].categories
+        places = ColumnEncoding(name, "text", categories=categories).places(found)
+        if unlisted := [c for c, place in zip(found, places, strict=True) if place < 0 and not is_mark(c)]:
+            raise InputError(f"category_codes for {name!r} lacks {', '.join(map(repr, unlisted[:5]))}, which it has.")
 
 
 def encode(table: Table, encodings: list[ColumnEncoding]) -> np.ndarray:

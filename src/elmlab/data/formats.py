@@ -4,15 +4,18 @@ import gzip
 import re
 import zlib
 from pathlib import Path
+from typing import Any
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from elmlab.common.errors import InputError
 from elmlab.data import limits
 from elmlab.data.arff import read_arff
-from elmlab.data.binary_formats import read_parquet, read_workbook
 from elmlab.data.delimited import read_delimited
-from elmlab.data.grid import Grid, ReadOptions
+from elmlab.data.grid import Grid, RawTable
+from elmlab.data.options import ReadOptions
+from elmlab.data.parquet import read_parquet
+from elmlab.data.workbooks import read_workbook
 
 _OTHER_FORMATS = {b"%PDF": "a PDF", b"BZh9": "bzip2", b"\xfd7zXZ": "xz", b"\x1f\x8b": "gzipped twice", b'{"': "JSON"}
 
@@ -33,22 +36,16 @@ def _content(path: Path) -> bytes:
         raise InputError(f"its gzip packing is damaged ({error}).") from error
 
 
-def _decode(content: bytes, encoding: str | None) -> str:
-    if encoding:
-        try:
-            return content.decode(encoding)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"--encoding {encoding} does not fit ({error}).") from error
-    likely = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
-    match = from_bytes(content, cp_isolation=likely, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
-        raise InputError(
-            "it is not text in UTF-8, UTF-16 or Windows-1252; name its encoding, as in --encoding utf-16-le."
-        )
-    return str(match)
+def _decoded(content: bytes, encoding: str | None) -> str:
+    if not encoding:  # A byte-order mark decides; else valid UTF-8 is UTF-8.
+        return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    try:
+        return content.decode(encoding)
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"--encoding {encoding} does not fit ({error}).") from error
 
 
-def read_grid(path: Path, options: ReadOptions) -> Grid:
+def read_file(path: Path, options: ReadOptions) -> Grid | RawTable:
     content = _content(path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(content, options.sheet)
@@ -60,7 +57,18 @@ def read_grid(path: Path, options: ReadOptions) -> Grid:
         if content.startswith(magic):
             raise InputError(f"it is {name}; save it as CSV, xlsx, ARFF or Parquet.")
     limits.check_text(content)
-    text = _decode(content, options.encoding).lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    if re.search(r"(?im)^[ \t]*@attribute\s", text[: 1 << 20]):
-        return read_arff(text)
+    # One name for every stage, so that no more than two copies are alive at once.
+    text: Any = _decoded(content, options.encoding)
+    del content
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    text = text.encode(errors="replace")
+    if b"\0" in text:
+        raise InputError(
+            "it is not text in UTF-8, UTF-16 or Windows-1252; name its encoding, as in --encoding utf-16-le."
+        )
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n")
+        text = text.replace(b"\r", b"\n")
+    if re.search(rb"(?im)^[ \t]*@attribute\s", text[: 1 << 20]):
+        return read_arff(text.decode())
     return read_delimited(text, options.delimiter, options.decimal)

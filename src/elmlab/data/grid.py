@@ -1,32 +1,67 @@
-"""What every file format is first read into, and the options that settle what a file leaves open."""
+"""What a file is first read into. A column of cells is a Series whose index has their lines, for messages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-RawValue = str | float  # A float is a number that the format itself had typed.
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from elmlab.data.cells import RawValue
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """Named as in the config; on the command line they have dashes."""
-
-    sheet: str | int | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    header_line: int | None = None  # 0 if there is none
-    date_order: str | None = None
-    missing: Sequence[Any] = ()
-    categorical: Sequence[Any] = ()
+def arrow_series(cells: pa.Array | pa.ChunkedArray, lines: pd.Index) -> pd.Series:
+    """Without a copy, and without a Python object a cell."""
+    return pd.Series(pd.arrays.ArrowExtensionArray(cells), lines, copy=False)
 
 
 @dataclass
 class Grid:
-    rows: list[list[RawValue]]
-    lines: Sequence[int]  # each row's place in the file, for messages
+    """Text or a sheet, in which the table has yet to be found. Cells are stripped, and a blank one is ""."""
+
+    columns: list[pd.Series]
+    n_fields: np.ndarray  # of each row, before short ones were padded
     description: str
-    names: list[str] | None = None  # if the format declares them
-    delimiter: str | None = None
-    text_columns: set[str] = field(default_factory=set)
+    delimiter: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+    def line(self, position: int) -> int:
+        return int(self.columns[0].index[position])
+
+    def rows(self, positions: np.ndarray) -> list[list[RawValue]]:
+        padded = zip(*(cells_at(column, positions).tolist() for column in self.columns), strict=True)
+        return [list(row[:n]) for row, n in zip(padded, self.n_fields[positions], strict=True)]
+
+    def rows_equal_to(self, row: Iterable[RawValue], positions: np.ndarray) -> np.ndarray:
+        """Those of `positions` that start with these cells."""
+        for column, cell in zip(self.columns, row, strict=False):
+            if len(positions):
+                positions = positions[(cells_at(column, positions) == cell).to_numpy(bool)]
+        return positions
+
+
+def cells_at(column: pd.Series, positions: np.ndarray) -> pd.Series:
+    """`positions` rise. Where they have no gap, nothing is copied."""
+    has_no_gap = len(positions) and positions[-1] - positions[0] == len(positions) - 1
+    return column.iloc[positions[0] : positions[-1] + 1] if has_no_gap else column.iloc[positions]
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    name: str
+    cells: pd.Series
+    # What the format declares:
+    kind: str | None = None
+    values: np.ndarray | None = None  # if it has typed them too
+    date_format: str = ""  # for strptime
+    fault: str = ""  # why the column cannot be read; an error only if it is wanted
+
+
+@dataclass
+class RawTable:
+    columns: Sequence[RawColumn]
+    description: str
+    header: str = "declared by the format"  # where the names came from, in words
+    has_names: bool = True
+    delimiter: str = ""
     warnings: list[str] = field(default_factory=list)

@@ -3,22 +3,13 @@
 import re
 from functools import lru_cache
 
-from elmlab.data.grid import RawValue
-
-MISSING_MARKS = frozenset(
-    "na n/a n.a. nan -nan null none nil missing <na> nat \\n ? - -- --- . \N{EN DASH} \N{EM DASH} "
-    "#n/a #na #div/0! #value! #ref! #num! #name? #null!".split()
-) | {""}
+from elmlab.data.cells import RawValue, tidy
 
 _CURRENCY = r"(?:[$€£¥₹]|R\$|US\$|USD|EUR|GBP|CHF)"
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])?(?:{_CURRENCY} ?)?(?P<inner_sign>[-+])? ?(?P<digits>[.,]?[0-9][0-9.,' ]*?)"
     rf"(?:(?:[eE]|[dD](?=[-+]))(?P<exponent>[-+]?[0-9]+))?"
     rf"(?P<late_minus>-)? ?(?:(?P<percent>%)|{_CURRENCY})?(?(open)\))"
-)
-_PLAIN_SIGNS = str.maketrans(
-    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'", "\u200b": "", "\ufeff": ""}
-    | dict.fromkeys("\xa0\u202f\u2009", " ")
 )
 # By decimal mark. Thousands come in threes, or in India's twos before the last three.
 _DIGITS = {
@@ -30,15 +21,7 @@ _DIGITS = {
 }
 
 
-def tidy(text: str) -> str:
-    return " ".join(text.translate(_PLAIN_SIGNS).split())
-
-
-def is_missing(cell: RawValue, marks: frozenset[str] = MISSING_MARKS) -> bool:
-    return cell != cell if isinstance(cell, float) else tidy(cell).casefold() in marks
-
-
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096, typed=True)
 def readings(cell: RawValue) -> dict[str, float]:
     """The cell's value under each decimal mark that can explain it."""
     if isinstance(cell, float):

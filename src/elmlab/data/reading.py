@@ -1,58 +1,99 @@
 """Read any supported file into a typed table: format, then layout, then the columns' types."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from elmlab.common.errors import InputError, nearest
-from elmlab.data.columns import ColumnTyper
-from elmlab.data.formats import read_grid
-from elmlab.data.grid import ReadOptions
-from elmlab.data.layout import find_layout, name_key
+from elmlab.data import numbers
+from elmlab.data.cells import as_text, folded, is_mark
+from elmlab.data.columns import ColumnTyper, Conventions
+from elmlab.data.formats import read_file
+from elmlab.data.grid import Grid, RawColumn
+from elmlab.data.layout import find_table
+from elmlab.data.options import ColumnName, ReadOptions
 from elmlab.data.table import Table
+
+_MANY_LABELS = 2  # Two labels come to the same, whether they are numbers or categories.
 
 
 class TableFile:
     """A file whose columns have been found but not yet typed, so that those which are left out cannot fail."""
 
     def __init__(self, path: Path, options: ReadOptions, wanted: Collection[object], every_row: bool = False) -> None:
-        self._options, self._grid = options, read_grid(path, options)
-        self._layout = find_layout(self._grid, options.header_line, list(map(str, wanted)), every_row)
-        self._grid.rows = []
-        self.names, self.has_names = list(self._layout.names), self._layout.has_names
-        self.description = f"{self._grid.description}; header: {self._layout.header}"
-        self.conventions: dict[str, str] = {}
+        """`wanted` are names that the header should have. With `every_row`, no line of the table is skipped."""
+        content = read_file(path, options)
+        if isinstance(content, Grid):
+            content = find_table(content, options.header_line, list(map(str, wanted)), every_row)
+        if not content.columns or not len(content.columns[0].cells):
+            raise InputError("it has no rows of data.")
+        self._options, self._raw = options, content
+        self.names, self.has_names = self._unique_names(), content.has_names
+        self.description = f"{content.description}; header: {content.header}"
+        self.conventions = Conventions()
 
-    def find(self, column: object, by_position: bool = True) -> str:
-        """A column's name, from its name in any case or its position from 1. A name comes first."""
-        if name := {name_key(name): name for name in self.names}.get(name_key(column)):
-            return name
-        if by_position and str(column).isdecimal():
-            if not 1 <= int(str(column)) <= len(self.names):
+    def _unique_names(self) -> list[str]:
+        names: dict[str, None] = {}
+        for position, column in enumerate(self._raw.columns, 1):
+            name = as_text(column.name) or f"column_{position}"
+            while name in names:
+                self._raw.warnings.append(
+                    f"Two columns are called {name!r}; the later one is read as '{name}_{position}'."
+                )
+                name = f"{name}_{position}"
+            names[name] = None
+        return list(names)
+
+    def find(self, column: ColumnName, by_position: bool = True) -> str:
+        """A column's name: from that name, else from it in another case, else from its position from 1."""
+        wanted = as_text(str(column))
+        if wanted in self.names:
+            return wanted
+        alike = [name for name in self.names if folded(name) == folded(wanted)]
+        if len(alike) > 1:
+            raise InputError(f"{column!r} could be the column {' or '.join(map(repr, alike))}; spell it as they are.")
+        # Stored models and configs may call the later of t and T by its position, as T_3.
+        alike += [name for position, name in enumerate(self.names, 1) if f"{name}_{position}" == wanted]
+        if alike:
+            return alike[0]
+        if by_position and wanted.isdecimal():
+            if not 1 <= int(wanted) <= len(self.names):
                 raise InputError(f"there is no column {column}: positions run from 1 to {len(self.names)}.")
-            return self.names[int(str(column)) - 1]
+            return self.names[int(wanted) - 1]
         if not self.has_names:
             raise InputError(
                 f"no header was found, so there is no column {column!r}; use a position, or --header-line."
             )
-        raise InputError(
-            f"there is no column {column!r} (header: {self._layout.header}); {nearest(column, self.names)}"
-        )
+        raise InputError(f"there is no column {column!r} (header: {self._raw.header}); {nearest(column, self.names)}")
 
-    def table(self, kinds: Mapping[str, str | None], presumed: dict[str, str] | None = None) -> Table:
-        """The columns named in `kinds`, in the file's order. A kind of None is inferred."""
-        text = self._grid.text_columns | {self.find(column) for column in self._options.categorical}
-        warnings = [w for w in self._grid.warnings if not any(f"column {name!r} is" in w for name in text)]
-        typer = ColumnTyper(self._layout.lines, self._options, warnings)
-        wanted = [
-            (name, cells, kinds[name] or ("text" if name in text else None))
-            for name, cells in zip(self.names, self._layout.columns, strict=True)
-            if name in kinds
-        ]
-        presumed, delimiter = dict(presumed or {}), self._grid.delimiter or ""
-        if presumed.get("delimiter") != delimiter:  # Another kind of file may well have another decimal mark.
-            presumed.pop("decimal", None)
-        columns = typer.type_all(wanted, presumed, delimiter)
-        self.conventions = typer.conventions | {"delimiter": delimiter}
-        return Table(columns, np.arange(1, len(self._layout.lines) + 1), warnings)
+    def table(
+        self, kinds: Mapping[str, str | None], need_values: Collection[str] = (), presumed: Conventions | None = None
+    ) -> Table:
+        """The columns named in `kinds`, in the file's order. A kind of None is declared, or else inferred.
+
+        Columns in `need_values` are read as numbers or dates if they can be, even where the format declares text.
+        """
+        options, warnings = self._options, list(self._raw.warnings)
+        categorical = set(map(self.find, options.categorical))
+        numeric = {*need_values, *(self.names if options.numeric == "all" else map(self.find, options.numeric))}
+        wanted = []
+        for name, column in zip(self.names, self._raw.columns, strict=True):
+            if name not in kinds:
+                continue
+            kind = kinds[name] or ("text" if name in categorical else None)
+            if not kind and not (column.kind == "text" and name in numeric):
+                kind = column.kind
+                if kind == "text" and _has_numbers_as_labels(column):
+                    warnings.append(f"The file declares {name!r} as categories; --numeric {name!r} reads its numbers.")
+            wanted.append((replace(column, name=name), kind))
+        typer = ColumnTyper(options, self._raw.delimiter, warnings)
+        columns = typer.type_all(wanted, presumed or Conventions())
+        self.conventions = typer.conventions
+        return Table(columns, np.arange(1, len(self._raw.columns[0].cells) + 1), warnings)
+
+
+def _has_numbers_as_labels(column: RawColumn) -> bool:
+    labels = [label for label in map(str, column.cells.dropna().unique()[:100]) if not is_mark(label)]
+    return len(labels) > _MANY_LABELS and all(map(numbers.looks_numeric, labels))

@@ -13,9 +13,8 @@ from urllib.parse import unquote, urlsplit
 
 from elmlab.common.files import PROJECT, digest, read_yaml
 from elmlab.common.records import from_keys
-from elmlab.data.grid import ReadOptions
+from elmlab.data.options import ColumnName, ReadOptions
 
-ColumnName = str | int  # a name, or a position from 1
 _PROBE_SECONDS = 6
 
 

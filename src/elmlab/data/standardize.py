@@ -8,7 +8,7 @@ import numpy as np
 from elmlab.common.errors import InputError, naming
 from elmlab.common.files import file_sha256
 from elmlab.data import limits
-from elmlab.data.audit import audit, is_label, is_row_id
+from elmlab.data.audit import audit, is_label, is_row_name
 from elmlab.data.encoding import encoded_width
 from elmlab.data.generated import generate
 from elmlab.data.reading import TableFile
@@ -41,7 +41,7 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
         if "group" in roles and roles["group"] != roles.get("order_by"):
             kinds[roles["group"]] = "text"
 
-        table = _usable_rows(file.table(kinds), roles)
+        table = _usable_rows(file.table(kinds, need_values=[roles[r] for r in roles if r != "group"]), roles)
         inputs = _usable_inputs(table, [name for name in table.names if name not in roles.values()], file.has_names)
         table.warnings.extend(audit(table, roles["target"], inputs))
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
@@ -52,13 +52,15 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
 
 
 def _usable_rows(table: Table, roles: dict[str, str]) -> Table:
-    for role, kinds in (("target", ["number"]), ("order_by", ["number", "date"])):
+    for role, kinds in (("target", ["number"]), ("order_by", ["number", "date", "time", "duration"])):
         if role not in roles:
             continue
         column = table[roles[role]]
         if column.kind not in kinds:
-            found = f"text, such as {column.categories[0][:40]!r}" if column.categories else f"{column.kind}s"
-            raise InputError(f"the {role} column {column.name!r} holds {found}; it must hold {'s or '.join(kinds)}s.")
+            found = f"text, such as {column.categories[-1][:40]!r}" if column.categories else f"{column.kind}s"
+            raise InputError(
+                f"the {role} column {column.name!r} holds {found}; it must hold {'s or '.join(kinds[:2])}s."
+            )
         present = np.flatnonzero(~np.isnan(column.values))
         if not present.size:
             raise InputError(f"the {role} column {column.name!r} has no values.")
@@ -74,7 +76,7 @@ def _usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str
         column = table[name]
         if np.isnan(column.values).all():
             table.warnings.append(f"The input {name!r} is empty, and was left out.")
-        elif has_header and name == "column_1" and is_row_id(column):
+        elif has_header and name == "column_1" and is_row_name(column):
             table.warnings.append("The unnamed first column is a row id, and was left out.")
         elif is_label(column):
             table.warnings.append(f"The input {name!r} is text that hardly repeats, like a row id, and was left out.")

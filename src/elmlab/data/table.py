@@ -1,5 +1,6 @@
 """The standardized table: typed, not scaled, with text and missing values kept."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,22 +15,33 @@ _MILLISECONDS_A_DAY = 86_400_000
 
 @dataclass(frozen=True)
 class Column:
-    """Numbers, dates as days since 1970, or text as positions in `categories`. NaN is missing."""
+    """Numbers; dates as days since 1970; times in days; or text as positions in `categories`. NaN is missing."""
 
     name: str
-    kind: str  # "number", "date" or "text"
+    kind: str  # "number", "date", "time", "duration" or "text"
     values: np.ndarray
     categories: list[str] = field(default_factory=list)
 
+    def spelled(self, value: float) -> str:
+        """One of its numbers, dates or times, for people."""
+        if self.kind == "number":
+            return f"{value:.10g}"
+        if self.kind == "date":
+            return str(np.datetime64(math.floor(value), "D"))
+        seconds = round(value * _MILLISECONDS_A_DAY / 1000)
+        minutes, second = divmod(abs(seconds), 60)
+        return f"{'-' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{second:02}"
+
     def for_pandas(self) -> Any:
-        """As floats, datetimes or a Categorical."""
+        """As floats, datetimes, timedeltas or a Categorical."""
         import pandas as pd
 
         if self.kind == "text":
             return pd.Categorical.from_codes(np.nan_to_num(self.values, nan=-1).astype(int), self.categories)
-        if self.kind == "date":
-            return (self.values * _MILLISECONDS_A_DAY).round().astype("datetime64[ms]")
-        return self.values
+        if self.kind == "number":
+            return self.values
+        milliseconds = (self.values * _MILLISECONDS_A_DAY).round()
+        return milliseconds.astype("datetime64[ms]" if self.kind == "date" else "timedelta64[ms]")
 
 
 @dataclass(frozen=True)
@@ -52,7 +64,7 @@ class Table:
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray | slice) -> "Table":
         columns = [replace(column, values=column.values[rows]) for column in self.columns]
         return Table(columns, self.row_numbers[rows], self.warnings)
 

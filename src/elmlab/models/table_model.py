@@ -1,5 +1,6 @@
 """A model for a table: the encoding of its columns and a fitted estimator, and the file that keeps them."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,18 @@ import numpy as np
 import elmlab
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.common.errors import InputError, naming
-from elmlab.data.encoding import ColumnEncoding, encode, learn_encoding
-from elmlab.data.grid import ReadOptions
+from elmlab.common.records import from_keys
+from elmlab.data.cells import is_mark
+from elmlab.data.columns import Conventions
+from elmlab.data.encoding import BLANK, ColumnEncoding, encode, learn_encoding
+from elmlab.data.options import ReadOptions
 from elmlab.data.reading import TableFile
-from elmlab.data.table import Dataset
+from elmlab.data.table import Column, Dataset, Table
 from elmlab.study import traits
 from elmlab.study.blueprint import AUTOMATIC
 from elmlab.study.methods import Method
+
+_BLOCK_VALUES = 1 << 22
 
 
 def _storable_classes() -> dict[str, Any]:
@@ -50,6 +56,18 @@ def _unpack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return [_unpack(item, arrays) for item in value] if isinstance(value, list) else value
 
 
+def _surprises(encoding: ColumnEncoding, column: Column) -> Iterator[str]:
+    if np.isnan(column.values).all() and (len(column.values) > 1 or BLANK not in encoding.categories):
+        yield f"The input {column.name!r} is empty in every row."
+    places = zip(column.categories, encoding.places(column.categories), strict=True)
+    if unseen := [code for code, (category, place) in enumerate(places) if place < 0 and not is_mark(category)]:
+        shown = ", ".join(repr(column.categories[code]) for code in unseen[:5])
+        yield (
+            f"Column {column.name!r} has categories unseen in training, in {np.isin(column.values, unseen).sum()} "
+            f"rows, which get the average of the known ones: {shown}{', ...' if len(unseen) > 5 else '.'}"
+        )
+
+
 @dataclass(frozen=True)
 class TableModel:
     estimator: Any
@@ -59,7 +77,7 @@ class TableModel:
     reading: dict[str, Any]  # its decimal mark, order of dates and marks for missing
 
     @classmethod
-    def fit(cls, dataset: Dataset, file: TableFile, method: Method, seed: int, missing: list[str]) -> "TableModel":
+    def fit(cls, dataset: Dataset, file: TableFile, method: Method, seed: int, options: ReadOptions) -> "TableModel":
         blueprint = method.blueprint
         method.check_import()
         if blueprint.factory not in _storable_classes().values():
@@ -69,7 +87,8 @@ class TableModel:
         encodings = learn_encoding(dataset.table, dataset.inputs)
         X, y = encode(dataset.table, encodings), dataset.table[dataset.target].values
         estimator = blueprint.for_rows(X, y, seed, width).fit(X, y)
-        return cls(estimator, dataset.target, encodings, file.names, file.conventions | {"missing": missing})
+        marks = {"missing": list(options.missing), "not_missing": list(options.not_missing)}
+        return cls(estimator, dataset.target, encodings, file.names, asdict(file.conventions) | marks)
 
     def save(self, path: Path) -> None:
         arrays: dict[str, np.ndarray] = {}
@@ -102,26 +121,33 @@ class TableModel:
                 f"{path} is damaged ({error!r}). Restore it from a copy, or fit the model again."
             ) from error
 
-    def read_inputs(self, path: Path, options: ReadOptions) -> tuple[np.ndarray, list[str]]:
-        """The encoded rows of a file, one for each of its rows, and warnings."""
+    def read_inputs(self, path: Path, options: ReadOptions) -> Table:
+        """A row for each of the file's rows."""
         names = [encoding.name for encoding in self.encodings]
-        options = replace(options, missing=[*self.reading["missing"], *options.missing])
+        options = replace(
+            options,
+            missing=[*self.reading["missing"], *options.missing],
+            not_missing=[*self.reading.get("not_missing", []), *options.not_missing],
+        )
         with naming(path):
             file = TableFile(path, options, wanted=names, every_row=True)
             if not file.has_names:
                 file.names = self._names_by_position(len(file.names))
-            found = {file.find(name, by_position=False): name for name in names}
-            file.names = [found.get(name, name) for name in file.names]
-            table = file.table({encoding.name: encoding.kind for encoding in self.encodings}, self.reading)
-        for encoding in self.encodings:
-            column = table[encoding.name]
-            if unseen := [c for c, place in zip(column.categories, encoding.places(column), strict=True) if place < 0]:
-                n_rows = np.count_nonzero((encoding.positions(column) < 0) & ~np.isnan(column.values))
-                table.warnings.append(
-                    f"Column {encoding.name!r} has categories unseen in training, in {n_rows} rows, which count as "
-                    f"missing: {', '.join(map(repr, unseen[:5]))}{', ...' if len(unseen) > 5 else '.'}"
-                )
-        return encode(table, self.encodings), table.warnings
+            found: dict[str, str] = {}
+            for name in names:
+                if found.setdefault(column := file.find(name, by_position=False), name) != name:
+                    raise InputError(f"its column {column!r} cannot be both {found[column]!r} and {name!r}.")
+            file.names = [found.get(name, "" if name in names else name) for name in file.names]
+            kinds = {encoding.name: encoding.kind for encoding in self.encodings}
+            table = file.table(kinds, presumed=from_keys(Conventions, self.reading))
+        table.warnings.extend(w for encoding in self.encodings for w in _surprises(encoding, table[encoding.name]))
+        return table
+
+    def encoded_blocks(self, table: Table) -> Iterator[np.ndarray]:
+        """In blocks of rows, since a column of many categories makes a small file a large matrix."""
+        step = max(1, _BLOCK_VALUES // sum(encoding.width for encoding in self.encodings))
+        for start in range(0, len(table), step):
+            yield encode(table.take(slice(start, start + step)), self.encodings)
 
     def _names_by_position(self, n_columns: int) -> list[str]:
         without_target = [name for name in self.file_columns if name != self.target]

@@ -1,0 +1,70 @@
+"""Which decimal mark a file has, for the columns whose own cells leave it open, such as 1,234 or 5.840.
+
+Getting it wrong is a factor of 1000. So weak evidence from another column can only confirm the reading that the
+column suggests by itself; where it contradicts that, the user is asked.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+_MOST_CHOICES = 20
+_MANY_VALUES = 10
+_WHOLE_NUMBERS = re.compile(r"(0|[1-9]\d*)(,(0|[1-9]\d*))*")
+_TWO_SMALL_NUMBERS = re.compile(r"[1-9]?\d[.,][1-9]?\d")  # also a version, a section or a pair of answers
+
+
+def could_be_lists(cells: Collection[str]) -> bool:
+    """Like the answers "1,3", "2,3" and "1,2" to a question of several choices: few items, none twice in a cell."""
+    if not all(map(_WHOLE_NUMBERS.fullmatch, cells)):
+        return False
+    lists = [cell.split(",") for cell in cells]
+    first, later = {items[0] for items in lists}, {item for items in lists for item in items[1:]}
+    has_no_repeat = all(len(set(items)) == len(items) for items in lists)
+    return has_no_repeat and bool(first & later) and len(first | later) <= _MOST_CHOICES
+
+
+def _is_strong(cells: Collection[str]) -> bool:
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    if any("." in cell and "," in cell for cell in marked) or len(marked) >= _MANY_VALUES:
+        return True
+    return len(marked) > 1 and not all(map(_TWO_SMALL_NUMBERS.fullmatch, marked))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    strong: str | None
+    seen: frozenset[str]  # every mark that some column needs
+    delimiter: str
+    presumed: str | None  # the training file's
+
+    @classmethod
+    def of(cls, proofs: Iterable[tuple[str, Collection[str]]], delimiter: str, presumed: str | None) -> "Evidence":
+        """From the columns that only one mark explains: that mark, and some of their distinct cells."""
+        proofs = list(proofs)
+        strong = {mark for mark, cells in proofs if _is_strong(cells)}
+        return cls(strong.pop() if len(strong) == 1 else None, frozenset(m for m, _ in proofs), delimiter, presumed)
+
+    @property
+    def likely(self) -> str:
+        """Files with decimal commas are parted by semicolons, hardly ever by commas."""
+        return self.strong or self.presumed or ("," if self.delimiter == ";" else ".")
+
+    def mark_for(self, cell: str) -> tuple[str | None, bool]:
+        """For a cell with two readings: the decimal mark, or None to ask; and whether that deserves a warning."""
+        own = "," if "," in cell and self.delimiter != "," else "."
+        if self.presumed and self.seen <= {self.presumed}:
+            return self.presumed, False
+        if self.strong == "," and "." in cell and self.delimiter == ",":
+            return None, False
+        if self.strong:
+            return self.strong, self.strong != own and self.strong != self._usual
+        if self.seen - {own}:
+            return ("." if self.delimiter == "," and "." in cell else None), True
+        if self.seen:
+            return own, own != self._usual
+        return ("." if own == "." == self._usual else None), "," in cell
+
+    @property
+    def _usual(self) -> str:
+        return "," if self.delimiter == ";" else "."

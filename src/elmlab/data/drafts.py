@@ -1,0 +1,219 @@
+"""What one column's own cells say about its type and its values."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from elmlab.common.errors import InputError
+from elmlab.data import dates, durations, numbers
+from elmlab.data.cells import RawValue, as_text, folded, is_mark
+from elmlab.data.decimal_marks import could_be_lists
+from elmlab.data.grid import RawColumn
+from elmlab.data.missing import Marks
+from elmlab.data.options import ReadOptions
+from elmlab.data.plain_numbers import SAMPLE_CELLS, plain_readings
+from elmlab.data.table import Column
+
+Readings = dict[str, float]  # a cell's value under each convention that can explain it
+
+_READERS: dict[str, Callable[[RawValue], Readings]] = {
+    "duration": durations.readings,
+    "number": numbers.readings,
+    "date": dates.readings,
+}
+_CODE = re.compile(r"0\d+|\d+[eE]\d+")  # Read as a number, it loses its zeros, or becomes another code.
+_FEW_VALUES = 50
+_STRAY_VALUES = 10  # more of them among words are worth a warning
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A column of numbers or dates whose convention may be open."""
+
+    column: RawColumn
+    kind: str
+    candidates: dict[str, np.ndarray]  # the values under each convention that explains every cell
+    sample: list[str]  # some distinct cells
+    may_be_lists: bool = False
+
+
+def where(name: str, cells: pd.Series, position: int) -> str:
+    return f"line {cells.index[position]} has {as_text(_raw(cells.iloc[position]))[:60]!r} in column {name!r}"
+
+
+def _raw(value: Any) -> RawValue:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value if isinstance(value, str | float) else str(value)  # Long identifiers keep their digits.
+
+
+class _Distinct:
+    """A column's distinct cells, so that each is read once."""
+
+    def __init__(self, column: RawColumn) -> None:
+        self._column = column
+        self._codes, uniques = pd.factorize(column.cells)
+        self.cells = list(map(_raw, uniques.tolist()))
+        self.counts = dict(zip(self.cells, np.bincount(self._codes[self._codes >= 0]).tolist(), strict=True))
+
+    def where(self, cell: RawValue) -> str:
+        return where(self._column.name, self._column.cells, int(np.argmax(self._codes == self.cells.index(cell))))
+
+    def spread(self, values: dict[RawValue, float]) -> np.ndarray:
+        """To every row. A null, or a cell with no value, is NaN."""
+        return np.array([*(values.get(cell, np.nan) for cell in self.cells), np.nan], float)[self._codes]
+
+
+class Drafter:
+    def __init__(self, options: ReadOptions, warnings: list[str]) -> None:
+        self._warnings, self._marks = warnings, Marks(options)
+        self._chosen = {"number": options.decimal, "date": options.date_order}
+
+    def draft(self, column: RawColumn, kind: str | None) -> Draft | Column:
+        """A `kind` of None is inferred."""
+        if column.fault:
+            raise InputError(f"its column {column.name!r} {column.fault}; leave it out with --drop.")
+        if kind == "text":
+            return self.text(column)
+        if column.values is not None and (kind == column.kind or (kind, column.kind) == ("number", "duration")):
+            return self._declared(column, str(kind), column.values)
+        if kind in (None, "number") and (plain := self._plain(column, kind)):
+            return plain
+        distinct = _Distinct(column)
+        if kind == "date" and column.date_format:
+            return self._in_declared_format(column, distinct)
+        present = [cell for cell in distinct.cells if not self._marks.is_missing(cell)]
+        if kind:
+            read = _READERS["duration" if kind in durations.KINDS else kind]
+            return self._read(column, kind, distinct, {cell: read(cell) for cell in present}, is_known=True)
+        return self._infer(column, distinct, present)
+
+    def text(self, column: RawColumn) -> Column:
+        distinct = _Distinct(column)
+        texts = {cell: as_text(cell) for cell in distinct.cells if cell == cell}  # NaN is a null.
+        texts = {cell: text for cell, text in texts.items() if not self._marks.is_missing(cell, among_text=True)}
+        # Marks come first, where the blank is encoded too, so that respelling one does not reorder the inputs.
+        categories = sorted(set(texts.values()), key=lambda text: (not is_mark(text), text))
+        codes = {category: float(code) for code, category in enumerate(categories)}
+        return Column(column.name, "text", distinct.spread({c: codes[text] for c, text in texts.items()}), categories)
+
+    def finish(self, name: str, kind: str, values: np.ndarray) -> Column:
+        return Column(name, kind, self._marks.without_marks(values, kind))
+
+    def _declared(self, column: RawColumn, kind: str, values: np.ndarray) -> Column:
+        for infinity in (np.inf, -np.inf):
+            if (is_infinite := values == infinity).any():
+                if not self._marks.is_missing(infinity):
+                    self._refuse(where(column.name, column.cells, int(is_infinite.argmax())), infinity, kind)
+                values = np.where(is_infinite, np.nan, values)
+        return self.finish(column.name, kind, values)
+
+    def _in_declared_format(self, column: RawColumn, distinct: _Distinct) -> Column:
+        days = {}
+        for cell in (cell for cell in distinct.cells if not self._marks.is_missing(cell)):
+            try:
+                days[cell] = dates.in_format(as_text(cell), column.date_format)
+            except (ValueError, OverflowError) as error:
+                raise InputError(f"{distinct.where(cell)}, which is no date of the declared format.") from error
+        return self.finish(column.name, "date", distinct.spread(days))
+
+    def _plain(self, column: RawColumn, kind: str | None) -> Draft | None:
+        candidates, chosen = plain_readings(column.cells, self._marks.among_values), self._chosen["number"]
+        if not candidates or (chosen and chosen not in candidates) or "nan" in self._marks.kept:
+            return None
+        sample = column.cells.iloc[:SAMPLE_CELLS].dropna().unique().tolist()
+        if len(sample) <= _FEW_VALUES:  # Then all of them are cheap to find, and may show codes or lists.
+            sample = column.cells.dropna().unique()[:SAMPLE_CELLS].tolist()
+        sample = [cell for cell in sample if not is_mark(cell)]
+        if kind is None and not chosen and could_be_lists(sample):
+            return None
+        if kind is None:
+            self._hint_at_codes(column.name, sample)
+        return Draft(column, "number", {chosen: candidates[chosen]} if chosen else candidates, sample)
+
+    def _hint_at_codes(self, name: str, sample: list[str]) -> None:
+        codes = [cell for cell in sample if _CODE.fullmatch(cell) and (cell[0] == "0" or len(sample) <= _FEW_VALUES)]
+        if codes:
+            self._warnings.append(
+                f"Column {name!r} is read as numbers, but has values like {codes[0]!r}; if they are codes, "
+                f"pass --categorical {name!r}."
+            )
+
+    def _infer(self, column: RawColumn, distinct: _Distinct, present: list[RawValue]) -> Draft | Column:
+        """A column has the first kind that explains half of its cells. The others are then faults."""
+        if self._marks.kept & set(map(folded, present)):
+            return self.text(column)
+        texts = [cell for cell in present if isinstance(cell, str)]
+        if not self._chosen["number"] and could_be_lists(texts) and not all(map(numbers.looks_numeric, texts)):
+            return self.text(column)
+        n_present = sum(distinct.counts[cell] for cell in present)
+        for kind, read in _READERS.items() if present else [("number", numbers.readings)]:
+            readings = {cell: read(cell) for cell in present}
+            if 2 * sum(distinct.counts[cell] for cell in present if readings[cell]) >= n_present:
+                return self._read(column, kind, distinct, readings, is_known=False)
+            if sum(map(bool, readings.values())) > _STRAY_VALUES and kind != "duration":
+                self._warnings.append(f"Column {column.name!r} mixes {kind}s and words, and is read as categories.")
+        return self.text(column)
+
+    def _read(
+        self, column: RawColumn, kind: str, distinct: _Distinct, readings: dict[RawValue, Readings], is_known: bool
+    ) -> Draft | Column:
+        for cell, values in readings.items():
+            if not values or not np.isfinite(next(iter(values.values()))):
+                self._refuse(distinct.where(cell), cell, kind, None if is_known else column.name)
+        if kind in durations.KINDS:
+            return self._times(column.name, kind if is_known else None, distinct, readings)
+        self._announce_doubts(kind, distinct, readings)
+        option, conventions = ("--decimal", ".,") if kind == "number" else ("--date-order", ["dmy", "mdy"])
+        chosen = self._chosen[kind]
+        misfits = {
+            c: [cell for cell in readings if c not in readings[cell]] for c in ([chosen] if chosen else conventions)
+        }
+        if all(misfits.values()):
+            nearest = min(misfits, key=lambda convention: len(misfits[convention]))
+            raise InputError(
+                f"{distinct.where(misfits[nearest][0])}, which does not fit {option} '{nearest}' as the column is "
+                "otherwise read. Mend it."
+            )
+        candidates = {
+            convention: distinct.spread({cell: values[convention] for cell, values in readings.items()})
+            for convention, misfit in misfits.items()
+            if not misfit
+        }
+        texts = [cell for cell in readings if isinstance(cell, str)]
+        is_guess = kind == "number" and not is_known
+        if is_guess:
+            self._hint_at_codes(column.name, texts[:SAMPLE_CELLS])
+        return Draft(column, kind, candidates, texts[:SAMPLE_CELLS], is_guess and not chosen and could_be_lists(texts))
+
+    def _times(self, name: str, kind: str | None, distinct: _Distinct, readings: dict[RawValue, Readings]) -> Column:
+        if has_fractions := [cell for cell, values in readings.items() if "time" not in values]:
+            if kind == "time":
+                raise InputError(f"{distinct.where(has_fractions[0])}, where hours and minutes are expected.")
+            kind = "duration"
+        kind = kind or durations.likely_kind(readings)
+        short, long = durations.short_and_long(readings)
+        if short and long:
+            fields = "hours and minutes" if kind == "time" else "minutes and seconds"
+            self._warnings.append(
+                f"Two fields are read as {fields} where {distinct.where(short[0])}; to change that, write all three."
+            )
+        return Column(name, kind, distinct.spread({cell: values[kind] for cell, values in readings.items()}))
+
+    def _announce_doubts(self, kind: str, distinct: _Distinct, readings: dict[RawValue, Readings]) -> None:
+        if kind == "date" and (short := next(filter(dates.has_short_year, readings), None)):
+            self._warnings.append(f"The last number is read as a year from 1969 to 2068 where {distinct.where(short)}.")
+        percents = [cell for cell in readings if "%" in str(cell)]
+        if 0 < len(percents) < len(readings):
+            self._warnings.append(f"Only some cells are divided by 100: {distinct.where(percents[0])}.")
+
+    def _refuse(self, place: str, cell: RawValue, kind: str, could_be_text: str | None = None) -> NoReturn:
+        otherwise = f", or pass --categorical {could_be_text!r} to read the column as text" if could_be_text else ""
+        raise InputError(
+            f"{place}, which otherwise holds {kind}s. Mend it, or pass --missing {as_text(cell)[:60]!r} to read it as "
+            f"missing{otherwise}."
+        )

@@ -1,0 +1,47 @@
+"""Times of day and lengths of time, in days.
+
+12:30 is hours and minutes in a column of the kind "time", and minutes and seconds in one of the kind "duration".
+"""
+
+import re
+from collections.abc import Collection
+
+from elmlab.data import dates
+from elmlab.data.cells import Days, RawValue
+
+KINDS = ("time", "duration")
+_CLOCK = re.compile(
+    r"(?:(?P<days>-?\d{1,6}) days?,? \+?|(?P<minus>-))?"
+    r"(?P<first>\d{1,7}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?:[.,](?P<fraction>\d+))?"
+)
+
+
+def readings(cell: RawValue) -> dict[str, float]:
+    """The cell's value in each kind of column that can have it."""
+    if not isinstance(cell, str):
+        return dict.fromkeys(KINDS, float(cell)) if isinstance(cell, Days) else {}
+    if not (match := _CLOCK.fullmatch(cell)):
+        return dict.fromkeys(KINDS, dates.readings(cell)["dmy"]) if dates.is_time_of_day(cell) else {}
+    first, second, fraction = int(match["first"]), int(match["second"]), float(f"0.{match['fraction'] or 0}")
+    seconds = dict.fromkeys(KINDS, 3600 * first + 60 * second + int(match["third"] or 0) + fraction)
+    if not match["third"]:
+        as_minutes = {"duration": 60 * first + second + fraction}
+        seconds = as_minutes if match["fraction"] else seconds | as_minutes
+    sign, days = -1 if match["minus"] else 1, int(match["days"] or 0)
+    return {kind: sign * value / dates.SECONDS_A_DAY + days for kind, value in seconds.items()}
+
+
+def short_and_long(cells: Collection[RawValue]) -> tuple[list[str], list[str]]:
+    """Those of two fields, and those of three."""
+    matches = [match for cell in cells if isinstance(cell, str) and (match := _CLOCK.fullmatch(cell))]
+    return [m[0] for m in matches if not m["third"]], [m[0] for m in matches if m["third"]]
+
+
+def likely_kind(cells: Collection[RawValue]) -> str:
+    """A stopwatch leaves out zero hours, and a clock zero seconds."""
+    short, long = short_and_long(cells)
+    if not short:
+        is_clock = all(cell.endswith(":00") for cell in long) and all(readings(c)["time"] < 1 for c in cells)
+        return "time" if is_clock else "duration"
+    is_stopwatch = any(cell.endswith(":00") for cell in long) or not any(cell.startswith("0") for cell in long)
+    return "duration" if long and is_stopwatch else "time"

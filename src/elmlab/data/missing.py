@@ -1,0 +1,39 @@
+"""Which cells are missing.
+
+NA, None or - is missing among numbers, where it can be nothing else, but a category among text, where it may well mean
+"none of these". The user's own marks are missing everywhere, and match by value: -999 is also -999.0.
+"""
+
+import numpy as np
+
+from elmlab.data import dates, numbers
+from elmlab.data.cells import MISSING_MARKS, RawValue, folded
+from elmlab.data.options import ReadOptions
+
+
+def _values(cell: RawValue, decimal: str | None) -> set[float]:
+    """A point is the decimal mark where the user has named none, and the cell allows it."""
+    readings = numbers.readings(cell)
+    return {next(readings[mark] for mark in (decimal, ".", ",") if mark in readings)} if readings else set()
+
+
+class Marks:
+    def __init__(self, options: ReadOptions) -> None:
+        self.kept = frozenset(map(folded, options.not_missing))
+        self._own = frozenset(map(folded, options.missing)) | {""}
+        self.among_values = (MISSING_MARKS - self.kept) | self._own
+        own = [mark if isinstance(mark, str) else float(mark) for mark in options.missing]
+        exact = {value for mark in own for value in _values(mark, options.decimal)}
+        with np.errstate(over="ignore"):
+            self._numbers = exact | {float(np.float32(value)) for value in exact}  # as a file of floats stores it
+        self._dates = {value for mark in own for value in dates.readings(mark).values()}
+
+    def is_missing(self, cell: RawValue, among_text: bool = False) -> bool:
+        if folded(cell) in (self._own if among_text else self.among_values):
+            return True
+        readings = set(numbers.readings(cell).values()) if self._numbers else set()
+        return bool(readings) and readings <= self._numbers
+
+    def without_marks(self, values: np.ndarray, kind: str) -> np.ndarray:
+        marks = {"number": self._numbers, "date": self._dates}.get(kind)
+        return np.where(np.isin(values, list(marks)), np.nan, values) if marks else values

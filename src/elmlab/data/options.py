@@ -1,0 +1,23 @@
+"""The options that settle what a file leaves open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+ColumnName = str | int  # a name, or a position from 1
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Named as in the config; on the command line they have dashes."""
+
+    sheet: str | int | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_line: int | None = None  # 0 if there is none
+    date_order: str | None = None
+    missing: Sequence[str | float] = ()
+    not_missing: Sequence[str] = ()
+    categorical: Sequence[ColumnName] = ()
+    numeric: Sequence[ColumnName] | Literal["all"] = ()

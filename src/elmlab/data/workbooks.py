@@ -1,0 +1,117 @@
+"""Excel workbooks."""
+
+import datetime
+import io
+import re
+import zipfile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from elmlab.common.errors import InputError, nearest
+from elmlab.data import limits
+from elmlab.data.cells import Days, RawValue
+from elmlab.data.grid import Grid
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
+_DAY = datetime.timedelta(days=1)
+_DAY_ZERO = datetime.datetime(1899, 12, 31)
+_LAST_DURATION = datetime.date(1900, 2, 28)  # A cell shown as h:mm that passes 24 hours arrives as a date this early.
+
+
+def _cell(value: Any) -> RawValue:
+    match value:
+        case bool():
+            return str(value)
+        case int() | float():
+            return float(value) if isinstance(value, float) or abs(value) < 2**53 else str(value)  # a long identifier
+        case datetime.timedelta():
+            return Days(value / _DAY)
+        case datetime.date() | datetime.time():
+            return value.isoformat()
+    return str(value).strip()
+
+
+def _column(values: tuple[Any, ...]) -> list[RawValue]:
+    cells = list(map(_cell, values))
+    if any(isinstance(value, datetime.time) for value in values):
+        for row, value in enumerate(values):
+            if (
+                isinstance(value, datetime.date)
+                and _DAY_ZERO.toordinal() <= value.toordinal() <= _LAST_DURATION.toordinal()
+            ):
+                cells[row] = Days((datetime.datetime.fromisoformat(value.isoformat()) - _DAY_ZERO) / _DAY)
+    return cells
+
+
+def _fill_merged_ranges(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """Only a range's first cell holds its value. A title or a footnote that spans the table stays one cell."""
+    for (top, left), (bottom, right) in ranges:
+        if top >= len(rows) or left >= len(rows[top]):
+            continue
+        is_data_row = any(isinstance(value, int | float) for value in rows[top])
+        stop = min(right + 1, len(rows[top])) if is_data_row else left + 1
+        for row in rows[top : bottom + 1]:
+            row[left:stop] = [rows[top][left]] * (stop - left)
+
+
+def _check_zipped_workbook(content: bytes) -> None:
+    """A sheet is read as a full rectangle, so one stray cell far away could take all memory."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        limits.check_size(sum(entry.file_size for entry in archive.infolist()), unpacked=True)
+        for name in archive.namelist():
+            n_rows = n_columns = 0
+            with archive.open(name) as stream:
+                while "worksheets/" in name and (block := stream.read(1 << 22) + stream.readline(1 << 8)):
+                    cells = _FILLED_CELL.findall(block)
+                    for letters in {letters for letters, _ in cells}:
+                        n_columns = max(n_columns, sum(26**i * (c - 64) for i, c in enumerate(letters[::-1])))
+                    n_rows = max([n_rows, *(int(row) for _, row in cells)])
+            limits.check_shape(n_rows, n_columns)
+
+
+def read_workbook(content: bytes, wanted: str | int | None) -> Grid:
+    try:
+        if content.startswith(b"PK"):
+            _check_zipped_workbook(content)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet = workbook.get_sheet_by_name(
+            _find_sheet(workbook, wanted) if wanted is not None else _only_sheet(workbook)
+        )
+        rows = sheet.to_python(skip_empty_area=False)
+        _fill_merged_ranges(rows, sheet.merged_cell_ranges or [])
+    except (InputError, MemoryError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # On some damage the reader panics, which is no Exception.
+        raise InputError(f"it is damaged, protected by a password, or no workbook ({error}).") from error
+    lines = pd.RangeIndex(1, len(rows) + 1)
+    columns = [pd.Series(_column(values), lines, dtype=object) for values in zip(*rows, strict=True)]
+    grid = Grid(columns, np.full(len(rows), len(columns)), f"workbook, sheet {sheet.name!r}")
+    if sheet.name not in _visible_sheets(workbook):
+        grid.warnings.append(f"The sheet that was read, {sheet.name!r}, is hidden.")
+    return grid
+
+
+def _visible_sheets(workbook: Any) -> list[str]:
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+
+
+def _find_sheet(workbook: Any, wanted: str | int) -> str:
+    names = workbook.sheet_names
+    by_name = {name.strip().casefold(): name for name in names}
+    by_position = {str(position): name for position, name in enumerate(names, 1)}
+    if name := (by_position | by_name).get(str(wanted).strip().casefold()):
+        return name
+    raise InputError(f"it has no sheet {wanted!r}; {nearest(wanted, names)}")
+
+
+def _only_sheet(workbook: Any) -> str:
+    names = _visible_sheets(workbook) or workbook.sheet_names
+    sheets = [workbook.get_sheet_by_name(name) for name in names] if len(names) > 1 else []
+    tables = [sheet.name for sheet in sheets if sheet.height > 1 and sheet.width > 1]
+    if len(tables) > 1:
+        raise InputError(f"several sheets hold a table ({', '.join(map(repr, tables))}); choose one with --sheet.")
+    return (tables or names)[0]

@@ -1,0 +1,266 @@
+"""Ordinary files that are easy to misread without noticing, with their right values."""
+
+import datetime
+import io
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from elmlab.common.errors import InputError
+from elmlab.data import delimited, drafts
+from elmlab.data.sources import Source
+from elmlab.data.standardize import read_dataset
+
+FAULTS = Path(__file__).parents[1] / "fixtures" / "faults"
+RNG = np.random.default_rng(0)
+FRAME = pd.DataFrame({"x": RNG.uniform(1, 9, 40).round(2), "y": RNG.uniform(10, 30, 40).round(2)})
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The table of a fixture's path, of text, or of bytes."""
+
+    def read(content, **source):
+        if not isinstance(content, Path):
+            (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
+        path = FAULTS / content if isinstance(content, Path) else tmp_path / "table"
+        return read_dataset(path, Source.of({"target": "y"} | source))[0].table
+
+    return read
+
+
+def labels(column):
+    return [None if np.isnan(code) else column.categories[int(code)] for code in column.values]
+
+
+def days(*dates):
+    return [(np.datetime64(date, "s") - np.datetime64(0, "s")).astype(float) / 86400 for date in dates]
+
+
+def warns(table, text):
+    return any(text in warning for warning in table.warnings)
+
+
+def saved(frame, form):
+    if form == "xlsx":
+        frame.to_excel(buffer := io.BytesIO(), index=False)
+        return buffer.getvalue()
+    if form == "parquet":
+        return frame.to_parquet()
+    return frame.to_csv(index=False, **({"sep": ";", "decimal": ","} if form == "german" else {}))
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "n_rows", "mean"),
+    [
+        ("comma-list-sets-decimal/data.csv", {}, 60, 5.08685),
+        ("comma-list-sets-decimal/thousands.csv", {}, 60, 48157.63),
+        ("hash-first-column/data.csv", {}, 60, 14.80833),
+        ("missing-mark-by-spelling/data.csv", {"missing": ["-999"]}, 54, 14.69074),
+        ("placeholder-not-flagged/data.csv", {"missing": [-200]}, 50, 13.5896),
+        ("r-row-names/data.tsv", {}, 58, 15.78517),
+        ("last-row/states.csv", {}, 10, 0.12),
+        ("space-beats-comma/data.csv", {}, 2, 2.5),
+        ("declared-types/w.arff", {}, 2, 2.5),
+    ],
+)
+def test_rows_and_mean(read, path, source, n_rows, mean):
+    table = read(Path(path), **source)
+    assert (len(table), table["y"].values.mean()) == (n_rows, pytest.approx(mean, rel=1e-6))
+    assert "column_1" not in table.names
+
+
+@pytest.mark.parametrize("other", [["1,3", "1,2", "2,3", "2"], ["1,2,3", "1,2", "2", "3"]])
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_lists_are_categories_and_leave_the_target_alone(read, other, delimiter):
+    frame = pd.DataFrame({"c": other * 2, "y": ["5.840", "6.104"] * 4})
+    table = read(frame.to_csv(index=False, sep=delimiter))
+    assert labels(table["c"]) == other * 2 and table["y"].values[0] == 5.84
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "choices;y\n1,3;5.840\n1,2;6.104\n2,3;6.412\n",
+        "version;y\n1.2;5,840\n1.3;6,104\n2.0;6,412\n",
+        "stray\ty\n7\t5.840\n1,5\t6.104\n9\t6.412\n",
+        'pair,y\n"1,1","90,105"\n"2,1","89,612"\n',
+    ],
+)
+def test_weak_evidence_never_overrules_another_column(read, content):
+    with pytest.raises(InputError, match="two ways; settle it with --decimal"):
+        read(content)
+
+
+def test_strong_evidence_settles_another_column(read):
+    assert read("x;y\n1.200,5;5.840\n-3,25;950\n")["y"].values.tolist() == [5840, 950]
+
+
+@pytest.mark.parametrize("form", ["csv", "german", "xlsx", "parquet"])
+@pytest.mark.parametrize(("value", "mark"), [(-999, "-999"), (-999, -999.0), (99.9, "99.90"), (1e30, "1e30")])
+def test_a_missing_mark_matches_by_value(read, form, value, mark):
+    frame = FRAME.assign(x=FRAME["x"].mask(FRAME.index < 3, value))
+    frame = frame.astype("float32") if form == "parquet" else frame
+    assert np.isnan(read(saved(frame, form), missing=[mark])["x"].values).tolist() == [True] * 3 + [False] * 37
+
+
+@pytest.mark.parametrize(
+    ("values", "marks"),
+    [
+        ([-200] * 5 + list(range(600, 2000, 40)), ["-200"]),
+        ([-1] * 4 + list(range(18, 54)), ["-1"]),
+        ([97, 97, 99, 99] + [1, 2, 3, 4] * 9, ["99", "97"]),
+        ([9999, *range(39)], ["9999"]),
+        ([-1, 0, 1, 2, 3] * 8, []),
+        ([0] * 20 + list(range(1, 200, 10)), []),
+        ([500.5, *range(39)], []),
+    ],
+)
+def test_placeholders_are_found_from_the_data(read, values, marks):
+    warnings = read(saved(FRAME.assign(x=values), "csv")).warnings
+    assert [warning.split("--missing=")[1][:-1] for warning in warnings if "--missing=" in warning] == marks
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx", "parquet"])
+def test_marks_are_categories_among_text_unless_the_user_says_otherwise(read, form):
+    content = saved(FRAME.assign(c=["None", "NA", "-", "a", None] * 8), form)
+    assert labels(read(content)["c"])[:5] == ["None", "NA", "-", "a", None]
+    assert labels(read(content, missing=["na"])["c"])[:5] == ["None", None, "-", "a", None]
+
+
+def test_a_mark_among_numbers_can_be_declared_a_category(read):
+    path = Path("category-taken-as-missing/none_num.csv")
+    assert read(path)["c"].kind == "number"
+    assert read(path, not_missing=["none"])["c"].categories == ["None", "1", "2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("name", "dates"),
+    [("d1", ["2023-12-31", "2024-01-01"]), ("d2", ["2024-01-15", "2024-01-16"]), ("d3", ["2024-02-01", "2024-02-02"])],
+)
+def test_an_arff_date_has_its_declared_format(read, name, dates):
+    column = read(Path(f"declared-types/{name}.arff"))["a"]
+    assert column.kind == "date" and column.values[:2].tolist() == days(*dates)
+
+
+def test_arff_labels_are_categories(read):
+    assert read(Path("declared-types/none.arff"))["garage"].categories == ["none", "yes"]
+    content = "@attribute c {1,2,3}\n@attribute y {0,1}\n@data\n1,0\n3,1\n?,1\n2,0\n"
+    assert labels((table := read(content))["c"]) == ["1", "3", None, "2"] and warns(table, "--numeric 'c'")
+    assert_array_equal(read(content, numeric=["c"])["c"].values, [1, 3, np.nan, 2])
+
+
+def test_parquet_types_win(read):
+    table = read(Path("declared-types/categorical.parquet"))
+    assert {table[name].kind for name in ("zip", "s", "n")} == {"text"} and "None" in table["n"].categories + table[
+        "s"
+    ].categories
+    assert read(Path("declared-types/date_index.parquet"))["index"].kind == "date"
+    assert read(Path("declared-types/far_date.parquet"))["a"].values.max() > days("9999-12-31")[0]
+    with pytest.raises(InputError, match="'l' holds lists"):
+        read(Path("declared-types/list.parquet"))
+    assert read(Path("declared-types/list.parquet"), drop=["l"]).names == ["a", "y"]
+
+    moments = pd.date_range("2024-01-01", periods=40, freq="h", tz="Europe/Zurich")
+    frame = FRAME.assign(code=pd.Categorical([7, 9] * 20), at=moments, took=moments - moments[0], ok=[True, False] * 20)
+    table = read(frame.to_parquet())
+    assert table["code"].categories == ["7", "9"] and table["ok"].categories == ["False", "True"]
+    assert_allclose(table["at"].values[:2], days("2023-12-31T23:00", "2024-01-01"), rtol=1e-14)
+    assert table["took"].kind == "duration" and table["took"].values[36] == 1.5
+
+
+def test_merged_ranges_and_hidden_sheets(read):
+    assert labels(read(Path("merged-cells/data.xlsx"))["site"]) == [site for site in "ABCDEF" for _ in range(10)]
+    assert read(Path("hidden-sheet/hid.xlsx")).names == ["a", "y"]
+    book = openpyxl.Workbook()
+    for row in [["A title over all"], ["a", "b", "y"], [1, None, 5], [2, 3, 6], [4, 5, 7]]:
+        book.active.append(row)
+    book.active.merge_cells("A1:C1")
+    book.active.merge_cells("A3:B3")
+    book.save(buffer := io.BytesIO())
+    assert read(buffer.getvalue(), target=3)["b"].values.tolist() == [1, 3, 5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "seconds"),
+    [
+        (["22:10", "1:05:00"], "duration", [1330, 3900]),
+        (["08:30", "09:15:20"], "time", [30600, 33320]),
+        (["8:30", "17:45"], "time", [30600, 63900]),
+        (["8:30 pm", "9:00 am"], "time", [73800, 32400]),
+        (["29:04:37", "-0:00:05"], "duration", [104677, -5]),
+        (["4:09.5", "12:00"], "duration", [249.5, 720]),
+        (["1 days 02:00:00", "0 days 00:01:00"], "duration", [93600, 60]),
+    ],
+)
+def test_times_and_durations(read, cells, kind, seconds):
+    column = read(f"t,y\n{cells[0]},1\n{cells[1]},2\n")["t"]
+    assert column.kind == kind
+    assert_allclose(column.values * 86400, seconds)
+
+
+def test_times_beyond_a_day_and_dates_at_the_end_of_time(read):
+    assert_allclose(read(Path("durations/hours.xlsx"))["t"].values[:3], [0.25, 0.9, 1.05])
+    assert_allclose(np.diff(read(Path("durations/hour24.csv"))["t"].values), 1 / 24)
+    assert read(Path("far-date/y9.csv"))["c"].values.max() == pytest.approx(days("10000-01-01")[0])
+    frame = FRAME.assign(t=[datetime.timedelta(hours=30), datetime.timedelta(hours=6)] * 20)
+    assert read(saved(frame, "csv"))["t"].values[:2].tolist() == [1.25, 0.25]
+
+
+@pytest.mark.parametrize("header", ['"x" "y"', '"" "x" "y"'])
+@pytest.mark.parametrize("names", [["17", "3", "950", "41"], ["Fiat", "Mazda", "Volvo", "Opel"]])
+def test_row_names_are_no_input(read, header, names):
+    table = read(header + "".join(f'\n"{name}" {i}.5 {i * i}' for i, name in enumerate(names)))
+    assert table.names == ["x", "y"] and table["y"].values.tolist() == [0, 1, 4, 9]
+
+
+@pytest.mark.parametrize(
+    ("last", "n_rows"),
+    [
+        ("Max,4.5,17", 41),
+        ("Total,3,12", 41),
+        ("Total,{x_sum},{y_sum}", 40),
+        ("Mean,,{y_mean}", 40),
+        ("Sum,900,9000", 40),
+    ],
+)
+def test_a_last_row_is_a_total_only_if_its_numbers_say_so(read, last, n_rows):
+    facts = {
+        "x_sum": FRAME["x"].sum().round(1),
+        "y_sum": FRAME["y"].sum().round(),
+        "y_mean": FRAME["y"].mean().round(1),
+    }
+    content = FRAME.rename(index=lambda i: f"firm {i % 7}").to_csv(index_label="name") + last.format(**facts)
+    assert len(read(content)) == n_rows
+
+
+def test_names_that_differ_in_case_are_different_columns(read):
+    expected = pd.read_csv(FAULTS / "column-names/case.csv")
+    table = read(Path("column-names/case.csv"), target="t")
+    assert table.names == list(expected) and np.allclose(table["t"].values, expected["t"])
+    with pytest.raises(InputError, match="could be the column 'ab' or 'AB'"):
+        read("ab,AB\n1,2\n3,4\n", target="Ab")
+
+
+@pytest.mark.parametrize("name", ["zip", "codes"])
+def test_codes_get_a_hint(read, name):
+    assert warns(read(Path(f"codes/{name}.csv")), "--categorical 'c'")
+    assert not read(Path(f"codes/{name}.csv"), categorical=["c"]).warnings
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-32"])
+def test_the_shortest_text_keeps_its_signs(read, encoding):
+    assert read("price,y\n€5,1\n€7,2\n".encode(encoding))["price"].values.tolist() == [5, 7]
+
+
+@pytest.mark.parametrize("form", ["csv", "german", "parquet"])
+def test_a_clean_file_of_numbers_is_never_read_cell_by_cell(read, form, monkeypatch):
+    monkeypatch.setattr(delimited, "_read_irregular", None)
+    monkeypatch.setattr(drafts, "_Distinct", None)
+    frame = FRAME.assign(gaps=FRAME["x"].mask(FRAME.index == 30), whole=range(40))
+    table = read(saved(frame, form))
+    assert_array_equal(np.column_stack([column.values for column in table.columns]), frame)
