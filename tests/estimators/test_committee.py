@@ -1,6 +1,8 @@
+import warnings
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor, elastic_net_path
 
@@ -66,3 +68,12 @@ def test_degenerate_committees_warn_and_still_fit(combiner, n_rows, n_hidden, wa
         model = ELMCommitteeRegressor(n_hidden=n_hidden, combiner=combiner, **PAPER).fit(X, y)
     assert np.isfinite(model.predict(friedman(50, 1)[0])).all()
     assert rmse(model.predict(X), y) <= share_unexplained * y.std() + 1e-12
+
+
+def test_a_refit_that_fails_among_its_members_changes_nothing():
+    X, y = friedman(200)
+    model = ELMCommitteeRegressor(5, 20, ridge=0, random_state=0).fit(X, y)
+    before = model.predict(X)
+    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="interpolates"):
+        model.fit(*friedman(15, seed=1))
+    assert_array_equal(model.predict(X), before)

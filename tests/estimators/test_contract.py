@@ -103,3 +103,13 @@ def test_a_column_that_is_constant_in_training_only_is_ignored(estimator):
     X[:, 5] = 0.1
     model = seeded(estimator).fit(X, y)
     assert_allclose(model.predict(X + np.r_[np.zeros(5), 1e6]), model.predict(X))
+
+
+@every_estimator
+def test_a_failed_refit_leaves_the_earlier_model_whole(estimator):
+    X, y = friedman(60)
+    model = seeded(estimator).fit(X, y)
+    before = model.predict(X)
+    with pytest.raises(ValueError, match="too large"), np.errstate(all="ignore"):
+        model.fit(np.sign(X[:, :3]) * 1e308, y)
+    assert_array_equal(model.predict(X), before)

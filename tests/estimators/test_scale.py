@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+import threading
 import tracemalloc
 
 import numpy as np
@@ -91,3 +95,52 @@ def test_threads_change_no_bit_and_hold_blas_to_one_thread():
     with threadpool_limits(2):
         for_each(lambda *_: seen.update(p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"), 4, 2)
     assert seen == {1}
+
+
+def test_a_wide_model_does_not_store_the_targets_and_can_still_go_on():
+    X, y = friedman(60)
+    model = ELMRegressor(100, standardize=False, random_state=0).fit(X[:30], y[:30])
+    assert not np.isclose(np.abs(model.summary_).reshape(-1, 1), np.abs(y[:30]), rtol=1e-9).any()
+    whole = ELMRegressor(100, ridge=0.1, standardize=False, random_state=0).fit(X, y)
+    assert_allclose(model.set_params(ridge=0.1).partial_fit(X[30:], y[30:]).predict(X), whole.predict(X))
+
+
+def test_overlapping_fits_keep_the_limit_in_every_worker_and_restore_it():
+    def limits():
+        return {(pool["internal_api"], pool["num_threads"]) for pool in threadpool_info()}
+
+    started, seen = [threading.Event(), threading.Event()], set()
+    first_has_ended, test_has_ended = threading.Event(), threading.Event()
+
+    def first_caller():
+        for_each(lambda *_: started[0].set() or started[1].wait(30), 1, 1)
+        first_has_ended.set()
+        test_has_ended.wait(30)  # as a thread of a pool lives on
+
+    def second_fit(*_):
+        started[1].set()
+        first_has_ended.wait(30)
+        seen.update(limits())
+
+    original = threadpool_limits(2)
+    with threadpool_limits(None):  # Leaving a block lets other threads set limits.
+        before = limits()
+    try:
+        threading.Thread(target=first_caller).start()
+        started[0].wait(30)
+        for_each(second_fit, 1, 1)
+        assert limits() == before and ("openblas", 2) in before
+        assert seen == {(library, 1) for library, _ in before}
+    finally:
+        test_has_ended.set()
+        original.restore_original_limits()
+
+
+def test_each_kind_of_processor_has_its_own_compiled_files(tmp_path):
+    code = "from elmlab.core.activations import load_compiled_code; load_compiled_code()"
+    names = []
+    for processor in ({}, {"NUMBA_CPU_NAME": "generic"}):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | processor
+        subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+        names.append({path.name for path in tmp_path.rglob("*.nbi")})
+    assert len(names[1]) == 2 * len(names[0]) > 0

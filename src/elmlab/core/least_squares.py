@@ -13,7 +13,7 @@ from scipy.linalg import blas, lapack
 
 from elmlab.core import Array
 from elmlab.core.blas import product, solve_positive
-from elmlab.core.design import Design
+from elmlab.core.design import Design, triangular
 from elmlab.core.duplicates import merged_weights
 from elmlab.core.loo import EXACT_RIDGE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
 from elmlab.core.spectrum import exact_spectrum, gram_spectrum, kernel_spectrum
@@ -98,8 +98,9 @@ def _solve_by_loo(design: Design, with_loo: bool) -> Solution:
 def _solve_distinct_by_loo(design: Design, with_loo: bool) -> Solution:
     n_hidden, gram, factor = design.layer.n_hidden, None, None
     if design.n_rows < n_hidden:
-        factor = design.dense()
-        spectrum = kernel_spectrum(factor, n_hidden, design.intercept)
+        rows = design.dense()
+        spectrum = kernel_spectrum(rows, n_hidden, design.intercept)
+        factor = triangular(rows)  # The rows themselves would do, but a stored model must not hold their targets.
     else:
         gram = design.gram()
         spectrum = gram_spectrum(gram, n_hidden, design.intercept)

@@ -1,16 +1,60 @@
-"""Independent fits side by side, without oversubscribing the cores."""
+"""Independent fits side by side, without oversubscribing the cores.
+
+MKL and OpenMP have a thread limit for each thread, so every worker sets its own, which ends with it. OpenBLAS has one
+for the whole process: the first of overlapping fits sets it, and the last restores it.
+"""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from elmlab.core.design import Workspace
 
-_controller = cache(ThreadpoolController)  # Finding the libraries takes milliseconds.
+
+@cache  # Finding the libraries takes milliseconds.
+def _libraries(per_thread: bool) -> ThreadpoolController:
+    def is_per_thread(library: dict[str, Any]) -> bool:
+        return library["internal_api"] in ("mkl", "openmp") or library.get("threading_layer") == "openmp"
+
+    everything = ThreadpoolController()
+    return everything.select(filepath=[i["filepath"] for i in everything.info() if is_per_thread(i) == per_thread])
+
+
+class _ProcessLimit:
+    def __init__(self) -> None:
+        self._lock, self._n_fits = threading.Lock(), 0
+        self._limiter: Any = None
+
+    @contextmanager
+    def one_thread(self) -> Iterator[None]:
+        with self._lock:
+            if not self._n_fits:
+                self._limiter = _libraries(per_thread=False).limit(limits=1)
+                self._let_go()
+            self._n_fits += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._n_fits -= 1
+                if not self._n_fits:
+                    self._limiter.restore_original_limits()
+                    self._let_go()
+
+    @staticmethod
+    def _let_go() -> None:
+        """threadpoolctl obeys only the thread that set a limit, until that thread leaves a `with` block."""
+        with _libraries(per_thread=False).limit(limits=None):
+            pass
+
+
+_PROCESS_LIMIT = _ProcessLimit()
 
 
 def for_each(fit: Callable[[int, Workspace], None], n_fits: int, n_jobs: int | None) -> None:
@@ -20,14 +64,12 @@ def for_each(fit: Callable[[int, Workspace], None], n_fits: int, n_jobs: int | N
         for index in range(n_fits):
             fit(index, workspace)
         return
-    own = threading.local()
+    own, per_thread = threading.local(), _libraries(per_thread=True)
 
     def start_thread() -> None:
         own.workspace = Workspace()
+        per_thread.limit(limits=1)
 
     n_threads = min(effective_n_jobs(n_jobs), n_fits)
-    with (
-        _controller().limit(limits=1, user_api="blas"),
-        ThreadPoolExecutor(n_threads, initializer=start_thread) as pool,
-    ):
+    with _PROCESS_LIMIT.one_thread(), ThreadPoolExecutor(n_threads, initializer=start_thread) as pool:
         list(pool.map(lambda index: fit(index, own.workspace), range(n_fits)))

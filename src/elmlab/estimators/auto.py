@@ -14,7 +14,7 @@ from elmlab.core.scaling import standard_scaling
 from elmlab.core.stack import Recipe, Stack, predict_member, stack_weights
 from elmlab.core.views import Views
 from elmlab.estimators import checks
-from elmlab.estimators.base import Regressor
+from elmlab.estimators.base import Regressor, all_or_nothing
 from elmlab.estimators.costs import FitCost
 
 _NODES = 700
@@ -72,6 +72,7 @@ class AutoELMRegressor(Regressor):
         n_stacks = _FOLDS if n_rows < _HONEST_ROWS else 1
         return FitCost(n_stacks * (_STACK_SECONDS + _OPERATION_SECONDS * operations), _VALUES_A_ROW * n_rows)
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Grow the members, weigh them, and calibrate the intervals."""
         self._check_arguments()

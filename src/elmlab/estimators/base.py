@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,23 @@ from elmlab.core.hidden import HiddenLayer
 from elmlab.core.scaling import Scaling, identity_scaling, standard_scaling
 from elmlab.estimators.checks import prediction_data
 from elmlab.estimators.costs import FitCost
+
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Fit) -> Fit:
+    """If the fit fails or is interrupted, the estimator stays as it was. A fit must replace arrays, not alter them."""
+
+    @wraps(fit)
+    def guarded(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        before = vars(self).copy()
+        try:
+            return fit(self, *arguments, **keywords)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Fit, guarded)
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -87,5 +105,5 @@ def warn_if_interpolating(n_hidden: int, n_rows: int, ridge: Any) -> None:
             f"With {n_hidden} hidden nodes for {n_rows} rows and ridge=0, the "
             "minimum-norm fit interpolates the noise or nearly so. Use ridge='loo' or fewer nodes.",
             UserWarning,
-            stacklevel=3,
+            stacklevel=4,
         )

@@ -18,7 +18,7 @@ from elmlab.core.member_factor import MemberFactor
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import for_each
 from elmlab.estimators import checks
-from elmlab.estimators.base import Regressor, warn_if_interpolating
+from elmlab.estimators.base import Regressor, all_or_nothing, warn_if_interpolating
 from elmlab.estimators.costs import FitCost, least_squares_cost
 from elmlab.estimators.random_layer import RandomLayerMixin
 
@@ -103,6 +103,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
         combiner = {"combiner": self.combiner, "l1_ratio": self.l1_ratio, "early_stop": self.early_stop}
         return self._member_arguments() | {"n_members": self.n_members}, combiner
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""
         self._check_arguments()

@@ -15,7 +15,7 @@ from elmlab.core.least_squares import Ridge, Solution, solve
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.streaming import gram_root, solve_with_earlier_rows
 from elmlab.estimators import checks
-from elmlab.estimators.base import NetworkRegressor, warn_if_interpolating
+from elmlab.estimators.base import NetworkRegressor, all_or_nothing, warn_if_interpolating
 from elmlab.estimators.costs import FitCost, least_squares_cost
 from elmlab.estimators.random_layer import RandomLayerMixin
 
@@ -90,6 +90,7 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         """The arguments of the committee whose first member is this ELM."""
         return self._member_arguments() | {"n_members": n_members}
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""
         design, is_single = self._design(X, y, sample_weight, is_first=True)
@@ -97,6 +98,7 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         self._keep(design, solve(design, self.ridge, self.compute_loo), is_single)
         return self
 
+    @all_or_nothing
     def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Add rows to those of earlier calls, or of `fit`, in memory that does not grow.
 
@@ -114,7 +116,7 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
             message = (
                 f"Inputs {varying.tolist()} were constant in the first batch, which fixed the scaling, and are ignored."
             )
-            warnings.warn(message, UserWarning, stacklevel=2)
+            warnings.warn(message, UserWarning, stacklevel=3)
         n_rows, n_copies = self._counts_with(design)
         warn_if_interpolating(self.n_hidden, n_rows, self.ridge)
         self._keep(design, solve_with_earlier_rows(design, earlier, self.ridge, n_rows, n_copies), is_single)
@@ -126,7 +128,6 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         X, y = checks.training_data(self, X, y, reset=is_first)
         Y, weights = y.reshape(len(y), -1), checks.row_weights(sample_weight, len(y))
         if is_first:
-            self.__dict__.pop("intercept_", None)  # If this fit fails, no mixture of two is left behind.
             scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
             rng = checks.make_generator(self.random_state)
             layer = HiddenLayer.draw(rng, X.shape[1], self.n_hidden, self.activation, scaling)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from elmlab.core import Array
 from elmlab.core.population import Population
 from elmlab.estimators import checks
+from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost, search_cost
 from elmlab.estimators.search import SearchRegressor, hold_out
 from elmlab.optimize.differential_evolution import differential_evolution
@@ -68,6 +69,7 @@ class EvolutionaryELMRegressor(SearchRegressor):
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
         return search_cost(n_rows, n_inputs, [self.n_hidden], self.population_size * (1 + self.n_generations))
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Breed the hidden layer, and keep the incumbent."""
         X, y, offset = self._centred_data(X, y)

@@ -9,6 +9,7 @@ from elmlab.core import Array
 from elmlab.core.blas import product
 from elmlab.core.scaling import range_scaling
 from elmlab.estimators import checks
+from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost, jacobian_cost
 from elmlab.estimators.search import SearchRegressor, hold_out
 from elmlab.optimize.levenberg_marquardt import levenberg_marquardt
@@ -97,6 +98,7 @@ class LevenbergMarquardtRegressor(SearchRegressor):
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
         return jacobian_cost(n_rows, self.n_hidden * (n_inputs + 2))
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train from a Nguyen-Widrow start. Constant inputs get no weights."""
         X, y = self._checked_data(X, y)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from elmlab.core import Array
 from elmlab.core.population import Population
 from elmlab.estimators import checks
+from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost, search_cost
 from elmlab.estimators.search import SearchRegressor
 from elmlab.optimize.moclpso import moclpso
@@ -99,13 +100,14 @@ class ParetoELMRegressor(SearchRegressor):
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
         return search_cost(n_rows, n_inputs, self._widths, self.max_evaluations)
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Run one swarm a width, and select a model from the merged front."""
         X, y, offset = self._centred_data(X, y)
         widths = sorted({width if width < len(X) else len(X) // 2 for width in self._widths})
         if max(self._widths) >= len(X):
             message = f"{len(X)} rows leave no LOO error at {max(self._widths)} nodes; using {len(X) // 2} instead."
-            warnings.warn(message, UserWarning, stacklevel=2)
+            warnings.warn(message, UserWarning, stacklevel=3)
         population, rng = Population(X, y), checks.make_generator(self.random_state)
         history: list[tuple[int, int, float]] = []
         with self._progress(len(widths) * self.max_evaluations, "evaluations") as progress:
@@ -122,7 +124,7 @@ class ParetoELMRegressor(SearchRegressor):
         front = non_dominated(self.width_fronts_[:, 1:])
         if not len(front):
             message = "Every hidden layer had a row of leverage 1, so none could be chosen. Use fewer nodes."
-            warnings.warn(message, UserWarning, stacklevel=2)
+            warnings.warn(message, UserWarning, stacklevel=3)
             front = np.zeros(1, dtype=int)
         front = front[self.width_fronts_[front, 1].argsort()]
 
