@@ -1,6 +1,7 @@
-# The data sets that a study can name. `sha256` is of the file at `url`, uncompressed. `rows` and `inputs` are
-# checked after parsing. All downloads but concrete, bodyfat and auto_mpg are copies from Luís Torgo's regression
-# collection. Licences "at UCI" are as other projects quote them; the files themselves state none.
+# The data sets that a study can name. `sha256` is of the file at `url`, as it is served. `rows` and `inputs` are
+# checked after parsing. `alternatives` are other owners' copies with the same values in the same order, under other
+# column names. All downloads but concrete, bodyfat and auto_mpg are copies from Luís Torgo's regression collection.
+# Licences "at UCI" are as other projects quote them; the files themselves state none.
 
 abalone:
   title: Abalone
@@ -9,7 +10,11 @@ abalone:
   rows: 4177
   inputs: 8
   target: "Rings"
-  rename: {Class_Rings: Rings}
+  column_names: [Sex, Length, Diameter, Height, Whole weight, Shucked weight, Viscera weight, Shell weight, Rings]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/abalone.arff
+      sha256: cbd23252cca4eb9c51074462e576b5b63802c4ba3b169c2fca2e1b96cd34a08c
+      numeric: all
   credit: "Nash, Sellers, Talbot, Cawthorn, Ford (1994); donor Sam Waugh; UCI doi:10.24432/C55C7W"
   licence: CC BY 4.0 at UCI
 
@@ -20,6 +25,15 @@ ailerons:
   rows: 13750
   inputs: 40
   target: "goal"
+  column_names:
+    [climbRate, Sgz, p, q, curPitch, curRoll, absRoll, diffClb, diffRollRate, diffDiffClb, SeTime1, SeTime2, SeTime3,
+     SeTime4, SeTime5, SeTime6, SeTime7, SeTime8, SeTime9, SeTime10, SeTime11, SeTime12, SeTime13, SeTime14,
+     diffSeTime1, diffSeTime2, diffSeTime3, diffSeTime4, diffSeTime5, diffSeTime6, diffSeTime7, diffSeTime8,
+     diffSeTime9, diffSeTime10, diffSeTime11, diffSeTime12, diffSeTime13, diffSeTime14, alpha, Se, goal]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/ailerons.arff
+      sha256: 77b7264208ce3d831d3c640c2fb8d4202981bd9adc2bc2cb446b5854ffb4dc7f
+      numeric: all
   credit: "Rui Camacho (F-16 control)"
   licence: not stated
 
@@ -42,7 +56,13 @@ auto_price:
   rows: 159
   inputs: 15
   target: "price"
-  rename: {class: price}
+  column_names:
+    [symboling, normalized-losses, wheel-base, length, width, height, curb-weight, engine-size, bore, stroke,
+     compression-ratio, horsepower, peak-rpm, city-mpg, highway-mpg, price]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/autoPrice.arff
+      sha256: 510a4ad2c02b945aafe60144181bf93f932c92133b2320b5fb8edef36f6806fb
+      numeric: all
   credit: "Jeffrey C. Schlimmer (1987); UCI doi:10.24432/C5B01C"
   licence: CC BY 4.0 at UCI
 
@@ -53,6 +73,11 @@ bank8fm:
   rows: 8192
   inputs: 8
   target: "rej"
+  column_names: [a1cx, a1cy, b2x, b2y, a2pop, a3pop, temp, mxql, rej]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/bank8FM.arff
+      sha256: f59e5e3b21a128cf806068e0f782242337f9e2408f48cf7e17829f3a358fb5b9
+      numeric: all
   credit: "DELVE (simulated bank queues)"
   licence: not stated
 
@@ -76,7 +101,10 @@ boston:
   inputs: 13
   target: "MEDV"
   numeric: all
-  rename: {class: MEDV}
+  column_names: [CRIM, ZN, INDUS, CHAS, NOX, RM, AGE, DIS, RAD, TAX, PTRATIO, B, LSTAT, MEDV]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/boston_housing.arff
+      sha256: 349a9986972ebc1d7893d98a2e17afd9dc3f6b39c7ce2e02e32630dce959e846
   credit: "Harrison and Rubinfeld (1978); StatLib"
   licence: not stated
   note: Input B encodes the share of Black residents, for which this data set is widely criticised.
@@ -88,6 +116,13 @@ california:
   rows: 20640
   inputs: 8
   target: "medianHouseValue"
+  column_names:
+    [longitude, latitude, housingMedianAge, totalRooms, totalBedrooms, population, households, medianIncome,
+     medianHouseValue]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/california_housing.arff
+      sha256: 0348328eb8f53cd7ec65cdda17573a99f974d81677e6e25dbeab5dddbb423afc
+      numeric: all
   credit: "Pace and Barry (1997), 1990 US census; StatLib"
   licence: not stated
 
@@ -101,6 +136,9 @@ concrete:
   column_names:
     [cement, blast_furnace_slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate, age_days,
      strength_mpa]
+  alternatives:
+    - url: https://raw.githubusercontent.com/Daniel-RPS/Concrete-Repository-UCI/d105802dc64e5b85517d770591c2aec883b4e004/Concrete_Data.xls
+      sha256: 0233dedd4c6f36b73ce7ffe2dd607eb5373ea74de1fe2a88c1b69fd69fabfad3
   credit: "I-Cheng Yeh (1998); UCI doi:10.24432/C5PK67"
   licence: Free to reuse if the copyright notice for I-Cheng Yeh and his 1998 paper is kept; CC BY 4.0 at UCI
 
@@ -111,6 +149,11 @@ delta_ailerons:
   rows: 7129
   inputs: 5
   target: "Sa"
+  column_names: [RollRate, PitchRate, currPitch, currRoll, diffRollRate, Sa]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/delta_ailerons.arff
+      sha256: 63eb2f1546404eab8edd6ea2855bad832a35fec01d5600044b2821871fcf9351
+      numeric: all
   credit: "Rui Camacho (F-16 control)"
   licence: not stated
 
@@ -121,6 +164,11 @@ delta_elevators:
   rows: 9517
   inputs: 6
   target: "Se"
+  column_names: [climbRate, Altitude, RollRate, curRoll, diffClb, diffDiffClb, Se]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/delta_elevators.arff
+      sha256: 2759f67da14dc5853bcf0ab16651c79957b7ea4299a44fd99237a040153e1bcf
+      numeric: all
   credit: "Rui Camacho (F-16 control)"
   licence: not stated
 
@@ -131,6 +179,11 @@ house_8l:
   rows: 22784
   inputs: 8
   target: "price"
+  column_names: [P3, P6p4, P11p3, P16p2, P19p2, H5p2, H15p1, H40p4, price]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/house_8L.arff
+      sha256: e2e34c76ec399c3159af62f3fcee8252fb8b9240253c026f03aa2b4cde9a66fe
+      numeric: all
   credit: "DELVE, from the 1990 US census"
   licence: not stated
 
@@ -141,6 +194,11 @@ kin8nm:
   rows: 8192
   inputs: 8
   target: "y"
+  column_names: [theta1, theta2, theta3, theta4, theta5, theta6, theta7, theta8, y]
+  alternatives:
+    - url: https://raw.githubusercontent.com/genyang/datasets/9cf25ea6e5b376a5a2a98092cb6ab8b03f05adcf/kinematics.arff
+      sha256: fc0217e1701f659024a99aa2a130fdc4da937cd0962afa51b4dd1370dbf93273
+      numeric: all
   credit: "DELVE (simulated 8-link arm)"
   licence: not stated
 
@@ -151,7 +209,10 @@ machine_cpu:
   rows: 209
   inputs: 6
   target: "PRP"
-  rename: {class: PRP}
+  column_names: [MYCT, MMIN, MMAX, CACH, CHMIN, CHMAX, PRP]
+  alternatives:
+    - url: https://raw.githubusercontent.com/EpistasisLab/pmlb/9414aac70404fab0e95c01066941894bc13f8a69/datasets/230_machine_cpu/230_machine_cpu.tsv.gz
+      sha256: b63af13f04aaa707d0d80856ff997404c6067954c769943caa0087a43b47d072
   credit: "Ein-Dor and Feldmesser (1987); UCI doi:10.24432/C5830D"
   licence: CC BY 4.0 at UCI
 

@@ -1,15 +1,20 @@
 import gzip
 import hashlib
+import shutil
+import ssl
+import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from elmlab.common.errors import InputError
 from elmlab.data import limits
 from elmlab.data.download import obtain
-from elmlab.data.sources import Source, is_obtainable
+from elmlab.data.sources import Source, is_obtainable, raw_path
+from elmlab.data.standardize import standardize
 
 CONTENT = b"a,b\n" + b"1,2\n" * 20_000
 
@@ -87,3 +92,42 @@ def test_a_source_is_obtainable_only_if_its_host_answers(server, monkeypatch):
     assert not is_obtainable(Source(url=url), None)
     monkeypatch.setenv("ELMLAB_OFFLINE", "1")
     assert not is_obtainable(server.source, None)
+
+
+def test_a_download_has_the_users_usual_mode(server, tmp_path):
+    server.script = ["ok"]
+    obtain(server.source, tmp_path / "out", None)
+    (tmp_path / "usual").touch()
+    assert (tmp_path / "out").stat().st_mode == (tmp_path / "usual").stat().st_mode
+    assert {path.name for path in tmp_path.iterdir()} == {"out", "usual"}
+
+
+def test_sources_are_tried_in_turn_and_read_in_their_own_way(server, in_tmp_path):
+    alternative = {"url": server.source.url, "sha256": server.source.sha256, "target": "b"}
+    source = Source(url=f"{server.source.url}.old", sha256="0" * 64, target="y", alternatives=[alternative])
+    server.script = ["404", "ok"]
+    obtain(source, Path(raw_path(source)), None, retries=0)
+    dataset = standardize(source)
+    assert (dataset.target, len(dataset.table)) == ("b", 20_000) and "alternative" in dataset.table.warnings[-1]
+    server.script = ["404", "wrong"]
+    with pytest.raises(InputError, match=r"404.*checksum"):
+        obtain(source, Path("other"), None, retries=0)
+
+
+def test_the_probe_trusts_the_authority_that_the_download_trusts(server, tmp_path, monkeypatch):
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as secure:
+        secure.socket, secure.script = context.wrap_socket(secure.socket, server_side=True), ["ok"]
+        threading.Thread(target=secure.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+        source = Source(url=f"https://127.0.0.1:{secure.server_port}/table.csv")
+        assert is_obtainable(source, None)
+        obtain(source, tmp_path / "out", None)
+        secure.shutdown()
+    assert (tmp_path / "out").read_bytes() == CONTENT

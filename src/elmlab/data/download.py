@@ -1,35 +1,42 @@
 """Obtain a source file: from the mirror first, then from its URL."""
 
 import gzip
+import shutil
 import sys
 import zlib
 from pathlib import Path
 from typing import Any
 
 from elmlab.common.errors import InputError, naming
-from elmlab.common.files import atomic, file_sha256
+from elmlab.common.files import atomic
 from elmlab.data import limits
 from elmlab.data.sources import Source, file_name, in_mirror, is_offline, supply_advice
 
 
 def obtain(source: Source, destination: Path, mirror: str | None, retries: int = 3, timeout: float = 30) -> None:
-    """Nothing appears at `destination` unless it is whole and has the source's checksum, if it gives one."""
-    faults = []
+    """Nothing appears at `destination` unless it is whole and has the checksum of the source or of an alternative."""
+    faults: list[str] = []
+    mirrored = {file: copy.url for copy in source.copies for file in in_mirror(copy, mirror)}
     with atomic(destination) as temporary:
-        for copy in in_mirror(source, mirror):
-            if not (fault := _take_copy(copy, source, temporary)):
+        for file, url in mirrored.items():
+            if not (fault := _take_copy(file, file.name != file_name(url), source, temporary)):
                 return
-            faults.append(f"The mirror's {copy} is damaged ({fault}).")
+            faults.append(f"The mirror's {file} is damaged ({fault}).")
             print(faults[-1], file=sys.stderr)
             temporary.unlink(missing_ok=True)
         if is_offline():
             advice = "Replace it, or unset ELMLAB_OFFLINE." if faults else supply_advice([source], mirror)
             raise InputError(" ".join([*faults, advice]))
-        _download(source, temporary, retries, timeout)
+        for copy in source.copies:
+            try:
+                return _download(copy, temporary, retries, timeout)
+            except InputError as error:
+                faults.append(str(error))
+                print(error, file=sys.stderr)
+        raise InputError(" ".join(faults))
 
 
-def _take_copy(copy: Path, source: Source, destination: Path) -> str | None:
-    is_packed = copy.name != file_name(source.url)
+def _take_copy(copy: Path, is_packed: bool, source: Source, destination: Path) -> str | None:
     try:
         with gzip.open(copy) if is_packed else copy.open("rb") as stream, destination.open("wb") as out:
             while block := stream.read(1 << 20):
@@ -38,7 +45,7 @@ def _take_copy(copy: Path, source: Source, destination: Path) -> str | None:
                     limits.check_size(out.tell())
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         return str(error)
-    return "wrong checksum" if source.sha256 not in ("", file_sha256(destination)) else None
+    return None if source.copy_in(destination) else "wrong checksum"
 
 
 def _download(source: Source, destination: Path, retries: int, timeout: float) -> None:
@@ -65,12 +72,16 @@ def _download(source: Source, destination: Path, retries: int, timeout: float) -
             pooch.HTTPDownloader(progressbar=progress, timeout=timeout, chunk_size=1 << 14)(url, output, fetcher)
 
     pooch.get_logger().setLevel("WARNING")
-    name = destination.name
+    name = f"{destination.name}.download"
     fetcher = pooch.create(
         destination.parent, "", registry={name: source.sha256 or None}, urls={name: url}, retry_if_failed=retries
     )
     try:
-        fetcher.fetch(name, downloader=transfer)
+        private = Path(fetcher.fetch(name, downloader=transfer))
+        try:  # Pooch's file is for its owner alone; a copy gets the user's usual mode.
+            shutil.copyfile(private, destination)
+        finally:
+            private.unlink()
     except TooLarge as error:
         raise InputError(f"{url}: {error}") from error
     except requests.RequestException as error:

@@ -3,15 +3,15 @@
 import os
 import re
 import threading
-import urllib.request
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from elmlab.common.files import PROJECT, digest, read_yaml
+from elmlab.common.files import PROJECT, digest, file_sha256, read_yaml
 from elmlab.common.records import from_keys
 from elmlab.data.options import ColumnName, ReadOptions
 
@@ -46,12 +46,24 @@ class Source:
     inputs: int | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
     attribution: Attribution = Attribution()
+    alternatives: Sequence[Mapping[str, Any]] = ()  # other addresses, each with the keys in which its file differs
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Source":
         """From the flat keys of a config."""
         parts = {"reading": from_keys(ReadOptions, settings), "attribution": from_keys(Attribution, settings)}
         return from_keys(cls, {**settings, **parts})
+
+    @property
+    def copies(self) -> list["Source"]:
+        """Itself and its alternatives, in the order in which they are tried."""
+        return [self, *(Source.of({**self.settings, **keys, "alternatives": ()}) for keys in self.alternatives)]
+
+    def copy_in(self, path: Path) -> "Source | None":
+        """Which of its copies the file is."""
+        checksum = file_sha256(path)
+        matching = (copy for wanted in (checksum, "") for copy in self.copies if copy.sha256 == wanted)
+        return next(matching, None)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -95,19 +107,15 @@ def in_mirror(source: Source, mirror: str | None) -> list[Path]:
 
 @cache
 def _host_answers(scheme: str, host: str) -> bool:
+    import requests
+
     answered = threading.Event()
 
     def ask() -> None:
-        # A request rather than a bare connection, so that proxies are honoured.
-        request = urllib.request.Request(f"{scheme}://{host}/", method="HEAD")
-        opener = urllib.request.OpenerDirector()  # Follows no redirect, and takes any status as an answer.
-        for handler in (urllib.request.ProxyHandler, urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
-            opener.add_handler(handler())
-        try:
-            opener.open(request, timeout=_PROBE_SECONDS).close()
-        except OSError:
-            return
-        answered.set()
+        # Through the library that downloads, so that both know the same proxies and certificate authorities.
+        with suppress(requests.RequestException):
+            requests.head(f"{scheme}://{host}/", timeout=_PROBE_SECONDS)
+            answered.set()
 
     thread = threading.Thread(target=ask, daemon=True)  # A name look-up obeys no time-out.
     thread.start()
@@ -116,9 +124,9 @@ def _host_answers(scheme: str, host: str) -> bool:
 
 
 def is_obtainable(source: Source, mirror: str | None) -> bool:
-    if not source.url or Path(raw_path(source)).exists() or in_mirror(source, mirror):
+    if not source.url or Path(raw_path(source)).exists() or any(in_mirror(copy, mirror) for copy in source.copies):
         return True
-    return not is_offline() and _host_answers(*urlsplit(source.url)[:2])
+    return not is_offline() and any(_host_answers(*urlsplit(copy.url)[:2]) for copy in source.copies)
 
 
 def supply_advice(sources: list[Source], mirror: str | None) -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.common.errors import InputError, naming
-from elmlab.common.files import file_sha256
 from elmlab.data import limits
 from elmlab.data.audit import audit, is_label, is_row_name
 from elmlab.data.encoding import encoded_width
@@ -21,16 +20,21 @@ def standardize(source: Source) -> Dataset:
         table = generate(source.generator, source.rows or 0)
         return Dataset(table, str(source.target), [name for name in table.names if name != source.target])
     path = Path(source.path or raw_path(source))
-    if source.sha256 and source.sha256 != file_sha256(path):
+    if not (copy := source.copy_in(path)):
         if source.url:
             raise InputError(f"{path} is damaged: its checksum is wrong. Delete it and run again.")
         raise InputError(f"{path} does not have the checksum {source.sha256}; it has changed.")
-    return read_dataset(path, source)[0]
+    dataset = read_dataset(path, copy)[0]
+    if copy.url != source.url:
+        dataset.table.warnings.append(f"It was read from the alternative source {copy.url}.")
+    return dataset
 
 
 def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
     with naming(path):
         file = TableFile(path, source.reading, wanted=[source.target])
+        if source.column_names and len(source.column_names) != len(file.names):
+            raise InputError(f"it has {len(file.names)} columns, but {len(source.column_names)} are declared.")
         file.names = list(source.column_names) or [source.rename.get(name, name) for name in file.names]
         named = {"target": source.target, "group": source.group, "order_by": source.order_by}
         roles = {role: file.find(column) for role, column in named.items() if column is not None}
