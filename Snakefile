@@ -41,6 +41,10 @@ for study in CONFIG.studies:
             files_of(study),
 
 
+onstart:
+    on_start()
+
+
 onsuccess:
     if Path(REPORT).exists():
         logger.info(f"The report is {Path(REPORT).resolve()}")

@@ -65,4 +65,4 @@ def test_a_stored_study_stays_in_the_report(comparison):
     study = "studies: {compare: {datasets: [sinc], methods: [elm]}, mine: {datasets: [sinc], methods: [ridge]}}"
     run_study(f"{study}\nrepetitions: 2", analyse=True)
     page = Path("results/report.html").read_text()
-    assert "Comparison on homes.csv" in page and "15409" in page
+    assert "Comparison on homes.csv" in page and "15409" in page and page.count("results are outdated") == 2

@@ -1,3 +1,6 @@
+import errno
+from pathlib import Path
+
 import numpy as np
 import pytest
 import yaml
@@ -79,18 +82,29 @@ def test_scaling_scope_and_split_kind():
         assert np.array_equal(sampler.sample(0).test.y, sampler.sample(1).test.y) == same
 
 
-def test_an_estimators_error_is_a_status_but_lack_of_memory_fails_the_job(monkeypatch):
+def test_an_estimators_error_is_a_status_but_a_full_disk_fails_the_job(monkeypatch):
     def fail_with(error):
         def fit(*_):
             raise error
 
         monkeypatch.setattr("elmlab.ELMRegressor.fit", fit)
 
-    fail_with(MemoryError())
+    fail_with(OSError(errno.ENOSPC, "full"))
     config = study(methods=["elm", "mean_committee"], method_settings={})
-    with pytest.raises(MemoryError):
+    with pytest.raises(OSError, match="No space"):
         run_study(config)
     fail_with(ArithmeticError("no\nluck"))
     statuses = run_study(config).groupby("method")["status"].unique()
     assert list(statuses["elm"]) == ["failed: ArithmeticError: no luck"]
     assert list(statuses["mean_committee"]) == ["ok"]
+
+
+def test_the_report_says_which_earlier_study_is_outdated():
+    def report_after(target, **first):
+        common = {"datasets": ["sinc"], "methods": ["ridge"], "repetitions": 2}
+        run_study({"studies": {"first": common | first, "second": common}}, target, analyse=True)
+        return Path("results/report.html").read_text()
+
+    report_after("first")
+    assert "outdated" not in report_after("second")
+    assert "build the target first" in report_after("second", seed=5)

@@ -1,6 +1,10 @@
 """Methods as users write them. The tests name them by import path."""
 
-from typing import ClassVar
+import os
+import pickle
+import signal
+import time
+from pathlib import Path
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -50,10 +54,14 @@ class NeedsWidth(Plain):
 
 
 class Spy(RegressorMixin, BaseEstimator):
-    fits: ClassVar[list] = []
+    """Notes its fits in a file, since they take place in another process."""
+
+    def note(self, event):
+        with Path("fits.pickle").open("ab") as file:
+            pickle.dump(event, file)
 
     def fit(self, X, y, groups=None):
-        self.fits.append((X, y, groups))
+        self.note((X, y, groups))
         self.mean_ = np.mean(y)
         return self
 
@@ -70,7 +78,30 @@ class TextSpy(Spy):
 
 class WarmsItself(Spy):
     def _warm_up(self):
-        self.fits.append("warm")
+        self.note("warm")
+
+
+class Faulty(Plain):
+    """Fails in the way named: on any rows or on so many; only once if the folder has a file `once`."""
+
+    def __init__(self, fault, on_rows=None):
+        self.fault, self.on_rows = fault, on_rows
+
+    def fit(self, X, y):
+        if self.on_rows in (None, len(y)) and not Path("spared").exists():
+            if Path("once").exists():
+                Path("spared").touch()
+            FAULTS[self.fault]()
+        super().fit(X, y)
+
+
+FAULTS = {
+    "abort": os.abort,
+    "exit": lambda: os._exit(3),
+    "killed": lambda: os.kill(os.getpid(), signal.SIGKILL),
+    "memory": lambda: np.ones(10**15),
+    "hang": lambda: Path(f"hanging.{os.getpid()}").touch() or time.sleep(600),
+}
 
 
 def grouped_search():

@@ -1,11 +1,17 @@
+from pathlib import Path
+
 import pytest
 import yaml
 
 from elmlab.common.errors import InputError
-from elmlab.pipeline.build import check_study_names
+from elmlab.common.files import PROJECT
+from elmlab.pipeline.build import Build, check_study_names
+from elmlab.pipeline.conda import CondaEnvironment
+from elmlab.registry import plan_extensions
 from elmlab.study.config import load_config
 
 from jobs import planned
+from reference import homes
 
 
 def build(text, targets=("quickstart",)):
@@ -79,3 +85,58 @@ def test_a_study_without_data_is_left_out_unless_it_is_named(tmp_path, monkeypat
     assert "committee was left out" in default.closing_message()
     with pytest.raises(InputError, match=r"committee cannot be built.*abalone.arff.*ELMLAB_MIRROR"):
         build("{}", ["committee"])
+
+
+BILLION = "".join(f"      l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 10)}]\n" for n in range(9))
+MERGES = "".join(f"m{n + 1}: &m{n + 1} {{<<: [{', '.join([f'*m{n}'] * 10)}]}}\n" for n in range(9))
+VARIED = {name: list(range(10)) for name in "abcdefghi"}
+MINE = "studies: {mine: {datasets: [sinc], methods: [elm], %s}}"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            f"methods:\n  m:\n    arguments:\n      l0: &l0 [1]\n{BILLION}",
+            r"methods.m.arguments.l\d: .*limit of 100,000",
+        ),
+        (f"m0: &m0 {{a: 1}}\n{MERGES}", "limit of 100,000"),
+        ("methods: &m\n  m: {estimator: ridge, arguments: *m}", "methods.m.arguments: an alias refers"),
+        ("seed: " + "[" * 5000 + "]" * 5000, "30 levels"),
+        (MINE % "repetitions: 1000000000", "studies.mine.repetitions: .*limit of 10,000"),
+        (MINE % f"repetitions: 10000, n_hidden: {list(range(1, 200))}", "studies.mine: .*limit of 20,000 jobs"),
+        (MINE % f"method_settings: {{elm: {{vary: {VARIED}}}}}", "vary: .*limit"),
+    ],
+    ids=["aliases", "merges", "cycle", "depth", "repetitions", "jobs", "vary"],
+)
+def test_limits(tmp_path, text, message):
+    (tmp_path / "config.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Build(load_config([tmp_path / "config.yaml"]), plan_extensions(), ["mine"])
+
+
+@pytest.mark.parametrize(
+    ("codes", "message"),
+    [
+        ({"twon": ["Bern"]}, "did you mean 'town'"),
+        ({"area": ["1"]}, "holds numbers"),
+        ({"town": ["Bern", "Zug"]}, "lacks 'Genf'"),
+    ],
+)
+def test_category_codes_are_checked_against_the_table(in_tmp_path, codes, message):
+    homes().to_csv("homes.csv", index=False)
+    study = {"datasets": ["d"], "methods": ["ridge"], "category_codes": {"d": codes}}
+    with pytest.raises(InputError, match=message):
+        planned({"datasets": {"d": {"path": "homes.csv", "target": "price"}}, "studies": {"mine": study}}, "mine")
+
+
+def test_a_package_that_the_conda_environment_lacks_is_an_error(in_tmp_path):
+    Path("needs_extra.py").write_text("import joblib, xlwt\nfrom sklearn.linear_model import Ridge\n")
+    study = {"datasets": ["sinc"], "methods": ["elm", "svr", "ridge", "own"]}
+    config = load_config(overrides={"methods": {"own": {"estimator": "needs_extra.Ridge"}}, "studies": {"mine": study}})
+    environment = (PROJECT / "workflow/envs/elmlab.yaml").read_text()
+    Path("env.yaml").write_text(environment)
+    with pytest.raises(InputError, match=r"methods\.own\.estimator: .*lacks xlwt; add it to env\.yaml"):
+        Build(config, plan_extensions(), ["mine"], conda=CondaEnvironment(Path("env.yaml")))
+    Path("env.yaml").write_text(environment + "      - xlwt>=1\n")
+    assert Build(config, plan_extensions(), ["mine"], conda=CondaEnvironment(Path("env.yaml"))).jobs

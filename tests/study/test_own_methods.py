@@ -1,6 +1,7 @@
 """A user's method is treated like ours."""
 
-import sys
+import faulthandler
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from jobs import run_study
+from jobs import planned, run_study
 from reference import homes
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -28,8 +29,16 @@ def run(methods, source=None, analyse=False, **study):
 def fits():
     """What the spies were fitted to, on a table whose prices tell its rows apart."""
     homes().assign(area=lambda frame: frame["area"].mask(frame.index % 9 == 0)).to_csv("homes.csv", index=False)
-    sys.modules.pop("own_methods", None)
-    return lambda: sys.modules["own_methods"].Spy.fits
+
+    def take():
+        events = []
+        with Path("fits.pickle").open("rb") as file:
+            while file.peek():
+                events.append(pickle.load(file))
+        Path("fits.pickle").unlink()
+        return events
+
+    return take
 
 
 @pytest.mark.parametrize("n_hidden", [40, "auto"])
@@ -76,9 +85,9 @@ def test_a_stated_width_reaches_any_class_but_its_arguments_win():
 def test_a_method_is_warmed_up_by_a_small_fit_or_in_its_own_way(fits):
     run({"spy": "own_methods.Spy"})
     assert [len(y) for _, y, _ in fits()] == [64, 400, 400]
-    fits().clear()
     run({"spy": "own_methods.WarmsItself"})
-    assert fits()[0] == "warm" and [len(y) for _, y, _ in fits()[1:]] == [400, 400]
+    first, *others = fits()
+    assert first == "warm" and [len(y) for _, y, _ in others] == [400, 400]
 
 
 @pytest.mark.parametrize("method", [{"estimator": "own_methods.Spy", "inputs": "table"}, "own_methods.TextSpy"])
@@ -103,3 +112,44 @@ def test_time_ordered_rows_arrive_in_order(fits):
     run({"spy": "own_methods.TextSpy"}, {"order_by": "sold"})
     for _, y, _ in fits():
         assert homes().set_index("price").loc[y, "sold"].is_monotonic_increasing
+
+
+def faulty(fault, **arguments):
+    return {"estimator": "own_methods.Faulty", "arguments": {"fault": fault, **arguments}}
+
+
+@pytest.fixture
+def quiet_aborts():
+    faulthandler.disable()
+    yield
+    faulthandler.enable(2)
+
+
+@pytest.mark.usefixtures("quiet_aborts")
+def test_a_crash_or_a_hang_costs_its_own_runs_alone():
+    causes = {"abort": "crashed", "exit": "status 3", "killed": "memory", "memory": "MemoryError", "hang": "timeout"}
+    methods = {fault: faulty(fault) for fault in causes} | {"sound": "own_methods.Plain"}
+    statuses = run(methods, analyse=True, timeout=2)["status"]
+    assert list(statuses["sound"]) == ["ok", "ok"]
+    for fault, cause in causes.items():
+        assert statuses[fault].str.contains(f"^failed: .*{cause}").tolist() == [True, True]
+    assert "10 of 12 runs failed" in Path("results/report.html").read_text()
+
+
+def test_the_runs_after_a_crash_go_on_and_a_crash_in_the_warm_up_costs_nothing():
+    Path("once").touch()
+    runs = run({"flaky": faulty("exit", on_rows=400), "sound": "own_methods.Plain"}, repetitions=3)
+    assert list(runs.loc["flaky", "status"] == "ok") == [False, True, True]
+    assert list(runs.loc["flaky", "rmse_test"][1:]) == list(runs.loc["sound", "rmse_test"][1:])
+    Path("spared").unlink()
+    assert (run({"needs_many_rows": faulty("exit", on_rows=64)})["status"] == "ok").all()
+
+
+@pytest.mark.parametrize("fault", ["memory", "killed"])
+def test_lack_of_memory_fails_the_job_while_a_retry_can_get_more(fault):
+    run({"greedy": faulty(fault)}, repetitions=1)
+    study = {"datasets": ["friedman1"], "methods": ["greedy"], "repetitions": 1}
+    [block] = planned({"methods": {"greedy": faulty(fault)}, "studies": {"mine": study}}, "mine").jobs.values()
+    with pytest.raises(MemoryError):
+        block.job.run(block.inputs).save("out.npz", can_get_more_memory=True)
+    assert not Path("out.npz").exists() and block.memory_mb(attempt=2) == 2 * block.memory_mb(attempt=1)

@@ -12,6 +12,7 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - pooch==1.9.0
+      - psutil==7.2.2
       - pyarrow==27.0.0
       - python-calamine==0.11.0
       - pyyaml==6.0.5

@@ -8,11 +8,11 @@ rule describe_study:
         "logs/{study}/describe_study.{digest}.log",
     localrule: True
     conda:
-        "../envs/elmlab.yaml"
+        workflow_file("envs/elmlab.yaml")
     params:
         content=lambda wildcards: study_plan(wildcards).description.to_json(),
     script:
-        "../scripts/record.py"
+        workflow_file("scripts/record.py")
 
 
 rule collect:
@@ -27,11 +27,11 @@ rule collect:
         "logs/{study}/collect.log",
     localrule: True
     conda:
-        "../envs/elmlab.yaml"
+        workflow_file("envs/elmlab.yaml")
     params:
         tables=lambda wildcards: study_plan(wildcards).table_paths,
     script:
-        "../scripts/collect.py"
+        workflow_file("scripts/collect.py")
 
 
 rule analyse:
@@ -60,6 +60,6 @@ rule analyse:
         "logs/{study}/analyse.log",
     localrule: True
     conda:
-        "../envs/elmlab.yaml"
+        workflow_file("envs/elmlab.yaml")
     script:
-        "../scripts/analyse.py"
+        workflow_file("scripts/analyse.py")

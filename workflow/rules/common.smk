@@ -26,8 +26,11 @@ if shlex.quote(sys.executable) != sys.executable:
 
 from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
-from elmlab.common.files import PROJECT, file_sha256
-from elmlab.pipeline.build import REPORT, Build, check_study_names, job_kinds
+from elmlab.common.files import PROJECT
+from elmlab.common.locking import lock_folder
+from elmlab.pipeline.build import Build, check_study_names, job_kinds
+from elmlab.pipeline.conda import CondaEnvironment
+from elmlab.pipeline.lifecycle import REPORT, announce_retries, end_jobs_on_sigterm, set_report_aside, will_be_retried
 from elmlab.registry import plan_extensions
 from elmlab.study.config import load_config
 from elmlab.study.config_files import local_config_files
@@ -54,13 +57,35 @@ def build():
     on_a_cluster = [job.wildcards_dict.get("study") for job in workflow.dag_settings.target_jobs]
     targets = [*map(str, workflow.dag_settings.targets), *filter(None, on_a_cluster)]
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-    environment = file_sha256(PROJECT / "workflow/envs/elmlab.yaml") if uses_conda else ""
+    environment = CondaEnvironment(PROJECT / "workflow/envs/elmlab.yaml") if uses_conda else None
     with one_line_errors():
+        if is_starting_a_run():
+            atexit.register(lock_folder(Path()).close)
         planned = Build(CONFIG, plan_extensions(), targets, rule_names(), environment, Path(workflow.rundir))
     if planned.closing_message() and workflow.is_main_process:
         # Not `onsuccess`, which is silent when there was nothing to do.
         atexit.register(print, planned.closing_message(), file=sys.stderr)
     return planned
+
+
+def is_starting_a_run():
+    return workflow.execution_settings is not None and workflow.is_main_process and not workflow.dryrun
+
+
+def on_start():
+    end_jobs_on_sigterm()
+    announce_retries(workflow.execution_settings.retries)
+    if any(job.rule.name == "report" for job in workflow.dag.needrun_jobs()):
+        set_report_aside()
+
+
+def has_retries_on_a_cluster(wildcards):
+    return workflow.remote_exec and will_be_retried(workflow.execution_settings.attempt)
+
+
+def workflow_file(name):
+    """A relative path would do, but Snakemake takes a brace in the project's folder for a placeholder."""
+    return str(PROJECT / "workflow" / name).replace("{", "{{").replace("}", "}}")
 
 
 def rule_names():
@@ -98,8 +123,7 @@ def planned_job(wildcards):
 
 
 def job_request(resource):
-    """A retry asks for twice as much."""
-    return lambda wildcards, attempt: getattr(planned_job(wildcards), resource) * 2 ** (attempt - 1)
+    return lambda wildcards, attempt: getattr(planned_job(wildcards), resource)(attempt)
 
 
 def study_plan(wildcards):

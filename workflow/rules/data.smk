@@ -17,12 +17,12 @@ rule fetch:
         "logs/fetch/{file}.log",
     localrule: True
     conda:
-        "../envs/elmlab.yaml"
+        workflow_file("envs/elmlab.yaml")
     params:
         source=download_source,
         mirror=lambda wildcards: build().mirror,
     script:
-        "../scripts/fetch.py"
+        workflow_file("scripts/fetch.py")
 
 
 rule standardize:
@@ -34,8 +34,8 @@ rule standardize:
         "logs/standardize/{table}.log",
     localrule: True
     conda:
-        "../envs/elmlab.yaml"
+        workflow_file("envs/elmlab.yaml")
     params:
         table=planned_table,
     script:
-        "../scripts/standardize.py"
+        workflow_file("scripts/standardize.py")

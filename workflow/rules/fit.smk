@@ -18,12 +18,13 @@ for kind in job_kinds(plan_extensions()):
         group:
             lambda wildcards: "short" if planned_job(wildcards).is_short else None
         conda:
-            "../envs/elmlab.yaml"
+            workflow_file("envs/elmlab.yaml")
         resources:
             mem_mb=job_request("memory_mb"),
             runtime=job_request("minutes"),
         params:
             job=lambda wildcards: planned_job(wildcards).job,
             method_paths=lambda wildcards: CONFIG.method_paths,
+            can_get_more_memory=has_retries_on_a_cluster,
         script:
-            "../scripts/fit.py"
+            workflow_file("scripts/fit.py")

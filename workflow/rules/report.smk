@@ -8,11 +8,11 @@ rule list_report_contents:
         "logs/list_report_contents.{digest}.log",
     localrule: True
     conda:
-        "../envs/elmlab.yaml"
+        workflow_file("envs/elmlab.yaml")
     params:
         content=lambda wildcards: build().report_contents,
     script:
-        "../scripts/record.py"
+        workflow_file("scripts/record.py")
 
 
 rule report:
@@ -25,9 +25,9 @@ rule report:
         "logs/report.log",
     localrule: True
     conda:
-        "../envs/elmlab.yaml"
+        workflow_file("envs/elmlab.yaml")
     script:
-        "../scripts/report.py"
+        workflow_file("scripts/report.py")
 
 
 # It declares no output, so that it always runs and Snakemake never deletes a tracked file.
@@ -38,11 +38,11 @@ rule docs:
         "logs/docs.log",
     localrule: True
     conda:
-        "../envs/elmlab.yaml"
+        workflow_file("envs/elmlab.yaml")
     params:
         studies=built_studies,
     script:
-        "../scripts/docs.py"
+        workflow_file("scripts/docs.py")
 
 
 rule verify:
@@ -52,8 +52,8 @@ rule verify:
         "logs/verify.log",
     localrule: True
     conda:
-        "../envs/elmlab.yaml"
+        workflow_file("envs/elmlab.yaml")
     params:
         studies=built_studies,
     script:
-        "../scripts/verify.py"
+        workflow_file("scripts/verify.py")

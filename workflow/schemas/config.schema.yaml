@@ -3,7 +3,7 @@ type: object
 additionalProperties: false
 properties:
   seed: {type: integer, minimum: 0}
-  repetitions: {$ref: "#/$defs/count"}
+  repetitions: {$ref: "#/$defs/repetitions"}
   block_size: {$ref: "#/$defs/count"}
   mirror: {type: [string, "null"]}
   method_paths: {type: array, items: {type: string}}
@@ -23,6 +23,7 @@ properties:
 
 $defs:
   count: {type: integer, minimum: 1}
+  repetitions: {type: integer, minimum: 1, maximum: 10000}
   names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
   column: {type: [string, integer], minimum: 1}
   split: {type: string}
@@ -40,11 +41,12 @@ $defs:
       then: {minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/width"}}
       else: {$ref: "#/$defs/width"}
 
-  dataset:
+  dataset: {$ref: "#/$defs/source", required: [target]}
+  source:
     type: object
     additionalProperties: false
-    required: [target]
     properties:
+      alternatives: {type: array, items: {$ref: "#/$defs/source", required: [url]}}
       url: {type: string, pattern: "^https?://", description: an http or https address}
       sha256: {type: string, pattern: "^[0-9a-f]{64}$", description: 64 hexadecimal digits in lower case}
       path: {type: string}
@@ -98,7 +100,7 @@ $defs:
         type: object
         additionalProperties: {$ref: "#/$defs/method"}
       n_hidden: {$ref: "#/$defs/widths"}
-      repetitions: {$ref: "#/$defs/count"}
+      repetitions: {$ref: "#/$defs/repetitions"}
       seed: {type: integer, minimum: 0}
       split:
         if: {type: array}
@@ -114,8 +116,9 @@ $defs:
           type: object
           additionalProperties: {$ref: "#/$defs/names"}
       save_predictions: {type: boolean}
+      timeout: {type: [number, "null"], exclusiveMinimum: 0, maximum: 1000000}
       # The keys that papers add:
-      width_sweep: {type: integer, minimum: 0}
+      width_sweep: {type: integer, minimum: 0, maximum: 10000}
       l1_ratio_sweep:
         type: object
         additionalProperties: false

@@ -5,4 +5,5 @@ from elmlab.study.importing import add_method_paths
 
 with logged_step(snakemake.log[0]):
     add_method_paths(snakemake.params.method_paths)
-    snakemake.params.job.run(snakemake.input).save(snakemake.output[0])
+    output = snakemake.params.job.run(snakemake.input)
+    output.save(snakemake.output[0], snakemake.params.can_get_more_memory)

@@ -41,7 +41,7 @@ def _config_text(study: StudyDescription) -> str:
     return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
-def write_report(path: Path, studies: list[str], left_out: dict[str, str], version: str) -> None:
+def write_report(path: Path, studies: list[str], outdated: list[str], left_out: dict[str, str], version: str) -> None:
     summaries = [Summary.read(path.parent / study) for study in studies]
     summaries.sort(key=lambda summary: (summary.study.name == "quickstart", not summary.verdicts))
 
@@ -57,6 +57,7 @@ def write_report(path: Path, studies: list[str], left_out: dict[str, str], versi
     )
     page = templates.get_template("report.html").render(
         summaries=summaries,
+        outdated=outdated,
         left_out=left_out,
         version=_with_commit(version),
         python=f"{platform.python_version()} on {platform.system()} {platform.machine()}",

@@ -73,7 +73,8 @@ class StudyResults:
     def overlap(self, dataset: str, split: str) -> float:
         """See `SplitKind.overlap`."""
         rows = self.runs[(self.runs["dataset"] == dataset) & (self.runs["split"] == split)]
-        return SPLIT_KINDS[split].overlap(rows["n_train"].to_numpy(), rows["n_test"].to_numpy())
+        sizes = rows[["n_train", "n_test"]].dropna()  # A run that crashed has none.
+        return SPLIT_KINDS[split].overlap(*sizes.to_numpy().T) if len(sizes) else 0.0
 
     @property
     def test_label(self) -> str:

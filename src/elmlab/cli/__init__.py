@@ -118,6 +118,12 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
     help="Methods of the config, or import paths.",
 )
 @click.option("--repetitions", type=click.IntRange(1), default=10, show_default=True, metavar="N")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Count a fit that takes longer as failed.",
+)
 @click.option("--save-predictions", is_flag=True, help="Keep the test predictions, with their row numbers.")
 @click.option("--out", type=_PATH, metavar="DIR", help="Where to build.  [default: NAME_comparison]")
 @click.option("--cores", type=click.IntRange(1), metavar="N", help="[default: all]")
@@ -126,9 +132,10 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
     """Compare methods on FILE, on paired splits, and write a report."""
     from elmlab.cli.comparing import compare
 
-    study = {"methods": list(dict.fromkeys(methods))} | {
-        key: options.pop(key) for key in ("repetitions", "save_predictions")
-    }
+    study = {"methods": list(dict.fromkeys(methods))}
+    for key in ("repetitions", "save_predictions", "timeout"):
+        if (value := options.pop(key)) is not None:
+            study[key] = value
     compare(_source(file, options), study, out, cores)
 
 

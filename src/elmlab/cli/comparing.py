@@ -13,7 +13,9 @@ from elmlab.cli.display import printable, show_table, warn
 from elmlab.cli.progress import run_with_progress
 from elmlab.common.errors import InputError, nearest
 from elmlab.common.files import write_text
+from elmlab.common.locking import lock_folder
 from elmlab.data.sources import Source
+from elmlab.pipeline.lifecycle import REPORT, set_report_aside
 from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config_files import Settings, local_config_files, read_settings
 from elmlab.study.importing import is_import_path
@@ -47,13 +49,15 @@ def _config(name: str, source: Source, study: dict[str, Any], out: Path) -> Sett
     }
 
 
-def _write_config(config: Settings, path: Path) -> None:
+def _write_config(config: Settings, out: Path) -> None:
+    path = out / "config.yaml"
     text = _PREFACE + yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
     if path.exists() and path.read_bytes() != text.encode():
         if not path.read_bytes().startswith(_PREFACE.encode()):
             raise InputError(f"{path} was not written by elmlab compare, so it is not replaced; choose another --out.")
         backup = next(p for n in itertools.count(1) if not (p := path.with_name(f"config.{n}.yaml")).exists())
         warn([f"The earlier config is kept as {path.rename(backup)}."])
+        set_report_aside(out)
     write_text(path, text)
 
 
@@ -78,12 +82,13 @@ def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int 
     dataset = table.read()
     check_splittable(dataset)
     warn(dataset.table.warnings)
-    _write_config(_config(name, source, study, out), out / "config.yaml")
-    table.keep_draft(dataset)
-    run_with_progress([_STUDY, "--cores", str(cores or "all")], "Comparing", out)
-
-    summary = Summary.read(out / "results" / _STUDY)
+    config = _config(name, source, study, out)
+    with lock_folder(out) as lock:
+        _write_config(config, out)
+        table.keep_draft(dataset)
+        run_with_progress([_STUDY, "--cores", str(cores or "all")], "Comparing", out, lock)
+        summary = Summary.read(out / "results" / _STUDY)
     _show(summary)
-    print(f"Config: {out / 'config.yaml'}\nReport: {out / 'results' / 'report.html'}")
+    print(f"Config: {out / 'config.yaml'}\nReport: {out / REPORT}")
     if summary.n_failed == summary.n_runs:
         raise InputError("No method completed a run.")

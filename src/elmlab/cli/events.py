@@ -1,11 +1,15 @@
 """`python -m elmlab.cli.events DESCRIPTOR ARGUMENT...` is Snakemake with this module as a logger plugin.
 
-It writes the run's progress and failures to that file descriptor, as a JSON object a line.
+It writes the run's progress and failures to that file descriptor, as a JSON object a line. It ends when its
+standard input does.
 """
 
 import json
 import os
+import signal
 import sys
+import threading
+from contextlib import suppress
 from logging import LogRecord
 from typing import Any
 
@@ -18,7 +22,20 @@ _PLUGIN = "elmlab"
 
 
 def _send(**event: Any) -> None:
-    os.write(int(sys.argv[1]), f"{json.dumps(event)}\n".encode())
+    with suppress(BrokenPipeError):
+        os.write(int(sys.argv[1]), f"{json.dumps(event)}\n".encode())
+
+
+def _end_with_input() -> None:
+    """Jobs get no input of their own, so none can hold this pipe or wait on it."""
+    pipe = os.dup(sys.stdin.fileno())
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+
+    def watch() -> None:
+        os.read(pipe, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class LogHandler(LogHandlerBase):
@@ -37,6 +54,7 @@ class LogHandler(LogHandlerBase):
 
 
 def main() -> None:
+    _end_with_input()
     registry = LoggerPluginRegistry()
     registry.register_plugin(registry.module_prefix + _PLUGIN, sys.modules[__name__])
     try:

@@ -2,18 +2,26 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TextIO
 
 from tqdm import tqdm
 
 from elmlab.cli.running import workflow_arguments
 from elmlab.common.errors import InputError
+from elmlab.common.locking import INHERITED
 from elmlab.common.logs import last_line
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} jobs, {elapsed}"
+
+
+def _gist(message: str) -> str:
+    """A traceback ends with its cause; Snakemake's own messages are all cause."""
+    return message.strip().rpartition("\n")[2] if "Traceback" in message else " ".join(message.split())
 
 
 def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> list[str]:
@@ -31,21 +39,34 @@ def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> list[str]:
             case {"failed_rule": rule}:
                 specific.append(f"The step {rule} was killed, or crashed. See {workflow_log}")
             case {"error": message}:
-                general.append(f"The workflow failed: {message} See {workflow_log}")
+                general.append(f"The workflow failed outside its steps: {_gist(message)} See {workflow_log}")
     return specific + general
 
 
-def run_with_progress(arguments: list[str], description: str, folder: Path) -> None:
-    """Snakemake's own output goes to logs/workflow.log."""
+def run_with_progress(arguments: list[str], description: str, folder: Path, lock: TextIO) -> None:
+    """Snakemake shares the folder's `lock`, and its own output goes to logs/workflow.log."""
     log = (folder / "logs" / "workflow.log").resolve()
     log.parent.mkdir(exist_ok=True)
     receiving, sending = os.pipe()
-    command = [sys.executable, "-P", "-m", "elmlab.cli.events", str(sending), *workflow_arguments(*arguments)]
+    command = [sys.executable, "-P", "-m", "elmlab.cli.events", str(sending), *workflow_arguments(arguments, folder)]
     with log.open("w") as output:
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output, pass_fds=[sending])
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | {INHERITED: str(folder.resolve())},
+            stdin=subprocess.PIPE,  # It ends its jobs and itself when this closes, however we end.
+            stdout=output,
+            stderr=output,
+            pass_fds=[sending, lock.fileno()],
+        )
     os.close(sending)
-    with process, os.fdopen(receiving) as events, tqdm(desc=description, bar_format=_BAR, total=1) as bar:
-        causes = _follow(events, bar, log)
-        if process.wait():
-            raise InputError(causes[0] if causes else f"The workflow was stopped. See {log}")
-        bar.update(bar.total - bar.n)
+    earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with os.fdopen(receiving) as events, tqdm(desc=description, bar_format=_BAR, total=1) as bar:
+            causes = _follow(events, bar, log)
+            if status := process.wait():
+                raise InputError(causes[0] if causes else f"Snakemake ended with status {status}. See {log}")
+            bar.update(bar.total - bar.n)
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)
+        process.communicate()

@@ -3,18 +3,19 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 
 from elmlab.common.errors import InputError, check_names, config_error, nearest
 from elmlab.common.files import PACKAGE, digest, file_sha256
 from elmlab.data.sources import Source, find_mirror, is_obtainable, raw_path, supply_advice
+from elmlab.pipeline.conda import CondaEnvironment
+from elmlab.pipeline.lifecycle import REPORT
 from elmlab.pipeline.plan import JOB_TYPES, PlanExtension, PlannedJob, StudyPlan
 from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config import Config
 from elmlab.study.importing import add_method_paths
-
-REPORT = "results/report.html"
 
 
 def job_kinds(extensions: Mapping[str, PlanExtension]) -> list[str]:
@@ -34,10 +35,10 @@ class Build:
         extensions: Mapping[str, PlanExtension],
         targets: Collection[str],
         rule_names: Collection[str] = (),
-        environment: str = "",
+        conda: CondaEnvironment | None = None,
         started_in: Path = Path(),
     ) -> None:
-        """`environment` is a digest of the jobs' software, if that is not this process's."""
+        self._config, self._extensions, self._conda = config, extensions, conda
         self.mirror = find_mirror(config.mirror, started_in)
         add_method_paths(config.method_paths)
         for study in config.studies.values():
@@ -47,7 +48,7 @@ class Build:
         self.left_out: dict[str, str] = {}
         self.plans: dict[str, StudyPlan] = {}
         for name in dict.fromkeys([*(config.default_studies if wants_defaults else []), *named]):
-            plan = StudyPlan(config.studies[name], list(extensions.values()), config.block_size, environment)
+            plan = self._plan(name)
             if not (advice := self._missing_data(plan)):
                 self.plans[name] = plan
             elif name in named:
@@ -61,9 +62,6 @@ class Build:
         self.jobs: dict[str, PlannedJob] = {path: job for plan in plans for path, job in plan.jobs.items()}
         self.tables: dict[str, TableCache] = {t.cache.path: t.cache for plan in plans for t in plan.tables.values()}
         self.downloads = self._downloads(config, everything="download" in targets)
-        self.report_contents = self._report_contents(config)
-        templates = [file_sha256(path) for path in sorted((PACKAGE / "analysis" / "templates").iterdir())]
-        self.report_contents_path = f"results/.report/contents.{digest(self.report_contents, templates)}.json"
 
     def _missing_data(self, plan: StudyPlan) -> str | None:
         sources = [table.cache.source for table in plan.tables.values() if not Path(table.cache.path).exists()]
@@ -79,11 +77,34 @@ class Build:
             raise InputError(f"Not everything can be downloaded. {supply_advice(missing, self.mirror)}")
         return downloads
 
-    def _report_contents(self, config: Config) -> str:
+    @cached_property
+    def report_contents(self) -> str:
         """The report also shows what earlier invocations built, as long as the config still has that study."""
-        shown = [s for s in config.studies if s in self.plans or Path("results", s, "summary.json").exists()]
-        left_out = {name: advice for name, advice in self.left_out.items() if name not in shown}
-        return json.dumps({"studies": shown, "left_out": left_out, "version": metadata.version("elmlab")})
+        shown = [s for s in self._config.studies if s in self.plans or Path("results", s, "summary.json").exists()]
+        contents = {
+            "studies": shown,
+            "outdated": [name for name in shown if name not in self.plans and not self._is_current(name)],
+            "left_out": {name: advice for name, advice in self.left_out.items() if name not in shown},
+            "version": metadata.version("elmlab"),
+        }
+        return json.dumps(contents)
+
+    @cached_property
+    def report_contents_path(self) -> str:
+        templates = [file_sha256(path) for path in sorted((PACKAGE / "analysis" / "templates").iterdir())]
+        return f"results/.report/contents.{digest(self.report_contents, templates)}.json"
+
+    def _is_current(self, study: str) -> bool:
+        """Whether its summary was made from today's config, code and data."""
+        try:
+            described = Path(self._plan(study).description_path).stat()
+        except (InputError, FileNotFoundError):
+            return False
+        return Path("results", study, "summary.json").stat().st_mtime >= described.st_mtime
+
+    def _plan(self, study: str) -> StudyPlan:
+        config = self._config
+        return StudyPlan(config.studies[study], list(self._extensions.values()), config.block_size, self._conda)
 
     def files(self, studies: Iterable[str] | None = None) -> list[str]:
         """A target names every job's file, because Snakemake remakes no missing file that it can do without."""

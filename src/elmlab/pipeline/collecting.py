@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,11 @@ def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str
     """The order of rows and columns depends neither on the config's order nor on the blocks."""
     study = StudyDescription.of(json.loads(study_file.read_text(encoding="utf-8")))
     rows, costs, side_tables = [], [], defaultdict(list)
+    # Under conda the jobs and the analysis have other packages than the planner.
+    versions = study.versions | {name: metadata.version(name) for name in ("pandas", "matplotlib")}
     for file in map(JobFile.read, job_files):
         label = file.label
+        versions |= file.versions
         if label.has_result_rows:
             rows += [label.keys | row.columns() for row in file.rows]
         job = {"kind": label.kind, "start": label.start, "blas": "; ".join(file.blas)}
@@ -54,7 +58,7 @@ def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str
     write_csv(folder / "runs.csv", _runs(rows, study.task.metrics))
 
     datasets = {name: _as_read(facts, Dataset.load(tables[name])) for name, facts in study.datasets.items()}
-    study = replace(study, datasets=datasets, runs_sha256=file_sha256(folder / "runs.csv"))
+    study = replace(study, datasets=datasets, versions=versions, runs_sha256=file_sha256(folder / "runs.csv"))
     with atomic(folder / "details") as details:
         details.mkdir()
         (details / "study.json").write_text(study.to_json(), encoding="utf-8")

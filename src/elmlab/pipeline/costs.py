@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 # Long enough to outweigh two seconds of start-up, short enough to spread a study over 16 cores.
 _BLOCK_SECONDS = 20
-_BLOCK_SIZES = (50, 25, 10, 5, 2, 1)
+LONGEST_BLOCK = 50
+_BLOCK_SIZES = (LONGEST_BLOCK, 25, 10, 5, 2, 1)
 _SCHEDULING_SECONDS = 7  # what a job costs a Slurm cluster before it does anything
 _SLOWEST_PROCESSOR, _COLD_START_MINUTES = 5, 2
 _LIBRARIES_MB = 800
@@ -24,6 +25,7 @@ class Shape(NamedTuple):
 class JobCost(NamedTuple):
     seconds: float  # of one repetition
     memory_mb: int
+    timeout: float = 0  # the most that a repetition may take, if the study says so
 
     @classmethod
     def of_fits(cls, shape: Shape, seconds: float, values: float) -> "JobCost":
@@ -39,5 +41,9 @@ class JobCost(NamedTuple):
     def is_short(self, n_repetitions: int) -> bool:
         return n_repetitions * self.seconds < _SCHEDULING_SECONDS
 
-    def minutes(self, n_repetitions: int) -> int:
-        return _COLD_START_MINUTES + math.ceil(_SLOWEST_PROCESSOR * n_repetitions * self.seconds / 60)
+    def minutes(self, n_repetitions: int, attempt: int) -> int:
+        """Each retry asks for twice as much, and for enough that the study's timeout strikes before the cluster's."""
+        expected = _COLD_START_MINUTES + math.ceil(_SLOWEST_PROCESSOR * n_repetitions * self.seconds / 60)
+        with_warm_up = n_repetitions + 1
+        longest = _COLD_START_MINUTES + math.ceil(with_warm_up * self.timeout / 60)
+        return expected if attempt == 1 else max(expected * 2 ** (attempt - 1), longest)

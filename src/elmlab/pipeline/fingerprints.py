@@ -85,13 +85,21 @@ def versions(*packages: str) -> dict[str, str]:
     return {package: metadata.version(package) for package in packages}
 
 
+def _files_and_packages(path: str) -> tuple[dict[str, str], set[str]]:
+    checksums, outside = _reach(split_path(path)[0], _users_file)
+    return checksums, {name.split(".")[0] for name in outside} - sys.stdlib_module_names - checksums.keys()
+
+
+def imported_packages(path: str) -> set[str]:
+    """The installed packages, but for elmlab, that the code behind an import path names."""
+    return _files_and_packages(path)[1] - {"elmlab"}
+
+
 def estimator_digest(path: str) -> str:
     """Of the code behind an import path: its source files, and the versions of the packages that they import."""
-    module, _ = split_path(path)
-    if module.split(".")[0] == "elmlab":
+    if split_path(path)[0].split(".")[0] == "elmlab":
         return code_digest(imported(path).__module__)
-    checksums, outside = _reach(module, _users_file)
-    packages = {name.split(".")[0] for name in outside} - sys.stdlib_module_names - checksums.keys()
+    checksums, packages = _files_and_packages(path)
     ours = code_digest(*_OUR_ESTIMATORS) if "elmlab" in packages else None
     return digest(checksums, ours, {package: _installed_versions(package) for package in packages - {"elmlab"}})
 

@@ -1,6 +1,9 @@
 """What a job leaves: result rows, named tidy side tables, and arrays for a later stage."""
 
 import errno
+import os
+import resource
+import sys
 import time
 import traceback
 from collections import defaultdict
@@ -13,10 +16,12 @@ from typing import Any
 import numpy as np
 
 from elmlab.common.archive import read_archive, write_archive
+from elmlab.common.records import from_keys
 from elmlab.pipeline.rows import OK, Row
 from elmlab.study.metrics import Metric
 
-_RETRY_MAY_MEND = (errno.ENOSPC, errno.ENOMEM, errno.EDQUOT)
+_FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
+_PACKAGES = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn", "numba": "numba"}  # by module
 _STATUS_LENGTH = 300
 _SIDE_TABLES = "tables/"
 
@@ -36,18 +41,20 @@ class JobOutput:
         self._label = label
         self._rows: list[Row] = []
         self.arrays: dict[str, np.ndarray] = {}
-        self._tables: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
-        self._startup_seconds = time.process_time()
+        self._tables: dict[str, dict[str, list[np.ndarray]]] = {}
+        self.startup_seconds = time.process_time()
+        self._lacked_memory = False
 
     @contextmanager
     def attempt(self, row: Row, metric: Metric) -> Iterator[Row]:
-        """Keep a row, to be filled. An error becomes its status, unless a retry of the job could mend it."""
+        """Keep a row, to be filled. An error becomes its status, unless it is a full disk."""
         self._rows.append(row)
         try:
             yield row
         except (Exception, SystemExit) as error:
-            if isinstance(error, MemoryError) or getattr(error, "errno", 0) in _RETRY_MAY_MEND:
-                raise
+            if (code := getattr(error, "errno", 0)) in _FULL_DISK:
+                raise OSError(code, os.strerror(code)) from error
+            self._lacked_memory |= isinstance(error, MemoryError) or code == errno.ENOMEM
             traceback.print_exc()
             row.status = " ".join(f"failed: {type(error).__name__}: {error}".split())[:_STATUS_LENGTH]
         else:
@@ -56,24 +63,44 @@ class JobOutput:
         if row.status != OK:
             row.scores = {}
 
+    def add_failure(self, row: Row, cause: str, may_be_memory: bool) -> None:
+        row.status = f"failed: {cause}"
+        print(f"Repetition {row.repetition} {row.status}.", file=sys.stderr)
+        self._rows.append(row)
+        self._lacked_memory |= may_be_memory
+
+    def extend(self, other: "JobOutput") -> None:
+        self._rows += other._rows
+        self.arrays |= other.arrays
+        self._lacked_memory |= other._lacked_memory
+        for name, columns in other._tables.items():
+            for column, parts in columns.items():
+                self._column(name, column).extend(parts)
+
+    def _column(self, table: str, column: str) -> list[np.ndarray]:
+        return self._tables.setdefault(table, {}).setdefault(column, [])
+
     def add_table(self, name: str, **columns: Any) -> None:
         """Append rows to a side table. Single values are repeated."""
         for column, values in zip(columns, np.broadcast_arrays(*map(np.atleast_1d, columns.values())), strict=True):
-            self._tables[name][column].append(values)
+            self._column(name, column).append(values)
 
     def add_predictions(self, row: Row, row_numbers: np.ndarray, target: np.ndarray, prediction: np.ndarray) -> None:
         self.add_table("predictions", repetition=row.repetition, row=row_numbers, target=target, prediction=prediction)
 
-    def save(self, path: str | Path) -> None:
-        arrays = dict(self.arrays)
+    def save(self, path: str | Path, can_get_more_memory: bool = False) -> None:
+        if self._lacked_memory and can_get_more_memory:
+            raise MemoryError("A run lacked memory, so the job is to be tried again with more.")
+        arrays, children = dict(self.arrays), resource.getrusage(resource.RUSAGE_CHILDREN)
         for name, columns in self._tables.items():
             arrays |= {f"{_SIDE_TABLES}{name}/{column}": np.concatenate(parts) for column, parts in columns.items()}
         header = {
             "label": asdict(self._label),
             "rows": list(map(asdict, self._rows)),
             "blas": _blas_libraries(),
-            "startup_seconds": self._startup_seconds,
-            "cpu_seconds": time.process_time(),
+            "startup_seconds": self.startup_seconds,
+            "cpu_seconds": time.process_time() + children.ru_utime + children.ru_stime,
+            "versions": {name: sys.modules[m].__version__ for m, name in _PACKAGES.items() if m in sys.modules},
         }
         write_archive(path, "result", header, arrays)
 
@@ -95,12 +122,13 @@ class JobFile:
     blas: list[str]
     startup_seconds: float
     cpu_seconds: float
+    versions: dict[str, str]  # of the packages that it had loaded
 
     @classmethod
     def read(cls, path: str | Path) -> "JobFile":
         header, arrays = read_archive(path, "result")
         label, rows = JobLabel(**header["label"]), [Row(**row) for row in header["rows"]]
-        return cls(label, rows, arrays, header["blas"], header["startup_seconds"], header["cpu_seconds"])
+        return from_keys(cls, header | {"label": label, "rows": rows, "arrays": arrays})
 
     def side_tables(self) -> dict[str, dict[str, np.ndarray]]:
         """Each one's columns."""

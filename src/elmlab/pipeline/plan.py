@@ -4,14 +4,17 @@ A file's name ends in a digest of all that decides its content, so what exists i
 Snakemake's metadata.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from elmlab.common.files import digest
 from elmlab.data.sources import Source
-from elmlab.pipeline.costs import JobCost
+from elmlab.pipeline.conda import CondaEnvironment
+from elmlab.pipeline.costs import LONGEST_BLOCK, JobCost
 from elmlab.pipeline.describing import describe
 from elmlab.pipeline.fingerprints import NUMERICAL_PACKAGES, code_digest, estimator_digest, package_digest, versions
 from elmlab.pipeline.job import Job
@@ -21,6 +24,7 @@ from elmlab.pipeline.jobs.members import COMMITTEE, MembersJob
 from elmlab.pipeline.table_plan import PlannedTable, plan_table, slug
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint
+from elmlab.study.config_limits import MAX_JOBS, check_jobs
 from elmlab.study.study import Arm, Study
 
 JOB_TYPES: tuple[type[Job], ...] = (FitJob, MembersJob, CombineJob)
@@ -47,26 +51,33 @@ class PlannedJob:
         """Whether a cluster would spend as long on scheduling it as on running it."""
         return self.cost.is_short(len(self.job.repetitions))
 
-    @property
-    def minutes(self) -> int:
-        return self.cost.minutes(len(self.job.repetitions))
+    def minutes(self, attempt: int) -> int:
+        return self.cost.minutes(len(self.job.repetitions), attempt)
 
-    @property
-    def memory_mb(self) -> int:
-        return self.cost.memory_mb
+    def memory_mb(self, attempt: int) -> int:
+        """Each retry asks for twice as much."""
+        return self.cost.memory_mb * 2 ** (attempt - 1)
 
 
 class StudyPlan:
     def __init__(
-        self, study: Study, extensions: Sequence[PlanExtension], block_size: int | None = None, environment: str = ""
+        self,
+        study: Study,
+        extensions: Sequence[PlanExtension],
+        block_size: int | None = None,
+        conda: CondaEnvironment | None = None,
     ) -> None:
-        self.study, self._extensions, self._block_size, self._environment = study, extensions, block_size, environment
+        self.study, self._extensions, self._block_size = study, extensions, block_size
+        self._environment = conda.digest if conda else ""
         self._estimator_digest = cache(estimator_digest)
         self.folder = f"results/{study.name}"
         self.tables: dict[str, PlannedTable] = {}
         self.jobs: dict[str, PlannedJob] = {}
         for method in study.methods:
             method.check_import()
+            if conda:
+                conda.check(method)
+        self._check_size()
         for dataset, source in study.datasets.items():
             self.add_table(dataset, source)
             for arm in study.arms(dataset):
@@ -78,31 +89,40 @@ class StudyPlan:
         stamp = digest(self.description.to_json(), sorted(self.jobs), package_digest())
         self.description_path = f"{self.folder}/jobs/study.{stamp}.json"
 
+    def _check_size(self) -> None:
+        """Before planning anything, by the fewest jobs that the study could need."""
+        study = self.study
+        n_blocks = math.ceil(study.repetitions / (self._block_size or LONGEST_BLOCK))
+        arms = (arm for dataset in study.datasets for arm in study.arms(dataset))
+        check_jobs(study.key(), n_blocks * len(list(islice(arms, MAX_JOBS + 1))))
+
     @property
     def table_paths(self) -> dict[str, str]:
         return {name: table.cache.path for name, table in self.tables.items()}
 
     def add_table(self, name: str, source: Source) -> None:
         if name not in self.tables:
-            self.tables[name] = plan_table(name, source)
+            self.tables[name] = plan_table(name, source, self.study.category_codes.get(name, {}))
 
     def add_blocks(self, whole: Job, upstream: Sequence[PlannedJob] = ()) -> list[PlannedJob]:
         """Cut a job's repetitions into blocks. Each reads the table, or the `upstream` blocks of its repetitions."""
-        size = self._block_size or whole.cost(self.tables[whole.dataset].shape).block_size
-        blocks = []
+        cost = whole.cost(self.tables[whole.dataset].shape)
+        size = self._block_size or cost.block_size
+        check_jobs(self.study.key(), len(self.jobs) + math.ceil(whole.stop / size))
+        blocks, by_start = [], {planned.job.start: planned.path for planned in upstream}
         for start in range(0, whole.stop, size):
             job = replace(whole, start=start, stop=min(start + size, whole.stop))
-            earlier = [planned.path for planned in upstream if planned.job.start in job.repetitions]
-            blocks.append(self.add_block(job, earlier or [self.tables[job.dataset].cache.path]))
+            earlier = [by_start[repetition] for repetition in job.repetitions if repetition in by_start]
+            blocks.append(self.add_block(job, earlier or [self.tables[job.dataset].cache.path], cost))
         return blocks
 
-    def add_block(self, job: Job, inputs: list[str]) -> PlannedJob:
+    def add_block(self, job: Job, inputs: list[str], cost: JobCost) -> PlannedJob:
         code = code_digest(type(job).__module__, *(recorder.__module__ for recorder in job.recorders))
         estimators = list(map(self._estimator_digest, job.estimator_paths))
         stamp = digest(job.plain_values(), inputs, code, estimators, versions(*NUMERICAL_PACKAGES), self._environment)
         name = slug(*job.label.keys.values(), f"{job.start}-{job.stop - 1}", stamp)
         path = f"{self.folder}/jobs/{job.kind}/{name}.npz"
-        return self.jobs.setdefault(path, PlannedJob(job, path, inputs, job.cost(self.tables[job.dataset].shape)))
+        return self.jobs.setdefault(path, PlannedJob(job, path, inputs, cost))
 
     def _add_arm(self, dataset: str, arm: Arm) -> None:
         method, blueprint, width = arm.method, arm.method.blueprint, arm.width
@@ -114,9 +134,11 @@ class StudyPlan:
             "architecture": _architecture(width or blueprint.arguments.get("n_hidden")),
             "save_predictions": self.study.save_predictions,
         }
-        as_table = method.takes_table(width)
+        as_table, timeout = method.takes_table(width), self.study.timeout
         if as_table or not (method.shared_members or traits.has_members_stage(blueprint)):
-            job = FitJob(**shared, method=method.label, blueprint=blueprint, n_hidden=width, as_table=as_table)
+            job = FitJob(
+                **shared, method=method.label, blueprint=blueprint, n_hidden=width, as_table=as_table, timeout=timeout
+            )
             self.add_blocks(self._with_recorders(job))
             return
 
@@ -127,7 +149,9 @@ class StudyPlan:
             member_arguments, combiner_arguments = model._stages()
             combiner = Combiner(**combiner_arguments)
         committee = Blueprint(COMMITTEE, member_arguments)
-        members = self.add_blocks(MembersJob(**shared, blueprint=committee, n_hidden=width or model.n_hidden))
+        members = self.add_blocks(
+            MembersJob(**shared, blueprint=committee, n_hidden=width or model.n_hidden, timeout=timeout)
+        )
         self.add_blocks(self._with_recorders(CombineJob(**shared, method=method.label, combiner=combiner)), members)
 
     def _with_recorders(self, job: Job) -> Job:

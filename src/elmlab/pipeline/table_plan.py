@@ -1,13 +1,14 @@
 """The standardized table of a data set: its file's name, and its shape."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from elmlab.common.errors import InputError, config_error, naming
 from elmlab.common.files import digest, file_sha256
 from elmlab.data import limits
-from elmlab.data.encoding import encoded_width
+from elmlab.data.encoding import check_category_codes, encoded_width
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.standardize import standardize
 from elmlab.data.table import Dataset
@@ -73,7 +74,7 @@ class PlannedTable:
     shape: Shape
 
 
-def plan_table(name: str, source: Source) -> PlannedTable:
+def plan_table(name: str, source: Source, category_codes: Mapping[str, list[str]]) -> PlannedTable:
     """A local file is read now if it is new, so that its faults show before any job starts."""
     if not source.path:
         shape = Shape(source.rows or _UNKNOWN_SHAPE.rows, source.inputs or _UNKNOWN_SHAPE.inputs)
@@ -84,6 +85,7 @@ def plan_table(name: str, source: Source) -> PlannedTable:
     dataset = cache.read()
     try:
         check_splittable(dataset)
+        check_category_codes(dataset.table, dataset.inputs, category_codes)
     except InputError as error:
         raise config_error(["datasets", name], str(error)) from error
     cache.keep_draft(dataset)

@@ -14,6 +14,7 @@ import yaml
 from elmlab.common.errors import InputError, config_error, nearest
 from elmlab.common.files import PROJECT, read_yaml
 from elmlab.common.records import merged
+from elmlab.study.config_limits import MAX_DEPTH, MAX_FILE_BYTES, check_size
 
 Settings = dict[str, Any]  # keys and values as a config spells them
 
@@ -40,6 +41,7 @@ def read_settings(files: Iterable[Path] = (), overrides: Mapping[str, Any] | Non
     Paths in a file start from its folder; in the result they start from the current one.
     """
     files = list(files)
+    check_size(overrides)
     layers = [_read_layer(path) for path in [PROJECT / "config.yaml", *files]]
     settings: Settings = reduce(merged, [*layers, _with_typed_arguments(overrides or {}, _SCALAR)])
     _conform_to_schema(settings)
@@ -51,8 +53,13 @@ def read_settings(files: Iterable[Path] = (), overrides: Mapping[str, Any] | Non
 
 
 def _read_layer(path: Path) -> Settings:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"Config error in {path}: it is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
     try:
+        check_size(yaml.compose(path.read_bytes(), yaml.SafeLoader))
         layer = read_yaml(path) or {}
+    except RecursionError:
+        raise InputError(f"Config error in {path}: it is nested more than {MAX_DEPTH} levels deep.") from None
     except yaml.YAMLError as error:
         raise InputError(f"Config error in {path}: {' '.join(str(error).split())}") from error
     if not isinstance(layer, dict):
@@ -109,7 +116,9 @@ def _explain(error: Any) -> InputError:
             return config_error([*key, unknown], f"unknown key; {nearest(unknown, known)}")
         case "enum":
             return config_error(key, f"{value!r} is not one of {', '.join(map(str, rule))}; {nearest(value, rule)}")
-        case "minimum" | "maximum":
+        case "maximum":
+            return config_error(key, f"{value!r} is more than the limit of {rule:,}.")
+        case "minimum":
             return config_error(key, f"{value!r} is impossible; the nearest valid value is {rule}.")
         case "type":
             expected = " or ".join(_TYPE_NAMES[name] for name in ([rule] if isinstance(rule, str) else rule))

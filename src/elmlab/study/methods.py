@@ -1,6 +1,7 @@
 """Methods as the config defines them."""
 
 import itertools
+import math
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from elmlab.common.errors import check_names, config_error, nearest
 from elmlab.common.records import merged
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint, Width
+from elmlab.study.config_limits import MAX_JOBS
 from elmlab.study.importing import imported, is_import_path, split_path
 from elmlab.study.splits import SPLIT_KINDS
 
@@ -84,6 +86,8 @@ class MethodDefinitions:
         check_names([*key, "splits"], splits, SPLIT_KINDS)
 
         varied = dict(sorted(definition.get("vary", {}).items()))
+        if math.prod(map(len, varied.values())) > MAX_JOBS:
+            raise config_error([*key, "vary"], f"it has more combinations than the limit of {MAX_JOBS:,} jobs.")
         methods = []
         for values in itertools.product(*varied.values()):
             chosen = dict(zip(varied, values, strict=True))

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from elmlab.common.errors import InputError
+from elmlab.common.errors import InputError, naming
 from elmlab.core import Array
 from elmlab.core.scaling import Scaling, identity_scaling, range_scaling, standard_scaling
-from elmlab.data.encoding import encode, learn_encoding
+from elmlab.data.encoding import check_category_codes, encode, learn_encoding
 from elmlab.data.table import Dataset
 from elmlab.study.protocol import Protocol
 from elmlab.study.splits import MIN_ROWS, SPLIT_KINDS, group_numbers
@@ -48,6 +48,8 @@ class Sampler:
 
     def __init__(self, dataset: Dataset, name: str, protocol: Protocol, as_table: bool = False) -> None:
         self._name, self._protocol, self._as_table = name, protocol, as_table
+        with naming(name):
+            check_category_codes(dataset.table, dataset.inputs, protocol.category_codes)
         if protocol.complete_rows:
             gaps = np.isnan([dataset.table[column].values for column in dataset.inputs])
             dataset = replace(dataset, table=dataset.table.take(np.flatnonzero(~gaps.any(axis=0))))

@@ -46,7 +46,7 @@ class HoldOut(SplitKind):
 
     def overlap(self, n_train: np.ndarray, n_test: np.ndarray) -> float:
         """Nadeau and Bengio's correction."""
-        return float(np.nanmean(n_test / n_train)) if self.varies_rows else 0.0
+        return float(np.mean(n_test / n_train)) if self.varies_rows else 0.0
 
 
 RESAMPLED = HoldOut(

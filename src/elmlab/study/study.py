@@ -50,6 +50,7 @@ class Study:
     repetitions: int
     repetition_cap: int | None  # the config's top-level `repetitions`
     save_predictions: bool
+    timeout: float | None
     paper: str | None
     common_protocol: Protocol
     category_codes: dict[str, dict[str, list[str]]]
@@ -104,6 +105,7 @@ def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -
         repetitions=settings["repetitions"],
         repetition_cap=config.get("repetitions"),
         save_predictions=settings["save_predictions"],
+        timeout=settings.get("timeout"),
         paper=settings.get("paper"),
         common_protocol=from_keys(Protocol, settings | {"split": splits[0], "category_codes": {}}),
         category_codes=settings["category_codes"],

@@ -83,13 +83,12 @@ def fit_arguments(model: Any, train: Part) -> dict[str, Any]:
 
 
 def warm_up(model: Any, train: Part) -> None:
-    """Pay for imports and compilation before a clock starts. The model is spent afterwards."""
+    """Pay for imports and compilation before a clock starts. The model is spent afterwards, and may raise."""
     if hasattr(model, "_warm_up"):
         model._warm_up()
         return
     few = train.take(np.linspace(0, len(train) - 1, min(len(train), _WARM_UP_ROWS)).astype(int))
-    # A few rows may be too few for it. If the fault is a real one, the real fit reports it.
-    with warnings.catch_warnings(action="ignore"), suppress(Exception, SystemExit):
+    with warnings.catch_warnings(action="ignore"):
         model.fit(few.X, few.y, **fit_arguments(model, few))
         model.predict(few.X)
 

@@ -53,7 +53,7 @@ def _add_l1_ratio_sweep(plan: StudyPlan, method: str, values: list[float]) -> No
             l1_ratios=sorted(values),
             own_l1_ratio=combiner.l1_ratio,
         )
-        plan.add_block(sweep, planned.inputs)
+        plan.add_block(sweep, planned.inputs, planned.cost)
 
 
 def _add_jobs(plan: StudyPlan) -> None:

@@ -1,17 +1,21 @@
 """Fit any method as a whole, and score it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from elmlab.data.table import Dataset
 from elmlab.pipeline.costs import JobCost, Shape
+from elmlab.pipeline.isolation import Crash, run_isolated
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint, Width
+from elmlab.study.importing import imported
 from elmlab.study.samples import Sample, Sampler
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
@@ -28,6 +32,7 @@ class FitJob(Job):
     n_hidden: Width = None
     as_table: bool = False
     save_predictions: bool = False
+    timeout: float | None = None  # seconds for one repetition
 
     @property
     def estimator_paths(self) -> list[str]:
@@ -35,7 +40,8 @@ class FitJob(Job):
 
     def cost(self, shape: Shape) -> JobCost:
         model = self.blueprint.example(self.n_hidden)
-        return JobCost.of_fits(shape, *traits.estimated_cost(model, shape.training_rows, shape.inputs))
+        cost = JobCost.of_fits(shape, *traits.estimated_cost(model, shape.training_rows, shape.inputs))
+        return cost._replace(timeout=self.timeout or 0)
 
     def model_seed(self, repetition: int) -> int:
         """An ELM and all committees of one width draw the same members."""
@@ -47,16 +53,46 @@ class FitJob(Job):
         return Sampler(Dataset.load(table), self.dataset, self.protocol, self.as_table)
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
-        sampler, task = self.sampler(inputs[0]), self.protocol.task
-        traits.warm_up(self.blueprint.example(self.n_hidden), sampler.sample(self.start).train)
+        sampler = self.sampler(inputs[0])
+        imported(self.blueprint.estimator)  # once, for all children
         output = JobOutput(self.label)
-        stated_width = self.n_hidden if isinstance(self.n_hidden, int) else None
-        for repetition in self.repetitions:
-            sample = sampler.sample(repetition)
-            with output.attempt(Row(repetition, n_hidden=stated_width), task.metrics[0]) as row:
+        remaining, warms_up = list(self.repetitions), True
+        while remaining:
+            with closing(run_isolated(partial(self._work, sampler, tuple(remaining), warms_up), self.timeout)) as child:
+                warm_up_seconds = next(child)
+                if isinstance(warm_up_seconds, Crash) and warms_up:
+                    warms_up = False  # What fails on a few rows may yet work on all.
+                    continue
+                if isinstance(warm_up_seconds, Crash):
+                    raise ChildProcessError(f"The job's process did not start: {warm_up_seconds.cause}.")
+                output.startup_seconds += warm_up_seconds
+                for repetition, result in zip(tuple(remaining), child, strict=False):
+                    remaining.remove(repetition)
+                    output.extend(self._crashed(repetition, result) if isinstance(result, Crash) else result)
+        return output
+
+    def _crashed(self, repetition: int, crash: Crash) -> JobOutput:
+        output = JobOutput(self.label)
+        output.add_failure(self._new_row(repetition), crash.cause, crash.may_be_memory)
+        return output
+
+    def _new_row(self, repetition: int) -> Row:
+        return Row(repetition, n_hidden=self.n_hidden if isinstance(self.n_hidden, int) else None)
+
+    def _work(self, sampler: Sampler, repetitions: Sequence[int], warms_up: bool) -> Iterator[float | JobOutput]:
+        """In the child: the seconds of the warm-up, then the output of each repetition."""
+        task, started = self.protocol.task, time.process_time()
+        if warms_up:
+            with suppress(Exception, SystemExit):  # If the fault is a real one, the real fit reports it.
+                traits.warm_up(self.blueprint.example(self.n_hidden), sampler.sample(repetitions[0]).train)
+        yield time.process_time() - started
+        for repetition in repetitions:
+            output = JobOutput(self.label)
+            with output.attempt(self._new_row(repetition), task.metrics[0]) as row:
+                sample = sampler.sample(repetition)
                 row.describe(sample, task)
                 self._repeat(sample, row, output)
-        return output
+            yield output
 
     def _repeat(self, sample: Sample, row: Row, output: JobOutput) -> None:
         train = sample.train.copy()  # Another party's estimator may write into its input.

@@ -1,0 +1,93 @@
+"""Run repetitions in a child process, so that a crash or a hang costs one run and not the job."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any
+
+_POLL_SECONDS = 0.5
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)  # Someone is ending the job; no method is to blame.
+
+
+@dataclass(frozen=True)
+class Crash:
+    cause: str
+    may_be_memory: bool = False
+
+
+def run_isolated(work: Callable[[], Iterator[Any]], timeout: float | None) -> Generator[Any, None, None]:
+    """What `work` yields in a forked child. If that dies, or takes `timeout` seconds over an item, a last `Crash`.
+
+    An OSError of the child, such as a full disk, is raised here.
+    """
+    context = multiprocessing.get_context("fork")
+    receiving, sending = context.Pipe(duplex=False)
+    child = context.Process(target=_serve, args=(work, sending))
+    with warnings.catch_warnings(
+        action="ignore", category=DeprecationWarning
+    ):  # about threads, which a job has none of
+        child.start()
+    sending.close()
+    try:
+        while not isinstance(item := _next_item(child, receiving, timeout), StopIteration):
+            if isinstance(item, OSError):
+                raise item
+            yield item
+            if isinstance(item, Crash):
+                return
+    finally:
+        child.kill()
+        child.join()
+        receiving.close()
+
+
+def _serve(work: Callable[[], Iterator[Any]], sending: Connection) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        for item in work():
+            sys.stdout.flush()
+            sending.send(item)
+        sending.send(StopIteration())
+    except OSError as error:
+        sending.send(error)
+    except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _next_item(child: Any, receiving: Connection, timeout: float | None) -> Any:
+    started = time.monotonic()
+    # Polled, because the child's own children may keep the pipe open after its death.
+    while not receiving.poll(min(_POLL_SECONDS, timeout or _POLL_SECONDS)) and child.is_alive():
+        if timeout and time.monotonic() - started > timeout:
+            return Crash(f"it took longer than the timeout of {timeout:g} seconds")
+    try:
+        if receiving.poll():
+            return receiving.recv()
+    except (EOFError, OSError):
+        pass
+    child.join()
+    return _crash(child.exitcode)
+
+
+def _crash(exit_code: int) -> Crash:
+    if exit_code >= 0:
+        return Crash(f"it ended the process with exit status {exit_code}")
+    if -exit_code in _STOP_SIGNALS:
+        raise SystemExit(f"The job was stopped by {signal.Signals(-exit_code).name}.")
+    if -exit_code == signal.SIGKILL:
+        return Crash("it was killed (SIGKILL), most likely for lack of memory", may_be_memory=True)
+    return Crash(f"it crashed ({signal.strsignal(-exit_code)})")

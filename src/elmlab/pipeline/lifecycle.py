@@ -1,0 +1,39 @@
+"""What a run does around its jobs: an outdated report, retries, and being ended."""
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+REPORT = "results/report.html"
+OUTDATED_REPORT = "results/report.outdated.html"
+_RETRIES = "ELMLAB_RETRIES"
+
+
+def set_report_aside(folder: Path = Path()) -> None:
+    """So that a run which fails leaves no earlier report under the name of the current one."""
+    with suppress(FileNotFoundError):
+        (folder / REPORT).replace(folder / OUTDATED_REPORT)
+
+
+def announce_retries(retries: int) -> None:
+    """Snakemake tells a cluster's job its attempt, but not how many there may be. The job inherits the environment."""
+    os.environ[_RETRIES] = str(retries)
+
+
+def will_be_retried(attempt: int) -> bool:
+    return attempt <= int(os.environ.get(_RETRIES, 0))
+
+
+def end_jobs_on_sigterm() -> None:
+    """Snakemake would wait for the running jobs, for ever if one hangs. After Ctrl-C it cancels a cluster's too."""
+
+    def interrupt(*_: object) -> None:
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)

@@ -1,0 +1,56 @@
+"""The largest config that is accepted. A few lines of YAML aliases can stand for billions of values."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import yaml
+
+from elmlab.common.errors import config_error
+
+MAX_FILE_BYTES = 1 << 20
+MAX_VALUES = 100_000  # with every alias spelled out
+MAX_DEPTH = 30
+MAX_JOBS = 20_000  # of one study. Snakemake takes half a minute to plan so many.
+
+
+def _children(value: Any) -> Iterable[tuple[object, Any]]:
+    if isinstance(value, yaml.MappingNode):
+        return [child for key, item in value.value for child in (("?", key), (_label(key), item))]
+    if isinstance(value, Mapping):
+        return value.items()
+    items = value.value if isinstance(value, yaml.SequenceNode) else value
+    return enumerate(items) if isinstance(items, list) else ()
+
+
+def _label(key: yaml.Node) -> str:
+    return key.value if isinstance(key, yaml.ScalarNode) else "?"
+
+
+def check_size(config: Any) -> None:
+    """Of a composed YAML document, or of plain values. Each shared part is measured once."""
+    sizes: dict[int, int] = {}
+
+    def size(value: Any, key: list[object], ancestors: list[int]) -> int:
+        if id(value) in ancestors:
+            raise config_error(key, "an alias refers to something that holds it.")
+        if len(key) > MAX_DEPTH:
+            raise config_error(key[:3], f"it is nested more deeply than the limit of {MAX_DEPTH} levels.")
+        if id(value) not in sizes:
+            inside = [*ancestors, id(value)]
+            sizes[id(value)] = 1 + sum(size(child, [*key, name], inside) for name, child in _children(value))
+        if sizes[id(value)] > MAX_VALUES:
+            raise config_error(
+                key, f"with its aliases spelled out it has more than the limit of {MAX_VALUES:,} values."
+            )
+        return sizes[id(value)]
+
+    size(config, [], [])
+
+
+def check_jobs(study_key: list[str], n_jobs: int) -> None:
+    if n_jobs > MAX_JOBS:
+        raise config_error(
+            study_key,
+            f"it needs more than the limit of {MAX_JOBS:,} jobs; use fewer repetitions, widths or methods, or a larger "
+            "block_size.",
+        )
