@@ -191,3 +191,10 @@ def test_fit_replaces_a_damaged_model_and_checks_that_it_can_write_first(elmlab,
         assert Path("m").read_bytes() == good
     monkeypatch.setattr(TableModel, "fit", None)
     assert "homes.csv/m cannot be written" in elmlab("fit homes.csv --target price --model homes.csv/m", 1).err
+
+
+def test_a_coverage_beyond_the_rows_gets_a_warning(elmlab):
+    homes(12).to_csv("few.csv", index=False)
+    elmlab("fit few.csv --target price --model m")
+    assert "at most 0.9231" in elmlab("predict m few.csv --interval 0.9999").err
+    assert not elmlab("predict m few.csv --interval 0.9").err

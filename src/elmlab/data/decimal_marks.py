@@ -47,24 +47,25 @@ class Evidence:
 
     @property
     def likely(self) -> str:
-        """Files with decimal commas are parted by semicolons, hardly ever by commas."""
-        return self.strong or self.presumed or ("," if self.delimiter == ";" else ".")
+        return self.strong or self.presumed or self._usual
 
     def mark_for(self, cell: str) -> tuple[str | None, bool]:
         """For a cell with two readings: the decimal mark, or None to ask; and whether that deserves a warning."""
-        own = "," if "," in cell and self.delimiter != "," else "."
+        has_comma, is_comma_file = "," in cell, self.delimiter == ","
+        suggested = "," if has_comma and not is_comma_file else "."  # by the cell alone
         if self.presumed and self.seen <= {self.presumed}:
             return self.presumed, False
-        if self.strong == "," and "." in cell and self.delimiter == ",":
-            return None, False
+        if self.strong == "," and is_comma_file and not has_comma:
+            return None, False  # Quoted commas may be anything, and are no reason to drop a point.
         if self.strong:
-            return self.strong, self.strong != own and self.strong != self._usual
-        if self.seen - {own}:
-            return ("." if self.delimiter == "," and "." in cell else None), True
-        if self.seen:
-            return own, own != self._usual
-        return ("." if own == "." == self._usual else None), "," in cell
+            return self.strong, self.strong not in (suggested, self._usual)
+        if self.seen - {suggested}:  # Weak evidence contradicts the cell.
+            return ("." if is_comma_file and not has_comma else None), True
+        if self.seen:  # Weak evidence confirms it.
+            return suggested, suggested != self._usual
+        return ("." if suggested == self._usual == "." else None), has_comma
 
     @property
     def _usual(self) -> str:
+        """Files with decimal commas are parted by semicolons, hardly ever by commas."""
         return "," if self.delimiter == ";" else "."

@@ -1,6 +1,7 @@
 """An ELM that needs no tuning."""
 
 import math
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -132,5 +133,8 @@ class AutoELMRegressor(Regressor):
         """
         checks.check_number("coverage", coverage, 0, 1)
         predictions, n = self.predict(X), len(self.errors_)
+        if coverage > n / (n + 1):
+            message = f"{n} errors support a coverage of at most {n / (n + 1):.4f}; these intervals cover no more."
+            warnings.warn(message, UserWarning, stacklevel=2)
         half_width = np.interp(coverage * (n + 1), np.arange(n + 1), np.r_[0, self.errors_])
         return predictions[:, None] + [-half_width, half_width]

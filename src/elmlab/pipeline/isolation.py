@@ -8,11 +8,13 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
 
 _POLL_SECONDS = 0.5
+_EXIT_SECONDS = 5  # for the child to shut down any workers of its own
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)  # Someone is ending the job; no method is to blame.
 
 
@@ -22,30 +24,42 @@ class Crash:
     may_be_memory: bool = False
 
 
-def run_isolated(work: Callable[[], Iterator[Any]], timeout: float | None) -> Generator[Any, None, None]:
-    """What `work` yields in a forked child. If that dies, or takes `timeout` seconds over an item, a last `Crash`.
+def run_isolated(work: Callable[[], Iterator[Any]], timeouts: Iterator[float | None]) -> Generator[Any, None, None]:
+    """What `work` yields in a forked child. If that dies, or takes too many seconds over an item, a last `Crash`.
 
     An OSError of the child, such as a full disk, is raised here.
     """
     context = multiprocessing.get_context("fork")
     receiving, sending = context.Pipe(duplex=False)
     child = context.Process(target=_serve, args=(work, sending))
-    with warnings.catch_warnings(
-        action="ignore", category=DeprecationWarning
-    ):  # about threads, which a job has none of
+    # Python warns of forking beside threads. A job has none, but a test runner has.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         child.start()
     sending.close()
     try:
-        while not isinstance(item := _next_item(child, receiving, timeout), StopIteration):
+        while not isinstance(item := _next_item(child, receiving, next(timeouts)), StopIteration):
             if isinstance(item, OSError):
                 raise item
             yield item
             if isinstance(item, Crash):
                 return
+        child.join(_EXIT_SECONDS)
     finally:
-        child.kill()
+        if child.is_alive():
+            _kill_with_descendants(child.pid)
         child.join()
         receiving.close()
+
+
+def _kill_with_descendants(pid: int | None) -> None:
+    import psutil
+
+    family = []
+    with suppress(psutil.NoSuchProcess):
+        family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 def _serve(work: Callable[[], Iterator[Any]], sending: Connection) -> None:

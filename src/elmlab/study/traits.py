@@ -82,6 +82,10 @@ def fit_arguments(model: Any, train: Part) -> dict[str, Any]:
     return {"groups": train.groups} if routing and routing().consumes("split", ["groups"]) else {}
 
 
+def warms_itself(blueprint: Blueprint) -> bool:
+    return hasattr(blueprint.factory, "_warm_up")
+
+
 def warm_up(model: Any, train: Part) -> None:
     """Pay for imports and compilation before a clock starts. The model is spent afterwards, and may raise."""
     if hasattr(model, "_warm_up"):

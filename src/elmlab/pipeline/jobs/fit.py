@@ -1,10 +1,12 @@
 """Fit any method as a whole, and score it."""
 
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, repeat, takewhile
 from typing import Any
 
 from elmlab.data.table import Dataset
@@ -19,6 +21,7 @@ from elmlab.study.importing import imported
 from elmlab.study.samples import Sample, Sampler
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
+_COMPILE_SECONDS = 120  # A declared warm-up may compile, which can take far longer than a fit.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,9 +59,10 @@ class FitJob(Job):
         sampler = self.sampler(inputs[0])
         imported(self.blueprint.estimator)  # once, for all children
         output = JobOutput(self.label)
-        remaining, warms_up = list(self.repetitions), True
+        remaining, warms_up = deque(self.repetitions), True
         while remaining:
-            with closing(run_isolated(partial(self._work, sampler, tuple(remaining), warms_up), self.timeout)) as child:
+            work = partial(self._work, sampler, tuple(remaining), warms_up)
+            with closing(run_isolated(work, self._timeouts())) as child:
                 warm_up_seconds = next(child)
                 if isinstance(warm_up_seconds, Crash) and warms_up:
                     warms_up = False  # What fails on a few rows may yet work on all.
@@ -66,10 +70,15 @@ class FitJob(Job):
                 if isinstance(warm_up_seconds, Crash):
                     raise ChildProcessError(f"The job's process did not start: {warm_up_seconds.cause}.")
                 output.startup_seconds += warm_up_seconds
-                for repetition, result in zip(tuple(remaining), child, strict=False):
-                    remaining.remove(repetition)
+                for result in takewhile(lambda _: remaining, child):
+                    repetition = remaining.popleft()
                     output.extend(self._crashed(repetition, result) if isinstance(result, Crash) else result)
         return output
+
+    def _timeouts(self) -> Iterator[float | None]:
+        """Of the warm-up, then of each repetition."""
+        compiling = _COMPILE_SECONDS if traits.warms_itself(self.blueprint) else 0
+        return chain([self.timeout and self.timeout + compiling], repeat(self.timeout))
 
     def _crashed(self, repetition: int, crash: Crash) -> JobOutput:
         output = JobOutput(self.label)
