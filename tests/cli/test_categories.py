@@ -36,7 +36,9 @@ def test_categories_survive(elmlab, training, options, new, expected):
     assert not output.err
 
 
-@pytest.mark.parametrize(("levels", "respelled"), [([True, False], [1, 0]), ([1, None], [1, "NA"])])
+@pytest.mark.parametrize(
+    ("levels", "respelled"), [([True, False], [1, 0]), ([1, 0], [True, False]), ([1, None], [1, "NA"])]
+)
 def test_flags_survive(elmlab, levels, respelled):
     pd.DataFrame({"x": np.arange(40) % 7, "c": levels * 20, "y": [100, 0] * 20}).to_csv("train.csv", index=False)
     pd.DataFrame({"x": 3, "c": respelled}).to_csv("new.csv", index=False)
@@ -65,3 +67,16 @@ def test_predict_holds_only_a_block_of_many_categories_and_warns_of_an_empty_inp
     tracemalloc.stop()
     assert peak < 30_000 * 1200 * 8 / 2 and "'x' is empty in every row" in output.err
     assert_allclose(predictions(output)[-1200:], predictions(output)[:1200])
+
+
+def test_one_column_of_phrases_is_not_parted_at_its_spaces(elmlab):
+    Path("train.csv").write_text("site,y\n" + "Site 1,10\nSite 2,20\n" * 10)
+    Path("new.csv").write_text("site\nSite 2\nSite 1\nSite 2\n")
+    elmlab("fit train.csv --target y --model m")
+    assert_allclose(predictions(elmlab("predict m new.csv")), [20, 10, 20], atol=0.5)
+
+
+def test_a_released_model_matches_its_marks_by_spelling(elmlab):
+    shutil.copy(FIXTURES / "models" / "marks" / "elm.elm", "m")
+    shutil.copy(FIXTURES / "models" / "marks" / "expected.csv", "new.csv")
+    assert_allclose(predictions(elmlab("predict m new.csv")), pd.read_csv("new.csv")["expected"], rtol=1e-6)

@@ -88,6 +88,9 @@ def test_lists_are_categories_and_leave_the_target_alone(read, other, delimiter)
         "choices;y\n1,3;5.840\n1,2;6.104\n2,3;6.412\n",
         "version;y\n1.2;5,840\n1.3;6,104\n2.0;6,412\n",
         "stray\ty\n7\t5.840\n1,5\t6.104\n9\t6.412\n",
+        "lists;y\n101,102;5.123\n101,3;6.104\n7,12;6.412\n",
+        "code;y\n" + "".join(f"{250 + i}.1;5,12{i}\n" for i in range(10)),
+        "pair,y\n" + "".join(f'"{1 + i % 2},{3 + i // 2}","48,15{i}"\n' for i in range(10)),
         'pair,y\n"1,1","90,105"\n"2,1","89,612"\n',
     ],
 )
@@ -115,6 +118,10 @@ def test_a_missing_mark_matches_by_value(read, form, value, mark):
         ([-1] * 4 + list(range(18, 54)), ["-1"]),
         ([97, 97, 99, 99] + [1, 2, 3, 4] * 9, ["99", "97"]),
         ([9999, *range(39)], ["9999"]),
+        ([1, 2, 3, -999] * 10, ["-999"]),
+        ([999] * 4 + list(range(20, 596, 16)), ["999"]),
+        ([-1] * 10 + list(range(30)), ["-1"]),
+        ([1, 2, 5, 10, 100] * 8, []),
         ([-1, 0, 1, 2, 3] * 8, []),
         ([0] * 20 + list(range(1, 200, 10)), []),
         ([500.5, *range(39)], []),
@@ -181,8 +188,11 @@ def test_merged_ranges_and_hidden_sheets(read):
         book.active.append(row)
     book.active.merge_cells("A1:C1")
     book.active.merge_cells("A3:B3")
+    book.active.merge_cells("B4:B5")
     book.save(buffer := io.BytesIO())
-    assert read(buffer.getvalue(), target=3)["b"].values.tolist() == [1, 3, 5]
+    table = read(buffer.getvalue(), target=3)
+    assert_array_equal(table["b"].values, [np.nan, 3, 3])
+    assert warns(table, "Line 3 has a number merged")
 
 
 @pytest.mark.parametrize(
@@ -190,6 +200,9 @@ def test_merged_ranges_and_hidden_sheets(read):
     [
         (["22:10", "1:05:00"], "duration", [1330, 3900]),
         (["08:30", "09:15:20"], "time", [30600, 33320]),
+        (["9:30", "14:05:00"], "time", [34200, 50700]),
+        (["58:10", "0:59:01"], "duration", [3490, 3541]),
+        (["08:00:05", "16:00:20"], "time", [28805, 57620]),
         (["8:30", "17:45"], "time", [30600, 63900]),
         (["8:30 pm", "9:00 am"], "time", [73800, 32400]),
         (["29:04:37", "-0:00:05"], "duration", [104677, -5]),
@@ -223,6 +236,9 @@ def test_row_names_are_no_input(read, header, names):
     [
         ("Max,4.5,17", 41),
         ("Total,3,12", 41),
+        ("Max,{x_max},17", 41),
+        ("All,{x_sum},{y_sum}", 40),
+        ("Total sales,{x_sum},{y_sum}", 40),
         ("Total,{x_sum},{y_sum}", 40),
         ("Mean,,{y_mean}", 40),
         ("Sum,900,9000", 40),
@@ -230,6 +246,7 @@ def test_row_names_are_no_input(read, header, names):
 )
 def test_a_last_row_is_a_total_only_if_its_numbers_say_so(read, last, n_rows):
     facts = {
+        "x_max": FRAME["x"].max(),
         "x_sum": FRAME["x"].sum().round(1),
         "y_sum": FRAME["y"].sum().round(),
         "y_mean": FRAME["y"].mean().round(1),
@@ -264,3 +281,38 @@ def test_a_clean_file_of_numbers_is_never_read_cell_by_cell(read, form, monkeypa
     frame = FRAME.assign(gaps=FRAME["x"].mask(FRAME.index == 30), whole=range(40))
     table = read(saved(frame, form))
     assert_array_equal(np.column_stack([column.values for column in table.columns]), frame)
+
+
+def test_a_mark_with_a_decimal_comma_matches_as_spelled(read):
+    assert len(read("x;y\n1;1,5\n2;2,5\n3;-9,999\n", missing=["-9,999"])) == 2
+
+
+def test_halves_and_a_target_are_no_lists(read):
+    table = read("x\ty\n2,5\t1,3\n5\t2,3\n7,5\t3,7\n")
+    assert table["x"].values.tolist() == [2.5, 5, 7.5] and table["y"].values.tolist() == [1.3, 2.3, 3.7]
+
+
+def test_a_mark_beside_blanks_is_a_factor(read):
+    assert labels(read("c,y\nNone,1\n,2\n")["c"]) == ["None", None]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell", "value"),
+    [
+        ("HH:mm", "06:00", 0.25),
+        ("mm:ss", "36:00", 0.025),
+        ("yyyy", "1971", 365),
+        ("yyyy-mm-dd HH:mm", "1970-02-01 12:00", 31.5),
+        ("dd/MM/YYYY hh:mm", "01/02/1970 18:00", 31.75),
+        ("dd MMM yyyy h a", "01 Feb 1970 6 PM", 31.75),
+    ],
+)
+def test_arff_date_patterns(read, pattern, cell, value):
+    content = f'@attribute a date "{pattern}"\n@attribute y numeric\n@data\n"{cell}",1\n?,2\n'
+    assert read(content)["a"].values[0] == pytest.approx(value)
+
+
+def test_pandas_ranges_and_periods_in_parquet(read):
+    assert read(FRAME.set_axis(pd.RangeIndex(1990, 2030, name="year")).to_parquet())["year"].values[1] == 1991
+    by_month = read(FRAME.set_axis(pd.period_range("2020-01", periods=40, freq="M")).to_parquet())
+    assert by_month["index"].values[:2].tolist() == days("2020-01-01", "2020-02-01")

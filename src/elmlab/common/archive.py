@@ -13,7 +13,7 @@ import numpy as np
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 
-# Model files of version 2 may encode missing values as inputs of their own. Those of version 1 load as they are.
+# Model files of version 2 may encode missing values as inputs of their own. Version 1 files still load.
 FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 2}
 _HEADER = "header.json"
 _SIGNATURE_BYTES = 72  # the zip's first entry, up to the name of the format

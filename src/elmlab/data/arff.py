@@ -17,8 +17,9 @@ _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
 _FIELD = re.compile(rf"(?:^|,)\s*((?:{_QUOTED}|[^,])*)")
 _COMMENT = re.compile(rf"({_QUOTED})|%.*")
 _WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
-_DATE_FIELDS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "EEEE": "%A"}
-_DATE_FIELDS |= {"E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f", "Z": "%z", "X": "%z"}
+_DATE_FIELDS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%d", "EEEE": "%A"}
+_DATE_FIELDS |= {"YY": "%y", "Y": "%Y", "k": "%H"}
+_DATE_FIELDS |= {"E": "%a", "H": "%H", "h": "%H", "a": "%p", "m": "%M", "s": "%S", "S": "%f", "Z": "%z", "X": "%z"}
 
 
 def _unquote(value: str) -> str:
@@ -38,17 +39,17 @@ def _fields(line: str) -> list[str]:
     return fields if len(fields) > 1 else re.findall(rf"{_QUOTED}|\S+", line)
 
 
-def _strptime_format(pattern: str) -> str | None:
-    """From Java's pattern of a date; None if it has a field that strptime lacks."""
-    parts = []
-    for token in (match[0] for match in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", pattern)):
-        if not token[0].isalpha():
-            parts.append(token.strip("'").replace("%", "%%"))
-        elif directive := _DATE_FIELDS.get(token) or _DATE_FIELDS.get(token[0]):
-            parts.append(directive)
-        else:
-            return None
-    return "".join(parts)
+def _strptime_format(pattern: str) -> str:
+    """From Java's pattern of a date. Empty if strptime lacks a field, or the pattern is wrong, as yyyy-mm-dd is."""
+    tokens = [match[0] for match in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", pattern)]
+    letters = [token[0] for token in tokens if token[0].isalpha()]
+    if "M" not in letters or len(set(letters)) < len(letters) or not set(letters) <= _DATE_FIELDS.keys():
+        return ""
+    fields = _DATE_FIELDS | ({"h": "%I"} if "a" in letters else {})
+    return "".join(
+        fields.get(token, fields[token[0]]) if token[0].isalpha() else token.strip("'").replace("%", "%%")
+        for token in tokens
+    )
 
 
 def _declared(name: str, declaration: str, cells: pd.Series) -> RawColumn:
@@ -57,9 +58,12 @@ def _declared(name: str, declaration: str, cells: pd.Series) -> RawColumn:
         return RawColumn(name, cells, "text")
     if word.lower() != "date":
         return RawColumn(name, cells, "number" if word.lower() in ("numeric", "real", "integer") else None)
-    date_format = _strptime_format(pattern := _unquote(pattern))
-    fault = f"has the date format {pattern!r}, which elmlab cannot read" if date_format is None else ""
-    return RawColumn(name, cells, "date", date_format=date_format or "", fault=fault)
+    pattern = _unquote(pattern)
+    if pattern == "yyyy":
+        return RawColumn(name, cells, "date", date_format="%Y")
+    if pattern and not re.search("[yYd]", pattern):
+        return RawColumn(name, cells, "duration" if pattern.startswith("m") else "time")
+    return RawColumn(name, cells, "date", date_format=_strptime_format(pattern))
 
 
 def _sparse_fields(line: str, defaults: list[str], number: int) -> list[str]:

@@ -4,7 +4,7 @@ A cell such as 1,234 or 01/02/2024 has a reading under each of two conventions. 
 its cells. Where that leaves two, the other columns may decide; where they cannot, the user is asked.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,9 +33,15 @@ class ColumnTyper:
         self._options, self._warnings, self._drafter = options, warnings, Drafter(options, warnings)
         self.conventions = Conventions(options.decimal, options.date_order, delimiter)
 
-    def type_all(self, columns: Iterable[tuple[RawColumn, str | None]], presumed: Conventions) -> list[Column]:
-        """Each column comes with its kind, if that is known."""
+    def type_all(
+        self, columns: Iterable[tuple[RawColumn, str | None]], presumed: Conventions, need_values: Collection[str]
+    ) -> list[Column]:
+        """Each column comes with its kind, if that is known. Those in `need_values` are never taken for lists."""
         drafts = [self._drafter.draft(column, kind) for column, kind in columns]
+        drafts = [
+            replace(d, may_be_lists=False) if isinstance(d, Draft) and d.column.name in need_values else d
+            for d in drafts
+        ]
         proofs = [(d, next(iter(d.candidates))) for d in drafts if isinstance(d, Draft) and len(d.candidates) == 1]
         delimiter = self.conventions.delimiter
         evidence = Evidence.of(
@@ -62,6 +68,11 @@ class ColumnTyper:
                 "as categories; --decimal ',' reads it as numbers."
             )
             return self._drafter.text(draft.column)
+        if draft.kind == "number" and len(evidence.seen) > 1 and list(draft.candidates) == [","]:
+            self._warnings.append(
+                f"Column {name!r} is read with a decimal comma, though others have a point; if it holds no numbers, "
+                f"pass --categorical {name!r}."
+            )
         first, *others = draft.candidates.values()
         differing = np.flatnonzero(np.abs(first - others[0]) > 0) if others else np.empty(0, int)
         if not len(differing):

@@ -1,7 +1,7 @@
 """Which decimal mark a file has, for the columns whose own cells leave it open, such as 1,234 or 5.840.
 
-Getting it wrong is a factor of 1000. So weak evidence from another column can only confirm the reading that the
-column suggests by itself; where it contradicts that, the user is asked.
+Getting it wrong is a factor of 1000. So another column can overrule the reading that a cell suggests only with many
+values, and only toward the mark that is usual with the file's delimiter. Otherwise the user is asked.
 """
 
 import re
@@ -11,7 +11,6 @@ from dataclasses import dataclass
 _MOST_CHOICES = 20
 _MANY_VALUES = 10
 _WHOLE_NUMBERS = re.compile(r"(0|[1-9]\d*)(,(0|[1-9]\d*))*")
-_TWO_SMALL_NUMBERS = re.compile(r"[1-9]?\d[.,][1-9]?\d")  # also a version, a section or a pair of answers
 
 
 def could_be_lists(cells: Collection[str]) -> bool:
@@ -21,14 +20,13 @@ def could_be_lists(cells: Collection[str]) -> bool:
     lists = [cell.split(",") for cell in cells]
     first, later = {items[0] for items in lists}, {item for items in lists for item in items[1:]}
     has_no_repeat = all(len(set(items)) == len(items) for items in lists)
-    return has_no_repeat and bool(first & later) and len(first | later) <= _MOST_CHOICES
+    could_be_halves = later == {"5"}
+    return has_no_repeat and not could_be_halves and bool(first & later) and len(first | later) <= _MOST_CHOICES
 
 
 def _is_strong(cells: Collection[str]) -> bool:
     marked = [cell for cell in cells if "." in cell or "," in cell]
-    if any("." in cell and "," in cell for cell in marked) or len(marked) >= _MANY_VALUES:
-        return True
-    return len(marked) > 1 and not all(map(_TWO_SMALL_NUMBERS.fullmatch, marked))
+    return len(marked) >= _MANY_VALUES or any("." in cell and "," in cell for cell in marked)
 
 
 @dataclass(frozen=True)
@@ -55,10 +53,8 @@ class Evidence:
         suggested = "," if has_comma and not is_comma_file else "."  # by the cell alone
         if self.presumed and self.seen <= {self.presumed}:
             return self.presumed, False
-        if self.strong == "," and is_comma_file and not has_comma:
-            return None, False  # Quoted commas may be anything, and are no reason to drop a point.
         if self.strong:
-            return self.strong, self.strong not in (suggested, self._usual)
+            return (self.strong if self.strong in (suggested, self._usual) else None), self.strong != suggested
         if self.seen - {suggested}:  # Weak evidence contradicts the cell.
             return ("." if is_comma_file and not has_comma else None), True
         if self.seen:  # Weak evidence confirms it.

@@ -23,6 +23,7 @@ _ONE_COLUMN = "\x1f"
 _DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space", _ONE_COLUMN: "nothing"}
 _END = "\x1e"  # A record of its own after the last line, unless an open quote swallows it.
 _SAMPLE_BYTES, _SAMPLE_RECORDS = 1 << 20, 300
+_MOSTLY_WORDS = 0.3
 _TITLE_LINES = 2  # So few lines without a # may be just a title and the header.
 
 
@@ -56,7 +57,8 @@ def _fitness(records: list[list[str]], delimiter: str) -> float:
     numeric = sum(len(cell) for cell in cells if looks_numeric(cell)) / max(1, sum(map(len, cells)))
     if delimiter == _ONE_COLUMN:
         return 2 * numeric
-    if length == 1 or (delimiter == " " and not numeric):
+    is_one_column_of_phrases = length == 2 and n_regular < len(records) and numeric < _MOSTLY_WORDS  # like "Site 1"
+    if length == 1 or (delimiter == " " and (not numeric or is_one_column_of_phrases)):
         return -1
     # Spaces also stand inside names and values, so they lose against any mark that parts every line alike.
     table = list(dropwhile(lambda record: len(record) != length, records))

@@ -51,6 +51,11 @@ def _raw(value: Any) -> RawValue:
     return value if isinstance(value, str | float) else str(value)  # Long identifiers keep their digits.
 
 
+def _number_or_flag(cell: RawValue) -> Readings:
+    """Where numbers are expected, another program may have saved 1 as TRUE."""
+    return numbers.readings(numbers.FLAGS.get(folded(cell), cell))
+
+
 class _Distinct:
     """A column's distinct cells, so that each is read once."""
 
@@ -89,6 +94,7 @@ class Drafter:
         present = [cell for cell in distinct.cells if not self._marks.is_missing(cell)]
         if kind:
             read = _READERS["duration" if kind in durations.KINDS else kind]
+            read = _number_or_flag if kind == "number" else read
             return self._read(column, kind, distinct, {cell: read(cell) for cell in present}, is_known=True)
         return self._infer(column, distinct, present)
 
@@ -122,8 +128,10 @@ class Drafter:
         return self.finish(column.name, "date", distinct.spread(days))
 
     def _plain(self, column: RawColumn, kind: str | None) -> Draft | None:
-        candidates, chosen = plain_readings(column.cells, self._marks.among_values), self._chosen["number"]
-        if not candidates or (chosen and chosen not in candidates) or "nan" in self._marks.kept:
+        candidates, chosen = plain_readings(column.cells, self._marks), self._chosen["number"]
+        if not candidates or np.isnan(next(iter(candidates.values()))).all():
+            return None
+        if (chosen and chosen not in candidates) or "nan" in self._marks.kept:
             return None
         sample = column.cells.iloc[:SAMPLE_CELLS].dropna().unique().tolist()
         if len(sample) <= _FEW_VALUES:  # Then all of them are cheap to find, and may show codes or lists.
@@ -145,7 +153,8 @@ class Drafter:
 
     def _infer(self, column: RawColumn, distinct: _Distinct, present: list[RawValue]) -> Draft | Column:
         """A column has the first kind that explains half of its cells. The others are then faults."""
-        if self._marks.kept & set(map(folded, present)):
+        has_only_marks = not present and len(distinct.cells) > 1  # such as None beside blanks
+        if has_only_marks or self._marks.kept & set(map(folded, present)):
             return self.text(column)
         texts = [cell for cell in present if isinstance(cell, str)]
         if not self._chosen["number"] and could_be_lists(texts) and not all(map(numbers.looks_numeric, texts)):
@@ -197,7 +206,7 @@ class Drafter:
             kind = "duration"
         kind = kind or durations.likely_kind(readings)
         short, long = durations.short_and_long(readings)
-        if short and long:
+        if short and (long or kind == "duration") and not has_fractions:
             fields = "hours and minutes" if kind == "time" else "minutes and seconds"
             self._warnings.append(
                 f"Two fields are read as {fields} where {distinct.where(short[0])}; to change that, write all three."

@@ -5,11 +5,13 @@
 
 import re
 from collections.abc import Collection
+from statistics import median
 
 from elmlab.data import dates
 from elmlab.data.cells import Days, RawValue
 
 KINDS = ("time", "duration")
+_LONG_RACE = 4 / 24  # Where other times are under an hour, those with hours are seldom this long.
 _CLOCK = re.compile(
     r"(?:(?P<days>-?\d{1,6}) days?,? \+?|(?P<minus>-))?"
     r"(?P<first>\d{1,7}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?:[.,](?P<fraction>\d+))?"
@@ -40,8 +42,10 @@ def short_and_long(cells: Collection[RawValue]) -> tuple[list[str], list[str]]:
 def likely_kind(cells: Collection[RawValue]) -> str:
     """A stopwatch leaves out zero hours, and a clock zero seconds."""
     short, long = short_and_long(cells)
-    if not short:
-        is_clock = all(cell.endswith(":00") for cell in long) and all(readings(c)["time"] < 1 for c in cells)
-        return "time" if is_clock else "duration"
-    is_stopwatch = any(cell.endswith(":00") for cell in long) or not any(cell.startswith("0") for cell in long)
-    return "duration" if long and is_stopwatch else "time"
+    in_days = {cell: readings(cell)["time"] for cell in cells}
+    is_within_a_day = all(0 <= days <= 1 for days in in_days.values())
+    if not short or not long:
+        return "time" if short or is_within_a_day else "duration"
+    if any(in_days[cell] >= 60 / 24 for cell in short):  # A stopwatch would have written the hour.
+        return "time"
+    return "time" if is_within_a_day and median(in_days[cell] for cell in long) > _LONG_RACE else "duration"

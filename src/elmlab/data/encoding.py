@@ -13,7 +13,6 @@ from elmlab.data.table import Column, Table
 
 BLANK = ""  # the category of missing text
 _MOST_LEVELS = 20
-_AS_NUMBERS = {"true": "1", "false": "0"}
 _EXACT_UP_TO = 2**53
 
 
@@ -68,7 +67,7 @@ def _meaning(category: str) -> object:
     """What is left of a category after another program has saved it: 01234 is 1234, TRUE is 1, and NA is blank."""
     if is_mark(category):
         return BLANK
-    text = _AS_NUMBERS.get(category.casefold(), category)
+    text = numbers.FLAGS.get(category.casefold(), category)
     readings = numbers.readings(text)
     if readings and abs(value := readings.get(".", readings.get(",", 0))) < _EXACT_UP_TO:
         return value

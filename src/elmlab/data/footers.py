@@ -17,10 +17,10 @@ from elmlab.data.header import SAMPLE_ROWS, Body, n_filled
 _LONGEST_FOOTER = 9
 _COLUMNS_CHECKED = 6
 _ROUNDING = 0.02  # of a printed statistic
-_LABEL = re.compile(r"(?i)(?:grand |sub)?([a-z]+?)s?(?::| ?\(.*\))?")
+_LABEL = re.compile(r"(?i)(?:grand |sub)?(?:(total)s? .*|([a-z]+?)s?(?::| ?\(.*\))?)")
 _SPREADS: list[Callable[[np.ndarray], float]] = [np.std, lambda values: float(np.std(values, ddof=len(values) > 1))]
 _STATISTICS: dict[str, list[Callable[[np.ndarray], float]]] = {
-    **{label: [np.sum, np.mean] for label in ("total", "sum", "summe", "gesamt")},
+    **{label: [np.sum, np.mean] for label in ("total", "sum", "summe", "gesamt", "all", "overall")},
     **{label: [np.mean] for label in ("average", "mean")},
     **dict.fromkeys(("sd", "std"), _SPREADS),
     **{"median": [np.median], "min": [np.min], "max": [np.max], "count": [len]},
@@ -29,7 +29,8 @@ _STATISTICS: dict[str, list[Callable[[np.ndarray], float]]] = {
 
 def _statistic(label: RawValue) -> str | None:
     match = _LABEL.fullmatch(as_text(label))
-    return match[1].lower() if match and match[1].lower() in _STATISTICS else None
+    word = (match[1] or match[2]).lower() if match else None
+    return word if word in _STATISTICS else None
 
 
 def _agrees(cell: RawValue, above: pd.Series, statistic: str) -> bool:
@@ -53,7 +54,9 @@ def _sums_up(grid: Grid, row: list[RawValue], statistic: str, above: np.ndarray,
     if body.count(row)[1]:  # Its label stands where the numbers are.
         return True
     stated = [i for i in body.value_columns if i < len(row) and numbers.looks_numeric(row[i])][-_COLUMNS_CHECKED:]
-    return 2 * sum(_agrees(row[i], cells_at(grid.columns[i], above), statistic) for i in stated) >= len(stated)
+    agreements = [_agrees(row[i], cells_at(grid.columns[i], above), statistic) for i in stated]
+    # An ordinary row often has some column's minimum or maximum, but hardly a sum.
+    return 2 * sum(agreements) >= len(stated) if np.sum in _STATISTICS[statistic] else all(agreements)
 
 
 def footer_rows(grid: Grid, rows: np.ndarray, body: Body, width: int) -> list[int]:

@@ -45,6 +45,10 @@ def find_table(grid: Grid, header_line: int | None, wanted: Collection[str], eve
     header = _without_comment_sign(header, keys, grid.delimiter, body)
     if header and _has_row_names(grid, rows, len(header)):
         header.insert(0, "")
+        grid.warnings.append(
+            "The header has one name fewer than the rows have fields, so the first field is read as R's row names. "
+            "If a name is missing elsewhere, the columns are shifted: mend the header."
+        )
     _check_lengths(grid, np.intersect1d(rows, filled, assume_unique=True) if every_row else rows, header, where)
 
     names = [*map(as_text, header), *[""] * (len(grid.columns) - len(header))]

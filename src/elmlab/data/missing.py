@@ -20,7 +20,8 @@ def _values(cell: RawValue, decimal: str | None) -> set[float]:
 class Marks:
     def __init__(self, options: ReadOptions) -> None:
         self.kept = frozenset(map(folded, options.not_missing))
-        self._own = frozenset(map(folded, options.missing)) | {""}
+        self._own = frozenset(map(folded, [*options.missing, *options.missing_as_spelled, ""]))
+        self.has_own = len(self._own) > 1
         self.among_values = (MISSING_MARKS - self.kept) | self._own
         own = [mark if isinstance(mark, str) else float(mark) for mark in options.missing]
         exact = {value for mark in own for value in _values(mark, options.decimal)}

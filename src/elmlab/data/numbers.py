@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from elmlab.data.cells import RawValue, tidy
 
+FLAGS = {"true": "1", "false": "0"}
 _CURRENCY = r"(?:[$€£¥₹]|R\$|US\$|USD|EUR|GBP|CHF)"
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])?(?:{_CURRENCY} ?)?(?P<inner_sign>[-+])? ?(?P<digits>[.,]?[0-9][0-9.,' ]*?)"

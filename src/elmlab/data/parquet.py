@@ -1,5 +1,7 @@
 """Parquet, whose columns have declared types."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -25,17 +27,35 @@ def read_parquet(content: bytes) -> RawTable:
         text = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
         file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=text)
         table = file.read(use_threads=False)
-        described = (file.schema_arrow.pandas_metadata or {}).get("columns", [])
-        categorical = {column["field_name"] for column in described if column["pandas_type"] == "categorical"}
-        lines = pd.RangeIndex(1, table.num_rows + 1)
-        columns = [
-            _column("index" if name.startswith(_UNNAMED_INDEX) else name, cells, name in categorical, lines)
-            for name, cells in zip(table.column_names, table.columns, strict=True)
-            if not (name.startswith(_UNNAMED_INDEX) and pa.types.is_integer(cells.type))  # mere row numbers
-        ]
+        columns = _columns(table, file.schema_arrow.pandas_metadata or {})
     except (pa.ArrowException, OSError, KeyError) as error:
         raise InputError(f"it is a damaged Parquet file ({error}).") from error
     return RawTable(columns, "Parquet")
+
+
+def _columns(table: pa.Table, from_pandas: dict[str, Any]) -> list[RawColumn]:
+    """pandas notes its own types beside Arrow's, and stores an index that is a range as a note alone."""
+    notes = {note["field_name"]: note for note in from_pandas.get("columns", [])}
+    lines, columns = pd.RangeIndex(1, table.num_rows + 1), []
+    for name, cells in zip(table.column_names, table.columns, strict=True):
+        note, is_unnamed = notes.get(name, {}), name.startswith(_UNNAMED_INDEX)
+        if note.get("numpy_type", "").startswith("period["):
+            cells = _period_starts(cells, note["numpy_type"])
+        if not (is_unnamed and pa.types.is_integer(cells.type)):  # mere row numbers
+            columns.append(
+                _column("index" if is_unnamed else name, cells, note.get("pandas_type") == "categorical", lines)
+            )
+    for index in from_pandas.get("index_columns", []):
+        if isinstance(index, dict) and index["name"]:
+            numbers = index["start"] + index["step"] * np.arange(table.num_rows)
+            columns.append(_column(str(index["name"]), pa.chunked_array([numbers]), False, lines))
+    return columns
+
+
+def _period_starts(cells: pa.ChunkedArray, period_type: str) -> pa.ChunkedArray:
+    ordinals = pc.fill_null(cells.cast(pa.int64()), pd.NaT.value).to_numpy()
+    periods = pd.PeriodIndex.from_ordinals(ordinals, freq=pd.PeriodDtype(period_type).freq)
+    return pa.chunked_array([pa.array(periods.to_timestamp())])
 
 
 def _floats(cells: pa.ChunkedArray) -> np.ndarray:

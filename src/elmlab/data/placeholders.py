@@ -8,9 +8,12 @@ import numpy as np
 from elmlab.data.table import Column
 
 _MOST_AT_ONE_END = 3  # such as -999, -998 and -997 for three reasons
-_FEWEST_OTHERS = 4  # distinct values; among fewer, any may look far off
-_FAR_ALONE = 20  # A value that occurs once is an outlier, unless it is this many ranges away or all nines.
-_FAR_REPEATED = 3  # ranges, for one that recurs; one range is enough for nines, zero or a negative one
+# How far a value must lie from the others, in multiples of their range:
+_FAR_ALONE = 20  # if it occurs once
+_FAR_REPEATED = 3  # if it recurs
+_FAR_NOT_POSITIVE = 1  # if it is zero or negative, too
+_FAR_NINES = 0.25  # if it is 999 or the like
+_FEWEST_OTHERS = 4  # distinct values. Among fewer any may look far off; a positive one needs twice as many.
 _FAR_NEGATIVE = 3  # times the usual step between values
 _NINES = re.compile(r"-?9{2,}(\.9+)?|9999-12-31")
 
@@ -20,7 +23,7 @@ def placeholders(column: Column) -> Iterator[float]:
         return
     values, counts = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
     for ordered, repeats in ((values, counts), (values[::-1], counts[::-1])):
-        sizes = range(min(_MOST_AT_ONE_END, len(values) - _FEWEST_OTHERS), 0, -1)
+        sizes = range(min(_MOST_AT_ONE_END, len(values) - 2), 0, -1)
         size = next((n for n in sizes if _stand_apart(column, ordered[:n], repeats[:n], ordered[n:], repeats[n:])), 0)
         yield from ordered[:size].tolist()
 
@@ -28,15 +31,18 @@ def placeholders(column: Column) -> Iterator[float]:
 def _stand_apart(column: Column, ends: np.ndarray, repeats: np.ndarray, others: np.ndarray, rest: np.ndarray) -> bool:
     """Whether the values at one end are placeholders. `others` start with the nearest to them."""
     gap, spread = abs(others[0] - ends[-1]), abs(others[-1] - others[0])
-    is_round = all(end % 1 == 0 or _NINES.fullmatch(column.spelled(end)) for end in ends)
-    if not (is_round or len(ends) == 1) or rest.sum() <= len(ends):
+    is_nines = np.array([bool(_NINES.fullmatch(column.spelled(end))) for end in ends])
+    is_round = all(is_nines | (ends % 1 == 0))
+    if not (is_round or len(ends) == 1) or (len(others) < _FEWEST_OTHERS and not is_nines.all()):
         return False
-    is_deliberate = [n > 1 or bool(_NINES.fullmatch(column.spelled(end))) for end, n in zip(ends, repeats, strict=True)]
-    if not all(is_deliberate):
+    if not all(is_nines | (repeats > 1)):
         return is_round and len(ends) == 1 and gap > _FAR_ALONE * spread
-    is_typical = ends[-1] <= 0 or _NINES.fullmatch(column.spelled(ends[0]))
-    if gap > spread * (1 if is_typical else _FAR_REPEATED):
-        return True
-    # The only negative values, where all others are counts or measurements.
+    if is_nines[0]:
+        return gap > spread * (_FAR_NINES if repeats[0] > 1 and abs(ends[0]) > 99 else 1)
+    if ends[-1] > 0:
+        return gap > _FAR_REPEATED * spread and len(others) >= 2 * _FEWEST_OTHERS
+    # The only negative values, where all others are counts or measurements: off their scale, or far more common.
     is_only_negative = column.kind == "number" and is_round and ends[-1] < 0 <= others[0] and others[-1] > 0
-    return is_only_negative and gap > _FAR_NEGATIVE * np.median(np.diff(others))
+    is_off_scale = gap > _FAR_NEGATIVE * np.median(np.abs(np.diff(others)))
+    is_commonest = len(others) >= 2 * _FEWEST_OTHERS and repeats.min() > 2 * rest.max()
+    return gap > _FAR_NOT_POSITIVE * spread or (is_only_negative and (is_off_scale or is_commonest))

@@ -1,11 +1,11 @@
 """Columns that hold nothing but plain numbers, read by Arrow without a Python object a cell."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from elmlab.data.missing import Marks
 
 SAMPLE_CELLS = 300
 _OTHER_MARK = {".": ",", ",": "."}
@@ -19,11 +19,12 @@ def _floats(cells: pa.Array, decimal: str) -> np.ndarray | None:
         return None
 
 
-def _floats_or_gaps(cells: pa.Array, decimal: str, marks: Collection[str]) -> tuple[pa.Array, np.ndarray | None]:
-    """Looking for marks costs more than parsing, so it is done only where parsing fails."""
-    if (values := _floats(cells, decimal)) is not None:
+def _floats_or_gaps(cells: pa.Array, decimal: str, marks: Marks) -> tuple[pa.Array, np.ndarray | None]:
+    """Looking for marks costs more than parsing, so it is done only where parsing fails, or could take one in."""
+    if not marks.has_own and (values := _floats(cells, decimal)) is not None:
         return cells, values
-    cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(list(marks), cells.type)), None, cells)
+    is_mark = pc.is_in(pc.ascii_lower(cells), pa.array(list(marks.among_values), cells.type))
+    cells = pc.if_else(is_mark, None, cells)
     return cells, _floats(cells, decimal)
 
 
@@ -37,7 +38,7 @@ def _could_be_thousands(cells: pa.Array, mark: str) -> bool:
     return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in parts)
 
 
-def plain_readings(column: pd.Series, marks: Collection[str]) -> dict[str, np.ndarray]:
+def plain_readings(column: pd.Series, marks: Marks) -> dict[str, np.ndarray]:
     """The values under each decimal mark that explains every cell. Empty if the column needs a closer look."""
     if not (isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_string(column.dtype.pyarrow_dtype)):
         return {}

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.common.errors import InputError, nearest
-from elmlab.data import numbers
 from elmlab.data.cells import as_text, folded, is_mark
 from elmlab.data.columns import ColumnTyper, Conventions
 from elmlab.data.formats import read_file
 from elmlab.data.grid import Grid, RawColumn
+from elmlab.data.header import is_value
 from elmlab.data.layout import find_table
 from elmlab.data.options import ColumnName, ReadOptions
 from elmlab.data.table import Table
@@ -85,15 +85,15 @@ class TableFile:
             kind = kinds[name] or ("text" if name in categorical else None)
             if not kind and not (column.kind == "text" and name in numeric):
                 kind = column.kind
-                if kind == "text" and _has_numbers_as_labels(column):
-                    warnings.append(f"The file declares {name!r} as categories; --numeric {name!r} reads its numbers.")
+                if kind == "text" and _has_values_as_labels(column):
+                    warnings.append(f"The file declares {name!r} as text; --numeric {name!r} reads its values.")
             wanted.append((replace(column, name=name), kind))
         typer = ColumnTyper(options, self._raw.delimiter, warnings)
-        columns = typer.type_all(wanted, presumed or Conventions())
+        columns = typer.type_all(wanted, presumed or Conventions(), need_values)
         self.conventions = typer.conventions
         return Table(columns, np.arange(1, len(self._raw.columns[0].cells) + 1), warnings)
 
 
-def _has_numbers_as_labels(column: RawColumn) -> bool:
+def _has_values_as_labels(column: RawColumn) -> bool:
     labels = [label for label in map(str, column.cells.dropna().unique()[:100]) if not is_mark(label)]
-    return len(labels) > _MANY_LABELS and all(map(numbers.looks_numeric, labels))
+    return len(labels) > _MANY_LABELS and all(map(is_value, labels))

@@ -36,25 +36,24 @@ def _cell(value: Any) -> RawValue:
 
 def _column(values: tuple[Any, ...]) -> list[RawValue]:
     cells = list(map(_cell, values))
-    if any(isinstance(value, datetime.time) for value in values):
-        for row, value in enumerate(values):
-            if (
-                isinstance(value, datetime.date)
-                and _DAY_ZERO.toordinal() <= value.toordinal() <= _LAST_DURATION.toordinal()
-            ):
-                cells[row] = Days((datetime.datetime.fromisoformat(value.isoformat()) - _DAY_ZERO) / _DAY)
+    dates = {row: value for row, value in enumerate(values) if isinstance(value, datetime.date)}
+    if all(_DAY_ZERO.toordinal() <= date.toordinal() <= _LAST_DURATION.toordinal() for date in dates.values()):
+        for row, date in dates.items():
+            cells[row] = Days((datetime.datetime.fromisoformat(date.isoformat()) - _DAY_ZERO) / _DAY)
     return cells
 
 
-def _fill_merged_ranges(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
-    """Only a range's first cell holds its value. A title or a footnote that spans the table stays one cell."""
+def _fill_merged_ranges(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> list[str]:
+    """Only a range's first cell holds its value; it goes to every row of data in the range. Returns warnings."""
+    wide = []
     for (top, left), (bottom, right) in ranges:
-        if top >= len(rows) or left >= len(rows[top]):
-            continue
-        is_data_row = any(isinstance(value, int | float) for value in rows[top])
-        stop = min(right + 1, len(rows[top])) if is_data_row else left + 1
-        for row in rows[top : bottom + 1]:
-            row[left:stop] = [rows[top][left]] * (stop - left)
+        if top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                if any(isinstance(value, int | float) for value in row):  # A header stays one row.
+                    row[left] = rows[top][left]
+            if right > left and isinstance(rows[top][left], int | float):
+                wide.append(top + 1)
+    return [f"Line {min(wide)} has a number merged across columns; it counts for the first only."] if wide else []
 
 
 def _check_zipped_workbook(content: bytes) -> None:
@@ -81,14 +80,14 @@ def read_workbook(content: bytes, wanted: str | int | None) -> Grid:
             _find_sheet(workbook, wanted) if wanted is not None else _only_sheet(workbook)
         )
         rows = sheet.to_python(skip_empty_area=False)
-        _fill_merged_ranges(rows, sheet.merged_cell_ranges or [])
+        warnings = _fill_merged_ranges(rows, sheet.merged_cell_ranges or [])
     except (InputError, MemoryError, KeyboardInterrupt):
         raise
     except BaseException as error:  # On some damage the reader panics, which is no Exception.
         raise InputError(f"it is damaged, protected by a password, or no workbook ({error}).") from error
     lines = pd.RangeIndex(1, len(rows) + 1)
     columns = [pd.Series(_column(values), lines, dtype=object) for values in zip(*rows, strict=True)]
-    grid = Grid(columns, np.full(len(rows), len(columns)), f"workbook, sheet {sheet.name!r}")
+    grid = Grid(columns, np.full(len(rows), len(columns)), f"workbook, sheet {sheet.name!r}", warnings=warnings)
     if sheet.name not in _visible_sheets(workbook):
         grid.warnings.append(f"The sheet that was read, {sheet.name!r}, is hidden.")
     return grid
@@ -109,9 +108,10 @@ def _find_sheet(workbook: Any, wanted: str | int) -> str:
 
 
 def _only_sheet(workbook: Any) -> str:
-    names = _visible_sheets(workbook) or workbook.sheet_names
+    names, visible = workbook.sheet_names, _visible_sheets(workbook)
     sheets = [workbook.get_sheet_by_name(name) for name in names] if len(names) > 1 else []
     tables = [sheet.name for sheet in sheets if sheet.height > 1 and sheet.width > 1]
+    tables = [name for name in tables if name in visible] or tables
     if len(tables) > 1:
         raise InputError(f"several sheets hold a table ({', '.join(map(repr, tables))}); choose one with --sheet.")
-    return (tables or names)[0]
+    return (tables or visible or names)[0]

@@ -115,7 +115,10 @@ class TableModel:
             encodings = [ColumnEncoding(**encoding) for encoding in header["encodings"]]
             if not np.isfinite(estimator.predict(np.zeros((1, sum(e.width for e in encodings))))).all():
                 raise ValueError("it predicts NaN")
-            return cls(estimator, header["target"], encodings, list(header["file_columns"]), dict(header["reading"]))
+            reading = dict(header["reading"])
+            if header["format_version"] == 1:  # It may have learned -999.0 as a value, beside the mark -999.
+                reading |= {"missing": [], "missing_as_spelled": reading["missing"]}
+            return cls(estimator, header["target"], encodings, list(header["file_columns"]), reading)
         except (KeyError, ValueError, TypeError, AttributeError, IndexError) as error:
             raise InputError(
                 f"{path} is damaged ({error!r}). Restore it from a copy, or fit the model again."
@@ -127,6 +130,7 @@ class TableModel:
         options = replace(
             options,
             missing=[*self.reading["missing"], *options.missing],
+            missing_as_spelled=self.reading.get("missing_as_spelled", []),
             not_missing=[*self.reading.get("not_missing", []), *options.not_missing],
         )
         with naming(path):
