@@ -27,7 +27,7 @@ def run_study(config, study="mine", analyse=False):
     plan = build.plans[study]
     for path, source in build.downloads.items():
         obtain(source, Path(path), build.mirror)
-    for table in build.tables.values():
+    for table in build.table_caches.values():
         table.write()
     for path, block in plan.jobs.items():
         if not Path(path).exists():

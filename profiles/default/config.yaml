@@ -5,4 +5,4 @@ scheduler: greedy
 # The workflow locks the folder itself. Snakemake's lock outlives a killed run, and fails on a brace in the path.
 nolock: true
 # File names carry digests of the code and the settings, so a touched script or a moved folder reruns nothing.
-rerun-triggers: mtime
+rerun-triggers: [mtime, input]

@@ -32,6 +32,17 @@ class KeywordELM(ELMRegressor):
         super().__init__(**arguments)
 
 
+class FixedELM(ELMRegressor):
+    def __init__(self, **arguments):
+        super().__init__(n_hidden=7, random_state=3, **arguments)
+
+
+class NotingELM(ELMRegressor):
+    def fit(self, X, y):
+        Spy().note((X, y, self.random_state))
+        return super().fit(X, y)
+
+
 class Plain:
     """No scikit-learn base, and `weights_` that are no members' weights."""
 
@@ -46,6 +57,16 @@ class Plain:
 
     def predict_interval(self, X, coverage):
         return self.predict(X), np.full(len(X), np.inf)
+
+
+class ColumnBounds(Plain):
+    def predict_interval(self, X, coverage):
+        return [bound[:, None] for bound in super().predict_interval(X, coverage)]
+
+
+class BrokenBounds(Plain):
+    def predict_interval(self, X, coverage):
+        raise NotImplementedError
 
 
 class NeedsWidth(Plain):

@@ -140,3 +140,8 @@ def test_a_package_that_the_conda_environment_lacks_is_an_error(in_tmp_path):
         Build(config, plan_extensions(), ["mine"], conda=CondaEnvironment(Path("env.yaml")))
     Path("env.yaml").write_text(environment + "      - xlwt>=1\n")
     assert Build(config, plan_extensions(), ["mine"], conda=CondaEnvironment(Path("env.yaml"))).jobs
+
+
+def test_null_on_the_command_line_is_nothing():
+    config = load_config(overrides={"mirror": "null", "studies": {"committee": {"paper": "null"}}})
+    assert config.mirror is None and config.studies["committee"].paper is None

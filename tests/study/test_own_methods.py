@@ -153,3 +153,20 @@ def test_lack_of_memory_fails_the_job_while_a_retry_can_get_more(fault):
     with pytest.raises(MemoryError):
         block.job.run(block.inputs).save("out.npz", can_get_more_memory=True)
     assert not Path("out.npz").exists() and block.memory_mb(attempt=2) == 2 * block.memory_mb(attempt=1)
+
+
+def test_a_subclass_may_fix_what_the_study_offers():
+    runs = run({"fixed": "own_methods.FixedELM"}, n_hidden=40)
+    assert list(runs["status"]) == ["ok", "ok"] and list(runs["n_hidden"]) == [7, 7]
+
+
+def test_a_subclass_with_its_own_fit_is_warmed_up_with_a_seed(fits):
+    run({"noting": "own_methods.NotingELM"}, n_hidden=5, repetitions=1)
+    (_, few, first_seed), (_, every, seed) = fits()
+    assert (len(few), len(every), first_seed) == (64, 400, seed)
+
+
+def test_intervals_in_another_shape_count_the_same_and_broken_ones_cost_no_run():
+    runs = run({name: f"own_methods.{name}" for name in ("Plain", "ColumnBounds", "BrokenBounds")})
+    assert (runs["status"] == "ok").all() and runs.loc["BrokenBounds", "coverage_90"].isna().all()
+    assert list(runs.loc["ColumnBounds", "coverage_90"]) == list(runs.loc["Plain", "coverage_90"])

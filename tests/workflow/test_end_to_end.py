@@ -74,3 +74,15 @@ def test_scripts_run_from_an_environment_whose_path_has_a_space(tmp_path):
     _, *arguments = snakemake_command(tmp_path, "quickstart", "--until", "standardize", "-c1", "--config", small)
     subprocess.run([python, *arguments], check=True)
     assert list(tmp_path.glob("data/processed/sinc.*.npz"))
+
+
+def test_a_file_target_follows_the_config_and_a_failed_plan_sets_the_report_aside(tmp_path):
+    def build(methods, **options):
+        (tmp_path / "config.yaml").write_text(f"studies: {{mine: {{datasets: [sinc], methods: {methods}}}}}")
+        snakemake(tmp_path, "results/mine/runs.csv", "--cores", "2", "--config", "repetitions=2", **options)
+        return set(pd.read_csv(tmp_path / "results/mine/runs.csv")["method"])
+
+    assert build("[ridge]") == {"ridge"} and build("[elm]") == {"elm"}
+    (tmp_path / "results/report.html").touch()
+    build("[own], method_settings: {own: {estimator: no.such}}", succeeds=False)
+    assert [path.name for path in tmp_path.glob("results/*.html")] == ["report.outdated.html"]

@@ -12,7 +12,7 @@ rule describe_study:
     params:
         content=lambda wildcards: study_plan(wildcards).description.to_json(),
     script:
-        workflow_file("scripts/record.py")
+        workflow_file("scripts/stamp.py")
 
 
 rule collect:

@@ -28,7 +28,7 @@ from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
 from elmlab.common.files import PROJECT
 from elmlab.common.locking import lock_folder
-from elmlab.pipeline.build import Build, check_study_names, job_kinds
+from elmlab.pipeline.build import Build, UnknownTarget, check_study_names, job_kinds
 from elmlab.pipeline.conda import CondaEnvironment
 from elmlab.pipeline.lifecycle import REPORT, announce_retries, end_jobs_on_sigterm, set_report_aside, will_be_retried
 from elmlab.registry import plan_extensions
@@ -61,7 +61,12 @@ def build():
     with one_line_errors():
         if is_starting_a_run():
             atexit.register(lock_folder(Path()).close)
-        planned = Build(CONFIG, plan_extensions(), targets, rule_names(), environment, Path(workflow.rundir))
+        try:
+            planned = Build(CONFIG, plan_extensions(), targets, rule_names(), environment, Path(workflow.rundir))
+        except InputError as error:
+            if is_starting_a_run() and not isinstance(error, UnknownTarget):
+                set_report_aside()
+            raise
     if planned.closing_message() and workflow.is_main_process:
         # Not `onsuccess`, which is silent when there was nothing to do.
         atexit.register(print, planned.closing_message(), file=sys.stderr)
@@ -115,7 +120,7 @@ def download_source(wildcards):
 
 
 def planned_table(wildcards):
-    return look_up(build().tables, f"data/processed/{wildcards.table}.npz")
+    return look_up(build().table_caches, f"data/processed/{wildcards.table}.npz")
 
 
 def planned_job(wildcards):

@@ -12,7 +12,7 @@ rule list_report_contents:
     params:
         content=lambda wildcards: build().report_contents,
     script:
-        workflow_file("scripts/record.py")
+        workflow_file("scripts/stamp.py")
 
 
 rule report:

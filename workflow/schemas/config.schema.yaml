@@ -5,7 +5,7 @@ properties:
   seed: {type: integer, minimum: 0}
   repetitions: {$ref: "#/$defs/repetitions"}
   block_size: {$ref: "#/$defs/count"}
-  mirror: {type: [string, "null"]}
+  mirror: {$ref: "#/$defs/optional_text"}
   method_paths: {type: array, items: {type: string}}
   default_studies: {$ref: "#/$defs/names"}
   datasets:
@@ -24,6 +24,7 @@ properties:
 $defs:
   count: {type: integer, minimum: 1}
   repetitions: {type: integer, minimum: 1, maximum: 10000}
+  optional_text: {type: [string, "null"], not: {const: "null"}}  # --config gives null as text.
   names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
   column: {type: [string, integer], minimum: 1}
   split: {type: string}
@@ -93,7 +94,7 @@ $defs:
     required: [datasets, methods]
     properties:
       title: {type: string}
-      paper: {type: [string, "null"]}
+      paper: {$ref: "#/$defs/optional_text"}
       datasets: {$ref: "#/$defs/names"}
       methods: {$ref: "#/$defs/names"}
       method_settings:

@@ -148,7 +148,9 @@ class Comparison:
             best = self.ranking.ranks[self.ranking.ranks == self.ranking.ranks.min()]
             names, rank = " and ".join(best.index), best.iloc[0]
             yield f"Best mean rank on {len(self.means)} data sets, {self.split.title}: {names} ({rank:.2f})."
-        for dataset, scores in self.scores.items() if len(self.scores) <= _MOST_DATASETS_NAMED else ():
+        if len(self.scores) > _MOST_DATASETS_NAMED:
+            return
+        for dataset, scores in self.scores.items():
             if scores.empty:
                 yield f"{self.results.title(dataset)}: no repetition was completed by all methods."
                 continue

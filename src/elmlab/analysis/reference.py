@@ -55,7 +55,7 @@ def verify(studies: list[Path], references: Path) -> None:
             continue
         results, reference = StudyResults(study), read_csv(path)
         pairs = results.runs.merge(reference, on=[*_CELL, "repetition"], suffixes=("", "_reference"))
-        sensitive = {label for label, facts in results.description.methods.items() if not facts.is_closed_form}
+        sensitive = {label for label, facts in results.description.methods.items() if not facts.resists_rounding}
         found = list(differences(pairs, _measures(results), sensitive))
         n_compared, n_known = (len(rows.drop_duplicates(_CELL)) for rows in (pairs, reference))
         print(

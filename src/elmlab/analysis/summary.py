@@ -7,7 +7,7 @@ from pathlib import Path
 from elmlab.analysis.tables import Cell, ReportTable
 from elmlab.common.errors import InputError
 from elmlab.common.files import write_text
-from elmlab.common.records import from_keys
+from elmlab.common.mappings import from_keys
 from elmlab.study.description import StudyDescription
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from elmlab.common.files import PROJECT, digest, file_sha256, read_yaml
-from elmlab.common.records import from_keys
+from elmlab.common.mappings import from_keys
 from elmlab.data.options import ColumnName, ReadOptions
 
 _PROBE_SECONDS = 6

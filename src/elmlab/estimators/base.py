@@ -42,7 +42,6 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def _check_arguments(self) -> None:
         """Raise a ValueError that names the argument. Studies call this before any job starts."""
-        raise NotImplementedError
 
     def _warm_up(self) -> None:
         """Load compiled code, so that a timed fit does not pay for it."""

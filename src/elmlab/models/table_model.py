@@ -10,7 +10,7 @@ import numpy as np
 import elmlab
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.common.errors import InputError, naming
-from elmlab.common.records import from_keys
+from elmlab.common.mappings import from_keys
 from elmlab.data.cells import is_mark
 from elmlab.data.columns import Conventions
 from elmlab.data.encoding import BLANK, ColumnEncoding, encode, learn_encoding

@@ -18,14 +18,18 @@ from elmlab.study.config import Config
 from elmlab.study.importing import add_method_paths
 
 
+class UnknownTarget(InputError):
+    """A slip on the command line, which says nothing of what has been built."""
+
+
 def job_kinds(extensions: Mapping[str, PlanExtension]) -> list[str]:
     added = [job_type for extension in extensions.values() for job_type in extension.job_types]
     return [job_type.kind for job_type in (*JOB_TYPES, *added)]
 
 
 def check_study_names(config: Config, rule_names: Iterable[str]) -> None:
-    for name in config.studies.keys() & set(rule_names):
-        raise config_error(["studies", name], "the workflow has a rule of that name; choose another.")
+    if taken := config.studies.keys() & set(rule_names):
+        raise config_error(["studies", min(taken)], "the workflow has a rule of that name; choose another.")
 
 
 class Build:
@@ -60,7 +64,9 @@ class Build:
 
         plans = self.plans.values()
         self.jobs: dict[str, PlannedJob] = {path: job for plan in plans for path, job in plan.jobs.items()}
-        self.tables: dict[str, TableCache] = {t.cache.path: t.cache for plan in plans for t in plan.tables.values()}
+        self.table_caches: dict[str, TableCache] = {
+            t.cache.path: t.cache for plan in plans for t in plan.tables.values()
+        }
         self.downloads = self._downloads(config, everything="download" in targets)
 
     def _missing_data(self, plan: StudyPlan) -> str | None:
@@ -69,7 +75,7 @@ class Build:
         return supply_advice(missing, self.mirror) if missing else None
 
     def _downloads(self, config: Config, everything: bool) -> dict[str, Source]:
-        sources = [table.source for table in self.tables.values()]
+        sources = [table.source for table in self.table_caches.values()]
         if everything:
             sources += [source for study in config.studies.values() for source in study.datasets.values()]
         downloads = {raw_path(source): source for source in sources if source.url}
@@ -131,5 +137,5 @@ def _read_targets(
         elif target in rule_names or "/" in target:
             wants_defaults = True
         else:
-            raise InputError(f"Unknown target {target!r}; {nearest(target, [*studies, *rule_names])}")
+            raise UnknownTarget(f"Unknown target {target!r}; {nearest(target, [*studies, *rule_names])}")
     return sorted(named), wants_defaults

@@ -29,8 +29,8 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
 
 
 def _method_facts(blueprint: Blueprint) -> MethodFacts:
-    has_random_layer, is_closed_form = traits.has_random_layer(blueprint), traits.is_closed_form(blueprint)
-    return MethodFacts(blueprint.estimator, blueprint.arguments, has_random_layer, is_closed_form)
+    has_random_layer, resists_rounding = traits.has_random_layer(blueprint), traits.resists_rounding(blueprint)
+    return MethodFacts(blueprint.estimator, blueprint.arguments, has_random_layer, resists_rounding)
 
 
 def _identity(source: Source) -> tuple[object, ...]:

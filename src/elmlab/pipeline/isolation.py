@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -24,7 +24,7 @@ class Crash:
     may_be_memory: bool = False
 
 
-def run_isolated(work: Callable[[], Iterator[Any]], timeouts: Iterator[float | None]) -> Generator[Any, None, None]:
+def run_isolated(work: Callable[[], Iterator[Any]], timeouts: Iterator[float | None]) -> Iterator[Any]:
     """What `work` yields in a forked child. If that dies, or takes too many seconds over an item, a last `Crash`.
 
     An OSError of the child, such as a full disk, is raised here.

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from elmlab.common.archive import read_archive, write_archive
-from elmlab.common.records import from_keys
+from elmlab.common.mappings import from_keys
 from elmlab.pipeline.rows import OK, Row
 from elmlab.study.metrics import Metric
 
@@ -37,12 +37,14 @@ class JobLabel:
 class JobOutput:
     """Create it when the job has loaded what it needs: the time until then counts as start-up."""
 
-    def __init__(self, label: JobLabel) -> None:
+    def __init__(self, label: JobLabel, counts_start_up: bool = True) -> None:
         self._label = label
         self._rows: list[Row] = []
         self.arrays: dict[str, np.ndarray] = {}
         self._tables: dict[str, dict[str, list[np.ndarray]]] = {}
-        self.startup_seconds = time.process_time()
+        self._startup_seconds = time.process_time() if counts_start_up else 0.0
+        self._blas: set[str] = set()
+        self._versions: dict[str, str] = {}
         self._lacked_memory = False
 
     @contextmanager
@@ -69,9 +71,22 @@ class JobOutput:
         self._rows.append(row)
         self._lacked_memory |= may_be_memory
 
+    @property
+    def n_rows(self) -> int:
+        return len(self._rows)
+
+    def with_libraries(self) -> Self:
+        """Note the numerical libraries that this process has loaded."""
+        self._blas |= _blas_libraries()
+        self._versions |= {name: sys.modules[m].__version__ for m, name in _PACKAGES.items() if m in sys.modules}
+        return self
+
     def extend(self, other: "JobOutput") -> None:
         self._rows += other._rows
         self.arrays |= other.arrays
+        self._startup_seconds += other._startup_seconds
+        self._blas |= other._blas
+        self._versions |= other._versions
         self._lacked_memory |= other._lacked_memory
         for name, columns in other._tables.items():
             for column, parts in columns.items():
@@ -94,22 +109,23 @@ class JobOutput:
         arrays, children = dict(self.arrays), resource.getrusage(resource.RUSAGE_CHILDREN)
         for name, columns in self._tables.items():
             arrays |= {f"{_SIDE_TABLES}{name}/{column}": np.concatenate(parts) for column, parts in columns.items()}
+        self.with_libraries()
         header = {
             "label": asdict(self._label),
             "rows": list(map(asdict, self._rows)),
-            "blas": _blas_libraries(),
-            "startup_seconds": self.startup_seconds,
+            "blas": sorted(self._blas),
+            "startup_seconds": self._startup_seconds,
             "cpu_seconds": time.process_time() + children.ru_utime + children.ru_stime,
-            "versions": {name: sys.modules[m].__version__ for m, name in _PACKAGES.items() if m in sys.modules},
+            "versions": self._versions,
         }
         write_archive(path, "result", header, arrays)
 
 
-def _blas_libraries() -> list[str]:
+def _blas_libraries() -> set[str]:
     from threadpoolctl import threadpool_info
 
     pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
-    return sorted({f"{p['internal_api']} {p['version']} {p.get('architecture', '')}".strip() for p in pools})
+    return {f"{p['internal_api']} {p['version']} {p.get('architecture', '')}".strip() for p in pools}
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.jobs.members import COMMITTEE, MembersJob
 from elmlab.pipeline.table_plan import PlannedTable, plan_table, slug
 from elmlab.study import traits
-from elmlab.study.blueprint import Blueprint
+from elmlab.study.blueprint import AUTOMATIC, Blueprint
 from elmlab.study.config_limits import MAX_JOBS, check_jobs
 from elmlab.study.study import Arm, Study
 
@@ -127,6 +127,9 @@ class StudyPlan:
     def _add_arm(self, dataset: str, arm: Arm) -> None:
         method, blueprint, width = arm.method, arm.method.blueprint, arm.width
         method.check(width)
+        as_table, timeout = method.takes_table(width), self.study.timeout
+        if as_table and width == AUTOMATIC:  # The sweep needs a matrix.
+            width = None
         shared: dict[str, Any] = {
             "dataset": dataset,
             "protocol": self.study.protocol(dataset, arm.split),
@@ -134,7 +137,6 @@ class StudyPlan:
             "architecture": _architecture(width or blueprint.arguments.get("n_hidden")),
             "save_predictions": self.study.save_predictions,
         }
-        as_table, timeout = method.takes_table(width), self.study.timeout
         if as_table or not (method.shared_members or traits.has_members_stage(blueprint)):
             job = FitJob(
                 **shared, method=method.label, blueprint=blueprint, n_hidden=width, as_table=as_table, timeout=timeout

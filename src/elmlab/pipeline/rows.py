@@ -26,7 +26,7 @@ class Row:
     scores: dict[str, float] = field(default_factory=dict)  # by column; a failed fit has none
     extras: dict[str, float] = field(default_factory=dict)  # further columns, from recorders
 
-    def describe(self, sample: Sample, task: Task) -> None:
+    def note_sample(self, sample: Sample, task: Task) -> None:
         """Fill the columns that all methods share."""
         self.n_train, self.n_test = len(sample.train), len(sample.test)
         baseline = task.baseline(sample.train.y, self.n_test)

@@ -34,7 +34,13 @@ class Blueprint:
         if name in self.parameters:
             return True
         parents = getattr(self.factory, "__mro__", ()) if self.takes_any_keyword else ()
-        return any(name in inspect.signature(parent.__init__).parameters for parent in parents)
+        if not any(name in inspect.signature(parent.__init__).parameters for parent in parents):
+            return False
+        try:
+            self.factory(**self.arguments | {name: 1})
+        except TypeError:  # It gives the parent a value of its own.
+            return False
+        return True
 
     def build(self, seed: int | None = None, n_hidden: int | None = None) -> Any:
         """The seed goes to every `random_state` that the arguments leave open, those of nested estimators too."""
@@ -42,7 +48,7 @@ class Blueprint:
         chosen: dict[str, Any] = {
             name: value for name, value in offered.items() if value is not None and self.takes(name)
         }
-        if "random_state" in self.parameters:  # It may have no default.
+        if (own := self.parameters.get("random_state")) and own.default is own.empty:
             chosen["random_state"] = seed
         estimator = self.factory(**chosen | self.arguments)
         if seed is not None and hasattr(estimator, "get_params"):
@@ -51,9 +57,9 @@ class Blueprint:
                 estimator.set_params(**dict.fromkeys(nested, seed))
         return estimator
 
-    def example(self, width: Width) -> Any:
+    def example(self, width: Width, seed: int | None = None) -> Any:
         """An estimator to ask questions of, before an automatic width is known."""
-        return self.build(n_hidden=_TYPICAL_AUTOMATIC_WIDTH if width == AUTOMATIC else width)
+        return self.build(seed, _TYPICAL_AUTOMATIC_WIDTH if width == AUTOMATIC else width)
 
     def for_rows(self, X: Any, y: Any, seed: int | None, width: Width) -> Any:
         """The estimator at its width. An automatic width looks at X and y, which must be training rows."""

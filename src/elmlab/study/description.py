@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from elmlab.common.records import from_keys
+from elmlab.common.mappings import from_keys
 from elmlab.study.protocol import Protocol
 from elmlab.study.tasks import TASKS, Task
 
@@ -29,7 +29,7 @@ class MethodFacts:
     estimator: str
     arguments: dict[str, Any] = field(default_factory=dict)
     has_random_layer: bool = False
-    is_closed_form: bool = False
+    resists_rounding: bool = False
 
 
 @dataclass(frozen=True)

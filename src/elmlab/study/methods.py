@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from elmlab.common.errors import check_names, config_error, nearest
-from elmlab.common.records import merged
+from elmlab.common.mappings import merged
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint, Width
 from elmlab.study.config_limits import MAX_JOBS
@@ -37,10 +37,10 @@ class Method:
     def check(self, width: Width) -> None:
         """Try the estimator's arguments."""
         blueprint = self.blueprint
-        for name in () if blueprint.takes_any_keyword else blueprint.arguments.keys() - blueprint.parameters.keys():
-            raise config_error(
-                [*self.key, "arguments", name], f"unknown argument; {nearest(name, blueprint.parameters)}"
-            )
+        unknown = sorted(blueprint.arguments.keys() - blueprint.parameters.keys())
+        if unknown and not blueprint.takes_any_keyword:
+            problem = f"unknown argument; {nearest(unknown[0], blueprint.parameters)}"
+            raise config_error([*self.key, "arguments", unknown[0]], problem)
         try:
             model = blueprint.example(width)
             if not (hasattr(model, "fit") and hasattr(model, "predict")):

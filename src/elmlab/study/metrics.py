@@ -11,8 +11,8 @@ class Metric:
     name: str  # in the columns of runs.csv
     title: str
     function: Callable[[np.ndarray, np.ndarray], float]  # of the true values and the predictions
-    higher_is_better: bool = False
-    has_target_unit: bool = True  # whether it scales with the target and ignores its offset
+    higher_is_better: bool
+    has_target_unit: bool  # whether it scales with the target and ignores its offset, unlike R2 or the MSE
 
     def column(self, part: str) -> str:
         """Such as rmse_test."""
@@ -37,5 +37,5 @@ def rmse(y: np.ndarray, predictions: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.square(predictions - y))))
 
 
-RMSE = Metric("rmse", "RMSE", rmse)
+RMSE = Metric("rmse", "RMSE", rmse, higher_is_better=False, has_target_unit=True)
 METRICS = {metric.name: metric for metric in [RMSE]}

@@ -73,14 +73,15 @@ class Sampler:
         table, inputs = self._dataset.table, self._dataset.inputs
         y = table[self._dataset.target].values
         target = self._learn_scaling(y[rows, None])
-        spread = float(target.unit[0]) or 1.0
+        scaled_unit = float(target.unit[0]) or 1.0  # of the study's scaling, in the target's units
         if self._as_table:
             X, offset, unit = table.to_frame(inputs), 0.0, 1.0
         else:
             X = encode(table, learn_encoding(table.take(rows), inputs, self._protocol.category_codes))
-            X, offset, unit = self._learn_scaling(X[rows]).apply(X), float(target.offset[0]), spread
+            X, offset, unit = self._learn_scaling(X[rows]).apply(X), float(target.offset[0]), scaled_unit
         y = (y - offset) / unit
-        error_unit = unit if self._protocol.error_units == "target" else unit / spread
+        reported_unit = 1.0 if self._protocol.error_units == "target" else scaled_unit
+        error_unit = unit / reported_unit
         units = Units(offset, unit, error_unit, range_unit=float(1 / (np.ptp(y) or np.nan)))
         return Part(X, y, self._groups, table.row_numbers), units
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from elmlab.common.errors import check_names, config_error
-from elmlab.common.records import from_keys
+from elmlab.common.mappings import from_keys
 from elmlab.data.sources import Source
 from elmlab.study import traits
 from elmlab.study.blueprint import AUTOMATIC, Width
@@ -48,7 +48,7 @@ class Study:
     splits: list[str]
     n_hidden: Widths
     repetitions: int
-    repetition_cap: int | None  # the config's top-level `repetitions`
+    forced_repetitions: int | None  # the config's top-level key
     save_predictions: bool
     timeout: float | None
     paper: str | None
@@ -74,7 +74,7 @@ class Study:
         stated = self.n_hidden
         while isinstance(stated, Mapping):
             stated = next((stated[k] for k in (method.name, split, dataset, "default") if k in stated), AUTOMATIC)
-        can_choose = traits.has_automatic_width(method.blueprint) and method.inputs != "table"
+        can_choose = traits.has_automatic_width(method.blueprint)
         listed = stated if isinstance(stated, list) else [stated]
         return [None if width == AUTOMATIC and not can_choose else width for width in listed]
 
@@ -103,7 +103,7 @@ def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -
         splits=splits,
         n_hidden=settings["n_hidden"],
         repetitions=settings["repetitions"],
-        repetition_cap=config.get("repetitions"),
+        forced_repetitions=config.get("repetitions"),
         save_predictions=settings["save_predictions"],
         timeout=settings.get("timeout"),
         paper=settings.get("paper"),

@@ -34,9 +34,9 @@ def has_random_layer(blueprint: Blueprint) -> bool:
     return getattr(blueprint.factory, "_has_random_layer", False)
 
 
-def is_closed_form(blueprint: Blueprint) -> bool:
-    """Whether rounding can move its result by little only: it searches nothing at random."""
-    return has_random_layer(blueprint) or not blueprint.takes("random_state")
+def resists_rounding(blueprint: Blueprint) -> bool:
+    """Whether rounding moves its result by little: it is a closed-form fit, or a class that draws nothing at random."""
+    return has_random_layer(blueprint) or (inspect.isclass(blueprint.factory) and not blueprint.takes("random_state"))
 
 
 def _declares(blueprint: Blueprint, name: str) -> bool:
@@ -69,27 +69,37 @@ def check_arguments(model: Any) -> None:
 
 def estimated_cost(model: Any, n_rows: int, n_inputs: int) -> tuple[float, float]:
     """A fit's seconds, and how many floats it holds."""
-    with suppress(AttributeError, TypeError):  # It states none, or inherits one that does not fit its arguments.
+    with suppress(AttributeError, NotImplementedError, TypeError):  # It states none, or inherits an unfit one.
         return model._estimated_cost(n_rows, n_inputs)
     return _FIT_SECONDS + _SECONDS_A_VALUE * n_rows * n_inputs, _VALUES_A_ROW * n_rows
 
 
 def fit_arguments(model: Any, train: Part) -> dict[str, Any]:
     """What `fit` takes beside X and y. A search of scikit-learn's takes groups for its `cv`."""
-    if "groups" in inspect.signature(model.fit).parameters:
-        return {"groups": train.groups}
+    if parameter := inspect.signature(model.fit).parameters.get("groups"):
+        keeps_default = train.groups is None and parameter.default is not parameter.empty
+        return {} if keeps_default else {"groups": train.groups}
     routing = getattr(getattr(model, "cv", None), "get_metadata_routing", None)
     return {"groups": train.groups} if routing and routing().consumes("split", ["groups"]) else {}
 
 
-def warms_itself(blueprint: Blueprint) -> bool:
-    return hasattr(blueprint.factory, "_warm_up")
-
-
-def warm_up(model: Any, train: Part) -> None:
-    """Pay for imports and compilation before a clock starts. The model is spent afterwards, and may raise."""
+def call_warm_up(model: Any) -> None:
     if hasattr(model, "_warm_up"):
         model._warm_up()
+
+
+def _package_that_defines(model: Any, method: str) -> str | None:
+    return next((cls.__module__.partition(".")[0] for cls in type(model).__mro__ if method in vars(cls)), None)
+
+
+def try_fit(model: Any, train: Part) -> None:
+    """Pay for late imports and compilation before a clock starts, unless the model's `_warm_up` has.
+
+    One that is inherited from another package knows nothing of this `fit`. The model is spent afterwards.
+    """
+    if "_warm_up" in vars(type(model)) or _package_that_defines(model, "_warm_up") == _package_that_defines(
+        model, "fit"
+    ):
         return
     few = train.take(np.linspace(0, len(train) - 1, min(len(train), _WARM_UP_ROWS)).astype(int))
     with warnings.catch_warnings(action="ignore"):
@@ -125,5 +135,6 @@ def coverage(model: Any, test: Part) -> float | None:
     if not hasattr(model, "predict_interval") or "coverage" not in inspect.signature(model.predict_interval).parameters:
         return None
     bounds = model.predict_interval(test.X, coverage=COVERAGE)
-    low, high = bounds if isinstance(bounds, tuple) else np.asarray(bounds).T
+    is_pair = isinstance(bounds, tuple | list) and len(bounds) == 2
+    low, high = np.reshape(bounds, (2, len(test))) if is_pair else np.reshape(bounds, (len(test), 2)).T
     return float(np.mean((low <= test.y) & (test.y <= high)))

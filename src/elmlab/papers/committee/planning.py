@@ -23,7 +23,8 @@ def _elastic_net_of(job: Job) -> Combiner | None:
 
 def _add_width_sweeps(plan: StudyPlan, n_initialisations: int) -> None:
     study = plan.study
-    count = min(n_initialisations, study.repetition_cap or n_initialisations)
+    count = min(n_initialisations, study.forced_repetitions or n_initialisations)
+    study.settings["width_sweep"] = count  # for the report
     for dataset in study.datasets:
         arms = [arm for arm in study.arms(dataset) if traits.has_random_layer(arm.method.blueprint)]
         widths = [arm.width for arm in arms if isinstance(arm.width, int)]

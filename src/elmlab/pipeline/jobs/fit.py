@@ -1,27 +1,27 @@
 """Fit any method as a whole, and score it."""
 
 import time
-from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, repeat, takewhile
+from itertools import chain, repeat
 from typing import Any
 
 from elmlab.data.table import Dataset
 from elmlab.pipeline.costs import JobCost, Shape
-from elmlab.pipeline.isolation import Crash, run_isolated
+from elmlab.pipeline.isolation import run_isolated
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint, Width
-from elmlab.study.importing import imported
 from elmlab.study.samples import Sample, Sampler
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
-_COMPILE_SECONDS = 120  # A declared warm-up may compile, which can take far longer than a fit.
+_PREPARATIONS = 2  # loading the method, and trying it on a few rows
+_LOADING_SECONDS = 120  # Imports and compilation can take far longer than a fit.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,50 +56,41 @@ class FitJob(Job):
         return Sampler(Dataset.load(table), self.dataset, self.protocol, self.as_table)
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
-        sampler = self.sampler(inputs[0])
-        imported(self.blueprint.estimator)  # once, for all children
-        output = JobOutput(self.label)
-        remaining, warms_up = deque(self.repetitions), True
-        while remaining:
-            work = partial(self._work, sampler, tuple(remaining), warms_up)
-            with closing(run_isolated(work, self._timeouts())) as child:
-                warm_up_seconds = next(child)
-                if isinstance(warm_up_seconds, Crash) and warms_up:
+        """The method is imported and run in a child process. After a crash, another takes the remaining runs."""
+        sampler, output, warms_up = self.sampler(inputs[0]), JobOutput(self.label), True
+        while remaining := self.repetitions[output.n_rows :]:
+            loading = self.timeout and self.timeout + _LOADING_SECONDS
+            work = partial(self._work, sampler, remaining, warms_up)
+            for step, result in enumerate(run_isolated(work, chain([loading], repeat(self.timeout)))):
+                if isinstance(result, JobOutput):
+                    output.extend(result)
+                elif warms_up and step < _PREPARATIONS:
                     warms_up = False  # What fails on a few rows may yet work on all.
-                    continue
-                if isinstance(warm_up_seconds, Crash):
-                    raise ChildProcessError(f"The job's process did not start: {warm_up_seconds.cause}.")
-                output.startup_seconds += warm_up_seconds
-                for result in takewhile(lambda _: remaining, child):
-                    repetition = remaining.popleft()
-                    output.extend(self._crashed(repetition, result) if isinstance(result, Crash) else result)
-        return output
-
-    def _timeouts(self) -> Iterator[float | None]:
-        """Of the warm-up, then of each repetition."""
-        compiling = _COMPILE_SECONDS if traits.warms_itself(self.blueprint) else 0
-        return chain([self.timeout and self.timeout + compiling], repeat(self.timeout))
-
-    def _crashed(self, repetition: int, crash: Crash) -> JobOutput:
-        output = JobOutput(self.label)
-        output.add_failure(self._new_row(repetition), crash.cause, crash.may_be_memory)
+                elif output.n_rows < len(self.repetitions):
+                    row = self._new_row(self.repetitions[output.n_rows])
+                    output.add_failure(row, result.cause, result.may_be_memory)
         return output
 
     def _new_row(self, repetition: int) -> Row:
         return Row(repetition, n_hidden=self.n_hidden if isinstance(self.n_hidden, int) else None)
 
-    def _work(self, sampler: Sampler, repetitions: Sequence[int], warms_up: bool) -> Iterator[float | JobOutput]:
-        """In the child: the seconds of the warm-up, then the output of each repetition."""
-        task, started = self.protocol.task, time.process_time()
-        if warms_up:
-            with suppress(Exception, SystemExit):  # If the fault is a real one, the real fit reports it.
-                traits.warm_up(self.blueprint.example(self.n_hidden), sampler.sample(repetitions[0]).train)
-        yield time.process_time() - started
+    def _work(self, sampler: Sampler, repetitions: range, warms_up: bool) -> Iterator[JobOutput]:
+        """In the child: an output for each of the preparations, then one for each repetition."""
+        task, first, model = self.protocol.task, repetitions[0], None
+        with suppress(Exception, SystemExit):  # If a fault is a real one, the real fit reports it.
+            model = self.blueprint.example(self.n_hidden, self.model_seed(first))
+            if warms_up:
+                traits.call_warm_up(model)
+        yield JobOutput(self.label, counts_start_up=False)
+        if warms_up and model is not None:
+            with suppress(Exception, SystemExit):
+                traits.try_fit(model, sampler.sample(first).train)
+        yield JobOutput(self.label).with_libraries()
         for repetition in repetitions:
-            output = JobOutput(self.label)
+            output = JobOutput(self.label, counts_start_up=False)
             with output.attempt(self._new_row(repetition), task.metrics[0]) as row:
                 sample = sampler.sample(repetition)
-                row.describe(sample, task)
+                row.note_sample(sample, task)
                 self._repeat(sample, row, output)
             yield output
 
@@ -121,10 +112,19 @@ class FitJob(Job):
         for metric in task.metrics:
             row.scores |= units.columns(metric, "train", sample.train.y, fitted)
             row.scores |= units.columns(metric, "test", test.y, predictions)
-        row.n_hidden = traits.nodes(model) or row.n_hidden
-        row.members, row.members_kept = traits.members(model), traits.members_kept(model)
-        row.coverage_90 = traits.coverage(model, test)
+        row.n_hidden = _if_possible(traits.nodes, model) or row.n_hidden
+        row.members, row.members_kept = _if_possible(traits.members, model), _if_possible(traits.members_kept, model)
+        row.coverage_90 = _if_possible(traits.coverage, model, test)
         for record in self.recorders:
             record(model, sample, row, output)
         if self.save_predictions:
             output.add_predictions(row, test.row_numbers, units.of_target(test.y), units.of_target(predictions))
+
+
+def _if_possible(diagnostic: Callable[..., Any], *arguments: Any) -> Any:
+    """A fault in a diagnostic leaves an empty cell and a traceback in the log, and the run keeps its scores."""
+    try:
+        return diagnostic(*arguments)
+    except Exception:
+        traceback.print_exc()
+        return None
