@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
 
 from elmlab.analysis.tables import Cell, ReportTable, number
 
@@ -41,7 +43,7 @@ def reading_tables(n_rows: int = 1_000_000) -> Iterator[ReportTable]:
     with tempfile.TemporaryDirectory() as folder:
         csv, parquet = Path(folder, "table.csv"), Path(folder, "table.parquet")
         for name, frame in frames.items():
-            frame.to_csv(csv, index=False)
+            arrow_csv.write_csv(pa.table(frame), csv, arrow_csv.WriteOptions(quoting_header="none"))
             frame.to_parquet(parquet)
             theirs = _measure(_PANDAS, csv)
             for form, path in (("CSV", csv), ("Parquet", parquet)):

@@ -63,7 +63,9 @@ def main() -> None:
             scale.scaling_plot(DOCS / "scaling.png")
     print(machine())
     if options.write_docs:
-        refill(DOCS / "benchmarks.md", blocks | {"bench/machine": machine()})
+        if "fits" in parts:  # Only that part knows the peers' versions.
+            blocks["bench/machine"] = machine()
+        refill(DOCS / "benchmarks.md", blocks)
 
 
 if __name__ == "__main__":

@@ -21,10 +21,10 @@ def is_label(column: Column) -> bool:
 
 def is_row_name(column: Column) -> bool:
     """Whether every row has its own whole number or text."""
-    values = column.values
-    if column.kind not in ("number", "text") or len(values) < 3 or (values != np.rint(values)).any():
+    if column.kind not in ("number", "text") or len(column.values) < 3:
         return False
-    return len(np.unique(values)) == len(values)
+    parts = column.values[:_MAX_ROWS], column.values  # Most columns fail within their first rows.
+    return all((part == np.rint(part)).all() and len(np.unique(part)) == len(part) for part in parts)
 
 
 def is_row_id(column: Column) -> bool:

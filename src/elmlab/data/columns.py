@@ -5,9 +5,11 @@ its cells. Where that leaves two, the other columns may decide; where they canno
 """
 
 from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from elmlab.common.errors import InputError
 from elmlab.data.decimal_marks import Evidence, could_be_lists
@@ -37,7 +39,10 @@ class ColumnTyper:
         self, columns: Iterable[tuple[RawColumn, str | None]], presumed: Conventions, need_values: Collection[str]
     ) -> list[Column]:
         """Each column comes with its kind, if that is known. Those in `need_values` are never taken for lists."""
-        drafts = [self._drafter.draft(column, kind) for column, kind in columns]
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow parses without the GIL.
+            drafted = list(pool.map(lambda pair: self._draft(*pair), columns))
+        drafts = [draft for draft, _ in drafted]
+        self._warnings += [warning for _, warnings in drafted for warning in warnings]
         drafts = [
             replace(d, may_be_lists=False) if isinstance(d, Draft) and d.column.name in need_values else d
             for d in drafts
@@ -60,6 +65,11 @@ class ColumnTyper:
         )
         return [self._settle(draft, evidence) if isinstance(draft, Draft) else draft for draft in drafts]
 
+    def _draft(self, column: RawColumn, kind: str | None) -> tuple[Draft | Column, list[str]]:
+        """With warnings of its own, so that their order does not depend on the threads."""
+        warnings: list[str] = []
+        return Drafter(self._options, warnings).draft(column, kind), warnings
+
     def _settle(self, draft: Draft, evidence: Evidence) -> Column:
         name, cells = draft.column.name, draft.column.cells
         if draft.may_be_lists and evidence.likely != ",":
@@ -74,7 +84,8 @@ class ColumnTyper:
                 f"pass --categorical {name!r}."
             )
         first, *others = draft.candidates.values()
-        differing = np.flatnonzero(np.abs(first - others[0]) > 0) if others else np.empty(0, int)
+        has_two_readings = others and others[0] is not first
+        differing = np.flatnonzero(np.abs(first - others[0]) > 0) if has_two_readings else np.empty(0, int)
         if not len(differing):
             return self._drafter.finish(name, draft.kind, first)
         place = where(name, cells, differing[0])

@@ -90,9 +90,9 @@ def _delimiter(text: bytes, given: str | None, decimal: str | None) -> str:
     return delimiter
 
 
-def _read_regular(text: bytes, delimiter: str) -> list[pa.ChunkedArray] | None:
+def _read_regular(text: bytes, delimiter: str, n_lines: int) -> list[pa.ChunkedArray] | None:
     """The columns, by Arrow, if every line is one record and all have the same fields."""
-    has_odd_quotes = b'"' in text and (b' "' in text or text.count(b'"') % 2)
+    has_odd_quotes = b'"' in text and (b' "' in text or limits.count_bytes(text, b'"')[0] % 2)
     if delimiter == " " or not delimiter.isascii() or has_odd_quotes:
         return None
     first_line = text[:_SAMPLE_BYTES].partition(b"\n")[0]
@@ -102,12 +102,12 @@ def _read_regular(text: bytes, delimiter: str) -> list[pa.ChunkedArray] | None:
             pa.BufferReader(text),
             arrow_csv.ReadOptions(autogenerate_column_names=True),
             arrow_csv.ParseOptions(delimiter=delimiter),
-            arrow_csv.ConvertOptions(column_types={f"f{name}": pa.string() for name in names}),
+            arrow_csv.ConvertOptions(column_types={f"f{name}": pa.string() for name in names}, check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
     end = text[-_SAMPLE_BYTES:]
-    n_lines = text.count(b"\n") + 1 - (len(end) - len(end.rstrip(b"\n")))
+    n_lines -= len(end) - len(end.rstrip(b"\n"))
     return table.columns if table.num_rows == n_lines and table.num_columns <= len(names) else None
 
 
@@ -127,15 +127,16 @@ def read_delimited(text: bytes, delimiter: str | None, decimal: str | None) -> G
     if declared := re.match(rb'(?i)"?sep=([ -~\t])"?.*', text):  # Excel's own hint
         text, delimiter = text[declared.end() :], delimiter or declared[1].decode()
     delimiter = _delimiter(text, delimiter, decimal)
-    n_lines = text.count(b"\n") + 1
+    n_breaks, n_delimiters = limits.count_bytes(text, b"\n" + delimiter.encode()[-1:])
+    n_lines = n_breaks + 1
     if delimiter == " ":  # Columns may be padded, so spaces cannot be counted.
         width = max((len(line.split()) for line in text[:_SAMPLE_BYTES].split(b"\n")[-3:]), default=1)
     else:
-        width = text.count(delimiter.encode()) // n_lines + 1
+        width = n_delimiters // n_lines + 1
     limits.check_shape(n_lines, width)
 
     grid = Grid([], np.empty(0), f"text, fields parted by {_DELIMITERS.get(delimiter, repr(delimiter))}", delimiter)
-    if columns := _read_regular(text, delimiter):
+    if columns := _read_regular(text, delimiter, n_lines):
         lines, grid.n_fields = pd.RangeIndex(1, len(columns[0]) + 1), np.full(len(columns[0]), len(columns))
     else:
         columns, lines = _read_irregular(text.decode(), delimiter, grid)

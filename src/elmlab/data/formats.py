@@ -1,10 +1,10 @@
 """Open a file, whatever its name says, and hand it to the reader of its format."""
 
+import codecs
 import gzip
 import re
 import zlib
 from pathlib import Path
-from typing import Any
 
 from bs4 import UnicodeDammit
 
@@ -36,13 +36,16 @@ def _content(path: Path) -> bytes:
         raise InputError(f"its gzip packing is damaged ({error}).") from error
 
 
-def _decoded(content: bytes, encoding: str | None) -> str:
-    if not encoding:  # A byte-order mark decides; else valid UTF-8 is UTF-8.
-        return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    try:
-        return content.decode(encoding)
-    except (LookupError, UnicodeError) as error:
-        raise InputError(f"--encoding {encoding} does not fit ({error}).") from error
+def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+    if encoding:
+        try:
+            return content.decode(encoding).encode()
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"--encoding {encoding} does not fit ({error}).") from error
+    # A byte-order mark decides; otherwise valid UTF-8 is UTF-8.
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    is_unchanged = decoded.original_encoding == "utf-8" and not decoded.contains_replacement_characters  # Saves a copy.
+    return content if is_unchanged else (decoded.unicode_markup or "").encode()
 
 
 def read_file(path: Path, options: ReadOptions) -> Grid | RawTable:
@@ -57,11 +60,11 @@ def read_file(path: Path, options: ReadOptions) -> Grid | RawTable:
         if content.startswith(magic):
             raise InputError(f"it is {name}; save it as CSV, xlsx, ARFF or Parquet.")
     limits.check_text(content)
-    # One name for every stage, so that no more than two copies are alive at once.
-    text: Any = _decoded(content, options.encoding)
-    del content
-    text = text.lstrip("\ufeff").rstrip("\x1a")
-    text = text.encode(errors="replace")
+    text = _as_utf8(content, options.encoding)
+    del content  # A large file is held twice at most.
+    while text.startswith(codecs.BOM_UTF8):
+        text = text.removeprefix(codecs.BOM_UTF8)
+    text = text.rstrip(b"\x1a")
     if b"\0" in text:
         raise InputError(
             "it is not text in UTF-8, UTF-16 or Windows-1252; name its encoding, as in --encoding utf-16-le."

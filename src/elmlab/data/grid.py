@@ -42,7 +42,9 @@ class Grid:
 
 def cells_at(column: pd.Series, positions: np.ndarray) -> pd.Series:
     """`positions` rise. Where they have no gap, nothing is copied."""
-    has_no_gap = len(positions) and positions[-1] - positions[0] == len(positions) - 1
+    if not len(positions):
+        return column.iloc[:0]
+    has_no_gap = positions[-1] - positions[0] == len(positions) - 1
     return column.iloc[positions[0] : positions[-1] + 1] if has_no_gap else column.iloc[positions]
 
 

@@ -1,6 +1,9 @@
 """The largest input that is accepted. Each limit is checked before the memory that it guards is taken."""
 
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from elmlab.common.errors import InputError
 
@@ -10,6 +13,8 @@ MAX_LINE_BYTES = 4 << 20
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 5000  # in the file, and after text is encoded
 MAX_ENCODED_VALUES = 250_000_000
+_BLOCK_BYTES = 1 << 18  # It stays in the cache for all the bytes that are counted.
+_BLOCKS_A_SAMPLE, _ESTIMATE_MARGIN = 16, 1.2
 
 
 def check_size(n_bytes: int, unpacked: bool = False) -> None:
@@ -33,9 +38,20 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         )
 
 
+def count_bytes(content: Any, wanted: bytes, every: int = 1) -> list[int]:
+    """How often each of the bytes occurs, from one block in `every`. NumPy is much faster than `bytes.count`."""
+    values = np.frombuffer(content, np.uint8)
+    blocks = [values[start : start + _BLOCK_BYTES] for start in range(0, len(values), every * _BLOCK_BYTES)]
+    counts = np.zeros(len(wanted), int)
+    for block in blocks:
+        counts += [np.count_nonzero(block == byte) for byte in wanted]
+    return (every * counts).tolist()
+
+
 def check_text(content: bytes) -> None:
-    """Before decoding, which takes several copies."""
-    if content.count(b"\n") + max(content.count(mark) for mark in b",;\t|") > MAX_CELLS:
+    """Before decoding, which takes copies. The cells are estimated here, and counted once the delimiter is known."""
+    n_lines, *n_delimiters = count_bytes(content, b"\n,;\t|", every=_BLOCKS_A_SAMPLE)
+    if n_lines + max(n_delimiters) > _ESTIMATE_MARGIN * MAX_CELLS:
         raise InputError(f"it has more than the limit of {MAX_CELLS:,} cells.")
     for start in range(0, len(content) - MAX_LINE_BYTES, MAX_LINE_BYTES):
         if all(content.find(end, start, start + MAX_LINE_BYTES) < 0 for end in b"\n\r"):

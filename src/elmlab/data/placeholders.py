@@ -7,6 +7,7 @@ import numpy as np
 
 from elmlab.data.table import Column
 
+_MOST_ROWS = 50_000
 _MOST_AT_ONE_END = 3  # such as -999, -998 and -997 for three reasons
 # How far a value must lie from the others, in multiples of their range:
 _FAR_ALONE = 20  # if it occurs once
@@ -21,11 +22,19 @@ _NINES = re.compile(r"-?9{2,}(\.9+)?|9999-12-31")
 def placeholders(column: Column) -> Iterator[float]:
     if column.kind not in ("number", "date"):
         return
-    values, counts = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
+    values, counts = np.unique(_sample(column.values), return_counts=True)
     for ordered, repeats in ((values, counts), (values[::-1], counts[::-1])):
         sizes = range(min(_MOST_AT_ONE_END, len(values) - 2), 0, -1)
         size = next((n for n in sizes if _stand_apart(column, ordered[:n], repeats[:n], ordered[n:], repeats[n:])), 0)
         yield from ordered[:size].tolist()
+
+
+def _sample(values: np.ndarray) -> np.ndarray:
+    """Without gaps. Of a long column: some rows, and both ends."""
+    some = values[:: 1 + len(values) // _MOST_ROWS]
+    if len(some) < len(values):
+        some = np.append(some, np.setdiff1d([np.fmin.reduce(values), np.fmax.reduce(values)], some))
+    return some[~np.isnan(some)]
 
 
 def _stand_apart(column: Column, ends: np.ndarray, repeats: np.ndarray, others: np.ndarray, rest: np.ndarray) -> bool:

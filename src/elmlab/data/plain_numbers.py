@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from elmlab.data.limits import count_bytes
 from elmlab.data.missing import Marks
 
 SAMPLE_CELLS = 300
@@ -29,7 +30,15 @@ def _floats_or_gaps(cells: pa.Array, decimal: str, marks: Marks) -> tuple[pa.Arr
 
 
 def _has(cells: pa.Array, mark: str) -> bool:
-    return any(pc.any(pc.match_substring(part, mark)).as_py() for part in (cells[:SAMPLE_CELLS], cells))
+    def in_cells(part: pa.Array) -> bool:
+        return bool(pc.any(pc.match_substring(part, mark)).as_py())
+
+    def in_buffer(chunk: pa.Array) -> bool:
+        """Far quicker to rule out, but it also holds cells that were sliced off."""
+        return count_bytes(chunk.buffers()[2] or b"", mark.encode()) != [0]
+
+    chunks = getattr(cells, "chunks", [cells])
+    return in_cells(cells[:SAMPLE_CELLS]) or any(in_buffer(chunk) and in_cells(chunk) for chunk in chunks)
 
 
 def _could_be_thousands(cells: pa.Array, mark: str) -> bool:
