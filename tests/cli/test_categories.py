@@ -80,3 +80,9 @@ def test_a_released_model_matches_its_marks_by_spelling(elmlab):
     shutil.copy(FIXTURES / "models" / "marks" / "elm.elm", "m")
     shutil.copy(FIXTURES / "models" / "marks" / "expected.csv", "new.csv")
     assert_allclose(predictions(elmlab("predict m new.csv")), pd.read_csv("new.csv")["expected"], rtol=1e-6)
+
+
+def test_weak_evidence_in_the_training_file_does_not_rescale_new_rows(elmlab):
+    Path("train.csv").write_text("pair,x,y\n" + "".join(f'"{1 + i % 2},1",{i}.125,{i}\n' for i in range(1, 30)))
+    elmlab("fit train.csv --target y --model m")
+    assert_allclose(predictions(elmlab("predict m train.csv")), range(1, 30), atol=0.5)

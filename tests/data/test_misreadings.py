@@ -219,7 +219,8 @@ def test_times_and_durations(read, cells, kind, seconds):
 def test_times_beyond_a_day_and_dates_at_the_end_of_time(read):
     assert_allclose(read(Path("durations/hours.xlsx"))["t"].values[:3], [0.25, 0.9, 1.05])
     assert_allclose(np.diff(read(Path("durations/hour24.csv"))["t"].values), 1 / 24)
-    assert read(Path("far-date/y9.csv"))["c"].values.max() == pytest.approx(days("10000-01-01")[0])
+    assert warns(read(Path("far-date/y9.csv")), "--missing=9999-12-31")
+    assert np.nanmax(read(Path("far-date/y9.csv"), missing=["9999-12-31"])["c"].values) < days("2030-01-01")[0]
     frame = FRAME.assign(t=[datetime.timedelta(hours=30), datetime.timedelta(hours=6)] * 20)
     assert read(saved(frame, "csv"))["t"].values[:2].tolist() == [1.25, 0.25]
 

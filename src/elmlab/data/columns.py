@@ -30,10 +30,15 @@ class Conventions:
     delimiter: str = ""
 
 
+def _only(conventions: Collection[str]) -> str | None:
+    return next(iter(conventions)) if len(conventions) == 1 else None
+
+
 class ColumnTyper:
     def __init__(self, options: ReadOptions, delimiter: str, warnings: list[str]) -> None:
         self._options, self._warnings, self._drafter = options, warnings, Drafter(options, warnings)
         self.conventions = Conventions(options.decimal, options.date_order, delimiter)
+        self._marks_chosen: set[str] = set()  # for columns that had two readings
 
     def type_all(
         self, columns: Iterable[tuple[RawColumn, str | None]], presumed: Conventions, need_values: Collection[str]
@@ -43,36 +48,31 @@ class ColumnTyper:
             drafted = list(pool.map(lambda pair: self._draft(*pair), columns))
         drafts = [draft for draft, _ in drafted]
         self._warnings += [warning for _, warnings in drafted for warning in warnings]
-        drafts = [
-            replace(d, may_be_lists=False) if isinstance(d, Draft) and d.column.name in need_values else d
-            for d in drafts
-        ]
-        proofs = [(d, next(iter(d.candidates))) for d in drafts if isinstance(d, Draft) and len(d.candidates) == 1]
+        single = [(d, next(iter(d.candidates))) for d in drafts if isinstance(d, Draft) and len(d.candidates) == 1]
         delimiter = self.conventions.delimiter
         evidence = Evidence.of(
-            [(mark, d.sample) for d, mark in proofs if d.kind == "number" and not could_be_lists(d.sample)],
+            [(mark, d.sample) for d, mark in single if d.kind == "number" and not could_be_lists(d.sample)],
             delimiter,
             # Another kind of file may well have another decimal mark.
             self._options.decimal or (presumed.decimal if presumed.delimiter == delimiter else None),
         )
-        orders = {order for draft, order in proofs if draft.kind == "date"}
-        date_order = orders.pop() if len(orders) == 1 else None if orders else presumed.date_order
-        decimal = evidence.strong or (next(iter(evidence.seen)) if len(evidence.seen) == 1 else None)
-        self.conventions = replace(
-            self.conventions,
-            decimal=self._options.decimal or decimal,
-            date_order=self._options.date_order or date_order,
-        )
-        return [self._settle(draft, evidence) if isinstance(draft, Draft) else draft for draft in drafts]
+        orders = {order for draft, order in single if draft.kind == "date"}
+        date_order = self._options.date_order or (_only(orders) if orders else presumed.date_order)
+        self.conventions = replace(self.conventions, date_order=date_order)
+
+        typed = [self._settle(d, evidence, need_values) if isinstance(d, Draft) else d for d in drafts]
+        decimal = self._options.decimal or evidence.strong or _only(evidence.seen | self._marks_chosen)
+        self.conventions = replace(self.conventions, decimal=decimal)
+        return typed
 
     def _draft(self, column: RawColumn, kind: str | None) -> tuple[Draft | Column, list[str]]:
         """With warnings of its own, so that their order does not depend on the threads."""
         warnings: list[str] = []
         return Drafter(self._options, warnings).draft(column, kind), warnings
 
-    def _settle(self, draft: Draft, evidence: Evidence) -> Column:
+    def _settle(self, draft: Draft, evidence: Evidence, need_values: Collection[str]) -> Column:
         name, cells = draft.column.name, draft.column.cells
-        if draft.may_be_lists and evidence.likely != ",":
+        if draft.may_be_lists and name not in need_values and evidence.likely != ",":
             self._warnings.append(
                 f"Column {name!r} looks like lists such as {next(c for c in draft.sample if ',' in c)!r}, and is read "
                 "as categories; --decimal ',' reads it as numbers."
@@ -104,6 +104,7 @@ class ColumnTyper:
             # 950 beside 1.200 suggests thousands.
             as_point, as_comma = draft.candidates["."], draft.candidates[","]
             is_doubtful |= bool(((as_point == as_comma) & (np.abs(as_point) >= 100)).any())
+        self._marks_chosen.update(filter(None, [decimal]))
         if decimal and is_doubtful:
             mark, other = "," if "," in cell else ".", "." if decimal == "," else ","
             role = "decimal" if mark == decimal else "thousands"

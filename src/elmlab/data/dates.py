@@ -1,7 +1,7 @@
 """Dates and times as people write them, as days since 1970."""
 
 import re
-from datetime import UTC, datetime
+from datetime import MAXYEAR, UTC, datetime
 
 from dateutil import parser
 
@@ -49,6 +49,8 @@ def _days(text: str, day_first: bool) -> float:
 
 
 def _since_1970(moment: datetime) -> float:
+    if moment.year == MAXYEAR:  # A float would round its last microsecond up to a year that has no spelling.
+        moment = moment.replace(microsecond=0)
     return (moment - (_EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH)).total_seconds() / SECONDS_A_DAY
 
 

@@ -37,4 +37,9 @@ class Marks:
 
     def without_marks(self, values: np.ndarray, kind: str) -> np.ndarray:
         marks = {"number": self._numbers, "date": self._dates}.get(kind)
-        return np.where(np.isin(values, list(marks)), np.nan, values) if marks else values
+        if not marks:
+            return values
+        is_mark = np.isin(values, list(marks))
+        if kind == "date":  # A day stands for all its times.
+            is_mark |= np.isin(np.floor(values), list(marks))
+        return np.where(is_mark, np.nan, values)
