@@ -46,5 +46,4 @@ onstart:
 
 
 onsuccess:
-    if Path(REPORT).exists():
-        logger.info(f"The report is {Path(REPORT).resolve()}")
+    on_success()

@@ -174,6 +174,14 @@ def test_compare_passes_names_on_as_text_and_names_what_fails(elmlab):
     output = elmlab("compare wells.csv --target 4E2 --methods ridge --repetitions 2")
     assert "ridge has the lowest test RMSE" in output.out and "100%" in output.err and "rule" not in output.err
 
+    report, data = Path("wells_comparison/results/report.html"), Path("wells.csv").read_text()
+    elmlab("compare wells.csv --target mistyped --methods ridge --repetitions 2", 1)
+    assert report.exists()
+    Path("wells.csv").write_text(data + "1,2,3,4,5,6,7\n")
+    elmlab("compare wells.csv --target 4E2 --methods ridge --repetitions 2", 1)
+    assert not report.exists()
+    Path("wells.csv").write_text(data)
+
     [result] = Path("wells_comparison").glob("results/compare/jobs/fit/*.npz")
     result.write_bytes(b"")
     error = elmlab("compare wells.csv --target 4E2 --methods ridge --repetitions 2", 1).err.splitlines()[-1]

@@ -84,6 +84,15 @@ def on_start():
         set_report_aside()
 
 
+def on_success():
+    if not Path(REPORT).exists():
+        return
+    for path in Path("results").glob("*/summary.json"):
+        if path.parent.name in build().plans and (summary := Summary.read(path.parent)).n_failed:
+            logger.warning(f"{path.parent.name}: {summary.n_failed} of {summary.n_runs} runs failed.")
+    logger.info(f"The report is {Path(REPORT).resolve()}")
+
+
 def has_retries_on_a_cluster(wildcards):
     return workflow.remote_exec and will_be_retried(workflow.execution_settings.attempt)
 

@@ -49,9 +49,12 @@ def _config(name: str, source: Source, study: dict[str, Any], out: Path) -> Sett
     }
 
 
-def _write_config(config: Settings, out: Path) -> None:
+def _config_text(config: Settings) -> str:
+    return _PREFACE + yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def _write_config(text: str, out: Path) -> None:
     path = out / "config.yaml"
-    text = _PREFACE + yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
     if path.exists() and path.read_bytes() != text.encode():
         if not path.read_bytes().startswith(_PREFACE.encode()):
             raise InputError(f"{path} was not written by elmlab compare, so it is not replaced; choose another --out.")
@@ -78,11 +81,17 @@ def _show(summary: Summary) -> None:
 def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int | None) -> None:
     name = Path(source.path).name.split(".")[0] or "data"
     out = out or Path(f"{name}_comparison")
-    table = TableCache.of(name, source, out)
-    dataset = table.read()
-    check_splittable(dataset)
+    config = _config_text(_config(name, source, study, out))
+    try:
+        table = TableCache.of(name, source, out)
+        dataset = table.read()
+        check_splittable(dataset)
+    except InputError:
+        if (earlier := out / "config.yaml").is_file() and earlier.read_bytes() == config.encode():
+            with lock_folder(out):  # The command is the same, so the data have changed since the report.
+                set_report_aside(out)
+        raise
     warn(dataset.table.warnings)
-    config = _config(name, source, study, out)
     with lock_folder(out) as lock:
         _write_config(config, out)
         table.keep_draft(dataset)

@@ -49,7 +49,8 @@ def atomic(path: str | Path) -> Iterator[Path]:
 
 def check_writable(path: Path) -> None:
     """Raise the OSError that writing it would."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.parent.exists():
+        path.parent.mkdir(parents=True)
     probe = _temporary_name(path)
     probe.touch()
     probe.unlink()

@@ -31,7 +31,8 @@ class Method:
         try:
             imported(path)
         except Exception as error:
-            problem = f"cannot import {path!r} ({error!r}){_import_hint(path)}"
+            hint = _import_hint(path) if isinstance(error, ImportError | AttributeError) else "."
+            problem = f"cannot import {path!r} ({type(error).__name__}: {error}){hint}"
             raise config_error([*self.key, "estimator"], problem) from error
 
     def check(self, width: Width) -> None:
