@@ -17,6 +17,7 @@ from elmlab.data.options import ReadOptions
 from elmlab.data.parquet import read_parquet
 from elmlab.data.workbooks import read_workbook
 
+_NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252; name its encoding, as in --encoding utf-16-le."
 _OTHER_FORMATS = {b"%PDF": "a PDF", b"BZh9": "bzip2", b"\xfd7zXZ": "xz", b"\x1f\x8b": "gzipped twice", b'{"': "JSON"}
 
 
@@ -44,8 +45,9 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
             raise InputError(f"--encoding {encoding} does not fit ({error}).") from error
     # A byte-order mark decides; otherwise valid UTF-8 is UTF-8.
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    is_unchanged = decoded.original_encoding == "utf-8" and not decoded.contains_replacement_characters  # Saves a copy.
-    return content if is_unchanged else (decoded.unicode_markup or "").encode()
+    if decoded.contains_replacement_characters:
+        raise InputError(_NOT_TEXT)
+    return content if decoded.original_encoding == "utf-8" else (decoded.unicode_markup or "").encode()  # Saves a copy.
 
 
 def read_file(path: Path, options: ReadOptions) -> Grid | RawTable:
@@ -59,6 +61,8 @@ def read_file(path: Path, options: ReadOptions) -> Grid | RawTable:
     for magic, name in _OTHER_FORMATS.items():
         if content.startswith(magic):
             raise InputError(f"it is {name}; save it as CSV, xlsx, ARFF or Parquet.")
+    if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        raise InputError("it is empty.")
     limits.check_text(content)
     text = _as_utf8(content, options.encoding)
     del content  # A large file is held twice at most.
@@ -66,9 +70,7 @@ def read_file(path: Path, options: ReadOptions) -> Grid | RawTable:
         text = text.removeprefix(codecs.BOM_UTF8)
     text = text.rstrip(b"\x1a")
     if b"\0" in text:
-        raise InputError(
-            "it is not text in UTF-8, UTF-16 or Windows-1252; name its encoding, as in --encoding utf-16-le."
-        )
+        raise InputError(_NOT_TEXT)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n")
         text = text.replace(b"\r", b"\n")
