@@ -1,99 +1,258 @@
+"""What AutoELM promises its users. tests/auto/ has its parts."""
+
+import datetime
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
-from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import RidgeCV
 
 from elmlab import AutoELMRegressor
-from elmlab.core.design import Design
-from elmlab.core.loo import lowest_loo
-from elmlab.core.radial import RadialLayer
-from elmlab.core.spectrum import gram_spectrum
-from elmlab.core.stack import _SHRINKAGE, Kind, Recipe, _most_structured_pair, stack_weights
 
-from reference import friedman, rmse
+from reference import friedman, homes, rmse
 
 
-@pytest.mark.parametrize("unit", ["laplace", "manhattan", "matern"])
-def test_units_and_penalised_loo_match_brute_force(unit):
-    X, y = friedman(40)
-    layer = RadialLayer(X[:15] / 3, unit)
-    r = cdist(X / 3, layer.centres, "cityblock" if unit == "manhattan" else "euclidean")
-    H = np.exp(-r) * (1 + r + r**2 / 3 if unit == "matern" else 1)
-    assert_allclose(layer.outputs(X / 3), H, rtol=1e-13)
-
-    design, ridges = Design(layer, X / 3, y[:, None], intercept=True), np.logspace(1, -3, 5)
-    ridge, residuals = lowest_loo(design, gram_spectrum(design.gram(), 15, True, H[:15]), ridges)
-    A, penalty = np.c_[np.ones(40), H], np.pad(H[:15], (1, 0))
-
-    def left_out(i, ridge):
-        rest = np.arange(40) != i
-        return y[i] - A[i] @ np.linalg.solve(A[rest].T @ A[rest] + ridge * penalty, A[rest].T @ y[rest])
-
-    expected = np.array([[left_out(i, ridge) for i in range(40)] for ridge in ridges])
-    best = (expected**2).sum(axis=1).argmin()
-    assert ridge == ridges[best]
-    assert_allclose(residuals, expected[best], atol=1e-8)
+def quick(effort=0.05, seed=0, **arguments):
+    return AutoELMRegressor(effort, random_state=seed, **arguments)
 
 
-def test_gradients_match_finite_differences():
+def covered(model, X, y):
+    low, high = model.predict_interval(X).T
+    return (low <= y) & (y <= high)
+
+
+@pytest.mark.parametrize("n_rows", [150, 1200])
+def test_it_beats_boosting_on_friedman_and_effort_lowers_its_error(n_rows):
+    (X, y), (X_new, y_new) = friedman(n_rows, n_inputs=10), friedman(2000, 1, n_inputs=10)
+    models = [quick(0.5), quick(0.01), HistGradientBoostingRegressor(min_samples_leaf=5)]
+    more, less, boosted = (rmse(model.fit(X, y).predict(X_new), y_new) for model in models)
+    assert more < less and more < 0.5 * boosted
+    assert models[0].cross_fitted_ == (n_rows == 150)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_inputs_that_matter_only_together_are_found(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (5000, 40))
+    y = np.sin(4 * X[:, 0]) * X[:, 1] + 0.05 * rng.normal(size=5000)
+    assert rmse(quick(1, seed).fit(X[:4000], y[:4000]).predict(X[4000:]), y[4000:]) < 0.06
+
+
+@pytest.mark.parametrize("n_rows", [100, 1200])
+@pytest.mark.parametrize("kind", ["skewed", "beyond"])
+def test_a_linear_target_is_predicted_as_by_ridge(kind, n_rows):
     rng = np.random.default_rng(0)
-    layer, coef, X = RadialLayer(rng.normal(size=(9, 3)), "laplace"), rng.normal(size=9), rng.normal(size=(5, 3))
-    slopes = [(layer.outputs(X + h) - layer.outputs(X - h)) @ coef / 2e-6 for h in 1e-6 * np.eye(3)]
-    assert_allclose(layer.laplace_gradients(X, coef), np.transpose(slopes), atol=1e-8)
+    X = rng.lognormal(0, 1.5, (2 * n_rows, 3)) if kind == "skewed" else rng.uniform(size=(2 * n_rows, 3))
+    X[n_rows:, 0] -= 3 * (kind == "beyond")
+    y = 3 + X @ [3, 2, 1] + 0.1 * rng.normal(size=len(X))
+    ours, ridge = (m.fit(X[:n_rows], y[:n_rows]).predict(X[n_rows:]) for m in (quick(), RidgeCV([1e-3, 0.1])))
+    assert rmse(ours, y[n_rows:]) < 1.5 * rmse(ridge, y[n_rows:])
 
 
-def test_stack_weights_solve_their_constrained_problem():
-    rng = np.random.default_rng(0)
-    y = rng.normal(size=20_000)
-    errors = rng.normal(size=(20_000, 4)) * [1, 2, 1.5, 1]
-    errors[:, 3] += 3 * errors[:, 0]
-    total = {"type": "eq", "fun": lambda w: w.sum() - 1}
-    best = minimize(lambda w: np.mean((errors @ w) ** 2), np.full(4, 0.25), bounds=[(0, 1)] * 4, constraints=total)
-    assert_allclose(stack_weights(y[:, None] + errors, y, np.ones(len(y))), best.x, atol=5 * _SHRINKAGE / len(y))
-    assert stack_weights(y[:, None] + errors, y, np.ones(len(y)))[3] == 0
-
-
-def test_the_pair_with_local_structure_is_found():
-    rng = np.random.default_rng(0)
-    X = rng.uniform(size=(2000, 6))
-    residuals = np.sin(20 * X[:, 1]) * np.sin(20 * X[:, 4]) + rng.normal(size=2000)
-    assert np.flatnonzero(_most_structured_pair(X, residuals, np.ones((1, 6)))).tolist() == [1, 4]
-
-
-def test_it_beats_boosting_on_friedman_and_effort_lowers_its_error():
-    (X, y), (X_new, y_new) = friedman(1000, n_inputs=10), friedman(2000, 1, n_inputs=10)
-    models = [AutoELMRegressor(0.2, random_state=0), AutoELMRegressor(0.005, random_state=0)]
-    more, less, boosted = (rmse(m.fit(X, y).predict(X_new), y_new) for m in [*models, HistGradientBoostingRegressor()])
-    assert more < less and more < 0.7 * boosted
-
-
-def test_a_member_that_adds_nothing_is_dropped():
-    useful, too_narrow_to_generalise = Kind("linear", "matern", 0.6, 0.25), Kind("linear", "manhattan", 1e-4, 0)
-    model = AutoELMRegressor(0.2, random_state=0)
-    model._recipe = Recipe(kinds=(too_narrow_to_generalise, useful), fits_residuals=False)
-    model.fit(*friedman(1000))
-    assert [member["unit"] for member in model.members_] == ["matern"] and model.weights_.tolist() == [1]
-
-
-@pytest.mark.parametrize(
-    ("n_rows", "n_inputs", "copies", "cross_fitted"), [(50, 25, 1, True), (80, 6, 2, True), (700, 6, 1, False)]
-)
-def test_intervals_cover(n_rows, n_inputs, copies, cross_fitted):
-    covered = []
-    for seed in range(8):
-        rows = (part.repeat(copies, axis=0) for part in friedman(n_rows, seed, n_inputs, noise=1))
-        model = AutoELMRegressor(0.02, random_state=seed).fit(*rows)
-        X, y = friedman(500, 100 + seed, n_inputs, noise=1)
-        low, high = model.predict_interval(X).T
-        covered.append(np.mean((low <= y) & (y <= high)))
-    assert model.cross_fitted_ == cross_fitted and 0.85 < np.mean(covered) < 0.95
-    assert (model.predict_interval(X, 0.5)[:, 1] < high).all()
-
-
-def test_wild_inputs_give_tame_predictions():
-    X, y = friedman(80)
-    X[0, 0], y[1] = 1e9, 200
-    predictions = AutoELMRegressor(random_state=0).fit(X, y).predict(friedman(200, 1)[0] * 1e12)
+def test_wild_inputs_give_tame_predictions_unless_the_target_is_linear():
+    X, y = friedman(200)
+    X[0, 0] = 1e9
+    predictions = quick().fit(X, y).predict(friedman(200, 1)[0] * 1e12)
     assert np.abs(predictions - y.mean()).max() < np.ptp(y)
+
+
+def test_a_target_that_was_never_negative_gets_no_negative_prediction_or_bound():
+    X, y = friedman(900)
+    y = np.maximum(y - np.median(y), 0)
+    inside = X[300:].clip(X[:300].min(axis=0), X[:300].max(axis=0))
+    model = quick().fit(X[:300], y[:300])
+    assert model.predict(inside).min() == 0 and model.predict_interval(inside, 0.99).min() == 0
+
+
+def test_the_result_depends_on_neither_the_threads_nor_the_batch_nor_the_order_of_the_rows():
+    X, y = friedman(1500)
+    model, shuffled = quick().fit(X, y), np.random.default_rng(0).permutation(1500)
+    predictions = model.predict(X)
+    assert len(model.members_[0]["partitions"][0]["starts"]) > 3
+    assert_array_equal(quick(n_jobs=2).fit(X, y).predict(X), predictions)
+    assert_array_equal(quick().fit(X[shuffled], y[shuffled]).predict(X), predictions)
+    assert_allclose([model.predict(row[None])[0] for row in X[:20]], predictions[:20], rtol=1e-12)
+
+
+def test_the_rows_are_stored_once():
+    small, large = (len(pickle.dumps(quick(0.01).fit(*friedman(n, n_inputs=40)))) for n in (1500, 3000))
+    assert (large - small) / 1500 < 1.6 * 40 * 4
+
+
+def test_progress_is_shown_on_request(capsys):
+    quick().fit(*friedman(50))
+    assert capsys.readouterr() == ("", "")
+    quick(verbose=True).fit(*friedman(50))
+    assert "Learning metrics" in capsys.readouterr().err
+
+
+def test_several_outputs_have_a_model_each():
+    (X, y), (X_new, y_new) = friedman(200), friedman(200, 1)
+    model = quick().fit(X, np.column_stack([y, 1000 * X[:, 5]]))
+    assert model.score(X_new, np.column_stack([y_new, 1000 * X_new[:, 5]])) > 0.95
+    assert model.predict_interval(X_new).shape == (200, 2, 2) and len(model.weights_) == len(model.errors_) == 2
+    assert_array_equal(model.predict(X_new)[:, 0], quick().fit(X, y).predict(X_new))
+
+
+def test_rows_of_little_weight_count_little():
+    X, y = friedman(400)
+    spoiled = np.arange(400) % 2 == 0
+    X_new, y_new = friedman(300, 1)
+    weighed, plain = (quick().fit(X, y + 20 * spoiled, w) for w in (np.where(spoiled, 1e-4, 1), None))
+    assert rmse(weighed.predict(X_new), y_new) < 0.2 * rmse(plain.predict(X_new), y_new)
+
+
+def test_without_standardizing_an_input_of_tiny_values_counts_less():
+    X = np.random.default_rng(0).uniform(size=(400, 2))
+    y, X = np.sin(9 * X[:, 0]) * np.sin(9 * X[:, 1]), X * [1, 1e-6]
+    scaled, unscaled = (quick(standardize=flag).fit(X[:200], y[:200]).score(X[200:], y[200:]) for flag in (True, False))
+    assert scaled > 0.9 > unscaled
+
+
+class TestTables:
+    def test_text_dates_and_gaps_are_taken_as_they_are(self):
+        X = homes(600)
+        y = X.pop("price") + 30_000 * (X["sold"].dt.day_of_week > 4)
+        X.loc[X["town"] == "Zug", "town"] = None
+        X["street"] = X["street"].where(X.index % 9 > 0)
+        model = quick(0.3).fit(X[:400], y[:400])
+        assert rmse(model.predict(X[400:]), y[400:]) < 7000
+
+    @pytest.mark.parametrize(
+        "convert",
+        [
+            lambda X: X.convert_dtypes(),
+            lambda X: X.astype(object),
+            lambda X: X.astype({"town": pd.CategoricalDtype(["Zug", "Chur", "Genf", "Bern"]), "sold": "datetime64[s]"}),
+            lambda X: X.assign(sold=X["sold"].dt.date, area=X["area"].astype(object).where(X["area"].notna(), None)),
+            lambda X: X.assign(sold=X["sold"].dt.tz_localize("Europe/Zurich")),
+            lambda X: X.set_axis(X.index[::-1]),
+        ],
+    )
+    def test_the_dtypes_make_no_difference(self, convert):
+        X = homes()
+        y = X.pop("price")
+        X.loc[3, "area"], X.loc[4, "town"], X.loc[5, "sold"] = np.nan, None, None
+        model = quick(0.01).fit(X, y)
+        assert_allclose(model.predict(convert(X)), model.predict(X))
+        assert_allclose(quick(0.01).fit(convert(X), y).predict(X), model.predict(X))
+
+    def test_times_and_durations_are_numbers(self):
+        minutes = np.random.default_rng(0).integers(1440, size=(2, 100))
+        clock = [datetime.time(*divmod(minute, 60)) for minute in minutes[0]]
+        X = pd.DataFrame({"start": clock, "length": pd.to_timedelta(minutes[1], "min")})
+        assert_allclose(quick(0.01).fit(X[:80], minutes.sum(axis=0)[:80]).predict(X[80:]), minutes.sum(axis=0)[80:])
+
+    def test_numbers_that_are_spelled_out_stay_numbers(self):
+        X, y = friedman(60)
+        assert_allclose(quick(0.01).fit(X.astype(str), y).predict(X), quick(0.01).fit(X, y).predict(X))
+
+    def test_a_gap_in_an_array_can_be_what_matters(self):
+        X, y = friedman(600)
+        gaps = np.arange(600) % 3 == 0
+        X[gaps, 5], y = np.nan, y + 20 * gaps
+        assert quick().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.98
+
+    def test_many_levels_are_learned_and_a_new_one_is_average(self):
+        rng = np.random.default_rng(0)
+        level, x, effects = rng.integers(500, size=4000), rng.uniform(size=4000), rng.normal(size=500)
+        X, y = pd.DataFrame({"shop": level.astype(str), "x": x}), effects[level] + np.sin(6 * x)
+        model = quick(0.2).fit(X[:3000], y[:3000] + 0.1 * rng.normal(size=3000))
+        assert rmse(model.predict(X[3000:]), y[3000:]) < 0.3
+        assert rmse(model.predict(X.assign(shop="new")), np.sin(6 * x)) < 0.4
+
+    @pytest.mark.parametrize(
+        ("change", "cause"),
+        [
+            ({"area": "large"}, "'area' must hold numbers"),
+            ({"area": np.inf}, "infinity, in column 'area'"),
+            ({"area": pd.Timestamp(0)}, "'area' must hold numbers"),
+            ({"sold": 45_000}, "'sold' must hold dates"),
+            ({"sold": "01/02/2024"}, "'sold' must hold dates"),
+            ({"floor": 1}, "floor"),
+        ],
+    )
+    def test_a_column_of_another_kind_is_named(self, change, cause):
+        X = homes(30)
+        model = quick(0.002).fit(X.drop(columns="price"), X.pop("price"))
+        with pytest.raises(ValueError, match=cause):
+            model.predict(X.assign(**change))
+
+    @pytest.mark.parametrize(
+        ("arguments", "cause"),
+        [
+            ({"groups": np.arange(29)}, r"groups has shape \(29,\)"),
+            ({"groups": ["one"] * 30}, "every row in one group"),
+            ({"order_by": [np.nan, *range(29)]}, "order_by is missing in 1 rows"),
+            ({"order_by": ["1/2/2024"] * 30}, "order_by must hold numbers or dates"),
+            ({"order_by": np.ones(30)}, "order_by leaves 0 earlier rows"),
+        ],
+    )
+    def test_bad_groups_and_orders_are_named(self, arguments, cause):
+        with pytest.raises(ValueError, match=cause):
+            quick(0.002).fit(*friedman(30), **arguments)
+
+
+class TestIntervals:
+    @pytest.mark.parametrize(("n_rows", "n_inputs"), [(50, 25), (150, 6), (1100, 6)])
+    def test_they_cover(self, n_rows, n_inputs):
+        models = [quick(seed=seed).fit(*friedman(n_rows, seed, n_inputs, noise=1)) for seed in range(6)]
+        X, y = friedman(500, 100, n_inputs, noise=1)
+        assert 0.85 < np.mean([covered(model, X, y) for model in models]) < 0.95
+        assert (models[0].predict_interval(X, 0.5)[:, 1] < models[0].predict_interval(X)[:, 1]).all()
+
+    def test_they_follow_noise_that_grows_tenfold(self):
+        X, y = friedman(13_000, noise=0)
+        along = X[:, 5] / 12**0.5 + 0.5
+        y = y + (0.3 + 2.7 * along) * np.random.default_rng(1).normal(size=len(y))
+        inside = covered(quick(0.5).fit(X[:3000], y[:3000]), X[3000:], y[3000:])
+        assert_allclose(pd.Series(inside).groupby((5 * along[3000:]).astype(int)).mean(), 0.9, atol=0.05)
+
+    def test_they_are_lopsided_where_the_noise_is(self):
+        X, y = friedman(1500, noise=0)
+        model = quick().fit(X, y + np.random.default_rng(1).exponential(3, 1500))
+        low, high = model.predict_interval(X).T - model.predict(X)
+        assert np.mean(high) > -1.5 * np.mean(low)
+
+    def test_they_cover_new_groups(self):
+        def grouped(n_groups, seed):
+            rng, groups = np.random.default_rng(seed), np.arange(n_groups).repeat(10)
+            X, y = friedman(n_groups, seed, noise=2)
+            return (
+                X[groups] + 0.1 * rng.normal(size=(len(groups), 6)),
+                y[groups] + 0.3 * rng.normal(size=len(groups)),
+                groups,
+            )
+
+        X_new, y_new, _ = grouped(300, 100)
+        shares = np.zeros(2)
+        for X, y, groups in (grouped(60, seed) for seed in range(4)):
+            shares += [
+                covered(quick().fit(X, y, groups=g), X_new, y_new).mean() / 4 for g in (groups.astype(str), None)
+            ]
+        assert shares[0] > 0.85 and shares[1] < 0.7
+
+    @pytest.mark.parametrize(("copies", "moved"), [(2, 0), (2, 1e-3), (5, 1e-2)])
+    def test_they_cover_new_rows_when_the_training_rows_are_near_copies(self, copies, moved):
+        X, y = (part.repeat(copies, axis=0) for part in friedman(400, noise=1))
+        model = quick().fit(X * (1 + moved * np.random.default_rng(0).normal(size=X.shape)), y)
+        assert covered(model, *friedman(1000, 1, noise=1)).mean() > 0.85
+
+    def test_with_an_order_they_are_calibrated_on_later_rows(self):
+        X, y = friedman(1350)
+        X[:, 5] = np.arange(1350)
+        y = y + 3 * np.sin(X[:, 5] / 40)
+        rows = np.random.default_rng(0).permutation(900)
+        ordered, plain = (quick().fit(X[rows], y[rows], order_by=order) for order in (rows, None))
+        assert covered(ordered, X[900:], y[900:]).mean() > 0.8 > 0.5 > covered(plain, X[900:], y[900:]).mean()
+
+    def test_a_coverage_that_the_rows_cannot_support_warns(self, recwarn):
+        X, y = friedman(19)
+        model = quick().fit(X, y)
+        widest = model.predict_interval(X, 0.95)
+        assert not recwarn
+        with pytest.warns(UserWarning, match="19 errors support a coverage of at most 0.9500"):
+            assert_array_equal(model.predict_interval(X, 0.951), widest)

@@ -86,6 +86,8 @@ def test_nan_and_infinity_are_named(estimator, bad, cause):
         (lambda: model.fit(X, bad_y), "y"),
         (lambda: model.fit(X, y).predict(bad_X), "X"),
     ]:
+        if (where, cause) == ("X", "NaN") and model.__sklearn_tags__().input_tags.allow_nan:
+            continue
         with pytest.raises(ValueError, match=f"{where} contains {cause}"):
             call()
 

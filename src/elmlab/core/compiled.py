@@ -19,15 +19,15 @@ def _processor() -> str:
     return hashlib.sha256(f"{host} {overrides}".encode()).hexdigest()[:8]
 
 
-def kernel(*, reorder_sums: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def kernel(*, reorder_sums: bool = False, checked: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile with Numba, free of the GIL, with NaN and infinity intact.
 
     Call a kernel with one set of argument types only: parallel jobs that fill the cache at once
     then write the same file. A kernel must not call one of another file, whose edits the cache
-    would miss.
+    would miss. A kernel whose indices come from a model file must be `checked`.
     """
     fastmath = {"contract", "reassoc", "nsz"} if reorder_sums else {"contract"}
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "boundscheck": checked}
 
     def compile_function(function: Callable[..., Any]) -> Callable[..., Any]:
         # Numba names its cache files after the function. Two kinds of processor that wrote one file at once could

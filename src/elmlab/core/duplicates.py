@@ -6,7 +6,7 @@ from elmlab.core import Array
 from elmlab.core.hidden import row_tiles
 
 
-def _row_hashes(X: Array, Y: Array) -> np.ndarray:
+def row_hashes(X: Array, Y: Array) -> np.ndarray:
     """64 bits a row, so that no sorted copy of the data is needed."""
     n_columns, hashes = X.shape[1] + Y.shape[1], np.empty(len(X), dtype=np.uint64)
     multipliers = np.random.default_rng(0).integers(2**64, size=(2, n_columns), dtype=np.uint64) | np.uint64(1)
@@ -22,7 +22,7 @@ def merged_weights(X: Array, Y: Array, weights: Array | None = None) -> Array | 
     """Row weights in which the first copy of a row has those of all its copies; `weights` itself if none repeats."""
     if np.diff(np.sort(Y[:, 0])).all():
         return weights
-    _, firsts, groups = np.unique(_row_hashes(X, Y), return_index=True, return_inverse=True)
+    _, firsts, groups = np.unique(row_hashes(X, Y), return_index=True, return_inverse=True)
     if len(firsts) == len(X):
         return weights
     return np.bincount(firsts[groups], weights, minlength=len(X)).astype(np.float64)

@@ -85,13 +85,3 @@ def ridge_by_loo(design: Design, spectrum: Spectrum, ridges: Array) -> Array:
         squares = np.square(residuals, out=residuals)
         errors += (squares if design.weights is None else squares * design.weights[rows]).sum(axis=2)
     return ridges[errors.argmin(axis=1)]
-
-
-def lowest_loo(design: Design, spectrum: Spectrum, ridges: Array) -> tuple[float, Array]:
-    """For one output: the best ridge and its residuals, in one pass that keeps them all."""
-    residuals = np.empty((len(ridges), design.n_rows))
-    for rows, tile in _residual_tiles(design, spectrum, ridges):
-        residuals[:, rows] = tile[0]
-    weights = np.ones(design.n_rows) if design.weights is None else design.weights
-    best = np.einsum("ij,ij,j->i", residuals, residuals, weights).argmin()
-    return float(ridges[best]), residuals[best].copy()

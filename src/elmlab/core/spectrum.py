@@ -70,26 +70,20 @@ def exact_spectrum(design: Design, for_loo: bool) -> tuple[Spectrum, Array]:
     return factor_spectrum(R, design.layer.n_hidden, design.intercept, design.n_counted_rows, Q), R
 
 
-def _eigen(upper: Array, floor: float, penalty: Array | None = None) -> tuple[Array, Array]:
-    if penalty is None:  # NumPy's releases the GIL.
-        squares, vectors = np.linalg.eigh(upper, "U")
-    else:
-        squares, vectors = linalg.eigh(upper, penalty, lower=False, driver="gvd", check_finite=False)
+def _eigen(upper: Array, floor: float) -> tuple[Array, Array]:
+    squares, vectors = np.linalg.eigh(upper, "U")  # NumPy's releases the GIL.
     kept = np.flatnonzero(squares > floor)[::-1]
     return np.sqrt(squares[kept]), vectors[:, kept]
 
 
-def gram_spectrum(gram: Array, n_hidden: int, intercept: bool, penalty: Array | None = None) -> Spectrum:
-    """From the upper triangle of A'A: several times as fast, but blind below sqrt(eps) |H|.
-
-    With a `penalty` P, V'PV = I, and a ridge penalises coef' P coef in place of |coef|^2.
-    """
+def gram_spectrum(gram: Array, n_hidden: int, intercept: bool) -> Spectrum:
+    """From the upper triangle of A'A: several times as fast, but blind below sqrt(eps) |H|."""
     energy = float(gram.diagonal()[intercept : intercept + n_hidden].sum())
     means, intercept_weight = np.zeros(len(gram)), 0.0
     if intercept:
         means, intercept_weight = gram[0, 1:] / gram[0, 0], 1 / gram[0, 0]
         gram = gram[1:, 1:] - np.outer(gram[0, 1:], means)
-    s, V = _eigen(gram[:n_hidden, :n_hidden], 4 * EPS * energy, penalty)
+    s, V = _eigen(gram[:n_hidden, :n_hidden], 4 * EPS * energy)
     projected = product(V.T, gram[:n_hidden, n_hidden:]) / s[:, None]
     return Spectrum(s, V, projected, means, intercept_weight, energy)
 

@@ -5,16 +5,20 @@ for the whole process: the first of overlapping fits sets it, and the last resto
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
 
 from elmlab.core.design import Workspace
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @cache  # Finding the libraries takes milliseconds.
@@ -73,3 +77,30 @@ def for_each(fit: Callable[[int, Workspace], None], n_fits: int, n_jobs: int | N
     n_threads = min(effective_n_jobs(n_jobs), n_fits)
     with _PROCESS_LIMIT.one_thread(), ThreadPoolExecutor(n_threads, initializer=start_thread) as pool:
         list(pool.map(lambda index: fit(index, own.workspace), range(n_fits)))
+
+
+class Workers:
+    """Threads for the many stages of one fit. Results keep their order, so they do not depend on the threads."""
+
+    def __init__(self, pool: ThreadPoolExecutor | None = None, shows_progress: bool = False) -> None:
+        self._map, self._shows_progress = pool.map if pool else map, shows_progress
+
+    def counted(self, items: Iterable[Item], title: str | None, total: int | None = None) -> Iterable[Item]:
+        """Behind a progress bar, if there is a title and progress is shown."""
+        return tqdm(items, title, total, leave=False) if title and self._shows_progress else items
+
+    def map(self, work: Callable[[Any], Result], items: Sequence[Any] | Any, title: str | None = None) -> list[Result]:
+        return list(self.counted(self._map(work, items), title, len(items)))
+
+
+@contextmanager
+def working(n_jobs: int | None, shows_progress: bool = False) -> Iterator[Workers]:
+    """BLAS gets one thread, also with one job: on small matrices more are slower, and they round differently."""
+    n_threads, per_thread = effective_n_jobs(n_jobs), _libraries(per_thread=True)
+    pool = ThreadPoolExecutor(n_threads, initializer=lambda: per_thread.limit(limits=1)) if n_threads > 1 else None
+    with _PROCESS_LIMIT.one_thread(), per_thread.limit(limits=1):
+        try:
+            yield Workers(pool, shows_progress)
+        finally:
+            if pool:
+                pool.shutdown(cancel_futures=True)

@@ -1,140 +1,208 @@
 """An ELM that needs no tuning."""
 
-import math
-import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 
+from elmlab.auto import Integers, released
+from elmlab.auto.columns import Inputs, learn_columns, read_inputs
+from elmlab.auto.fitting import fit_model, fit_ordered_model
+from elmlab.auto.model import bounds, predict
+from elmlab.auto.recipe import Recipe
+from elmlab.auto.sample import MIN_ROWS, Sample
+from elmlab.auto.warm_up import load_compiled_code
 from elmlab.core import Array
-from elmlab.core.duplicates import merged_weights
-from elmlab.core.hidden import row_tiles
-from elmlab.core.radial import RadialLayer
-from elmlab.core.scaling import standard_scaling
-from elmlab.core.stack import Recipe, Stack, predict_member, stack_weights
-from elmlab.core.views import Views
-from elmlab.estimators import checks
+from elmlab.core.threads import working
+from elmlab.estimators import checks, tables
 from elmlab.estimators.base import Regressor, all_or_nothing
 from elmlab.estimators.costs import FitCost
 
-_NODES = 700
-_MIN_ROWS = 5
-# The metrics are learned from y, so LOO errors are optimistic: by little, once there are many rows for each input.
-_HONEST_ROWS, _HONEST_ROWS_AN_INPUT, _FOLDS = 500, 30, 5
-_MIN_WEIGHT = 0.005
-_MAX_ERRORS_KEPT = 10_000
-_STACK_SECONDS, _OPERATION_SECONDS, _VALUES_A_ROW = 0.03, 4e-10, 4500  # measured, as in costs.py
+_BATCH_VALUES, _MIN_BATCH_ROWS = 1 << 22, 8192  # A batch pays once for each expert that it visits.
+# Measured, as in costs.py, at an effort of 1.
+_FIXED_SECONDS, _SECONDS_AN_INPUT, _SECONDS_A_ROW, _SECONDS_A_VALUE = 1.0, 0.02, 2e-4, 3e-6
+_FIXED_VALUES, _VALUES_A_ROW, _COPIES_OF_INPUTS = 2e7, 80, 7
 
 
 class AutoELMRegressor(Regressor):
-    """A stack of diverse ELMs, each with its ridge chosen by leave-one-out error.
+    """A stack of kernel ELMs with learned metrics, step units and direct links, for a table as it is.
 
-    Hidden units are radial, centred on random training rows; output weights are closed-form. Members are weighed by
-    their leave-one-out predictions, or by cross-fitted ones on a small table. Inputs are clipped to their training
-    range, so it does not extrapolate.
+    X may be an array with NaN for gaps, or a DataFrame with text, dates and gaps. docs/auto-elm.md has the method.
 
     Parameters
     ----------
     effort : float, default=1.0
-        Time grows about in proportion. A member has 700 sqrt(effort) nodes, and at most one a training row.
+        Time grows about in proportion: there are more members, and each learns for longer and has larger experts.
     standardize : bool, default=True
-        Scale each input from the training rows. With False, members that see the inputs unranked keep their units.
+        With False, the metrics start from the inputs' own units, so an input of larger values counts more at first.
     random_state : int, Generator, RandomState or None, default=None
+    n_jobs : int or None, default=None
+        Threads. None is one, and -1 is all cores. The result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar for each stage of a fit.
 
     Attributes
     ----------
+    With several outputs, each of these is a list with an entry for each output.
+
     weights_ : ndarray of shape (members,)
         Of the members in use; the others have been dropped.
     members_ : list of dict
-        Each one's view of the inputs, kind of unit, metric, centres and output weights.
+        Each one's kind of unit (the key "unit": "kernel", "step" or "linear"), hidden layer and output weights.
     errors_ : ndarray
-        Sorted absolute errors of the leave-one-out or cross-fitted predictions, which give the intervals.
+        Sorted absolute errors of the predictions on which the intervals were calibrated; at most 10,000 are kept.
     cross_fitted_ : bool
+        Whether the table was so small that each metric was learned without a fold of the rows.
     """
 
     _recipe = Recipe()
 
-    def __init__(self, effort: float = 1.0, *, standardize: bool = True, random_state: Any = None) -> None:
+    def __init__(
+        self,
+        effort: float = 1.0,
+        *,
+        standardize: bool = True,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
         self.effort = effort
         self.standardize = standardize
         self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.allow_nan = tags.target_tags.multi_output = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "models_")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"n_jobs": None, "verbose": False} | released.migrate(state))
 
     def _check_arguments(self) -> None:
         checks.check_number("effort", self.effort, 0.001, 100)
         checks.check_flags(self, "standardize")
+        checks.check_jobs(self.n_jobs)
+        checks.check_number("verbose", int(self.verbose) if isinstance(self.verbose, np.bool_) else self.verbose, 0)
 
     def _warm_up(self) -> None:
-        RadialLayer(np.zeros((1, 1)), "laplace").outputs(np.zeros((1, 1)))
+        load_compiled_code()
 
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
-        nodes = min(n_rows, _NODES * math.sqrt(self.effort))
-        operations = (n_rows + 4 * nodes) * nodes * (nodes + 5 * n_inputs)  # products, and an eigendecomposition
-        n_stacks = _FOLDS if n_rows < _HONEST_ROWS else 1
-        return FitCost(n_stacks * (_STACK_SECONDS + _OPERATION_SECONDS * operations), _VALUES_A_ROW * n_rows)
+        learning = (_FIXED_SECONDS + _SECONDS_AN_INPUT * n_inputs) * min(1, n_rows / self._recipe.block_rows)
+        seconds = self.effort * (learning + n_rows * (_SECONDS_A_ROW + _SECONDS_A_VALUE * n_inputs))
+        experts = min(_FIXED_VALUES * self.effort**0.5, 3 * n_rows**2)
+        return FitCost(seconds, experts + n_rows * (_VALUES_A_ROW * self.effort**0.5 + _COPIES_OF_INPUTS * n_inputs))
 
     @all_or_nothing
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Grow the members, weigh them, and calibrate the intervals."""
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        order_by: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the members, weigh them, and calibrate the intervals.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, inputs)
+        y : array of shape (rows,) or (rows, outputs)
+            Each output gets a model of its own.
+        sample_weight : array of shape (rows,), optional
+            A weight of 2 is the row given twice.
+        groups : array of shape (rows,), optional
+            Labels, such as a patient's. The model and its intervals are then made for new groups.
+        order_by : array of shape (rows,), optional
+            Numbers or dates. The intervals are then calibrated on the latest third of the rows, by a second fit.
+        """
         self._check_arguments()
-        X, y = checks.training_data(self, X, y)
-        if len(X) < _MIN_ROWS:
-            raise ValueError(f"AutoELMRegressor needs at least {_MIN_ROWS} rows, got n_samples={len(X)}.")
-        n_inputs = int(np.count_nonzero(standard_scaling(X).factor))
-        target = standard_scaling(y[:, None])
-        y, rng = target.apply(y), checks.make_generator(self.random_state)
-        counts = merged_weights(X, y[:, None])
-        if counts is None or np.count_nonzero(counts) < _MIN_ROWS:
-            counts = np.ones(len(y))
-        else:
-            X, y, counts = X[counts > 0], y[counts > 0], counts[counts > 0]
+        table = tables.checked_table(self, X, reset=True)
+        n_rows = len(table)
+        targets, weights = tables.checked_targets(self, y, n_rows), checks.row_weights(sample_weight, n_rows)
+        weights = np.ones(n_rows) if weights is None else weights
+        counted: Integers | slice = slice(None) if weights.all() else np.flatnonzero(weights)
+        if np.count_nonzero(weights) < MIN_ROWS:
+            raise ValueError(
+                f"AutoELMRegressor needs at least {MIN_ROWS} rows, got n_samples={np.count_nonzero(weights)}."
+            )
+        group_numbers = tables.group_numbers(groups, n_rows)[counted]
+        if not np.ptp(group_numbers):
+            raise ValueError("groups puts every row in one group, so none can be left out. Fit without groups.")
+        ranks = None if order_by is None else tables.order_ranks(order_by, n_rows)[counted]
 
-        def grow(rows: Any) -> Stack:
-            n_hidden = round(_NODES * math.sqrt(self.effort))
-            return Stack(X[rows], y[rows], counts[rows], n_hidden, rng, self.standardize, self._recipe)
-
-        stack = grow(slice(None))
-        honest = stack.loo
-        self.cross_fitted_ = bool(
-            self._recipe.cross_fits and len(X) < max(_HONEST_ROWS, _HONEST_ROWS_AN_INPUT * n_inputs)
-        )
-        if self.cross_fitted_:
-            folds = rng.permutation(len(X)) % _FOLDS
-            for fold in range(_FOLDS):
-                honest[folds == fold] = grow(folds != fold).predict_candidates(X[folds == fold])
-
-        weights = stack_weights(honest, y, counts)
-        weights[weights < _MIN_WEIGHT] = 0
-        weights /= weights.sum()
-        errors = np.sort(np.abs(honest @ weights - y).repeat(counts.astype(int))) * target.unit[0]
-        self.errors_ = errors[np.linspace(0, len(errors) - 1, min(len(errors), _MAX_ERRORS_KEPT)).round().astype(int)]
-        weights = stack.member_weights(weights)
-        self.members_ = [member for member, weight in zip(stack.members, weights, strict=True) if weight]
-        self.weights_ = weights[weights > 0]
-        self.view_knots_, self.view_values_ = stack.views
-        self.target_unit_, self.intercept_ = float(target.unit[0]), float(target.offset[0])
+        table = table[counted] if isinstance(table, np.ndarray) else table.iloc[counted]
+        self.columns_, self.single_output_ = learn_columns(table), targets.ndim == 1
+        inputs = read_inputs(table, self.columns_)
+        samples = [Sample(inputs, y, weights[counted], group_numbers) for y in targets.reshape(n_rows, -1)[counted].T]
+        recipe = self._recipe.with_effort(self.effort, self.standardize)
+        rng = checks.make_generator(self.random_state)
+        with working(self.n_jobs, bool(self.verbose)) as workers:
+            if ranks is None:
+                self.models_ = [fit_model(sample, recipe, rng, workers) for sample in samples]
+            else:
+                self.models_ = [fit_ordered_model(sample, ranks, recipe, rng, workers) for sample in samples]
         return self
 
-    def predict(self, X: ArrayLike) -> Array:
-        """Predictions in the target's units."""
-        X = self._prediction_data(X)
-        views, predictions = Views(self.view_knots_, self.view_values_), np.zeros(len(X))
-        for rows in row_tiles(len(X), X.shape[1], min_rows=8192):
-            inputs = {view: views.apply(X[rows], view) for view in {member["view"] for member in self.members_}}
-            for member, weight in zip(self.members_, self.weights_, strict=True):
-                predictions[rows] += weight * predict_member(member, inputs[member["view"]])
-        return self.intercept_ + self.target_unit_ * predictions
+    def _for_each_output(self, X: Any, compute: Callable[[Any, Inputs], Array]) -> Array:
+        self._require_fit()
+        inputs = read_inputs(tables.checked_table(self, X, reset=False), self.columns_)
+        step = max(_MIN_BATCH_ROWS, _BATCH_VALUES // self.n_features_in_ // 4)
+        batches = [inputs.take(slice(start, start + step)) for start in range(0, len(inputs.codes), step)]
+        with working(self.n_jobs) as workers:
+            results = [np.concatenate(workers.map(partial(compute, model), batches)) for model in self.models_]
+        return results[0] if self.single_output_ else np.stack(results, axis=1)
 
-    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> Array:
-        """Lower and upper bounds (rows x 2) that hold a new target with about that probability.
+    def predict(self, X: Any) -> Array:
+        """Predictions in the target's units, shaped like the y of `fit`."""
 
-        The half-width is the conformal quantile of `errors_`, the same for every row: the coverage holds on average
-        over rows like the training rows, not for each kind of row. With n training rows it cannot exceed n / (n + 1).
+        def compute(model: Any, inputs: Inputs) -> Array:
+            if released.is_released(model):
+                return released.predict(model, inputs.numbers)
+            return predict(model, inputs).values
+
+        return self._for_each_output(X, compute)
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
+        """Lower and upper bounds that hold a new target with about that probability.
+
+        The result is rows x 2, or rows x outputs x 2. An interval is wider where the errors were larger, and may be
+        lopsided. With n errors to calibrate on, the coverage cannot exceed n / (n + 1); asking for more warns.
         """
         checks.check_number("coverage", coverage, 0, 1)
-        predictions, n = self.predict(X), len(self.errors_)
-        if coverage > n / (n + 1):
-            message = f"{n} errors support a coverage of at most {n / (n + 1):.4f}; these intervals cover no more."
-            warnings.warn(message, UserWarning, stacklevel=2)
-        half_width = np.interp(coverage * (n + 1), np.arange(n + 1), np.r_[0, self.errors_])
-        return predictions[:, None] + [-half_width, half_width]
+
+        def compute(model: Any, inputs: Inputs) -> Array:
+            if released.is_released(model):
+                return released.bounds(model, inputs.numbers, coverage)
+            return bounds(model, inputs, coverage)
+
+        return self._for_each_output(X, compute)
+
+    def _of_each_output(self, key: str) -> Any:
+        self._require_fit()
+        values = [model[key] for model in self.models_]  # type: ignore[literal-required]
+        return values[0] if self.single_output_ else values
+
+    @property
+    def weights_(self) -> Any:
+        return self._of_each_output("weights")
+
+    @property
+    def members_(self) -> Any:
+        return self._of_each_output("members")
+
+    @property
+    def errors_(self) -> Any:
+        return self._of_each_output("errors")
+
+    @property
+    def cross_fitted_(self) -> Any:
+        return self._of_each_output("cross_fitted")

@@ -44,6 +44,11 @@ def check_ridge(ridge: Any) -> None:
         check_number("ridge", ridge, 0, alternative=" or 'loo'")
 
 
+def check_jobs(n_jobs: Any) -> None:
+    if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all; got {n_jobs!r}.")
+
+
 def make_generator(random_state: Any) -> np.random.Generator:
     """None draws fresh entropy, and leaves NumPy's global generator alone."""
     if isinstance(random_state, np.random.RandomState):

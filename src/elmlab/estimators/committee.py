@@ -90,8 +90,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
         checks.check_number("l1_ratio", self.l1_ratio, 0, 1)
         checks.check_choice("activation", self.activation, ACTIVATIONS)
         checks.check_ridge(self.ridge)
-        if self.n_jobs is not None and (not isinstance(self.n_jobs, int | np.integer) or self.n_jobs == 0):
-            raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all; got {self.n_jobs!r}.")
+        checks.check_jobs(self.n_jobs)
         checks.check_flags(self, "early_stop", "fit_intercept", "standardize")
 
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:

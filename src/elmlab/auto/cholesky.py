@@ -1,0 +1,118 @@
+"""The inverse of a Cholesky factor, in single precision and free of the GIL. Most of a fit's time goes here.
+
+With C = L L' split in halves, and M = L^-1:
+
+    L21 = C21 M11'        M22 from C22 - L21 L21'        M21 = -M22 L21 M11
+
+These are matrix products alone, and take half the time of LAPACK's potrf and trtri. Only lower triangles are read and
+written. To BLAS, which reads by columns, they are upper triangles, and each product is transposed.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import llvmlite.binding as llvm
+import numpy as np
+from numba import types
+
+from elmlab.auto import Floats, Integers
+from elmlab.core.blas import INTEGER, routine_address
+from elmlab.core.compiled import kernel
+
+_DIRECT_ROWS = 40  # Up to here LAPACK is faster.
+_VECTOR = 16  # values in the widest register
+_DIRECT, _ELIMINATE, _JOIN = range(3)
+
+
+def _routine(name: str, n_arguments: int) -> Any:
+    """For compiled code. It finds the routine by name, so it can be cached."""
+    llvm.add_symbol(f"elmlab_{name}", routine_address(name))
+    return types.ExternalFunction(f"elmlab_{name}", types.void(*[types.voidptr] * n_arguments))
+
+
+_trmm, _syrk = _routine("strmm", 11), _routine("ssyrk", 10)
+_potrf, _trtri, _lauum = _routine("spotrf", 5), _routine("strtri", 6), _routine("slauum", 5)
+# Fortran takes every argument by address.
+_L, _N, _R, _T, _U = (np.array([ord(letter)], np.uint8) for letter in "LNRTU")
+_ONE, _MINUS_ONE = np.array([1], np.float32), np.array([-1], np.float32)
+
+
+def _operations(start: int, n_rows: int) -> Iterator[tuple[int, int, int, int]]:
+    """The recursion, as a list: what to do with the block at `start`, and the rows of its two halves."""
+    if n_rows <= _DIRECT_ROWS:
+        yield _DIRECT, start, n_rows, 0
+        return
+    n_first = math.ceil(n_rows / 2 / _VECTOR) * _VECTOR
+    yield from _operations(start, n_first)
+    yield _ELIMINATE, start, n_first, n_rows - n_first
+    yield from _operations(start + n_first, n_rows - n_first)
+    yield _JOIN, start, n_first, n_rows - n_first
+
+
+@lru_cache(maxsize=1024)
+def _schedule(n_rows: int) -> Integers:
+    return np.array(list(_operations(0, n_rows)), INTEGER)
+
+
+@kernel()
+def _invert(matrix: Floats, schedule: Integers, n_rows: Integers, failure: Integers) -> None:
+    left, right, plain, transposed, upper = _L.ctypes, _R.ctypes, _N.ctypes, _T.ctypes, _U.ctypes
+    one, minus_one, stride = _ONE.ctypes, _MINUS_ONE.ctypes, n_rows.ctypes
+    for operation in schedule:
+        start, middle = operation[1], operation[1] + operation[2]
+        first, second, m11 = operation[2:].ctypes, operation[3:].ctypes, matrix[start, start:].ctypes
+        if operation[0] == _DIRECT:
+            _potrf(upper, first, m11, stride, failure.ctypes)
+            if failure[0]:
+                return
+            _trtri(upper, plain, first, m11, stride, failure.ctypes)
+            continue
+        m21, m22 = matrix[middle, start:].ctypes, matrix[middle, middle:].ctypes
+        if operation[0] == _ELIMINATE:
+            _trmm(left, upper, transposed, plain, first, second, one, m11, stride, m21, stride)
+            _syrk(upper, transposed, second, first, minus_one, m21, stride, one, m22, stride)
+        else:
+            _trmm(left, upper, plain, plain, first, second, one, m11, stride, m21, stride)
+            _trmm(right, upper, plain, plain, first, second, minus_one, m22, stride, m21, stride)
+
+
+@kernel()
+def _square(factor: Floats, n_rows: Integers, failure: Integers) -> None:
+    _lauum(_U.ctypes, n_rows.ctypes, factor.ctypes, n_rows.ctypes, failure.ctypes)
+
+
+def _checked_size(matrix: Floats) -> Integers:
+    if matrix.shape != (len(matrix), len(matrix)) or matrix.dtype != np.float32 or not matrix.flags.c_contiguous:
+        raise ValueError(f"BLAS needs a square, C-ordered float32 array, got {matrix.dtype} {matrix.shape}.")
+    return np.array([len(matrix)], INTEGER)
+
+
+def invert_factor(matrix: Floats) -> bool:
+    """Replace C by L^-1. False if C is not positive definite at this precision; it is then spoiled."""
+    failure = np.zeros(1, INTEGER)
+    _invert(matrix, _schedule(len(matrix)), _checked_size(matrix), failure)
+    return not failure[0] and bool(np.isfinite(matrix.diagonal()).all())
+
+
+def to_inverse(factor: Floats) -> None:
+    """Replace L^-1 by C^-1."""
+    _square(factor, _checked_size(factor), np.zeros(1, INTEGER))
+
+
+@kernel(reorder_sums=True)
+def solve(factor: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """From L^-1: C^-1 y for each row y of `targets`, and the diagonal of C^-1."""
+    solutions, diagonal = np.zeros_like(targets), np.zeros(len(factor), np.float32)
+    for i in range(len(factor)):
+        row = factor[i]
+        for k in range(i + 1):
+            diagonal[k] += row[k] * row[k]
+        for t in range(len(targets)):
+            target, solution, whitened = targets[t], solutions[t], np.float32(0)
+            for k in range(i + 1):
+                whitened += row[k] * target[k]
+            for k in range(i + 1):
+                solution[k] += whitened * row[k]
+    return solutions, diagonal

@@ -1,0 +1,90 @@
+"""From inputs to features without gaps, and from a feature's value to its position among its quantiles.
+
+A gap is the median, and an indicator. A text column is the target's mean in the row's level, and keeps its code.
+"""
+
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from elmlab.auto import Floats, Integers
+from elmlab.auto.columns import Inputs
+from elmlab.auto.levels import level_means, look_up, sums_elsewhere
+from elmlab.auto.sample import Sample, draw_folds
+from elmlab.core import Array
+from elmlab.core.scaling import standard_scaling
+from elmlab.core.threads import Workers
+
+BINS = 24
+_MIN_GAPS = 5  # for an indicator
+_MEAN_PRIOR = 5  # rows
+# With more levels and fewer rows in each, a row's own target would show in its level's mean.
+_FEW_LEVELS, _MANY_ROWS_A_LEVEL, _FOLDS = 12, 100, 10
+
+
+class Features(TypedDict):
+    fills: Array  # for each number
+    marked: Integers  # the numbers whose gaps have an indicator
+    level_means: list[Array]
+    kept: Integers  # the features that vary
+    knots: list[Array]  # for each of those, the edges of its bins
+
+
+class Rows(NamedTuple):
+    positions: Floats  # rows x features: the bin, plus the fraction of it
+    codes: Integers
+
+    def take(self, rows: Integers | slice) -> "Rows":
+        return Rows(self.positions[rows], self.codes[rows])
+
+
+def _assemble(numbers: Array, fills: Array, marked: Integers, means: list[Array]) -> Array:
+    gaps = np.isnan(numbers)
+    return np.column_stack([np.where(gaps, fills, numbers), gaps[:, marked], *means]).astype(np.float64, copy=False)
+
+
+def _training_means(codes: Integers, target: Array, weights: Array, folds: Integers, grouped: bool) -> Array:
+    n_levels = len(np.unique(codes))
+    n_independent = len(np.unique(folds)) if grouped else len(codes)
+    if n_levels <= _FEW_LEVELS or n_independent >= _MANY_ROWS_A_LEVEL * n_levels:
+        return look_up(level_means(codes, target, weights, _MEAN_PRIOR), codes)
+    return sums_elsewhere(codes, weights * target, folds) / (sums_elsewhere(codes, weights, folds) + _MEAN_PRIOR)
+
+
+def _knots(values: Array) -> Array:
+    distinct = np.unique(values)
+    return distinct if len(distinct) <= BINS + 1 else np.unique(np.quantile(values, np.linspace(0, 1, BINS + 1)))
+
+
+def learn_features(sample: Sample, target: Array, rng: np.random.Generator, workers: Workers) -> tuple[Features, Array]:
+    """With the features of the training rows. The levels get the means of `target`, which is centred."""
+    numbers, codes = sample.inputs
+    n_gaps = np.isnan(numbers).sum(axis=0)
+    fills = np.array(workers.map(lambda x: np.nan if np.isnan(x).all() else np.nanmedian(x), numbers.T), np.float64)
+    fills, marked = np.nan_to_num(fills), np.flatnonzero(n_gaps >= _MIN_GAPS)
+    folds, grouped = draw_folds(sample.groups, _FOLDS, rng), sample.n_groups < sample.n_rows
+    values = _assemble(
+        numbers, fills, marked, [_training_means(code, target, sample.weights, folds, grouped) for code in codes.T]
+    )
+    kept = np.flatnonzero(standard_scaling(values).factor)
+    values = values[:, kept]
+    means = [level_means(code, target, sample.weights, _MEAN_PRIOR) for code in codes.T]
+    knots = workers.map(_knots, values.T)
+    return Features(fills=fills, marked=marked, level_means=means, kept=kept, knots=knots), values
+
+
+def feature_values(features: Features, inputs: Inputs) -> Array:
+    means = [look_up(means, codes) for means, codes in zip(features["level_means"], inputs.codes.T, strict=True)]
+    return _assemble(inputs.numbers, features["fills"], features["marked"], means)[:, features["kept"]]
+
+
+def place(features: Features, values: Array, codes: Integers, workers: Workers | None = None) -> Rows:
+    """A value beyond the training range is placed at its end."""
+    positions = np.empty(values.shape, np.float32)
+
+    def place_feature(j: int) -> None:
+        knots = features["knots"][j]
+        positions[:, j] = np.interp(values[:, j], knots, np.arange(len(knots)))
+
+    (workers or Workers()).map(place_feature, range(values.shape[1]))
+    return Rows(positions, np.ascontiguousarray(codes))

@@ -1,0 +1,168 @@
+"""Fit AutoELM to one output: grow the members, stack them, correct what is left, and calibrate the intervals.
+
+Each stage hands on honest predictions for the training rows: ones that were made without the row and its group.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from elmlab.auto import Integers
+from elmlab.auto.copies import merge_copies
+from elmlab.auto.features import Rows, learn_features, place
+from elmlab.auto.intervals import calibrate, error_sizes, spread_loss
+from elmlab.auto.kernel_members import fit_teams, needs_cross_fitting
+from elmlab.auto.levels import fit_offsets
+from elmlab.auto.linear import Trend, find_trend, fit_linear
+from elmlab.auto.model import Model, predict
+from elmlab.auto.parameters import first_lengths
+from elmlab.auto.recipe import Recipe
+from elmlab.auto.sample import MIN_ROWS, Sample
+from elmlab.auto.scales import learn_scale
+from elmlab.auto.stacking import stack_weights
+from elmlab.auto.steps import Binned, Growth, StepMember, fit_steps, to_bins
+from elmlab.core import Array
+from elmlab.core.scaling import standard_scaling
+from elmlab.core.threads import Workers
+
+_MEMBER_GROWTH = Growth("Growing step units", depth=6, rate=0.2, ridge=3)
+_CORRECTION_GROWTH = Growth("Correcting", depth=4, rate=0.15, ridge=30)
+_SPREAD_GROWTH = Growth("Measuring the noise", depth=2, rate=0.2, ridge=20, loss=spread_loss)
+_FEATURES_A_PREDICTION = 5  # Among the candidates for a step, the prediction stands once for so many features.
+_STEP_PREFERENCE, _LINEAR_PREFERENCE = 0.3, 0.01  # prior weights in the stack, beside 1 for all kernel members
+_LEAST_WEIGHT = 1e-9  # of the mean, so that a row's ridge stays finite in single precision
+_MAX_ERRORS_KEPT = 10_000
+_EARLIER_SHARE = 2 / 3
+
+
+class _Fit(NamedTuple):
+    """What the stages of a fit share."""
+
+    sample: Sample
+    rows: Rows
+    binned: list[Binned]
+    recipe: Recipe
+    rng: np.random.Generator
+    workers: Workers
+
+    def steps(self, y: Array, growth: Growth, prediction: Array | None = None) -> tuple[StepMember, Array]:
+        """Step units on the features, and on a prediction as one more."""
+        binned, pool = self.binned, np.arange(len(self.binned))
+        if prediction is not None:
+            binned = [*binned, to_bins(prediction)]
+            pool = np.r_[pool, np.full(1 + len(pool) // _FEATURES_A_PREDICTION, len(pool))]
+        sample = self.sample._replace(y=y)
+        return fit_steps(binned, pool, sample, growth, self.recipe.step_rounds, self.rng, self.workers)
+
+
+class _Stack(NamedTuple):
+    members: list[Any]
+    weights: Array
+    honest: Array
+    trend: Trend | None = None
+
+
+def _stack(fit: _Fit, values: Array, lengths: Array, cross_fitted: bool) -> _Stack:
+    sample, recipe = fit.sample, fit.recipe
+    teams = fit_teams(sample, fit.rows, lengths, cross_fitted, recipe, fit.rng, fit.workers)
+    n_kernel = len(teams) * len(recipe.scales)
+    others: list[tuple[Any, Array]] = []
+    preferences = [1 / n_kernel] * n_kernel
+    if recipe.step_member:
+        others.append(fit.steps(sample.y, _MEMBER_GROWTH))
+        preferences.append(_STEP_PREFERENCE)
+    if recipe.linear_member:
+        others.append(fit_linear(sample, values, fit.rng))
+        preferences.append(_LINEAR_PREFERENCE)
+    candidates = np.column_stack([*(team.honest for team in teams), *(honest for _, honest in others)])
+    weights = stack_weights(candidates, sample.y, sample.weights, np.array(preferences))
+
+    weighed: list[tuple[Any, float]] = []
+    for team, on_scales in zip(teams, weights[:n_kernel].reshape(len(teams), -1), strict=True):
+        if total := on_scales.sum():
+            weighed += [(member | {"shares": on_scales / total}, total / len(team.members)) for member in team.members]
+    weighed += [(member, weight) for (member, _), weight in zip(others, weights[n_kernel:], strict=True) if weight]
+    members, member_weights = zip(*weighed, strict=True)
+    honest = candidates @ weights
+    trend = find_trend(*others[-1], honest, sample) if recipe.linear_member else None
+    return _Stack(list(members), np.array(member_weights), honest, trend)
+
+
+def _correct(fit: _Fit, honest: Array) -> tuple[list[Array], StepMember, Array]:
+    """What the stack's residuals still show: offsets of levels, and then steps."""
+    sample, offsets = fit.sample, []
+    for codes in fit.rows.codes.T:
+        own, left_out = fit_offsets(codes, sample.y - honest, sample.weights, sample.groups)
+        offsets.append(own)
+        honest = honest + left_out
+    correction, left_out = fit.steps(sample.y - honest, _CORRECTION_GROWTH, honest)
+    return offsets, correction, honest + left_out
+
+
+def _kept_errors(residuals: Array) -> Array:
+    ranks = np.linspace(0, len(residuals) - 1, min(len(residuals), _MAX_ERRORS_KEPT))
+    return np.sort(np.abs(residuals))[ranks.round().astype(int)]
+
+
+def _level_target(sample: Sample) -> Array:
+    """What the levels of text are encoded by: between the target and its logarithm, as the members are."""
+    return np.mean([learn_scale(kind, sample.y, sample.weights)[1] for kind in ("plain", "log")], axis=0)
+
+
+def fit_model(sample: Sample, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> Model:
+    never_negative = bool(sample.y.min() >= 0)
+    sample = merge_copies(sample, rng, workers)
+    target, weights = standard_scaling(sample.y[:, None], sample.weights), sample.weights / sample.weights.mean()
+    mean, unit = float(target.offset[0]), float(target.unit[0])
+    sample = sample._replace(y=target.apply(sample.y), weights=np.maximum(weights, _LEAST_WEIGHT))
+    features, values = learn_features(sample, _level_target(sample) if unit else sample.y, rng, workers)
+    rows = place(features, values, sample.inputs.codes, workers)
+    fit = _Fit(sample, rows, workers.map(to_bins, [*rows.positions.T, *rows.codes.T]), recipe, rng, workers)
+
+    stack, cross_fitted = _Stack([], np.zeros(0), np.zeros(sample.n_rows)), False
+    if unit and values.shape[1]:
+        cross_fitted = recipe.cross_fits and needs_cross_fitting(sample, rows)
+        stack = _stack(fit, values, first_lengths(features, values, rows, recipe.standardizes), cross_fitted)
+    offsets, correction, honest = _correct(fit, stack.honest) if recipe.corrects else ([], None, stack.honest)
+
+    residuals = unit * sample.y - np.maximum(unit * honest, -mean if never_negative else -np.inf)
+    typical_error = float(np.abs(residuals).mean()) or 1.0
+    log_spread, log_spreads = fit.steps(error_sizes(residuals), _SPREAD_GROWTH, honest)
+    return Model(
+        mean=mean,
+        unit=unit,
+        never_negative=never_negative,
+        features=features,
+        positions=rows.positions,
+        codes=rows.codes,
+        members=stack.members,
+        weights=stack.weights,
+        cross_fitted=cross_fitted,
+        offsets=offsets,
+        correction=correction,
+        trend=stack.trend,
+        log_spread=log_spread,
+        typical_error=typical_error,
+        calibration=calibrate(residuals / (typical_error * np.exp(log_spreads)), sample.n_groups, lopsided=True),
+        errors=_kept_errors(residuals),
+    )
+
+
+def fit_ordered_model(
+    sample: Sample, ranks: Integers, recipe: Recipe, rng: np.random.Generator, workers: Workers
+) -> Model:
+    """Its intervals are calibrated on the later rows, as a second model predicts them from the earlier ones."""
+    boundary = np.quantile(ranks, _EARLIER_SHARE, method="lower")
+    is_later = ranks > boundary if ranks.max() > boundary else ranks == boundary  # Rows of one time stay together.
+    earlier, later = sample.take(np.flatnonzero(~is_later)), sample.take(np.flatnonzero(is_later))
+    if earlier.n_rows < MIN_ROWS:
+        raise ValueError(
+            f"order_by leaves {earlier.n_rows} earlier rows to predict later ones from; {MIN_ROWS} are needed."
+        )
+    if earlier.n_groups == 1:
+        earlier = earlier._replace(groups=np.arange(earlier.n_rows))
+    model = fit_model(sample, recipe, rng, workers)
+    predictions, spreads, _ = predict(fit_model(earlier, recipe, rng, workers), later.inputs)
+    residuals = later.y - predictions
+    calibration = calibrate(residuals / spreads, later.n_groups, lopsided=False)  # A drift may turn.
+    return model | {"calibration": calibration, "errors": _kept_errors(residuals)}

@@ -1,0 +1,141 @@
+"""Kernel members. Each learns its metrics on one scale of the target, and then solves its experts on every scale.
+
+A member's leave-one-out predictions are honest only as far as its metrics do not remember single rows. On a small table
+they do. There each member learns them without one fold of the rows, and only that fold's predictions count.
+"""
+
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from elmlab.auto import Integers
+from elmlab.auto.experts import Expert, Partition, fit_expert, join_experts, predict_experts
+from elmlab.auto.features import Rows
+from elmlab.auto.learning import learn_metrics
+from elmlab.auto.likelihood import Block
+from elmlab.auto.metric import Metric, Noise, joint_layout, layout_spreads
+from elmlab.auto.partition import Tree, grow_tree
+from elmlab.auto.recipe import Recipe
+from elmlab.auto.sample import Sample, draw_folds
+from elmlab.auto.scales import Scale, from_scale, learn_scale, unbiased
+from elmlab.core import Array
+from elmlab.core.threads import Workers
+
+_HONEST_GROUPS, _HONEST_GROUPS_A_FEATURE = 1000, 30  # With fewer rows or groups, the members are cross-fitted.
+_LEAVES_SOLVED_WHOLE = 2.5  # One exact solution then costs no more than the partitions.
+_SPREAD_ROWS = 1000
+
+
+class KernelMember(TypedDict):
+    unit: str  # "kernel"
+    metrics: list[Metric]
+    spreads: list[float]  # of the metrics' layouts
+    partitions: list[Partition]
+    scales: list[Scale]
+    shares: Array  # of the scales in its prediction
+
+
+class Team(NamedTuple):
+    """Members whose mean prediction on each scale is a candidate for the stack."""
+
+    members: list[KernelMember]
+    honest: Array  # rows x scales
+
+
+class _Plan(NamedTuple):
+    scale: int  # on which it learns
+    held_out: np.ndarray | None  # the rows that it does not learn from
+    rng: np.random.Generator
+
+
+class _Learned(NamedTuple):
+    metrics: list[Metric]
+    noise: Noise
+    spreads: list[float]
+    trees: list[tuple[Tree, list[Integers]]]
+
+
+def needs_cross_fitting(sample: Sample, rows: Rows) -> bool:
+    return sample.n_groups < max(_HONEST_GROUPS, _HONEST_GROUPS_A_FEATURE * rows.positions.shape[1])
+
+
+def _plan_teams(sample: Sample, cross_fitted: bool, recipe: Recipe, rng: np.random.Generator) -> list[list[_Plan]]:
+    scales = range(len(recipe.scales))
+    if not cross_fitted:
+        return [[_Plan(scale, None, own)] for scale in scales for own in rng.spawn(recipe.members_a_scale)]
+    folds = draw_folds(sample.groups, recipe.folds, rng)
+    return [[_Plan(scale, folds == fold, rng.spawn(1)[0]) for fold in np.unique(folds)] for scale in scales]
+
+
+def _learn(plan: _Plan, table: Block, first_lengths: Array, recipe: Recipe) -> _Learned:
+    if plan.held_out is None:
+        metrics, noise = learn_metrics(table, first_lengths, recipe.steps, recipe, plan.rng)
+    else:
+        seen = table.take(np.flatnonzero(~plan.held_out))
+        metrics, noise = learn_metrics(seen, first_lengths, recipe.steps_a_fold, recipe, plan.rng)
+    n_rows = len(table.y)
+    spreads = layout_spreads(metrics, table.rows.take(plan.rng.permutation(n_rows)[:_SPREAD_ROWS]))
+    layout = joint_layout(metrics, spreads, table.rows)
+    is_whole = n_rows <= _LEAVES_SOLVED_WHOLE * recipe.leaf_rows
+    leaf_rows, n_partitions = (n_rows, 1) if is_whole else (recipe.leaf_rows, recipe.partitions)
+    return _Learned(metrics, noise, spreads, [grow_tree(layout, leaf_rows, plan.rng) for _ in range(n_partitions)])
+
+
+def _from_scales(scales: list[Scale], standardized: Array) -> Array:
+    return np.column_stack([from_scale(scale, values) for scale, values in zip(scales, standardized.T, strict=True)])
+
+
+def fit_teams(
+    sample: Sample,
+    rows: Rows,
+    first_lengths: Array,
+    cross_fitted: bool,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    workers: Workers,
+) -> list[Team]:
+    scales, on_scales = zip(*(learn_scale(kind, sample.y, sample.weights) for kind in recipe.scales), strict=True)
+    targets = np.array(on_scales, np.float32)
+    teams = _plan_teams(sample, cross_fitted, recipe, rng)
+
+    def learn(plan: _Plan) -> _Learned:
+        return _learn(plan, Block(rows, targets[plan.scale], sample.weights, sample.groups), first_lengths, recipe)
+
+    def solve(task: tuple[_Learned, Integers]) -> Expert:
+        (metrics, noise, *_), leaf = task
+        return fit_expert(metrics, noise, rows.take(leaf), targets[:, leaf], sample.weights[leaf], sample.groups[leaf])
+
+    learned = workers.map(learn, [plan for team in teams for plan in team], "Learning metrics")
+    tasks = [(member, leaf) for member in learned for _, leaves in member.trees for leaf in leaves]
+    experts = iter(workers.map(solve, tasks, "Solving experts"))
+
+    def finish(member: _Learned) -> tuple[KernelMember, Array]:
+        joined = [join_experts(tree, leaves, [next(experts) for _ in leaves]) for tree, leaves in member.trees]
+        left_out = targets - np.mean([residuals for _, residuals in joined], axis=0, dtype=np.float64)
+        own_scales = [unbiased(s, values, sample.y, sample.weights) for s, values in zip(scales, left_out, strict=True)]
+        finished = KernelMember(
+            unit="kernel",
+            metrics=member.metrics,
+            spreads=member.spreads,
+            partitions=[partition for partition, _ in joined],
+            scales=own_scales,
+            shares=np.full(len(scales), 1 / len(scales)),
+        )
+        return finished, _from_scales(own_scales, left_out.T)
+
+    finished = map(finish, learned)
+    return [_team(plans, [next(finished) for _ in plans]) for plans in teams]
+
+
+def _team(plans: list[_Plan], fits: list[tuple[KernelMember, Array]]) -> Team:
+    honest = fits[0][1]
+    for plan, (_, left_out) in zip(plans[1:], fits[1:], strict=True):
+        honest[plan.held_out] = left_out[plan.held_out]
+    return Team([member for member, _ in fits], honest)
+
+
+def predict_kernel_member(member: KernelMember, centres: Rows, rows: Rows) -> Array:
+    metrics = member["metrics"]
+    layout = joint_layout(metrics, member["spreads"], rows)
+    each = [predict_experts(partition, metrics, centres, rows, layout) for partition in member["partitions"]]
+    return (_from_scales(member["scales"], np.mean(each, axis=0)) * member["shares"]).sum(axis=1)

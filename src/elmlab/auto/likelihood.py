@@ -1,0 +1,73 @@
+"""How well metrics explain the targets of a block of rows, and the gradient of that.
+
+Kernel ridge regression is the mean of a Gaussian process with covariance s C. With the best s, the negative log
+marginal likelihood of m rows is, up to constants and a factor of 2,
+
+    m log(y' C^-1 y) + log det C,    whose gradient in C is    W = C^-1 - a a' m / (y' a),    with a = C^-1 y.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from elmlab.auto import Floats, Integers
+from elmlab.auto.cholesky import invert_factor, solve, to_inverse
+from elmlab.auto.features import BINS, Rows
+from elmlab.auto.metric import JITTER, Metric, Noise, covariance, embed, is_manhattan, level_slots, warp, warp_gradient
+from elmlab.auto.units import Points, distances, gradients
+from elmlab.core import Array
+from elmlab.core.compiled import kernel
+
+
+class Block(NamedTuple):
+    rows: Rows
+    y: Floats
+    weights: Array
+    groups: Integers
+
+    def take(self, rows: Integers) -> "Block":
+        return Block(self.rows.take(rows), self.y[rows], self.weights[rows], self.groups[rows])
+
+
+@kernel()
+def _subtract_outer(matrix: Floats, vector: Floats) -> None:
+    for i in range(len(matrix)):
+        row, factor = matrix[i], vector[i]
+        for k in range(i + 1):
+            row[k] -= factor * vector[k]
+
+
+def _metric_gradient(metric: Metric, rows: Rows, points: Points, distance: Floats, W: Floats) -> Metric:
+    """Each pair of rows stands twice in C, and once in `gradients`."""
+    pair_sum, in_coordinates, in_own_lengths = gradients(points, distance, W, is_manhattan(metric))
+    factor, in_mixing = np.float32(2 * metric["amplitude"]), metric["mixing"]
+    if in_mixing.size:
+        in_mixing = factor * in_coordinates @ warp(metric, rows).T
+        in_coordinates = metric["mixing"].T @ in_coordinates
+    slots = level_slots(points.codes)
+    in_levels = np.bincount(slots.ravel(), in_own_lengths.ravel(), BINS * len(slots)).reshape(-1, BINS)
+    return Metric(
+        unit=metric["unit"],
+        amplitude=2 * pair_sum + (1 + JITTER) * float(W.trace()),
+        bin_lengths=factor * warp_gradient(rows.positions, in_coordinates),
+        mixing=in_mixing,
+        level_lengths=factor * in_levels,
+    )
+
+
+def likelihood_gradient(metrics: list[Metric], noise: Noise, block: Block) -> tuple[list[Metric], Noise] | None:
+    """In the form of the arguments. None if C cannot be factorised."""
+    points = [embed(metric, block.rows) for metric in metrics]
+    apart = [distances(p, p, is_manhattan(metric), True) for metric, p in zip(metrics, points, strict=True)]
+    W = covariance(metrics, apart, noise, block.weights, block.groups)
+    if not invert_factor(W):
+        return None
+    coef = solve(W, block.y[None])[0][0]
+    to_inverse(W)
+    if (energy := coef @ block.y) > 0:
+        _subtract_outer(W, coef * np.sqrt(len(coef) / energy))
+    in_shared = 0.0
+    if noise.shared:
+        in_shared = float(W.trace() + 2 * W[np.tril(block.groups[:, None] == block.groups, -1)].sum())
+    in_metrics = [_metric_gradient(m, block.rows, p, d, W) for m, p, d in zip(metrics, points, apart, strict=True)]
+    return in_metrics, Noise(float((W.diagonal() / block.weights).sum()), in_shared)

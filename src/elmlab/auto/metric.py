@@ -1,0 +1,143 @@
+"""A learned metric, and the covariance that a sum of units in such metrics gives.
+
+Each quantile bin of a feature has a length, which makes a monotone warp of that feature. The warped features may then
+be mixed linearly. Each of a text column's commonest levels has a length too, and the rarer ones share the last.
+"""
+
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from elmlab.auto import Floats, Integers
+from elmlab.auto.features import BINS, Rows
+from elmlab.auto.units import Points, add_outputs, distances
+from elmlab.core import Array
+from elmlab.core.compiled import kernel
+
+JITTER = 1e-4  # the least ridge, as a share of the amplitude: what single precision can factorise
+
+
+class Metric(TypedDict):
+    unit: str
+    amplitude: float
+    bin_lengths: Array  # features x bins
+    mixing: Floats  # mixed x warped features; empty if there is no mixing
+    level_lengths: Floats  # text columns x levels
+
+
+class Noise(NamedTuple):
+    """Variances of the noise, on the scale of the amplitudes."""
+
+    own: float  # the ridge, for a row of weight 1
+    shared: float  # by the rows of a group
+
+
+@kernel(checked=True)
+def _warp(positions: Floats, bin_lengths: Array) -> Floats:
+    warped = np.empty((positions.shape[1], len(positions)), np.float32)
+    starts = np.empty(BINS)
+    for j in range(len(warped)):
+        lengths, end = bin_lengths[j], 0.0
+        for bin_ in range(BINS):
+            starts[bin_], end = end, end + lengths[bin_]
+        for i in range(len(positions)):
+            bin_ = min(int(positions[i, j]), BINS - 1)
+            warped[j, i] = starts[bin_] + lengths[bin_] * (positions[i, j] - bin_) - end / 2  # Centred, it rounds less.
+    return warped
+
+
+@kernel()
+def warp_gradient(positions: Floats, in_warped: Floats) -> Array:
+    """From a gradient in the warped features to that in the bins' lengths. A shift of all rows is taken to be free."""
+    in_lengths = np.zeros((len(in_warped), BINS))
+    for j in range(len(in_warped)):
+        by_bin = np.zeros(BINS)
+        for i in range(len(positions)):
+            bin_ = min(int(positions[i, j]), BINS - 1)
+            by_bin[bin_] += in_warped[j, i]
+            in_lengths[j, bin_] += in_warped[j, i] * (positions[i, j] - bin_)
+        later = 0.0  # Rows in later bins have passed the whole of this one.
+        for bin_ in range(BINS - 1, -1, -1):
+            in_lengths[j, bin_] += later
+            later += by_bin[bin_]
+    return in_lengths
+
+
+@kernel()
+def _mix(mixing: Floats, warped: Floats) -> Floats:
+    """mixing @ warped. BLAS would round a row differently in another batch, and large output weights magnify that."""
+    mixed = np.zeros_like(warped)
+    for j in range(len(warped)):
+        total = mixed[j]
+        for source in range(len(warped)):
+            share, values = mixing[j, source], warped[source]
+            for i in range(len(total)):
+                total[i] += share * values[i]
+    return mixed
+
+
+def warp(metric: Metric, rows: Rows) -> Floats:
+    return _warp(rows.positions, metric["bin_lengths"])
+
+
+def level_slots(codes: Integers) -> Integers:
+    """For codes that are text columns x rows: their places among all the levels' lengths."""
+    return np.minimum(codes, BINS - 1) + BINS * np.arange(len(codes))[:, None]
+
+
+def embed(metric: Metric, rows: Rows) -> Points:
+    coordinates, codes = warp(metric, rows), np.ascontiguousarray(rows.codes.T)
+    if metric["mixing"].size:
+        coordinates = _mix(metric["mixing"].reshape(len(coordinates), len(coordinates)), coordinates)
+    return Points(coordinates, codes, metric["level_lengths"].take(level_slots(codes)))
+
+
+def is_manhattan(metric: Metric) -> bool:
+    return metric["unit"] == "manhattan"
+
+
+def hidden_outputs(metrics: list[Metric], rows: Rows, centres: Rows) -> Floats:
+    """Rows x centres."""
+    outputs = np.zeros((len(rows.positions), len(centres.positions)), np.float32)
+    for metric in metrics:
+        distance = distances(embed(metric, rows), embed(metric, centres), is_manhattan(metric), False)
+        add_outputs(distance, is_manhattan(metric), np.float32(metric["amplitude"]), False, outputs)
+    return outputs
+
+
+def covariance(
+    metrics: list[Metric], apart: list[Floats], noise: Noise, weights: Array, groups: Integers, jitter: float = JITTER
+) -> Floats:
+    """The lower triangle of C, for rows whose distances in each metric are `apart`."""
+    matrix = np.zeros((len(weights), len(weights)), np.float32)
+    for metric, distance in zip(metrics, apart, strict=True):
+        add_outputs(distance, is_manhattan(metric), np.float32(metric["amplitude"]), True, matrix)
+    if noise.shared:
+        matrix += np.float32(noise.shared) * (groups[:, None] == groups)
+    matrix.flat[:: len(matrix) + 1] += noise.own / weights + jitter * sum(metric["amplitude"] for metric in metrics)
+    return matrix
+
+
+def _level_signs(codes: Integers, salt: int) -> Floats:
+    """+1 or -1 for each level, as if at random, and independently for each column and salt."""
+    multipliers = np.random.default_rng(salt).integers(2**64, size=(len(codes), 1), dtype=np.uint64) | np.uint64(1)
+    hashed = (codes + 1).astype(np.uint64) * multipliers
+    hashed = (hashed ^ (hashed >> np.uint64(32))) * multipliers
+    return np.where(hashed >> np.uint64(63), np.float32(1), np.float32(-1))
+
+
+def layout(metric: Metric, rows: Rows) -> Floats:
+    """Rows x coordinates, in which rows that are near in the metric are near. A text column gets two of them."""
+    points = embed(metric, rows)
+    sizes = points.level_lengths if is_manhattan(metric) else np.sqrt(points.level_lengths / 2)
+    return np.vstack([points.coordinates, *(sizes * _level_signs(points.codes, salt) for salt in range(2))]).T
+
+
+def layout_spreads(metrics: list[Metric], rows: Rows) -> list[float]:
+    return [float(np.sqrt(layout(metric, rows).var(axis=0).sum())) or 1.0 for metric in metrics]
+
+
+def joint_layout(metrics: list[Metric], spreads: list[float], rows: Rows) -> Floats:
+    """The metrics' layouts side by side, each with an equal say."""
+    layouts = [layout(metric, rows) / np.float32(spread) for metric, spread in zip(metrics, spreads, strict=True)]
+    return np.ascontiguousarray(np.hstack(layouts))

@@ -1,0 +1,76 @@
+"""A metric as a function of free parameters, and the Gaussian priors on those.
+
+bin length = first length x exp(the feature's scale + its bends, smoothed along the bins)
+mixing = identity + free entries
+"""
+
+import numpy as np
+
+from elmlab.auto.features import BINS, Features, Rows
+from elmlab.auto.metric import Metric
+from elmlab.auto.recipe import Recipe
+from elmlab.core import Array
+
+Parameters = dict[str, Array]
+
+# Standard deviations of the priors. That of the scales is about their mean.
+_PRIOR_SPREADS = {"scales": 1.0, "bends": 0.35, "levels": 0.4, "mixing": 0.1, "amplitude": np.inf}
+_FIRST_DISTANCE = {"manhattan": 0.5, "matern": 0.7}  # between rows that differ by a standard deviation in everything
+_MAX_MIXED_FEATURES = 150
+_BEND_REACH = 2  # bins
+_SMOOTHING = np.exp(-np.abs(np.arange(BINS)[:, None] - np.arange(BINS)) / _BEND_REACH)
+_SMOOTHING /= np.linalg.norm(_SMOOTHING, axis=1, keepdims=True)
+_INDICATOR_LENGTH = 2  # as if half of the rows had it. Standardized, a rare indicator would be far from everything.
+
+
+def first_lengths(features: Features, values: Array, rows: Rows, standardize: bool) -> Array:
+    """Features x bins: a warp halfway between the standardized feature and its standardized rank."""
+    lengths, spreads = np.zeros((len(features["knots"]), BINS)), values.std(axis=0)
+    for j, knots in enumerate(features["knots"]):
+        linear, ranked = np.diff(knots) / spreads[j], 1 / rows.positions[:, j].std(dtype=np.float64)
+        lengths[j, : len(knots) - 1] = np.sqrt(linear * ranked) if len(knots) > 2 else _INDICATOR_LENGTH
+    return lengths if standardize or not spreads.size else lengths * (spreads / spreads.mean())[:, None]
+
+
+class FreeMetric:
+    def __init__(self, unit: str, lengths: Array, n_text_columns: int, recipe: Recipe) -> None:
+        self._unit, self._first_lengths, self._warps = unit, lengths, recipe.warps
+        self._power = 1 if unit == "manhattan" else 2  # in which lengths add up to a distance
+        n_features, n_scales = len(lengths), len(lengths) + n_text_columns
+        n_mixed = n_features if recipe.mixes and unit == "matern" and n_features <= _MAX_MIXED_FEATURES else 0
+        self.parameters: Parameters = {
+            "scales": np.full(n_scales, np.log(_FIRST_DISTANCE[unit]) - np.log(n_scales) / self._power),
+            "bends": np.zeros((n_features, BINS)),
+            "levels": np.zeros((n_text_columns, BINS)),
+            "mixing": np.zeros((n_mixed, n_mixed)),
+            "amplitude": np.zeros(1),
+        }
+
+    def metric(self) -> Metric:
+        free = self.parameters
+        n_features = len(self._first_lengths)
+        feature_scales, text_scales = free["scales"][:n_features, None], free["scales"][n_features:, None]
+        return Metric(
+            unit=self._unit,
+            amplitude=float(np.exp(free["amplitude"][0])),
+            bin_lengths=self._first_lengths * np.exp(feature_scales + free["bends"] @ _SMOOTHING.T),
+            mixing=(np.eye(len(free["mixing"])) + free["mixing"]).astype(np.float32),
+            level_lengths=(np.exp(self._power * (text_scales + free["levels"])) / 2).astype(np.float32),
+        )
+
+    def gradient(self, metric: Metric, in_metric: Metric, prior_share: float) -> Parameters:
+        """From the gradient in the metric to that in the parameters, with that share of the priors' added."""
+        in_log_bins = in_metric["bin_lengths"] * metric["bin_lengths"]
+        in_log_levels = self._power * in_metric["level_lengths"] * metric["level_lengths"]
+        gradient: Parameters = {
+            "scales": np.concatenate([in_log_bins.sum(axis=1), in_log_levels.sum(axis=1)]),
+            "bends": self._warps * in_log_bins @ _SMOOTHING,
+            "levels": in_log_levels,
+            "mixing": in_metric["mixing"],
+            "amplitude": np.array([in_metric["amplitude"] * metric["amplitude"]]),
+        }
+        deviations = self.parameters | {"scales": self.parameters["scales"] - self.parameters["scales"].mean()}
+        return {
+            name: gradient[name] + 2 * prior_share / spread**2 * deviations[name]
+            for name, spread in _PRIOR_SPREADS.items()
+        }

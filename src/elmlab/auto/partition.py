@@ -1,0 +1,104 @@
+"""Random partitions of the rows into leaves of neighbours, by cuts across directions in which the rows spread."""
+
+from collections import deque
+from typing import TypedDict
+
+import numpy as np
+
+from elmlab.auto import Floats, Integers
+from elmlab.core.compiled import kernel
+
+_SAMPLE_ROWS = 100  # that suggest a direction
+_FILL = 0.9  # of a leaf, on average: it leaves room for uneven cuts
+_UNEVENNESS = 0.08  # Partitions should differ in their borders, also along one input.
+
+
+class Tree(TypedDict):
+    directions: Floats  # cuts x coordinates
+    thresholds: Floats
+    children: Integers  # cuts x 2: the next cut, or ~leaf
+
+
+@kernel()
+def _along(point: Floats, direction: Floats) -> np.float32:
+    total = np.float32(0)
+    for j in range(len(point)):
+        total += point[j] * direction[j]
+    return total
+
+
+@kernel()
+def _project(layout: Floats, rows: Integers, direction: Floats) -> Floats:
+    projections = np.empty(len(rows), np.float32)
+    for i in range(len(rows)):
+        projections[i] = _along(layout[rows[i]], direction)
+    return projections
+
+
+@kernel(checked=True)
+def _descend(layout: Floats, directions: Floats, thresholds: Floats, children: Integers) -> Integers:
+    leaves = np.zeros(len(layout), np.int64)
+    for i in range(len(layout)):
+        node = 0
+        for _ in range(len(thresholds)):
+            node = children[node, int(_along(layout[i], directions[node]) > thresholds[node])]
+            if node < 0:
+                leaves[i] = ~node
+                break
+    return leaves
+
+
+def find_leaves(tree: Tree, layout: Floats) -> Integers:
+    directions = tree["directions"].reshape(len(tree["thresholds"]), layout.shape[1])
+    return _descend(layout, directions, tree["thresholds"], tree["children"])
+
+
+def _direction(sample: Floats, rng: np.random.Generator) -> Floats:
+    """A random one, drawn toward the main axes of the sample by a step of the power method, or half a step."""
+    sample = sample - sample.mean(axis=0)
+    shares = sample @ rng.normal(size=sample.shape[1]) if rng.random() < 0.5 else rng.normal(size=len(sample))
+    direction = shares @ sample
+    return (direction / (np.linalg.norm(direction) or 1)).astype(np.float32)
+
+
+def _cut(projections: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple[np.float32, np.ndarray]:
+    """A threshold, and which rows lie above it. Rows that tie stay together, unless all do."""
+    n_leaves = int(np.ceil(len(projections) / (_FILL * leaf_rows)))
+    share = (n_leaves + rng.integers(2)) // 2 / n_leaves + rng.uniform(-_UNEVENNESS, _UNEVENNESS)
+    rank = int(share * len(projections))
+    threshold = np.partition(projections, rank)[rank]
+    if threshold == projections.min() == projections.max():
+        return threshold, rng.permutation(len(projections)) > rank
+    if threshold == projections.max():
+        threshold = np.nextafter(threshold, np.float32(-np.inf))
+    return threshold, projections > threshold
+
+
+def grow_tree(layout: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple[Tree, list[Integers]]:
+    """With the rows of each leaf, which are at most `leaf_rows`."""
+    directions: list[Floats] = []
+    thresholds: list[np.float32] = []
+    children: list[int] = []  # two a cut
+    leaves: list[Integers] = []
+    pending: deque[Integers] = deque()
+
+    def add(rows: Integers) -> int:
+        if len(rows) <= leaf_rows:
+            leaves.append(rows)
+            return ~(len(leaves) - 1)
+        pending.append(rows)
+        return len(thresholds) + len(pending) - 1  # Cuts are numbered in the order of the queue.
+
+    add(np.arange(len(layout), dtype=np.int32))
+    while pending:
+        rows = pending.popleft()
+        directions.append(_direction(layout[rows[rng.integers(len(rows), size=_SAMPLE_ROWS)]], rng))
+        threshold, above = _cut(_project(layout, rows, directions[-1]), leaf_rows, rng)
+        thresholds.append(threshold)
+        children += [add(rows[~above]), add(rows[above])]
+    tree = Tree(
+        directions=np.array(directions, np.float32).reshape(len(thresholds), layout.shape[1]),
+        thresholds=np.array(thresholds, np.float32),
+        children=np.array(children, np.int32).reshape(-1, 2),
+    )
+    return tree, leaves

@@ -1,0 +1,48 @@
+"""How much work a fit does, and which parts take part in it."""
+
+import math
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The sizes at an effort of 1. The ablation in `benchmarks/` leaves out one ingredient at a time."""
+
+    members_a_scale: int = 2  # kernel members that learn from the target, and as many from its logarithm
+    folds: int = 4  # on a small table there is a member for each fold instead
+    steps: int = 100  # of Adam
+    steps_a_fold: int = 75
+    block_rows: int = 256
+    leaf_rows: int = 1000
+    partitions: int = 2
+    step_rounds: int = 100
+
+    units: tuple[str, ...] = ("manhattan", "matern")
+    scales: tuple[str, ...] = ("plain", "log")
+    standardizes: bool = True
+    warps: bool = True
+    mixes: bool = True
+    neighbourhoods: bool = True
+    cross_fits: bool = True
+    step_member: bool = True
+    linear_member: bool = True
+    corrects: bool = True
+
+    def with_effort(self, effort: float, standardizes: bool) -> "Recipe":
+        """Half of the effort goes to the number of members, and half to the size of each."""
+        share = math.sqrt(effort)
+
+        def scaled(size: int, power: float, least: int) -> int:
+            return max(min(least, size), round(size * share**power))
+
+        return replace(
+            self,
+            standardizes=standardizes,
+            members_a_scale=scaled(self.members_a_scale, 1, least=1),
+            folds=scaled(self.folds, 1, least=2),
+            steps=scaled(self.steps, 1 / 2, least=10),
+            steps_a_fold=scaled(self.steps_a_fold, 1, least=10),
+            block_rows=scaled(self.block_rows, 1 / 4, least=64),  # A block's cost grows with the square of its rows,
+            leaf_rows=scaled(self.leaf_rows, 1 / 2, least=100),  # and so does a row's cost in a leaf.
+            step_rounds=scaled(self.step_rounds, 1, least=10),
+        )

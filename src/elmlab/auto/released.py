@@ -1,0 +1,81 @@
+"""Predict with an AutoELM that version 0.1.0 stored.
+
+Its members have centres and metrics of their own, in double precision, so today's form cannot give the same numbers.
+"""
+
+from typing import Any, TypedDict
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from elmlab.auto.intervals import warn_if_unsupported
+from elmlab.core import Array
+from elmlab.core.hidden import row_tiles
+
+_VIEWS = ("linear", "uniform", "normal")
+_KEYS = {
+    "members_": "members",
+    "weights_": "weights",
+    "errors_": "errors",
+    "cross_fitted_": "cross_fitted",
+    "view_knots_": "view_knots",
+    "view_values_": "view_values",
+    "target_unit_": "unit",
+    "intercept_": "mean",
+}
+
+
+class ReleasedModel(TypedDict):
+    members: list[dict[str, Any]]
+    weights: Array
+    errors: Array
+    cross_fitted: bool
+    view_knots: Array  # inputs x knots
+    view_values: Array  # views x inputs x knots: piecewise linear maps of the inputs
+    unit: float
+    mean: float
+
+
+def migrate(state: dict[str, Any]) -> dict[str, Any]:
+    """An estimator's attributes as they are today."""
+    if "view_knots_" not in state:
+        return state
+    model = {key: state[attribute] for attribute, key in _KEYS.items()}
+    columns = [{"kind": "number", "levels": []} for _ in model["view_knots"]]
+    kept = {name: value for name, value in state.items() if name not in _KEYS}
+    return kept | {"columns_": columns, "models_": [model], "single_output_": True}
+
+
+def is_released(model: Any) -> bool:
+    return "view_knots" in model
+
+
+def _predict_member(member: dict[str, Any], inputs: Array) -> Array:
+    metric, unit = member["metric"], member["unit"]
+    points = inputs * metric if metric.ndim == 1 else inputs @ metric
+    r = cdist(points, member["centres"], "cityblock" if unit == "manhattan" else "euclidean")
+    values = (np.exp(-r) * (1 + r + r**2 / 3 if unit == "matern" else 1)) @ member["coef"] + member["intercept"]
+    if "log_origin" not in member:
+        return values
+    return member["log_origin"] + member["log_factor"] * np.exp(np.minimum(values, member["log_ceiling"]))
+
+
+def predict(model: ReleasedModel, X: Array) -> Array:
+    if np.isnan(X).any():
+        raise ValueError("Input X contains NaN, which a model from elmlab 0.1.0 cannot take. Fit it again.")
+    predictions, widest = np.zeros(len(X)), max(len(member["coef"]) for member in model["members"])
+    for rows in row_tiles(len(X), widest):
+        views = {
+            view: np.column_stack(list(map(np.interp, X[rows].T, model["view_knots"], values)))
+            for view, values in zip(_VIEWS, model["view_values"], strict=True)
+        }
+        for member, weight in zip(model["members"], model["weights"], strict=True):
+            predictions[rows] += weight * _predict_member(member, views[member["view"]])
+    return model["mean"] + model["unit"] * predictions
+
+
+def bounds(model: ReleasedModel, X: Array, coverage: float) -> Array:
+    errors = model["errors"]
+    warn_if_unsupported(len(errors), coverage)
+    half_width = np.interp(coverage * (len(errors) + 1), np.arange(len(errors) + 1), np.r_[0, errors])
+    return predict(model, X)[:, None] + [-half_width, half_width]

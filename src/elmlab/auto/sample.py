@@ -1,0 +1,38 @@
+"""The training rows of one output."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from elmlab.auto import Integers
+from elmlab.auto.columns import Inputs
+from elmlab.core import Array
+
+MIN_ROWS = 5
+
+
+class Sample(NamedTuple):
+    inputs: Inputs
+    y: Array
+    weights: Array  # positive
+    groups: Integers  # Rows of a group are left out together. Without groups, each row is its own.
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def n_groups(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.groups)))
+
+    def take(self, rows: Integers) -> "Sample":
+        return Sample(self.inputs.take(rows), self.y[rows], self.weights[rows], self.groups[rows])
+
+
+def draw_folds(groups: Integers, n_folds: int, rng: np.random.Generator) -> Integers:
+    """Each row's fold, for groups that are numbered from 0. With too few groups, the last folds stay empty."""
+    return (rng.permutation(groups.max() + 1) % n_folds)[groups]
+
+
+def share_a_group(groups: Integers) -> bool:
+    return not np.diff(np.sort(groups)).all()

@@ -1,0 +1,46 @@
+"""The scales on which a kernel member sees the target: as it is, and as a logarithm, which tames a long upper tail."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from elmlab.core import Array
+
+# The logarithm's origin lies below every target, far enough that the lowest ones do not turn into outliers.
+_MARGIN = 0.3  # of the distance from the lowest target to the median
+_MARGIN_IF_TIED = 1e-2  # of the standard deviation, for when half of the targets equal the lowest
+_HEADROOM = 0.5  # above the largest logarithm; the exponential would blow up any overshoot
+
+
+class Scale(TypedDict):
+    kind: str  # "plain" or "log"
+    origin: float
+    mean: float
+    spread: float
+    ceiling: float
+    factor: float
+
+
+def learn_scale(kind: str, y: Array, weights: Array) -> tuple[Scale, Array]:
+    """With the target on it, standardized."""
+    lowest = y.min()
+    origin = float(lowest - _MARGIN * (np.median(y) - lowest) - _MARGIN_IF_TIED * y.std())
+    values = np.log(y - origin) if kind == "log" else y
+    mean, spread = float(np.average(values, weights=weights)), float(values.std())
+    scale = Scale(kind=kind, origin=origin, mean=mean, spread=spread, ceiling=float(values.max()) + _HEADROOM, factor=1)
+    return scale, (values - mean) / spread
+
+
+def from_scale(scale: Scale, standardized: Array) -> Array:
+    values = scale["mean"] + scale["spread"] * standardized
+    if scale["kind"] == "plain":
+        return values
+    return scale["origin"] + scale["factor"] * np.exp(np.minimum(values, scale["ceiling"]))
+
+
+def unbiased(scale: Scale, standardized: Array, y: Array, weights: Array) -> Scale:
+    """The exponential of a mean of logarithms is too low. This factor gives the predictions the mean of y."""
+    if scale["kind"] == "plain":
+        return scale
+    predicted = from_scale(scale, standardized)
+    return scale | {"factor": float(weights @ (y - scale["origin"]) / (weights @ (predicted - scale["origin"])))}

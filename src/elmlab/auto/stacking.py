@@ -1,0 +1,42 @@
+"""Weigh candidates by their honest predictions.
+
+The weights w are non-negative, sum to one, and minimise |E w|^2 + |P (w - prior)|^2 for the candidates' errors E.
+The penalty matters on small tables, and where a few large errors decide, since the best weights are then mostly luck.
+"""
+
+import numpy as np
+from scipy.optimize import nnls
+
+from elmlab.core import Array
+from elmlab.core.design import triangular
+
+SHRINKAGE = 40  # rows
+_NORMAL_KURTOSIS = 3
+_MIN_WEIGHT = 0.005  # A candidate with less is not worth its time.
+
+
+def penalty_and_prior(errors: Array, preferences: Array) -> tuple[Array, Array]:
+    """The diagonal of P, and the prior weights, for errors (rows x candidates) of which the best have a norm of 1."""
+    squares = np.square(errors).sum(axis=0)
+    best = errors[:, squares.argmin()]
+    n_effective = min(len(errors), _NORMAL_KURTOSIS / float(np.sum(best**4)))
+    gaps = np.linalg.norm(errors - best[:, None], axis=0)
+    prior = preferences / squares**2  # It must not pull toward a candidate that is clearly worse.
+    return np.sqrt(SHRINKAGE / n_effective) * np.maximum(gaps, 1), prior / prior.sum()
+
+
+def stack_weights(predictions: Array, y: Array, row_weights: Array, preferences: Array) -> Array:
+    """For predictions that are rows x candidates. `preferences` are the prior weights of equally good candidates."""
+    errors = (predictions - y[:, None]) * np.sqrt(row_weights[:, None])
+    norms = np.linalg.norm(errors, axis=0)
+    if not norms.all():
+        return (norms == 0) / np.count_nonzero(norms == 0)
+    errors /= norms.min()
+    penalty, prior = penalty_and_prior(errors, preferences)
+    # Since w sums to one, w - prior is linear in w. Any weight on the last row then gives the solution, once rescaled.
+    system = np.vstack(
+        [triangular(errors), penalty[:, None] * (np.eye(len(prior)) - prior[:, None]), np.ones(len(prior))]
+    )
+    weights = nnls(system, np.r_[np.zeros(len(system) - 1), 1])[0]
+    weights[weights < _MIN_WEIGHT * weights.sum()] = 0
+    return weights / weights.sum()

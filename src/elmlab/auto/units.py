@@ -1,0 +1,158 @@
+"""Radial units in single precision: distances between rows, the units' outputs, and the gradient of both.
+
+    unit        distance r                  output
+    manhattan   sum |a - b|                 exp(-r)
+    matern      sum (a - b)^2               (1 + sqrt r) exp(-sqrt r)
+
+A text column adds the lengths of the two rows' levels to r, if these differ. That is the distance between their scaled
+indicators, at a cost that does not grow with the levels. With `lower`, only the lower triangle of a result is valid.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from elmlab.auto import Floats, Integers
+from elmlab.core.compiled import kernel
+
+_LOG2_E = np.float32(1.4426950408889634)
+_LN2 = 0.6931471805599453
+_C1, _C2, _C3, _C4, _C5, _C6 = np.cumprod(_LN2 / np.arange(1, 7)).astype(np.float32)  # the Taylor series of 2^x
+_FARTHEST = np.float32(25)  # Beyond it outputs are negligible, and their products would turn denormal and slow.
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
+_STRIDE = 32  # Loops over a multiple of this have no scalar remainder.
+
+
+class Points(NamedTuple):
+    """Rows as a metric sees them. A row is a column here, so that loops over rows vectorise."""
+
+    coordinates: Floats  # features x rows
+    codes: Integers  # text columns x rows
+    level_lengths: Floats  # text columns x rows
+
+
+@kernel()
+def _decay(r: np.float32) -> np.float32:
+    """exp(-r), as a power of two times a polynomial. Unlike the C library's, it vectorises."""
+    exponent = -_LOG2_E * (r if r < _FARTHEST else _FARTHEST)
+    whole = np.floor(exponent + _HALF)
+    x = exponent - whole
+    power_of_two = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+    return power_of_two * (_ONE + x * (_C1 + x * (_C2 + x * (_C3 + x * (_C4 + x * (_C5 + x * _C6))))))
+
+
+@kernel()
+def _row_length(i: int, n_columns: int, lower: bool) -> int:
+    return min(n_columns, (i // _STRIDE + 1) * _STRIDE) if lower else n_columns
+
+
+@kernel()
+def _part(difference: np.float32, manhattan: bool) -> np.float32:
+    return abs(difference) if manhattan else difference * difference
+
+
+@kernel()
+def distances(rows: Points, centres: Points, manhattan: bool, lower: bool) -> Floats:
+    """Rows x centres."""
+    A, B = rows.coordinates, centres.coordinates
+    result = np.empty((A.shape[1], B.shape[1]), np.float32)
+    n_in_fours = len(A) // 4 * 4  # Four features a pass, since storing the sums costs more than computing them.
+    for i in range(len(result)):
+        total, length = result[i], _row_length(i, B.shape[1], lower)
+        total[:length] = 0
+        for j in range(0, n_in_fours, 4):
+            a0, a1, a2, a3 = A[j, i], A[j + 1, i], A[j + 2, i], A[j + 3, i]
+            b0, b1, b2, b3 = B[j], B[j + 1], B[j + 2], B[j + 3]
+            for k in range(length):
+                first = _part(a0 - b0[k], manhattan) + _part(a1 - b1[k], manhattan)
+                total[k] += first + _part(a2 - b2[k], manhattan) + _part(a3 - b3[k], manhattan)
+        for j in range(n_in_fours, len(A)):
+            a0, b0 = A[j, i], B[j]
+            for k in range(length):
+                total[k] += _part(a0 - b0[k], manhattan)
+        for j in range(len(rows.codes)):
+            code, own = rows.codes[j, i], rows.level_lengths[j, i]
+            codes, lengths = centres.codes[j], centres.level_lengths[j]
+            for k in range(length):
+                total[k] += (own + lengths[k]) * np.float32(codes[k] != code)
+    return result
+
+
+@kernel()
+def _output_and_slope(r: np.float32, manhattan: bool) -> tuple[np.float32, np.float32]:
+    """The slope is minus the output's derivative in r."""
+    if manhattan:
+        return _decay(r), _decay(r)
+    root = np.sqrt(r)
+    return (_ONE + root) * _decay(root), _HALF * _decay(root)
+
+
+@kernel()
+def add_outputs(distance: Floats, manhattan: bool, amplitude: np.float32, lower: bool, outputs: Floats) -> None:
+    for i in range(len(distance)):
+        r, total, length = distance[i], outputs[i], _row_length(i, distance.shape[1], lower)
+        if manhattan:  # Each loop vectorises only without the other's branch.
+            for k in range(length):
+                total[k] += amplitude * _output_and_slope(r[k], True)[0]
+        else:
+            for k in range(length):
+                total[k] += amplitude * _output_and_slope(r[k], False)[0]
+
+
+@kernel(reorder_sums=True)
+def _pulls(r: Floats, weights: Floats, n_pairs: int, manhattan: bool, pulls: Floats) -> np.float32:
+    """Fill `pulls` with weight x slope, and zeros past the pairs. Returns the sum of weight x output."""
+    total = _ZERO
+    if manhattan:
+        for k in range(len(pulls)):
+            output, slope = _output_and_slope(r[k], True)
+            weight = weights[k] if k < n_pairs else _ZERO
+            pulls[k], total = weight * slope, total + weight * output
+    else:
+        for k in range(len(pulls)):
+            output, slope = _output_and_slope(r[k], False)
+            weight = weights[k] if k < n_pairs else _ZERO
+            pulls[k], total = weight * slope, total + weight * output
+    return total
+
+
+@kernel(reorder_sums=True)
+def gradients(points: Points, distance: Floats, weights: Floats, manhattan: bool) -> tuple[float, Floats, Floats]:
+    """The sum over pairs i > k of weights[i, k] x output[i, k], and its gradients in the coordinates and lengths."""
+    A, n_rows = points.coordinates, len(distance)
+    total, in_coordinates, in_lengths = 0.0, np.zeros_like(A), np.zeros_like(points.level_lengths)
+    buffer = np.empty(n_rows, np.float32)
+    for i in range(n_rows):
+        pulls = buffer[: _row_length(i, n_rows, True)]
+        total += _pulls(distance[i], weights[i], i, manhattan, pulls)
+        for j in range(len(A)):
+            a, others, gradient, own = A[j, i], A[j], in_coordinates[j], _ZERO
+            if manhattan:
+                for k in range(len(pulls)):
+                    force = (pulls[k] if a > others[k] else _ZERO) - (pulls[k] if a < others[k] else _ZERO)
+                    gradient[k], own = gradient[k] + force, own + force
+            else:
+                for k in range(len(pulls)):
+                    force = (pulls[k] + pulls[k]) * (a - others[k])
+                    gradient[k], own = gradient[k] + force, own + force
+            gradient[i] -= own
+        for j in range(len(points.codes)):
+            code, codes, gradient, own = points.codes[j, i], points.codes[j], in_lengths[j], _ZERO
+            for k in range(len(pulls)):
+                force = pulls[k] * np.float32(codes[k] != code)
+                gradient[k], own = gradient[k] - force, own + force
+            gradient[i] -= own
+    return total, in_coordinates, in_lengths
+
+
+@kernel(reorder_sums=True)
+def weighted_sums(outputs: Floats, coef: Floats) -> np.ndarray:
+    """outputs @ coef.T, summed in double precision, and for each row in the same order whatever the other rows."""
+    sums = np.empty((len(outputs), len(coef)))
+    for i in range(len(outputs)):
+        for t in range(len(coef)):
+            row, weights, total = outputs[i], coef[t], 0.0
+            for k in range(len(row)):
+                total += np.float64(row[k]) * np.float64(weights[k])
+            sums[i, t] = total
+    return sums

@@ -1,0 +1,172 @@
+"""The kernel members' numerics, against dense double-precision formulas and finite differences."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+
+from elmlab.auto.cholesky import invert_factor, solve, to_inverse
+from elmlab.auto.experts import fit_expert, join_experts, predict_experts
+from elmlab.auto.features import BINS, Rows
+from elmlab.auto.likelihood import Block, likelihood_gradient
+from elmlab.auto.metric import JITTER, Noise, hidden_outputs
+from elmlab.auto.parameters import _PRIOR_SPREADS, FreeMetric
+from elmlab.auto.partition import find_leaves, grow_tree
+from elmlab.auto.recipe import Recipe
+
+N_FEATURES, N_LEVELS = 6, 30
+
+
+def some_rows(n_rows, rng):
+    positions = rng.uniform(0, BINS, (n_rows, N_FEATURES)).astype(np.float32)
+    positions[0] = BINS  # the top of the range
+    return Rows(positions, rng.integers([4, N_LEVELS], size=(n_rows, 2), dtype=np.int32))
+
+
+def free_metrics(rng):
+    lengths = rng.uniform(0.05, 0.2, (N_FEATURES, BINS))
+    free = [FreeMetric(unit, lengths, 2, Recipe()) for unit in ("manhattan", "matern")]
+    for metric in free:
+        for values in metric.parameters.values():
+            values += 0.2 * rng.normal(size=values.shape)
+    return free
+
+
+def dense_outputs(metrics, rows, centres):
+    """With each level as a scaled indicator."""
+
+    def embedded(metric, rows):
+        knots = np.pad(metric["bin_lengths"].cumsum(axis=1), ((0, 0), (1, 0)))
+        X = np.column_stack(
+            [np.interp(x, np.arange(BINS + 1), k) for x, k in zip(rows.positions.T, knots, strict=True)]
+        )
+        lengths = metric["level_lengths"][:, np.minimum(np.arange(N_LEVELS), BINS - 1)].astype(float)
+        if metric["unit"] == "matern":
+            X, lengths = X @ metric["mixing"].T, np.sqrt(lengths)
+        return np.hstack([X, *(np.diag(own)[codes] for own, codes in zip(lengths, rows.codes.T, strict=True))])
+
+    total = 0
+    for metric in metrics:
+        is_matern = metric["unit"] == "matern"
+        r = cdist(embedded(metric, rows), embedded(metric, centres), "euclidean" if is_matern else "cityblock")
+        total += metric["amplitude"] * (1 + is_matern * r) * np.exp(-r)
+    return total
+
+
+def dense_covariance(metrics, noise, rows, weights, groups):
+    ridges = noise.own / weights + JITTER * sum(metric["amplitude"] for metric in metrics)
+    return dense_outputs(metrics, rows, rows) + np.diag(ridges) + noise.shared * (groups[:, None] == groups)
+
+
+@pytest.mark.parametrize("n_rows", [1, 40, 41, 177])
+def test_the_inverse_factor_matches_lapack_and_reads_only_the_lower_triangle(n_rows):
+    rng = np.random.default_rng(0)
+    A, y = rng.normal(size=(n_rows, 2 * n_rows)), rng.normal(size=(2, n_rows)).astype(np.float32)
+    C = A @ A.T / n_rows + np.eye(n_rows)
+    factor = np.where(np.tri(n_rows), C, np.nan).astype(np.float32)
+    assert invert_factor(factor)
+    assert_allclose(np.tril(factor), np.linalg.inv(np.linalg.cholesky(C)), atol=1e-6)
+    solutions, diagonal = solve(factor, y)
+    assert_allclose(solutions, np.linalg.solve(C, y.T).T, atol=1e-5)
+    assert_allclose(diagonal, np.linalg.inv(C).diagonal(), rtol=1e-5)
+    to_inverse(factor)
+    assert_allclose(np.tril(factor), np.tril(np.linalg.inv(C)), atol=1e-6)
+
+
+@pytest.mark.parametrize("row", [0, 99])
+def test_an_indefinite_matrix_is_reported(row):
+    matrix = np.eye(100, dtype=np.float32)
+    matrix[row, row] = -1
+    assert not invert_factor(matrix)
+
+
+def test_hidden_outputs_match_the_formula():
+    rng = np.random.default_rng(0)
+    metrics, rows, centres = [free.metric() for free in free_metrics(rng)], some_rows(21, rng), some_rows(75, rng)
+    assert_allclose(hidden_outputs(metrics, rows, centres), dense_outputs(metrics, rows, centres), rtol=1e-5)
+
+
+@pytest.mark.parametrize("shared", [0, 0.3])
+def test_the_gradient_in_every_parameter_matches_finite_differences(shared):
+    rng, n_rows, prior_share = np.random.default_rng(1), 70, 0.4
+    free, noise = free_metrics(rng), Noise(0.2, shared)
+    y = rng.normal(size=n_rows).astype(np.float32)
+    block = Block(some_rows(n_rows, rng), y, rng.uniform(0.5, 2, n_rows), rng.integers(20, size=n_rows))
+
+    def objective(noise=noise):
+        C = dense_covariance([f.metric() for f in free], noise, block.rows, block.weights, block.groups)
+        priors = sum(
+            np.sum(np.square((values - (values.mean() if name == "scales" else 0)) / _PRIOR_SPREADS[name]))
+            for f in free
+            for name, values in f.parameters.items()
+        )
+        return n_rows * np.log(y @ np.linalg.solve(C, y)) + np.linalg.slogdet(C)[1] + prior_share * priors
+
+    in_metrics, in_noise = likelihood_gradient([f.metric() for f in free], noise, block)
+    step = 1e-3
+    for metric, in_metric in zip(free, in_metrics, strict=True):
+        gradient = metric.gradient(metric.metric(), in_metric, prior_share)
+        for name, values in metric.parameters.items():
+            for _ in range(3):
+                direction = rng.normal(size=values.shape)
+                metric.parameters[name] = values + step * direction
+                above = objective()
+                metric.parameters[name] = values - step * direction
+                slope = (above - objective()) / (2 * step)
+                metric.parameters[name] = values
+                assert np.sum(gradient[name] * direction) == pytest.approx(slope, rel=2e-3, abs=2e-3), name
+    for name in ("own", "shared") if shared else ("own",):
+        above, below = (objective(noise._replace(**{name: getattr(noise, name) + h})) for h in (1e-5, -1e-5))
+        assert getattr(in_noise, name) == pytest.approx((above - below) / 2e-5, rel=1e-3)
+
+
+@pytest.mark.parametrize("n_groups", [None, 17])
+def test_an_experts_residuals_are_those_of_refitting_without_each_group(n_groups):
+    rng, n_rows = np.random.default_rng(2), 60
+    metrics, rows = [free.metric() for free in free_metrics(rng)], some_rows(n_rows, rng)
+    Y, weights = rng.normal(size=(2, n_rows)).astype(np.float32), rng.uniform(0.5, 2, n_rows)
+    groups = rng.integers(n_groups, size=n_rows) if n_groups else np.arange(n_rows)
+    noise = Noise(0.1, 0.3 if n_groups else 0)
+    expert, C = (
+        fit_expert(metrics, noise, rows, Y, weights, groups),
+        dense_covariance(metrics, noise, rows, weights, groups),
+    )
+    assert_allclose(expert.coef, np.linalg.solve(C, Y.T).T, atol=1e-3)
+    for out in (groups == group for group in np.unique(groups)):
+        predictions = C[np.ix_(out, ~out)] @ np.linalg.solve(C[np.ix_(~out, ~out)], Y.T[~out])
+        assert_allclose(expert.residuals.T[out], Y.T[out] - predictions, atol=1e-3)
+
+
+def test_an_expert_on_identical_rows_without_noise_is_still_solved():
+    rng, n_rows = np.random.default_rng(0), 1500
+    rows, y = some_rows(1, rng).take(np.zeros(n_rows, int)), rng.normal(size=(1, n_rows)).astype(np.float32)
+    metrics = [free.metric() for free in free_metrics(rng)]
+    expert = fit_expert(metrics, Noise(0, 0), rows, y, np.ones(n_rows), np.arange(n_rows))
+    assert np.corrcoef(expert.residuals[0], y[0])[0, 1] > 0.9
+
+
+def test_a_new_row_is_predicted_by_the_exact_expert_of_its_leaf():
+    rng, n_rows, noise = np.random.default_rng(3), 200, Noise(0.1, 0)
+    metrics, rows, new = [free.metric() for free in free_metrics(rng)], some_rows(n_rows, rng), some_rows(600, rng)
+    y, ones, groups = rng.normal(size=(1, n_rows)).astype(np.float32), np.ones(n_rows), np.arange(n_rows)
+    tree, leaves = grow_tree(rows.positions, 60, rng)
+    experts = [fit_expert(metrics, noise, rows.take(leaf), y[:, leaf], ones[leaf], groups[leaf]) for leaf in leaves]
+    partition, residuals = join_experts(tree, leaves, experts)
+    predictions, found = predict_experts(partition, metrics, rows, new, new.positions), find_leaves(tree, new.positions)
+    assert len(leaves) >= 4
+    for number, leaf in enumerate(leaves):
+        coef = np.linalg.solve(dense_covariance(metrics, noise, rows.take(leaf), ones[leaf], leaf), y[0, leaf])
+        expected = dense_outputs(metrics, new.take(found == number), rows.take(leaf)) @ coef
+        assert_allclose(predictions[found == number, 0], expected, atol=1e-3)
+        assert_array_equal(residuals[:, leaf], experts[number].residuals)
+
+
+@pytest.mark.parametrize("n_values", [1, 2, 3, 1000])
+def test_leaves_are_small_share_out_the_rows_and_are_found_again(n_values):
+    rng = np.random.default_rng(0)
+    layout = rng.integers(n_values, size=(3000, 5)).astype(np.float32)
+    tree, leaves = grow_tree(layout, 150, rng)
+    assert min(map(len, leaves)) > 0 and max(map(len, leaves)) <= 150
+    assert_array_equal(np.sort(np.concatenate(leaves)), np.arange(3000))
+    if n_values > 1:  # Otherwise all rows tie, and any leaf will do.
+        assert all((find_leaves(tree, layout[leaf]) == number).all() for number, leaf in enumerate(leaves))
