@@ -182,8 +182,6 @@ def test_limits(read, monkeypatch):
             archive.writestr(name, source.read(name).replace(b'r="D5"', b'r="ZZ999999"'))
     with pytest.raises(InputError, match="limit of 50,000,000 cells"):
         read(far_cell.getvalue())
-    with pytest.raises(InputError, match="'code' has 6,000 categories"):
-        read("code,price\n" + "".join(f"c{i // 2},{i}\n" for i in range(12_000)))
     with pytest.raises(InputError, match="line longer"):
         read(gzip.compress(b"0" * (5 << 20)))
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2000)

@@ -12,8 +12,9 @@ import yaml
 from pandas.testing import assert_frame_equal
 
 from elmlab.common.files import atomic
+from elmlab.data.sources import in_mirror
 
-from jobs import run_study, without_times
+from jobs import planned, run_study, without_times
 from workflows import snakemake, snakemake_command
 
 CONFIG = """
@@ -66,4 +67,14 @@ def test_a_full_disk_leaves_the_old_file_and_no_other(tmp_path):
 
 def test_the_download_target_fetches_everything(tmp_path, mirror):
     snakemake(tmp_path, "download", "--cores", "2", "--config", f"mirror={mirror}")
-    assert len(list(tmp_path.glob("data/raw/*"))) == 16 and not list(tmp_path.glob("results/*/runs.csv"))
+    assert len(list(tmp_path.glob("data/raw/*"))) == 33 and not list(tmp_path.glob("results/*/runs.csv"))
+
+
+def test_a_mirror_of_the_default_studies_is_enough_to_download(in_tmp_path, mirror):
+    needed = planned({"mirror": str(mirror)}).downloads
+    (in_tmp_path / "few").mkdir()
+    for source in needed.values():
+        for path in (path for copy in source.copies for path in in_mirror(copy, str(mirror))):
+            shutil.copy(path, "few")
+    build = planned({"mirror": "few"}, "download", rule_names=["download"])
+    assert build.downloads == needed and "The study wide lacks files" in build.closing_message()

@@ -60,6 +60,7 @@ $defs:
         else: {enum: [all]}
       group: {$ref: "#/$defs/column"}
       order_by: {$ref: "#/$defs/column"}
+      distinct_rows: {type: boolean}
       sheet: {$ref: "#/$defs/column"}
       delimiter: {type: string}
       decimal: {enum: [".", ","]}
@@ -102,6 +103,13 @@ $defs:
         additionalProperties: {$ref: "#/$defs/method"}
       n_hidden: {$ref: "#/$defs/widths"}
       repetitions: {$ref: "#/$defs/repetitions"}
+      large_tables:
+        type: [object, "null"]
+        additionalProperties: false
+        required: [rows, repetitions]
+        properties:
+          rows: {$ref: "#/$defs/count"}
+          repetitions: {$ref: "#/$defs/repetitions"}
       seed: {type: integer, minimum: 0}
       split:
         if: {type: array}

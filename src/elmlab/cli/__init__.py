@@ -141,6 +141,8 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
 
 @elmlab.command(cls=_ListCommand)
 @_columns
+@click.option("--group", metavar="COLUMN", help="Fit for new values of this column, such as new patients.")
+@click.option("--order-by", metavar="COLUMN", help="Calibrate the intervals on rows that are later in this column.")
 @click.option("--model", type=_PATH, required=True, help="The file to write.")
 @click.option("--method", default="auto_elm", show_default=True, metavar="NAME")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")

@@ -40,7 +40,7 @@ def fit(source: Source, method_name: str, model_path: Path, seed: int) -> None:
     warn(dataset.table.warnings)
     with warnings.catch_warnings(record=True) as caught:
         try:
-            model = TableModel.fit(dataset, file, method, seed, source.reading)
+            model = TableModel.fit(dataset, file, method, seed, source.reading, verbose=sys.stderr.isatty())
         except ValueError as error:
             raise InputError(str(error)) from error
     warn(warning.message for warning in caught)

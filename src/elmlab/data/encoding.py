@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from elmlab.common.errors import InputError, nearest
-from elmlab.data import dates, numbers
+from elmlab.data import dates, limits, numbers
 from elmlab.data.cells import is_mark
 from elmlab.data.table import Column, Table
 
 BLANK = ""  # the category of missing text
+_UNSEEN = "\0"  # No cell is read as this.
 _MOST_LEVELS = 20
 _EXACT_UP_TO = 2**53
 
@@ -85,6 +87,17 @@ def encoded_width(column: Column) -> int:
     return _learn(column).width if column.kind == "text" or np.isnan(column.values).any() else 1
 
 
+def check_matrix_size(n_rows: int, widths: Mapping[str, int]) -> None:
+    """For the inputs' encoded widths, before the matrix is made."""
+    n_encoded, widest = sum(widths.values()), max(widths, key=widths.__getitem__)
+    if n_encoded > limits.MAX_COLUMNS or n_encoded * n_rows > limits.MAX_ENCODED_VALUES:
+        raise InputError(
+            f"its {n_rows:,} rows encode to {n_encoded:,} columns, past the limit of {limits.MAX_COLUMNS:,} "
+            f"columns or {limits.MAX_ENCODED_VALUES:,} values. {widest!r} has {widths[widest]:,} categories; "
+            "leave it out with --drop, or use only methods that take text, such as auto_elm."
+        )
+
+
 def _learn(column: Column) -> ColumnEncoding:
     gaps = np.isnan(column.values)
     if column.kind == "text":
@@ -120,4 +133,17 @@ def check_category_codes(table: Table, inputs: list[str], category_codes: Mappin
 
 
 def encode(table: Table, encodings: list[ColumnEncoding]) -> np.ndarray:
+    check_matrix_size(len(table), {encoding.name: encoding.width for encoding in encodings})
     return np.hstack([encoding.encode(table[encoding.name]) for encoding in encodings], dtype=np.float64)
+
+
+def as_frame(table: Table, encodings: list[ColumnEncoding]) -> Any:
+    """A DataFrame for a method that takes text. Categories are spelled as in training, and all new ones are one."""
+    columns = []
+    for encoding in encodings:
+        column = table[encoding.name]
+        if encoding.kind == "text":
+            categories = [*encoding.categories, _UNSEEN]
+            column = Column(column.name, "text", encoding.positions(column) % len(categories), categories)
+        columns.append(column)
+    return Table(columns, table.row_numbers).to_frame([encoding.name for encoding in encodings])

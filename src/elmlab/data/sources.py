@@ -40,6 +40,7 @@ class Source:
     drop: Sequence[ColumnName] = ()
     group: ColumnName | None = None
     order_by: ColumnName | None = None
+    distinct_rows: bool | None = None
     rename: Mapping[str, str] = field(default_factory=dict)
     column_names: Sequence[str] = ()
     rows: int | None = None

@@ -6,9 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.common.errors import InputError, naming
-from elmlab.data import limits
 from elmlab.data.audit import audit, is_label, is_row_name
-from elmlab.data.encoding import encoded_width
 from elmlab.data.generated import generate
 from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source, raw_path
@@ -46,6 +44,8 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
             kinds[roles["group"]] = "text"
 
         table = _usable_rows(file.table(kinds, need_values=[roles[r] for r in roles if r != "group"]), roles)
+        if source.distinct_rows:
+            table = _distinct_rows(table)
         inputs = _usable_inputs(table, [name for name in table.names if name not in roles.values()], file.has_names)
         table.warnings.extend(audit(table, roles["target"], inputs))
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
@@ -74,8 +74,14 @@ def _usable_rows(table: Table, roles: dict[str, str]) -> Table:
     return table
 
 
+def _distinct_rows(table: Table) -> Table:
+    """The first of each set of rows that agree in every column that was not dropped."""
+    values = np.nan_to_num([column.values for column in table.columns], nan=np.inf)
+    return table.take(np.sort(np.unique(values, axis=1, return_index=True)[1]))
+
+
 def _usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:
-    widths = {}
+    usable = []
     for name in names:
         column = table[name]
         if np.isnan(column.values).all():
@@ -85,16 +91,9 @@ def _usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str
         elif is_label(column):
             table.warnings.append(f"The input {name!r} is text that hardly repeats, like a row id, and was left out.")
         else:
-            widths[name] = encoded_width(column)
-    if not widths:
+            usable.append(name)
+    if not usable:
         raise InputError(
             " ".join(["no column is left as an input; check --drop and --delimiter.", *table.warnings[-2:]])
         )
-    n_encoded, widest = sum(widths.values()), max(widths, key=widths.__getitem__)
-    if n_encoded > limits.MAX_COLUMNS or n_encoded * len(table) > limits.MAX_ENCODED_VALUES:
-        raise InputError(
-            f"its {len(table):,} rows encode to {n_encoded:,} columns, past the limit of {limits.MAX_COLUMNS:,} "
-            f"columns or {limits.MAX_ENCODED_VALUES:,} values. {widest!r} has {widths[widest]:,} categories; "
-            "leave it out with --drop."
-        )
-    return list(widths)
+    return usable

@@ -1,6 +1,7 @@
 """A model for a table: the encoding of its columns and a fitted estimator, and the file that keeps them."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,14 @@ from elmlab.common.errors import InputError, naming
 from elmlab.common.mappings import from_keys
 from elmlab.data.cells import is_mark
 from elmlab.data.columns import Conventions
-from elmlab.data.encoding import BLANK, ColumnEncoding, encode, learn_encoding
+from elmlab.data.encoding import BLANK, ColumnEncoding, as_frame, encode, learn_encoding
 from elmlab.data.options import ReadOptions
 from elmlab.data.reading import TableFile
 from elmlab.data.table import Column, Dataset, Table
 from elmlab.study import traits
 from elmlab.study.blueprint import AUTOMATIC
 from elmlab.study.methods import Method
+from elmlab.study.samples import Part
 
 _BLOCK_VALUES = 1 << 22
 
@@ -40,6 +42,8 @@ def _is_state(name: str) -> bool:
 
 def _pack(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
     """As JSON, in which {"array": name} stands for an array that has been moved to `arrays`."""
+    if isinstance(value, np.ndarray) and value.dtype == object:  # the names of the columns
+        value = value.astype(str)
     if isinstance(value, np.ndarray):
         arrays[name] = value
         return {"array": name}
@@ -68,6 +72,15 @@ def _surprises(encoding: ColumnEncoding, column: Column) -> Iterator[str]:
         )
 
 
+@contextmanager
+def _showing_progress(estimator: Any, wanted: bool) -> Iterator[None]:
+    """For the fit alone: the model file keeps the arguments as they were given."""
+    given = {name: value for name, value in estimator.get_params().items() if name == "verbose" and wanted}
+    estimator.set_params(**dict.fromkeys(given, True))
+    yield
+    estimator.set_params(**given)
+
+
 @dataclass(frozen=True)
 class TableModel:
     estimator: Any
@@ -75,9 +88,12 @@ class TableModel:
     encodings: list[ColumnEncoding]
     file_columns: list[str]  # of the training file, to place the columns of a file without a header
     reading: dict[str, Any]  # its decimal mark, order of dates and marks for missing
+    takes_table: bool = False  # The estimator gets a DataFrame, not a matrix.
 
     @classmethod
-    def fit(cls, dataset: Dataset, file: TableFile, method: Method, seed: int, options: ReadOptions) -> "TableModel":
+    def fit(
+        cls, dataset: Dataset, file: TableFile, method: Method, seed: int, options: ReadOptions, verbose: bool = False
+    ) -> "TableModel":
         blueprint = method.blueprint
         method.check_import()
         if blueprint.factory not in _storable_classes().values():
@@ -85,10 +101,14 @@ class TableModel:
         width = AUTOMATIC if traits.takes_width(blueprint) and traits.has_automatic_width(blueprint) else None
         method.check(width)
         encodings = learn_encoding(dataset.table, dataset.inputs)
-        X, y = encode(dataset.table, encodings), dataset.table[dataset.target].values
-        estimator = blueprint.for_rows(X, y, seed, width).fit(X, y)
+        takes_table = method.takes_table(width)
+        X = as_frame(dataset.table, encodings) if takes_table else encode(dataset.table, encodings)
+        rows = Part.of(dataset, X, dataset.table[dataset.target].values)
+        estimator = blueprint.for_rows(X, rows.y, seed, width)
+        with _showing_progress(estimator, verbose):
+            estimator.fit(X, rows.y, **traits.fit_arguments(estimator, rows))
         marks = {"missing": list(options.missing), "not_missing": list(options.not_missing)}
-        return cls(estimator, dataset.target, encodings, file.names, asdict(file.conventions) | marks)
+        return cls(estimator, dataset.target, encodings, file.names, asdict(file.conventions) | marks, takes_table)
 
     def save(self, path: Path) -> None:
         arrays: dict[str, np.ndarray] = {}
@@ -101,6 +121,7 @@ class TableModel:
             "encodings": [asdict(encoding) for encoding in self.encodings],
             "file_columns": self.file_columns,
             "reading": self.reading,
+            "takes_table": self.takes_table,
         }
         write_archive(path, "model", header, arrays)
 
@@ -111,18 +132,25 @@ class TableModel:
             if not (estimator_class := _storable_classes().get(header["estimator"])):
                 raise _not_storable(header["estimator"])
             estimator = estimator_class(**header["arguments"])
-            vars(estimator).update({k: _unpack(v, arrays) for k, v in header["state"].items() if _is_state(k)})
+            state = {name: _unpack(value, arrays) for name, value in header["state"].items() if _is_state(name)}
+            estimator.__setstate__(vars(estimator) | state)  # as from a pickle, so that an older state is migrated
             encodings = [ColumnEncoding(**encoding) for encoding in header["encodings"]]
-            if not np.isfinite(estimator.predict(np.zeros((1, sum(e.width for e in encodings))))).all():
-                raise ValueError("it predicts NaN")
             reading = dict(header["reading"])
             if header["format_version"] == 1:  # It may have learned -999.0 as a value, beside the mark -999.
                 reading |= {"missing": [], "missing_as_spelled": reading["missing"]}
-            return cls(estimator, header["target"], encodings, list(header["file_columns"]), reading)
+            takes_table = bool(header.get("takes_table"))
+            model = cls(estimator, header["target"], encodings, list(header["file_columns"]), reading, takes_table)
+            model._try_one_row()
+            return model
         except (KeyError, ValueError, TypeError, AttributeError, IndexError) as error:
             raise InputError(
                 f"{path} is damaged ({error!r}). Restore it from a copy, or fit the model again."
             ) from error
+
+    def _try_one_row(self) -> None:
+        columns = [Column(e.name, e.kind, np.zeros(1), e.categories[:1]) for e in self.encodings]
+        if not np.isfinite(self.estimator.predict(next(self.encoded_blocks(Table(columns, np.ones(1)))))).all():
+            raise ValueError("it predicts NaN")
 
     def read_inputs(self, path: Path, options: ReadOptions) -> Table:
         """A row for each of the file's rows."""
@@ -147,8 +175,11 @@ class TableModel:
         table.warnings.extend(w for encoding in self.encodings for w in _surprises(encoding, table[encoding.name]))
         return table
 
-    def encoded_blocks(self, table: Table) -> Iterator[np.ndarray]:
+    def encoded_blocks(self, table: Table) -> Iterator[Any]:
         """In blocks of rows, since a column of many categories makes a small file a large matrix."""
+        if self.takes_table:
+            yield as_frame(table, self.encodings)
+            return
         step = max(1, _BLOCK_VALUES // sum(encoding.width for encoding in self.encodings))
         for start in range(0, len(table), step):
             yield encode(table.take(slice(start, start + step)), self.encodings)

@@ -67,6 +67,7 @@ class Build:
         self.table_caches: dict[str, TableCache] = {
             t.cache.path: t.cache for plan in plans for t in plan.tables.values()
         }
+        self._not_downloaded: list[str] = []
         self.downloads = self._downloads(config, everything="download" in targets)
 
     def _missing_data(self, plan: StudyPlan) -> str | None:
@@ -76,12 +77,14 @@ class Build:
 
     def _downloads(self, config: Config, everything: bool) -> dict[str, Source]:
         sources = [table.source for table in self.table_caches.values()]
-        if everything:
-            sources += [source for study in config.studies.values() for source in study.datasets.values()]
-        downloads = {raw_path(source): source for source in sources if source.url}
-        if everything and (missing := [s for s in downloads.values() if not is_obtainable(s, self.mirror)]):
-            raise InputError(f"Not everything can be downloaded. {supply_advice(missing, self.mirror)}")
-        return downloads
+        for name, study in config.studies.items() if everything else ():
+            missing = [source for source in study.datasets.values() if not is_obtainable(source, self.mirror)]
+            if missing and (name in config.default_studies or name in self.plans):
+                raise InputError(f"Not everything can be downloaded. {supply_advice(missing, self.mirror)}")
+            if missing:
+                self._not_downloaded.append(f"The study {name} lacks files. {supply_advice(missing, self.mirror)}")
+            sources += [source for source in study.datasets.values() if source not in missing]
+        return {raw_path(source): source for source in sources if source.url}
 
     @cached_property
     def report_contents(self) -> str:
@@ -122,7 +125,8 @@ class Build:
     def closing_message(self) -> str:
         datasets = [facts for plan in self.plans.values() for facts in plan.description.datasets.values()]
         lines = [f"Warning: {warning}" for facts in datasets for warning in facts.warnings]
-        return "\n".join(lines + [f"The study {name} was left out. {advice}" for name, advice in self.left_out.items()])
+        lines += [f"The study {name} was left out. {advice}" for name, advice in self.left_out.items()]
+        return "\n".join(lines + self._not_downloaded)
 
 
 def _read_targets(

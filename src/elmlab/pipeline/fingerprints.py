@@ -92,13 +92,15 @@ def _files_and_packages(path: str) -> tuple[dict[str, str], set[str]]:
 
 def imported_packages(path: str) -> set[str]:
     """The installed packages, but for elmlab, that the code behind an import path names."""
-    return _files_and_packages(path)[1] - {"elmlab"}
+    wrapped = getattr(imported(path), "_package", "elmlab")
+    return (_files_and_packages(path)[1] | {wrapped}) - {"elmlab"}
 
 
 def estimator_digest(path: str) -> str:
     """Of the code behind an import path: its source files, and the versions of the packages that they import."""
     if split_path(path)[0].split(".")[0] == "elmlab":
-        return code_digest(imported(path).__module__)
+        code, extra = code_digest(imported(path).__module__), getattr(imported(path), "_package", None)
+        return digest(code, _installed_versions(extra)) if extra else code
     checksums, packages = _files_and_packages(path)
     ours = code_digest(*_OUR_ESTIMATORS) if "elmlab" in packages else None
     return digest(checksums, ours, {package: _installed_versions(package) for package in packages - {"elmlab"}})

@@ -106,7 +106,10 @@ class StudyPlan:
 
     def add_blocks(self, whole: Job, upstream: Sequence[PlannedJob] = ()) -> list[PlannedJob]:
         """Cut a job's repetitions into blocks. Each reads the table, or the `upstream` blocks of its repetitions."""
-        cost = whole.cost(self.tables[whole.dataset].shape)
+        table, as_table = self.tables[whole.dataset], getattr(whole, "as_table", False)
+        if not as_table:
+            table.check_matrix()
+        cost = whole.cost(table.typed_shape if as_table else table.shape)
         size = self._block_size or cost.block_size
         check_jobs(self.study.key(), len(self.jobs) + math.ceil(whole.stop / size))
         blocks, by_start = [], {planned.job.start: planned.path for planned in upstream}
@@ -133,7 +136,7 @@ class StudyPlan:
         shared: dict[str, Any] = {
             "dataset": dataset,
             "protocol": self.study.protocol(dataset, arm.split),
-            "stop": self.study.repetitions,
+            "stop": self.study.repetitions_for(self.tables[dataset].shape.rows),
             "architecture": _architecture(width or blueprint.arguments.get("n_hidden")),
             "save_predictions": self.study.save_predictions,
         }

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from elmlab.common.errors import InputError, config_error, naming
 from elmlab.common.files import digest, file_sha256
 from elmlab.data import limits
-from elmlab.data.encoding import check_category_codes, encoded_width
+from elmlab.data.encoding import check_category_codes, check_matrix_size, encoded_width
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.standardize import standardize
 from elmlab.data.table import Dataset
@@ -71,7 +71,17 @@ class TableCache:
 @dataclass(frozen=True)
 class PlannedTable:
     cache: TableCache
-    shape: Shape
+    shape: Shape  # of the matrix
+    widths: Mapping[str, int] = field(default_factory=dict)  # of the inputs in it, if the table has been read
+
+    @property
+    def typed_shape(self) -> Shape:
+        return Shape(self.shape.rows, len(self.widths) or self.shape.inputs)
+
+    def check_matrix(self) -> None:
+        if self.widths:
+            with naming(self.cache.source.path):
+                check_matrix_size(self.shape.rows, self.widths)
 
 
 def plan_table(name: str, source: Source, category_codes: Mapping[str, list[str]]) -> PlannedTable:
@@ -89,5 +99,5 @@ def plan_table(name: str, source: Source, category_codes: Mapping[str, list[str]
     except InputError as error:
         raise config_error(["datasets", name], str(error)) from error
     cache.keep_draft(dataset)
-    n_encoded = sum(encoded_width(dataset.table[column]) for column in dataset.inputs)
-    return PlannedTable(cache, Shape(len(dataset.table), n_encoded))
+    widths = {column: encoded_width(dataset.table[column]) for column in dataset.inputs}
+    return PlannedTable(cache, Shape(len(dataset.table), sum(widths.values())), widths)

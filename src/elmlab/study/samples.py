@@ -24,13 +24,22 @@ class Part:
     y: Array
     groups: np.ndarray | None
     row_numbers: np.ndarray  # in the source file
+    order: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset, X: Any, y: Array) -> "Part":
+        """All of the data set's rows."""
+        groups = group_numbers(dataset) if dataset.group else None
+        order = dataset.table[dataset.order_by].values if dataset.order_by else None
+        return cls(X, y, groups, dataset.table.row_numbers, order)
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: np.ndarray) -> "Part":
         X = self.X[rows] if isinstance(self.X, np.ndarray) else self.X.iloc[rows].reset_index(drop=True)
-        return Part(X, self.y[rows], None if self.groups is None else self.groups[rows], self.row_numbers[rows])
+        groups, order = (None if values is None else values[rows] for values in (self.groups, self.order))
+        return Part(X, self.y[rows], groups, self.row_numbers[rows], order)
 
     def copy(self) -> "Part":
         return self.take(np.arange(len(self)))
@@ -56,7 +65,6 @@ class Sampler:
             if len(dataset.table) < MIN_ROWS:
                 raise InputError(f"complete_rows leaves {name} only {len(dataset.table)} rows; turn it off.")
         self._dataset = dataset
-        self._groups = group_numbers(dataset) if dataset.group else None
 
     def sample(self, repetition: int) -> Sample:
         protocol = self._protocol
@@ -83,7 +91,7 @@ class Sampler:
         reported_unit = 1.0 if self._protocol.error_units == "target" else scaled_unit
         error_unit = unit / reported_unit
         units = Units(offset, unit, error_unit, range_unit=float(1 / (np.ptp(y) or np.nan)))
-        return Part(X, y, self._groups, table.row_numbers), units
+        return Part.of(self._dataset, X, y), units
 
     def _learn_scaling(self, values: Array) -> Scaling:
         if self._protocol.scaling == "none":

@@ -63,6 +63,10 @@ class Study:
     def protocol(self, dataset: str, split: str) -> Protocol:
         return replace(self.common_protocol, split=split, category_codes=self.category_codes.get(dataset, {}))
 
+    def repetitions_for(self, n_rows: int) -> int:
+        large = self.settings.get("large_tables")
+        return min(self.repetitions, large["repetitions"]) if large and n_rows >= large["rows"] else self.repetitions
+
     def arms(self, dataset: str) -> Iterator[Arm]:
         for split, method in itertools.product(self.splits, self.methods):
             if split in method.splits:

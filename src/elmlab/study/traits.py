@@ -76,11 +76,14 @@ def estimated_cost(model: Any, n_rows: int, n_inputs: int) -> tuple[float, float
 
 def fit_arguments(model: Any, train: Part) -> dict[str, Any]:
     """What `fit` takes beside X and y. A search of scikit-learn's takes groups for its `cv`."""
-    if parameter := inspect.signature(model.fit).parameters.get("groups"):
-        keeps_default = train.groups is None and parameter.default is not parameter.empty
-        return {} if keeps_default else {"groups": train.groups}
+    parameters, arguments = inspect.signature(model.fit).parameters, {}
+    for name, values in (("groups", train.groups), ("order_by", train.order)):
+        if (parameter := parameters.get(name)) and (values is not None or parameter.default is parameter.empty):
+            arguments[name] = values
     routing = getattr(getattr(model, "cv", None), "get_metadata_routing", None)
-    return {"groups": train.groups} if routing and routing().consumes("split", ["groups"]) else {}
+    if "groups" not in parameters and routing and routing().consumes("split", ["groups"]):
+        arguments["groups"] = train.groups
+    return arguments
 
 
 def call_warm_up(model: Any) -> None:
