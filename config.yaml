@@ -32,6 +32,9 @@ methods:
   catboost:  # needs the extra of that name
     estimator: catboost.CatBoostRegressor
     arguments: {verbose: 0, thread_count: 1, allow_writing_files: false}
+  # With their defaults and their own handling of text and gaps. They need the extras catboost and lightgbm.
+  catboost_native: {estimator: elmlab.baselines.NativeCatBoost}
+  lightgbm: {estimator: elmlab.baselines.NativeLightGBM}
 
 studies:
   committee:
@@ -122,4 +125,16 @@ studies:
       regularized_committee: {arguments: *papers_elm}
     n_hidden: *committee_widths
     repetitions: 10
+    error_units: scaled
+
+  wide:  # built only when it is named
+    title: AutoELM against CatBoost and LightGBM
+    datasets:
+      [abalone, ailerons, auto_price, bank8fm, boston, california, concrete, machine_cpu, delta_ailerons,
+       delta_elevators, house_8l, kin8nm, triazines, airbnb_chicago, ames, computer_prices, cps88wages, cpu_activity,
+       diamonds, grid_stability, hotel_rates, maize_yield, miami_housing, moneyball, parkinsons_telemonitoring, pol,
+       qsar_fish_toxicity, socmob, sulfur, tecator]
+    methods: [auto_elm, catboost_native, lightgbm]
+    repetitions: 10
+    large_tables: {rows: 1500, repetitions: 2}
     error_units: scaled

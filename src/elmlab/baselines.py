@@ -1,5 +1,7 @@
-"""A rival that scikit-learn does not offer ready-made. It joins a study as any user's method would."""
+"""Rivals that need a few lines around them. They join a study as any user's method would."""
 
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.svm import SVR
+from sklearn.utils import Tags
 
 
 class TunedSVR(RegressorMixin, BaseEstimator):
@@ -30,3 +33,60 @@ class TunedSVR(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         return self.svr_.predict(X)
+
+
+class _Booster(RegressorMixin, BaseEstimator):
+    """Another party's gradient boosting with its defaults, on one thread, for a DataFrame whose text is categorical."""
+
+    _package: str  # also the name of the extra that installs it
+    booster_: Any
+
+    def __init__(self, random_state: int | None = None) -> None:
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.allow_nan = True
+        return tags
+
+    def _check_arguments(self) -> None:
+        if not find_spec(self._package):
+            raise ImportError(f"{self._package} is not installed; it is an extra: make .venv/{self._package}-installed")
+
+    def _warm_up(self) -> None:
+        import_module(self._package)
+
+    def _table(self, X: Any) -> Any:
+        """Neither package takes dates, and LightGBM refuses some characters in a column's name."""
+        table = X.set_axis([f"x{position}" for position in range(X.shape[1])], axis=1)
+        times = table.select_dtypes(["datetime", "timedelta"])
+        return table.assign(**{name: values.astype("int64").where(values.notna()) for name, values in times.items()})
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.booster_.predict(self._table(X))
+
+
+class NativeCatBoost(_Booster):
+    _package = "catboost"
+
+    def _table(self, X: Any) -> Any:
+        """It refuses a gap in a categorical column."""
+        table = super()._table(X)
+        text = table.select_dtypes("category")
+        return table.assign(**{name: values.astype(object).fillna("") for name, values in text.items()})
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        table = self._table(X)
+        text = [name for name, values in table.items() if values.dtype == object]
+        settings = {"random_seed": self.random_state, "thread_count": 1, "verbose": 0, "allow_writing_files": False}
+        self.booster_ = import_module(self._package).CatBoostRegressor(cat_features=text, **settings).fit(table, y)
+        return self
+
+
+class NativeLightGBM(_Booster):
+    _package = "lightgbm"
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        booster = import_module(self._package).LGBMRegressor(random_state=self.random_state, n_jobs=1, verbose=-1)
+        self.booster_ = booster.fit(self._table(X), y)
+        return self

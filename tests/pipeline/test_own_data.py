@@ -1,4 +1,5 @@
 import json
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from elmlab.common.errors import InputError
 from elmlab.data.encoding import encode, learn_encoding
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset, standardize
@@ -94,3 +96,17 @@ def test_a_file_is_parsed_once(monkeypatch):
     for _ in range(2):
         run_study({"datasets": {"d": {"path": "homes.csv", "target": "price"}}, "studies": {"mine": study}})
     assert len(parsed) == 1 and [path.suffix for path in Path("data/processed").iterdir()] == [".npz"]
+
+
+@pytest.mark.parametrize(("method", "package"), [("catboost_native", "catboost"), ("lightgbm", "lightgbm")])
+def test_the_boosters_take_text_dates_and_gaps_or_name_their_extra(method, package):
+    table = homes(300).rename(columns={"area": "area: m2"})
+    table.loc[::9, ["town", "sold"]] = None
+    table.to_csv("homes.csv", index=False)
+    study = f"{{datasets: [homes], methods: [{method}], repetitions: 1}}"
+    config = f"datasets: {{homes: {{path: homes.csv, target: price}}}}\nstudies: {{mine: {study}}}"
+    if find_spec(package):
+        assert run_study(config)["rmse_test"].item() < 0.3 * table["price"].std()
+    else:
+        with pytest.raises(InputError, match=f"{package} is not installed; it is an extra"):
+            run_study(config)

@@ -119,26 +119,35 @@ class Comparison:
             header = ["Better rank", "Worse rank", "p"]
             yield self._table("wilcoxon", "Pairs across data sets", note, header, rows, True)
 
-    def ratio_table(self) -> ReportTable:
-        """The study's first method against each of the others."""
+    def ratio_tables(self) -> Iterator[ReportTable]:
+        """The study's first method against each of the others: in short, and on each data set."""
         first, *others = self.means.columns
         ratios = self.means[others].rdiv(self.means[first], axis=0)
-        rows = [[self.results.title(d), *(number(r, ".3f") for r in row)] for d, row in ratios.iterrows()]
-        rows.append(["Geometric mean", *(number(r, ".3f", bold=True) for r in np.exp(np.log(ratios).mean()))])
-        rows.append(["Lower on", *map(count, (ratios < 1).sum())])
-        rows.append(["CPU time", *(number(r, ".2f") for r in self.fit_seconds[first] / self.fit_seconds[others])])
+        summaries = {
+            "Median": [number(r, ".3f") for r in ratios.median()],
+            "Geometric mean": [number(r, ".3f") for r in np.exp(np.log(ratios).mean())],
+            "Lower on": list(map(count, (ratios < 1).sum())),
+            "Highest": [number(r, ".3f") for r in ratios.max()],
+            "CPU time": [number(r, ".2f") for r in self.fit_seconds[first] / self.fit_seconds[others]],
+        }
         caption = (
-            f"The mean test {self.metric.title} of {first} over that of each other method, and the same for the time "
-            "of all fits."
+            f"The mean test {self.metric.title} of {first} over that of each other method, on {len(ratios)} data sets, "
+            "and the same ratio for the CPU time of one fit on each."
         )
-        return self._table("ratios", f"{first} against the others", caption, ["Data set", *others], rows, False)
+        rows: list[list[Cell | str]] = [
+            [other, *cells] for other, *cells in zip(others, *summaries.values(), strict=True)
+        ]
+        yield self._table("lead", f"{first} against the others", caption, ["Method", *summaries], rows, False)
+        rows = [[self.results.title(d), *(number(r, ".3f") for r in row)] for d, row in ratios.iterrows()]
+        rows += [[name, *summaries[name]] for name in ("Geometric mean", "Lower on", "CPU time")]
+        yield self._table("ratios", f"{first} on each data set", caption, ["Data set", *others], rows, False)
 
     def tables(self) -> Iterator[ReportTable]:
         yield self.error_table()
         if self.ranking:
             yield from self.rank_tables(self.ranking)
             if self.metric.is_an_error and not self.results.description.paper and self.means.all(axis=None):
-                yield self.ratio_table()
+                yield from self.ratio_tables()
         if any(len(tests) for tests in self.tests.values()):
             yield self.test_table()
 

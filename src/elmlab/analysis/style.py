@@ -27,7 +27,15 @@ _SLOTS = {
         "elm linear_committee regularized_committee mean_committee elm_floo random_search auto_elm lm e_elm "
         "elm_floo_grown elm_same_width elm_loo_sized".split()
     )
-} | {"catboost": 15, "svr": 13, "ridge": 11, "extra_trees": 14, "gradient_boosting": 12}
+} | {
+    "catboost": 15,
+    "catboost_native": 10,
+    "lightgbm": 9,
+    "svr": 13,
+    "ridge": 11,
+    "extra_trees": 14,
+    "gradient_boosting": 12,
+}
 
 mpl.rcParams.update(
     {
