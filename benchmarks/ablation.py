@@ -1,6 +1,6 @@
-"""AutoELMRegressor without one ingredient at a time. It needs the real data, and ten CPU minutes.
+"""AutoELMRegressor without one ingredient at a time. It needs the real data, and about 20 CPU minutes.
 
-Its splits are not those of the study `baselines`.
+Its splits are not those of the study `wide`.
 """
 
 import sys
@@ -10,50 +10,56 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import STAND_INS, problem
+from harness import real_table
 from joblib import Parallel, delayed
 
 from elmlab import AutoELMRegressor
 from elmlab.analysis.docs import refill
 from elmlab.analysis.tables import Cell, ReportTable, number
-from elmlab.core.stack import Recipe
+from elmlab.auto.recipe import Recipe
 from elmlab.data.sources import catalogue
+from elmlab.study.config import load_config
 
+MAX_TRAINING_ROWS, MAX_TEST_ROWS = 4000, 5000
+SMALL_ROWS, SPLITS_OF_SMALL = 1500, 3
 FULL = Recipe()
 VARIANTS = {
     "nothing": FULL,
-    "the metrics from gradients": replace(FULL, probe_rounds=0),
-    "the penalty on the function's norm": replace(FULL, penalises_norm=False),
-    "the residual member": replace(FULL, fits_residuals=False),
-    "cross-fitting on small tables": replace(FULL, cross_fits=False),
-    "the Manhattan members": replace(FULL, kinds=tuple(k for k in FULL.kinds if k.unit != "manhattan")),
-    "the rotated members": replace(FULL, kinds=tuple(k for k in FULL.kinds if not k.rotates)),
-    "the log-target member": replace(FULL, kinds=tuple(k for k in FULL.kinds if not k.log_target)),
-    "the wide member": replace(FULL, kinds=tuple(k for k in FULL.kinds if not k.plain_ridge)),
-    "the ranked views": replace(FULL, kinds=tuple(k._replace(view="linear") for k in FULL.kinds)),
+    "learning the metrics": replace(FULL, steps=0, steps_a_fold=0),
+    "the warps": replace(FULL, warps=False),
+    "the mixing": replace(FULL, mixes=False),
+    "the Manhattan units": replace(FULL, units=("matern",)),
+    "the Matérn units": replace(FULL, units=("manhattan",)),
+    "neighbourhood blocks": replace(FULL, neighbourhoods=False),
+    "the logarithm": replace(FULL, scales=("plain", "plain")),
+    "cross-fitting": replace(FULL, cross_fits=False),
+    "the step and linear members": replace(FULL, step_member=False, linear_member=False),
+    "the corrections": replace(FULL, corrects=False),
 }
 
 
 def score(variant: str, name: str, seed: int) -> dict[str, object]:
-    data, model = problem(name, seed), AutoELMRegressor(random_state=seed)
-    if STAND_INS:
-        raise SystemExit("The ablation needs the real data: set ELMLAB_MIRROR, or allow downloads.")
+    dataset, model = real_table(name), AutoELMRegressor(random_state=seed)
+    X, y = dataset.table.to_frame(dataset.inputs), dataset.table[dataset.target].values
+    train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [2 * len(y) // 3])
+    train, test = train[:MAX_TRAINING_ROWS], test[:MAX_TEST_ROWS]
     model._recipe = VARIANTS[variant]
+    model._warm_up()
     started = time.process_time()
-    model.fit(data.X, data.y)
-    seconds, (low, high) = time.process_time() - started, model.predict_interval(data.X_test).T
-    covered = np.mean((low <= data.y_test) & (data.y_test <= high))
+    model.fit(X.iloc[train], y[train])
+    seconds, (low, high) = time.process_time() - started, model.predict_interval(X.iloc[test]).T
     return {
         "variant": variant,
         "name": name,
-        "rmse": data.rmse((low + high) / 2),
+        "rmse": np.sqrt(np.mean(np.square(model.predict(X.iloc[test]) - y[test]))),
         "seconds": seconds,
-        "covered": covered,
+        "covered": np.mean((low <= y[test]) & (y[test] <= high)),
     }
 
 
 def main(variants: list[str]) -> None:
-    splits = [(n, s) for n, source in catalogue().items() if source.url for s in range(1 if source.rows > 1000 else 5)]
+    names = load_config().settings["studies"]["wide"]["datasets"]
+    splits = [(n, seed) for n in names for seed in range(SPLITS_OF_SMALL if catalogue()[n].rows < SMALL_ROWS else 1)]
     scores = Parallel(n_jobs=-1)(delayed(score)(variant, *split) for split in splits for variant in variants)
     means = pd.DataFrame(scores).groupby(["variant", "name"]).mean()
     rows: list[list[Cell | str]] = []
@@ -64,7 +70,10 @@ def main(variants: list[str]) -> None:
         time_ratio = own["seconds"].sum() / means.loc["nothing", "seconds"].sum()
         cells = number(np.exp(np.log(ratios).mean()), ".3f"), worst, number(time_ratio, ".2f")
         rows.append([variant, *cells, number(own["covered"].min(), ".0%")])
-    caption = "Relative to the whole method, on all 16 data sets: five splits of the small ones, one of the others."
+    caption = (
+        f"Relative to the whole method at its defaults, on {len(names)} tables cut to {MAX_TRAINING_ROWS:,} training "
+        f"rows: {SPLITS_OF_SMALL} splits of those under {SMALL_ROWS:,} rows, and one of the others."
+    )
     header = ["Left out", "RMSE, geometric mean", "RMSE, worst", "CPU time", "Lowest coverage"]
     print(text := ReportTable("ablation", "Ablation", caption, header, rows).markdown())
     if "--write-docs" in sys.argv:

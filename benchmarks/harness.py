@@ -15,6 +15,7 @@ from elmlab.data.download import obtain
 from elmlab.data.encoding import encode, learn_encoding
 from elmlab.data.sources import catalogue, find_mirror, raw_path
 from elmlab.data.standardize import standardize
+from elmlab.data.table import Dataset
 
 PAPERS_ELM: dict[str, Any] = {"ridge": 0, "fit_intercept": False, "standardize": False, "random_state": 0}
 STAND_INS: set[str] = set()
@@ -37,14 +38,19 @@ def synthetic(n_rows: int, n_inputs: int, seed: int = 0) -> tuple[np.ndarray, np
 
 
 @cache
+def real_table(name: str) -> Dataset:
+    source, mirror = catalogue()[name], find_mirror()
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        obtain(source, Path(raw_path(source)), mirror, retries=0)
+        return standardize(source)
+
+
+@cache
 def problem(name: str, seed: int = 0) -> Problem:
     """A standardized data set of the catalogue; where it cannot be had, synthetic rows of its shape."""
     source = catalogue()[name]
-    mirror = find_mirror()
     try:
-        with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            obtain(source, Path(raw_path(source)), mirror, retries=0)
-            dataset = standardize(source)
+        dataset = real_table(name)
         encodings = learn_encoding(dataset.table, dataset.inputs, {"Sex": ["M", "F", "I"]})
         X, y = encode(dataset.table, encodings), dataset.table[dataset.target].values
     except InputError:

@@ -1,0 +1,75 @@
+"""AutoELM's time and memory as the rows, the levels and the threads grow. It takes about five minutes.
+
+Each size is fitted in a fresh process, whose peak memory is then that of the fit.
+"""
+
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from harness import synthetic
+
+from elmlab import AutoELMRegressor
+from elmlab.analysis.docs import refill
+from elmlab.analysis.tables import ReportTable, number
+
+N_INPUTS = 20
+
+
+class Case(NamedTuple):
+    rows: int
+    n_jobs: int = 1
+    levels: int = 0  # of one more column, of text
+
+
+COMPARISONS = {
+    "500,000 rows against 50,000": (Case(500_000), Case(50_000)),
+    "Two threads against one, 50,000 rows": (Case(50_000, n_jobs=2), Case(50_000)),
+    "Text of 5,000 levels against 10, 20,000 rows": (Case(20_000, levels=5000), Case(20_000, levels=10)),
+}
+
+
+def peak_mb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def measure(case: Case) -> tuple[float, float]:
+    """Wall-clock seconds, and megabytes beyond the data."""
+    X, y = synthetic(case.rows, N_INPUTS)
+    if case.levels:
+        rng = np.random.default_rng(1)
+        level = rng.integers(case.levels, size=case.rows)
+        X, y = pd.DataFrame(X).add_prefix("x").assign(level=level.astype(str)), y + rng.normal(size=case.levels)[level]
+    model = AutoELMRegressor(random_state=0, n_jobs=case.n_jobs)
+    model._warm_up()
+    before, started = peak_mb(), time.perf_counter()
+    model.fit(X, y)
+    return time.perf_counter() - started, peak_mb() - before
+
+
+def in_fresh_process(case: Case) -> tuple[float, float]:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(measure, case).result()
+
+
+def main() -> None:
+    rows = []
+    for title, (case, other) in COMPARISONS.items():
+        before, (seconds, megabytes), after = map(in_fresh_process, (other, case, other))
+        base = (before[0] + after[0]) / 2
+        rows.append([title, number(seconds, ".1f"), number(seconds / base, ".2f"), number(megabytes, ".0f")])
+    caption = f"Synthetic rows of {N_INPUTS} inputs. The second case runs before and after the first."
+    header = ["Fit", "Seconds", "Time ratio", "MB beyond the data"]
+    print(text := ReportTable("auto_scale", "Scaling", caption, header, rows).markdown())
+    if "--write-docs" in sys.argv:
+        refill(Path(__file__).parents[1] / "docs" / "auto-elm.md", {"bench/auto_scale": text})
+
+
+if __name__ == "__main__":
+    main()
