@@ -27,6 +27,9 @@ $defs:
   optional_text: {type: [string, "null"], not: {const: "null"}}  # --config gives null as text.
   names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
   column: {type: [string, integer], minimum: 1}
+  grid:
+    type: [object, "null"]
+    additionalProperties: {type: array, minItems: 1, uniqueItems: true}
   split: {type: string}
   splits: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/split"}}
   width:
@@ -51,7 +54,12 @@ $defs:
       url: {type: string, pattern: "^https?://", description: an http or https address}
       sha256: {type: string, pattern: "^[0-9a-f]{64}$", description: 64 hexadecimal digits in lower case}
       path: {type: string}
-      target: {$ref: "#/$defs/column"}
+      test_path: {type: string}
+      test_sheet: {$ref: "#/$defs/column"}
+      target:
+        if: {type: array}
+        then: {minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/column"}}
+        else: {$ref: "#/$defs/column"}
       drop: {type: array, items: {$ref: "#/$defs/column"}}
       categorical: {type: array, items: {$ref: "#/$defs/column"}}
       numeric:
@@ -82,9 +90,10 @@ $defs:
     properties:
       estimator: {type: string}
       arguments: {type: object}
-      vary:
-        type: object
-        additionalProperties: {type: array, minItems: 1, uniqueItems: true}
+      title: {type: string}
+      vary: {$ref: "#/$defs/grid"}
+      tune: {$ref: "#/$defs/grid"}
+      tune_folds: {type: integer, minimum: 2}
       splits: {$ref: "#/$defs/splits"}
       shared_members: {type: [integer, "null"], minimum: 1}
       inputs: {enum: [matrix, table]}
@@ -115,6 +124,10 @@ $defs:
         if: {type: array}
         then: {$ref: "#/$defs/splits"}
         else: {$ref: "#/$defs/split"}
+      folds: {type: [integer, "null"], minimum: 2, maximum: 10000}
+      test_size: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
+      metrics: {$ref: "#/$defs/names"}
+      reference: {$ref: "#/$defs/optional_text"}
       scaling: {enum: [standard, range, none]}
       scaling_scope: {enum: [train, all]}
       error_units: {enum: [target, scaled]}
@@ -127,9 +140,10 @@ $defs:
       save_predictions: {type: boolean}
       timeout: {type: [number, "null"], exclusiveMinimum: 0, maximum: 1000000}
       # The keys that papers add:
-      width_sweep: {type: integer, minimum: 0, maximum: 10000}
+      figures: {type: array, uniqueItems: true, items: {enum: [elastic_net_path, fronts, search_progress]}}
+      width_sweep: {type: [integer, "null"], minimum: 0, maximum: 10000}
       l1_ratio_sweep:
-        type: object
+        type: [object, "null"]
         additionalProperties: false
         required: [method, values]
         properties:

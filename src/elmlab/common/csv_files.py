@@ -1,5 +1,6 @@
 """Result tables as CSV that a spreadsheet cannot mistake for formulas."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,26 @@ from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 
 _NEEDS_GUARD = ("=", "+", "-", "@", "\t", "\r", "'")
-_TEXT_COLUMNS = ("dataset", "split", "method", "architecture", "status", "pick", "kind", "note", "blas")
+_TEXT_COLUMNS = (
+    "dataset",
+    "split",
+    "method",
+    "architecture",
+    "status",
+    "pick",
+    "kind",
+    "note",
+    "blas",
+    "argument",
+    "value",
+)
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]\d+)?")
 
 
 def guard(value: Any) -> Any:
     """A leading apostrophe marks a cell as text."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_NEEDS_GUARD) else value
+    is_risky = isinstance(value, str) and value.startswith(_NEEDS_GUARD) and not _NEGATIVE_NUMBER.fullmatch(value)
+    return f"'{value}" if is_risky else value
 
 
 def _map_distinct(column: pd.Series, function: Any) -> pd.Series:

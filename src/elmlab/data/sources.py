@@ -36,7 +36,10 @@ class Source:
     url: str = ""
     generator: str = ""
     sha256: str = ""
-    target: ColumnName = ""
+    test_path: str = ""
+    test_sheet: str | int | None = None
+    test_sha256: str = ""
+    target: ColumnName | list[ColumnName] = ""
     drop: Sequence[ColumnName] = ()
     group: ColumnName | None = None
     order_by: ColumnName | None = None
@@ -54,6 +57,10 @@ class Source:
         """From the flat keys of a config."""
         parts = {"reading": from_keys(ReadOptions, settings), "attribution": from_keys(Attribution, settings)}
         return from_keys(cls, {**settings, **parts})
+
+    @property
+    def targets(self) -> list[ColumnName]:
+        return self.target if isinstance(self.target, list) else [self.target]
 
     @property
     def copies(self) -> list["Source"]:

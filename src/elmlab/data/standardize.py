@@ -8,6 +8,7 @@ import numpy as np
 from elmlab.common.errors import InputError, naming
 from elmlab.data.audit import audit, is_label, is_row_name
 from elmlab.data.generated import generate
+from elmlab.data.given_test import with_test_file
 from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.table import Dataset, Table
@@ -22,7 +23,9 @@ def standardize(source: Source) -> Dataset:
         if source.url:
             raise InputError(f"{path} is damaged: its checksum is wrong. Delete it and run again.")
         raise InputError(f"{path} does not have the checksum {source.sha256}; it has changed.")
-    dataset = read_dataset(path, copy)[0]
+    dataset, file = read_dataset(path, copy)
+    if source.test_path:
+        dataset = with_test_file(dataset, file, copy)
     if copy.url != source.url:
         dataset.table.warnings.append(f"It was read from the alternative source {copy.url}.")
     return dataset
@@ -30,48 +33,59 @@ def standardize(source: Source) -> Dataset:
 
 def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
     with naming(path):
-        file = TableFile(path, source.reading, wanted=[source.target])
+        file = TableFile(path, source.reading, wanted=source.targets)
         if source.column_names and len(source.column_names) != len(file.names):
             raise InputError(f"it has {len(file.names)} columns, but {len(source.column_names)} are declared.")
         file.names = list(source.column_names) or [source.rename.get(name, name) for name in file.names]
-        named = {"target": source.target, "group": source.group, "order_by": source.order_by}
-        roles = {role: file.find(column) for role, column in named.items() if column is not None}
-        dropped = {file.find(column) for column in source.drop} - {roles.get("group"), roles.get("order_by")}
-        if roles["target"] in [*dropped, roles.get("group"), roles.get("order_by")]:
-            raise InputError(f"the target {roles['target']!r} cannot also be dropped, or group or order the rows.")
+        targets = list(map(file.find, source.targets))
+        group, order_by = (None if column is None else file.find(column) for column in (source.group, source.order_by))
+        dropped = {file.find(column) for column in source.drop} - {group, order_by}
+        for position, target in enumerate(targets):
+            if target in [*dropped, group, order_by]:
+                raise InputError(f"the target {target!r} cannot also be dropped, or group or order the rows.")
+            if target in targets[:position]:
+                raise InputError(f"the target {target!r} is named twice.")
         kinds: dict[str, str | None] = {name: None for name in file.names if name not in dropped}
-        if "group" in roles and roles["group"] != roles.get("order_by"):
-            kinds[roles["group"]] = "text"
+        if group and group != order_by:
+            kinds[group] = "text"
 
-        table = _usable_rows(file.table(kinds, need_values=[roles[r] for r in roles if r != "group"]), roles)
+        table = file.table(kinds, need_values=[*targets, *filter(None, [order_by])])
+        table = _rows_with_values(table, "target", targets, ["number"])
+        if order_by:
+            table = _rows_with_values(table, "order_by", [order_by], ["number", "date", "time", "duration"])
         if source.distinct_rows:
             table = _distinct_rows(table)
-        inputs = _usable_inputs(table, [name for name in table.names if name not in roles.values()], file.has_names)
-        table.warnings.extend(audit(table, roles["target"], inputs))
+        with_roles = {*targets, group, order_by}
+        inputs = _usable_inputs(table, [name for name in table.names if name not in with_roles], file.has_names)
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
             if declared not in (None, found):
                 raise InputError(f"it has {found} {what}, but {declared} are declared.")
-    table = replace(table, columns=[c for c in table.columns if c.name in inputs or c.name in roles.values()])
-    return Dataset(table, inputs=inputs, **roles), file
+    used = with_roles | set(inputs)
+    table = replace(table, columns=[column for column in table.columns if column.name in used])
+    unused = [name for name in file.names if name not in used]
+    dataset = Dataset(table, targets[0], inputs, group, order_by, other_targets=targets[1:], dropped=unused)
+    audits = (audit(dataset.for_target(position).table, target, inputs) for position, target in enumerate(targets))
+    table.warnings.extend(dict.fromkeys(warning for warnings in audits for warning in warnings))
+    return dataset, file
 
 
-def _usable_rows(table: Table, roles: dict[str, str]) -> Table:
-    for role, kinds in (("target", ["number"]), ("order_by", ["number", "date", "time", "duration"])):
-        if role not in roles:
-            continue
-        column = table[roles[role]]
+def _rows_with_values(table: Table, role: str, names: list[str], kinds: list[str]) -> Table:
+    """Those that have a value in any of these columns."""
+    has_any = np.zeros(len(table), bool)
+    for column in map(table.__getitem__, names):
         if column.kind not in kinds:
             found = f"text, such as {column.categories[-1][:40]!r}" if column.categories else f"{column.kind}s"
             raise InputError(
                 f"the {role} column {column.name!r} holds {found}; it must hold {'s or '.join(kinds[:2])}s."
             )
-        present = np.flatnonzero(~np.isnan(column.values))
-        if not present.size:
+        gaps = np.isnan(column.values)
+        if gaps.all():
             raise InputError(f"the {role} column {column.name!r} has no values.")
-        if len(present) < len(table):
-            table.warnings.append(f"{len(table) - len(present)} rows have no {column.name!r}, and were dropped.")
-            table = table.take(present)
-    return table
+        if gaps.any():
+            scope = " for that target" if len(names) > 1 else ""
+            table.warnings.append(f"{gaps.sum()} rows have no {column.name!r}, and were dropped{scope}.")
+        has_any |= ~gaps
+    return table if has_any.all() else table.take(np.flatnonzero(has_any))
 
 
 def _distinct_rows(table: Table) -> Table:

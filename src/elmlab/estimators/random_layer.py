@@ -29,6 +29,8 @@ class RandomLayerMixin:
 
     def _automatic_width(self, X: Array, y: Array, seed: int | None) -> int:
         """The width, up to half the rows, whose least-squares fit has the lowest leave-one-out error."""
+        if y.ndim > 1:
+            return max(self._automatic_width(X, output, seed) for output in y.T)
         step = 1 + len(X) // _MAX_SWEPT_ROWS
         X, y = X[::step], y[::step]
         widest = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * X.shape[1] ** 2))

@@ -7,21 +7,26 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.utils import get_tags
 
 import elmlab
 from elmlab.common.archive import read_archive, write_archive
-from elmlab.common.errors import InputError, naming
+from elmlab.common.errors import InputError
 from elmlab.common.mappings import from_keys
 from elmlab.data.cells import is_mark
 from elmlab.data.columns import Conventions
 from elmlab.data.encoding import BLANK, ColumnEncoding, as_frame, encode, learn_encoding
+from elmlab.data.matching import Template
 from elmlab.data.options import ReadOptions
 from elmlab.data.reading import TableFile
 from elmlab.data.table import Column, Dataset, Table
 from elmlab.study import traits
 from elmlab.study.blueprint import AUTOMATIC
 from elmlab.study.methods import Method
+from elmlab.study.metrics import RMSE
 from elmlab.study.samples import Part
+from elmlab.study.tasks import Regression
+from elmlab.study.units import Units
 
 _BLOCK_VALUES = 1 << 22
 
@@ -84,7 +89,7 @@ def _showing_progress(estimator: Any, wanted: bool) -> Iterator[None]:
 @dataclass(frozen=True)
 class TableModel:
     estimator: Any
-    target: str
+    targets: list[str]
     encodings: list[ColumnEncoding]
     file_columns: list[str]  # of the training file, to place the columns of a file without a header
     reading: dict[str, Any]  # its decimal mark, order of dates and marks for missing
@@ -100,15 +105,21 @@ class TableModel:
             raise _not_storable(blueprint.estimator)
         width = AUTOMATIC if traits.takes_width(blueprint) and traits.has_automatic_width(blueprint) else None
         method.check(width)
+        if dataset.other_targets and not get_tags(blueprint.example(width)).target_tags.multi_output:
+            raise InputError(f"The method {method.label!r} predicts one target only; fit a model for each.")
         encodings = learn_encoding(dataset.table, dataset.inputs)
         takes_table = method.takes_table(width)
         X = as_frame(dataset.table, encodings) if takes_table else encode(dataset.table, encodings)
-        rows = Part.of(dataset, X, dataset.table[dataset.target].values)
+        Y = np.column_stack([dataset.table[target].values for target in dataset.targets])
+        rows = Part.of(dataset, X, Y if dataset.other_targets else Y[:, 0])
+        if method.tuning:
+            choice = method.tuning.choose(blueprint, rows, Units(), Regression(), RMSE, seed, width)
+            blueprint = blueprint.with_arguments(choice.arguments)
         estimator = blueprint.for_rows(X, rows.y, seed, width)
         with _showing_progress(estimator, verbose):
             estimator.fit(X, rows.y, **traits.fit_arguments(estimator, rows))
         marks = {"missing": list(options.missing), "not_missing": list(options.not_missing)}
-        return cls(estimator, dataset.target, encodings, file.names, asdict(file.conventions) | marks, takes_table)
+        return cls(estimator, dataset.targets, encodings, file.names, asdict(file.conventions) | marks, takes_table)
 
     def save(self, path: Path) -> None:
         arrays: dict[str, np.ndarray] = {}
@@ -117,7 +128,7 @@ class TableModel:
             "estimator": f"elmlab.{type(self.estimator).__name__}",
             "arguments": self.estimator.get_params(),
             "state": state,
-            "target": self.target,
+            "target": self.targets if len(self.targets) > 1 else self.targets[0],
             "encodings": [asdict(encoding) for encoding in self.encodings],
             "file_columns": self.file_columns,
             "reading": self.reading,
@@ -139,7 +150,8 @@ class TableModel:
             if header["format_version"] == 1:  # It may have learned -999.0 as a value, beside the mark -999.
                 reading |= {"missing": [], "missing_as_spelled": reading["missing"]}
             takes_table = bool(header.get("takes_table"))
-            model = cls(estimator, header["target"], encodings, list(header["file_columns"]), reading, takes_table)
+            targets = header["target"] if isinstance(header["target"], list) else [header["target"]]
+            model = cls(estimator, targets, encodings, list(header["file_columns"]), reading, takes_table)
             model._try_one_row()
             return model
         except (KeyError, ValueError, TypeError, AttributeError, IndexError) as error:
@@ -161,17 +173,10 @@ class TableModel:
             missing_as_spelled=self.reading.get("missing_as_spelled", []),
             not_missing=[*self.reading.get("not_missing", []), *options.not_missing],
         )
-        with naming(path):
-            file = TableFile(path, options, wanted=names, every_row=True)
-            if not file.has_names:
-                file.names = self._names_by_position(len(file.names))
-            found: dict[str, str] = {}
-            for name in names:
-                if found.setdefault(column := file.find(name, by_position=False), name) != name:
-                    raise InputError(f"its column {column!r} cannot be both {found[column]!r} and {name!r}.")
-            file.names = [found.get(name, "" if name in names else name) for name in file.names]
-            kinds = {encoding.name: encoding.kind for encoding in self.encodings}
-            table = file.table(kinds, presumed=from_keys(Conventions, self.reading))
+        without_targets = [name for name in self.file_columns if name not in self.targets]
+        kinds = {encoding.name: encoding.kind for encoding in self.encodings}
+        template = Template(kinds, [self.file_columns, without_targets, names], from_keys(Conventions, self.reading))
+        table = template.read(path, options, every_row=True)
         table.warnings.extend(w for encoding in self.encodings for w in _surprises(encoding, table[encoding.name]))
         return table
 
@@ -183,12 +188,3 @@ class TableModel:
         step = max(1, _BLOCK_VALUES // sum(encoding.width for encoding in self.encodings))
         for start in range(0, len(table), step):
             yield encode(table.take(slice(start, start + step)), self.encodings)
-
-    def _names_by_position(self, n_columns: int) -> list[str]:
-        without_target = [name for name in self.file_columns if name != self.target]
-        for names in (self.file_columns, without_target, [encoding.name for encoding in self.encodings]):
-            if len(names) == n_columns:
-                return names
-        raise InputError(
-            f"it has no header and {n_columns} columns, but the training file had {len(self.file_columns)}."
-        )

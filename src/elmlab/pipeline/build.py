@@ -13,6 +13,7 @@ from elmlab.data.sources import Source, find_mirror, is_obtainable, raw_path, su
 from elmlab.pipeline.conda import CondaEnvironment
 from elmlab.pipeline.lifecycle import REPORT
 from elmlab.pipeline.plan import JOB_TYPES, PlanExtension, PlannedJob, StudyPlan
+from elmlab.pipeline.single_tables import TABLE_TARGET, SingleTable, table_filters
 from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config import Config
 from elmlab.study.importing import add_method_paths
@@ -67,8 +68,30 @@ class Build:
         self.table_caches: dict[str, TableCache] = {
             t.cache.path: t.cache for plan in plans for t in plan.tables.values()
         }
+        self.single_tables = self._single_tables(targets, wants_defaults)
         self._not_downloaded: list[str] = []
         self.downloads = self._downloads(config, everything="download" in targets)
+
+    def _single_tables(self, targets: Collection[str], wants_defaults: bool) -> dict[str, SingleTable]:
+        """By target."""
+        tables = {}
+        for target in targets:
+            if not (match := TABLE_TARGET.search(target)):
+                continue
+            study, name = match["study"], match["name"]
+            if study not in self.plans:
+                raise UnknownTarget(f"Unknown study {study!r} in {target}; {nearest(study, self._config.studies)}")
+            if name not in (known := table_filters(self.plans[study])):
+                raise UnknownTarget(f"The study {study} has no table {name!r}; {nearest(name, known)}")
+            if study in targets or wants_defaults:
+                raise UnknownTarget(f"{target} cannot be a target beside the whole study, which builds it too.")
+            tables[target] = SingleTable(self.plans[study], name)
+        return tables
+
+    def current_studies(self) -> list[str]:
+        """Those that were asked for as a whole, and whose summary is of today's config, code and data."""
+        in_part = {table.plan.study.name for table in self.single_tables.values()}
+        return [name for name, plan in self.plans.items() if name not in in_part and _has_current_summary(plan)]
 
     def _missing_data(self, plan: StudyPlan) -> str | None:
         sources = [table.cache.source for table in plan.tables.values() if not Path(table.cache.path).exists()]
@@ -78,12 +101,12 @@ class Build:
     def _downloads(self, config: Config, everything: bool) -> dict[str, Source]:
         sources = [table.source for table in self.table_caches.values()]
         for name, study in config.studies.items() if everything else ():
-            missing = [source for source in study.datasets.values() if not is_obtainable(source, self.mirror)]
+            missing = [source for source in study.sources.values() if not is_obtainable(source, self.mirror)]
             if missing and (name in config.default_studies or name in self.plans):
                 raise InputError(f"Not everything can be downloaded. {supply_advice(missing, self.mirror)}")
             if missing:
                 self._not_downloaded.append(f"The study {name} lacks files. {supply_advice(missing, self.mirror)}")
-            sources += [source for source in study.datasets.values() if source not in missing]
+            sources += [source for source in study.sources.values() if source not in missing]
         return {raw_path(source): source for source in sources if source.url}
 
     @cached_property
@@ -104,12 +127,10 @@ class Build:
         return f"results/.report/contents.{digest(self.report_contents, templates)}.json"
 
     def _is_current(self, study: str) -> bool:
-        """Whether its summary was made from today's config, code and data."""
         try:
-            described = Path(self._plan(study).description_path).stat()
-        except (InputError, FileNotFoundError):
+            return _has_current_summary(self._plan(study))
+        except InputError:
             return False
-        return Path("results", study, "summary.json").stat().st_mtime >= described.st_mtime
 
     def _plan(self, study: str) -> StudyPlan:
         config = self._config
@@ -127,6 +148,14 @@ class Build:
         lines = [f"Warning: {warning}" for facts in datasets for warning in facts.warnings]
         lines += [f"The study {name} was left out. {advice}" for name, advice in self.left_out.items()]
         return "\n".join(lines + self._not_downloaded)
+
+
+def _has_current_summary(plan: StudyPlan) -> bool:
+    """Whether it was made from today's config, code and data."""
+    try:
+        return Path(plan.folder, "summary.json").stat().st_mtime >= Path(plan.description_path).stat().st_mtime
+    except FileNotFoundError:
+        return False
 
 
 def _read_targets(

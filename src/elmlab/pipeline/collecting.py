@@ -13,31 +13,52 @@ import pandas as pd
 from elmlab.common.csv_files import write_csv
 from elmlab.common.files import atomic, file_sha256
 from elmlab.data.table import Dataset
-from elmlab.pipeline.output import JobFile
+from elmlab.pipeline.output import JobFile, JobLabel
 from elmlab.study.description import DatasetFacts, StudyDescription
 from elmlab.study.metrics import Metric
 
-_ORDER = ["dataset", "split", "method", "architecture", "repetition"]
+_ORDER = ["dataset", "split", "method", "architecture", "repetition", "fold"]
 
 
 def _sorted(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.sort_values([key for key in _ORDER if key in frame], kind="stable")
 
 
+def _with_repetition(columns: dict[str, Any], label: JobLabel) -> dict[str, Any]:
+    """In place of the run's number."""
+    named = dict(label.keys)
+    for name, values in columns.items():
+        if name != "run":
+            named[name] = values
+        elif label.n_folds:
+            named["repetition"], named["fold"] = divmod(values, label.n_folds)
+        else:
+            named["repetition"] = values
+    return named
+
+
 def _runs(rows: list[dict[str, Any]], metrics: list[Metric]) -> pd.DataFrame:
-    scores = [metric.column(part) for metric in metrics for part in ("train", "test")]
-    leading = ["dataset", "split", "method", "n_hidden", "repetition", "status", *scores, "fit_seconds"]
-    leading += ["members_kept", "architecture", "n_train", "n_test"]
+    """`metrics` starts with the one that every study has, so that the first columns are always the same."""
+    own, *others = [[metric.column(part) for part in ("train", "test")] for metric in metrics]
     runs = pd.DataFrame(rows)
+    leading = ["dataset", "split", "method", "n_hidden", "repetition", "status", *own, "fit_seconds", "members_kept"]
+    leading += ["architecture", "n_train", "n_test", *(["fold"] if "fold" in runs else [])]
+    leading += [column for columns in others for column in columns]
     runs = runs.reindex(columns=leading + sorted(set(runs.columns) - set(leading)))
     # An empty cell would turn a column of whole numbers into floats.
     whole_numbers = [name for name in runs if all(isinstance(row.get(name, 0), int) for row in rows)]
     return _sorted(runs.astype(dict.fromkeys(whole_numbers, "Int64")))
 
 
+def _with_whole_folds(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.astype({"fold": "Int64"}) if "fold" in frame else frame
+
+
 def _as_read(facts: DatasetFacts, dataset: Dataset) -> DatasetFacts:
-    warnings = facts.warnings + dataset.table.warnings
-    return replace(facts, rows=len(dataset.table), inputs=len(dataset.inputs), target=dataset.target, warnings=warnings)
+    warnings = facts.warnings + ([] if facts.target_position else dataset.table.warnings)
+    dataset = dataset.for_target(facts.target_position).without_test_file()
+    roles = {role: getattr(dataset, role) for role in ("target", "group", "order_by", "dropped")}
+    return replace(facts, rows=len(dataset.table), inputs=len(dataset.inputs), warnings=warnings, **roles)
 
 
 def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str], folder: Path) -> None:
@@ -50,12 +71,12 @@ def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str
         label = file.label
         versions |= file.versions
         if label.has_result_rows:
-            rows += [label.keys | row.columns() for row in file.rows]
+            rows += [_with_repetition(row.columns(), label) for row in file.rows]
         job = {"kind": label.kind, "start": label.start, "blas": "; ".join(file.blas)}
         costs.append(label.keys | job | {"startup_seconds": file.startup_seconds, "cpu_seconds": file.cpu_seconds})
         for name, columns in file.side_tables().items():
-            side_tables[name].append(pd.DataFrame(label.keys | columns))
-    write_csv(folder / "runs.csv", _runs(rows, study.task.metrics))
+            side_tables[name].append(pd.DataFrame(_with_repetition(columns, label)))
+    write_csv(folder / "runs.csv", _runs(rows, list(dict.fromkeys([study.task.own_metric, *study.metrics]))))
 
     datasets = {name: _as_read(facts, Dataset.load(tables[name])) for name, facts in study.datasets.items()}
     study = replace(study, datasets=datasets, versions=versions, runs_sha256=file_sha256(folder / "runs.csv"))
@@ -64,4 +85,4 @@ def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str
         (details / "study.json").write_text(study.to_json(), encoding="utf-8")
         write_csv(details / "jobs.csv", pd.DataFrame(costs))
         for name, parts in side_tables.items():
-            write_csv(details / f"{name}.csv", _sorted(pd.concat(parts)))
+            write_csv(details / f"{name}.csv", _sorted(_with_whole_folds(pd.concat(parts))))

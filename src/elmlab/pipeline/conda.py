@@ -7,7 +7,6 @@ from pathlib import Path
 from elmlab.common.errors import config_error
 from elmlab.common.files import file_sha256, read_yaml
 from elmlab.pipeline.fingerprints import imported_packages
-from elmlab.study.methods import Method
 
 
 def _name(requirement: str) -> str:
@@ -32,10 +31,9 @@ class CondaEnvironment:
         self._packages = _with_requirements([name for names in listed for name in names])
         self._distributions = metadata.packages_distributions()
 
-    def check(self, method: Method) -> None:
-        """The method was imported here, which says nothing of the jobs' environment."""
-        for package in sorted(imported_packages(method.blueprint.estimator)):
+    def check(self, import_paths: list[str], key: list[str]) -> None:
+        """They were imported here, which says nothing of the jobs' environment."""
+        for package in sorted({package for path in import_paths for package in imported_packages(path)}):
             names = self._distributions.get(package, [])
             if names and not self._packages & set(map(_name, names)):
-                problem = f"the jobs' conda environment lacks {names[0]}; add it to {self._path}."
-                raise config_error([*method.key, "estimator"], problem)
+                raise config_error(key, f"the jobs' conda environment lacks {names[0]}; add it to {self._path}.")

@@ -1,4 +1,4 @@
-"""Rough costs of a job. They size blocks of repetitions and requests to a cluster, and never touch a result."""
+"""Rough costs of a job. They size blocks of runs and requests to a cluster, and never touch a result."""
 
 import math
 from typing import NamedTuple
@@ -23,9 +23,9 @@ class Shape(NamedTuple):
 
 
 class JobCost(NamedTuple):
-    seconds: float  # of one repetition
+    seconds: float  # of one run
     memory_mb: int
-    timeout: float = 0  # the most that a repetition may take, if the study says so
+    timeout: float = 0  # the most that a run may take, if the study says so
 
     @classmethod
     def of_fits(cls, shape: Shape, seconds: float, values: float) -> "JobCost":
@@ -35,15 +35,15 @@ class JobCost(NamedTuple):
 
     @property
     def block_size(self) -> int:
-        """It divides 50, and does not depend on the number of repetitions."""
+        """It divides 50, and does not depend on the number of runs."""
         return next((n for n in _BLOCK_SIZES if n * self.seconds <= _BLOCK_SECONDS), 1)
 
-    def is_short(self, n_repetitions: int) -> bool:
-        return n_repetitions * self.seconds < _SCHEDULING_SECONDS
+    def is_short(self, n_runs: int) -> bool:
+        return n_runs * self.seconds < _SCHEDULING_SECONDS
 
-    def minutes(self, n_repetitions: int, attempt: int) -> int:
+    def minutes(self, n_runs: int, attempt: int) -> int:
         """Each retry asks for twice as much, and for enough that the study's timeout strikes before the cluster's."""
-        expected = _COLD_START_MINUTES + math.ceil(_SLOWEST_PROCESSOR * n_repetitions * self.seconds / 60)
-        with_warm_up = n_repetitions + 1
+        expected = _COLD_START_MINUTES + math.ceil(_SLOWEST_PROCESSOR * n_runs * self.seconds / 60)
+        with_warm_up = n_runs + 1
         longest = _COLD_START_MINUTES + math.ceil(with_warm_up * self.timeout / 60)
         return expected if attempt == 1 else max(expected * 2 ** (attempt - 1), longest)

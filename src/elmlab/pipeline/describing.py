@@ -6,31 +6,59 @@ from dataclasses import asdict, replace
 from elmlab.data.sources import Source
 from elmlab.pipeline.fingerprints import NUMERICAL_PACKAGES, versions
 from elmlab.study import traits
-from elmlab.study.blueprint import Blueprint
 from elmlab.study.description import DatasetFacts, MethodFacts, StudyDescription
+from elmlab.study.methods import Method
+from elmlab.study.splits import GIVEN
 from elmlab.study.study import Study
 
 
 def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
     """`sources` are the study's, with the checksums of local files."""
     datasets: dict[str, DatasetFacts] = {}
-    for name in study.datasets:
-        source, earlier = sources[name], {other: sources[other] for other in datasets}
-        attribution = asdict(replace(source.attribution, title=source.attribution.title or name))
-        datasets[name] = DatasetFacts(**attribution, source=source.settings, warnings=[*_twins(name, source, earlier)])
+    for label, dataset in study.datasets.items():
+        source = sources[label]
+        earlier = {study.datasets[other].name: sources[other] for other in datasets}
+        title = source.attribution.title or dataset.name
+        if len(source.targets) > 1:
+            title = f"{title}: {source.targets[dataset.target]}"
+        warnings = [] if dataset.name in earlier else [*_twins(dataset.name, source, earlier), *_unused(study, source)]
+        arms = [arm for arm in study.arms(label) if traits.has_random_layer(arm.method.blueprint)]
+        stated = [arm.width or arm.method.blueprint.arguments.get("n_hidden") for arm in arms if not arm.method.tuning]
+        widths = sorted({width for width in stated if isinstance(width, int)})
+        attribution = asdict(replace(source.attribution, title=title))
+        datasets[label] = DatasetFacts(
+            **attribution, source=source.settings, warnings=warnings, widths=widths, target_position=dataset.target
+        )
     return StudyDescription(
         name=study.name,
         settings=study.settings,
         datasets=datasets,
-        methods={method.label: _method_facts(method.blueprint) for method in study.methods},
+        methods={method.label: _method_facts(method) for method in study.methods},
         versions=versions(*NUMERICAL_PACKAGES, "pandas", "matplotlib", "snakemake"),
         task_name=study.common_protocol.task_name,
+        metrics=study.common_protocol.listed_metrics,
     )
 
 
-def _method_facts(blueprint: Blueprint) -> MethodFacts:
-    has_random_layer, resists_rounding = traits.has_random_layer(blueprint), traits.resists_rounding(blueprint)
-    return MethodFacts(blueprint.estimator, blueprint.arguments, has_random_layer, resists_rounding)
+def _method_facts(method: Method) -> MethodFacts:
+    blueprint, tuned = method.blueprint, method.tuning.grid if method.tuning else {}
+    defaults = {name: parameter.default for name, parameter in blueprint.parameters.items()}
+    return MethodFacts(
+        estimator=blueprint.estimator,
+        arguments={name: value for name, value in blueprint.arguments.items() if name not in tuned},
+        has_random_layer=traits.has_random_layer(blueprint),
+        resists_rounding=traits.resists_rounding(blueprint) and not tuned,
+        title=method.title,
+        varied_from=method.name if method.name != method.label else "",
+        tune=tuned,
+        inputs=method.inputs,
+        defaults={name: value for name, value in defaults.items() if isinstance(value, str | int | float | None)},
+    )
+
+
+def _unused(study: Study, source: Source) -> Iterator[str]:
+    if source.test_path and GIVEN.name not in study.splits:
+        yield f"The study {study.name} does not use the test file {source.test_path}; `split: given` would."
 
 
 def _identity(source: Source) -> tuple[object, ...]:

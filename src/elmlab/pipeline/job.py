@@ -1,4 +1,7 @@
-"""A job: a block of repetitions, described in full, so that its digest can name its file."""
+"""A job: a block of runs, described in full, so that its digest can name its file.
+
+A run is a repetition, or one fold of a repetition.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -7,6 +10,7 @@ from typing import Any, ClassVar
 
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.output import JobLabel, JobOutput
+from elmlab.study.metrics import METRICS
 from elmlab.study.protocol import Protocol
 from elmlab.study.seeds import seed_of
 
@@ -34,23 +38,23 @@ class Job(ABC):
     def cost(self, shape: Shape) -> JobCost: ...
 
     @property
-    def estimator_paths(self) -> list[str]:
+    def import_paths(self) -> list[str]:
         """The code that it imports by name."""
-        return []
+        return [name for name in self.protocol.metrics if name not in METRICS]
 
     @property
-    def repetitions(self) -> range:
+    def runs(self) -> range:
         return range(self.start, self.stop)
 
     @property
     def label(self) -> JobLabel:
         keys = {"dataset": self.dataset, "split": self.protocol.split}
         keys |= {"method": self.method, "architecture": self.architecture}
-        return JobLabel(keys, self.kind, self.start, self.has_result_rows)
+        return JobLabel(keys, self.kind, self.start, self.has_result_rows, self.protocol.n_folds)
 
     def plain_values(self) -> dict[str, Any]:
         return asdict(self) | {"recorders": [recorder.__qualname__ for recorder in self.recorders]}
 
-    def seed(self, repetition: int, width: object, family: str) -> int:
+    def seed(self, run: int, width: object, family: str) -> int:
         """For a model. Jobs of one family and width get the same seeds."""
-        return seed_of(self.protocol.seed, self.dataset, repetition, width, family)
+        return seed_of(self.protocol.seed, self.dataset, run, width, family)

@@ -1,21 +1,35 @@
-"""What a run does around its jobs: an outdated report, retries, and being ended."""
+"""What a run does around its jobs: an outdated report, its log, retries, and being ended."""
 
 import os
 import signal
+import textwrap
 from contextlib import suppress
+from logging import LogRecord
 from pathlib import Path
 
 import psutil
 
 REPORT = "results/report.html"
 OUTDATED_REPORT = "results/report.outdated.html"
+VERIFICATION = "logs/verify.txt"  # what the target verify printed
 _RETRIES = "ELMLAB_RETRIES"
+_FILES_SHOWN, _LONGEST_REASON = 3, 300
 
 
 def set_report_aside(folder: Path = Path()) -> None:
     """So that a run which fails leaves no earlier report under the name of the current one."""
     with suppress(FileNotFoundError):
         (folder / REPORT).replace(folder / OUTDATED_REPORT)
+
+
+def shorten_file_lists(record: LogRecord) -> bool:
+    """A filter for Snakemake's logger, which would list a step's thousands of inputs on one line."""
+    fields = vars(record)
+    if len(files := fields.get("input") or ()) > _FILES_SHOWN + 1:
+        fields["input"] = [*files[:_FILES_SHOWN], f"and {len(files) - _FILES_SHOWN} more"]
+    if reason := fields.get("reason"):
+        fields["reason"] = textwrap.shorten(str(reason), _LONGEST_REASON, placeholder=" ...")
+    return True
 
 
 def announce_retries(retries: int) -> None:

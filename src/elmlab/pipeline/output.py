@@ -32,6 +32,7 @@ class JobLabel:
     kind: str
     start: int
     has_result_rows: bool
+    n_folds: int | None = None  # the runs in a repetition
 
 
 class JobOutput:
@@ -63,11 +64,13 @@ class JobOutput:
             if not np.isfinite([row.scores.get(metric.column(part), 0) for part in ("train", "test")]).all():
                 row.status = "undefined: the predictions are not finite"
         if row.status != OK:
-            row.scores = {}
+            row.scores, row.undefined = {}, {}
+        for column, cause in row.undefined.items():
+            self.add_table("undefined", run=row.run, column=column, note=cause)
 
     def add_failure(self, row: Row, cause: str, may_be_memory: bool) -> None:
         row.status = f"failed: {cause}"
-        print(f"Repetition {row.repetition} {row.status}.", file=sys.stderr)
+        print(f"Run {row.run} {row.status}.", file=sys.stderr)
         self._rows.append(row)
         self._lacked_memory |= may_be_memory
 
@@ -96,12 +99,12 @@ class JobOutput:
         return self._tables.setdefault(table, {}).setdefault(column, [])
 
     def add_table(self, name: str, **columns: Any) -> None:
-        """Append rows to a side table. Single values are repeated."""
+        """Append rows to a side table. Single values are repeated, and `run` becomes the repetition and the fold."""
         for column, values in zip(columns, np.broadcast_arrays(*map(np.atleast_1d, columns.values())), strict=True):
             self._column(name, column).append(values)
 
     def add_predictions(self, row: Row, row_numbers: np.ndarray, target: np.ndarray, prediction: np.ndarray) -> None:
-        self.add_table("predictions", repetition=row.repetition, row=row_numbers, target=target, prediction=prediction)
+        self.add_table("predictions", run=row.run, row=row_numbers, target=target, prediction=prediction)
 
     def save(self, path: str | Path, can_get_more_memory: bool = False) -> None:
         if self._lacked_memory and can_get_more_memory:

@@ -11,6 +11,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from elmlab.common.errors import InputError, config_error
 from elmlab.common.files import digest
 from elmlab.data.sources import Source
 from elmlab.pipeline.conda import CondaEnvironment
@@ -18,6 +19,7 @@ from elmlab.pipeline.costs import LONGEST_BLOCK, JobCost
 from elmlab.pipeline.describing import describe
 from elmlab.pipeline.fingerprints import NUMERICAL_PACKAGES, code_digest, estimator_digest, package_digest, versions
 from elmlab.pipeline.job import Job
+from elmlab.pipeline.jobs.cached_members import needs_predictions
 from elmlab.pipeline.jobs.combine import CombineJob, Combiner
 from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.jobs.members import COMMITTEE, MembersJob
@@ -28,6 +30,7 @@ from elmlab.study.config_limits import MAX_JOBS, check_jobs
 from elmlab.study.study import Arm, Study
 
 JOB_TYPES: tuple[type[Job], ...] = (FitJob, MembersJob, CombineJob)
+JobFilter = Callable[[Job], bool]
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class PlanExtension:
     job_types: tuple[type[Job], ...]
     add_jobs: Callable[["StudyPlan"], None]
     recorders: Callable[[Job], tuple[Callable[..., None], ...]]  # for a job that gives result rows
+    table_filters: Callable[["StudyPlan"], dict[str, JobFilter]]  # for each of its tables, the jobs that it shows
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,10 @@ class PlannedJob:
     @property
     def is_short(self) -> bool:
         """Whether a cluster would spend as long on scheduling it as on running it."""
-        return self.cost.is_short(len(self.job.repetitions))
+        return self.cost.is_short(len(self.job.runs))
 
     def minutes(self, attempt: int) -> int:
-        return self.cost.minutes(len(self.job.repetitions), attempt)
+        return self.cost.minutes(len(self.job.runs), attempt)
 
     def memory_mb(self, attempt: int) -> int:
         """Each retry asks for twice as much."""
@@ -67,7 +71,7 @@ class StudyPlan:
         block_size: int | None = None,
         conda: CondaEnvironment | None = None,
     ) -> None:
-        self.study, self._extensions, self._block_size = study, extensions, block_size
+        self.study, self.extensions, self._block_size = study, extensions, block_size
         self._environment = conda.digest if conda else ""
         self._estimator_digest = cache(estimator_digest)
         self.folder = f"results/{study.name}"
@@ -76,10 +80,14 @@ class StudyPlan:
         for method in study.methods:
             method.check_import()
             if conda:
-                conda.check(method)
+                conda.check(method.import_paths, [*method.key, "estimator"])
+        self._check_metrics(conda)
         self._check_size()
-        for dataset, source in study.datasets.items():
-            self.add_table(dataset, source)
+        for name, source in study.sources.items():
+            labels = [label for label, dataset in study.datasets.items() if dataset.name == name]
+            protocols = [study.protocol(label, split) for label in labels for split in study.splits]
+            self.tables |= dict.fromkeys(labels, plan_table(name, source, protocols))
+        for dataset in study.datasets:
             for arm in study.arms(dataset):
                 self._add_arm(dataset, arm)
         for extension in extensions:
@@ -88,6 +96,15 @@ class StudyPlan:
         self.description = describe(study, {name: table.cache.source for name, table in self.tables.items()})
         stamp = digest(self.description.to_json(), sorted(self.jobs), package_digest())
         self.description_path = f"{self.folder}/jobs/study.{stamp}.json"
+
+    def _check_metrics(self, conda: CondaEnvironment | None) -> None:
+        key = self.study.key("metrics")
+        try:
+            metrics = self.study.common_protocol.listed_metrics
+        except InputError as error:
+            raise config_error(key, str(error)) from error
+        if conda:
+            conda.check([metric.path for metric in metrics], key)
 
     def _check_size(self) -> None:
         """Before planning anything, by the fewest jobs that the study could need."""
@@ -102,10 +119,10 @@ class StudyPlan:
 
     def add_table(self, name: str, source: Source) -> None:
         if name not in self.tables:
-            self.tables[name] = plan_table(name, source, self.study.category_codes.get(name, {}))
+            self.tables[name] = plan_table(name, source, [])
 
     def add_blocks(self, whole: Job, upstream: Sequence[PlannedJob] = ()) -> list[PlannedJob]:
-        """Cut a job's repetitions into blocks. Each reads the table, or the `upstream` blocks of its repetitions."""
+        """Cut a job's runs into blocks. Each reads the table, or the `upstream` blocks of its runs."""
         table, as_table = self.tables[whole.dataset], getattr(whole, "as_table", False)
         if not as_table:
             table.check_matrix()
@@ -115,13 +132,13 @@ class StudyPlan:
         blocks, by_start = [], {planned.job.start: planned.path for planned in upstream}
         for start in range(0, whole.stop, size):
             job = replace(whole, start=start, stop=min(start + size, whole.stop))
-            earlier = [by_start[repetition] for repetition in job.repetitions if repetition in by_start]
+            earlier = [by_start[run] for run in job.runs if run in by_start]
             blocks.append(self.add_block(job, earlier or [self.tables[job.dataset].cache.path], cost))
         return blocks
 
     def add_block(self, job: Job, inputs: list[str], cost: JobCost) -> PlannedJob:
         code = code_digest(type(job).__module__, *(recorder.__module__ for recorder in job.recorders))
-        estimators = list(map(self._estimator_digest, job.estimator_paths))
+        estimators = list(map(self._estimator_digest, job.import_paths))
         stamp = digest(job.plain_values(), inputs, code, estimators, versions(*NUMERICAL_PACKAGES), self._environment)
         name = slug(*job.label.keys.values(), f"{job.start}-{job.stop - 1}", stamp)
         path = f"{self.folder}/jobs/{job.kind}/{name}.npz"
@@ -133,18 +150,18 @@ class StudyPlan:
         as_table, timeout = method.takes_table(width), self.study.timeout
         if as_table and width == AUTOMATIC:  # The sweep needs a matrix.
             width = None
+        protocol, tuning = self.study.protocol(dataset, arm.split), method.tuning
+        is_width_tuned = tuning and "n_hidden" in tuning.grid
         shared: dict[str, Any] = {
             "dataset": dataset,
-            "protocol": self.study.protocol(dataset, arm.split),
-            "stop": self.study.repetitions_for(self.tables[dataset].shape.rows),
-            "architecture": _architecture(width or blueprint.arguments.get("n_hidden")),
+            "protocol": protocol,
+            "stop": self.study.repetitions_for(self.tables[dataset].shape.rows) * (protocol.n_folds or 1),
+            "architecture": "tuned" if is_width_tuned else _architecture(width or blueprint.arguments.get("n_hidden")),
             "save_predictions": self.study.save_predictions,
         }
-        if as_table or not (method.shared_members or traits.has_members_stage(blueprint)):
-            job = FitJob(
-                **shared, method=method.label, blueprint=blueprint, n_hidden=width, as_table=as_table, timeout=timeout
-            )
-            self.add_blocks(self._with_recorders(job))
+        if as_table or tuning or not (method.shared_members or traits.has_members_stage(blueprint)):
+            job = FitJob(**shared, method=method.label, blueprint=blueprint, n_hidden=width, timeout=timeout)
+            self.add_blocks(self._with_recorders(replace(job, as_table=as_table, tuning=tuning)))
             return
 
         model = blueprint.example(width)
@@ -154,13 +171,14 @@ class StudyPlan:
             member_arguments, combiner_arguments = model._stages()
             combiner = Combiner(**combiner_arguments)
         committee = Blueprint(COMMITTEE, member_arguments)
+        stage = MembersJob(**shared, blueprint=committee, n_hidden=width or model.n_hidden, timeout=timeout)
         members = self.add_blocks(
-            MembersJob(**shared, blueprint=committee, n_hidden=width or model.n_hidden, timeout=timeout)
+            replace(stage, protocol=replace(protocol, metrics=()), keeps_rows=needs_predictions(protocol))
         )
         self.add_blocks(self._with_recorders(CombineJob(**shared, method=method.label, combiner=combiner)), members)
 
     def _with_recorders(self, job: Job) -> Job:
-        return replace(job, recorders=tuple(r for extension in self._extensions for r in extension.recorders(job)))
+        return replace(job, recorders=tuple(r for extension in self.extensions for r in extension.recorders(job)))
 
 
 def _architecture(width: Any) -> str:

@@ -3,17 +3,22 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
+from elmlab.study.metrics import Metric, Undefined
 from elmlab.study.samples import Sample
 from elmlab.study.tasks import Task
+from elmlab.study.units import Truth, Units
 
 OK = "ok"
+_CAUSE_LENGTH = 200
 
 
 @dataclass
 class Row:
     """One fit, filled in as it goes on. None is an empty cell of runs.csv."""
 
-    repetition: int
+    run: int
     status: str = OK
     n_hidden: int | None = None
     n_train: int | None = None
@@ -24,16 +29,27 @@ class Row:
     members_kept: int | None = None
     coverage_90: float | None = None
     scores: dict[str, float] = field(default_factory=dict)  # by column; a failed fit has none
+    undefined: dict[str, str] = field(default_factory=dict)  # why a column of scores is empty
     extras: dict[str, float] = field(default_factory=dict)  # further columns, from recorders
 
-    def note_sample(self, sample: Sample, task: Task) -> None:
-        """Fill the columns that all methods share."""
+    def note_sample(self, sample: Sample) -> None:
         self.n_train, self.n_test = len(sample.train), len(sample.test)
-        baseline = task.baseline(sample.train.y, self.n_test)
-        for metric in task.metrics:
-            self.scores[task.baseline_column(metric)] = sample.units.score(metric, sample.test.y, baseline)
+
+    def score(self, metric: Metric, part: str, units: Units, truth: Truth, predictions: np.ndarray) -> None:
+        try:
+            self.scores |= units.columns(metric, part, truth, predictions)
+        except Undefined as cause:
+            self.undefined[metric.column(part)] = " ".join(str(cause).split())[:_CAUSE_LENGTH]
+
+    def score_baseline(self, task: Task, metrics: list[Metric], units: Units, train: Truth, test: Truth) -> None:
+        baseline = task.baseline(train.y, len(test.y))
+        for metric in metrics:
+            try:
+                self.scores[task.baseline_column(metric)] = units.score(metric, test, baseline)
+            except Undefined:
+                self.scores[task.baseline_column(metric)] = np.nan
 
     def columns(self) -> dict[str, Any]:
         fields = asdict(self)
-        scores, extras = fields.pop("scores"), fields.pop("extras")
+        scores, extras, _ = fields.pop("scores"), fields.pop("extras"), fields.pop("undefined")
         return {name: value for name, value in fields.items() if value is not None} | scores | extras

@@ -1,7 +1,7 @@
 """The standardized table of a data set: its file's name, and its shape."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from elmlab.data.standardize import standardize
 from elmlab.data.table import Dataset
 from elmlab.pipeline.costs import Shape
 from elmlab.pipeline.fingerprints import code_digest
+from elmlab.study.protocol import Protocol
+from elmlab.study.samples import Sampler
 from elmlab.study.splits import check_splittable
 
 _UNKNOWN_SHAPE = Shape(rows=10_000, inputs=20)  # for a download that declares none
@@ -40,7 +42,11 @@ class TableCache:
             if source.sha256 not in ("", checksum):
                 raise config_error(["datasets", name, "sha256"], f"{source.path} has the checksum {checksum}.")
             source = replace(source, sha256=checksum)
-        stamp = digest(replace(source, path="").settings, code_digest("elmlab.data.standardize"))
+        if source.test_path:
+            with naming(source.test_path):
+                limits.check_file(Path(source.test_path))
+            source = replace(source, test_sha256=file_sha256(source.test_path))
+        stamp = digest(replace(source, path="", test_path="").settings, code_digest("elmlab.data.standardize"))
         return cls(str(folder / "data" / "processed" / f"{slug(name)}.{stamp}.npz"), source)
 
     @property
@@ -84,18 +90,21 @@ class PlannedTable:
                 check_matrix_size(self.shape.rows, self.widths)
 
 
-def plan_table(name: str, source: Source, category_codes: Mapping[str, list[str]]) -> PlannedTable:
+def plan_table(name: str, source: Source, protocols: Iterable[Protocol]) -> PlannedTable:
     """A local file is read now if it is new, so that its faults show before any job starts."""
+    for key, path in (("path", source.path), ("test_path", source.test_path)):
+        if path and not Path(path).is_file():
+            raise config_error(["datasets", name, key], f"there is no file {path}.")
     if not source.path:
         shape = Shape(source.rows or _UNKNOWN_SHAPE.rows, source.inputs or _UNKNOWN_SHAPE.inputs)
         return PlannedTable(TableCache.of(name, source), shape)
-    if not Path(source.path).is_file():
-        raise config_error(["datasets", name, "path"], f"there is no file {source.path}.")
     cache = TableCache.of(name, source)
     dataset = cache.read()
     try:
         check_splittable(dataset)
-        check_category_codes(dataset.table, dataset.inputs, category_codes)
+        for protocol in protocols:
+            check_category_codes(dataset.table, dataset.inputs, protocol.category_codes)
+            Sampler(dataset, protocol).split(run=0)
     except InputError as error:
         raise config_error(["datasets", name], str(error)) from error
     cache.keep_draft(dataset)

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from elmlab.study.importing import imported
+from elmlab.study.importing import imported, is_import_path
+from elmlab.study.nesting import Nested, all_nested, with_nested_replaced
 
 AUTOMATIC: Literal["auto"] = "auto"
 Width = int | Literal["auto"] | None  # None leaves it to the estimator.
@@ -20,6 +21,20 @@ class Blueprint:
     @property
     def factory(self) -> Any:
         return imported(self.estimator)
+
+    @property
+    def import_paths(self) -> list[str]:
+        """Its own, and those of the estimators among its arguments."""
+        nested = (item["estimator"] for value in self.arguments.values() for item in all_nested(value))
+        return [self.estimator, *filter(is_import_path, nested)]
+
+    def with_arguments(self, arguments: Mapping[str, Any]) -> "Blueprint":
+        return Blueprint(self.estimator, {**self.arguments, **arguments})
+
+    @property
+    def direct_arguments(self) -> dict[str, Any]:
+        """Without those such as svr__C, which are set on an estimator inside."""
+        return {name: value for name, value in self.arguments.items() if "__" not in name or name in self.parameters}
 
     @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -37,10 +52,21 @@ class Blueprint:
         if not any(name in inspect.signature(parent.__init__).parameters for parent in parents):
             return False
         try:
-            self.factory(**self.arguments | {name: 1})
+            self._construct({name: 1})
         except TypeError:  # It gives the parent a value of its own.
             return False
         return True
+
+    def _construct(self, offered: Mapping[str, Any], seed: int | None = None) -> Any:
+        def built(nested: Nested) -> Any:
+            if not is_import_path(nested["estimator"]):
+                return nested
+            return Blueprint(nested["estimator"], nested.get("arguments", {})).build(seed)
+
+        arguments = {name: with_nested_replaced(value, built) for name, value in self.arguments.items()}
+        direct = {name: arguments.pop(name) for name in self.direct_arguments}
+        estimator = self.factory(**{**offered, **direct})
+        return estimator.set_params(**arguments) if arguments else estimator
 
     def build(self, seed: int | None = None, n_hidden: int | None = None) -> Any:
         """The seed goes to every `random_state` that the arguments leave open, those of nested estimators too."""
@@ -50,7 +76,7 @@ class Blueprint:
         }
         if (own := self.parameters.get("random_state")) and own.default is own.empty:
             chosen["random_state"] = seed
-        estimator = self.factory(**chosen | self.arguments)
+        estimator = self._construct(chosen, seed)
         if seed is not None and hasattr(estimator, "get_params"):
             nested = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
             if nested:

@@ -70,8 +70,8 @@ def _read_layer(path: Path) -> Settings:
         return os.path.relpath(path.parent / Path(place).expanduser()) if isinstance(place, str) else place
 
     for source in layer["datasets"].values() if isinstance(layer.get("datasets"), dict) else ():
-        if isinstance(source, dict) and "path" in source:
-            source["path"] = from_here(source["path"])
+        for key in {"path", "test_path"} & set(source if isinstance(source, dict) else ()):
+            source[key] = from_here(source[key])
     if isinstance(layer.get("method_paths"), list):
         layer["method_paths"] = list(map(from_here, layer["method_paths"]))
     return layer
@@ -85,7 +85,7 @@ def _with_typed_arguments(value: Any, pattern: str, is_argument: bool = False) -
     """A copy with text keys. The schema cannot type an estimator's arguments, so their spelling does."""
     if isinstance(value, Mapping):
         return {
-            str(key): _with_typed_arguments(item, pattern, is_argument or key in ("arguments", "vary"))
+            str(key): _with_typed_arguments(item, pattern, is_argument or key in ("arguments", "vary", "tune"))
             for key, item in value.items()
         }
     if isinstance(value, list):
@@ -120,6 +120,9 @@ def _explain(error: Any) -> InputError:
             return config_error(key, f"{value!r} is more than the limit of {rule:,}.")
         case "minimum":
             return config_error(key, f"{value!r} is impossible; the nearest valid value is {rule}.")
+        case "exclusiveMinimum" | "exclusiveMaximum":
+            side = "above" if error.validator == "exclusiveMinimum" else "below"
+            return config_error(key, f"{value!r} is impossible; it must be {side} {rule}.")
         case "type":
             expected = " or ".join(_TYPE_NAMES[name] for name in ([rule] if isinstance(rule, str) else rule))
             return config_error(key, f"expected {expected}, got {value!r}.")

@@ -6,7 +6,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from elmlab.common.mappings import from_keys
+from elmlab.study.metrics import RMSE, Metric
 from elmlab.study.protocol import Protocol
+from elmlab.study.splits import SplitSizes
 from elmlab.study.tasks import TASKS, Task
 
 
@@ -18,10 +20,15 @@ class DatasetFacts:
     licence: str = ""
     note: str = ""
     warnings: list[str] = field(default_factory=list)
+    widths: list[int] = field(default_factory=list)  # that the study states for its ELMs
+    target_position: int = 0  # among the targets of its file
     # Known once the table has been read:
     rows: int = 0
     inputs: int = 0
     target: str = ""
+    group: str | None = None
+    order_by: str | None = None
+    dropped: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,11 @@ class MethodFacts:
     arguments: dict[str, Any] = field(default_factory=dict)
     has_random_layer: bool = False
     resists_rounding: bool = False
+    title: str = ""
+    varied_from: str = ""  # the method's name, if this is one combination of its `vary`
+    tune: dict[str, list[Any]] = field(default_factory=dict)
+    inputs: str | None = None
+    defaults: dict[str, Any] = field(default_factory=dict)  # of the estimator's arguments
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,7 @@ class StudyDescription:
     methods: dict[str, MethodFacts]
     versions: dict[str, str] = field(default_factory=dict)
     task_name: str = Protocol.task_name
+    metrics: list[Metric] = field(default_factory=lambda: [RMSE])  # as listed
     runs_sha256: str = ""
     format_version: int = 1
 
@@ -47,7 +60,8 @@ class StudyDescription:
     def of(cls, stored: Mapping[str, Any]) -> "StudyDescription":
         datasets = {name: from_keys(DatasetFacts, facts) for name, facts in stored["datasets"].items()}
         methods = {label: from_keys(MethodFacts, facts) for label, facts in stored["methods"].items()}
-        return from_keys(cls, {**stored, "datasets": datasets, "methods": methods})
+        metrics = [Metric(**metric) for metric in stored.get("metrics", [asdict(RMSE)])]
+        return from_keys(cls, {**stored, "datasets": datasets, "methods": methods, "metrics": metrics})
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=1)
@@ -59,6 +73,15 @@ class StudyDescription:
     @property
     def repetitions(self) -> int:
         return self.settings["repetitions"]
+
+    @property
+    def splits(self) -> list[str]:
+        stated = self.settings.get("split", Protocol.split)
+        return [stated] if isinstance(stated, str) else stated
+
+    @property
+    def sizes(self) -> SplitSizes:
+        return SplitSizes.of(self.settings)
 
     @property
     def paper(self) -> str | None:

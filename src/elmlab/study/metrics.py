@@ -1,18 +1,36 @@
 """The measures by which a study scores predictions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
+
+from elmlab.common.errors import InputError, nearest
+from elmlab.study.importing import imported, is_import_path, split_path
+
+
+class Undefined(ArithmeticError):
+    """A metric has no value on these rows. The message says why."""
 
 
 @dataclass(frozen=True)
 class Metric:
+    """Plain values, so that the analysis can read them without importing a user's function."""
+
     name: str  # in the columns of runs.csv
     title: str
-    function: Callable[[np.ndarray, np.ndarray], float]  # of the true values and the predictions
-    higher_is_better: bool
-    has_target_unit: bool  # whether it scales with the target and ignores its offset, unlike R2 or the MSE
+    path: str  # the import path of a function of the true values and the predictions
+    higher_is_better: bool = False
+    has_target_unit: bool = False  # whether it scales with the target and ignores its offset, unlike R2 or the MSE
+    perfect: float | None = 0.0  # the score of exact predictions, if it is known
+
+    @property
+    def function(self) -> Callable[[np.ndarray, np.ndarray], float]:
+        return imported(self.path)
 
     def column(self, part: str) -> str:
         """Such as rmse_test."""
@@ -26,7 +44,7 @@ class Metric:
     @property
     def is_an_error(self) -> bool:
         """Whether zero is perfect, so that the ratio of two scores means something."""
-        return not self.higher_is_better
+        return not self.higher_is_better and self.perfect == 0
 
     @property
     def best(self) -> str:
@@ -37,5 +55,74 @@ def rmse(y: np.ndarray, predictions: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.square(predictions - y))))
 
 
-RMSE = Metric("rmse", "RMSE", rmse, higher_is_better=False, has_target_unit=True)
-METRICS = {metric.name: metric for metric in [RMSE]}
+def mae(y: np.ndarray, predictions: np.ndarray) -> float:
+    return float(np.mean(np.abs(predictions - y)))
+
+
+def r2(y: np.ndarray, predictions: np.ndarray) -> float:
+    if not np.ptp(y):
+        raise Undefined("the rows have one value of the target")
+    return float(1 - np.mean(np.square(predictions - y)) / np.var(y))
+
+
+def mape(y: np.ndarray, predictions: np.ndarray) -> float:
+    """A fraction, as in scikit-learn."""
+    if not y.all():
+        raise Undefined("a target is zero")
+    return float(np.mean(np.abs((predictions - y) / y)))
+
+
+RMSE = Metric("rmse", "RMSE", f"{__name__}.rmse", has_target_unit=True)
+METRICS = {
+    metric.name: metric
+    for metric in [
+        RMSE,
+        Metric("mae", "MAE", f"{__name__}.mae", has_target_unit=True),
+        Metric("r2", "R\N{SUPERSCRIPT TWO}", f"{__name__}.r2", higher_is_better=True, perfect=1.0),
+        Metric("mape", "MAPE", f"{__name__}.mape"),
+    ]
+}
+
+
+def named_metrics(names: Sequence[str]) -> list[Metric]:
+    """Ours by their names, and a user's by its import path. That goes by its function's name, if the name is free."""
+    own_names = [split_path(name)[1] for name in names if name not in METRICS]
+    metrics = []
+    for name in names:
+        metric = METRICS.get(name) or _users_metric(name)
+        if name not in METRICS and (metric.name in METRICS or own_names.count(metric.name) > 1):
+            metric = replace(metric, name=re.sub(r"\W", "_", name), title=name)
+        metrics.append(metric)
+    return metrics
+
+
+@cache
+def _users_metric(path: str) -> Metric:
+    if not is_import_path(path):
+        raise InputError(f"{path!r} is no metric or import path; {nearest(path, METRICS)}")
+    try:
+        function = imported(path)
+    except Exception as error:
+        raise InputError(f"cannot import {path!r} ({type(error).__name__}: {error}).") from error
+    try:
+        inspect.signature(function).bind("y_true", "y_pred")
+    except TypeError as error:
+        raise InputError(f"{path!r} must be a function of (y_true, y_pred), but: {error}.") from error
+    exact, poor = _trial_scores(function)
+    higher_is_better = bool(getattr(function, "higher_is_better", exact > poor))
+    name = split_path(path)[1]
+    return Metric(name, name, path, higher_is_better, perfect=exact if np.isfinite(exact) else None)
+
+
+def _trial_scores(function: Callable[[np.ndarray, np.ndarray], float]) -> tuple[float, float]:
+    """Of exact predictions and of poor ones. They show in which direction the metric improves."""
+    y = np.geomspace(1, 100, 20)  # Positive, for a metric that takes logarithms.
+
+    def score(predictions: np.ndarray) -> float:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return float(function(y.copy(), predictions.copy()))
+        except Exception:  # It may still work on the study's rows.
+            return np.nan
+
+    return score(y), score(2 * y[::-1])

@@ -1,7 +1,10 @@
 """How a study prepares, splits and scores one data set, the same for every method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from elmlab.study.metrics import Metric, named_metrics
+from elmlab.study.splits import SPLIT_KINDS, SplitKind, SplitSizes
 from elmlab.study.tasks import TASKS, Regression, Task
 
 
@@ -11,13 +14,33 @@ class Protocol:
 
     seed: int
     split: str = "resampled"
+    sizes: SplitSizes = field(default_factory=SplitSizes)
+    metrics: Sequence[str] = ()  # The first ranks the methods.
     scaling: str = "standard"
     scaling_scope: str = "train"
     error_units: str = "target"
     complete_rows: bool = False
     category_codes: dict[str, list[str]] = field(default_factory=dict)
     task_name: str = Regression.name
+    table_name: str = ""  # the data set's name in the config, which seeds its splits
+    target: int = 0  # which of its targets
 
     @property
     def task(self) -> Task:
         return TASKS[self.task_name]
+
+    @property
+    def split_kind(self) -> SplitKind:
+        return SPLIT_KINDS[self.split]
+
+    @property
+    def n_folds(self) -> int | None:
+        return self.split_kind.n_folds(self.sizes)
+
+    @property
+    def listed_metrics(self) -> list[Metric]:
+        return named_metrics(self.metrics or self.task.default_metrics)
+
+    @property
+    def scored_metrics(self) -> list[Metric]:
+        return self.task.with_own_metric(self.listed_metrics)

@@ -1,4 +1,4 @@
-"""A repetition's rows in the form that a method takes: a scaled matrix, or the typed table."""
+"""A run's rows in the form that a method takes: a scaled matrix, or the typed table."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,8 +11,9 @@ from elmlab.core import Array
 from elmlab.core.scaling import Scaling, identity_scaling, range_scaling, standard_scaling
 from elmlab.data.encoding import check_category_codes, encode, learn_encoding
 from elmlab.data.table import Dataset
+from elmlab.study.folds import RowRoles, Split
 from elmlab.study.protocol import Protocol
-from elmlab.study.splits import MIN_ROWS, SPLIT_KINDS, group_numbers
+from elmlab.study.splits import GIVEN, MIN_ROWS
 from elmlab.study.units import Units
 
 
@@ -22,24 +23,28 @@ class Part:
 
     X: Any  # an array or a DataFrame
     y: Array
-    groups: np.ndarray | None
+    target: Array  # y before any scaling
     row_numbers: np.ndarray  # in the source file
-    order: np.ndarray | None = None
+    groups: np.ndarray | None
+    order: np.ndarray | None
 
     @classmethod
-    def of(cls, dataset: Dataset, X: Any, y: Array) -> "Part":
+    def of(cls, dataset: Dataset, X: Any, target: Array) -> "Part":
         """All of the data set's rows."""
-        groups = group_numbers(dataset) if dataset.group else None
-        order = dataset.table[dataset.order_by].values if dataset.order_by else None
-        return cls(X, y, groups, dataset.table.row_numbers, order)
+        _, groups, order = RowRoles.of(dataset)
+        return cls(X, target, target, dataset.table.row_numbers, groups, order)
 
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def roles(self) -> RowRoles:
+        return RowRoles(len(self), self.groups, self.order)
+
     def take(self, rows: np.ndarray) -> "Part":
         X = self.X[rows] if isinstance(self.X, np.ndarray) else self.X.iloc[rows].reset_index(drop=True)
         groups, order = (None if values is None else values[rows] for values in (self.groups, self.order))
-        return Part(X, self.y[rows], groups, self.row_numbers[rows], order)
+        return Part(X, self.y[rows], self.target[rows], self.row_numbers[rows], groups, order)
 
     def copy(self) -> "Part":
         return self.take(np.arange(len(self)))
@@ -53,22 +58,29 @@ class Sample:
 
 
 class Sampler:
-    """All methods get the same rows in a repetition. With `as_table`, nothing is encoded, imputed or scaled."""
+    """All methods get the same rows in a run. With `as_table`, nothing is encoded, imputed or scaled."""
 
-    def __init__(self, dataset: Dataset, name: str, protocol: Protocol, as_table: bool = False) -> None:
-        self._name, self._protocol, self._as_table = name, protocol, as_table
+    def __init__(self, dataset: Dataset, protocol: Protocol, as_table: bool = False) -> None:
+        self._protocol, self._as_table, name = protocol, as_table, protocol.table_name
+        dataset = dataset.for_target(protocol.target)
+        if protocol.split_kind is not GIVEN:
+            dataset = dataset.without_test_file()
         with naming(name):
             check_category_codes(dataset.table, dataset.inputs, protocol.category_codes)
         if protocol.complete_rows:
-            gaps = np.isnan([dataset.table[column].values for column in dataset.inputs])
-            dataset = replace(dataset, table=dataset.table.take(np.flatnonzero(~gaps.any(axis=0))))
-            if len(dataset.table) < MIN_ROWS:
-                raise InputError(f"complete_rows leaves {name} only {len(dataset.table)} rows; turn it off.")
+            dataset = dataset.complete_in(dataset.inputs)
+            if (n_rows := len(dataset.without_test_file().table)) < MIN_ROWS:
+                raise InputError(f"complete_rows leaves {name} only {n_rows} rows; turn it off.")
+            if protocol.split_kind is GIVEN and not dataset.is_test.any():
+                raise InputError(f"complete_rows leaves {name} no test rows; turn it off.")
         self._dataset = dataset
 
-    def sample(self, repetition: int) -> Sample:
+    def split(self, run: int) -> Split:
         protocol = self._protocol
-        train, test = SPLIT_KINDS[protocol.split].split(self._dataset, (protocol.seed, self._name), repetition)
+        return protocol.split_kind.split(self._dataset, protocol.sizes, (protocol.seed, protocol.table_name), run)
+
+    def sample(self, run: int) -> Sample:
+        protocol, (train, test) = self._protocol, self.split(run)
         everything, units = self._prepared_on_all if protocol.scaling_scope == "all" else self._prepared_on(train)
         return Sample(everything.take(train), everything.take(test), units)
 
@@ -87,11 +99,11 @@ class Sampler:
         else:
             X = encode(table, learn_encoding(table.take(rows), inputs, self._protocol.category_codes))
             X, offset, unit = self._learn_scaling(X[rows]).apply(X), float(target.offset[0]), scaled_unit
-        y = (y - offset) / unit
+        everything, y = Part.of(self._dataset, X, y), (y - offset) / unit
         reported_unit = 1.0 if self._protocol.error_units == "target" else scaled_unit
         error_unit = unit / reported_unit
         units = Units(offset, unit, error_unit, range_unit=float(1 / (np.ptp(y) or np.nan)))
-        return Part.of(self._dataset, X, y), units
+        return replace(everything, y=y), units
 
     def _learn_scaling(self, values: Array) -> Scaling:
         if self._protocol.scaling == "none":

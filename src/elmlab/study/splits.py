@@ -1,76 +1,129 @@
-"""Kinds of split. Each gives a repetition's rows, and knows what its repetitions say about new data."""
+"""Kinds of split. Each gives a run's rows, and knows what its runs say about new data.
 
+A run is one fit of each method: a repetition, or one fold of a repetition. Runs are numbered from 0.
+"""
+
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from enum import Enum
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from elmlab.common.errors import InputError
 from elmlab.data.table import Dataset
+from elmlab.study.folds import RowRoles, Split, folds_of, later_groups
 from elmlab.study.seeds import seed_of
 
 MIN_ROWS = 6
+_MIN_TRAINING_ROWS = 2
 _ORDERED_CUT = (0.6, 0.75)  # The share of early rows varies, so that repetitions differ in their split too.
 
 
-class Split(NamedTuple):
-    """Row indices. With `order_by`, the training rows are in that order."""
+class SplitSizes(NamedTuple):
+    """Named as in the config."""
 
-    train: np.ndarray
-    test: np.ndarray
+    folds: int = 10
+    test_size: float | None = None  # None is a third.
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "SplitSizes":
+        return cls(**{key: settings[key] for key in cls._fields if settings.get(key)})
+
+
+class Variation(Enum):
+    """What differs between runs, beside the methods' seeds. It decides which tests apply."""
+
+    ROWS = "Every run has a split of its own."
+    FOLDS = "Every repetition has the same folds."
+    NOTHING = "Every run has the same split."
 
 
 @dataclass(frozen=True)
 class SplitKind(ABC):
     name: str  # in the config and in runs.csv
     title: str
-    varies_rows: bool  # If not, its runs say nothing about other splits, and there is no corrected test.
-    interval_note: str  # for a caption: what the interval of a mean allows for
 
     @abstractmethod
-    def split(self, dataset: Dataset, seed_names: tuple[object, ...], repetition: int) -> Split:
+    def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
         """`seed_names` stand for the study's seed and the data set, so that all methods get the same rows."""
 
     @abstractmethod
+    def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation: ...
+
+    @abstractmethod
+    def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str: ...
+
+    def n_folds(self, sizes: SplitSizes) -> int | None:
+        """The runs in a repetition, if there are several."""
+        return None
+
     def overlap(self, n_train: np.ndarray, n_test: np.ndarray) -> float:
-        """The term c in the variance (1 / n + c) s^2 of a mean of n runs, which had these numbers of rows."""
+        """The term c in the variance (1 / n + c) s^2 of a mean of n runs, which had these numbers of rows.
+
+        This is Nadeau and Bengio's correction. Bouckaert and Frank's for repeated k-fold is the same, with n counting
+        the folds of all repetitions.
+        """
+        return float(np.mean(n_test / n_train))
 
 
 @dataclass(frozen=True)
 class HoldOut(SplitKind):
-    """Two thirds of the rows train, and the rest test."""
+    is_redrawn: bool
 
-    def split(self, dataset: Dataset, seed_names: tuple[object, ...], repetition: int) -> Split:
-        return hold_out(dataset, seed_of(*seed_names, repetition if self.varies_rows else self.name))
+    def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
+        return hold_out(dataset, seed_of(*seed_names, run if self.is_redrawn else self.name), sizes.test_size)
 
-    def overlap(self, n_train: np.ndarray, n_test: np.ndarray) -> float:
-        """Nadeau and Bengio's correction."""
-        return float(np.mean(n_test / n_train)) if self.varies_rows else 0.0
+    def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
+        has_one_cut = is_ordered and sizes.test_size
+        return Variation.ROWS if self.is_redrawn and not has_one_cut else Variation.NOTHING
 
-
-RESAMPLED = HoldOut(
-    "resampled",
-    "resampled splits",
-    varies_rows=True,
-    interval_note=(
-        "The 95% intervals use Nadeau and Bengio's variance, which allows for the overlap of resampled splits."
-    ),
-)
-FIXED = HoldOut(
-    "fixed",
-    "one fixed split",
-    varies_rows=False,
-    interval_note="The 95% intervals cover the randomness of the methods only, not that of the split.",
-)
-SPLIT_KINDS: dict[str, SplitKind] = {kind.name: kind for kind in [RESAMPLED, FIXED]}  # in the report's order
+    def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str:
+        share = f"{100 * sizes.test_size:g}%" if sizes.test_size else "25% to 40%" if is_ordered else "a third"
+        kind = "a new split in each" if self.variation(sizes, is_ordered) is Variation.ROWS else "one split for all"
+        return f"{kind}, testing on {'the latest ' if is_ordered else ''}{share} of the rows"
 
 
-def group_numbers(dataset: Dataset) -> np.ndarray:
-    """Each row's group, numbered from 0. A row that has none is its own."""
-    if not dataset.group:
-        return np.arange(len(dataset.table))
-    return np.unique(dataset.table[dataset.group].values, return_inverse=True, equal_nan=False)[1]
+class CrossValidation(SplitKind):
+    def n_folds(self, sizes: SplitSizes) -> int:
+        return sizes.folds
+
+    def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
+        repetition, fold = divmod(run, sizes.folds)
+        return folds_of(RowRoles.of(dataset), sizes.folds, seed_of(*seed_names, repetition))[fold]
+
+    def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
+        return Variation.FOLDS if is_ordered else Variation.ROWS
+
+    def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str:
+        return f"{sizes.folds}-fold cross-validation{' that rolls forward in time' if is_ordered else ''}"
+
+
+class GivenTestFile(SplitKind):
+    def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
+        """The training rows are shuffled or ordered as in any other split."""
+        train, order = np.flatnonzero(~dataset.is_test), RowRoles.of(dataset).order
+        if order is None:
+            train = np.random.default_rng(seed_of(*seed_names, self.name)).permutation(train)
+        else:
+            train = train[order[train].argsort(kind="stable")]
+        return Split(train, np.flatnonzero(dataset.is_test))
+
+    def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
+        return Variation.NOTHING
+
+    def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str:
+        return "training on the whole file and testing on the given test file"
+
+
+RESAMPLED = HoldOut("resampled", "resampled splits", is_redrawn=True)
+KFOLD = CrossValidation("kfold", "cross-validation")
+FIXED = HoldOut("fixed", "one fixed split", is_redrawn=False)
+GIVEN = GivenTestFile("given", "the given test file")
+SPLIT_KINDS = {kind.name: kind for kind in [RESAMPLED, KFOLD, FIXED, GIVEN]}  # in the report's order
 
 
 def _nearest_cut(sizes: np.ndarray, wanted: float) -> int:
@@ -78,31 +131,33 @@ def _nearest_cut(sizes: np.ndarray, wanted: float) -> int:
     return int(np.abs(sizes.cumsum()[:-1] - wanted).argmin()) + 1
 
 
-def hold_out(dataset: Dataset, seed: int) -> Split:
-    """Two thirds of the rows for training, as nearly as groups and order allow, and the rest for testing."""
-    rng, groups, n_rows = np.random.default_rng(seed), group_numbers(dataset), len(dataset.table)
-    if dataset.order_by:
-        times = dataset.table[dataset.order_by].values
-        _, sizes = np.unique(times, return_counts=True)
-        n_early = sizes[: _nearest_cut(sizes, rng.uniform(*_ORDERED_CUT) * n_rows)].sum()
-        train = times.argsort(kind="stable")[:n_early]
-        # A group that began before the cut must not be tested on, so its later rows sit out.
-        test = np.flatnonzero(~np.isin(groups, groups[train]))
+def hold_out(dataset: Dataset, seed: int, test_size: float | None = None) -> Split:
+    """That share of the rows for testing, as nearly as groups and order allow. It is rounded up, as by scikit-learn."""
+    rng, roles = np.random.default_rng(seed), RowRoles.of(dataset)
+    n_train = roles.n_rows - math.ceil(roles.n_rows * (Fraction(str(test_size)) if test_size else Fraction(1, 3)))
+    if n_train < _MIN_TRAINING_ROWS:
+        raise InputError(f"A test share of {test_size} leaves {n_train} of the {roles.n_rows} rows to train on.")
+    if roles.order is not None:
+        _, sizes = np.unique(roles.order, return_counts=True)
+        n_early = sizes[: _nearest_cut(sizes, n_train if test_size else rng.uniform(*_ORDERED_CUT) * roles.n_rows)]
+        train, later = np.split(roles.order.argsort(kind="stable"), [n_early.sum()])
+        test = later_groups(roles, train, np.sort(later))
         if not test.size:
             raise InputError(f"No group of {dataset.group!r} starts late enough in {dataset.order_by!r} to test on.")
         return Split(train, test)
-    order, n_train = rng.permutation(groups.max() + 1), 2 * n_rows // 3
-    if not dataset.group:
-        return Split(order[:n_train], order[n_train:])
-    is_training = np.isin(groups, order[: _nearest_cut(np.bincount(groups)[order], n_train)])
+    if roles.groups is None:
+        return Split(*np.split(rng.permutation(roles.n_rows), [n_train]))
+    order = rng.permutation(roles.groups.max() + 1)
+    is_training = np.isin(roles.groups, order[: _nearest_cut(np.bincount(roles.groups)[order], n_train)])
     return Split(rng.permutation(np.flatnonzero(is_training)), np.flatnonzero(~is_training))
 
 
 def check_splittable(dataset: Dataset) -> None:
-    table = dataset.table
-    if len(table) < MIN_ROWS:
-        raise InputError(f"A comparison needs at least {MIN_ROWS} rows with a target; there are {len(table)}.")
-    for name in filter(None, (dataset.group, dataset.order_by)):
-        if len(np.unique(table[name].values)) < 2:
-            raise InputError(f"The column {name!r} has one value only, so it cannot split the rows.")
-    hold_out(dataset, seed=0)
+    """What every kind of split needs, for each target."""
+    for position in range(len(dataset.targets)):
+        table = dataset.for_target(position).without_test_file().table
+        if len(table) < MIN_ROWS:
+            raise InputError(f"A comparison needs at least {MIN_ROWS} rows with a target; there are {len(table)}.")
+        for name in filter(None, (dataset.group, dataset.order_by)):
+            if len(np.unique(table[name].values)) < 2:
+                raise InputError(f"The column {name!r} has one value only, so it cannot split the rows.")

@@ -13,7 +13,7 @@ from elmlab.study.blueprint import AUTOMATIC, Width
 from elmlab.study.config_files import Settings
 from elmlab.study.methods import Method, MethodDefinitions
 from elmlab.study.protocol import Protocol
-from elmlab.study.splits import SPLIT_KINDS
+from elmlab.study.splits import FIXED, GIVEN, KFOLD, RESAMPLED, SPLIT_KINDS, SplitSizes
 
 Widths = Width | list[Width] | Mapping[str, "Widths"]  # by method, split, data set or "default"
 
@@ -31,6 +31,14 @@ _DEFAULTS = {
 }
 
 
+class StudyDataset(NamedTuple):
+    """A data set with one of its targets. A study runs each target on its own, on the same splits."""
+
+    name: str  # in the config
+    source: Source
+    target: int = 0  # the position among its targets
+
+
 class Arm(NamedTuple):
     """What gets its own repetitions on a data set."""
 
@@ -42,7 +50,7 @@ class Arm(NamedTuple):
 @dataclass(frozen=True)
 class Study:
     name: str
-    datasets: dict[str, Source]
+    datasets: dict[str, StudyDataset]  # by label: the name, or name[target] if it has several
     methods: list[Method]
     definitions: MethodDefinitions  # also of methods that it does not list
     splits: list[str]
@@ -61,7 +69,13 @@ class Study:
         return ["studies", self.name, *names]
 
     def protocol(self, dataset: str, split: str) -> Protocol:
-        return replace(self.common_protocol, split=split, category_codes=self.category_codes.get(dataset, {}))
+        name, _, target = self.datasets.get(dataset, (dataset, None, 0))  # An extension may add a table.
+        codes = self.category_codes.get(name, {})
+        return replace(self.common_protocol, split=split, category_codes=codes, table_name=name, target=target)
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        return {dataset.name: dataset.source for dataset in self.datasets.values()}
 
     def repetitions_for(self, n_rows: int) -> int:
         large = self.settings.get("large_tables")
@@ -70,7 +84,9 @@ class Study:
     def arms(self, dataset: str) -> Iterator[Arm]:
         for split, method in itertools.product(self.splits, self.methods):
             if split in method.splits:
-                yield from (Arm(split, method, width) for width in self._widths(method, split, dataset))
+                yield from (
+                    Arm(split, method, width) for width in self._widths(method, split, self.datasets[dataset].name)
+                )
 
     def _widths(self, method: Method, split: str, dataset: str) -> list[Width]:
         if not traits.takes_width(method.blueprint):
@@ -84,7 +100,8 @@ class Study:
 
 
 def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -> Study:
-    settings: Settings = _DEFAULTS | {"title": name, "seed": config["seed"]} | config["studies"][name]
+    stated = config["studies"][name]
+    settings: Settings = _DEFAULTS | {"title": name, "seed": config["seed"]} | _implied_by_folds(stated) | stated
     settings["repetitions"] = config.get("repetitions", settings["repetitions"])
     splits = [settings["split"]] if isinstance(settings["split"], str) else settings["split"]
     definitions = MethodDefinitions(config["methods"], settings["method_settings"], name)
@@ -99,9 +116,12 @@ def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -
     methods = [method for label in settings["methods"] for method in resolved[label]]
     if not any(split in method.splits for split in splits for method in methods):
         raise config_error([*key, "split"], f"none of the study's methods runs on {splits[0]} splits.")
+    _check_split_keys(key, settings, splits, sources)
+    _check_reference([*key, "reference"], settings.get("reference"), methods)
+    sizes = SplitSizes.of(settings)
     return Study(
         name=name,
-        datasets={dataset: sources[dataset] for dataset in settings["datasets"]},
+        datasets={label: one for d in settings["datasets"] for label, one in _with_each_target(d, sources[d])},
         methods=methods,
         definitions=definitions,
         splits=splits,
@@ -111,10 +131,37 @@ def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -
         save_predictions=settings["save_predictions"],
         timeout=settings.get("timeout"),
         paper=settings.get("paper"),
-        common_protocol=from_keys(Protocol, settings | {"split": splits[0], "category_codes": {}}),
+        common_protocol=from_keys(Protocol, settings | {"split": splits[0], "sizes": sizes, "category_codes": {}}),
         category_codes=settings["category_codes"],
         settings=settings,
     )
+
+
+def _implied_by_folds(stated: Settings) -> Settings:
+    """`folds` alone asks for cross-validation, which is one pass unless the study says otherwise."""
+    split = stated.get("split", KFOLD.name if stated.get("folds") else None)
+    return {"split": split, "repetitions": 1} if split in (KFOLD.name, [KFOLD.name]) else {}
+
+
+def _with_each_target(name: str, source: Source) -> Iterator[tuple[str, StudyDataset]]:
+    for position, target in enumerate(source.targets):
+        yield f"{name}[{target}]" if len(source.targets) > 1 else name, StudyDataset(name, source, position)
+
+
+def _check_split_keys(key: list[str], settings: Settings, splits: list[str], sources: Mapping[str, Source]) -> None:
+    for name, kinds in (("folds", [KFOLD.name]), ("test_size", [RESAMPLED.name, FIXED.name])):
+        if settings.get(name) and not set(kinds) & set(splits):
+            problem = f"it needs `split: {' or '.join(kinds)}`, but the study has {' and '.join(splits)}."
+            raise config_error([*key, name], problem)
+    for dataset in settings["datasets"] if GIVEN.name in splits else ():
+        if not sources[dataset].test_path:
+            raise config_error([*key, "split"], f"the data set {dataset!r} has no test_path to test on.")
+
+
+def _check_reference(key: list[str], reference: str | None, methods: list[Method]) -> None:
+    if labels := [method.label for method in methods if method.name == reference != method.label]:
+        raise config_error(key, f"{reference!r} varies its arguments; name one of its labels, such as {labels[0]!r}.")
+    check_names(key, filter(None, [reference]), [method.label for method in methods])
 
 
 def _check_width_keys(key: list[str], widths: Any, known: list[str]) -> None:

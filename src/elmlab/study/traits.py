@@ -65,6 +65,9 @@ def check_arguments(model: Any) -> None:
         model._check_arguments()
     elif hasattr(model, "_parameter_constraints"):  # scikit-learn's own estimators
         model._validate_params()
+    for value in model.get_params().values() if hasattr(model, "get_params") else ():
+        if hasattr(value, "fit") and not isinstance(value, type):
+            check_arguments(value)
 
 
 def estimated_cost(model: Any, n_rows: int, n_inputs: int) -> tuple[float, float]:

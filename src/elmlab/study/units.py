@@ -1,32 +1,52 @@
 """From the y that a method sees to the numbers that a study reports."""
 
+import math
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from elmlab.study.metrics import Metric
+from elmlab.study.metrics import Metric, Undefined
+
+
+class Truth(Protocol):
+    """Rows to score predictions on."""
+
+    @property
+    def y(self) -> np.ndarray:
+        """As the method sees it."""
+
+    @property
+    def target(self) -> np.ndarray:
+        """As the file has it. Scaling y back would not give a zero exactly."""
 
 
 @dataclass(frozen=True)
 class Units:
-    target_offset: float  # The target is target_offset + target_unit * y.
-    target_unit: float
-    error_unit: float  # turns an error in y into the study's `error_units`
-    range_unit: float  # turns it into a share of the target's range
+    target_offset: float = 0.0  # The target is target_offset + target_unit * y.
+    target_unit: float = 1.0
+    error_unit: float = 1.0  # turns an error in y into the study's `error_units`
+    range_unit: float = math.nan  # turns it into a share of the target's range
 
     def of_target(self, y: np.ndarray) -> np.ndarray:
         return self.target_offset + self.target_unit * y
 
-    def score(self, metric: Metric, y: np.ndarray, predictions: np.ndarray) -> float:
-        if metric.has_target_unit:
-            return float(metric.function(y, predictions)) * self.error_unit
-        return float(metric.function(self.of_target(y), self.of_target(predictions)))
+    def score(self, metric: Metric, truth: Truth, predictions: np.ndarray) -> float:
+        return self.columns(metric, "", truth, predictions)[metric.column("")]
 
-    def columns(self, metric: Metric, part: str, y: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
-        """The metric's columns of a result row, for the "train" or "test" part."""
+    def columns(self, metric: Metric, part: str, truth: Truth, predictions: np.ndarray) -> dict[str, float]:
+        """The metric's columns of a result row, for the "train" or "test" part. It may raise `Undefined`."""
         if metric.has_target_unit:
-            return self.error_columns(metric, part, float(metric.function(y, predictions)))
-        return {metric.column(part): self.score(metric, y, predictions)}
+            return self.error_columns(metric, part, float(metric.function(truth.y, predictions)))
+        try:
+            value = float(metric.function(truth.target.copy(), self.of_target(predictions)))
+        except (Undefined, MemoryError):
+            raise
+        except Exception as error:  # A fault in one metric does not cost the run its others.
+            raise Undefined(f"it raised {type(error).__name__}: {error}") from error
+        if not math.isfinite(value):
+            raise Undefined(f"it gave {value}")
+        return {metric.column(part): value}
 
     def error_columns(self, metric: Metric, part: str, error_in_y: float) -> dict[str, float]:
         column = metric.column(part)

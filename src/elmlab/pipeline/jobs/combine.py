@@ -16,7 +16,7 @@ from elmlab.pipeline.rows import Row
 from elmlab.study.metrics import RMSE
 
 COMBINER_COST = JobCost(seconds=0.05, memory_mb=400)
-_ROWS_A_MEGABYTE = 100  # of the members' predictions, over a block of 50 repetitions
+_ROWS_A_MEGABYTE = 100  # of the members' predictions, over a block of 50 runs
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,14 @@ class CombineJob(Job):
     save_predictions: bool = False
 
     def cost(self, shape: Shape) -> JobCost:
-        holds_rows = self.save_predictions or needs_predictions(self.protocol.task)
+        holds_rows = self.save_predictions or needs_predictions(self.protocol)
         predictions_mb = shape.rows // _ROWS_A_MEGABYTE if holds_rows else 0
         return JobCost(COMBINER_COST.seconds, COMBINER_COST.memory_mb + predictions_mb)
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
         output = JobOutput(self.label)
         for members_row, members in read_members(inputs):
-            with output.attempt(members_row, self.protocol.task.metrics[0]) as row:
+            with output.attempt(members_row, self.protocol.task.own_metric) as row:
                 if members:
                     self._score(members, *self._weigh(members, row), row, output)
                     for record in self.recorders:
@@ -68,13 +68,15 @@ class CombineJob(Job):
         return weights, intercept
 
     def _score(self, members: CachedMembers, weights: Array, intercept: float, row: Row, output: JobOutput) -> None:
-        units, test = members.units, members.test
+        units, test, metrics = members.units, members.test, self.protocol.scored_metrics
+        if needs_predictions(self.protocol):
+            row.score_baseline(self.protocol.task, metrics, units, members.train, test)
         for name, part in (("train", members.train), ("test", test)):
-            for metric in self.protocol.task.metrics:
+            for metric in metrics:
                 if metric == RMSE:
                     row.scores |= units.error_columns(metric, name, part.factor.rmse(weights, intercept))
                 else:
-                    row.scores |= units.columns(metric, name, part.y, part.predictions @ weights + intercept)
+                    row.score(metric, name, units, part, part.predictions @ weights + intercept)
         if self.save_predictions:
             predictions = test.predictions @ weights + intercept
-            output.add_predictions(row, test.row_numbers, units.of_target(test.y), units.of_target(predictions))
+            output.add_predictions(row, test.row_numbers, test.target, units.of_target(predictions))

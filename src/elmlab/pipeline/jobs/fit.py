@@ -17,7 +17,9 @@ from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint, Width
+from elmlab.study.nesting import spelled
 from elmlab.study.samples import Sample, Sampler
+from elmlab.study.tuning import Tuning, combinations, fitted, import_paths
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
 _PREPARATIONS = 2  # loading the method, and trying it on a few rows
@@ -32,33 +34,38 @@ class FitJob(Job):
     has_result_rows = True
 
     blueprint: Blueprint
+    tuning: Tuning | None = None
     n_hidden: Width = None
     as_table: bool = False
     save_predictions: bool = False
-    timeout: float | None = None  # seconds for one repetition
+    timeout: float | None = None  # seconds for one run
 
     @property
-    def estimator_paths(self) -> list[str]:
-        return [self.blueprint.estimator]
+    def import_paths(self) -> list[str]:
+        return [*super().import_paths, *import_paths(self.blueprint, self.tuning)]
 
     def cost(self, shape: Shape) -> JobCost:
-        model = self.blueprint.example(self.n_hidden)
-        cost = JobCost.of_fits(shape, *traits.estimated_cost(model, shape.training_rows, shape.inputs))
-        return cost._replace(timeout=self.timeout or 0)
+        def estimate(arguments: dict[str, Any]) -> tuple[float, float]:
+            model = self.blueprint.with_arguments(arguments).example(self.n_hidden)
+            return traits.estimated_cost(model, shape.training_rows, shape.inputs)
 
-    def model_seed(self, repetition: int) -> int:
+        seconds, values = zip(*map(estimate, combinations(self.tuning.grid if self.tuning else {})), strict=True)
+        fit_seconds = max(seconds) + (self.tuning.folds * sum(seconds) if self.tuning else 0)
+        return JobCost.of_fits(shape, fit_seconds, max(values))._replace(timeout=self.timeout or 0)
+
+    def model_seed(self, run: int) -> int:
         """An ELM and all committees of one width draw the same members."""
         if traits.has_random_layer(self.blueprint):
-            return self.seed(repetition, self.n_hidden or self.blueprint.arguments.get("n_hidden"), _RANDOM_LAYERS)
-        return self.seed(repetition, self.n_hidden, self.method)
+            return self.seed(run, self.n_hidden or self.blueprint.arguments.get("n_hidden"), _RANDOM_LAYERS)
+        return self.seed(run, self.n_hidden, self.method)
 
     def sampler(self, table: str) -> Sampler:
-        return Sampler(Dataset.load(table), self.dataset, self.protocol, self.as_table)
+        return Sampler(Dataset.load(table), self.protocol, self.as_table)
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
         """The method is imported and run in a child process. After a crash, another takes the remaining runs."""
         sampler, output, warms_up = self.sampler(inputs[0]), JobOutput(self.label), True
-        while remaining := self.repetitions[output.n_rows :]:
+        while remaining := self.runs[output.n_rows :]:
             loading = self.timeout and self.timeout + _LOADING_SECONDS
             work = partial(self._work, sampler, remaining, warms_up)
             for step, result in enumerate(run_isolated(work, chain([loading], repeat(self.timeout)))):
@@ -66,17 +73,17 @@ class FitJob(Job):
                     output.extend(result)
                 elif warms_up and step < _PREPARATIONS:
                     warms_up = False  # What fails on a few rows may yet work on all.
-                elif output.n_rows < len(self.repetitions):
-                    row = self._new_row(self.repetitions[output.n_rows])
+                elif output.n_rows < len(self.runs):
+                    row = self._new_row(self.runs[output.n_rows])
                     output.add_failure(row, result.cause, result.may_be_memory)
         return output
 
-    def _new_row(self, repetition: int) -> Row:
-        return Row(repetition, n_hidden=self.n_hidden if isinstance(self.n_hidden, int) else None)
+    def _new_row(self, run: int) -> Row:
+        return Row(run, n_hidden=self.n_hidden if isinstance(self.n_hidden, int) else None)
 
-    def _work(self, sampler: Sampler, repetitions: range, warms_up: bool) -> Iterator[JobOutput]:
-        """In the child: an output for each of the preparations, then one for each repetition."""
-        task, first, model = self.protocol.task, repetitions[0], None
+    def _work(self, sampler: Sampler, runs: range, warms_up: bool) -> Iterator[JobOutput]:
+        """In the child: an output for each of the preparations, then one for each run."""
+        task, first, model = self.protocol.task, runs[0], None
         with suppress(Exception, SystemExit):  # If a fault is a real one, the real fit reports it.
             model = self.blueprint.example(self.n_hidden, self.model_seed(first))
             if warms_up:
@@ -86,19 +93,26 @@ class FitJob(Job):
             with suppress(Exception, SystemExit):
                 traits.try_fit(model, sampler.sample(first).train)
         yield JobOutput(self.label).with_libraries()
-        for repetition in repetitions:
+        for run in runs:
             output = JobOutput(self.label, counts_start_up=False)
-            with output.attempt(self._new_row(repetition), task.metrics[0]) as row:
-                sample = sampler.sample(repetition)
-                row.note_sample(sample, task)
+            with output.attempt(self._new_row(run), task.own_metric) as row:
+                sample = sampler.sample(run)
+                row.note_sample(sample)
                 self._repeat(sample, row, output)
             yield output
 
     def _repeat(self, sample: Sample, row: Row, output: JobOutput) -> None:
         train = sample.train.copy()  # Another party's estimator may write into its input.
+        blueprint, seed, protocol = self.blueprint, self.model_seed(row.run), self.protocol
         started = time.process_time()
-        model = self.blueprint.for_rows(train.X, train.y, self.model_seed(row.repetition), self.n_hidden)
-        model.fit(train.X, train.y, **traits.fit_arguments(model, train))
+        if self.tuning:
+            metric = protocol.listed_metrics[0]
+            choice = self.tuning.choose(blueprint, train, sample.units, protocol.task, metric, seed, self.n_hidden)
+            blueprint = blueprint.with_arguments(choice.arguments)
+            for name, value in choice.arguments.items():
+                scored = {"metric": choice.metric.name, "score": choice.score}
+                output.add_table("tuned", run=row.run, argument=name, value=spelled(value), **scored)
+        model = fitted(blueprint, train, seed, self.n_hidden)
         row.fit_seconds = time.process_time() - started
         self._evaluate(model, sample, row, output)
 
@@ -108,17 +122,18 @@ class FitJob(Job):
         started = time.process_time()
         predictions = task.predict(model, X_test)
         row.predict_seconds = time.process_time() - started
-        fitted = task.predict(model, sample.train.X.copy())
-        for metric in task.metrics:
-            row.scores |= units.columns(metric, "train", sample.train.y, fitted)
-            row.scores |= units.columns(metric, "test", test.y, predictions)
+        on_training, metrics = task.predict(model, sample.train.X.copy()), self.protocol.scored_metrics
+        row.score_baseline(task, metrics, units, sample.train, test)
+        for metric in metrics:
+            row.score(metric, "train", units, sample.train, on_training)
+            row.score(metric, "test", units, test, predictions)
         row.n_hidden = _if_possible(traits.nodes, model) or row.n_hidden
         row.members, row.members_kept = _if_possible(traits.members, model), _if_possible(traits.members_kept, model)
         row.coverage_90 = _if_possible(traits.coverage, model, test)
         for record in self.recorders:
             record(model, sample, row, output)
         if self.save_predictions:
-            output.add_predictions(row, test.row_numbers, units.of_target(test.y), units.of_target(predictions))
+            output.add_predictions(row, test.row_numbers, test.target, units.of_target(predictions))
 
 
 def _if_possible(diagnostic: Callable[..., Any], *arguments: Any) -> Any:

@@ -1,0 +1,50 @@
+"""A data set's own test file."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from elmlab.common.errors import InputError
+from elmlab.data.matching import Template, stacked
+from elmlab.data.reading import TableFile
+from elmlab.data.sources import Source
+from elmlab.data.table import Dataset
+
+_SUSPICIOUS_SHARE = 0.5  # of test rows that are also training rows; a table of few levels has some by chance
+
+
+def with_test_file(dataset: Dataset, file: TableFile, source: Source) -> Dataset:
+    """Its rows follow the training rows. The training file alone decides the columns and their kinds."""
+    path, table = Path(source.test_path), dataset.table
+    is_alike = path.suffix.lower() == Path(source.path).suffix.lower()
+    sheet = source.test_sheet or (source.reading.sheet if is_alike else None)
+    options = replace(source.reading, sheet=sheet, categorical=(), numeric=())
+    optional = [name for name in (dataset.group, dataset.order_by) if name]
+    template = Template({c.name: c.kind for c in table.columns}, [file.names, table.names], file.conventions, optional)
+    test = template.read(path, options, every_row=False)
+    for target in dataset.targets:
+        if (n_missing := np.isnan(test[target].values).sum()) == len(test):
+            raise InputError(f"{path}: the target column {target!r} has no values.")
+        if n_missing:
+            test.warnings.append(f"{n_missing} rows have no {target!r}, and were dropped.")
+    both = replace(dataset, table=stacked(table, test), is_test=np.arange(len(table) + len(test)) >= len(table))
+    table.warnings.extend(f"{path.name}: {warning}" for warning in [*test.warnings, *_leaks(both)])
+    return both
+
+
+def _leaks(dataset: Dataset) -> Iterator[str]:
+    table, is_test = dataset.table, dataset.is_test
+    values = np.nan_to_num([table[name].values for name in [*dataset.inputs, *dataset.targets]], nan=np.inf)
+    rows = np.unique(values, axis=1, return_inverse=True)[1]
+    if (is_known := np.isin(rows[is_test], rows[~is_test])).mean() > _SUSPICIOUS_SHARE:
+        yield f"{is_known.sum()} of its {len(is_known)} rows are also training rows, which flatters every method."
+    if dataset.group:
+        groups = table[dataset.group].values
+        if n_shared := np.isin(groups[is_test], groups[~is_test]).sum():
+            yield f"{n_shared} of its rows have a value of {dataset.group!r} that training rows have too."
+    if dataset.order_by:
+        times = table[dataset.order_by].values
+        if n_early := (times[is_test] <= times[~is_test].max()).sum():
+            yield f"{n_early} of its rows are no later in {dataset.order_by!r} than the last training row."

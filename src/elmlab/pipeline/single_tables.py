@@ -1,0 +1,51 @@
+"""One table of a study as a target, and the jobs that it needs."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from elmlab.pipeline.job import Job
+from elmlab.pipeline.plan import JobFilter, StudyPlan
+
+TABLE_TARGET = re.compile(r"(?:^|/)results/(?P<study>[^/]+)/tables/(?P<name>[^/]+)\.(?P<suffix>csv|md|tex)$")
+_TABLES_OF_A_SPLIT = ("main", "errors", "tests", "ranks", "wilcoxon", "lead", "ratios")
+_TABLES_OF_ALL_RUNS = ("failures", "intervals", "tuned")
+
+
+def gives_rows(job: Job, split: str | None = None) -> bool:
+    return job.has_result_rows and split in (None, job.protocol.split)
+
+
+def table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
+    """The tables that a study may have, each with a test for the jobs whose results it shows."""
+    filters: dict[str, JobFilter] = dict.fromkeys(_TABLES_OF_ALL_RUNS, gives_rows)
+    for split in plan.study.splits:
+        names = [f"{table}_{split}" for table in _TABLES_OF_A_SPLIT]
+        names += [f"main_{split}_{metric.name}" for metric in plan.description.metrics[1:]]
+        filters |= dict.fromkeys(names, partial(gives_rows, split=split))
+    for extension in plan.extensions:
+        filters |= extension.table_filters(plan)
+    return filters
+
+
+@dataclass(frozen=True)
+class SingleTable:
+    plan: StudyPlan
+    name: str
+
+    @property
+    def job_paths(self) -> list[str]:
+        is_needed = table_filters(self.plan)[self.name]
+        return sorted(path for path, planned in self.plan.jobs.items() if is_needed(planned.job))
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(self.plan.folder, "tables", f"{self.name}.{suffix}") for suffix in ("csv", "md", "tex")]
+
+    def remove_if_outdated(self) -> None:
+        """Snakemake would keep one that a whole study left, since it has no record of that file's inputs."""
+        stamp = Path(self.plan.description_path)
+        for path in filter(Path.exists, self.files):
+            if not stamp.exists() or path.stat().st_mtime < stamp.stat().st_mtime:
+                path.unlink()

@@ -1,0 +1,75 @@
+"""Folds for cross-validation, which respect groups and order. scikit-learn draws them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from elmlab.common.errors import InputError
+from elmlab.data.table import Dataset
+
+
+class Split(NamedTuple):
+    """Row indices. With `order_by`, the training rows are in that order; otherwise they are shuffled."""
+
+    train: np.ndarray
+    test: np.ndarray
+
+
+class RowRoles(NamedTuple):
+    """What a split must respect."""
+
+    n_rows: int
+    groups: np.ndarray | None = None  # numbered from 0; a row that has none is its own
+    order: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "RowRoles":
+        table, groups = dataset.table, None
+        if dataset.group:
+            groups = np.unique(table[dataset.group].values, return_inverse=True, equal_nan=False)[1]
+        return cls(len(table), groups, table[dataset.order_by].values if dataset.order_by else None)
+
+    @property
+    def most_folds(self) -> int:
+        if self.order is not None:
+            return len(np.unique(self.order)) - 1
+        return self.n_rows if self.groups is None else len(np.unique(self.groups))
+
+
+def later_groups(roles: RowRoles, train: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """A group that began among the training rows must not be tested on, so its later rows sit out."""
+    return later if roles.groups is None else later[~np.isin(roles.groups[later], roles.groups[train])]
+
+
+def folds_of(roles: RowRoles, n_folds: int, seed: int, may_be_fewer: bool = False) -> list[Split]:
+    from sklearn.model_selection import GroupKFold, KFold  # Late, since most jobs draw no folds.
+
+    if may_be_fewer:
+        n_folds = max(2, min(n_folds, roles.most_folds))
+    if n_folds > roles.most_folds:
+        what = "distinct times" if roles.order is not None else "rows" if roles.groups is None else "groups"
+        extra = roles.order is not None  # The earliest rows only ever train.
+        raise InputError(f"{n_folds} folds need {n_folds + extra} {what}; there are {roles.most_folds + extra}.")
+    if roles.order is not None:
+        folds = _rolling_folds(roles, roles.order, n_folds)
+        usable = [fold for fold in folds if fold.test.size]
+        if len(usable) < (1 if may_be_fewer else n_folds):
+            raise InputError(f"In {n_folds - len(usable)} of {n_folds} folds no new group starts; use fewer folds.")
+        return usable
+    splitter = (KFold if roles.groups is None else GroupKFold)(n_folds, shuffle=True, random_state=seed)
+    rng = np.random.default_rng(seed)
+    folds = splitter.split(np.arange(roles.n_rows), groups=roles.groups)
+    return [Split(rng.permutation(train), test) for train, test in folds]
+
+
+def _rolling_folds(roles: RowRoles, order: np.ndarray, n_folds: int) -> list[Split]:
+    """Each tests on a stretch of time, and trains on all before it. Rows of one time stay together."""
+    from sklearn.model_selection import TimeSeriesSplit
+
+    times, in_order = np.unique(order), order.argsort(kind="stable")
+    folds = []
+    for _, tested in TimeSeriesSplit(n_folds).split(times):
+        first, last = times[tested[0]], times[tested[-1]]
+        train = in_order[: np.count_nonzero(order < first)]
+        folds.append(Split(train, later_groups(roles, train, np.flatnonzero((first <= order) & (order <= last)))))
+    return folds

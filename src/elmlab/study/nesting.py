@@ -1,0 +1,37 @@
+"""Estimators among an estimator's arguments, such as a Pipeline's steps. Each is written as a method is."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from elmlab.study.importing import split_path
+
+Nested = Mapping[str, Any]
+
+
+def is_nested(value: Any) -> bool:
+    has_its_keys = isinstance(value, Mapping) and value.keys() <= {"estimator", "arguments"}
+    return has_its_keys and isinstance(value.get("estimator"), str) and isinstance(value.get("arguments", {}), Mapping)
+
+
+def with_nested_replaced(value: Any, replacement: Callable[[Nested], Any]) -> Any:
+    """A copy. Only the outermost ones are replaced."""
+    if is_nested(value):
+        return replacement(value)
+    if isinstance(value, Mapping):
+        return {key: with_nested_replaced(item, replacement) for key, item in value.items()}
+    return [with_nested_replaced(item, replacement) for item in value] if isinstance(value, list) else value
+
+
+def all_nested(value: Any) -> Iterator[Nested]:
+    if is_nested(value):
+        yield value
+    for item in value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ():
+        yield from all_nested(item)
+
+
+def spelled(value: Any) -> str:
+    """An argument's value in a label or a table, an estimator as SVR(C=10)."""
+    if not is_nested(value):
+        return str(value)
+    arguments = ", ".join(f"{name}={spelled(item)}" for name, item in value.get("arguments", {}).items())
+    return f"{split_path(value['estimator'])[1]}({arguments})"
