@@ -10,31 +10,37 @@ datasets: {}
 
 # A method is a label, an estimator (an import path, or another method) and its arguments.
 methods:
-  elm: {estimator: elmlab.ELMRegressor}
-  regularized_committee: {estimator: elmlab.ELMCommitteeRegressor, arguments: {combiner: elastic_net}}
-  linear_committee: {estimator: elmlab.ELMCommitteeRegressor, arguments: {combiner: least_squares}}
-  mean_committee: {estimator: elmlab.ELMCommitteeRegressor, arguments: {combiner: mean}}
-  elm_floo: {estimator: elmlab.ParetoELMRegressor}
-  random_search: {estimator: elmlab.ParetoELMRegressor, arguments: {search: random}}
-  e_elm: {estimator: elmlab.EvolutionaryELMRegressor}
-  lm: {estimator: elmlab.LevenbergMarquardtRegressor}
-  auto_elm: {estimator: elmlab.AutoELMRegressor}
+  elm: {title: ELM, estimator: elmlab.ELMRegressor}
+  regularized_committee:
+    {title: Regularized committee, estimator: elmlab.ELMCommitteeRegressor, arguments: {combiner: elastic_net}}
+  linear_committee:
+    {title: Linear committee, estimator: elmlab.ELMCommitteeRegressor, arguments: {combiner: least_squares}}
+  mean_committee: {title: Mean committee, estimator: elmlab.ELMCommitteeRegressor, arguments: {combiner: mean}}
+  elm_floo: {title: ELM-FLOO, estimator: elmlab.ParetoELMRegressor}
+  random_search: {title: Random search, estimator: elmlab.ParetoELMRegressor, arguments: {search: random}}
+  e_elm: {title: E-ELM, estimator: elmlab.EvolutionaryELMRegressor}
+  lm: {title: LM, estimator: elmlab.LevenbergMarquardtRegressor}
+  auto_elm: {title: AutoELM, estimator: elmlab.AutoELMRegressor}
   # Any scikit-learn regressor joins in this way, also one in a file beside the config.
   ridge:
+    title: Ridge
     estimator: sklearn.linear_model.RidgeCV
     arguments: {alphas: [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 10000]}
-  svr: {estimator: elmlab.baselines.TunedSVR}
-  extra_trees: {estimator: sklearn.ensemble.ExtraTreesRegressor, arguments: {n_estimators: 200, max_features: 0.7}}
+  svr: {title: SVR, estimator: elmlab.baselines.TunedSVR}
+  extra_trees:
+    {title: Extra trees, estimator: sklearn.ensemble.ExtraTreesRegressor, arguments: {n_estimators: 200, max_features: 0.7}}
   gradient_boosting:
+    title: Gradient boosting
     estimator: sklearn.ensemble.HistGradientBoostingRegressor
     # The default leaves of 20 rows would cripple it on small tables.
     arguments: {max_iter: 300, learning_rate: 0.05, min_samples_leaf: 5, max_features: 0.5}
   catboost:  # needs the extra of that name
+    title: CatBoost
     estimator: catboost.CatBoostRegressor
     arguments: {verbose: 0, thread_count: 1, allow_writing_files: false}
   # With their defaults and their own handling of text and gaps. They need the extras catboost and lightgbm.
-  catboost_native: {estimator: elmlab.baselines.NativeCatBoost}
-  lightgbm: {estimator: elmlab.baselines.NativeLightGBM}
+  catboost_native: {title: CatBoost, estimator: elmlab.baselines.NativeCatBoost}
+  lightgbm: {title: LightGBM, estimator: elmlab.baselines.NativeLightGBM}
 
 studies:
   committee:
@@ -73,13 +79,14 @@ studies:
       e_elm: {arguments: {standardize: false}}
       elm_floo: {arguments: &papers_swarm {max_evaluations: 10000, selection: knee, standardize: false}}
       elm_floo_grown:  # the paper's step 3
+        title: ELM-FLOO, grown
         estimator: elm_floo
         arguments: {<<: *papers_swarm, n_hidden: [5, 10, 15, 20, 25, 30]}
         splits: [resampled]
       # Controls that the paper lacks.
       random_search: {arguments: *papers_swarm}
-      elm_same_width: {estimator: elm, arguments: *papers_elm}
-      elm_loo_sized: {estimator: elm, arguments: *papers_elm, splits: [resampled]}
+      elm_same_width: {title: "ELM, same width", estimator: elm, arguments: *papers_elm}
+      elm_loo_sized: {title: "ELM, sized by LOO", estimator: elm, arguments: *papers_elm, splits: [resampled]}
     # The widths of the paper's tables. It gives none for Pyrim: ours are round numbers for 49 training rows.
     n_hidden:
       lm:

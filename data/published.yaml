@@ -4,7 +4,6 @@ committee:
   citation: >-
     P. Escandell-Montero, J. M. Martínez-Martínez, E. Soria-Olivas, J. Guimerá-Tomás, M. Martínez-Sober and
     A. J. Serrano-López. Regularized Committee of Extreme Learning Machine for Regression Problems. ESANN 2012.
-  protocol: {scaling: standard, scaling_scope: all, error_units: scaled}  # what a verdict requires of the study
   methods: [elm, linear_committee, regularized_committee]
   # Tables 1 and 2. `rmse` follows `methods`. A star: regularized below linear at p < star_level.
   star_level: 0.001
@@ -30,7 +29,6 @@ committee:
 
 multiobjective:
   citation: L. Wang, Z. Zhu and B. Sun. Multi-objective Model Selection for Extreme Learning Machine.
-  protocol: {scaling: range, scaling_scope: all, error_units: target}
   methods: [lm, elm, elm_floo]
   tables:  # Table 1 is `fixed`, Table 2 `resampled`.
     fixed:

@@ -37,7 +37,7 @@ def test_the_page_in_a_browser(folder):
         page.goto((folder / "results" / "report.html").as_uri())
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
         assert set(requests) <= {"file", "data"} and requests.count("file") == 1
-        assert page.locator("h2").all_inner_texts() == ["Verdicts", NAMES[0], "Provenance"]
+        assert page.locator("h2").all_inner_texts() == ["Results", NAMES[0], "Provenance"]
         assert set(NAMES) <= set(page.locator("td").all_inner_texts())
         assert page.locator("script").count() == 0
         assert page.evaluate("document.images.length > 1 && [...document.images].every(i => i.naturalWidth > 0)")

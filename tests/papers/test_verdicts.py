@@ -1,14 +1,11 @@
 """Verdicts on invented rows whose right verdict is known."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
+from invented import invented_results
 
-from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.run_tables import failure_tables
-from elmlab.common.files import PROJECT, file_sha256, read_yaml
+from elmlab.common.files import PROJECT, read_yaml
 from elmlab.papers.committee import claims as committee_claims
 from elmlab.papers.committee.reporting import CommitteeResults
 from elmlab.papers.multiobjective import claims as multiobjective_claims
@@ -21,29 +18,14 @@ COMMITTEE = PAPERS["committee"]["datasets"]
 def results_of(folder, paper, cells, repetitions=50, sweep=None):
     """A cell is a row's keys and means. Its errors get 2% of noise that all methods share."""
     noise = 1 + 0.02 * np.linspace(-1, 1, repetitions)
-    runs = pd.concat(
-        pd.DataFrame(
-            {"split": "resampled", "status": "ok", "repetition": range(repetitions), "n_train": 2, "n_test": 1}
-            | {key: value * noise if key.startswith("rmse") else value for key, value in cell.items()}
-        )
-        for cell in cells
-    )
-    (folder / "details").mkdir(exist_ok=True)
-    runs.to_csv(folder / "runs.csv", index=False)
-    if "rmse_loo" in runs:
-        runs.to_csv(folder / "details" / "search_progress.csv", index=False)
-        runs.drop(columns="rmse_loo").to_csv(folder / "runs.csv", index=False)
+    cells = [{key: value * noise if key.startswith("rmse") else value for key, value in c.items()} for c in cells]
     if sweep:
-        pd.DataFrame(sweep).to_csv(folder / "details" / "l1_ratio_sweep.csv", index=False)
-    study = {
-        "name": paper,
-        "settings": {"paper": paper, **PAPERS[paper]["protocol"]},
-        "datasets": {name: {"title": name} for name in runs["dataset"]},
-        "methods": {method: {"estimator": ""} for method in runs["method"]},
-        "runs_sha256": file_sha256(folder / "runs.csv"),
-    }
-    (folder / "details" / "study.json").write_text(json.dumps(study))
-    return (CommitteeResults if paper == "committee" else MultiobjectiveResults)(folder)
+        (folder / "details").mkdir(exist_ok=True)
+        pd.DataFrame(sweep).assign(method="regularized_committee").to_csv(
+            folder / "details/l1_ratio_sweep.csv", index=False
+        )
+    kind = CommitteeResults if paper == "committee" else MultiobjectiveResults
+    return invented_results(folder, cells, repetitions, kind, paper=paper)
 
 
 def committee_outcomes(folder, factor=lambda dataset: 1, dropped=7, best_alpha=0.2, datasets=COMMITTEE, **options):
@@ -95,14 +77,3 @@ def test_multiobjective_claims_follow_the_rows(tmp_path, value, span, outcome):
     results = results_of(tmp_path, "multiobjective", cells)
     outcomes = [claim.verdict(results).outcome for claim in multiobjective_claims.claims(paper)]
     assert outcomes == ["does not hold"] + [outcome] * 7
-
-
-def test_comparisons_use_the_repetitions_that_all_completed(tmp_path):
-    statuses = {"a": "ok", "b": ["failed: x", "ok", "ok", "ok"], "c": "failed: y"}
-    common = {"dataset": "d", "architecture": "", "rmse_test": 1.0, "rmse_train": 1.0, "n_hidden": 1, "fit_seconds": 1}
-    results = results_of(tmp_path, "committee", [common | {"method": m, "status": s} for m, s in statuses.items()], 4)
-    comparison = Comparison(results, "resampled")
-    assert list(comparison.scores["d"].index) == [1, 2, 3]
-    counts = [[cell.text for cell in row[-2:]] for row in comparison.error_table().cells]
-    assert counts == [["3", "0"], ["3", "1"], ["0", "4"]]
-    assert "5 of 12 runs" in next(failure_tables(results)).caption

@@ -1,58 +1,86 @@
 """From a study's result rows to its tables, figures and summary."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.comparison_figures import comparison_figures
+from elmlab.analysis.comparison_tables import comparison_tables
 from elmlab.analysis.extension import ReportExtension, Reproduction
+from elmlab.analysis.findings import findings
+from elmlab.analysis.main_table import main_table
+from elmlab.analysis.notices import notices, protocol_sentence
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.run_tables import failure_tables, interval_tables
+from elmlab.analysis.run_tables import failure_tables, interval_tables, tuning_tables
 from elmlab.analysis.study_figures import errors_figure
 from elmlab.analysis.style import Colours, Plot
-from elmlab.analysis.summary import FigureText, Summary, Verdict
-from elmlab.analysis.tables import Cell, ReportTable
+from elmlab.analysis.summary import FigureText, Summary
+from elmlab.analysis.tables import ReportTable
 from elmlab.common.csv_files import read_csv
+from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 from elmlab.study.splits import SPLIT_KINDS
 
 
-def _verdict_table(verdicts: Iterable[Verdict]) -> ReportTable:
-    rows: list[list[Cell | str]] = [[verdict.claim, verdict.outcome, verdict.evidence] for verdict in verdicts]
-    return ReportTable("verdicts", "Verdicts", "Computed from the result rows.", ["Claim", "Verdict", "Evidence"], rows)
+class _Analysis:
+    def __init__(self, folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
+        self.results, self._extensions = StudyResults(folder), extensions.values()
+        paper = self.results.description.paper
+        self.reproduction = extensions[paper].reproduce(folder) if paper else Reproduction()
+        self.comparisons = [Comparison(self.results, split) for split in SPLIT_KINDS if split in self.results.splits]
+
+    def tables(self) -> Iterator[ReportTable]:
+        results = self.results
+        yield from failure_tables(results)
+        yield from self.reproduction.tables
+        for comparison in self.comparisons:
+            yield main_table(comparison)
+            for metric in results.description.metrics[1:]:
+                yield main_table(Comparison(results, comparison.split.name, metric))
+            yield from comparison_tables(comparison)
+        yield from tuning_tables(results)
+        yield from interval_tables(results)
+        for extension in self._extensions:
+            yield from extension.tables(results)
+
+    def plots(self) -> Iterator[Plot]:
+        results, colours = self.results, Colours(self.results.methods)
+        for split in results.splits:
+            yield errors_figure(results, split, colours, self.reproduction.published_error)
+        for extension in self._extensions:
+            yield from extension.figures(results, colours)
+        for comparison in self.comparisons:
+            yield from comparison_figures(comparison, colours)
 
 
-def _write_all(items: Iterable[ReportTable | Plot], folder: Path) -> None:
-    with atomic(folder) as temporary:
-        temporary.mkdir()
-        for item in items:
-            item.write(temporary)
+def write_one_table(folder: Path, extensions: Mapping[str, ReportExtension], name: str, destination: Path) -> None:
+    """`folder` may hold only the runs that this table needs."""
+    analysis = _Analysis(folder, extensions)
+    study, tables = analysis.results.description.name, [*analysis.reproduction.verdict_tables(), *analysis.tables()]
+    if not (table := next((table for table in tables if table.name == name), None)):
+        raise InputError(f"The results of {study} give no table {name}: there is nothing to put in it.")
+    table.write(destination, study)
 
 
 def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
-    results = StudyResults(folder)
-    paper, colours = results.description.paper, Colours(results.methods)
-    reproduction = extensions[paper].reproduce(folder) if paper else Reproduction()
-    comparisons = [Comparison(results, split) for split in SPLIT_KINDS if split in results.splits]
-
-    tables = [*failure_tables(results), *reproduction.tables]
-    tables += [table for comparison in comparisons for table in comparison.tables()]
-    tables += interval_tables(results)
-    plots = [errors_figure(results, split, colours, reproduction.published_error) for split in results.splits]
-    for extension in extensions.values():
-        tables += extension.tables(results)
-        plots += extension.figures(results, colours)
-    plots += [plot for comparison in comparisons for plot in comparison_figures(comparison, colours)]
-
-    # The report lays out the verdicts in its own way, so their table is a file only.
-    _write_all([*tables, _verdict_table(reproduction.verdicts)] if paper else tables, folder / "tables")
-    _write_all(plots, folder / "figures")
+    analysis = _Analysis(folder, extensions)
+    results, reproduction = analysis.results, analysis.reproduction
+    tables, plots = list(analysis.tables()), list(analysis.plots())
+    with atomic(folder / "tables") as temporary:
+        temporary.mkdir()
+        # The report lays out the verdicts in its own way, so their table is a file only.
+        for table in [*tables, *reproduction.verdict_tables()]:
+            table.write(temporary, results.description.name)
+    with atomic(folder / "figures") as temporary:
+        temporary.mkdir()
+        for plot in plots:
+            plot.write(temporary)
     jobs = read_csv(folder / "details" / "jobs.csv")
     Summary(
         study=results.description,
         citation=reproduction.citation,
         verdicts=list(reproduction.verdicts),
-        findings=[finding for comparison in comparisons for finding in comparison.findings()],
+        findings=[finding for comparison in analysis.comparisons for finding in findings(comparison)],
         tables=tables,
         figures=[FigureText(plot.name, plot.title, plot.caption) for plot in plots],
         n_runs=len(results.runs),
@@ -62,4 +90,7 @@ def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
         startup_seconds=jobs["startup_seconds"].sum(),
         longest_job_seconds=jobs["cpu_seconds"].max(),
         blas=sorted({name for names in jobs["blas"] for name in names.split("; ") if name}),
+        protocol=protocol_sentence(results),
+        notices=notices(results),
+        differences=list(reproduction.differences),
     ).write(folder)

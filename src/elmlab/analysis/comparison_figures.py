@@ -28,7 +28,11 @@ def critical_difference(comparison: Comparison, ranking: Ranking, colours: Colou
             "va": "center",
         }
         axis.annotate(
-            f"{entry} ({rank:.2f})", (edge, depth), textcoords="offset points", annotation_clip=False, **place
+            f"{comparison.results.name(entry)} ({rank:.2f})",
+            (edge, depth),
+            textcoords="offset points",
+            annotation_clip=False,
+            **place,
         )
     for level, group in enumerate(groups):
         axis.plot(
@@ -52,8 +56,8 @@ def error_against_time(comparison: Comparison, colours: Colours) -> Plot:
     axis, handles = figure.subplots(), {}
     for entry, error in errors.sort_values(ascending=False).items():
         method = comparison.results.method_of[entry]
-        style: dict[str, Any] = {"color": colours[method], "marker": colours.marker(method), "markeredgecolor": "white"}
-        [handles[entry]] = axis.plot(seconds[entry], error, linestyle="", markersize=8, markeredgewidth=0.5, **style)
+        style: dict[str, Any] = colours.dot(method) | {"marker": colours.marker(method)}
+        [handles[comparison.results.name(entry)]] = axis.plot(seconds[entry], error, markersize=8, **style)
         if entry != method:  # Architectures of one method share its colour.
             axis.annotate(entry[len(method) :], (seconds[entry], error), (3, 3), textcoords="offset points", fontsize=6)
     log_axis(axis, "x")
@@ -61,7 +65,7 @@ def error_against_time(comparison: Comparison, colours: Colours) -> Plot:
     axis.set_xlabel("CPU seconds for one fit" + ("" if is_single else f" on each of {len(comparison.means)} data sets"))
     axis.set_ylabel(comparison.results.test_label if is_single else f"Test {metric.title} / best (geometric mean)")
     label_legend(figure, handles, loc="outside right center")
-    title = f"Error against CPU time, {comparison.split.title}"
+    title = f"{'Error' if metric.is_an_error else 'Score'} against CPU time, {comparison.split.title}"
     caption = f"{'Higher' if metric.higher_is_better else 'Lower'} and further left is better."
     return Plot(f"error_vs_time_{comparison.split.name}", title, caption, figure)
 

@@ -32,6 +32,7 @@ def _page(summary: Summary, figures: list[FigureText]) -> str:
         f"{summary.n_runs} runs, of which {summary.n_failed} failed, in {summary.n_jobs} jobs and "
         f"{summary.cpu_seconds / 60:.1f} CPU minutes ({'; '.join(summary.blas)}; {versions}).\n",
     ]
+    parts += [markdown_text(text) + "\n" for text in [f"Protocol: {summary.protocol}", *summary.notices]]
     if summary.verdicts:
         parts += ["## Verdicts\n", _verdicts(summary, ("claim", "outcome", "evidence", "rule"))]
     parts.append("## Tables\n")

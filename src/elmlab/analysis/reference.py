@@ -1,6 +1,6 @@
 """Compare a rebuild with the reference rows kept in the repository."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -11,17 +11,19 @@ from elmlab.common.csv_files import read_csv, write_csv
 from elmlab.common.errors import InputError
 
 _CELL = ["dataset", "split", "method", "architecture"]
+RUN_KEYS = [*_CELL, "repetition"]
 TOLERANCE = 1e-3  # of a cell's mean; docs/reproducibility.md has the measurement behind it
 _NEARLY_SINGULAR = "sinc"  # On its one input, rounding can change the rank of a hidden layer.
 
 
 def _measures(results: StudyResults) -> list[str]:
-    return [results.metric.column("train"), results.score, "members_kept", "n_hidden"]
+    metric = results.description.task.own_metric
+    return [metric.column("train"), metric.column("test"), "members_kept", "n_hidden"]
 
 
 def write_reference(study: Path, folder: Path) -> None:
     measures = _measures(StudyResults(study))
-    runs = read_csv(study / "runs.csv")[[*_CELL, "repetition", *measures]]
+    runs = read_csv(study / "runs.csv").filter([*RUN_KEYS, "fold", *measures])
     rounded = {name: runs[name].map(lambda value: "" if pd.isna(value) else f"{value:.7g}") for name in measures}
     write_csv(folder / f"{study.name}.csv", runs.assign(**rounded))
 
@@ -44,25 +46,28 @@ def differences(pairs: pd.DataFrame, measures: list[str], sensitive_methods: set
                 yield f"{name}: {ours.mean():.6g}, but {theirs.mean():.6g} in the reference (allowed {allowed:.2g})"
 
 
-def verify(studies: list[Path], references: Path) -> None:
+def verify(studies: list[Path], references: Path, say: Callable[[str], None] = print) -> None:
     """Over the repetitions that both have, so a short rebuild can be checked too."""
     n_cells = n_differing = 0
     for study in studies:
         for job_file in study.glob("jobs/*/*.npz"):
             read_archive(job_file, "result")
         if not (path := references / f"{study.name}.csv").exists():
-            print(f"{study.name}: there is no reference.")
+            say(f"{study.name}: there is no reference.")
             continue
         results, reference = StudyResults(study), read_csv(path)
-        pairs = results.runs.merge(reference, on=[*_CELL, "repetition"], suffixes=("", "_reference"))
+        pairs = results.runs.merge(
+            reference, on=list(reference.filter([*RUN_KEYS, "fold"])), suffixes=("", "_reference")
+        )
         sensitive = {label for label, facts in results.description.methods.items() if not facts.resists_rounding}
         found = list(differences(pairs, _measures(results), sensitive))
         n_compared, n_known = (len(rows.drop_duplicates(_CELL)) for rows in (pairs, reference))
-        print(
+        say(
             f"{study.name}: {len(found)} differences in {n_compared} of the reference's {n_known} cells, "
             f"over {len(pairs)} of its {len(reference)} runs."
         )
-        print("".join(f"  {study.name} {line}\n" for line in found), end="")
+        for line in found:
+            say(f"  {study.name} {line}")
         n_cells, n_differing = n_cells + n_compared, n_differing + len(found)
     if n_differing or not n_cells:
         raise InputError(f"{n_differing} values differ from the reference." if n_cells else "Nothing has a reference.")

@@ -36,7 +36,10 @@ def _data_table(study: StudyDescription) -> ReportTable:
 
 def _config_text(study: StudyDescription) -> str:
     settings = {key: value for key, value in study.settings.items() if key != "method_settings"}
-    methods = {label: {"estimator": m.estimator, "arguments": m.arguments} for label, m in study.methods.items()}
+    methods = {
+        label: {"estimator": m.estimator, "arguments": m.arguments} | ({"tune": m.tune} if m.tune else {})
+        for label, m in study.methods.items()
+    }
     config = settings | {"methods": methods}
     return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
 

@@ -4,13 +4,16 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from elmlab.analysis.tables import Cell
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
 from elmlab.common.files import file_sha256
 from elmlab.study.description import StudyDescription
-from elmlab.study.splits import SPLIT_KINDS
+from elmlab.study.metrics import Metric
+from elmlab.study.splits import SPLIT_KINDS, Variation
 
 
 def _entries(runs: pd.DataFrame) -> pd.Series:
@@ -22,28 +25,35 @@ def _entries(runs: pd.DataFrame) -> pd.Series:
 class StudyResults:
     """An entry is a method at one architecture. It bears the method's name unless that has several."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, runs: pd.DataFrame | None = None) -> None:
+        """`runs` stand in for the folder's runs.csv."""
         self.folder = folder
         self._details: dict[str, pd.DataFrame | None] = {}
         stored = json.loads((folder / "details" / "study.json").read_text(encoding="utf-8"))
         self.description = StudyDescription.of(stored)
-        if file_sha256(folder / "runs.csv") != self.description.runs_sha256:
-            raise InputError(f"{folder / 'runs.csv'} is damaged or was edited. Delete it and run again.")
+        if runs is None:
+            if file_sha256(folder / "runs.csv") != self.description.runs_sha256:
+                raise InputError(f"{folder / 'runs.csv'} is damaged or was edited. Delete it and run again.")
+            runs = read_csv(folder / "runs.csv")
         self.datasets, self.methods = self.description.datasets, list(self.description.methods)
-        self.metric = self.description.task.metrics[0]
+        self.metric, self.sizes = self.description.metrics[0], self.description.sizes
         self.score = self.metric.column("test")  # the column that ranks the methods
 
-        runs = read_csv(folder / "runs.csv")
-        runs["entry"] = _entries(runs)
+        runs = self.with_run_numbers(runs.assign(entry=_entries(runs)))
         in_config_order = runs.assign(
             dataset=runs["dataset"].map(list(self.datasets).index),
             method=runs["method"].map(self.methods.index),
             architecture=pd.to_numeric(runs["architecture"], errors="coerce"),
-        ).sort_values(["split", "dataset", "method", "architecture", "repetition"])
+        ).sort_values(["split", "dataset", "method", "architecture", "run"])
         self.runs = runs.loc[in_config_order.index]
         self.ok = self.runs[self.runs["status"] == "ok"]
         self.splits: list[str] = list(self.runs["split"].unique())
         self.method_of: dict[str, str] = dict(zip(runs["entry"], runs["method"], strict=True))
+
+    def with_run_numbers(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Runs with the same number have the same split."""
+        of_folds = rows["repetition"] * self.sizes.folds + rows.get("fold", np.nan)
+        return rows.assign(run=of_folds.fillna(rows["repetition"]).astype(int))
 
     @property
     def units(self) -> str:
@@ -52,26 +62,49 @@ class StudyResults:
     def title(self, dataset: str) -> str:
         return self.datasets[dataset].title
 
+    def name(self, entry: str) -> str:
+        """An entry's or a method's title. If two methods share one, each has its label too."""
+        method = self.method_of.get(entry, entry)
+        titles = [facts.title or label for label, facts in self.description.methods.items()]
+        title = titles[self.methods.index(method)] if method in self.methods else method
+        return (f"{title} ({method})" if titles.count(title) > 1 and title != method else title) + entry[len(method) :]
+
+    def cell(self, entry: str, with_label: bool = False) -> Cell:
+        """A CSV file keeps the label, by which the config and runs.csv know the method."""
+        name = self.name(entry)
+        return Cell(f"{name} ({entry})" if with_label and entry not in name else name, label=entry)
+
     def detail(self, name: str) -> pd.DataFrame | None:
         if name not in self._details:
             path = self.folder / "details" / f"{name}.csv"
             self._details[name] = read_csv(path) if path.exists() else None
         return self._details[name]
 
+    def asks_for_figure(self, name: str, of_paper: str) -> bool:
+        return self.description.paper == of_paper or name in self.description.settings.get("figures", ())
+
     def groups(self, split: str) -> Iterator[tuple[str, pd.DataFrame]]:
         """Each data set's rows, failed ones included."""
         yield from self.runs[self.runs["split"] == split].groupby("dataset", sort=False)
 
     def paired(self, dataset: str, split: str, value: str) -> pd.DataFrame:
-        """Repetitions x entries, of the repetitions that all completed. An entry that never did is left out."""
+        """Runs x entries, of the runs that all completed. An entry that never did is left out."""
         rows = self.ok[(self.ok["dataset"] == dataset) & (self.ok["split"] == split)]
         entries = list(rows["entry"].unique())
-        rows = rows[rows.groupby("repetition")["entry"].transform("size") == len(entries)]
-        rows = rows.reindex(columns=["repetition", "entry", value])
-        return rows.pivot(index="repetition", columns="entry", values=value).reindex(columns=entries)
+        rows = rows[rows.groupby("run")["entry"].transform("size") == len(entries)]
+        rows = rows.reindex(columns=["run", "entry", value])
+        return rows.pivot(index="run", columns="entry", values=value).reindex(columns=entries)
+
+    def is_ordered(self, dataset: str) -> bool:
+        return "order_by" in self.datasets[dataset].source
+
+    def variation(self, dataset: str, split: str) -> Variation:
+        return SPLIT_KINDS[split].variation(self.sizes, self.is_ordered(dataset))
 
     def overlap(self, dataset: str, split: str) -> float:
-        """See `SplitKind.overlap`."""
+        """See `SplitKind.overlap`. It is zero if all runs have the same split."""
+        if self.variation(dataset, split) is Variation.NOTHING:
+            return 0.0
         rows = self.runs[(self.runs["dataset"] == dataset) & (self.runs["split"] == split)]
         sizes = rows[["n_train", "n_test"]].dropna()  # A run that crashed has none.
         return SPLIT_KINDS[split].overlap(*sizes.to_numpy().T) if len(sizes) else 0.0
@@ -81,5 +114,5 @@ class StudyResults:
         """For an axis."""
         return f"Test {self.metric.title}{self.in_units(', in')}"
 
-    def in_units(self, preposition: str) -> str:
-        return f"{preposition} {self.units}" if self.metric.has_target_unit else ""
+    def in_units(self, preposition: str, metric: Metric | None = None) -> str:
+        return f"{preposition} {self.units}" if (metric or self.metric).has_target_unit else ""

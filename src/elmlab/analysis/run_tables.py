@@ -1,9 +1,14 @@
-"""Tables of what single runs reported: failures, and the coverage of intervals."""
+"""Tables of what single runs reported: failures, tuned arguments, and the coverage of intervals."""
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.tables import Cell, ReportTable, count, number
+
+_CELL = ["dataset", "split", "entry"]
+_LEAST_COVERAGE = 0.8  # Below it, a 90% interval misses more than twice as often as it promises.
 
 
 def failure_tables(results: StudyResults) -> Iterator[ReportTable]:
@@ -11,26 +16,58 @@ def failure_tables(results: StudyResults) -> Iterator[ReportTable]:
     if failed.empty:
         return
     rows: list[list[Cell | str]] = [
-        [results.title(dataset), split, entry, count(n), status]
+        [results.title(dataset), split, results.cell(entry), count(n), status]
         for (dataset, split, entry, status), n in failed.value_counts(["dataset", "split", "entry", "status"]).items()
     ]
     caption = f"{len(failed)} of {len(results.runs)} runs gave no result. Tracebacks are in the jobs' logs."
     yield ReportTable("failures", "Failed runs", caption, ["Data set", "Split", "Method", "Runs", "Cause"], rows)
 
 
-def interval_tables(results: StudyResults) -> Iterator[ReportTable]:
-    if "coverage_90" not in results.ok:
+def tuning_tables(results: StudyResults) -> Iterator[ReportTable]:
+    if (tuned := results.detail("tuned")) is None:
         return
-    task, metric = results.description.task, results.metric
+    keys = ["dataset", "split", "method", "architecture"]
+    choices = results.runs.drop_duplicates(keys)[[*keys, "entry"]].merge(tuned, on=keys)
     rows: list[list[Cell | str]] = []
-    with_intervals = results.ok.dropna(subset="coverage_90")
-    for (dataset, split, entry), runs in with_intervals.groupby(["dataset", "split", "entry"], sort=False):
-        worst = (runs[results.score] / runs[task.baseline_column(metric)]).max() if metric.is_an_error else None
-        coverage = runs["coverage_90"].mean()
-        rows.append([results.title(dataset), split, entry, number(coverage, ".1%"), number(worst, ".2f")])
+    for (dataset, split, entry, argument), own in choices.groupby(
+        ["dataset", "split", "entry", "argument"], sort=False
+    ):
+        counts = ", ".join(f"{value} ({n})" for value, n in own["value"].value_counts().items())
+        rows.append([results.title(dataset), split, results.cell(entry), argument, counts])
+    caption = (
+        "What cross-validation inside the training rows chose, and in how many runs. Each choice is in "
+        "details/tuned.csv. The time of tuning counts as fit time."
+    )
+    header = ["Data set", "Split", "Method", "Argument", "Chosen"]
+    yield ReportTable("tuned", "Tuned arguments", caption, header, rows)
+
+
+def coverages(results: StudyResults) -> pd.Series:
+    """The mean for each data set, split and entry that has intervals."""
+    runs = results.ok.reindex(columns=[*_CELL, "coverage_90"]).dropna()
+    return runs.groupby(_CELL, sort=False)["coverage_90"].mean()
+
+
+def falls_short(coverage: float) -> bool:
+    return coverage < _LEAST_COVERAGE
+
+
+def interval_tables(results: StudyResults) -> Iterator[ReportTable]:
+    if (covered := coverages(results)).empty:
+        return
+    task = results.description.task
+    metric, by_cell = task.own_metric, results.ok.groupby(_CELL)
+    rows: list[list[Cell | str]] = []
+    for (dataset, split, entry), share in covered.items():
+        runs = by_cell.get_group((dataset, split, entry))
+        worst = (runs[metric.column("test")] / runs[task.baseline_column(metric)]).max()
+        coverage = number(share, ".1%", bold=falls_short(share), star=falls_short(share))
+        rows.append([results.title(dataset), split, results.cell(entry), coverage, number(worst, ".2f")])
     caption = (
         "The share of test rows inside the nominal 90% interval, and the worst split's "
         f"{metric.title} over that of the {task.baseline_name}."
     )
+    if covered.map(falls_short).any():
+        caption += f" Star: under {_LEAST_COVERAGE:.0%}, far less than promised."
     header = ["Data set", "Split", "Method", "Covered", f"Worst / {task.baseline_name}"]
     yield ReportTable("intervals", "Prediction intervals", caption, header, rows)

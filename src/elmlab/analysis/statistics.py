@@ -50,12 +50,15 @@ def holm(p_values: ArrayLike) -> np.ndarray:
 
 
 def pairwise_tests(errors: pd.DataFrame, overlap: float | None) -> pd.DataFrame:
-    """Every pair of the losses (repetitions x methods), the better first. With no `overlap`, no corrected test."""
+    """Every pair of the losses (runs x methods), the better first. With no `overlap`, no corrected test."""
     rows = []
     for better, worse in combinations(errors.mean().sort_values(kind="stable").index, 2):
         differences = errors[better] - errors[worse]
         corrected = np.nan if overlap is None else paired_test(differences, overlap)[1]
-        rows.append((better, worse, differences.mean(), paired_test(differences)[1], corrected))
+        # On one split, two methods that draw nothing at random repeat one observation.
+        is_one_observation = overlap is None and differences.nunique() == 1
+        plain = np.nan if is_one_observation else paired_test(differences)[1]
+        rows.append((better, worse, differences.mean(), plain, corrected))
     tests = pd.DataFrame(rows, columns=["better", "worse", "difference", "p", "corrected_p"])
     return tests.assign(p_holm=holm(tests["p"]), corrected_p_holm=holm(tests["corrected_p"]))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 INK, GREY, FAINT = "#1b1f24", "#6b7280", "#d9dce1"
@@ -20,6 +21,7 @@ _PALETTE = [
     *["#E69F00", "#56B4E9", "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#000000"],
     *["#332288", "#999933", "#882255", "#44AA99", "#777777", "#DDCC77", "#AA4499", "#117733", "#CC6677"],
 ]
+_RIM_BRIGHTNESS = 0.5
 _MARKERS = "osD^vP*Xph<>d8Ho"
 _SLOTS = {
     name: slot
@@ -76,6 +78,11 @@ class Colours:
 
     def __getitem__(self, method: str) -> str:
         return _PALETTE[self._slots[method]]
+
+    def dot(self, method: str) -> dict[str, Any]:
+        """A dark rim keeps a pale colour visible on white."""
+        rim = tuple(_RIM_BRIGHTNESS * part for part in to_rgb(self[method]))
+        return {"color": self[method], "marker": "o", "markeredgecolor": rim, "markeredgewidth": 0.5, "linestyle": ""}
 
     def marker(self, method: str) -> str:
         return _MARKERS[self._slots[method]]

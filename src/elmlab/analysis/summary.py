@@ -1,7 +1,7 @@
 """`summary.json`: all that the report, the docs and the terminal show of a study."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from elmlab.analysis.tables import Cell, ReportTable
@@ -18,6 +18,9 @@ class Verdict:
     is_the_papers: bool
     outcome: str
     evidence: str
+    # For a variant, those of the paper's protocol:
+    reference_outcome: str = ""
+    reference_evidence: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,9 @@ class Summary:
     startup_seconds: float
     longest_job_seconds: float
     blas: list[str]
+    protocol: str = ""
+    notices: list[str] = field(default_factory=list)
+    differences: list[str] = field(default_factory=list)  # from the paper's protocol
 
     def rows_of(self, name: str) -> list[dict[str, Cell]]:
         """A table's cells by their column's header; none if there is no such table."""

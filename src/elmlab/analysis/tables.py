@@ -1,15 +1,24 @@
 """A table, and its CSV, Markdown and LaTeX. Every text is escaped here, whoever wrote it."""
 
 import csv
+import io
 import math
 import re
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from elmlab.common.csv_files import guard
+from elmlab.common.files import write_text
 
 MISSING = "\N{EN DASH}"
+BETTER, WORSE = "+", "\N{MINUS SIGN}"
+_PLUS_MINUS = "\N{PLUS-MINUS SIGN}"
+_MOST_SPREADS_IN_LINE = 6  # With more such columns, each standard deviation goes under its mean.
 
 
 @dataclass(frozen=True)
@@ -18,6 +27,18 @@ class Cell:
     value: float | None = None  # A number's full precision, for the CSV.
     bold: bool = False
     star: bool = False
+    spread: float | None = None  # a standard deviation
+    spread_text: str = ""
+    mark: str = ""  # BETTER or WORSE than a reference
+    label: str = ""  # for the CSV, in place of the text
+
+    @property
+    def plain(self) -> str:
+        spread = self.spread_text and f"{_PLUS_MINUS} {self.spread_text}"
+        return " ".join(filter(None, [self.text + ("*" if self.star else ""), spread, self.mark]))
+
+
+UNDEFINED = Cell("undefined", math.nan)
 
 
 def number(value: Any, spec: str = ".4g", bold: bool = False, star: bool = False) -> Cell:
@@ -28,6 +49,15 @@ def number(value: Any, spec: str = ".4g", bold: bool = False, star: bool = False
         digits, exponent = int(spec[1:-1]), math.floor(math.log10(abs(value)))
         text = f"{value:.{max(0, digits - 1 - exponent)}f}" if -5 < exponent < 8 else f"{value:.{digits - 1}e}"
     return Cell(text, float(value), bool(bold), bool(star))
+
+
+def mean_and_spread(values: np.ndarray) -> Cell:
+    """Both have the same decimals."""
+    mean = number(values.mean())
+    if len(values) < 2:
+        return mean
+    spread, decimals = float(values.std(ddof=1)), len(mean.text.partition(".")[2])
+    return replace(mean, spread=spread, spread_text=format(spread, ".1e" if "e" in mean.text else f".{decimals}f"))
 
 
 def count(value: Any) -> Cell:
@@ -47,6 +77,9 @@ class ReportTable:
     header: list[str]
     rows: list[list[Cell | str]]
     folded: bool = False  # The report shows it on request.
+    csv_header: list[str] | None = None  # where the header has methods' titles, with their labels
+    n_footer_rows: int = 0
+    is_main: bool = False  # It stands at the top of the report, and ends a run in the terminal.
 
     @property
     def cells(self) -> list[list[Cell]]:
@@ -57,54 +90,69 @@ class ReportTable:
         cells = self.cells
         return [any(row[i].value is not None for row in cells) for i in range(len(self.header))]
 
-    def write(self, folder: Path) -> None:
-        with (folder / f"{self.name}.csv").open("w", newline="", encoding="utf-8") as stream:
-            csv.writer(stream, lineterminator="\n").writerows(self._csv_rows())
-        (folder / f"{self.name}.md").write_text(self.markdown(), encoding="utf-8")
-        (folder / f"{self.name}.tex").write_text(self.latex(), encoding="utf-8")
+    @property
+    def stacks_spreads(self) -> bool:
+        return (
+            max((sum(cell.spread is not None for cell in row) for row in self.cells), default=0) > _MOST_SPREADS_IN_LINE
+        )
 
-    def _csv_rows(self) -> list[list[Any]]:
-        """Numbers stay numbers, so stars get a column of their own."""
-        cells = self.cells
-        rows = [[_csv_value(cell) for cell in row] for row in cells]
-        header = [guard(name) for name in self.header]
-        if any(cell.star for row in cells for cell in row):
-            header.append("Starred")
-            for row, out in zip(cells, rows, strict=True):
-                out.append(guard("; ".join(name for name, cell in zip(self.header, row, strict=True) if cell.star)))
-        return [header, *rows]
+    def write(self, folder: Path, study: str) -> None:
+        stream = io.StringIO()
+        csv.writer(stream, lineterminator="\n").writerows(zip(*self._csv_columns(), strict=True))
+        for suffix, text in (("csv", stream.getvalue()), ("md", self.markdown()), ("tex", self.latex(study))):
+            write_text(folder / f"{self.name}.{suffix}", text)
+
+    def _csv_columns(self) -> Iterator[list[Any]]:
+        """Each with its name first. Numbers stay numbers, so spreads, marks and stars get columns of their own."""
+        cells, names = self.cells, self.csv_header or self.header
+        for position, name in enumerate(names):
+            column = [row[position] for row in cells]
+            yield [guard(name), *map(_csv_value, column)]
+            if any(cell.spread is not None for cell in column):
+                yield [guard(f"{name} SD"), *(_csv_value(number(cell.spread)) for cell in column)]
+            if any(cell.mark for cell in column):
+                yield [guard(f"{name} mark"), *(_MARK_WORDS[cell.mark] for cell in column)]
+        starred = ["; ".join(name for name, cell in zip(names, row, strict=True) if cell.star) for row in cells]
+        if any(starred):
+            yield ["Starred", *map(guard, starred)]
 
     def markdown(self) -> str:
         lines = [
             [markdown_text(name) for name in self.header],
             ["--:" if numeric else ":--" for numeric in self.numeric],
-            *([_marked(cell, markdown_text, "**{}**", r"\*") for cell in row] for row in self.cells),
+            *(list(map(_markdown_cell, row)) for row in self.cells),
         ]
         body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
         return f"**{markdown_text(self.title)}.** {markdown_text(self.caption)}\n\n{body}"
 
-    def latex(self) -> str:
+    def latex(self, study: str) -> str:
         """Wide tables shrink to the line, and long ones continue in further floats."""
         cells = self.cells
         is_prose = [max((len(row[i].text) for row in cells), default=0) > 45 for i in range(len(self.header))]
         prose = rf"p{{{0.8 / max(2, sum(is_prose)):.2f}\linewidth}}"
         columns = "".join(prose if long else "r" if n else "l" for long, n in zip(is_prose, self.numeric, strict=True))
         # The braces keep a row that starts with [ or * from being read as an option of the line break before it.
-        rows = ["{}" + " & ".join(_marked(c, latex_text, r"\textbf{{{}}}", "$^{*}$") for c in row) for row in cells]
-        header = "{}" + " & ".join(map(latex_text, self.header)) + r" \\"
-        caption = rf"\caption{{{latex_text(self.title)}. {latex_text(self.caption)}}}\label{{tab:{self.name}}}"
-        parts = []
-        for start in range(0, max(len(rows), 1), _ROWS_A_PAGE):
+        is_stacked, label = self.stacks_spreads, f"tab:{study}:{self.name}"
+        rows = ["{}" + " & ".join(_latex_cell(cell, is_stacked) for cell in row) for row in cells]
+        if self.n_footer_rows:
+            rows[-self.n_footer_rows] = "\\midrule\n" + rows[-self.n_footer_rows]
+        names = [
+            _latex_lines(textwrap.wrap(name, _HEADER_WIDTH) if self.csv_header else [name]) for name in self.header
+        ]
+        header = "{}" + " & ".join(names) + r" \\"
+        caption = rf"\caption{{{latex_text(self.title)}. {latex_text(self.caption)}}}\label{{{label}}}"
+        parts, rows_a_page = [], _ROWS_A_PAGE // 2 if is_stacked else _ROWS_A_PAGE
+        for start in range(0, max(len(rows), 1), rows_a_page):
             parts += [
                 r"\begin{table}[tbp]",
                 r"\centering\footnotesize",
-                caption if start == 0 else rf"Table~\ref{{tab:{self.name}}}, continued\par\smallskip",
+                caption if start == 0 else rf"Table~\ref{{{label}}}, continued\par\smallskip",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{columns}}}",
                 r"\toprule",
                 header,
                 r"\midrule",
-                *(row + r" \\" for row in rows[start : start + _ROWS_A_PAGE]),
+                *(row + r" \\" for row in rows[start : start + rows_a_page]),
                 r"\bottomrule",
                 r"\end{tabular}}",
                 r"\end{table}",
@@ -113,10 +161,13 @@ class ReportTable:
 
 
 _ROWS_A_PAGE = 45
+_HEADER_WIDTH = 12  # characters in a line of a method's title
+_MARK_WORDS = {BETTER: "better", WORSE: "worse", "": ""}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", MISSING: "--", "\n": " ", "\r": " "}
+    | {WORSE: "$-$", _PLUS_MINUS: r"$\pm$", "\N{SUPERSCRIPT TWO}": r"\textsuperscript{2}"}
 )
 
 
@@ -130,12 +181,31 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])|^#", r"\\\g<0>", text)
 
 
-def _marked(cell: Cell, escape: Any, bold: str, star: str) -> str:
-    text = escape(cell.text)
-    return (bold.format(text) if cell.bold else text) + (star if cell.star else "")
+def _markdown_cell(cell: Cell) -> str:
+    text = markdown_text(cell.text)
+    return replace(cell, text=(f"**{text}**" if cell.bold else text) + (r"\*" if cell.star else ""), star=False).plain
+
+
+def _latex_lines(lines: list[str]) -> str:
+    return _latex_stack(list(map(latex_text, lines))) if len(lines) > 1 else latex_text("".join(lines))
+
+
+def _latex_stack(lines: list[str]) -> str:
+    return r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(f"{{}}{line}" for line in lines) + r"\end{tabular}"
+
+
+def _latex_cell(cell: Cell, is_stacked: bool) -> str:
+    text = rf"\textbf{{{latex_text(cell.text)}}}" if cell.bold else latex_text(cell.text)
+    text += "$^{*}$" if cell.star else ""
+    # A mark hangs in the gap between the columns, so that the digits stay in line.
+    mark = cell.mark and rf"\rlap{{$^{{{'+' if cell.mark == BETTER else '-'}}}$}}"
+    if not cell.spread_text:
+        return text + mark
+    spread = rf"$\pm$\,{cell.spread_text}"
+    return _latex_stack([text + mark, rf"{{\scriptsize {spread}}}"]) if is_stacked else rf"{text}\,{spread}{mark}"
 
 
 def _csv_value(cell: Cell) -> Any:
     if cell.value is None:
-        return guard(cell.text)
+        return guard(cell.label or cell.text)
     return "" if math.isnan(cell.value) else f"{cell.value:.10g}"

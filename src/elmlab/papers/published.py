@@ -4,10 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
 
 from elmlab.analysis.results import StudyResults
+from elmlab.analysis.statistics import paired_test
 from elmlab.common.files import PROJECT, read_yaml
+from elmlab.study.metrics import RMSE
+from elmlab.study.splits import RESAMPLED, Variation
 
 
 @dataclass(frozen=True)
@@ -27,10 +33,36 @@ def read_published(paper: str) -> dict[str, Any]:
 class PaperResults(StudyResults, ABC):
     """Each paper lays out its entry of data/published.yaml in its own way."""
 
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
+    paper_splits: ClassVar[tuple[str, ...]]
+
+    def __init__(self, folder: Path, runs: pd.DataFrame | None = None) -> None:
+        super().__init__(folder, runs)
         self.published = read_published(str(self.description.paper))
-        self.published_runs = {(split, dataset, method): run for split, dataset, method, run in self._published_runs()}
+        self.published_runs = {
+            (self.split_for(split), dataset, method): run for split, dataset, method, run in self._published_runs()
+        }
+        self.has_papers_units = True
+        self.shortfalls: dict[str, str] = {}  # by kind: why a claim's evidence is only partial
+
+    def split_for(self, papers: str) -> str:
+        """A variant may have another kind of split in place of the paper's resampled ones."""
+        others = [split for split in self.description.splits if split not in self.paper_splits]
+        is_replaced = papers == RESAMPLED.name and papers not in self.description.splits
+        return others[0] if is_replaced and others else papers
+
+    @property
+    def resampled(self) -> str:
+        return self.split_for(RESAMPLED.name)
+
+    def corrected_p(self, dataset: str, differences: pd.Series, one_tailed: bool = False) -> float:
+        """NaN if a variant's runs do not each have a split of their own."""
+        if self.variation(dataset, self.resampled) is not Variation.ROWS:
+            return np.nan
+        return paired_test(differences, self.overlap(dataset, self.resampled), one_tailed)[1]
+
+    def reference_details(self) -> dict[str, pd.DataFrame]:
+        """As much of the side tables as the verdicts need."""
+        return {}
 
     @abstractmethod
     def _published_runs(self) -> Iterator[tuple[str, str, str, PublishedRun]]:
@@ -44,7 +76,7 @@ class PaperResults(StudyResults, ABC):
 
     def published_error(self, dataset: str, split: str, entry: str) -> float | None:
         run = self.published_entry(dataset, split, entry)
-        return run.rmse_test if run else None
+        return run.rmse_test if run and self.metric == RMSE and self.has_papers_units else None
 
     def entry_at(self, dataset: str, split: str, method: str, width: int) -> str | None:
         runs = self.runs

@@ -1,19 +1,22 @@
 """Verdicts on a paper's claims, computed from result rows by stated rules."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from elmlab.analysis.extension import Reproduction
-from elmlab.analysis.statistics import LEVEL, holm, paired_test
+from elmlab.analysis.statistics import LEVEL, holm
 from elmlab.analysis.summary import Verdict
 from elmlab.analysis.tables import Cell, ReportTable, number
 from elmlab.papers.published import PaperResults
+from elmlab.papers.variants import differences, reference_results
 
 HOLDS, IN_PART, FAILS, UNDECIDED = "holds", "holds in part", "does not hold", "cannot be given"
 MIN_REPETITIONS = 30
+NO_CORRECTED_TEST = "The corrected t-test does not apply: it needs runs on different splits."
 BY_CASES = "Holds if true in every case, and in part if true in at least half."
 
 
@@ -29,10 +32,15 @@ class Claim:
     is_the_papers: bool = True
 
     def verdict(self, results: PaperResults) -> Verdict:
+        results = copy(results)
+        results.shortfalls = {}
         try:
             outcome, evidence = self.judge(results)
         except Undecidable as reason:
-            outcome, evidence = UNDECIDED, str(reason)
+            return Verdict(self.text, self.rule, self.is_the_papers, UNDECIDED, str(reason))
+        if results.shortfalls:
+            outcome = UNDECIDED
+            evidence = f"Partial evidence, from {' and '.join(results.shortfalls.values())}: {evidence}"
         return Verdict(self.text, self.rule, self.is_the_papers, outcome, evidence)
 
 
@@ -41,36 +49,39 @@ def by_cases(cases: Iterable[bool]) -> str:
     return HOLDS if share == 1 else IN_PART if share >= 0.5 else FAILS
 
 
-def require_protocol(results: PaperResults) -> None:
-    for key, value in results.published["protocol"].items():
-        if results.description.settings[key] != value:
-            raise Undecidable(f"The study's {key} is not the paper's, {value}.")
+def datasets_at_hand(results: PaperResults, claimed: Iterable[str]) -> list[str]:
+    claimed = list(claimed)
+    if not (found := [dataset for dataset in claimed if dataset in results.datasets]):
+        raise Undecidable(f"The study lacks {', '.join(claimed)}.")
+    if len(found) < len(claimed):
+        results.shortfalls["data sets"] = f"{len(found)} of the claim's {len(claimed)} data sets"
+    return found
 
 
-def require_datasets(results: PaperResults, datasets: Iterable[str]) -> None:
-    if missing := [dataset for dataset in datasets if dataset not in results.datasets]:
-        raise Undecidable(f"The study lacks {', '.join(missing)}.")
+def entry_of(results: PaperResults, dataset: str, split: str, method: str) -> str:
+    """Of several widths, the paper's."""
+    runs = results.ok[(results.ok["dataset"] == dataset) & (results.ok["split"] == split)]
+    entries = list(runs.loc[runs["method"] == method, "entry"].unique())
+    if not entries:
+        raise Undecidable(f"{results.title(dataset)} has no {split} results of {method}.")
+    if len(entries) > 1 and not (entries := [e for e in entries if results.published_entry(dataset, split, e)]):
+        raise Undecidable(f"On {results.title(dataset)}, {method} has several widths, and none is the paper's.")
+    return entries[0]
 
 
 def paired_values(
     results: PaperResults, datasets: Iterable[str], split: str, methods: list[str], value: str = "rmse_test"
 ) -> dict[str, pd.DataFrame]:
-    """For each data set, repetitions x methods at the paper's widths; or the reason why a verdict cannot use them."""
-    require_protocol(results)
-    require_datasets(results, datasets)
-    found = {}
-    for dataset in datasets:
-        table, columns = results.paired(dataset, split, value), {}
-        for method in methods:
-            entries = [entry for entry in table if results.method_of[entry] == method]
-            if (split, dataset, method) in results.published_runs:
-                entries = [entry for entry in entries if results.published_entry(dataset, split, entry)]
-            if len(entries) != 1:
-                raise Undecidable(f"{results.title(dataset)} has no {split} results of {method} at the paper's width.")
-            columns[method] = table[entries[0]]
+    """For each of these data sets that the study has, runs x methods. It notes what falls short of a verdict."""
+    found, split = {}, results.split_for(split)
+    for dataset in datasets_at_hand(results, datasets):
+        entries = [entry_of(results, dataset, split, method) for method in methods]
+        table = results.paired(dataset, split, value)
+        if table.empty:
+            raise Undecidable(f"On {results.title(dataset)}, no repetition was completed by all methods.")
         if len(table) < MIN_REPETITIONS:
-            raise Undecidable(f"It needs {MIN_REPETITIONS} repetitions; {results.title(dataset)} has {len(table)}.")
-        found[dataset] = pd.DataFrame(columns)
+            results.shortfalls["runs"] = f"{len(table)} of the {MIN_REPETITIONS} runs that a verdict needs"
+        found[dataset] = table[entries].set_axis(methods, axis=1)
     return found
 
 
@@ -96,11 +107,16 @@ def judge_duel(results: PaperResults, datasets: Iterable[str], method: str, riva
     paired = paired_values(results, datasets, "resampled", [method, rival])
     means = means_of(paired)
     wins, ratio = means[method] < means[rival], np.exp(np.log(means[method] / means[rival]).mean())
-    p = holm([paired_test(t[method] - t[rival], results.overlap(d, "resampled"))[1] for d, t in paired.items()])
-    differs = p < LEVEL
+    p = holm([results.corrected_p(dataset, table[method] - table[rival]) for dataset, table in paired.items()])
+    evidence, differs = (
+        f"Lower on {tally(results, wins)}; the geometric mean of the RMSE ratios is {ratio:.3f}.",
+        p < LEVEL,
+    )
+    if np.isnan(p).all():
+        return by_cases(wins), f"{evidence} {NO_CORRECTED_TEST}"
     return by_cases(wins), (
-        f"Lower on {tally(results, wins)}; the geometric mean of the RMSE ratios is {ratio:.3f}. The corrected t-test "
-        f"with Holm's adjustment finds it better on {(wins & differs).sum()} and worse on {(~wins & differs).sum()}."
+        f"{evidence} The corrected t-test with Holm's adjustment finds it better on {(wins & differs).sum()} and worse "
+        f"on {(~wins & differs).sum()}."
     )
 
 
@@ -113,6 +129,8 @@ def _published_errors(results: PaperResults) -> Iterator[tuple[str, str, str, st
 
 
 def _central_range(results: PaperResults, dataset: str, method: str, value: str) -> np.ndarray:
+    if not results.has_papers_units:
+        raise Undecidable("The study's errors are not in the paper's units.")
     return np.quantile(paired_values(results, [dataset], "resampled", [method], value)[dataset], [0.025, 0.975])
 
 
@@ -123,14 +141,22 @@ def published_table(results: PaperResults) -> ReportTable:
         if not (entry := results.entry_at(dataset, split, method, width)):
             continue
         low, high, verdict = np.nan, np.nan, "not judged: one fixed split"
-        if split == "resampled":
+        if split == results.resampled:
             try:
+                if len(results.paired(dataset, split, value)) < MIN_REPETITIONS:
+                    raise Undecidable
                 low, high = _central_range(results, dataset, method, value)
                 verdict = "below" if theirs < low else "above" if theirs > high else "inside"
             except Undecidable:
                 verdict = UNDECIDED
         ours = results.paired(dataset, split, value).mean().get(entry)
-        row: list[Cell | str] = [results.title(dataset), method, split, value.removeprefix("rmse_"), number(ours)]
+        row: list[Cell | str] = [
+            results.title(dataset),
+            results.cell(method),
+            split,
+            value.removeprefix("rmse_"),
+            number(ours),
+        ]
         rows.append([*row, number(theirs, ""), number(low), number(high), verdict])
     caption = (
         "A published error is judged against the central 95% of our per-split errors, since it may be one split's."
@@ -140,11 +166,11 @@ def published_table(results: PaperResults) -> ReportTable:
 
 
 def _judge_published_errors(results: PaperResults) -> tuple[str, str]:
-    cells = [cell for cell in _published_errors(results) if cell[0] == "resampled"]
-    require_datasets(results, dict.fromkeys(cell[1] for cell in cells))
+    cells = [cell for cell in _published_errors(results) if cell[0] == results.resampled]
+    datasets = datasets_at_hand(results, dict.fromkeys(cell[1] for cell in cells))
     outside: dict[str, int] = {}
     inside = []
-    for _, dataset, method, value, theirs in cells:
+    for _, dataset, method, value, theirs in (cell for cell in cells if cell[1] in datasets):
         low, high = _central_range(results, dataset, method, value)
         inside.append(low <= theirs <= high)
         if not inside[-1]:
@@ -162,7 +188,20 @@ ERRORS_REPRODUCE = Claim(
 )
 
 
-def reproduction(results: PaperResults, claims: Iterable[Claim], tables: Iterable[ReportTable]) -> Reproduction:
-    verdicts = tuple(claim.verdict(results) for claim in claims)
-    all_tables = (*tables, published_table(results))
-    return Reproduction(results.published["citation"], verdicts, all_tables, results.published_error)
+def reproduction(
+    results: PaperResults, claims: list[Claim], tables: Callable[[PaperResults], Iterable[ReportTable]]
+) -> Reproduction:
+    reference, changes = reference_results(results), []
+    if reference:
+        changes, results.has_papers_units = differences(results, reference), results.units == reference.units
+    verdicts = [claim.verdict(results) for claim in claims]
+    all_tables = [*tables(results), published_table(results)]
+    if reference and changes:
+        verdicts = [
+            replace(verdict, reference_outcome=papers.outcome, reference_evidence=papers.evidence)
+            for verdict, papers in zip(verdicts, (claim.verdict(reference) for claim in claims), strict=True)
+        ]
+        note = f"Our numbers are for a variant. {' '.join(changes)}"
+        all_tables = [replace(table, caption=f"{table.caption} {note}") for table in all_tables]
+    citation = results.published["citation"]
+    return Reproduction(citation, tuple(verdicts), tuple(all_tables), results.published_error, tuple(changes))

@@ -7,7 +7,6 @@ import pandas as pd
 
 from elmlab.analysis.statistics import LEVEL, paired_test
 from elmlab.papers import verdicts
-from elmlab.papers.committee.sweep_tables import members_dropped
 from elmlab.papers.committee.tables import ELM, LINEAR, MEAN, REGULARIZED
 from elmlab.papers.published import PaperResults
 from elmlab.papers.verdicts import BY_CASES, FAILS, HOLDS, IN_PART, Claim, Undecidable, by_cases, means_of, tally
@@ -29,11 +28,13 @@ def _stars(results: PaperResults) -> tuple[str, str]:
     level, starred = results.published["star_level"], [d for d, r in results.published["datasets"].items() if r["star"]]
     differences = {d: t[REGULARIZED] - t[LINEAR] for d, t in _errors(results, [LINEAR, REGULARIZED], starred).items()}
     plain = pd.Series({d: paired_test(values, one_tailed=True)[1] for d, values in differences.items()})
-    corrected = np.array([paired_test(v, results.overlap(d, "resampled"), True)[1] for d, v in differences.items()])
-    return by_cases(plain < level), (
-        f"By the paper's test, on {tally(results, plain < level)}. Corrected for the overlap of the splits, "
-        f"{(corrected < level).sum()} reach p < {level} and {(corrected < LEVEL).sum()} reach p < {LEVEL}."
+    corrected = np.array([results.corrected_p(d, values, one_tailed=True) for d, values in differences.items()])
+    after_correction = (
+        f"Corrected for the overlap of the splits, {(corrected < level).sum()} reach p < {level} and "
+        f"{(corrected < LEVEL).sum()} reach p < {LEVEL}."
     )
+    note = verdicts.NO_CORRECTED_TEST if np.isnan(corrected).all() else after_correction
+    return by_cases(plain < level), f"By the paper's test, on {tally(results, plain < level)}. {note}"
 
 
 def _committees_improve(results: PaperResults) -> tuple[str, str]:
@@ -50,27 +51,36 @@ def _large_gain(results: PaperResults) -> tuple[str, str]:
     return by_cases(gains > claim["share"]), ", ".join(f"{results.title(d)} {g:.1%}" for d, g in gains.items()) + "."
 
 
-def _sweep(results: PaperResults) -> pd.DataFrame:
-    """The sweep over alpha, on the paper's data sets and widths."""
-    _errors(results, [REGULARIZED])
-    sweep = results.detail("l1_ratio_sweep")
-    if sweep is None:
-        raise Undecidable("The study has no l1_ratio_sweep.")
-    widths = {dataset: str(row["n_hidden"]) for dataset, row in results.published["datasets"].items()}
-    return sweep[(sweep["architecture"] == sweep["dataset"].map(widths)) & (sweep["split"] == "resampled")]
+def _sweep(results: PaperResults) -> pd.DataFrame | None:
+    """The sweep over alpha, of the runs that the other verdicts use."""
+    split, datasets = results.resampled, _errors(results, [REGULARIZED])
+    if (sweep := results.detail("l1_ratio_sweep")) is None:
+        return None
+    entries = {dataset: verdicts.entry_of(results, dataset, split, REGULARIZED) for dataset in datasets}
+    used = results.ok[(results.ok["split"] == split) & (results.ok["entry"] == results.ok["dataset"].map(entries))]
+    keys = ["dataset", "split", "method", "architecture"]
+    return sweep.merge(used[keys].drop_duplicates())
 
 
 def _dropped(results: PaperResults) -> tuple[str, str]:
-    sweep = _sweep(results)
-    ours = members_dropped(results, REGULARIZED)[list(results.published["datasets"])].mean()
+    members, kept = (
+        means_of(verdicts.paired_values(results, results.published["datasets"], "resampled", [REGULARIZED], column))
+        for column in ("members", "members_kept")
+    )
+    ours = (members - kept)[REGULARIZED].mean()
     gap = abs(ours - results.published["claims"]["members_dropped"])
-    early = sweep.loc[sweep["early_stop"], "members_dropped"].mean()
-    evidence = f"{ours:.2f} when the whole path is solved; {early:.2f} with glmnet's early stop on the exact path."
+    evidence = f"{ours:.2f} of {members[REGULARIZED].mean():.0f}."
+    stops_early = results.description.methods[REGULARIZED].arguments.get("early_stop")
+    if (sweep := _sweep(results)) is not None and len(sweep) and not stops_early:
+        early = sweep.loc[sweep["early_stop"], "members_dropped"].mean()
+        evidence = f"{ours:.2f} when the whole path is solved; {early:.2f} with glmnet's early stop on the exact path."
     return HOLDS if gap <= 1 else IN_PART if gap <= 2 else FAILS, evidence
 
 
 def _best_alpha(results: PaperResults) -> tuple[str, str]:
     sweep, claimed = _sweep(results), results.published["claims"]["best_l1_ratio"]
+    if sweep is None or sweep.empty:
+        raise Undecidable("The study has no l1_ratio_sweep of the regularized committee.")
     errors = sweep[~sweep["early_stop"]].pivot_table("rmse_test", "dataset", "l1_ratio")
     if claimed not in errors or errors.shape[1] < 3:
         raise Undecidable(f"The l1_ratio_sweep needs {claimed} and two other values.")

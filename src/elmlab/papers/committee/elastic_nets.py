@@ -16,8 +16,8 @@ from elmlab.pipeline.rows import Row
 
 
 def record_path(combiner: Combiner, members: CachedMembers, row: Row, output: JobOutput) -> None:
-    """Of the first repetition."""
-    if row.repetition == 0:
+    """Of the first run."""
+    if row.run == 0:
         path = path_from_factor(members.train.factor, combiner.l1_ratio, combiner.early_stop)
         for member, weights in enumerate(path.coefs.T):
             output.add_table("elastic_net_path", penalty=path.lambdas, bic=path.bic, member=member, weight=weights)
@@ -45,7 +45,7 @@ class L1RatioSweepJob(Job):
                 weights, intercept = combine(members.train.factor, "elastic_net", l1_ratio, early_stop)
                 output.add_table(
                     "l1_ratio_sweep",
-                    repetition=row.repetition,
+                    run=row.run,
                     l1_ratio=float(l1_ratio),
                     early_stop=early_stop,
                     rmse_test=members.test.factor.rmse(weights, intercept) * members.units.error_unit,

@@ -6,7 +6,7 @@ import pandas as pd
 
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.style import FAINT, GREY, INK, Colours, Plot, legend_above, log_axis, panels
-from elmlab.papers.committee.sweep_tables import study_widths, sweep_means
+from elmlab.papers.committee.sweep_tables import sweep_means
 
 
 def _axis_top(errors: pd.Series) -> float:
@@ -27,7 +27,7 @@ def width_figure(results: StudyResults, sweep: pd.DataFrame) -> Plot:
         [handles["validation"]] = axis.plot(validation, color=colour)
         [handles["leave-one-out"]] = axis.plot(curve["rmse_loo"], color=INK, linewidth=0.7)
         [handles["lowest"]] = axis.plot(validation.idxmin(), validation.min(), "o", color=INK, markersize=3)
-        for width in study_widths(results, dataset):
+        for width in results.datasets[dataset].widths:
             handles["the study's width"] = axis.axvline(width, color=GREY, linestyle=":", linewidth=0.9)
         low, high = band[0.1].min(), min(band[0.9].max(), _axis_top(validation))
         if high > low:
@@ -72,5 +72,6 @@ def path_figure(results: StudyResults, paths: pd.DataFrame, colours: Colours) ->
 def sweep_figures(results: StudyResults, colours: Colours) -> Iterator[Plot]:
     if (sweep := results.detail("width_sweep")) is not None:
         yield width_figure(results, sweep)
-    if (paths := results.detail("elastic_net_path")) is not None and (paths := paths[paths["penalty"] > 0]).size:
+    paths = results.detail("elastic_net_path") if results.asks_for_figure("elastic_net_path", "committee") else None
+    if paths is not None and (paths := paths[paths["penalty"] > 0]).size:
         yield path_figure(results, paths, colours)

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from elmlab.common.errors import check_names, config_error
 from elmlab.papers.committee.elastic_nets import L1RatioSweepJob, record_path
 from elmlab.papers.committee.width_sweep import WidthSweepJob
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.jobs.combine import CombineJob, Combiner
-from elmlab.pipeline.plan import PlanExtension, StudyPlan
+from elmlab.pipeline.plan import JobFilter, PlanExtension, StudyPlan
+from elmlab.pipeline.single_tables import gives_rows
 from elmlab.study import traits
 from elmlab.study.splits import RESAMPLED
 
@@ -29,7 +31,7 @@ def _add_width_sweeps(plan: StudyPlan, n_initialisations: int) -> None:
         arms = [arm for arm in study.arms(dataset) if traits.has_random_layer(arm.method.blueprint)]
         widths = [arm.width for arm in arms if isinstance(arm.width, int)]
         widest = max(_SWEEP_AT_LEAST, math.ceil(_SWEEP_REACH * max(widths, default=0)))
-        protocol = study.protocol(dataset, RESAMPLED.name)
+        protocol = replace(study.protocol(dataset, RESAMPLED.name), metrics=())
         plan.add_blocks(WidthSweepJob(dataset=dataset, protocol=protocol, stop=count, widest=widest))
 
 
@@ -68,4 +70,18 @@ def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
     return (record_path,) if _elastic_net_of(job) else ()
 
 
-EXTENSION = PlanExtension((WidthSweepJob, L1RatioSweepJob), _add_jobs, _recorders)
+def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
+    settings, filters = plan.study.settings, dict[str, JobFilter]()
+    if settings.get("width_sweep"):
+        filters["widths"] = lambda job: isinstance(job, WidthSweepJob)
+    if sweep := settings.get("l1_ratio_sweep"):
+        filters["alpha"] = lambda job: isinstance(job, L1RatioSweepJob)
+        filters["members_dropped"] = lambda job: job.method == sweep["method"]
+    if plan.study.paper == "committee":
+        filters |= dict.fromkeys(["table2", "stars", "published"], gives_rows)
+        filters["table1"] = lambda job: gives_rows(job) and job.start == 0  # The first runs show the splits' sizes.
+        filters["verdicts"] = lambda job: gives_rows(job) or isinstance(job, L1RatioSweepJob)
+    return filters
+
+
+EXTENSION = PlanExtension((WidthSweepJob, L1RatioSweepJob), _add_jobs, _recorders, _table_filters)

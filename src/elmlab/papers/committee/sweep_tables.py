@@ -15,18 +15,12 @@ def sweep_means(sweep: pd.DataFrame) -> pd.DataFrame:
     return sweep.groupby(["dataset", "n_hidden"])[["rmse_validation", "rmse_loo"]].mean()
 
 
-def study_widths(results: StudyResults, dataset: str) -> list[int]:
-    runs = results.runs
-    is_elm = runs["method"].map(lambda method: results.description.methods[method].has_random_layer)
-    return sorted({int(a) for a in runs.loc[is_elm & (runs["dataset"] == dataset), "architecture"] if a.isdigit()})
-
-
 def width_table(results: StudyResults, sweep: pd.DataFrame) -> ReportTable:
     means, rows = sweep_means(sweep), []
     for dataset in results.datasets:
         curve = means.loc[dataset]
         best = curve["rmse_validation"].idxmin()
-        widths: list[float] = [*study_widths(results, dataset)]
+        widths: list[float] = [*results.datasets[dataset].widths]
         for width in widths or [np.nan]:
             row: list[Cell | str] = [results.title(dataset), count(width), number(curve["rmse_validation"].get(width))]
             row += [count(best), number(curve["rmse_validation"][best]), count(curve["rmse_loo"].idxmin())]
@@ -94,4 +88,5 @@ def sweep_tables(results: StudyResults) -> Iterator[ReportTable]:
     if (ratios := results.detail("l1_ratio_sweep")) is not None:
         if not ratios["early_stop"].all():
             yield l1_ratio_table(results, ratios)
-        yield members_table(results, ratios)
+        if ratios["method"].iloc[0] in set(results.ok["method"]):
+            yield members_table(results, ratios)

@@ -12,10 +12,10 @@ ELM, LINEAR, REGULARIZED, MEAN = "elm", "linear_committee", "regularized_committ
 
 
 def errors_by_width(results: PaperResults, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
-    """For each architecture, the test errors of the paper's methods: repetitions x methods."""
-    rows = results.ok[(results.ok["dataset"] == dataset) & (results.ok["split"] == "resampled")]
+    """For each architecture, the test errors of the paper's methods: runs x methods."""
+    rows = results.ok[(results.ok["dataset"] == dataset) & (results.ok["split"] == results.resampled)]
     for width, part in rows[rows["method"].isin([ELM, LINEAR, REGULARIZED, MEAN])].groupby("architecture", sort=False):
-        yield width, part.pivot(index="repetition", columns="method", values="rmse_test").dropna()
+        yield width, part.pivot(index="run", columns="method", values="rmse_test").dropna()
 
 
 def has_star(results: PaperResults, errors: pd.DataFrame) -> bool:
@@ -35,9 +35,8 @@ def table_1(results: PaperResults) -> ReportTable:
         }
         rows.append([results.title(dataset), *(count(n) for key in ours for n in (ours[key], published.get(key)))])
     header = ["Data set", "Inputs", "Paper's inputs", "Training rows", "Paper's training", "Test rows", "Paper's test"]
-    return ReportTable(
-        "table1", "Table 1: the data sets", "Two thirds of the rows train; the rest validate.", header, rows, True
-    )
+    caption = "In the paper, two thirds of the rows train and the rest validate."
+    return ReportTable("table1", "Table 1: the data sets", caption, header, rows, folded=True)
 
 
 def table_2(results: PaperResults) -> ReportTable:
@@ -88,7 +87,7 @@ def star_table(results: PaperResults) -> ReportTable:
                 differences = errors[REGULARIZED] - errors[LINEAR]
                 keys.append([results.title(dataset), width, number(differences.mean(), ".2g")])
                 plain.append(paired_test(differences, one_tailed=True)[1])
-                corrected.append(paired_test(differences, results.overlap(dataset, "resampled"), True)[1])
+                corrected.append(results.corrected_p(dataset, differences, one_tailed=True))
     columns = plain, holm(plain), corrected, holm(corrected)
     return ReportTable(
         "stars",

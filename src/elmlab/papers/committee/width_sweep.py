@@ -32,19 +32,19 @@ class WidthSweepJob(Job):
         return JobCost.of_fits(shape, seconds, solve_values(shape.training_rows, self.widest))
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
-        sampler, workspace = Sampler(Dataset.load(inputs[0]), self.dataset, self.protocol), Workspace()
+        sampler, workspace = Sampler(Dataset.load(inputs[0]), self.protocol), Workspace()
         load_compiled_code()
         output = JobOutput(self.label)
-        for repetition in self.repetitions:
-            sample = sampler.sample(repetition)
+        for run in self.runs:
+            sample = sampler.sample(run)
             train, test = sample.train, sample.test
             widest = max(1, min(self.widest, len(train) // 2))
-            rng = np.random.default_rng(self.seed(repetition, width=None, family=""))
+            rng = np.random.default_rng(self.seed(run, width=None, family=""))
             layer = HiddenLayer.draw(rng, train.X.shape[1], widest)
             sweep = width_sweep(layer, train.X, train.y, (test.X, test.y), workspace=workspace)
             output.add_table(
                 "width_sweep",
-                repetition=repetition,
+                run=run,
                 n_hidden=np.arange(1, widest + 1),
                 rmse_validation=np.asarray(sweep.validation_rmse) * sample.units.error_unit,
                 rmse_loo=sweep.loo_rmse * sample.units.error_unit,

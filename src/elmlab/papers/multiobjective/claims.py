@@ -34,7 +34,7 @@ def _beats_rivals(results: PaperResults, value: str) -> tuple[str, str]:
     rivals = results.published["claims"]["rivals"]
     means = pd.concat(means_of(_values(results, [FLOO, *rivals], value, split)) for split in ("fixed", "resampled"))
     wins = means[rivals].gt(means[FLOO], axis=0)
-    counts = ", ".join(f"{rival} in {wins[rival].sum()}" for rival in rivals)
+    counts = ", ".join(f"{results.name(rival)} in {wins[rival].sum()}" for rival in rivals)
     evidence = (
         f"Of {len(wins)} cases (data set and table) it is below {counts}, and below all in {wins.all(axis=1).sum()}."
     )
@@ -44,7 +44,9 @@ def _beats_rivals(results: PaperResults, value: str) -> tuple[str, str]:
 def _best_on(results: PaperResults) -> tuple[str, str]:
     dataset, rivals = results.published["claims"]["best_on"], results.published["claims"]["rivals"]
     means = paired_values(results, [dataset], "resampled", [FLOO, *rivals])[dataset].mean()
-    evidence = ", ".join(f"{method} {number(error).text}" for method, error in means.sort_values().items())
+    evidence = ", ".join(
+        f"{results.name(method)} {number(error).text}" for method, error in means.sort_values().items()
+    )
     return by_cases(means[rivals] > means[FLOO]), f"Test RMSE: {evidence}. The widths are ours; the paper gives none."
 
 
@@ -59,12 +61,12 @@ def _swarm_optimises(results: PaperResults) -> tuple[str, str]:
     paired, progress = _values(results, [FLOO, RANDOM], "rmse_test"), results.detail("search_progress")
     if progress is None:
         raise Undecidable("The study has no record of the searches' progress.")
-    keys = ["dataset", "split", "method", "architecture", "repetition"]
-    ends = results.ok.merge(progress.groupby(keys, as_index=False)["rmse_loo"].min(), on=keys)
-    ends = ends[ends["split"] == "resampled"]
+    keys = ["dataset", "split", "method", "architecture", "run"]
+    ends = results.ok.merge(results.with_run_numbers(progress).groupby(keys, as_index=False)["rmse_loo"].min(), on=keys)
+    ends = ends[ends["split"] == results.resampled]
     means = pd.DataFrame(
         {
-            dataset: ends[(ends["dataset"] == dataset) & ends["repetition"].isin(table.index)]
+            dataset: ends[(ends["dataset"] == dataset) & ends["run"].isin(table.index)]
             .groupby("method")["rmse_loo"]
             .mean()
             for dataset, table in paired.items()

@@ -37,7 +37,7 @@ def fronts_figure(results: StudyResults, groups: dict[str, pd.DataFrame]) -> Plo
     figure.supxlabel("Norm of the output weights")
     figure.supylabel(f"LOO RMSE, in {results.units}")
     legend_above(figure, {f"{width} nodes": handles[width] for width in widths} | star, columns=7)
-    caption = f"{method}, first repetition: each width's front, and the model chosen from their union."
+    caption = f"{results.name(method)}, first repetition: each width's front, and the model chosen from their union."
     return Plot("fronts", "Fronts of LOO error against weight norm", caption, figure)
 
 
@@ -49,7 +49,7 @@ def progress_figure(results: StudyResults, groups: dict[str, pd.DataFrame], colo
             band = search.groupby("evaluations")["rmse_loo"].quantile([0.25, 0.5, 0.75]).unstack()
             axis.fill_between(band.index, band[0.25], band[0.75], color=colours[method], alpha=0.2, linewidth=0)
             line = {"color": colours[method], "marker": colours.marker(method), "markersize": 3.5}
-            [handles[method]] = axis.plot(band[0.5], **line)
+            [handles[results.name(method)]] = axis.plot(band[0.5], **line)
         log_axis(axis, "x")
     figure.supxlabel("Evaluations")
     figure.supylabel(f"Lowest LOO RMSE, in {results.units}")
@@ -58,7 +58,7 @@ def progress_figure(results: StudyResults, groups: dict[str, pd.DataFrame], colo
     return Plot("search_progress", "The progress of the searches", caption, figure)
 
 
-def sinc_figure(curve: pd.DataFrame, colour: str) -> Plot:
+def sinc_figure(curve: pd.DataFrame, method: str, colour: str) -> Plot:
     titles = {"knee": "Knee", "lowest_loo": "Lowest LOO error"}
     figure, axes = panels(list(titles.values()), height=2.1, sharey=True)
     points, handles, gaps = curve[curve["pick"] == "training"], {}, []
@@ -67,7 +67,7 @@ def sinc_figure(curve: pd.DataFrame, colour: str) -> Plot:
         truth = np.sinc(x / np.pi)
         dots = {"color": GREY, "markerfacecolor": FAINT, "markersize": 3, "markeredgewidth": 0.2}
         [handles["training rows"]] = axis.plot(points["x"], points["y"], "o", **dots)
-        [handles[curve["method"].iloc[0]]] = axis.plot(x, y, color=colour, linewidth=1.8)
+        [handles[method]] = axis.plot(x, y, color=colour, linewidth=1.8)
         [handles["sin(x) / x"]] = axis.plot(x, truth, "--", color=INK, linewidth=0.9)
         axis.set_xlabel("x")
         gaps.append(np.sqrt(np.mean((y - truth) ** 2)))
@@ -80,12 +80,14 @@ def sinc_figure(curve: pd.DataFrame, colour: str) -> Plot:
 
 
 def search_figures(results: StudyResults, colours: Colours) -> Iterator[Plot]:
-    if (fronts := results.detail("fronts")) is not None and (groups := _by_dataset(results, fronts)):
+    fronts, progress = (
+        results.detail(name) if results.asks_for_figure(name, "multiobjective") else None
+        for name in ("fronts", "search_progress")
+    )
+    if fronts is not None and (groups := _by_dataset(results, fronts)):
         yield fronts_figure(results, groups)
     if (curve := results.detail("curve")) is not None:
         method = curve["method"].iloc[0]
-        yield sinc_figure(curve, Colours({*results.methods, method})[method])
-    if (progress := results.detail("search_progress")) is not None:
-        at_one_width = progress[~progress["architecture"].str.contains("-")]
-        if groups := _by_dataset(results, at_one_width):
-            yield progress_figure(results, groups, colours)
+        yield sinc_figure(curve, results.name(method), Colours({*results.methods, method})[method])
+    if progress is not None and (groups := _by_dataset(results, progress[~progress["architecture"].str.contains("-")])):
+        yield progress_figure(results, groups, colours)

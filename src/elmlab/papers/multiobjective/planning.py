@@ -8,9 +8,10 @@ from elmlab.data.sources import catalogue
 from elmlab.papers.multiobjective.recorders import SincJob, record_curve, record_search
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.jobs.fit import FitJob
-from elmlab.pipeline.plan import PlanExtension, StudyPlan
+from elmlab.pipeline.plan import JobFilter, PlanExtension, StudyPlan
+from elmlab.pipeline.single_tables import gives_rows
 from elmlab.study.blueprint import Blueprint
-from elmlab.study.splits import FIXED
+from elmlab.study.splits import FIXED, SplitSizes
 
 
 def _has_front(blueprint: Blueprint) -> bool:
@@ -31,7 +32,7 @@ def _add_sinc_figure(plan: StudyPlan, method: str, n_hidden: int) -> None:
     plan.add_table("sinc", catalogue()["sinc"])
     job = SincJob(
         dataset="sinc",
-        protocol=replace(study.protocol("sinc", FIXED.name), scaling="none"),
+        protocol=replace(study.protocol("sinc", FIXED.name), scaling="none", sizes=SplitSizes(), metrics=()),
         stop=1,
         method=swarm.label,
         architecture=str(n_hidden),
@@ -51,4 +52,13 @@ def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
     return (record_search,) if isinstance(job, FitJob) and _has_front(job.blueprint) else ()
 
 
-EXTENSION = PlanExtension((SincJob,), _add_jobs, _recorders)
+def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
+    filters: dict[str, JobFilter] = {"picks": lambda job: record_search in job.recorders}
+    if plan.study.paper == "multiobjective":
+        filters |= dict.fromkeys(["published", "verdicts"], gives_rows)
+        filters["table1"] = lambda job: gives_rows(job, FIXED.name)
+        filters["table2"] = lambda job: gives_rows(job) and not gives_rows(job, FIXED.name)
+    return filters
+
+
+EXTENSION = PlanExtension((SincJob,), _add_jobs, _recorders, _table_filters)

@@ -25,12 +25,12 @@ class SincJob(FitJob):
 
 
 def record_search(model: Any, sample: Sample, row: Row, output: JobOutput) -> None:
-    """Both picks' test errors, the search's progress, and the first repetition's fronts."""
+    """Both picks' test errors, the search's progress, and the first run's fronts."""
     if not hasattr(model, "pareto_front_"):  # A subclass may have a `fit` that searches nothing.
         return
     for pick in _PICKS:
         picked = model.select(pick)
-        row.scores[f"rmse_test_{pick}"] = sample.units.score(RMSE, sample.test.y, picked.predict(sample.test.X))
+        row.scores[f"rmse_test_{pick}"] = sample.units.score(RMSE, sample.test, picked.predict(sample.test.X))
         row.extras[f"n_hidden_{pick}"] = picked.n_hidden_
     row.extras["front_size"] = len(model.pareto_front_)
     # A front that is short in either objective shows no conflict between them.
@@ -42,8 +42,8 @@ def record_search(model: Any, sample: Sample, row: Row, output: JobOutput) -> No
     generations = np.unique(np.geomspace(1, len(at_last_width), _PROGRESS_POINTS).round().astype(int))
     _, evaluations, lowest = at_last_width[generations - 1].T
     errors = np.sqrt(lowest) * sample.units.error_unit
-    output.add_table("search_progress", repetition=row.repetition, evaluations=evaluations, rmse_loo=errors)
-    if row.repetition == 0:
+    output.add_table("search_progress", run=row.run, evaluations=evaluations, rmse_loo=errors)
+    if row.run == 0:
         width, loo, norm = model.width_fronts_.T
         is_chosen = (model.width_fronts_[:, 1:] == model.pareto_front_[model.selected_]).all(axis=1)
         errors = np.sqrt(loo) * sample.units.error_unit

@@ -3,17 +3,30 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from elmlab.analysis.extension import ReportExtension, Reproduction
+from elmlab.analysis.reference import RUN_KEYS
 from elmlab.papers.multiobjective.claims import claims
 from elmlab.papers.multiobjective.figures import search_figures
-from elmlab.papers.multiobjective.tables import search_tables, tables
+from elmlab.papers.multiobjective.tables import FLOO, RANDOM, search_tables, tables
 from elmlab.papers.published import PaperResults, PublishedRun
+from elmlab.papers.variants import keep_reference
 from elmlab.papers.verdicts import reproduction
 
 
 class MultiobjectiveResults(PaperResults):
+    paper_splits = ("resampled", "fixed")
+
+    def reference_details(self) -> dict[str, pd.DataFrame]:
+        """Where each search ended."""
+        if (progress := self.detail("search_progress")) is None:
+            return {}
+        progress = progress[(progress["split"] == self.resampled) & progress["method"].isin([FLOO, RANDOM])]
+        return {"search_progress": progress.groupby(RUN_KEYS, as_index=False)["rmse_loo"].min()}
+
     def _published_runs(self) -> Iterator[tuple[str, str, str, PublishedRun]]:
-        for split in ("resampled", "fixed"):
+        for split in self.paper_splits:
             for dataset, methods in self.published["tables"][split].items():
                 for method, numbers in methods.items():
                     yield split, dataset, method, PublishedRun(**numbers)
@@ -21,7 +34,9 @@ class MultiobjectiveResults(PaperResults):
 
 def _reproduce(folder: Path) -> Reproduction:
     results = MultiobjectiveResults(folder)
-    return reproduction(results, claims(results.published), tables(results))
+    return reproduction(results, claims(results.published), tables)
 
 
-EXTENSION = ReportExtension(_reproduce, search_tables, search_figures)
+EXTENSION = ReportExtension(
+    _reproduce, lambda folder: keep_reference(MultiobjectiveResults(folder)), search_tables, search_figures
+)

@@ -9,10 +9,10 @@ from elmlab.study.splits import SPLIT_KINDS
 
 LM, ELM, E_ELM, FLOO, GROWN = "lm", "elm", "e_elm", "elm_floo", "elm_floo_grown"
 RANDOM, LOO_SIZED = "random_search", "elm_loo_sized"
-_NUMBERS = {"fixed": 1, "resampled": 2}
+TABLE_NUMBERS = {"fixed": 1, "resampled": 2}
 
 
-def paper_table(results: PaperResults, split: str) -> ReportTable:
+def paper_table(results: PaperResults, split: str, number_in_paper: int) -> ReportTable:
     rows = []
     for dataset, runs in results.groups(split):
         ok = runs[runs["status"] == "ok"]
@@ -21,7 +21,7 @@ def paper_table(results: PaperResults, split: str) -> ReportTable:
         for entry, ours in means.iterrows():
             published = results.published_entry(dataset, split, entry)
             theirs = vars(published) if published else {}
-            row: list[Cell | str] = [results.title(dataset), entry]
+            row: list[Cell | str] = [results.title(dataset), results.cell(entry)]
             row += [number(ours["fit_seconds"], ".2g"), number(theirs.get("seconds"), "")]
             row += [number(ours["rmse_train"]), number(theirs.get("rmse_train"), "")]
             row += [number(ours["rmse_test"], bold=ours["rmse_test"] == means["rmse_test"].min())]
@@ -40,9 +40,9 @@ def paper_table(results: PaperResults, split: str) -> ReportTable:
     if split == "fixed":
         caption += " Its ELM-FLOO errors here cannot be in the units of the rows beside them, and its split is unknown."
     header = ["Data set", "Method", "Time", "Time, paper", "Training", "Training, paper", "Test", "Test, paper"]
-    title = f"Table {_NUMBERS[split]}: RMSE on {SPLIT_KINDS[split].title}"
+    title = f"Table {number_in_paper}: RMSE on {SPLIT_KINDS[split].title}"
     return ReportTable(
-        f"table{_NUMBERS[split]}", title, caption, [*header, "Median test", "Test / range", "Nodes"], rows
+        f"table{number_in_paper}", title, caption, [*header, "Median test", "Test / range", "Nodes"], rows
     )
 
 
@@ -54,7 +54,7 @@ def picks_table(results: StudyResults) -> ReportTable:
         errors = mean[["rmse_test_knee", "rmse_test_lowest_loo"]]
         sizes = mean[["n_hidden_knee", "n_hidden_lowest_loo", "front_size"]]
         cells = [*(number(error, bold=error == errors.min()) for error in errors), *map(count, sizes)]
-        rows.append([split, results.title(dataset), entry, *cells])
+        rows.append([split, results.title(dataset), results.cell(entry), *cells])
     return ReportTable(
         "picks",
         "Two ways to pick from a front",
@@ -71,4 +71,5 @@ def search_tables(results: StudyResults) -> Iterator[ReportTable]:
 
 
 def tables(results: PaperResults) -> list[ReportTable]:
-    return [paper_table(results, split) for split in results.splits]
+    splits = {results.split_for(split): number_in_paper for split, number_in_paper in TABLE_NUMBERS.items()}
+    return [paper_table(results, split, splits[split]) for split in splits if split in results.splits]

@@ -1,0 +1,102 @@
+"""The table that a paper prints: data sets by methods, with marks against a reference."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from elmlab.analysis.comparison import Comparison
+from elmlab.analysis.statistics import LEVEL
+from elmlab.analysis.tables import BETTER, UNDEFINED, WORSE, Cell, ReportTable, mean_and_spread, number
+
+_SAME = 1e-12  # Means that are relatively closer than this differ by rounding.
+
+
+def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:
+    """Whether each entry's mean is better than the reference's, worse, or neither."""
+    losses = comparison.metric.sign * comparison.all_means.loc[dataset].dropna()
+    if (reference := losses.get(comparison.reference)) is None:
+        return {}
+    return {
+        entry: "" if np.isclose(loss, reference, rtol=_SAME, atol=0) else BETTER if loss < reference else WORSE
+        for entry, loss in losses.drop(comparison.reference).items()
+    }
+
+
+def _outcomes(comparison: Comparison, dataset: str) -> dict[str, str]:
+    """A difference that the test cannot tell is a tie. Where the test does not apply, the means decide."""
+    sides, p = _sides(comparison, dataset), comparison.p_against(dataset, comparison.reference)
+    return {entry: side if not p or p[entry] < LEVEL else "" for entry, side in sides.items()}
+
+
+def _dataset_row(comparison: Comparison, dataset: str, outcomes: dict[str, str]) -> list[Cell | str]:
+    results, scores, means = comparison.results, comparison.scores[dataset], comparison.all_means.loc[dataset]
+    best = means.get(comparison.best(dataset), np.nan)
+    row: list[Cell | str] = [results.title(dataset)]
+    for entry in comparison.entries:
+        is_best = bool(np.isclose(means[entry], best, rtol=_SAME, atol=0))
+        mark = "" if comparison.why_untested(dataset) else outcomes.get(entry, "")
+        row.append(replace(_summary(scores.get(entry, ())), bold=is_best, mark=mark))
+    baseline = results.description.task.baseline_column(comparison.metric)
+    return [*row, _summary(results.paired(dataset, comparison.split.name, baseline).to_numpy()[:, :1])]
+
+
+def _summary(scores: object) -> Cell:
+    values = np.asarray(scores, dtype=float).ravel()
+    if np.isnan(values).any():
+        return UNDEFINED
+    return mean_and_spread(values) if values.size else number(None)
+
+
+def _caption(comparison: Comparison) -> str:
+    results, metric, reference = comparison.results, comparison.metric, comparison.reference
+    runs = "folds" if comparison.split.n_folds(results.sizes) else "repetitions"
+    parts = [
+        f"Mean and standard deviation over the {runs}{results.in_units(', in', metric)}. "
+        f"The {metric.best} mean is in bold."
+    ]
+    if len(comparison.entries) == 1:
+        return parts[0]
+    if reference is None:
+        return f"{parts[0]} The reference does not run on these splits, so nothing is marked."
+    reasons = {dataset: comparison.why_untested(dataset) for dataset in comparison.runs}
+    if not all(reasons.values()):
+        parts.append(
+            f"{BETTER} is better and {WORSE} worse than {results.name(reference)} by the corrected t-test, with Holm's "
+            f"adjustment in each row (p < {LEVEL}); any other result is a tie."
+        )
+    for reason in dict.fromkeys(filter(None, reasons.values())):
+        titles = [results.title(dataset) for dataset in reasons if reasons[dataset] == reason]
+        where = "" if len(titles) == len(reasons) else f" to {', '.join(titles)}"
+        parts.append(
+            f"The corrected t-test does not apply{where}: {reason}. "
+            f"Wins and losses against {results.name(reference)} then go by the means alone."
+        )
+    return " ".join(parts)
+
+
+def main_table(comparison: Comparison) -> ReportTable:
+    results, metric, split, entries = comparison.results, comparison.metric, comparison.split, comparison.entries
+    outcomes = {dataset: _outcomes(comparison, dataset) for dataset in comparison.runs}
+    rows = [_dataset_row(comparison, dataset, outcomes[dataset]) for dataset in comparison.runs]
+
+    def tally(entry: str) -> Cell:
+        counts = Counter(own[entry] for own in outcomes.values() if entry in own)
+        text = f"{counts[BETTER]} / {counts['']} / {counts[WORSE]}" if counts else number(None).text
+        return Cell("reference" if entry == comparison.reference else text)
+
+    if len(entries) > 1:
+        ranks = (metric.sign * comparison.means).rank(axis=1).mean().reindex(entries)
+        rows.append(["Win / tie / loss", *map(tally, entries), ""])
+        rows.append(["Mean rank", *(number(rank, ".2f", bold=rank == ranks.min()) for rank in ranks), ""])
+    baseline, is_first = f"Predicting the {results.description.task.baseline_name}", metric == results.metric
+    return ReportTable(
+        name=f"main_{split.name}" if is_first else f"main_{split.name}_{metric.name}",
+        title=f"Test {metric.title}, {split.title}",
+        caption=_caption(comparison),
+        header=["Data set", *map(results.name, entries), baseline],
+        rows=rows,
+        csv_header=["Data set", *entries, baseline],
+        n_footer_rows=len(rows) - len(comparison.runs),
+        is_main=is_first,
+    )

@@ -1,0 +1,89 @@
+"""What a reader must know before trusting the numbers: the protocol, and what may mislead."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from elmlab.analysis.results import StudyResults
+from elmlab.analysis.run_tables import coverages, falls_short
+from elmlab.study.description import DatasetFacts
+from elmlab.study.splits import SPLIT_KINDS
+
+_MOST_NAMES = 8
+
+
+def _listed(names: Iterable[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more
+
+
+def _column_clauses(facts: DatasetFacts) -> Iterator[str]:
+    if facts.order_by:
+        yield f"rows are ordered by {facts.order_by!r}"
+    if facts.group:
+        yield f"rows with the same {facts.group!r} stay together"
+    if facts.dropped:
+        yield f"{_listed(map(repr, facts.dropped))} {'is' if len(facts.dropped) == 1 else 'are'} dropped"
+
+
+def protocol_sentence(results: StudyResults) -> str:
+    settings, n = results.description.settings, results.description.repetitions
+    repetitions = f"{n} repetition{'s' if n > 1 else ''}"
+    if large := settings.get("large_tables"):
+        repetitions += f" (at most {large['repetitions']} on tables of {large['rows']:,} rows or more)"
+    kinds = (
+        kind.in_words(results.sizes, results.is_ordered(dataset))
+        for kind in SPLIT_KINDS.values()
+        if kind.name in results.splits
+        for dataset in results.datasets
+    )
+    clauses = [f"{repetitions}, with {'; and with '.join(dict.fromkeys(kinds))}"]
+    if settings["scaling"] != "none":
+        clauses.append(
+            f"scaling is learned from {'all' if settings['scaling_scope'] == 'all' else 'the training'} rows"
+        )
+    titles: dict[str, list[str]] = defaultdict(list)
+    for facts in results.datasets.values():
+        if own := ", and ".join(_column_clauses(facts)):
+            titles[own].append(facts.title)
+    for own, where in titles.items():
+        clauses.append(own if len(where) == len(results.datasets) else f"in {_listed(where)}, {own}")
+    return "; ".join(clauses) + "."
+
+
+def _picking_on_test_data(results: StudyResults) -> Iterator[str]:
+    varied = [facts.varied_from for facts in results.description.methods.values() if facts.varied_from]
+    at_several_widths = [method for entry, method in results.method_of.items() if entry != method]
+    if names := _listed([*varied, *at_several_widths]):
+        yield (
+            f"Several settings of {names} are shown. Picking the best of them is picking on test data, and its score "
+            "is then too good; `tune` chooses inside the training rows."
+        )
+
+
+def _undefined_metrics(results: StudyResults) -> Iterator[str]:
+    if (undefined := results.detail("undefined")) is None:
+        return
+    for metric in results.description.metrics:
+        for cause, rows in undefined[undefined["column"] == metric.column("test")].groupby("note", sort=False):
+            where = _listed(map(results.title, rows["dataset"]))
+            yield f"The test {metric.title} is undefined in {len(rows)} runs on {where}: {str(cause).rstrip('.')}."
+
+
+def _narrow_intervals(results: StudyResults) -> Iterator[str]:
+    for (dataset, _, entry), covered in coverages(results).items():
+        if falls_short(covered):
+            yield (
+                f"On {results.title(dataset)}, the 90% intervals of {results.name(entry)} cover only {covered:.0%} of "
+                "the test rows. Do not rely on them for such rows."
+            )
+
+
+def _several_targets(results: StudyResults) -> Iterator[str]:
+    if any(facts.target_position for facts in results.datasets.values()):
+        yield "Each target counts as a data set. Those of one file share their inputs, so they are not independent."
+
+
+def notices(results: StudyResults) -> list[str]:
+    kinds = (_undefined_metrics, _narrow_intervals, _picking_on_test_data, _several_targets)
+    return [notice for kind in kinds for notice in kind(results)]
