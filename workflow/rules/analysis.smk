@@ -63,3 +63,21 @@ rule analyse:
         workflow_file("envs/elmlab.yaml")
     script:
         workflow_file("scripts/analyse.py")
+
+
+rule one_table:
+    input:
+        study=lambda wildcards: study_plan(wildcards).description_path,
+        jobs=lambda wildcards: single_table(wildcards).job_paths,
+        tables=lambda wildcards: ancient(list(study_plan(wildcards).table_paths.values())),
+    output:
+        multiext("results/{study}/tables/{table}", ".csv", ".md", ".tex"),
+    log:
+        "logs/{study}/one_table.{table}.log",
+    localrule: True
+    conda:
+        workflow_file("envs/elmlab.yaml")
+    params:
+        tables=lambda wildcards: study_plan(wildcards).table_paths,
+    script:
+        workflow_file("scripts/one_table.py")

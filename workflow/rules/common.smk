@@ -26,11 +26,20 @@ if shlex.quote(sys.executable) != sys.executable:
 
 from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
+from elmlab.common.events import send
 from elmlab.common.files import PROJECT
 from elmlab.common.locking import lock_folder
 from elmlab.pipeline.build import Build, UnknownTarget, check_study_names, job_kinds
 from elmlab.pipeline.conda import CondaEnvironment
-from elmlab.pipeline.lifecycle import REPORT, announce_retries, end_jobs_on_sigterm, set_report_aside, will_be_retried
+from elmlab.pipeline.lifecycle import (
+    REPORT,
+    announce_retries,
+    end_jobs_on_sigterm,
+    set_report_aside,
+    shorten_file_lists,
+    will_be_retried,
+)
+from elmlab.pipeline.single_tables import SingleTable
 from elmlab.registry import plan_extensions
 from elmlab.study.config import load_config
 from elmlab.study.config_files import local_config_files
@@ -49,6 +58,7 @@ with one_line_errors():
         [*local_config_files(), *map(Path, workflow.config_settings.configfiles)], workflow.config_settings.config
     )
 config.update(CONFIG.settings)
+logger.addFilter(shorten_file_lists)
 
 
 @cache
@@ -67,10 +77,18 @@ def build():
             if is_starting_a_run() and not isinstance(error, UnknownTarget):
                 set_report_aside()
             raise
-    if planned.closing_message() and workflow.is_main_process:
-        # Not `onsuccess`, which is silent when there was nothing to do.
-        atexit.register(print, planned.closing_message(), file=sys.stderr)
+    for table in planned.single_tables.values() if is_starting_a_run() else ():
+        table.remove_if_outdated()
+    if workflow.is_main_process:
+        atexit.register(close, planned)  # Not `onsuccess`, which is silent when there was nothing to do.
     return planned
+
+
+def close(planned):
+    if message := planned.closing_message():
+        print(message, file=sys.stderr)
+    studies = [] if "download" in workflow.dag_settings.targets else planned.current_studies()
+    send(built={"studies": studies, "tables": list(planned.single_tables), "closing_message": message})
 
 
 def is_starting_a_run():
@@ -85,7 +103,7 @@ def on_start():
 
 
 def on_success():
-    if not Path(REPORT).exists():
+    if not Path(REPORT).exists() or build().single_tables:
         return
     for path in Path("results").glob("*/summary.json"):
         if path.parent.name in build().plans and (summary := Summary.read(path.parent)).n_failed:
@@ -142,6 +160,10 @@ def job_request(resource):
 
 def study_plan(wildcards):
     return look_up(build().plans, wildcards.study)
+
+
+def single_table(wildcards):
+    return SingleTable(study_plan(wildcards), wildcards.table)
 
 
 def captioned(kind):

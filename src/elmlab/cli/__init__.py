@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from elmlab.data.sources import Source
 
 DEFAULT_METHODS = ("auto_elm", "elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
-_LIST_OPTIONS = ("--drop", "--methods", "--categorical", "--numeric")
+_REPETITIONS = 10
+_LIST_OPTIONS = ("--drop", "--methods", "--metrics", "--categorical", "--numeric")
 _PATH = click.Path(path_type=Path)
 
 
@@ -42,7 +43,11 @@ def _with(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
 _columns = _with(
     click.argument("file", type=_PATH),
     click.option(
-        "--target", required=True, metavar="COLUMN", help="The column to predict: a name, or a position from 1."
+        "--target",
+        required=True,
+        multiple=True,
+        metavar="COLUMN",
+        help="The column to predict: a name, or a position from 1. Repeat it for several.",
     ),
     click.option("--drop", multiple=True, metavar="COLUMN ...", help="Columns that are no inputs."),
     click.option("--categorical", multiple=True, metavar="COLUMN ...", help="Read these as categories, not numbers."),
@@ -69,11 +74,27 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
     """The options as the config spells them."""
     if options.pop("no_header"):
         options["header_line"] = 0
+    if len(options.get("target", ())) == 1:
+        [options["target"]] = options["target"]
     return {
         key: list(value) if isinstance(value, tuple) else value
         for key, value in options.items()
         if value not in (None, ())
     }
+
+
+def _study_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes the study's options out of `options`."""
+    ways = {"--folds": options["folds"], "--test-size": options["test_size"], "--test": options["test_path"]}
+    if len(given := [flag for flag, value in ways.items() if value]) > 1:
+        raise click.UsageError(f"{' and '.join(given)} are different ways to split the rows; choose one.")
+    if options["test_sheet"] and not options["test_path"]:
+        raise click.UsageError("--test-sheet needs --test, which may name the same workbook.")
+    options["repetitions"] = options["repetitions"] or (1 if options["folds"] else _REPETITIONS)
+    options["metrics"] = list(dict.fromkeys(options["metrics"])) or None
+    options["split"] = "kfold" if options["folds"] else "given" if options["test_path"] else None
+    keys = ("repetitions", "save_predictions", "timeout", "split", "folds", "test_size", "metrics", "reference")
+    return {key: value for key in keys if (value := options.pop(key)) is not None}
 
 
 def _source(file: Path, options: dict[str, Any]) -> "Source":
@@ -90,11 +111,12 @@ def elmlab() -> None:
 
 @elmlab.command(context_settings={"ignore_unknown_options": True})
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
-def run(arguments: tuple[str, ...]) -> None:
+@click.option("--show-log", is_flag=True, help="Show Snakemake's own output, in place of the progress bar.")
+def run(arguments: tuple[str, ...], show_log: bool) -> None:
     """Run the workflow in the current folder, with Snakemake's ARGUMENTS."""
     from elmlab.cli.running import run
 
-    run(list(arguments))
+    run(list(arguments), show_log)
 
 
 @elmlab.command(cls=_ListCommand)
@@ -117,7 +139,25 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
     show_default=True,
     help="Methods of the config, or import paths.",
 )
-@click.option("--repetitions", type=click.IntRange(1), default=10, show_default=True, metavar="N")
+@click.option("--reference", metavar="NAME", help="The method to mark the others against.  [default: the first]")
+@click.option(
+    "--metrics",
+    multiple=True,
+    metavar="NAME ...",
+    help="rmse, mae, r2, mape, or import paths. The first ranks the methods.  [default: rmse]",
+)
+@click.option("--repetitions", type=click.IntRange(1), metavar="N", help="[default: 10, or 1 with --folds]")
+@click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate. A repetition is a pass over all.")
+@click.option(
+    "--test-size",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="SHARE",
+    help="The share of the rows to test on.  [default: a third]",
+)
+@click.option(
+    "--test", "test_path", type=click.Path(), metavar="FILE", help="Train on all rows, and test on this file."
+)
+@click.option("--test-sheet", help="Its sheet.  [default: as --sheet]")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
@@ -132,10 +172,7 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
     """Compare methods on FILE, on paired splits, and write a report."""
     from elmlab.cli.comparing import compare
 
-    study = {"methods": list(dict.fromkeys(methods))}
-    for key in ("repetitions", "save_predictions", "timeout"):
-        if (value := options.pop(key)) is not None:
-            study[key] = value
+    study = {"methods": list(dict.fromkeys(methods))} | _study_settings(options)
     compare(_source(file, options), study, out, cores)
 
 

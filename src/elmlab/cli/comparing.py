@@ -1,7 +1,6 @@
 """elmlab compare: write a config for the file, and run the workflow on it."""
 
 import itertools
-import math
 import os
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,9 @@ from typing import Any
 import yaml
 
 from elmlab.analysis.summary import Summary
-from elmlab.cli.display import printable, show_table, warn
+from elmlab.cli.display import warn
 from elmlab.cli.progress import run_with_progress
+from elmlab.cli.results import show_results
 from elmlab.common.errors import InputError, nearest
 from elmlab.common.files import write_text
 from elmlab.common.locking import lock_folder
@@ -19,7 +19,7 @@ from elmlab.pipeline.lifecycle import REPORT, set_report_aside
 from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config_files import Settings, local_config_files, read_settings
 from elmlab.study.importing import is_import_path
-from elmlab.study.protocol import Protocol
+from elmlab.study.metrics import METRICS
 from elmlab.study.splits import check_splittable
 
 _STUDY = "compare"
@@ -41,10 +41,13 @@ def _config(name: str, source: Source, study: dict[str, Any], out: Path) -> Sett
     def from_out(place: str) -> str:
         return os.path.relpath(Path(place).resolve(), out.resolve())
 
+    files = {key: from_out(path) for key in ("path", "test_path") if (path := getattr(source, key))}
+    imports_code = own or not METRICS.keys() >= set(study.get("metrics", ()))
     return {
         "default_studies": [_STUDY],
-        "datasets": {name: source.settings | {"path": from_out(source.path)}},
-        **({"methods": own, "method_paths": [from_out(folder) for folder in local["method_paths"]]} if own else {}),
+        "datasets": {name: source.settings | files},
+        **({"methods": own} if own else {}),
+        **({"method_paths": [from_out(folder) for folder in local["method_paths"]]} if imports_code else {}),
         "studies": {_STUDY: {"title": f"Comparison on {Path(source.path).name}", "datasets": [name], **study}},
     }
 
@@ -64,20 +67,6 @@ def _write_config(text: str, out: Path) -> None:
     write_text(path, text)
 
 
-def _show(summary: Summary) -> None:
-    metric = summary.study.task.metrics[0]
-    score = f"Test {metric.title}"
-
-    def best_first(row: dict[str, Any]) -> tuple[bool, float]:
-        return math.isnan(row[score].value), metric.sign * row[score].value
-
-    shown = ["Method", score, "Low", "High", "Nodes", "CPU seconds", "Failed"]
-    rows = sorted(summary.rows_of(f"errors_{Protocol.split}"), key=best_first)
-    show_table(shown, ([row[name].text for name in shown] for row in rows), n_text_columns=1)
-    print("Low and High bound the mean's 95% interval.", *map(printable, summary.findings), sep="\n")
-    warn(f"{row['Method'].text}, {row['Runs'].text} runs: {row['Cause'].text}" for row in summary.rows_of("failures"))
-
-
 def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int | None) -> None:
     name = Path(source.path).name.split(".")[0] or "data"
     out = out or Path(f"{name}_comparison")
@@ -95,9 +84,9 @@ def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int 
     with lock_folder(out) as lock:
         _write_config(config, out)
         table.keep_draft(dataset)
-        run_with_progress([_STUDY, "--cores", str(cores or "all")], "Comparing", out, lock)
+        run_with_progress([_STUDY, "--cores", str(cores or "all")], "Comparing", out, lock, started_in=out)
         summary = Summary.read(out / "results" / _STUDY)
-    _show(summary)
+    show_results(summary)
     print(f"Config: {out / 'config.yaml'}\nReport: {out / REPORT}")
     if summary.n_failed == summary.n_runs:
         raise InputError("No method completed a run.")

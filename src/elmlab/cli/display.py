@@ -8,6 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+_WIDTH_IN_A_FILE = 120
+
 
 def printable(text: str) -> str:
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
@@ -18,10 +20,14 @@ def warn(warnings: Iterable[object]) -> None:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
 
 
+def console_width() -> int:
+    return Console().width if sys.stdout.isatty() else _WIDTH_IN_A_FILE
+
+
 def show_table(header: list[str], rows: Iterable[list[str]], n_text_columns: int) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for position, name in enumerate(header):
         table.add_column(Text(name), justify="left" if position < n_text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 120).print(table)
+    Console(width=console_width()).print(table)

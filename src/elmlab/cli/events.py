@@ -4,26 +4,20 @@ It writes the run's progress and failures to that file descriptor, as a JSON obj
 standard input does.
 """
 
-import json
 import os
 import signal
 import sys
 import threading
-from contextlib import suppress
 from logging import LogRecord
-from typing import Any
 
 import snakemake.cli
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
+from elmlab.common.events import send, send_to
+
 _PLUGIN = "elmlab"
-
-
-def _send(**event: Any) -> None:
-    with suppress(BrokenPipeError):
-        os.write(int(sys.argv[1]), f"{json.dumps(event)}\n".encode())
 
 
 def _end_with_input() -> None:
@@ -46,22 +40,23 @@ class LogHandler(LogHandlerBase):
         fields = vars(record)
         match fields.get("event"):
             case LogEvent.PROGRESS:
-                _send(done=fields["done"], total=fields["total"])
+                send(done=fields["done"], total=fields["total"])
             case LogEvent.JOB_ERROR:
-                _send(failed_rule=fields["rule_name"], logs=[os.path.realpath(log) for log in fields["log"]])
+                send(failed_rule=fields["rule_name"], logs=[os.path.realpath(log) for log in fields["log"]])
             case LogEvent.ERROR:
-                _send(error=record.getMessage())
+                send(error=record.getMessage())
 
 
 def main() -> None:
     _end_with_input()
+    send_to(int(sys.argv[1]))
     registry = LoggerPluginRegistry()
     registry.register_plugin(registry.module_prefix + _PLUGIN, sys.modules[__name__])
     try:
         snakemake.cli.main([*sys.argv[2:], "--logger", _PLUGIN])
     except SystemExit as end:
         if isinstance(end.code, str):  # The workflow refuses a config by exiting with the message.
-            _send(refusal=end.code)
+            send(refusal=end.code)
         raise
 
 

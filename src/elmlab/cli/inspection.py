@@ -20,22 +20,23 @@ def _values(column: Column) -> str:
 
 def inspect(source: Source, as_json: bool) -> None:
     dataset, file = read_dataset(Path(source.path), source)
-    table, mean = dataset.table, float(dataset.table[dataset.target].values.mean())
-    roles = {dataset.group: "group", dataset.order_by: "order", dataset.target: "target"}
+    table, means = (
+        dataset.table,
+        {target: float(np.nanmean(dataset.table[target].values)) for target in dataset.targets},
+    )
+    roles = {dataset.group: "group", dataset.order_by: "order"} | dict.fromkeys(means, "target")
     columns = [
         {"name": c.name, "role": roles.get(c.name, "input"), "kind": c.kind, "values": _values(c)}
         | {"missing": int(np.isnan(c.values).sum())}
         for c in table.columns
     ]
     if as_json:
-        facts = {"rows": len(table), "inputs": dataset.inputs, "target": dataset.target, "target_mean": mean}
+        target, mean = (list(means), list(means.values())) if dataset.other_targets else means.popitem()
+        facts = {"rows": len(table), "inputs": dataset.inputs, "target": target, "target_mean": mean}
         print(json.dumps(facts | {"warnings": table.warnings, "columns": columns}, indent=1))
         return
     print(printable(f"{source.path}: {file.description}"))
-    print(
-        printable(
-            f"{len(table)} rows, {len(dataset.inputs)} inputs; the target {dataset.target!r} has mean {mean:.7g}."
-        )
-    )
+    targets = "; ".join(f"the target {target!r} has mean {mean:.7g}" for target, mean in means.items())
+    print(printable(f"{len(table)} rows, {len(dataset.inputs)} inputs; {targets}."))
     show_table([key.title() for key in columns[0]], (list(map(str, column.values())) for column in columns), 4)
     warn(table.warnings)

@@ -1,5 +1,6 @@
 """elmlab fit, elmlab predict"""
 
+import csv
 import sys
 import warnings
 from pathlib import Path
@@ -38,6 +39,9 @@ def fit(source: Source, method_name: str, model_path: Path, seed: int) -> None:
     _check_destination(model_path)
     dataset, file = read_dataset(Path(source.path), source)
     warn(dataset.table.warnings)
+    n_rows, dataset = len(dataset.table), dataset.complete_in(dataset.targets)
+    if n_incomplete := n_rows - len(dataset.table):
+        warn([f"One model needs all the targets, so {n_incomplete} rows that lack one are left out."])
     with warnings.catch_warnings(record=True) as caught:
         try:
             model = TableModel.fit(dataset, file, method, seed, source.reading, verbose=sys.stderr.isatty())
@@ -45,9 +49,10 @@ def fit(source: Source, method_name: str, model_path: Path, seed: int) -> None:
             raise InputError(str(error)) from error
     warn(warning.message for warning in caught)
     model.save(model_path)
-    print(
-        printable(f"Fitted {method_name} to {len(dataset.table)} rows of {dataset.target!r}, and saved {model_path}.")
-    )
+    targets = " and ".join(map(repr, dataset.targets))
+    print(printable(f"Fitted {method_name} to {len(dataset.table)} rows of {targets}, and saved {model_path}."))
+    for name in method.tuning.grid if method.tuning else ():
+        print(printable(f"Cross-validation chose {name}={model.estimator.get_params()[name]}."))
 
 
 def predict(model_path: Path, path: Path, options: ReadOptions, coverage: float | None) -> None:
@@ -56,10 +61,13 @@ def predict(model_path: Path, path: Path, options: ReadOptions, coverage: float 
         raise InputError(f"{model_path} gives no intervals; fit it with --method auto_elm.")
     table = model.read_inputs(path, options)
     warn(table.warnings)
-    print("prediction,lower,upper" if coverage else "prediction")
+    parts = ["prediction", "lower", "upper"] if coverage else ["prediction"]
+    suffixes = [f"_{target}" for target in model.targets] if len(model.targets) > 1 else [""]
+    csv.writer(sys.stdout, lineterminator="\n").writerow(part + suffix for suffix in suffixes for part in parts)
     with warnings.catch_warnings(record=True) as caught:
         for X in model.encoded_blocks(table):
             bounds = [model.estimator.predict_interval(X, coverage)] if coverage else []
-            rows = np.column_stack([model.estimator.predict(X), *bounds]).tolist()
+            values = np.concatenate([model.estimator.predict(X)[..., None], *bounds], axis=-1)
+            rows = values.reshape(len(values), -1).tolist()
             sys.stdout.writelines(",".join(map(repr, row)) + "\n" for row in rows)
     warn(warning.message for warning in caught)

@@ -6,17 +6,39 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
 from tqdm import tqdm
 
-from elmlab.cli.running import workflow_arguments
 from elmlab.common.errors import InputError
+from elmlab.common.files import PROJECT
 from elmlab.common.locking import INHERITED
 from elmlab.common.logs import last_line
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} jobs, {elapsed}"
+
+
+@dataclass
+class Built:
+    """What the workflow says at its end."""
+
+    studies: list[str] = field(default_factory=list)  # whose summaries are current
+    tables: list[str] = field(default_factory=list)  # that were targets
+    closing_message: str = ""
+
+
+def workflow_arguments(arguments: list[str], folder: Path = Path()) -> list[str]:
+    """The default profile is named, because Snakemake would take any folder called `default` for it."""
+    profile = next(path for place in (folder.resolve(), PROJECT) if (path := place / "profiles" / "default").is_dir())
+    is_named = any(argument.startswith("--workflow-profile") for argument in arguments)
+    return [
+        *([] if is_named else ["--workflow-profile", str(profile)]),
+        "--snakefile",
+        str(PROJECT / "Snakefile"),
+        *arguments,
+    ]
 
 
 def _gist(message: str) -> str:
@@ -24,14 +46,16 @@ def _gist(message: str) -> str:
     return message.strip().rpartition("\n")[2] if "Traceback" in message else " ".join(message.split())
 
 
-def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> list[str]:
-    """Move the bar until the run ends. Returns what went wrong, the most specific first."""
-    specific, general = [], []
+def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> tuple[Built, list[str]]:
+    """Move the bar until the run ends. Returns what was built, and what went wrong, the most specific first."""
+    built, specific, general = Built(), [], []
     for event in map(json.loads, events):
         match event:
             case {"done": done, "total": total}:
                 bar.total = total
                 bar.update(done - bar.n)
+            case {"built": parts}:
+                built = Built(**parts)
             case {"refusal": message}:
                 specific.append(message)
             case {"failed_rule": rule, "logs": [log, *_]} if cause := last_line(log):
@@ -40,19 +64,20 @@ def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> list[str]:
                 specific.append(f"The step {rule} was killed, or crashed. See {workflow_log}")
             case {"error": message}:
                 general.append(f"The workflow failed outside its steps: {_gist(message)} See {workflow_log}")
-    return specific + general
+    return built, specific + general
 
 
-def run_with_progress(arguments: list[str], description: str, folder: Path, lock: TextIO) -> None:
+def run_with_progress(arguments: list[str], description: str, folder: Path, lock: TextIO, started_in: Path) -> Built:
     """Snakemake shares the folder's `lock`, and its own output goes to logs/workflow.log."""
     log = (folder / "logs" / "workflow.log").resolve()
     log.parent.mkdir(exist_ok=True)
     receiving, sending = os.pipe()
-    command = [sys.executable, "-P", "-m", "elmlab.cli.events", str(sending), *workflow_arguments(arguments, folder)]
+    arguments = workflow_arguments(arguments, started_in)
+    command = [sys.executable, "-P", "-m", "elmlab.cli.events", str(sending), *arguments]
     with log.open("w") as output:
         process = subprocess.Popen(
             command,
-            cwd=folder,
+            cwd=started_in,
             env=os.environ | {INHERITED: str(folder.resolve())},
             stdin=subprocess.PIPE,  # It ends its jobs and itself when this closes, however we end.
             stdout=output,
@@ -63,10 +88,11 @@ def run_with_progress(arguments: list[str], description: str, folder: Path, lock
     earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with os.fdopen(receiving) as events, tqdm(desc=description, bar_format=_BAR, total=1) as bar:
-            causes = _follow(events, bar, log)
+            built, causes = _follow(events, bar, log)
             if status := process.wait():
                 raise InputError(causes[0] if causes else f"Snakemake ended with status {status}. See {log}")
             bar.update(bar.total - bar.n)
+        return built
     finally:
         signal.signal(signal.SIGTERM, earlier_handler)
         process.communicate()

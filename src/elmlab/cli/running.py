@@ -2,28 +2,67 @@
 
 import os
 import sys
+from argparse import Namespace
 from pathlib import Path
 
+from elmlab.cli.display import printable, warn
+from elmlab.cli.progress import run_with_progress, workflow_arguments
 from elmlab.common.files import PROJECT
+from elmlab.common.locking import lock_folder
+from elmlab.pipeline.lifecycle import REPORT, VERIFICATION
+
+# Snakemake's options whose point is what it prints: whole groups of its help, and single ones from other groups.
+_PRINTING_GROUPS = ("REPORTS", "NOTEBOOKS", "UTILITIES", "OUTPUT")
+_PRINTING_OPTIONS = ("dryrun", "dag", "touch", "debug", "logger", "list_conda_envs", "conda_cleanup_envs")
+# On a cluster its output has the jobs' numbers, and it must get Ctrl-C itself to cancel them.
+_CLUSTER_OPTIONS = ("profile", "executor")
 
 
-def workflow_arguments(arguments: list[str], folder: Path = Path()) -> list[str]:
-    """The default profile is named, because Snakemake would take any folder called `default` for it."""
-    profile = next(path for place in (folder.resolve(), PROJECT) if (path := place / "profiles" / "default").is_dir())
-    is_named = any(argument.startswith("--workflow-profile") for argument in arguments)
-    return [
-        *([] if is_named else ["--workflow-profile", str(profile)]),
-        "--snakefile",
-        str(PROJECT / "Snakefile"),
-        *arguments,
-    ]
+def _parse(arguments: list[str]) -> tuple[Namespace, bool]:
+    """Snakemake's reading of them, and whether they ask for its own output."""
+    from snakemake.cli import get_argument_parser
+
+    parser = get_argument_parser()
+    given, defaults = parser.parse_args(arguments), parser.parse_args([])
+    groups = [group for group in parser._action_groups if group.title in _PRINTING_GROUPS]
+    names = [*(action.dest for group in groups for action in group._group_actions), *_PRINTING_OPTIONS]
+    return given, any(vars(given).get(name) != vars(defaults).get(name) for name in [*names, *_CLUSTER_OPTIONS])
 
 
-def run(arguments: list[str]) -> None:
-    """Become Snakemake, so that signals and the exit status are its own."""
+def run(arguments: list[str], shows_log: bool) -> None:
     for position, argument in enumerate(arguments):
         if arguments[position - 1] == "--profile" and not Path(argument).exists() and (PROJECT / argument).is_dir():
             arguments[position] = str(PROJECT / argument)
     if not any(argument.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for argument in arguments):
         arguments += ["--cores", "all"]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *workflow_arguments(arguments)])
+    given, asks_for_output = _parse(arguments)
+    if shows_log or asks_for_output:  # Become Snakemake, so that signals and the exit status are its own.
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *workflow_arguments(arguments)])
+
+    folder = Path(given.directory or ".")
+    with lock_folder(folder) as lock:
+        (verification := folder / VERIFICATION).unlink(missing_ok=True)
+        try:
+            built = run_with_progress(arguments, "Building", folder, lock, started_in=Path())
+            _show(folder, built.studies, built.tables)
+            for line in built.closing_message.splitlines():
+                print(printable(line), file=sys.stderr)
+        finally:
+            if verification.exists():
+                print(verification.read_text(encoding="utf-8"), end="")
+
+
+def _show(folder: Path, studies: list[str], tables: list[str]) -> None:
+    from elmlab.analysis.summary import Summary
+    from elmlab.cli.results import show_results
+
+    for study in studies:
+        summary = Summary.read(folder / "results" / study)
+        warn(w for facts in summary.study.datasets.values() if "path" in facts.source for w in facts.warnings)
+        show_results(summary)
+        print()
+    for table in tables:
+        markdown = (folder / table).with_suffix(".md").read_text(encoding="utf-8")
+        print(*map(printable, markdown.splitlines()), f"\nTable: {folder / table}", sep="\n")
+    if studies and (folder / REPORT).exists():
+        print(f"Report: {folder / REPORT}")

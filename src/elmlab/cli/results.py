@@ -1,0 +1,78 @@
+"""A study's results in the terminal. Methods go by their labels, which is what one types."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from elmlab.analysis.summary import Summary
+from elmlab.analysis.tables import ReportTable
+from elmlab.cli.display import console_width, printable, show_table, warn
+
+_BOLD_NOTE = re.compile(r" The \w+ mean is in bold\.")
+_GAP = 3  # characters between two columns
+_RUN_COLUMNS = ("Nodes", "CPU seconds", "Failed")
+
+
+def _say(text: str) -> None:
+    print(printable(text))
+
+
+def _by_method(summary: Summary, main: ReportTable) -> None:
+    """For one data set: a row a method, the best first, and a column a metric."""
+    tables = [table for table in summary.tables if table is main or table.name.startswith(f"{main.name}_")]
+    runs = {row["Method"].label: row for row in summary.rows_of(main.name.replace("main", "errors", 1))}
+    labels, means, sign = main.csv_header or main.header, main.cells[0], summary.study.metrics[0].sign
+
+    def best_first(position: int) -> tuple[bool, float]:
+        value = means[position].value or 0
+        return math.isnan(value), sign * value
+
+    rows = []
+    for position in sorted(range(1, len(labels)), key=best_first):
+        cells = [table.cells[0][position] for table in tables]
+        own = runs.get(labels[position])
+        scores = [cell.plain if cell.mark else f"{cell.plain}  " for cell in cells]
+        rows.append([labels[position], *scores, *(own[name].text if own else "" for name in _RUN_COLUMNS)])
+    show_table(["Method", *(f"Test {metric.title}" for metric in summary.study.metrics), *_RUN_COLUMNS], rows, 1)
+
+
+def _fitting_columns(widths: list[int]) -> Iterator[list[int]]:
+    """Runs of columns that fit the terminal. Each starts with the first column."""
+    part = [0]
+    for position in range(1, len(widths)):
+        if len(part) > 1 and sum(widths[column] + _GAP for column in [*part, position]) > console_width():
+            yield part
+            part = [0]
+        part.append(position)
+    yield part
+
+
+def _by_dataset(main: ReportTable) -> None:
+    lines = [main.csv_header or main.header, *([cell.plain for cell in row] for row in main.cells)]
+    for part in _fitting_columns([max(map(len, column)) for column in zip(*lines, strict=True)]):
+        header, *rows = ([line[position] for position in part] for line in lines)
+        show_table(header, rows, n_text_columns=1)
+
+
+def _verdicts(summary: Summary) -> None:
+    if summary.differences:
+        _say(f"These verdicts are for a variant. {' '.join(summary.differences)}")
+        rows = [[v.claim, v.outcome, v.reference_outcome] for v in summary.verdicts]
+        show_table(["Claim", "This variant", "The paper's protocol"], rows, n_text_columns=3)
+    elif summary.verdicts:
+        show_table(["Claim", "Verdict"], ([v.claim, v.outcome] for v in summary.verdicts), n_text_columns=2)
+
+
+def show_results(summary: Summary) -> None:
+    _say(f"{summary.study.title}: {summary.protocol}")
+    _verdicts(summary)
+    for main in (table for table in summary.tables if table.is_main):
+        if len(summary.study.datasets) == 1:
+            _by_method(summary, main)
+        else:
+            _by_dataset(main)
+        _say(f"{main.title}. {_BOLD_NOTE.sub('', main.caption)}")
+    for finding in summary.findings:
+        _say(finding)
+    warn(summary.notices)
+    warn(f"{row['Method'].label}, {row['Runs'].text} runs: {row['Cause'].text}" for row in summary.rows_of("failures"))
