@@ -57,7 +57,7 @@ def _picking_on_test_data(results: StudyResults) -> Iterator[str]:
     if names := _listed([*varied, *at_several_widths]):
         yield (
             f"Several settings of {names} are shown. Picking the best of them is picking on test data, and its score "
-            "is then too good; `tune` chooses inside the training rows."
+            "is then too good. To choose inside the training rows, list the values under the key tune."
         )
 
 

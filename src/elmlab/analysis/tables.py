@@ -18,7 +18,8 @@ from elmlab.common.files import write_text
 MISSING = "\N{EN DASH}"
 BETTER, WORSE = "+", "\N{MINUS SIGN}"
 _PLUS_MINUS = "\N{PLUS-MINUS SIGN}"
-_MOST_SPREADS_IN_LINE = 6  # With more such columns, each standard deviation goes under its mean.
+_MOST_SPREADS_IN_LINE = 5  # With more such columns, each standard deviation goes under its mean.
+_MOST_METHODS_IN_LINE = 9
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,28 @@ class ReportTable:
         return [any(row[i].value is not None for row in cells) for i in range(len(self.header))]
 
     @property
+    def _n_spreads(self) -> int:
+        return max((sum(cell.spread is not None for cell in row) for row in self.cells), default=0)
+
+    @property
     def stacks_spreads(self) -> bool:
-        return (
-            max((sum(cell.spread is not None for cell in row) for row in self.cells), default=0) > _MOST_SPREADS_IN_LINE
-        )
+        return self._n_spreads > _MOST_SPREADS_IN_LINE
+
+    @property
+    def parts(self) -> list["ReportTable"]:
+        """A table of many methods is too wide for a page, and continues below. Each part has the first column."""
+        n_columns = len(self.header) - 1
+        if not self.csv_header or n_columns <= _MOST_METHODS_IN_LINE:
+            return [self]
+        runs = np.array_split(np.arange(1, n_columns + 1), math.ceil(n_columns / _MOST_METHODS_IN_LINE))
+        return [
+            replace(
+                self,
+                header=[self.header[i] for i in (0, *run)],
+                rows=[[row[i] for i in (0, *run)] for row in self.rows],
+            )
+            for run in runs
+        ]
 
     def write(self, folder: Path, study: str) -> None:
         stream = io.StringIO()
@@ -127,37 +146,44 @@ class ReportTable:
 
     def latex(self, study: str) -> str:
         """Wide tables shrink to the line, and long ones continue in further floats."""
+        label, floats = f"tab:{study}:{self.name}", []
+        caption = rf"\caption{{{latex_text(self.title)}. {latex_text(self.caption)}}}\label{{{label}}}"
+        rows_a_page = _ROWS_A_PAGE // (len(self.parts) * (1 + self.stacks_spreads)) or 1
+        for start in range(0, max(len(self.rows), 1), rows_a_page):
+            tabulars = (part._tabular(slice(start, start + rows_a_page), self.stacks_spreads) for part in self.parts)
+            floats += [
+                r"\begin{table}[tbp]",
+                r"\centering\footnotesize",
+                caption if start == 0 else rf"Table~\ref{{{label}}}, continued\par\smallskip",
+                "\n\\par\\medskip\n".join(tabulars),
+                r"\end{table}",
+            ]
+        return "\n".join([r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.", *floats, ""])
+
+    def _tabular(self, shown: slice, is_stacked: bool) -> str:
         cells = self.cells
         is_prose = [max((len(row[i].text) for row in cells), default=0) > 45 for i in range(len(self.header))]
         prose = rf"p{{{0.8 / max(2, sum(is_prose)):.2f}\linewidth}}"
         columns = "".join(prose if long else "r" if n else "l" for long, n in zip(is_prose, self.numeric, strict=True))
         # The braces keep a row that starts with [ or * from being read as an option of the line break before it.
-        is_stacked, label = self.stacks_spreads, f"tab:{study}:{self.name}"
-        rows = ["{}" + " & ".join(_latex_cell(cell, is_stacked) for cell in row) for row in cells]
+        rows = ["{}" + " & ".join(_latex_cell(cell, is_stacked) for cell in row) + r" \\" for row in cells]
         if self.n_footer_rows:
             rows[-self.n_footer_rows] = "\\midrule\n" + rows[-self.n_footer_rows]
         names = [
-            _latex_lines(textwrap.wrap(name, _HEADER_WIDTH) if self.csv_header else [name]) for name in self.header
+            textwrap.wrap(name, _HEADER_WIDTH, break_long_words=False) if self.csv_header else [name]
+            for name in self.header
         ]
-        header = "{}" + " & ".join(names) + r" \\"
-        caption = rf"\caption{{{latex_text(self.title)}. {latex_text(self.caption)}}}\label{{{label}}}"
-        parts, rows_a_page = [], _ROWS_A_PAGE // 2 if is_stacked else _ROWS_A_PAGE
-        for start in range(0, max(len(rows), 1), rows_a_page):
-            parts += [
-                r"\begin{table}[tbp]",
-                r"\centering\footnotesize",
-                caption if start == 0 else rf"Table~\ref{{{label}}}, continued\par\smallskip",
-                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-                rf"\begin{{tabular}}{{{columns}}}",
-                r"\toprule",
-                header,
-                r"\midrule",
-                *(row + r" \\" for row in rows[start : start + rows_a_page]),
-                r"\bottomrule",
-                r"\end{tabular}}",
-                r"\end{table}",
-            ]
-        return "\n".join([r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.", *parts, ""])
+        lines = [
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            "{}" + " & ".join(map(_latex_lines, names)) + r" \\",
+            r"\midrule",
+            *rows[shown],
+            r"\bottomrule",
+            r"\end{tabular}}",
+        ]
+        return "\n".join(lines)
 
 
 _ROWS_A_PAGE = 45
