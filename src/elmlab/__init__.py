@@ -7,18 +7,24 @@ if TYPE_CHECKING:
     from elmlab.core.elastic_net import elastic_net_path
     from elmlab.estimators.auto import AutoELMRegressor
     from elmlab.estimators.committee import ELMCommitteeRegressor
+    from elmlab.estimators.deep import DeepRVFLRegressor
     from elmlab.estimators.elm import ELMRegressor
     from elmlab.estimators.evolutionary import EvolutionaryELMRegressor
+    from elmlab.estimators.kernel import KernelELMRegressor
     from elmlab.estimators.levenberg_marquardt import LevenbergMarquardtRegressor
     from elmlab.estimators.pareto import ParetoELMRegressor
+    from elmlab.estimators.pruned import PrunedELMRegressor
 
 __all__ = [
     "AutoELMRegressor",
+    "DeepRVFLRegressor",
     "ELMCommitteeRegressor",
     "ELMRegressor",
     "EvolutionaryELMRegressor",
+    "KernelELMRegressor",
     "LevenbergMarquardtRegressor",
     "ParetoELMRegressor",
+    "PrunedELMRegressor",
     "elastic_net_path",
 ]
 
@@ -30,6 +36,9 @@ _HOMES = {
     "ParetoELMRegressor": "estimators.pareto",
     "ELMCommitteeRegressor": "estimators.committee",
     "ELMRegressor": "estimators.elm",
+    "DeepRVFLRegressor": "estimators.deep",
+    "KernelELMRegressor": "estimators.kernel",
+    "PrunedELMRegressor": "estimators.pruned",
     "elastic_net_path": "core.elastic_net",
 }
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -20,9 +21,17 @@ CLASSES = [item for item in EXPORTED if isinstance(item, type) and issubclass(it
 # Smaller settings, and variants. A class that is not listed is tested with its defaults.
 VARIANTS = {
     elmlab.AutoELMRegressor: [{"effort": 0.002}],
-    elmlab.ELMRegressor: [{}, {"n_hidden": 20, "ridge": 0.01, "activation": "rbf"}],
+    elmlab.ELMRegressor: [
+        {},
+        {"n_hidden": 20, "ridge": 0.01, "activation": "rbf"},
+        {"n_hidden": 20, "init": "normal", "activation": np.sin, "direct_links": True},
+    ],
+    elmlab.DeepRVFLRegressor: [{"n_hidden": 20, "n_layers": 3}],
+    elmlab.KernelELMRegressor: [{}, {"kernel": "laplacian"}],
+    elmlab.PrunedELMRegressor: [{"n_hidden": 40}],
     elmlab.ELMCommitteeRegressor: [
-        {"n_members": 4, "n_hidden": 20, "combiner": combiner} for combiner in ("elastic_net", "least_squares", "mean")
+        {"n_members": 4, "n_hidden": 20, "combiner": combiner}
+        for combiner in ("elastic_net", "least_squares", "mean", "median", Ridge())
     ],
     elmlab.ParetoELMRegressor: [
         {"n_particles": 10, "max_evaluations": 60},
@@ -70,7 +79,7 @@ def test_unseeded_fits_differ_and_leave_the_global_generator_alone(estimator):
     X, y = friedman(60)
     before = pickle.dumps(np.random.get_state())  # noqa: NPY002
     first, second = (clone(estimator).fit(X, y).predict(X) for _ in range(2))
-    assert not np.array_equal(first, second)
+    assert np.array_equal(first, second) == isinstance(estimator, elmlab.KernelELMRegressor)  # It draws nothing.
     assert pickle.dumps(np.random.get_state()) == before  # noqa: NPY002
 
 

@@ -1,4 +1,4 @@
-"""The three ways to weigh a committee's members."""
+"""The three linear ways to weigh a committee's members."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from elmlab.core import EPS, Array
 from elmlab.core.elastic_net import path_from_factor
 from elmlab.core.member_factor import MemberFactor
 
-COMBINERS = ("elastic_net", "least_squares", "mean")
+LINEAR_COMBINERS = ("elastic_net", "least_squares", "mean")
 
 
 def combine(

@@ -1,7 +1,7 @@
 """The random hidden layer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,11 @@ import numpy as np
 from elmlab.core import Array
 from elmlab.core.activations import activate
 from elmlab.core.blas import aligned, product
+from elmlab.core.inits import Init, draw_nodes
 from elmlab.core.scaling import Scaling
+from elmlab.core.user_code import checked_result, name_of
+
+Activation = str | Callable[[Array], Array]  # A function gets rows x nodes.
 
 _TILE_VALUES = 1 << 17
 MIN_TILE_ROWS = 376
@@ -18,7 +22,7 @@ MIN_TILE_ROWS = 376
 
 def row_tiles(n_rows: int, n_columns: int, min_rows: int = MIN_TILE_ROWS) -> Iterator[slice]:
     """Row ranges that stay in a core's cache, yet are long enough for BLAS to run at full speed."""
-    step = max(min_rows, _TILE_VALUES // n_columns // 8 * 8)
+    step = max(min_rows, _TILE_VALUES // max(n_columns, 1) // 8 * 8)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
@@ -42,7 +46,7 @@ class Layer(ABC):
             size = self.n_hidden * (rows.stop - rows.start)
             if buffer.size < size:
                 buffer = aligned(size)
-            yield rows, self.fill(X[rows], buffer[:size].reshape(self.n_hidden, -1))
+            yield rows, self.fill(X[rows], buffer[:size].reshape(self.n_hidden, rows.stop - rows.start))
 
     def predict(self, X: Array, coef: Array) -> Array:
         """H @ coef, rows x outputs."""
@@ -58,7 +62,7 @@ class HiddenLayer(Layer):
 
     weights: Array  # inputs x nodes
     bias: Array
-    activation: str = "sigmoid"
+    activation: Activation = "sigmoid"
     scaling: Scaling | None = None
 
     @classmethod
@@ -67,15 +71,11 @@ class HiddenLayer(Layer):
         rng: np.random.Generator,
         n_inputs: int,
         n_hidden: int,
-        activation: str = "sigmoid",
+        activation: Activation = "sigmoid",
         scaling: Scaling | None = None,
+        init: str | Init = "uniform",
     ) -> "HiddenLayer":
-        """From U[-1, 1], node by node, so that a narrow layer is the start of a wide one."""
-        nodes = rng.uniform(-1.0, 1.0, (n_hidden, n_inputs + 1))
-        bias = nodes[:, -1]
-        if activation == "rbf":
-            bias = (1 - bias) / (2 * n_inputs)  # Squared distances grow with the number of inputs.
-        return cls(nodes[:, :-1].T, bias, activation, scaling)
+        return cls(*draw_nodes(init, rng, n_inputs, n_hidden, is_radial=activation == "rbf"), activation, scaling)
 
     @property
     def n_hidden(self) -> int:
@@ -105,5 +105,9 @@ class HiddenLayer(Layer):
         extended[n_inputs] = 1
         if self.activation == "rbf":
             extended[-1] = np.square(inputs).sum(axis=0)
-        activate(self.activation, self._affine, extended, out)
+        if isinstance(self.activation, str):
+            activate(self.activation, self._affine, extended, out)
+        else:
+            values = self.activation(product(self._affine, extended, out).T)
+            out[:] = checked_result(values, out.T.shape, f"The activation {name_of(self.activation)}", "outputs").T
         return out

@@ -12,7 +12,8 @@ from scipy.linalg import blas, lapack
 from elmlab.core import EPS, Array
 from elmlab.core.compiled import kernel
 from elmlab.core.design import Design, Workspace, triangular
-from elmlab.core.hidden import HiddenLayer
+from elmlab.core.hidden import HiddenLayer, Layer
+from elmlab.core.layers import Selected
 from elmlab.core.least_squares import RCOND_DIRECT, cholesky_solve
 from elmlab.core.loo import MIN_SLACK, loo_residuals
 from elmlab.core.spectrum import factor_spectrum
@@ -89,7 +90,7 @@ def _orthonormalise(tile: Array, inverse: Array) -> Array:
 
 
 def width_sweep(
-    layer: HiddenLayer,
+    layer: Layer,
     X: Array,
     y: Array,
     validation: tuple[Array, Array] | None = None,
@@ -112,7 +113,8 @@ def width_sweep(
                 _add_errors(_orthonormalise(tile, inverse), c, tile[n], held_out)
 
     for last in range(max(size, intercept), n):
-        narrow = layer.first(last + 1 - intercept)
+        width = last + 1 - intercept
+        narrow = layer.first(width) if isinstance(layer, HiddenLayer) else Selected(layer, np.arange(width))
         factor = triangular(R[:, [*range(last + 1), n]])
         spectrum = factor_spectrum(factor, narrow.n_hidden, intercept, len(X))
         loo[last] = np.square(

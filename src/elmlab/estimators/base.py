@@ -5,14 +5,13 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from elmlab.core import Array
 from elmlab.core.activations import load_compiled_code
-from elmlab.core.hidden import HiddenLayer
+from elmlab.core.hidden import HiddenLayer, Layer
 from elmlab.core.scaling import Scaling, identity_scaling, standard_scaling
 from elmlab.estimators.checks import prediction_data
 from elmlab.estimators.costs import FitCost
@@ -73,6 +72,12 @@ class Regressor(RegressorMixin, BaseEstimator):
         self._require_fit()
         return prediction_data(self, X)
 
+    @staticmethod
+    def _predict_through(X: Array, layer: Layer, coef: Array, intercept: Any) -> Array:
+        predictions = layer.predict(X, coef[:, None] if coef.ndim == 1 else coef)
+        predictions += intercept
+        return predictions[:, 0] if coef.ndim == 1 else predictions
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")
 
@@ -81,21 +86,24 @@ class NetworkRegressor(Regressor):
     """Predicts g((X - input_offset_) * input_factor_ @ hidden_weights_ + hidden_bias_) @ coef_ + intercept_."""
 
     def _keep_network(self, layer: HiddenLayer, coef: Array, intercept: Array, single_output: bool) -> None:
+        self._keep_hidden_layer(layer)
+        self._keep_output_weights(coef, intercept, single_output)
+
+    def _keep_hidden_layer(self, layer: HiddenLayer) -> None:
         self.hidden_weights_, self.hidden_bias_, self.activation_ = (layer.weights, layer.bias, layer.activation)
         self.n_hidden_ = layer.n_hidden
+
+    def _keep_output_weights(self, coef: Array, intercept: Array, single_output: bool) -> None:
         self.coef_: Array = coef[:, 0] if single_output else coef
         self.intercept_: Any = float(intercept[0]) if single_output else intercept
 
     @property
-    def _layer(self) -> HiddenLayer:
+    def _layer(self) -> Layer:
         return HiddenLayer(self.hidden_weights_, self.hidden_bias_, self.activation_, self._input_scaling)
 
     def predict(self, X: ArrayLike) -> Array:
         """Predictions in the target's units, shaped like the y of `fit`."""
-        X = self._prediction_data(X)
-        predictions = self._layer.predict(X, np.reshape(self.coef_, (self.n_hidden_, -1)))
-        predictions += self.intercept_
-        return predictions[:, 0] if self.coef_.ndim == 1 else predictions
+        return self._predict_through(self._prediction_data(X), self._layer, self.coef_, self.intercept_)
 
 
 def warn_if_interpolating(n_hidden: int, n_rows: int, ridge: Any) -> None:

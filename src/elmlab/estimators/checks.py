@@ -27,21 +27,34 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf, alte
         raise ValueError(f"{name} must be a number {bounds}{alternative}, got {value!r}.")
 
 
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+def check_choice(name: str, value: Any, choices: Collection[str], alternative: str = "") -> None:
     if not isinstance(value, str) or value not in choices:
         nearest = get_close_matches(str(value), choices, n=1, cutoff=0)[0]
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, got {value!r}; did you mean {nearest!r}?")
+        listed = ", ".join(choices) + alternative
+        raise ValueError(f"{name} must be one of {listed}, got {value!r}; did you mean {nearest!r}?")
 
 
-def check_flags(estimator: BaseEstimator, *names: str) -> None:
+def check_choice_or_function(name: str, value: Any, choices: Collection[str]) -> None:
+    if not callable(value):
+        check_choice(name, value, choices, alternative=", or a function")
+
+
+def check_estimator_argument(name: str, value: Any, method: str) -> None:
+    if isinstance(value, type):
+        raise ValueError(f"{name} must be an instance, such as {value.__name__}(), not the class.")
+    if not (hasattr(value, "fit") and hasattr(value, method)):
+        raise ValueError(f"{name} must have the methods fit and {method}, got {value!r}.")
+
+
+def check_flags(estimator: object, *names: str) -> None:
     for name in names:
         if not isinstance(value := getattr(estimator, name), bool | np.bool_):
             raise ValueError(f"{name} must be True or False, got {value!r}.")
 
 
-def check_ridge(ridge: Any) -> None:
+def check_ridge(ridge: Any, name: str = "ridge") -> None:
     if not (isinstance(ridge, str) and ridge == "loo"):
-        check_number("ridge", ridge, 0, alternative=" or 'loo'")
+        check_number(name, ridge, 0, alternative=" or 'loo'")
 
 
 def check_jobs(n_jobs: Any) -> None:

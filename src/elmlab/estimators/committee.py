@@ -6,39 +6,46 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin
+from sklearn.utils.validation import has_fit_parameter
 
 from elmlab.core import Array
-from elmlab.core.activations import ACTIVATIONS
-from elmlab.core.combiners import COMBINERS, combine
+from elmlab.core.combiners import LINEAR_COMBINERS, combine
 from elmlab.core.design import Design, Workspace
 from elmlab.core.elastic_net import warn_if_degenerate
-from elmlab.core.hidden import HiddenLayer
+from elmlab.core.hidden import Activation, HiddenLayer, Layer, row_tiles
+from elmlab.core.inits import Init
+from elmlab.core.layers import TransformerLayer
 from elmlab.core.least_squares import Ridge, solve
 from elmlab.core.member_factor import MemberFactor
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import for_each
+from elmlab.core.user_code import checked_result, name_of
 from elmlab.estimators import checks
 from elmlab.estimators.base import Regressor, all_or_nothing, warn_if_interpolating
 from elmlab.estimators.costs import FitCost, least_squares_cost
-from elmlab.estimators.random_layer import RandomLayerMixin
+from elmlab.estimators.random_layer import RandomLayerMixin, seeded_clone
+
+_MEDIAN = "median"
+_PREDICTED_ROWS = 1 << 16  # at a time, since each call of a user's combiner has its cost
 
 
 class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
-    """A linear combination of ELMs, fitted to their training predictions (Escandell-Montero et al., 2012).
+    """A combination of ELMs, fitted to their training predictions (Escandell-Montero et al., 2012).
 
     Parameters
     ----------
     n_members : int, default=20
     n_hidden : int, default=100
         Hidden nodes of each member.
-    combiner : {"elastic_net", "least_squares", "mean"}, default="elastic_net"
-        "elastic_net" takes the point of `elastic_net_path` with the lowest BIC. Each output has its own weights.
+    combiner : {"elastic_net", "least_squares", "mean", "median"} or regressor, default="elastic_net"
+        "elastic_net" takes the point of `elastic_net_path` with the lowest BIC. A copy of a regressor is fitted to the
+        members' training predictions (rows x members). Each output has its own.
     l1_ratio : float in [0, 1], default=0.2
         The elastic net's share of lasso penalty.
     early_stop : bool, default=False
         End the path where glmnet would.
-    activation, ridge, fit_intercept, standardize
-        The members' arguments; see `ELMRegressor`.
+    activation, init, direct_links, layer, ridge, fit_intercept, standardize
+        The members' arguments; see `ELMRegressor`. Each member after the first gives its `layer` a new seed.
     n_jobs : int or None, default=None
         Threads that fit members, each with one BLAS thread; -1 takes every core. The result does not depend on the
         number. None fits one member at a time, and leaves BLAS its own threads.
@@ -48,23 +55,33 @@ class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
     Attributes
     ----------
     weights_ : ndarray of shape (members,) or (members, outputs)
-        Zero for a dropped member, which costs nothing at prediction.
+        Zero for a dropped member, which costs nothing at prediction. Only the three linear combiners have these.
     intercept_ : float or ndarray of shape (outputs,)
+    combiner_ : regressor, or a list with one for each output
+        If `combiner` is one.
     hidden_weights_ : ndarray of shape (members, inputs, nodes)
     hidden_bias_ : ndarray of shape (members, nodes)
+    layers_ : list of transformer
+        With `layer`, in place of those two.
     member_coef_ : ndarray of shape (members, nodes, outputs)
+        A list, if the members' layers differ in width.
     member_intercept_ : ndarray of shape (members, outputs)
     """
+
+    _estimator_arguments = ("layer", "combiner")
 
     def __init__(
         self,
         n_members: int = 20,
         n_hidden: int = 100,
         *,
-        combiner: str = "elastic_net",
+        combiner: Any = "elastic_net",
         l1_ratio: float = 0.2,
         early_stop: bool = False,
-        activation: str = "sigmoid",
+        activation: Activation = "sigmoid",
+        init: str | Init = "uniform",
+        direct_links: bool = False,
+        layer: Any = None,
         ridge: Ridge = "loo",
         fit_intercept: bool = True,
         standardize: bool = True,
@@ -77,6 +94,9 @@ class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
         self.l1_ratio = l1_ratio
         self.early_stop = early_stop
         self.activation = activation
+        self.init = init
+        self.direct_links = direct_links
+        self.layer = layer
         self.ridge = ridge
         self.fit_intercept = fit_intercept
         self.standardize = standardize
@@ -85,74 +105,170 @@ class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
 
     def _check_arguments(self) -> None:
         checks.check_count("n_members", self.n_members)
-        checks.check_count("n_hidden", self.n_hidden)
-        checks.check_choice("combiner", self.combiner, COMBINERS)
+        self._check_layer_arguments()
+        if isinstance(self.combiner, str):
+            checks.check_choice("combiner", self.combiner, [*LINEAR_COMBINERS, _MEDIAN], alternative=", or a regressor")
+        else:
+            checks.check_estimator_argument("combiner", self.combiner, "predict")
         checks.check_number("l1_ratio", self.l1_ratio, 0, 1)
-        checks.check_choice("activation", self.activation, ACTIVATIONS)
-        checks.check_ridge(self.ridge)
         checks.check_jobs(self.n_jobs)
-        checks.check_flags(self, "early_stop", "fit_intercept", "standardize")
+        checks.check_flags(self, "early_stop")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "member_coef_")
 
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
         member = least_squares_cost(n_rows, n_inputs, self.n_hidden, self.ridge)
         return FitCost(self.n_members * member.seconds, member.values)
 
-    def _stages(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The arguments that decide the members, and those of their combiner."""
+    def _stages(self) -> tuple[dict[str, Any], dict[str, Any] | None]:
+        """The arguments that decide the members, and those of their combiner if it is a linear one."""
         combiner = {"combiner": self.combiner, "l1_ratio": self.l1_ratio, "early_stop": self.early_stop}
-        return self._member_arguments() | {"n_members": self.n_members}, combiner
+        members = self._member_arguments() | {"n_members": self.n_members}
+        return members, combiner if self.combiner in LINEAR_COMBINERS else None
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""
         self._check_arguments()
         X, y = checks.training_data(self, X, y)
-        factors = self._fit_members(X, y.reshape(len(y), -1), checks.row_weights(sample_weight, len(y)))
-        if self.combiner != "mean":
-            for factor in factors:
-                warn_if_degenerate(factor)
-        combined = [combine(factor, self.combiner, self.l1_ratio, self.early_stop) for factor in factors]
-        weights, intercepts = (np.array(part) for part in zip(*combined, strict=True))
-        self.weights_: Array = weights[0] if y.ndim == 1 else weights.T
-        self.intercept_: Any = float(intercepts[0]) if y.ndim == 1 else intercepts
+        weights = checks.row_weights(sample_weight, len(y))
+        if not (weights is None or isinstance(self.combiner, str) or has_fit_parameter(self.combiner, "sample_weight")):
+            raise ValueError(f"The combiner {name_of(self.combiner)} takes no sample_weight.")
+        self._fit_combiner(*self._fit_members(X, y.reshape(len(y), -1), weights), y, weights)
         return self
 
-    def _fit_members(self, X: Array, Y: Array, weights: Array | None = None) -> list[MemberFactor]:
-        """The costly stage, which studies run once for all combiners. Returns a factor an output."""
+    def _draw_members(self, X: Array, Y: Array, weights: Array | None) -> tuple[list[Layer], Array]:
+        """Their layers, and the target's offset."""
         scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
-        centred = Y - target.offset
         rng = checks.make_generator(self.random_state)
-        layers = [
-            HiddenLayer.draw(rng, X.shape[1], self.n_hidden, self.activation, scaling) for _ in range(self.n_members)
+        layers: list[Any] = [
+            self._new_layer(rng, X, Y, weights, scaling, member > 0) for member in range(self.n_members)
         ]
-        self.activation_ = self.activation
-        self.hidden_weights_ = np.array([layer.weights for layer in layers])
-        self.hidden_bias_ = np.array([layer.bias for layer in layers])
-        self.member_coef_ = np.empty((self.n_members, self.n_hidden, Y.shape[1]))
-        self.member_intercept_ = np.empty((self.n_members, Y.shape[1]))
+        for name in ("layers_", "hidden_weights_", "hidden_bias_", "weights_", "intercept_", "combiner_"):
+            self.__dict__.pop(name, None)
+        self.n_features_in_, self.n_hidden_, self.direct_links_ = (
+            X.shape[1],
+            layers[0].n_hidden,
+            bool(self.direct_links),
+        )
+        self.combiner_seed_ = int(rng.integers(2**32))
+        if self.layer is None:
+            self.activation_ = self.activation
+            self.hidden_weights_ = np.array([layer.weights for layer in layers])
+            self.hidden_bias_ = np.array([layer.bias for layer in layers])
+        else:
+            self.layers_ = [layer.transformer for layer in layers]
+        return [self._with_links(layer, scaling) for layer in layers], target.offset
+
+    def _fit_members(self, X: Array, Y: Array, weights: Array | None = None) -> tuple[list[MemberFactor], Array]:
+        """The costly stage, which studies run once for all combiners.
+
+        Returns a factor an output, and the training predictions (outputs x members x rows).
+        """
+        layers, offset = self._draw_members(X, Y, weights)
+        centred = Y - offset
+        coefs: list[Array] = [np.empty(0)] * self.n_members
+        self.member_intercept_: Array = np.empty((self.n_members, Y.shape[1]))
         fitted = np.empty((Y.shape[1], self.n_members, len(X)))
 
         def fit_member(member: int, workspace: Workspace) -> None:
             design = Design(layers[member], X, centred, weights, bool(self.fit_intercept), workspace)
             solution = solve(design, self.ridge)
-            self.member_coef_[member] = solution.coef
-            self.member_intercept_[member] = solution.intercept + target.offset
+            coefs[member], self.member_intercept_[member] = solution.coef, solution.intercept + offset
             fitted[:, member] = design.fitted(solution.coef, self.member_intercept_[member]).T
 
-        warn_if_interpolating(self.n_hidden, len(X) if weights is None else int(np.count_nonzero(weights)), self.ridge)
+        n_rows = len(X) if weights is None else int(np.count_nonzero(weights))
+        warn_if_interpolating(layers[0].n_hidden, n_rows, self.ridge)
         for_each(fit_member, self.n_members, self.n_jobs)
-        return [MemberFactor.of(members.T, y, weights) for members, y in zip(fitted, Y.T, strict=True)]
+        self.member_coef_: Any = np.array(coefs) if len(set(map(len, coefs))) == 1 else coefs
+        return [MemberFactor.of(members.T, y, weights) for members, y in zip(fitted, Y.T, strict=True)], fitted
+
+    @property
+    def _output_weights(self) -> Array:
+        """The members' intercepts, and then each one's weights; a column an output."""
+        return np.vstack([self.member_intercept_, *self.member_coef_])
+
+    def _restore_members(self, X: Array, y: Array, output_weights: Array, factor: MemberFactor) -> Array | None:
+        """Draw the layers of an earlier fit again, and return their training predictions.
+
+        None if the factor shows that they are other layers, as when a user's code has randomness of its own.
+        """
+        layers, _ = self._draw_members(X, y[:, None], None)
+        ends = np.cumsum([self.n_members, *(layer.n_hidden for layer in layers)])
+        if ends[-1] != len(output_weights):
+            return None
+        self.member_intercept_, *self.member_coef_ = np.split(output_weights, ends[:-1])
+        fitted = self._predict_members(X)
+        errors = np.sqrt(np.mean(np.square(fitted[0] - y), axis=1))
+        return fitted if np.allclose(errors, [factor.rmse(alone, 0) for alone in np.eye(self.n_members)]) else None
+
+    def _fit_combiner(self, factors: list[MemberFactor], fitted: Array, y: Array, weights: Array | None = None) -> None:
+        self.single_output_ = y.ndim == 1
+        if self.combiner in LINEAR_COMBINERS:
+            for factor in factors if self.combiner != "mean" else ():
+                warn_if_degenerate(factor)
+            combined = [combine(factor, self.combiner, self.l1_ratio, self.early_stop) for factor in factors]
+            shares, intercepts = (np.array(part) for part in zip(*combined, strict=True))
+            self.weights_: Array = shares[0] if y.ndim == 1 else shares.T
+            self.intercept_: Any = float(intercepts[0]) if y.ndim == 1 else intercepts
+        elif self.combiner != _MEDIAN:
+            rng, weighing = (
+                np.random.default_rng(self.combiner_seed_),
+                {} if weights is None else {"sample_weight": weights},
+            )
+            combiners = [seeded_clone(self.combiner, rng) for _ in fitted]
+            for combiner, members, target in zip(combiners, fitted, y.reshape(len(y), -1).T, strict=True):
+                combiner.fit(members.T.copy(), target.copy(), **weighing)
+            self.combiner_ = combiners[0] if y.ndim == 1 else combiners
 
     def _predict_member(self, X: Array, member: int) -> Array:
-        weights, bias = self.hidden_weights_[member], self.hidden_bias_[member]
-        layer = HiddenLayer(weights, bias, self.activation_, self._input_scaling)
-        return layer.predict(X, self.member_coef_[member]) + self.member_intercept_[member]
+        coef, scaling = self.member_coef_[member], self._input_scaling
+        layer: Layer
+        if hasattr(self, "layers_"):
+            layer = TransformerLayer(self.layers_[member], len(coef) - self.direct_links_ * X.shape[1], scaling)
+        else:
+            layer = HiddenLayer(self.hidden_weights_[member], self.hidden_bias_[member], self.activation_, scaling)
+        return self._with_links(layer, scaling).predict(X, coef) + self.member_intercept_[member]
+
+    def _predict_members(self, X: Array) -> Array:
+        """Outputs x members x rows."""
+        return np.stack([self._predict_member(X, member).T for member in range(len(self.member_coef_))], axis=1)
+
+    @property
+    def _is_single(self) -> bool:
+        return self.weights_.ndim == 1 if hasattr(self, "weights_") else self.single_output_
+
+    def predict_members(self, X: ArrayLike) -> Array:
+        """Every member's predictions, dropped ones too: rows x members, or rows x members x outputs."""
+        predictions = self._predict_members(self._prediction_data(X)).T
+        return predictions[..., 0] if self._is_single else predictions
+
+    def _combine(self, members: Array) -> Array:
+        """From outputs x members x rows to predictions shaped like y."""
+        if hasattr(self, "weights_"):
+            combined = np.einsum("omr,mo->ro", members, self.weights_.reshape(len(self.weights_), -1)) + self.intercept_
+        elif hasattr(self, "combiner_"):
+            combiners = [self.combiner_] if self._is_single else self.combiner_
+            combined = np.column_stack([_predict_checked(c, own.T) for c, own in zip(combiners, members, strict=True)])
+        else:
+            combined = np.median(members, axis=1).T
+        return combined[:, 0] if self._is_single else combined
 
     def predict(self, X: ArrayLike) -> Array:
         """Predictions in the target's units, shaped like the y of `fit`."""
         X = self._prediction_data(X)
+        if not hasattr(self, "weights_"):
+            blocks = row_tiles(len(X), len(self.member_coef_), min_rows=_PREDICTED_ROWS)
+            return np.concatenate([self._combine(self._predict_members(X[rows])) for rows in blocks])
         weights = self.weights_.reshape(len(self.weights_), -1)
         predictions = np.full((len(X), weights.shape[1]), self.intercept_)
         for member in np.flatnonzero(weights.any(axis=1)).tolist():
             predictions += weights[member] * self._predict_member(X, member)
-        return predictions[:, 0] if self.weights_.ndim == 1 else predictions
+        return predictions[:, 0] if self._is_single else predictions
+
+
+def _predict_checked(combiner: Any, members: Array) -> Array:
+    predictions = combiner.predict(members)
+    predictions = np.ravel(predictions) if np.shape(predictions) == (len(members), 1) else predictions
+    return checked_result(predictions, (len(members),), f"The combiner {name_of(combiner)}", "predictions")

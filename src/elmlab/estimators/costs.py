@@ -8,6 +8,7 @@ _FACTOR_SECONDS = 1e-10  # for one in a factorisation
 _UNIT_SECONDS = 2e-9  # for one hidden unit's output
 _CALL_SECONDS = 5e-4
 _LOO_FITS = 4  # Choosing the ridge costs as much as this many plain fits.
+_EIGEN_SECONDS, _GAMMAS_TRIED = 1.5e-10, 5
 _MAX_WORKSPACE_VALUES = 2e7
 _EVALUATION_FITS, _EVALUATION_SECONDS, _GENE_SECONDS = 1.5, 1e-5, 1.5e-8
 _TYPICAL_EPOCHS, _STEP_SECONDS, _JACOBIAN_SECONDS = 30, 3e-11, 5e-9
@@ -32,6 +33,12 @@ def solve_values(n_rows: int, n_hidden: int) -> float:
 def least_squares_cost(n_rows: int, n_inputs: int, n_hidden: int, ridge: Any) -> FitCost:
     n_fits = _LOO_FITS if ridge == "loo" else 1
     return FitCost(n_fits * solve_seconds(n_rows, n_inputs, n_hidden) + _CALL_SECONDS, solve_values(n_rows, n_hidden))
+
+
+def kernel_cost(n_rows: int, n_centres: int, searches: bool) -> FitCost:
+    exact = (_GAMMAS_TRIED if searches else 1) * _EIGEN_SECONDS * n_centres**3 + _CALL_SECONDS
+    on_all_rows = least_squares_cost(n_rows, n_centres, n_centres, "loo")
+    return FitCost(exact + (n_rows > n_centres) * on_all_rows.seconds, on_all_rows.values)
 
 
 def search_cost(n_rows: int, n_inputs: int, widths: Sequence[int], n_evaluations: int) -> FitCost:

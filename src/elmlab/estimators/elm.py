@@ -2,15 +2,16 @@
 
 import warnings
 from functools import partial
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin
 
-from elmlab.core.activations import ACTIVATIONS
 from elmlab.core.design import Design, Workspace
-from elmlab.core.hidden import HiddenLayer
+from elmlab.core.hidden import Activation, HiddenLayer, Layer
+from elmlab.core.inits import Init
+from elmlab.core.layers import TransformerLayer
 from elmlab.core.least_squares import Ridge, Solution, solve
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.streaming import gram_root, solve_with_earlier_rows
@@ -28,9 +29,18 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     Parameters
     ----------
     n_hidden : int, default=100
-        Hidden nodes. Their weights and biases are drawn from U[-1, 1].
-    activation : {"sigmoid", "tanh", "relu", "rbf"}, default="sigmoid"
-        An RBF unit is exp(-b |x - w|^2), with b from U(0, 1 / inputs].
+        Hidden nodes.
+    activation : {"sigmoid", "tanh", "relu", "rbf"} or function, default="sigmoid"
+        An RBF unit is exp(-b |x - w|^2), with b from U(0, 1 / inputs]. A function gets x . w + b for a block of rows
+        (rows x nodes), and returns an array of that shape.
+    init : {"uniform", "normal", "orthogonal"} or function, default="uniform"
+        Weights and biases from U[-1, 1], or from N(0, 1); or orthonormal weights, with biases from U[-1, 1]. A
+        function f(rng, n_inputs, n_hidden) returns the weights (inputs x nodes) and the biases; rng is a Generator.
+    direct_links : bool, default=False
+        The inputs join the hidden outputs, which makes a random vector functional link network (RVFL).
+    layer : transformer or None, default=None
+        A copy is fitted to the scaled inputs, and takes the place of the random layer. `n_hidden`, `activation` and
+        `init` then have no effect.
     ridge : float or "loo", default="loo"
         0 gives the minimum-norm least-squares solution. "loo" takes, for each output, the value with the
         lowest leave-one-out error.
@@ -42,14 +52,17 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     compute_loo : bool, default=False
         Keep the leave-one-out residuals.
     random_state : int, Generator, RandomState or None, default=None
-        With one seed, a narrow hidden layer is the start of a wide one.
+        With one seed and "uniform" or "normal", a narrow hidden layer is the start of a wide one.
 
     Attributes
     ----------
     hidden_weights_ : ndarray of shape (inputs, nodes)
         They apply to (X - input_offset_) * input_factor_.
     hidden_bias_ : ndarray of shape (nodes,)
+    layer_ : transformer
+        With `layer`, in place of those two.
     coef_ : ndarray of shape (nodes,) or (nodes, outputs)
+        With `direct_links`, the weights of the scaled inputs follow those of the nodes.
     intercept_ : float or ndarray of shape (outputs,)
     ridge_ : float or ndarray of shape (outputs,)
     n_samples_seen_ : int
@@ -62,7 +75,10 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         self,
         n_hidden: int = 100,
         *,
-        activation: str = "sigmoid",
+        activation: Activation = "sigmoid",
+        init: str | Init = "uniform",
+        direct_links: bool = False,
+        layer: Any = None,
         ridge: Ridge = "loo",
         fit_intercept: bool = True,
         standardize: bool = True,
@@ -71,6 +87,9 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     ) -> None:
         self.n_hidden = n_hidden
         self.activation = activation
+        self.init = init
+        self.direct_links = direct_links
+        self.layer = layer
         self.ridge = ridge
         self.fit_intercept = fit_intercept
         self.standardize = standardize
@@ -78,10 +97,8 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         self.random_state = random_state
 
     def _check_arguments(self) -> None:
-        checks.check_count("n_hidden", self.n_hidden)
-        checks.check_choice("activation", self.activation, ACTIVATIONS)
-        checks.check_ridge(self.ridge)
-        checks.check_flags(self, "fit_intercept", "standardize", "compute_loo")
+        self._check_layer_arguments()
+        checks.check_flags(self, "compute_loo")
 
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
         return least_squares_cost(n_rows, n_inputs, self.n_hidden, self.ridge)
@@ -94,13 +111,13 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""
         design, is_single = self._design(X, y, sample_weight, is_first=True)
-        warn_if_interpolating(self.n_hidden, design.n_counted_rows, self.ridge)
+        warn_if_interpolating(design.layer.n_hidden, design.n_counted_rows, self.ridge)
         self._keep(design, solve(design, self.ridge, self.compute_loo), is_single)
         return self
 
     @all_or_nothing
     def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Add rows to those of earlier calls, or of `fit`, in memory that does not grow.
+        """Add rows to those of earlier calls, or of `fit`, in memory that does not grow: the online sequential ELM.
 
         The first batch fixes the hidden layer and the scaling. Given those and a numeric ridge, the result is that
         of one `fit` on all rows. Earlier rows are not kept, so ridge="loo" becomes generalised cross-validation,
@@ -118,7 +135,7 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
             )
             warnings.warn(message, UserWarning, stacklevel=3)
         n_rows, n_copies = self._counts_with(design)
-        warn_if_interpolating(self.n_hidden, n_rows, self.ridge)
+        warn_if_interpolating(design.layer.n_hidden, n_rows, self.ridge)
         self._keep(design, solve_with_earlier_rows(design, earlier, self.ridge, n_rows, n_copies), is_single)
         return self
 
@@ -130,7 +147,8 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         if is_first:
             scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
             rng = checks.make_generator(self.random_state)
-            layer = HiddenLayer.draw(rng, X.shape[1], self.n_hidden, self.activation, scaling)
+            self._keep_layer(hidden := self._new_layer(rng, X, Y, weights, scaling))
+            layer = self._with_links(hidden, scaling)
             self.target_offset_, self.n_samples_seen_, self.weight_seen_ = target.offset, 0, 0.0
         elif Y.shape[1] != len(self.target_offset_):
             raise ValueError(f"y has {Y.shape[1]} outputs, but the earlier rows had {len(self.target_offset_)}.")
@@ -140,13 +158,27 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         design = Design(layer, X, Y - self.target_offset_, weights, bool(self.fit_intercept), workspace)
         return design, (y if is_first else self.coef_).ndim == 1
 
+    def _keep_layer(self, layer: HiddenLayer | TransformerLayer) -> None:
+        for name in ("layer_", "hidden_weights_", "hidden_bias_"):
+            self.__dict__.pop(name, None)
+        self.direct_links_ = bool(self.direct_links)
+        if isinstance(layer, HiddenLayer):
+            self._keep_hidden_layer(layer)
+        else:
+            self.layer_, self.n_hidden_ = layer.transformer, layer.n_hidden
+
+    @property
+    def _layer(self) -> Layer:
+        scaling = self._input_scaling
+        hidden = TransformerLayer(self.layer_, self.n_hidden_, scaling) if hasattr(self, "layer_") else super()._layer
+        return self._with_links(hidden, scaling)
+
     def _counts_with(self, design: Design) -> tuple[int, float]:
         weight = design.n_rows if design.weights is None else float(design.weights.sum())
         return self.n_samples_seen_ + design.n_counted_rows, self.weight_seen_ + weight
 
     def _keep(self, design: Design, solution: Solution, is_single: bool) -> None:
-        layer = cast(HiddenLayer, design.layer)
-        self._keep_network(layer, solution.coef, solution.intercept + self.target_offset_, is_single)
+        self._keep_output_weights(solution.coef, solution.intercept + self.target_offset_, is_single)
         self.ridge_ = float(solution.ridge[0]) if is_single else solution.ridge
         self.n_samples_seen_, self.weight_seen_ = self._counts_with(design)
         self.summary_is_gram_: bool = solution.factor is None

@@ -3,43 +3,116 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from elmlab.core import Array
-from elmlab.core.hidden import HiddenLayer
-from elmlab.core.least_squares import Ridge
-from elmlab.core.scaling import standard_scaling
+from elmlab.core.activations import ACTIVATIONS
+from elmlab.core.design import Design
+from elmlab.core.hidden import Activation, HiddenLayer, Layer
+from elmlab.core.inits import INITS, Init
+from elmlab.core.layers import DirectLinks, Joined, TransformerLayer, scaled
+from elmlab.core.least_squares import Ridge, solve
+from elmlab.core.scaling import Scaling, standard_scaling
 from elmlab.core.sweep import width_sweep
+from elmlab.estimators import checks
 
 _MAX_AUTOMATIC_WIDTH = 400
 _MAX_SWEPT_ROWS = 20_000
 # On few inputs, more nodes than this many times their square only add columns that rounding cannot tell apart.
 _USEFUL_NODES = 40
+_WIDTHS_TRIED = 16  # if each needs a fit of its own
+_MEMBER_ARGUMENTS = ("activation", "init", "direct_links", "layer", "ridge", "fit_intercept", "standardize")
+
+
+def seeded_clone(estimator: Any, rng: np.random.Generator, reseeds: bool = False) -> Any:
+    """Each `random_state` inside that is None gets a seed; with `reseeds`, every one does."""
+    copy = clone(estimator, safe=False)
+    parameters = copy.get_params() if hasattr(copy, "get_params") else {}
+    names = [name for name, value in parameters.items() if name.endswith("random_state") and (reseeds or value is None)]
+    return copy.set_params(**{name: int(rng.integers(2**32)) for name in names}) if names else copy
 
 
 class RandomLayerMixin:
     """With one seed and width, all such estimators start from the same layer, so a study pairs their draws."""
 
     _has_random_layer = True
+    # A config names these by import path.
+    _function_arguments = ("activation", "init")
+    _estimator_arguments: tuple[str, ...] = ("layer",)
+    _width_is_set_by = "layer"
 
-    activation: str
+    n_hidden: int
+    activation: Activation
     ridge: Ridge
     fit_intercept: bool
     standardize: bool
     random_state: Any
+    n_features_in_: int
+    # The values are for an estimator that was stored without these.
+    init: str | Init = "uniform"
+    direct_links: bool = False
+    layer: Any = None
+    direct_links_ = False
+
+    def _check_layer_arguments(self) -> None:
+        checks.check_count("n_hidden", self.n_hidden)
+        checks.check_choice_or_function("activation", self.activation, ACTIVATIONS)
+        checks.check_choice_or_function("init", self.init, INITS)
+        if self.layer is not None:
+            checks.check_estimator_argument("layer", self.layer, "transform")
+        checks.check_ridge(self.ridge)
+        checks.check_flags(self, "direct_links", "fit_intercept", "standardize")
+
+    def _draw(self, rng: np.random.Generator, n_inputs: int, n_hidden: int, scaling: Scaling | None) -> HiddenLayer:
+        return HiddenLayer.draw(rng, n_inputs, n_hidden, self.activation, scaling, self.init)
+
+    def _new_layer(
+        self,
+        rng: np.random.Generator,
+        X: Array,
+        Y: Array,
+        weights: Array | None,
+        scaling: Scaling | None,
+        is_later_member: bool = False,
+    ) -> HiddenLayer | TransformerLayer:
+        """A transformer's own seed holds for the first member only, or all members would be the same."""
+        if self.layer is None:
+            return self._draw(rng, X.shape[1], self.n_hidden, scaling)
+        transformer = seeded_clone(self.layer, rng, reseeds=is_later_member)
+        is_weighted = weights is not None and has_fit_parameter(transformer, "sample_weight")
+        y = Y[:, 0] if Y.shape[1] == 1 else Y
+        transformer.fit(scaled(X, scaling), y.copy(), **({"sample_weight": weights} if is_weighted else {}))
+        return TransformerLayer.of(transformer, X, scaling)
+
+    def _with_links(self, layer: Layer, scaling: Scaling | None) -> Layer:
+        return Joined([layer, DirectLinks(np.arange(self.n_features_in_), scaling)]) if self.direct_links_ else layer
 
     def _automatic_width(self, X: Array, y: Array, seed: int | None) -> int:
         """The width, up to half the rows, whose least-squares fit has the lowest leave-one-out error."""
         if y.ndim > 1:
             return max(self._automatic_width(X, output, seed) for output in y.T)
         step = 1 + len(X) // _MAX_SWEPT_ROWS
-        X, y = X[::step], y[::step]
-        widest = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * X.shape[1] ** 2))
-        scaling = standard_scaling(X) if self.standardize else None
-        layer = HiddenLayer.draw(np.random.default_rng(seed), X.shape[1], widest, self.activation, scaling)
-        sweep = width_sweep(layer, X, y - y.mean() if self.standardize else y, intercept=bool(self.fit_intercept))
-        return int(sweep.loo_rmse.argmin()) + 1
+        X, y, n_inputs = X[::step], y[::step], X.shape[1]
+        widest = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * n_inputs**2))
+        scaling, y = (standard_scaling(X), y - y.mean()) if self.standardize else (None, y)
+        links = DirectLinks(np.arange(n_inputs if self.direct_links else 0), scaling)
+
+        def drawn(width: int) -> HiddenLayer:
+            return self._draw(np.random.default_rng(seed), n_inputs, width, scaling)
+
+        def loo_error(width: int) -> float:
+            design = Design(Joined([links, drawn(width)]), X, y[:, None], intercept=bool(self.fit_intercept))
+            return float(np.square(np.asarray(solve(design, with_loo=True).loo_residuals)).sum())
+
+        wide, narrow = drawn(widest), drawn((widest + 1) // 2)
+        # One sweep serves every width only if a narrow layer is the start of a wide one.
+        if not np.allclose(narrow.outputs(X[:2]), wide.outputs(X[:2])[:, : narrow.n_hidden]):
+            return min(np.unique(np.geomspace(1, widest, _WIDTHS_TRIED).round().astype(int)).tolist(), key=loo_error)
+        sweep = width_sweep(Joined([links, wide]) if links.n_hidden else wide, X, y, intercept=bool(self.fit_intercept))
+        return int(sweep.loo_rmse[links.n_hidden :].argmin()) + 1
 
     def _member_arguments(self) -> dict[str, Any]:
         """With defaults spelled out, so that two spellings of the same members share them."""
-        arguments = {name: getattr(self, name) for name in ("activation", "ridge", "fit_intercept", "standardize")}
+        arguments = {name: getattr(self, name) for name in _MEMBER_ARGUMENTS}
         return arguments if self.random_state is None else arguments | {"random_state": self.random_state}

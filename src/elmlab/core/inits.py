@@ -1,0 +1,49 @@
+"""The ways to draw a hidden layer's weights (inputs x nodes) and biases."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from elmlab.core import Array
+from elmlab.core.user_code import checked_result, name_of
+
+Init = Callable[[np.random.Generator, int, int], tuple[Array, Array]]
+
+
+def _uniform(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> tuple[Array, Array]:
+    """Node by node, so that a narrow layer is the start of a wide one."""
+    nodes = rng.uniform(-1.0, 1.0, (n_hidden, n_inputs + 1))
+    return nodes[:, :-1].T, nodes[:, -1]
+
+
+def _normal(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> tuple[Array, Array]:
+    nodes = rng.standard_normal((n_hidden, n_inputs + 1))
+    return nodes[:, :-1].T, nodes[:, -1]
+
+
+def _orthogonal(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> tuple[Array, Array]:
+    """Orthonormal columns; or rows, if there are more nodes than inputs."""
+    Q, R = np.linalg.qr(rng.standard_normal((max(n_inputs, n_hidden), min(n_inputs, n_hidden))))
+    Q *= np.sign(R.diagonal())  # LAPACK's own signs would favour some directions.
+    return Q if n_inputs >= n_hidden else Q.T, rng.uniform(-1.0, 1.0, n_hidden)
+
+
+INITS: dict[str, Init] = {"uniform": _uniform, "normal": _normal, "orthogonal": _orthogonal}
+
+
+def draw_nodes(
+    init: str | Init, rng: np.random.Generator, n_inputs: int, n_hidden: int, is_radial: bool
+) -> tuple[Array, Array]:
+    """For radial units, the weights are centres and the biases are their factors of the squared distance."""
+    if isinstance(init, str):
+        weights, bias = INITS[init](rng, n_inputs, n_hidden)
+        # Squared distances grow with the number of inputs.
+        return weights, np.abs(1 - bias) / (2 * n_inputs) if is_radial else bias
+    source, drawn = f"The init {name_of(init)}", init(rng, n_inputs, n_hidden)
+    if not isinstance(drawn, tuple | list) or len(drawn) != 2:
+        raise ValueError(f"{source} must return a pair (weights, bias), but returned {type(drawn).__name__}.")
+    weights = checked_result(drawn[0], (n_inputs, n_hidden), source, "weights (inputs x nodes)")
+    bias = checked_result(drawn[1], (n_hidden,), source, "a bias")
+    if is_radial and (bias < 0).any():
+        raise ValueError(f"{source} returned a negative bias, but an RBF unit is exp(-bias |x - weights|^2).")
+    return weights.copy(), bias.copy()  # It may hand out the same arrays again, refilled.

@@ -1,0 +1,122 @@
+"""Kernel ridge regression, with its leave-one-out error at every ridge from one eigendecomposition.
+
+With sqrt(w) K sqrt(w) = U diag(e) U' and z = U' sqrt(w) y, a ridge r gives the dual weights a = U (z / (e + r)).
+Row i's leave-one-out residual is a_i / (U_i^2 . 1 / (e + r)) / sqrt(w_i).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+from scipy.spatial.distance import cdist
+
+from elmlab.core import EPS, Array
+from elmlab.core.activations import exponential
+from elmlab.core.blas import product
+from elmlab.core.design import Design
+from elmlab.core.hidden import Layer
+from elmlab.core.layers import scaled
+from elmlab.core.least_squares import Ridge, solve
+from elmlab.core.scaling import Scaling
+
+KERNELS = ("rbf", "laplacian", "linear")
+RELATIVE_RIDGES = np.logspace(4, -8, 37)  # of the kernel's mean diagonal. Falling, so that the largest of equals wins.
+_TIE = 1e-6
+_FARTHEST = 200.0  # Beyond it a unit's output is negligible, and products of two would turn denormal and slow.
+
+
+@dataclass(frozen=True)
+class KernelLayer(Layer):
+    """A node for each centre. The kernels are scikit-learn's of the same names."""
+
+    kernel: str
+    gamma: float
+    centres: Array  # scaled
+    scaling: Scaling | None = None
+
+    @property
+    def n_hidden(self) -> int:
+        return len(self.centres)
+
+    @cached_property
+    def _origin(self) -> Array:
+        """Distances from products lose their digits far from zero."""
+        return self.centres.mean(axis=0)
+
+    def fill(self, X: Array, out: Array) -> Array:
+        X = scaled(X, self.scaling)
+        if self.kernel == "linear":
+            return product(self.centres, X.T, out)
+        if self.kernel == "laplacian":
+            cdist(self.centres, X, "cityblock", out=out)
+        else:
+            centres, X = self.centres - self._origin, X - self._origin
+            product(-2 * centres, X.T, out)
+            out += np.square(centres).sum(axis=1)[:, None]
+            out += np.square(X).sum(axis=1)
+        np.clip(np.multiply(out, -self.gamma, out=out), -_FARTHEST, 0, out=out)
+        exponential(out.reshape(-1))
+        return out
+
+
+class KernelFit(NamedTuple):
+    coef: Array  # centres x outputs
+    ridge: Array  # one an output
+    loo_residuals: Array  # rows x outputs; infinite where they are undefined
+
+
+def first_lowest(errors: Array) -> np.ndarray:
+    """Along the last axis. Under a very narrow kernel all errors are nearly equal, and rounding must not choose."""
+    return np.argmax(errors <= errors.min(axis=-1, keepdims=True) * (1 + _TIE), axis=-1)
+
+
+def _eigen(matrix: Array) -> tuple[Array, Array]:
+    values, vectors = linalg.eigh(matrix, driver="evd", overwrite_a=True, check_finite=False)
+    return values.clip(min=0), vectors
+
+
+def ridge_values(ridge: Ridge, K: Array, weights: Array) -> Array:
+    return RELATIVE_RIDGES * (np.mean(K.diagonal() * weights) or 1) if ridge == "loo" else np.array([float(ridge)])
+
+
+def fit_exactly(K: Array, Y: Array, weights: Array, ridge: Ridge) -> KernelFit:
+    """Every row is a centre, and its weight is above zero. A ridge of 0 gives the minimum-norm solution."""
+    ridges, roots = ridge_values(ridge, K, weights), np.sqrt(weights)[:, None]
+    values, U = _eigen(K * roots * roots.T)
+    shifted = values[:, None] + ridges
+    is_resolved = shifted > EPS * len(K) * values[-1]
+    inverses = np.divide(1, shifted, out=np.zeros_like(shifted), where=is_resolved)  # eigenvalues x ridges
+    z = product(U.T, roots * Y)
+    duals = product(U, (z[:, :, None] * inverses[:, None]).reshape(len(K), -1)).reshape(*Y.shape, len(ridges))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        residuals = duals / (product(np.square(U), inverses) * roots)[:, None]
+    residuals[..., ~is_resolved.all(axis=0)] = np.inf
+    best = first_lowest(np.einsum("i,ijk->jk", weights, np.square(residuals)))
+    outputs = np.arange(Y.shape[1])
+    return KernelFit(roots * duals[:, outputs, best], ridges[best], residuals[:, outputs, best])
+
+
+@dataclass(frozen=True)
+class _Whitened(Layer):
+    """Nyström's features K(x, centres) K(centres, centres)^-1/2, on which the kernel's penalty is a plain ridge."""
+
+    layer: KernelLayer
+    root: Array  # features x centres
+
+    @property
+    def n_hidden(self) -> int:
+        return len(self.root)
+
+    def fill(self, X: Array, out: Array) -> Array:
+        return product(self.root, self.layer.outputs(X).T, out)
+
+
+def fit_on_centres(layer: KernelLayer, K: Array, X: Array, Y: Array, weights: Array | None, ridge: Ridge) -> KernelFit:
+    """All rows train, in blocks, but only some are centres. K is the centres' own kernel matrix."""
+    values, U = _eigen(K)
+    kept = values >= EPS * len(K) * values[-1]
+    root = np.ascontiguousarray((U[:, kept] / np.sqrt(np.maximum(values[kept], EPS))).T)
+    solution = solve(Design(_Whitened(layer, root), X, Y, weights), ridge)
+    return KernelFit(product(root.T, solution.coef), solution.ridge, np.empty((0, Y.shape[1])))

@@ -1,0 +1,98 @@
+"""Layers beside the random one: the inputs themselves, a transformer, and layers made of others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from elmlab.core import Array
+from elmlab.core.hidden import Layer
+from elmlab.core.scaling import Scaling
+from elmlab.core.user_code import checked_result, name_of
+
+
+def scaled(X: Array, scaling: Scaling | None) -> Array:
+    """A copy, which a user's code may alter."""
+    return np.array(X, dtype=np.float64) if scaling is None else scaling.apply(X)
+
+
+@dataclass(frozen=True)
+class DirectLinks(Layer):
+    """Linear units, each of which hands on one scaled input."""
+
+    columns: np.ndarray
+    scaling: Scaling | None = None
+
+    @property
+    def n_hidden(self) -> int:
+        return len(self.columns)
+
+    def fill(self, X: Array, out: Array) -> Array:
+        out[:] = X[:, self.columns].T
+        if self.scaling is not None:
+            out -= self.scaling.offset[self.columns, None]
+            out *= self.scaling.factor[self.columns, None]
+        return out
+
+
+@dataclass(frozen=True)
+class TransformerLayer(Layer):
+    """A fitted scikit-learn transformer of the scaled inputs."""
+
+    transformer: Any
+    width: int
+    scaling: Scaling | None = None
+
+    @classmethod
+    def of(cls, transformer: Any, X: Array, scaling: Scaling | None) -> "TransformerLayer":
+        """A few of the rows X show its width."""
+        shape = np.shape(transformer.transform(scaled(X[:2], scaling)))
+        if len(shape) != 2 or not shape[1]:
+            raise ValueError(f"The layer {name_of(transformer)} returned shape {shape}; expected rows x nodes.")
+        return cls(transformer, shape[1], scaling)
+
+    @property
+    def n_hidden(self) -> int:
+        return self.width
+
+    def fill(self, X: Array, out: Array) -> Array:
+        values = self.transformer.transform(scaled(X, self.scaling))
+        values = values.toarray() if sparse.issparse(values) else values
+        out[:] = checked_result(values, out.T.shape, f"The layer {name_of(self.transformer)}", "outputs").T
+        return out
+
+
+@dataclass(frozen=True)
+class Joined(Layer):
+    """The nodes of several layers, one after another."""
+
+    layers: Sequence[Layer]
+
+    @property
+    def n_hidden(self) -> int:
+        return sum(layer.n_hidden for layer in self.layers)
+
+    def fill(self, X: Array, out: Array) -> Array:
+        start = 0
+        for layer in (layer for layer in self.layers if layer.n_hidden):
+            layer.fill(X, out[start : start + layer.n_hidden])
+            start += layer.n_hidden
+        return out
+
+
+@dataclass(frozen=True)
+class Selected(Layer):
+    """Some of a layer's nodes, in the order given."""
+
+    layer: Layer
+    nodes: np.ndarray
+
+    @property
+    def n_hidden(self) -> int:
+        return len(self.nodes)
+
+    def fill(self, X: Array, out: Array) -> Array:
+        out[:] = self.layer.outputs(X).T[self.nodes]
+        return out
