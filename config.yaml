@@ -20,6 +20,10 @@ methods:
   random_search: {title: Random search, estimator: elmlab.ParetoELMRegressor, arguments: {search: random}}
   e_elm: {title: E-ELM, estimator: elmlab.EvolutionaryELMRegressor}
   lm: {title: LM, estimator: elmlab.LevenbergMarquardtRegressor}
+  rvfl: {title: RVFL, estimator: elmlab.ELMRegressor, arguments: {direct_links: true}}
+  deep_rvfl: {title: Deep RVFL, estimator: elmlab.DeepRVFLRegressor}
+  kernel_elm: {title: Kernel ELM, estimator: elmlab.KernelELMRegressor}
+  op_elm: {title: OP-ELM, estimator: elmlab.PrunedELMRegressor}
   auto_elm: {title: AutoELM, estimator: elmlab.AutoELMRegressor}
   # Any scikit-learn regressor joins in this way, also one in a file beside the config.
   ridge:
@@ -28,7 +32,9 @@ methods:
     arguments: {alphas: [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 10000]}
   svr: {title: SVR, estimator: elmlab.baselines.TunedSVR}
   extra_trees:
-    {title: Extra trees, estimator: sklearn.ensemble.ExtraTreesRegressor, arguments: {n_estimators: 200, max_features: 0.7}}
+    title: Extra trees
+    estimator: sklearn.ensemble.ExtraTreesRegressor
+    arguments: {n_estimators: 200, max_features: 0.7}
   gradient_boosting:
     title: Gradient boosting
     estimator: sklearn.ensemble.HistGradientBoostingRegressor
@@ -51,7 +57,7 @@ studies:
        delta_elevators, house_8l, kin8nm, triazines]
     methods: [elm, linear_committee, regularized_committee, mean_committee]
     method_settings: &committee_methods
-      elm:
+      elm: &first_member
         # The papers' ELM: logistic units and minimum-norm least squares, with nothing added.
         arguments: &papers_elm {ridge: 0, fit_intercept: false, standardize: false}
         shared_members: 20  # It is the committees' first member, so it is not fitted twice.
@@ -132,6 +138,18 @@ studies:
       regularized_committee: {arguments: *papers_elm}
     n_hidden: *committee_widths
     repetitions: 10
+    error_units: scaled
+
+  family:  # built only when it is named
+    title: The ELM family
+    datasets: *thirteen
+    methods: [elm, rvfl, op_elm, deep_rvfl, kernel_elm, regularized_committee, elm_floo, auto_elm]
+    method_settings:
+      elm: *first_member
+      regularized_committee: {arguments: *papers_elm}
+    n_hidden: {elm: *committee_widths, regularized_committee: *committee_widths, default: auto}
+    repetitions: 10
+    large_tables: {rows: 1500, repetitions: 3}
     error_units: scaled
 
   wide:  # built only when it is named

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
+import family
 import fits
 import harness
 import reading
@@ -19,7 +20,7 @@ from elmlab.analysis.docs import refill
 from elmlab.analysis.tables import ReportTable
 
 DOCS = Path(__file__).parents[1] / "docs"
-PARTS = ["fits", "scale", "reading"]
+PARTS = ["fits", "family", "scale", "reading"]
 
 
 def machine() -> str:
@@ -42,6 +43,8 @@ def tables(parts: list[str]) -> Iterator[ReportTable]:
     if "fits" in parts:
         yield from fits.fit_tables()
         yield from (table() for table in (fits.committee_table, fits.swarm_table, fits.pinv_budget_table))
+    if "family" in parts:
+        yield from family.family_tables()
     if "scale" in parts:
         yield from (table() for table in (scale.memory_table, scale.streaming_table))
     if "reading" in parts:

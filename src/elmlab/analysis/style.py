@@ -30,6 +30,10 @@ _SLOTS = {
         "elm_floo_grown elm_same_width elm_loo_sized".split()
     )
 } | {
+    "rvfl": 11,
+    "op_elm": 13,
+    "deep_rvfl": 14,
+    "kernel_elm": 7,
     "catboost": 15,
     "catboost_native": 10,
     "lightgbm": 9,

@@ -103,6 +103,10 @@ class TableModel:
         method.check_import()
         if blueprint.factory not in _storable_classes().values():
             raise _not_storable(blueprint.estimator)
+        if others := method.import_paths[1:]:
+            raise InputError(
+                f"A model file holds no code, so it cannot hold {others[0]}; pickle such a model in Python."
+            )
         width = AUTOMATIC if traits.takes_width(blueprint) and traits.has_automatic_width(blueprint) else None
         method.check(width)
         if dataset.other_targets and not get_tags(blueprint.example(width)).target_tags.multi_output:

@@ -21,6 +21,7 @@ class Job(ABC):
 
     kind: ClassVar[str]  # the name of its rule, and of its folder
     has_result_rows: ClassVar[bool] = False  # for runs.csv
+    reads_table: ClassVar[bool] = True
 
     dataset: str
     protocol: Protocol
@@ -32,7 +33,7 @@ class Job(ABC):
 
     @abstractmethod
     def run(self, inputs: Sequence[str]) -> JobOutput:
-        """`inputs` are the data set's table, or the files of the stage before."""
+        """`inputs` are the data set's table if it reads one, and then the files of the stage before."""
 
     @abstractmethod
     def cost(self, shape: Shape) -> JobCost: ...

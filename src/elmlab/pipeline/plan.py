@@ -13,23 +13,25 @@ from typing import Any
 
 from elmlab.common.errors import InputError, config_error
 from elmlab.common.files import digest
+from elmlab.common.mappings import from_keys
 from elmlab.data.sources import Source
 from elmlab.pipeline.conda import CondaEnvironment
 from elmlab.pipeline.costs import LONGEST_BLOCK, JobCost
 from elmlab.pipeline.describing import describe
 from elmlab.pipeline.fingerprints import NUMERICAL_PACKAGES, code_digest, estimator_digest, package_digest, versions
 from elmlab.pipeline.job import Job
-from elmlab.pipeline.jobs.cached_members import needs_predictions
 from elmlab.pipeline.jobs.combine import CombineJob, Combiner
+from elmlab.pipeline.jobs.combine_rows import CombineRowsJob
 from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.jobs.members import COMMITTEE, MembersJob
 from elmlab.pipeline.table_plan import PlannedTable, plan_table, slug
 from elmlab.study import traits
 from elmlab.study.blueprint import AUTOMATIC, Blueprint
 from elmlab.study.config_limits import MAX_JOBS, check_jobs
+from elmlab.study.metrics import RMSE
 from elmlab.study.study import Arm, Study
 
-JOB_TYPES: tuple[type[Job], ...] = (FitJob, MembersJob, CombineJob)
+JOB_TYPES: tuple[type[Job], ...] = (FitJob, MembersJob, CombineJob, CombineRowsJob)
 JobFilter = Callable[[Job], bool]
 
 
@@ -122,18 +124,18 @@ class StudyPlan:
             self.tables[name] = plan_table(name, source, [])
 
     def add_blocks(self, whole: Job, upstream: Sequence[PlannedJob] = ()) -> list[PlannedJob]:
-        """Cut a job's runs into blocks. Each reads the table, or the `upstream` blocks of its runs."""
+        """Cut a job's runs into blocks. Each reads the table, the `upstream` blocks of its runs, or both."""
         table, as_table = self.tables[whole.dataset], getattr(whole, "as_table", False)
         if not as_table:
             table.check_matrix()
         cost = whole.cost(table.typed_shape if as_table else table.shape)
         size = self._block_size or cost.block_size
         check_jobs(self.study.key(), len(self.jobs) + math.ceil(whole.stop / size))
-        blocks, by_start = [], {planned.job.start: planned.path for planned in upstream}
+        blocks = []
         for start in range(0, whole.stop, size):
             job = replace(whole, start=start, stop=min(start + size, whole.stop))
-            earlier = [by_start[run] for run in job.runs if run in by_start]
-            blocks.append(self.add_block(job, earlier or [self.tables[job.dataset].cache.path], cost))
+            earlier = [block.path for block in upstream if block.job.start < job.stop and start < block.job.stop]
+            blocks.append(self.add_block(job, [table.cache.path, *earlier] if job.reads_table else earlier, cost))
         return blocks
 
     def add_block(self, job: Job, inputs: list[str], cost: JobCost) -> PlannedJob:
@@ -147,38 +149,54 @@ class StudyPlan:
     def _add_arm(self, dataset: str, arm: Arm) -> None:
         method, blueprint, width = arm.method, arm.method.blueprint, arm.width
         method.check(width)
-        as_table, timeout = method.takes_table(width), self.study.timeout
+        as_table = method.takes_table(width)
         if as_table and width == AUTOMATIC:  # The sweep needs a matrix.
             width = None
         protocol, tuning = self.study.protocol(dataset, arm.split), method.tuning
         is_width_tuned = tuning and "n_hidden" in tuning.grid
-        shared: dict[str, Any] = {
-            "dataset": dataset,
-            "protocol": protocol,
-            "stop": self.study.repetitions_for(self.tables[dataset].shape.rows) * (protocol.n_folds or 1),
-            "architecture": "tuned" if is_width_tuned else _architecture(width or blueprint.arguments.get("n_hidden")),
-            "save_predictions": self.study.save_predictions,
-        }
-        if as_table or tuning or not (method.shared_members or traits.has_members_stage(blueprint)):
-            job = FitJob(**shared, method=method.label, blueprint=blueprint, n_hidden=width, timeout=timeout)
-            self.add_blocks(self._with_recorders(replace(job, as_table=as_table, tuning=tuning)))
-            return
-
-        model = blueprint.example(width)
-        if method.shared_members:
-            member_arguments, combiner = model._as_first_member(method.shared_members), None
-        else:
-            member_arguments, combiner_arguments = model._stages()
-            combiner = Combiner(**combiner_arguments)
-        committee = Blueprint(COMMITTEE, member_arguments)
-        stage = MembersJob(**shared, blueprint=committee, n_hidden=width or model.n_hidden, timeout=timeout)
-        members = self.add_blocks(
-            replace(stage, protocol=replace(protocol, metrics=()), keeps_rows=needs_predictions(protocol))
+        job = FitJob(
+            dataset=dataset,
+            protocol=protocol,
+            stop=self.study.repetitions_for(self.tables[dataset].shape.rows) * (protocol.n_folds or 1),
+            method=method.label,
+            architecture="tuned" if is_width_tuned else _architecture(width or blueprint.arguments.get("n_hidden")),
+            blueprint=blueprint,
+            tuning=tuning,
+            n_hidden=width,
+            as_table=as_table,
+            save_predictions=self.study.save_predictions,
+            timeout=self.study.timeout,
         )
-        self.add_blocks(self._with_recorders(CombineJob(**shared, method=method.label, combiner=combiner)), members)
+        # Where rows are needed, one ELM is fitted again for less than it costs to restore all members.
+        shared_members = None if _needs_rows(job) else method.shared_members
+        if as_table or tuning or not (shared_members or traits.has_members_stage(blueprint)):
+            self.add_blocks(self._with_recorders(job))
+        else:
+            self._add_in_stages(job, shared_members)
+
+    def _add_in_stages(self, whole: FitJob, shared_members: int | None) -> None:
+        """The members, in jobs that other methods share, and then this method's combiner."""
+        model, combiner = whole.blueprint.example(whole.n_hidden), None
+        if shared_members:
+            arguments = model._as_first_member(shared_members)
+        else:
+            arguments, linear = model._stages()
+            combiner = Combiner(**linear) if linear else None
+        # A function or an estimator goes into the job's digest as the config names it.
+        arguments |= {k: v for k, v in whole.blueprint.arguments.items() if k.partition("__")[0] in arguments}
+        fields = vars(whole) | {"n_hidden": whole.n_hidden or model.n_hidden}
+        of_any_method = {"method": "", "protocol": replace(whole.protocol, metrics=()), "save_predictions": False}
+        members = from_keys(MembersJob, fields | of_any_method | {"blueprint": Blueprint(COMMITTEE, arguments)})
+        second_stage = CombineRowsJob if _needs_rows(whole) or not (combiner or shared_members) else CombineJob
+        job: Job = from_keys(second_stage, fields | {"combiner": combiner})
+        self.add_blocks(self._with_recorders(job), self.add_blocks(members))
 
     def _with_recorders(self, job: Job) -> Job:
         return replace(job, recorders=tuple(r for extension in self.extensions for r in extension.recorders(job)))
+
+
+def _needs_rows(job: FitJob) -> bool:
+    return job.save_predictions or job.protocol.scored_metrics != [RMSE]
 
 
 def _architecture(width: Any) -> str:

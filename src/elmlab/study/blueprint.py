@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from elmlab.study.importing import imported, is_import_path
-from elmlab.study.nesting import Nested, all_nested, with_nested_replaced
+from elmlab.study.nesting import Nested, outermost_nested, with_nested_replaced
 
 AUTOMATIC: Literal["auto"] = "auto"
 Width = int | Literal["auto"] | None  # None leaves it to the estimator.
@@ -24,9 +24,25 @@ class Blueprint:
 
     @property
     def import_paths(self) -> list[str]:
-        """Its own, and those of the estimators among its arguments."""
-        nested = (item["estimator"] for value in self.arguments.values() for item in all_nested(value))
-        return [self.estimator, *filter(is_import_path, nested)]
+        """Its own, and those of the estimators and functions among its arguments."""
+        paths = [self.estimator, *self._named_code.values()]
+        for nested in outermost_nested(list(self.arguments.values())):
+            if is_import_path(nested["estimator"]):
+                paths += Blueprint(nested["estimator"], nested.get("arguments", {})).import_paths
+        return paths
+
+    @property
+    def _named_code(self) -> dict[str, str]:
+        """The arguments that take a function or an estimator, and are given as an import path."""
+        try:
+            names = [*getattr(self.factory, "_function_arguments", ()), *self._estimator_arguments]
+        except Exception:  # `Method.check_import` says why it cannot be imported.
+            return {}
+        return {n: v for n, v in self.arguments.items() if n in names and isinstance(v, str) and is_import_path(v)}
+
+    @property
+    def _estimator_arguments(self) -> tuple[str, ...]:
+        return getattr(self.factory, "_estimator_arguments", ())
 
     def with_arguments(self, arguments: Mapping[str, Any]) -> "Blueprint":
         return Blueprint(self.estimator, {**self.arguments, **arguments})
@@ -64,6 +80,9 @@ class Blueprint:
             return Blueprint(nested["estimator"], nested.get("arguments", {})).build(seed)
 
         arguments = {name: with_nested_replaced(value, built) for name, value in self.arguments.items()}
+        for name, path in self._named_code.items():
+            is_to_build = name in self._estimator_arguments and callable(imported(path))
+            arguments[name] = Blueprint(path).build(seed) if is_to_build else imported(path)
         direct = {name: arguments.pop(name) for name in self.direct_arguments}
         estimator = self.factory(**{**offered, **direct})
         return estimator.set_params(**arguments) if arguments else estimator

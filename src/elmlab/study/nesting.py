@@ -1,6 +1,6 @@
 """Estimators among an estimator's arguments, such as a Pipeline's steps. Each is written as a method is."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from elmlab.study.importing import split_path
@@ -22,11 +22,10 @@ def with_nested_replaced(value: Any, replacement: Callable[[Nested], Any]) -> An
     return [with_nested_replaced(item, replacement) for item in value] if isinstance(value, list) else value
 
 
-def all_nested(value: Any) -> Iterator[Nested]:
-    if is_nested(value):
-        yield value
-    for item in value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ():
-        yield from all_nested(item)
+def outermost_nested(value: Any) -> list[Nested]:
+    found: list[Nested] = []
+    with_nested_replaced(value, found.append)
+    return found
 
 
 def spelled(value: Any) -> str:

@@ -22,8 +22,9 @@ _FIT_SECONDS, _SECONDS_A_VALUE, _VALUES_A_ROW = 0.2, 5e-5, 4500
 
 
 def takes_width(blueprint: Blueprint) -> bool:
-    """Whether the study's `n_hidden` applies. A width among the arguments wins."""
-    return "n_hidden" not in blueprint.arguments and blueprint.takes("n_hidden")
+    """Whether the study's `n_hidden` applies. A width among the arguments wins, and so does a layer's own."""
+    has_own_layer = blueprint.arguments.get(getattr(blueprint.factory, "_width_is_set_by", "")) is not None
+    return "n_hidden" not in blueprint.arguments and not has_own_layer and blueprint.takes("n_hidden")
 
 
 def has_automatic_width(blueprint: Blueprint) -> bool:

@@ -18,7 +18,7 @@ from elmlab.pipeline.rows import Row
 def record_path(combiner: Combiner, members: CachedMembers, row: Row, output: JobOutput) -> None:
     """Of the first run."""
     if row.run == 0:
-        path = path_from_factor(members.train.factor, combiner.l1_ratio, combiner.early_stop)
+        path = path_from_factor(members.train, combiner.l1_ratio, combiner.early_stop)
         for member, weights in enumerate(path.coefs.T):
             output.add_table("elastic_net_path", penalty=path.lambdas, bic=path.bic, member=member, weight=weights)
 
@@ -28,6 +28,7 @@ class L1RatioSweepJob(Job):
     """The elastic net at several mixes; at the method's own, with glmnet's early stop too."""
 
     kind = "sweep_l1_ratios"
+    reads_table = False
 
     l1_ratios: list[float]
     own_l1_ratio: float
@@ -39,16 +40,16 @@ class L1RatioSweepJob(Job):
         output = JobOutput(self.label)
         settings = [(l1_ratio, False) for l1_ratio in self.l1_ratios] + [(self.own_l1_ratio, True)]
         for row, members in read_members(inputs):
-            if members is None:
+            if members is None or row.run not in self.runs:
                 continue
             for l1_ratio, early_stop in settings:
-                weights, intercept = combine(members.train.factor, "elastic_net", l1_ratio, early_stop)
+                weights, intercept = combine(members.train, "elastic_net", l1_ratio, early_stop)
                 output.add_table(
                     "l1_ratio_sweep",
                     run=row.run,
                     l1_ratio=float(l1_ratio),
                     early_stop=early_stop,
-                    rmse_test=members.test.factor.rmse(weights, intercept) * members.units.error_unit,
+                    rmse_test=members.test.rmse(weights, intercept) * members.units.error_unit,
                     members_dropped=np.count_nonzero(weights == 0),
                 )
         return output

@@ -8,7 +8,8 @@ from elmlab.common.errors import check_names, config_error
 from elmlab.papers.committee.elastic_nets import L1RatioSweepJob, record_path
 from elmlab.papers.committee.width_sweep import WidthSweepJob
 from elmlab.pipeline.job import Job
-from elmlab.pipeline.jobs.combine import CombineJob, Combiner
+from elmlab.pipeline.jobs.combine import COMBINER_COST, CombineJob, Combiner
+from elmlab.pipeline.jobs.combine_rows import CombineRowsJob
 from elmlab.pipeline.plan import JobFilter, PlanExtension, StudyPlan
 from elmlab.pipeline.single_tables import gives_rows
 from elmlab.study import traits
@@ -19,7 +20,7 @@ _SWEEP_AT_LEAST = 50
 
 
 def _elastic_net_of(job: Job) -> Combiner | None:
-    combiner = job.combiner if isinstance(job, CombineJob) else None
+    combiner = job.combiner if isinstance(job, CombineJob | CombineRowsJob) else None
     return combiner if combiner and combiner.combiner == "elastic_net" else None
 
 
@@ -42,13 +43,14 @@ def _add_l1_ratio_sweep(plan: StudyPlan, method: str, values: list[float]) -> No
     if labels := [other.label for other in study.methods if other.name == method != other.label]:
         raise config_error(key, f"{method!r} varies its arguments; name one of its labels, such as {labels[0]!r}.")
     # Only a method whose members are cached can be swept.
-    for planned in [p for p in plan.jobs.values() if p.job.method == method and isinstance(p.job, CombineJob)]:
+    combining = [planned for planned in plan.jobs.values() if isinstance(planned.job, CombineJob | CombineRowsJob)]
+    for planned in (planned for planned in combining if planned.job.method == method):
         job = planned.job
         if not (combiner := _elastic_net_of(job)):
             raise config_error(key, f"{method!r} has no elastic net; did you mean 'regularized_committee'?")
         sweep = L1RatioSweepJob(
             dataset=job.dataset,
-            protocol=job.protocol,
+            protocol=replace(job.protocol, metrics=()),
             start=job.start,
             stop=job.stop,
             method=method,
@@ -56,7 +58,7 @@ def _add_l1_ratio_sweep(plan: StudyPlan, method: str, values: list[float]) -> No
             l1_ratios=sorted(values),
             own_l1_ratio=combiner.l1_ratio,
         )
-        plan.add_block(sweep, planned.inputs, planned.cost)
+        plan.add_block(sweep, [path for path in planned.inputs if path in plan.jobs], COMBINER_COST)
 
 
 def _add_jobs(plan: StudyPlan) -> None:

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
+from elmlab.core import Array
 from elmlab.data.table import Dataset
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.isolation import run_isolated
@@ -117,23 +118,26 @@ class FitJob(Job):
         self._evaluate(model, sample, row, output)
 
     def _evaluate(self, model: Any, sample: Sample, row: Row, output: JobOutput) -> None:
-        task, units, test = self.protocol.task, sample.units, sample.test
+        task, test = self.protocol.task, sample.test
         X_test = test.X.copy()
         started = time.process_time()
         predictions = task.predict(model, X_test)
         row.predict_seconds = time.process_time() - started
-        on_training, metrics = task.predict(model, sample.train.X.copy()), self.protocol.scored_metrics
-        row.score_baseline(task, metrics, units, sample.train, test)
-        for metric in metrics:
-            row.score(metric, "train", units, sample.train, on_training)
-            row.score(metric, "test", units, test, predictions)
+        self._score(sample, task.predict(model, sample.train.X.copy()), predictions, row, output)
         row.n_hidden = _if_possible(traits.nodes, model) or row.n_hidden
         row.members, row.members_kept = _if_possible(traits.members, model), _if_possible(traits.members_kept, model)
         row.coverage_90 = _if_possible(traits.coverage, model, test)
         for record in self.recorders:
             record(model, sample, row, output)
+
+    def _score(self, sample: Sample, on_training: Array, on_test: Array, row: Row, output: JobOutput) -> None:
+        units, test, metrics = sample.units, sample.test, self.protocol.scored_metrics
+        row.score_baseline(self.protocol.task, metrics, units, sample.train, test)
+        for metric in metrics:
+            row.score(metric, "train", units, sample.train, on_training)
+            row.score(metric, "test", units, test, on_test)
         if self.save_predictions:
-            output.add_predictions(row, test.row_numbers, test.target, units.of_target(predictions))
+            output.add_predictions(row, test.row_numbers, test.target, units.of_target(on_test))
 
 
 def _if_possible(diagnostic: Callable[..., Any], *arguments: Any) -> Any:

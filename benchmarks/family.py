@@ -1,0 +1,108 @@
+"""A user's init, OP-ELM and the kernel ELM, against their rivals."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from fits import SHAPES, hpelm
+from harness import PAPERS_ELM, Problem, geometric_mean, problem, race
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import GridSearchCV
+
+from elmlab import ELMRegressor, KernelELMRegressor, PrunedELMRegressor
+from elmlab.analysis.tables import Cell, ReportTable, number
+from elmlab.core.kernels import RELATIVE_RIDGES
+
+OP_TABLES = ["auto_price", "boston", "concrete", "abalone", "kin8nm", "delta_elevators", "california"]
+OP_CANDIDATES, OP_SPLITS = 100, 10
+KERNEL_ROWS = {"boston": 337, "concrete": 686, "abalone": 1000, "kin8nm": 2000}
+Rows = list[list[Cell | str]]
+
+
+def own_init(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> tuple[np.ndarray, np.ndarray]:
+    return rng.uniform(-1, 1, (n_inputs, n_hidden)), rng.uniform(-1, 1, n_hidden)
+
+
+def init_table() -> ReportTable:
+    rows: Rows = []
+    for name, n_hidden in SHAPES.items():
+        data = problem(name)
+        models = {
+            "built-in": ELMRegressor(n_hidden, **PAPERS_ELM),
+            "own": ELMRegressor(n_hidden, init=own_init, **PAPERS_ELM),
+        }
+        seconds = race({who: partial(model.fit, data.X, data.y) for who, model in models.items()})
+        times = (number(1e3 * spent, ".3g") for spent in seconds.values())
+        rows.append([f"{name} {len(data.y)} x {n_hidden}", *times, number(seconds["own"] / seconds["built-in"], ".2f")])
+    header = ["Rows x nodes", "Built in", "A user's", "Ratio"]
+    return ReportTable("init", "A user's init", "Milliseconds for one fit of the papers' ELM.", header, rows)
+
+
+def our_op_elm(data: Problem, seed: int) -> Any:
+    return PrunedELMRegressor(OP_CANDIDATES, random_state=seed).fit(data.X, data.y)
+
+
+def their_op_elm(data: Problem, seed: int) -> Any:
+    """With as many units of each kind as ours, drawn in its own way."""
+    np.random.seed(seed)  # noqa: NPY002  It draws from the global generator.
+    n_inputs = data.X.shape[1]
+    model, n_gaussian = hpelm.ELM(n_inputs, 1), (OP_CANDIDATES - n_inputs) // 2
+    for n_units, kind in ((n_inputs, "lin"), (OP_CANDIDATES - n_inputs - n_gaussian, "sigm"), (n_gaussian, "rbf_l2")):
+        model.add_neurons(n_units, kind)
+    model.train(data.X, data.y, "LOO", "OP", "r")
+    return model
+
+
+def op_elm_table() -> ReportTable:
+    rows: Rows = []
+    speed_ups, error_ratios, fits = [], [], {"elmlab": our_op_elm, "hpelm": their_op_elm}
+    for name in OP_TABLES:
+        splits = [problem(name, seed) for seed in range(OP_SPLITS)]
+        seconds = race({who: partial(fit, splits[0], 0) for who, fit in fits.items()}, rounds=3)
+        errors = [
+            np.mean([s.rmse(fit(s, seed).predict(s.X_test)) for seed, s in enumerate(splits)]) for fit in fits.values()
+        ]
+        speed_ups.append(seconds["hpelm"] / seconds["elmlab"])
+        error_ratios.append(errors[0] / errors[1])
+        times = (number(1e3 * spent, ".3g") for spent in seconds.values())
+        cells = *times, number(speed_ups[-1], ".1f"), *(number(error, ".4f") for error in errors)
+        rows.append([f"{name} {len(splits[0].y)}", *cells, number(error_ratios[-1], ".3f")])
+    speed_up, error_ratio = number(geometric_mean(speed_ups), ".1f"), number(geometric_mean(error_ratios), ".3f")
+    rows.append(["Geometric mean", "", "", speed_up, "", "", error_ratio])
+    caption = (
+        f"{OP_CANDIDATES} mixed candidates. Milliseconds for one fit, and the mean test RMSE of {OP_SPLITS} splits."
+    )
+    header = ["Rows", "elmlab", "hpelm", "Speed-up", "RMSE, elmlab", "RMSE, hpelm", "RMSE ratio"]
+    return ReportTable("op_elm", "OP-ELM", caption, header, rows)
+
+
+def kernel_table() -> ReportTable:
+    rows: Rows = []
+    for name, n_rows in KERNEL_ROWS.items():
+        data = problem(name)
+        X, y, gamma = data.X[:n_rows], data.y[:n_rows], 0.5 / data.X.shape[1]
+        search = GridSearchCV(
+            KernelRidge(kernel="rbf", gamma=gamma), {"alpha": RELATIVE_RIDGES}, cv=5, scoring="neg_mean_squared_error"
+        )
+        models = {"elmlab": KernelELMRegressor(gamma=gamma, standardize=False), "search": search}
+        seconds = race({who: partial(model.fit, X, y) for who, model in models.items()}, rounds=2)
+        cells = [
+            *(number(spent, ".3g") for spent in seconds.values()),
+            number(seconds["search"] / seconds["elmlab"], ".1f"),
+        ]
+        errors = (number(data.rmse(model.predict(data.X_test)), ".4f") for model in models.values())
+        rows.append([f"{name} {n_rows}", *cells, *errors])
+    caption = (
+        f"Seconds to choose among {len(RELATIVE_RIDGES)} ridges at one gamma, by LOO or by a 5-fold grid search of "
+        "scikit-learn's KernelRidge, and the test RMSE."
+    )
+    header = ["Rows", "elmlab", "Grid search", "Speed-up", "RMSE, elmlab", "RMSE, search"]
+    return ReportTable("kernel_ridge", "The kernel ELM's ridge", caption, header, rows)
+
+
+def family_tables() -> Iterator[ReportTable]:
+    yield init_table()
+    if hpelm:
+        yield op_elm_table()
+    yield kernel_table()
