@@ -20,6 +20,7 @@ from elmlab.analysis.docs import refill
 from elmlab.analysis.tables import ReportTable, number
 
 N_INPUTS = 20
+TURNS, LARGE = 4, 100_000  # A case of more rows runs once.
 
 
 class Case(NamedTuple):
@@ -61,10 +62,10 @@ def in_fresh_process(case: Case) -> tuple[float, float]:
 def main() -> None:
     rows = []
     for title, (case, other) in COMPARISONS.items():
-        before, (seconds, megabytes), after = map(in_fresh_process, (other, case, other))
-        base = (before[0] + after[0]) / 2
+        turns = [(in_fresh_process(case), in_fresh_process(other)) for _ in range(1 if case.rows > LARGE else TURNS)]
+        (seconds, megabytes), (base, _) = (min(measured) for measured in zip(*turns, strict=True))
         rows.append([title, number(seconds, ".1f"), number(seconds / base, ".2f"), number(megabytes, ".0f")])
-    caption = f"Synthetic rows of {N_INPUTS} inputs. The second case runs before and after the first."
+    caption = f"Synthetic rows of {N_INPUTS} inputs. The two cases take turns, and the best time counts."
     header = ["Fit", "Seconds", "Time ratio", "MB beyond the data"]
     print(text := ReportTable("auto_scale", "Scaling", caption, header, rows).markdown())
     if "--write-docs" in sys.argv:

@@ -1,6 +1,7 @@
 """A user's init, OP-ELM and the kernel ELM, against their rivals."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,10 +12,10 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 
 from elmlab import ELMRegressor, KernelELMRegressor, PrunedELMRegressor
-from elmlab.analysis.tables import Cell, ReportTable, number
+from elmlab.analysis.tables import Cell, ReportTable, count, number
 from elmlab.core.kernels import RELATIVE_RIDGES
+from elmlab.study.config import load_config
 
-OP_TABLES = ["auto_price", "boston", "concrete", "abalone", "kin8nm", "delta_elevators", "california"]
 OP_CANDIDATES, OP_SPLITS = 100, 10
 KERNEL_ROWS = {"boston": 337, "concrete": 686, "abalone": 1000, "kin8nm": 2000}
 Rows = list[list[Cell | str]]
@@ -56,24 +57,31 @@ def their_op_elm(data: Problem, seed: int) -> Any:
 
 def op_elm_table() -> ReportTable:
     rows: Rows = []
-    speed_ups, error_ratios, fits = [], [], {"elmlab": our_op_elm, "hpelm": their_op_elm}
-    for name in OP_TABLES:
-        splits = [problem(name, seed) for seed in range(OP_SPLITS)]
-        seconds = race({who: partial(fit, splits[0], 0) for who, fit in fits.items()}, rounds=3)
-        errors = [
-            np.mean([s.rmse(fit(s, seed).predict(s.X_test)) for seed, s in enumerate(splits)]) for fit in fits.values()
-        ]
+    speed_ups, error_ratios, failed, fits = [], [], [], {"elmlab": our_op_elm, "hpelm": their_op_elm}
+    for name in load_config().settings["studies"]["family"]["datasets"]:
+        paired = {}
+        for seed in range(OP_SPLITS):
+            data = problem(name, seed)
+            ours = data.rmse(our_op_elm(data, seed).predict(data.X_test))
+            with suppress(np.linalg.LinAlgError, AttributeError):  # hpelm's ranking fails on a singular matrix.
+                paired[seed] = ours, data.rmse(their_op_elm(data, seed).predict(data.X_test))
+        if not paired:
+            failed.append(name)
+            continue
+        seed, errors = min(paired), np.mean(list(paired.values()), axis=0)
+        seconds = race({who: partial(fit, problem(name, seed), seed) for who, fit in fits.items()}, rounds=3)
         speed_ups.append(seconds["hpelm"] / seconds["elmlab"])
         error_ratios.append(errors[0] / errors[1])
-        times = (number(1e3 * spent, ".3g") for spent in seconds.values())
-        cells = *times, number(speed_ups[-1], ".1f"), *(number(error, ".4f") for error in errors)
-        rows.append([f"{name} {len(splits[0].y)}", *cells, number(error_ratios[-1], ".3f")])
+        times = *(number(1e3 * spent, ".3g") for spent in seconds.values()), number(speed_ups[-1], ".1f")
+        accuracy = *(number(error, ".4f") for error in errors), number(error_ratios[-1], ".3f")
+        rows.append([f"{name} {len(data.y)}", *times, *accuracy, count(len(paired))])
     speed_up, error_ratio = number(geometric_mean(speed_ups), ".1f"), number(geometric_mean(error_ratios), ".3f")
-    rows.append(["Geometric mean", "", "", speed_up, "", "", error_ratio])
+    rows.append(["Geometric mean", "", "", speed_up, "", "", error_ratio, ""])
     caption = (
-        f"{OP_CANDIDATES} mixed candidates. Milliseconds for one fit, and the mean test RMSE of {OP_SPLITS} splits."
+        f"{OP_CANDIDATES} mixed candidates. Milliseconds for one fit, and the mean test RMSE over those of {OP_SPLITS} "
+        "splits that hpelm completed." + (f" It completed none of {', '.join(failed)}." if failed else "")
     )
-    header = ["Rows", "elmlab", "hpelm", "Speed-up", "RMSE, elmlab", "RMSE, hpelm", "RMSE ratio"]
+    header = ["Rows", "elmlab", "hpelm", "Speed-up", "RMSE, elmlab", "RMSE, hpelm", "RMSE ratio", "Splits"]
     return ReportTable("op_elm", "OP-ELM", caption, header, rows)
 
 

@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from elmlab import DeepRVFLRegressor, ELMRegressor, KernelELMRegressor, PrunedELMRegressor
 from elmlab.core.kernels import KernelLayer, fit_exactly
+from elmlab.core.least_angle import least_angle_order
 
 from reference import friedman
 
@@ -77,6 +78,31 @@ def test_a_subset_of_centres_is_nystroems_method_and_says_so():
     assert_allclose(model.predict(Z_NEW), Ridge(0.2, fit_intercept=False).fit(features(Z), y).predict(features(Z_NEW)))
 
 
+def least_angle_by_definition(columns, residual):
+    """Move toward the least-squares fit on the active columns, until another correlates as much."""
+    active = [np.abs(columns.T @ residual).argmax()]
+    while len(active) < columns.shape[1]:
+        direction = columns[:, active] @ np.linalg.lstsq(columns[:, active], residual)[0]
+        now, change = columns.T @ residual, columns.T @ direction
+        level = abs(now[active[0]])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            steps = np.array([(level - now) / (level - change), (level + now) / (level + change)])
+        steps = np.where(steps > 0, steps, np.inf).min(axis=0)
+        steps[active] = np.inf
+        active.append(steps.argmin())
+        residual = residual - steps.min() * direction
+    return active
+
+
+def test_the_whole_order_is_lars_paths_where_no_coefficient_changes_its_sign():
+    rng = np.random.default_rng(0)
+    columns = StandardScaler().fit_transform(rng.normal(size=(2000, 40)))
+    target = columns @ rng.normal(size=40)
+    _, order, path = lars_path(columns, target, method="lar")
+    assert not (path[:, :-1] * path[:, 1:] < 0).any()
+    assert list(least_angle_order(columns.T @ columns / 2000, columns.T @ target / 2000)) == order
+
+
 def candidates(model, rows):
     return model._draw_candidates(X, StandardScaler().fit_transform(y[:, None]), model._input_scaling).outputs(rows)
 
@@ -85,7 +111,12 @@ def candidates(model, rows):
 def test_op_elms_order_is_lars_and_its_cut_is_brute_forces(seed):
     model = PrunedELMRegressor(30, random_state=seed).fit(X, y)
     H = candidates(model, X)
-    assert_array_equal(model.ranking_, lars_path(StandardScaler().fit_transform(H), y - y.mean(), method="lar")[1])
+    standardized = StandardScaler().fit_transform(H)
+    assert_array_equal(model.ranking_, least_angle_by_definition(standardized, y - y.mean()))
+    _, order, path = lars_path(standardized, y - y.mean(), method="lar")
+    has_changed_sign = (path[:, :-1] * path[:, 1:] < 0).any(axis=0)
+    n_comparable = has_changed_sign.argmax() + 1 if has_changed_sign.any() else len(order)
+    assert n_comparable > 5 and list(model.ranking_[:n_comparable]) == order[:n_comparable]
 
     errors = []
     for k in range(len(model.ranking_) + 1):

@@ -1,19 +1,17 @@
 """The optimally pruned ELM (OP-ELM)."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist
 from sklearn.base import MultiOutputMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import lars_path_gram
 
 from elmlab.core import Array
 from elmlab.core.design import Design
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.layers import DirectLinks, Joined, Selected, scaled
+from elmlab.core.least_angle import least_angle_order
 from elmlab.core.least_squares import solve
 from elmlab.core.scaling import Scaling, standard_scaling
 from elmlab.core.sweep import width_sweep
@@ -24,7 +22,6 @@ from elmlab.estimators.costs import FitCost, least_squares_cost
 _WIDTH_PERCENTILES = (20, 80)  # of the distances between rows, as in the paper
 _DISTANCE_ROWS = 200
 _CONSTANT = 1e-12  # A unit whose variance is a smaller share of its mean square cannot be ranked.
-_STEPS_A_UNIT = 10  # scikit-learn also spends a step on each change of a sign.
 
 
 class PrunedELMRegressor(MultiOutputMixin, Regressor):
@@ -63,6 +60,9 @@ class PrunedELMRegressor(MultiOutputMixin, Regressor):
     def _check_arguments(self) -> None:
         checks.check_count("n_hidden", self.n_hidden)
         checks.check_flags(self, "standardize")
+
+    def _warm_up(self) -> None:
+        PrunedELMRegressor(n_hidden=3).fit(np.eye(8), np.arange(8.0))
 
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
         return least_squares_cost(n_rows, n_inputs, self.n_hidden, ridge="loo")
@@ -138,11 +138,7 @@ def _rankings(design: Design) -> list[np.ndarray]:
     spreads, rankings = np.sqrt(variances[varying]), []
     correlations = covariances[np.ix_(varying, varying)] / np.outer(spreads, spreads)
     for with_target in covariances[n_units:, varying] / spreads:
-        order = []
-        if with_target.any():
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # It drops dependent units.
-                steps = _STEPS_A_UNIT * len(varying)
-                order = lars_path_gram(with_target, correlations, n_samples=1, max_iter=steps, return_path=False)[1]
+        order = least_angle_order(correlations, np.ascontiguousarray(with_target)) if varying.size else varying
         # With the intercept, more units would fit every row, and leave none to leave out.
         rankings.append(varying[order][: max(design.n_rows - 2, 0)])
     return rankings
