@@ -7,7 +7,7 @@ import pandas as pd
 from elmlab.analysis.results import StudyResults
 from elmlab.common.files import file_sha256
 
-_COMMON = {"split": "resampled", "status": "ok", "architecture": "", "n_train": 2, "n_test": 1, "n_hidden": 1}
+_COMMON = {"split": "resampled", "status": "ok", "architecture": "", "n_train": 20, "n_test": 10, "n_hidden": 1}
 _COMMON |= {"fit_seconds": 1, "rmse_train": 1.0, "rmse_of_mean": 3.0}
 
 

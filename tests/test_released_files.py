@@ -13,7 +13,7 @@ from pandas.testing import assert_frame_equal
 from elmlab.analysis.analysing import analyse
 from elmlab.common.csv_files import read_csv
 
-from jobs import run_study, without_times
+from jobs import planned, run_study, without_times
 from reference import friedman
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -66,3 +66,15 @@ def test_a_stored_study_stays_in_the_report(comparison):
     run_study(f"{study}\nrepetitions: 2", analyse=True)
     page = Path("results/report.html").read_text()
     assert "Comparison on homes.csv" in page and "15409" in page and page.count("results are outdated") == 2
+
+
+def test_a_configs_own_use_of_a_newer_packaged_name_inherits_nothing(in_tmp_path):
+    line = {"estimator": "sklearn.linear_model.Ridge"}
+    study = {"datasets": ["sinc"], "methods": ["rvfl", "svr"]}
+    described = (
+        planned({"methods": {"rvfl": line, "svr": line}, "studies": {"family": study}}, "family")
+        .plans["family"]
+        .description
+    )
+    assert [(m.title, m.arguments) for m in described.methods.values()] == [("rvfl", {}), ("svr", {})]
+    assert (described.repetitions, described.settings["error_units"]) == (50, "target")

@@ -76,5 +76,6 @@ def test_comparisons_use_the_repetitions_that_all_completed(tmp_path):
         ["3", "1"],
         ["0", "4"],
     ]
+    assert "d has only the 3 of 4 repetitions that all methods completed" in main_table(partly).caption
     assert "5 of 12 runs" in next(failure_tables(partly.results)).caption
     assert [cell.text for cell in main_table(partly).cells[0][1:4]] == ["1.000", "1.000", "\N{EN DASH}"]

@@ -90,4 +90,4 @@ def test_large_tables_get_fewer_repetitions():
     study = "{datasets: [diabetes, sinc], methods: [ridge], repetitions: 3, large_tables: {rows: 600, repetitions: 2}}"
     runs = run_study(f"studies: {{mine: {study}}}", analyse=True)
     assert runs["dataset"].value_counts().to_dict() == {"diabetes": 3, "sinc": 2}
-    assert "3 repetitions, at most 2 on tables of 600 rows or more;" in Path("results/report.html").read_text()
+    assert "3 repetitions (at most 2 on tables of 600 rows or more)" in Path("results/report.html").read_text()

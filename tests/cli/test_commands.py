@@ -172,7 +172,7 @@ def test_no_row_of_a_prediction_file_is_lost(elmlab, content, expected):
 def test_compare_passes_names_on_as_text_and_names_what_fails(elmlab):
     homes().rename(columns={"price": "4E2"}).to_csv("wells.csv", index=False)
     output = elmlab("compare wells.csv --target 4E2 --methods ridge --repetitions 2")
-    assert "ridge has the lowest test RMSE" in output.out and "100%" in output.err and "rule" not in output.err
+    assert "Ridge has a test RMSE" in output.out and "100%" in output.err and "rule" not in output.err
 
     report, data = Path("wells_comparison/results/report.html"), Path("wells.csv").read_text()
     elmlab("compare wells.csv --target mistyped --methods ridge --repetitions 2", 1)

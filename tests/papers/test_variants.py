@@ -37,7 +37,7 @@ def test_fewer_data_sets_and_a_default_spelled_out_make_no_variant(mirror):
             {"method_settings": {"regularized_committee": {"arguments": {"n_members": 2}}}},
             "For regularized_committee, n_members is 2 (the paper's protocol: 20).",
         ),
-        ({"n_hidden": 7}, "7 for 25 on Machine CPU"),
+        ({"n_hidden": 7}, "on Machine CPU the hidden nodes are 7 (the paper's protocol: 25)"),
         ({"split": "kfold", "folds": 3}, "split is kfold (the paper's protocol: resampled)"),
         ({"split": "fixed"}, "split is fixed"),
     ],

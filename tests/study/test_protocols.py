@@ -99,14 +99,43 @@ def test_mape_at_a_zero_target_is_undefined(order):
 
 
 def test_a_metric_that_raises_costs_only_itself_and_an_edit_reruns_it():
-    Path("broken_metric.py").write_text("def f(y, p):\n    return 1 / 0\n")
+    Path("broken_metric.py").write_text("def f(y, p):\n    return 1 / 0\nf.higher_is_better = False\n")
     settings = config(methods=["mean_committee"], metrics=["mae", "broken_metric.f"], repetitions=2)
     assert run_study(settings, analyse=True)["mae_test"].notna().all()
     assert "it raised ZeroDivisionError" in summary().notices[0]
     Path("broken_metric.py").write_text("def f(y, p):\n    return 1\n")
     assert [job.job.kind for path, job in planned(settings, "mine").jobs.items() if not Path(path).exists()] == [
-        "combine"
+        "combine_rows"
     ]
+
+
+@pytest.mark.parametrize(
+    ("body", "higher_is_better"),
+    [
+        ("np.mean(np.sign(y) == np.sign(p))", True),
+        ("np.mean(abs(y - p) < 200)", True),
+        ("np.mean(np.log(p / y) ** 2)", False),
+        ("np.mean(y - p)", None),
+        ("1.0", None),
+    ],
+)
+def test_a_metrics_direction_is_found_or_asked_for(body, higher_is_better):
+    module = f"metric_{seed_of(body)}"
+    Path(f"{module}.py").write_text(f"import numpy as np\ndef f(y, p):\n    return {body}\n")
+    if higher_is_better is None:
+        with pytest.raises(InputError, match=r"f\.higher_is_better = True, or False"):
+            planned(config(metrics=[f"{module}.f"]), "mine")
+    else:
+        [metric] = planned(config(metrics=[f"{module}.f"]), "mine").plans["mine"].description.metrics
+        assert metric.higher_is_better == higher_is_better
+
+
+def test_a_methods_warning_reaches_the_report():
+    settings = config(
+        methods=["kernel_elm"], method_settings={"kernel_elm": {"arguments": {"max_centres": 20}}}, folds=2
+    )
+    run_study(settings, analyse=True)
+    assert "Kernel ELM warned on t, for example: 45 rows are more than max_centres" in summary().notices[0]
 
 
 def test_folds_are_scikit_learns():

@@ -129,6 +129,13 @@ def test_editing_a_nested_or_tuned_estimator_reruns_it():
     assert not before & set(planned(settings, "mine").jobs)
 
 
+def test_an_argument_ends_the_tuning_that_it_inherits():
+    settings = config({"estimator": "parent", "arguments": {"ridge": 9}})
+    settings["methods"]["parent"] = {"estimator": "elm", "tune": {"ridge": [1, 2], "n_hidden": [3, 4]}}
+    [method] = planned(settings, "mine").plans["mine"].study.methods
+    assert method.blueprint.arguments["ridge"] == 9 and list(method.tuning.grid) == ["n_hidden"]
+
+
 def test_vary_is_called_picking_on_test_data():
     run_study(config({"estimator": "elm", "vary": {"n_hidden": [3, 9]}}, repetitions=2), analyse=True)
     assert "Picking the best of them is picking on test data" in Path("results/report.html").read_text()

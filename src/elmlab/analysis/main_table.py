@@ -55,10 +55,15 @@ def _caption(comparison: Comparison) -> str:
         f"Mean and standard deviation over the {runs}{results.in_units(', in', metric)}. "
         f"The {metric.best} mean is in bold."
     ]
+    for dataset, own in comparison.runs.items():
+        if 0 < (n_paired := len(comparison.scores[dataset])) < (n_runs := own["run"].nunique()):
+            parts.append(
+                f"{results.title(dataset)} has only the {n_paired} of {n_runs} {runs} that all methods completed."
+            )
     if len(comparison.entries) == 1:
-        return parts[0]
-    if reference is None:
-        return f"{parts[0]} The reference does not run on these splits, so nothing is marked."
+        return " ".join(parts)
+    if reference is None or comparison.all_means[reference].isna().all():
+        return " ".join([*parts, "The reference has no result here, so nothing is marked."])
     reasons = {dataset: comparison.why_untested(dataset) for dataset in comparison.runs}
     if not all(reasons.values()):
         parts.append(

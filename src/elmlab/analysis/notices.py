@@ -79,11 +79,31 @@ def _narrow_intervals(results: StudyResults) -> Iterator[str]:
             )
 
 
+def _methods_warnings(results: StudyResults) -> Iterator[str]:
+    if (warned := results.detail("warnings")) is None:
+        return
+    for method, rows in warned[warned["method"].isin(results.methods)].groupby("method", sort=False):
+        where = _listed(results.title(dataset) for dataset in results.datasets if dataset in set(rows["dataset"]))
+        yield f"{results.name(str(method))} warned on {where}, for example: {rows['note'].iloc[0]}"
+
+
+def _one_test_row(results: StudyResults) -> Iterator[str]:
+    if (results.ok["n_test"] == 1).any():
+        yield "Some runs test on one row, where the RMSE is the absolute error; its mean over such runs is the MAE."
+
+
 def _several_targets(results: StudyResults) -> Iterator[str]:
     if any(facts.target_position for facts in results.datasets.values()):
         yield "Each target counts as a data set. Those of one file share their inputs, so they are not independent."
 
 
 def notices(results: StudyResults) -> list[str]:
-    kinds = (_undefined_metrics, _narrow_intervals, _picking_on_test_data, _several_targets)
+    kinds = (
+        _undefined_metrics,
+        _narrow_intervals,
+        _picking_on_test_data,
+        _several_targets,
+        _one_test_row,
+        _methods_warnings,
+    )
     return [notice for kind in kinds for notice in kind(results)]

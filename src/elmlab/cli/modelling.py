@@ -17,6 +17,7 @@ from elmlab.data.standardize import read_dataset
 from elmlab.models.table_model import TableModel
 from elmlab.study.config import load_config
 from elmlab.study.config_files import local_config_files
+from elmlab.study.importing import add_method_paths
 
 
 def _check_destination(model: Path) -> None:
@@ -31,6 +32,7 @@ def _check_destination(model: Path) -> None:
 
 def fit(source: Source, method_name: str, model_path: Path, seed: int) -> None:
     config = load_config(local_config_files())
+    add_method_paths(config.method_paths)
     if method_name not in config.methods.names:
         raise InputError(f"Unknown method {method_name!r}; {nearest(method_name, config.methods.names)}")
     method, *others = config.methods.resolve(method_name)

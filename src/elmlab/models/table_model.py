@@ -13,6 +13,7 @@ import elmlab
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.common.errors import InputError
 from elmlab.common.mappings import from_keys
+from elmlab.core.scaling import standard_scaling
 from elmlab.data.cells import is_mark
 from elmlab.data.columns import Conventions
 from elmlab.data.encoding import BLANK, ColumnEncoding, as_frame, encode, learn_encoding
@@ -117,7 +118,10 @@ class TableModel:
         Y = np.column_stack([dataset.table[target].values for target in dataset.targets])
         rows = Part.of(dataset, X, Y if dataset.other_targets else Y[:, 0])
         if method.tuning:
-            choice = method.tuning.choose(blueprint, rows, Units(), Regression(), RMSE, seed, width)
+            alike = (
+                replace(rows, y=standard_scaling(Y).apply(Y)) if dataset.other_targets else rows
+            )  # whatever their units
+            choice = method.tuning.choose(blueprint, alike, Units(), Regression(), RMSE, seed, width)
             blueprint = blueprint.with_arguments(choice.arguments)
         estimator = blueprint.for_rows(X, rows.y, seed, width)
         with _showing_progress(estimator, verbose):

@@ -107,10 +107,12 @@ def _of_methods(ours: PaperResults, papers: PaperResults) -> Iterator[str]:
 def _of_widths(ours: PaperResults, papers: PaperResults) -> Iterator[str]:
     keys = ["dataset", "split", "method"]
     own = ours.runs.groupby(keys)["architecture"].unique()
-    changes: dict[str, None] = {}
+    changes: dict[str, dict[str, None]] = defaultdict(dict)
     for (dataset, split, method), width in papers.runs.groupby(keys, sort=False)["architecture"].first().items():
         widths = list(own.get((dataset, ours.split_for(split), method), [width]))
         if width not in widths:
-            changes[f"{' and '.join(w or 'the default' for w in widths)} for {width} on {ours.title(dataset)}"] = None
-    if changes:
-        yield f"The hidden nodes differ from the paper's: {', '.join(changes)}."
+            stated = " and ".join(own_width or "the default" for own_width in widths)
+            changes[f"on {ours.title(dataset)} the hidden nodes are {stated} (the paper's protocol: {width})"][
+                method
+            ] = None
+    yield from (f"For {', '.join(methods)}, {change}." for change, methods in changes.items())

@@ -62,6 +62,8 @@ def entry_of(results: PaperResults, dataset: str, split: str, method: str) -> st
     """Of several widths, the paper's."""
     runs = results.ok[(results.ok["dataset"] == dataset) & (results.ok["split"] == split)]
     entries = list(runs.loc[runs["method"] == method, "entry"].unique())
+    if any(facts.varied_from == method for facts in results.description.methods.values()):
+        raise Undecidable(f"The study varies the arguments of {method}; a verdict needs one setting.")
     if not entries:
         raise Undecidable(f"{results.title(dataset)} has no {split} results of {method}.")
     if len(entries) > 1 and not (entries := [e for e in entries if results.published_entry(dataset, split, e)]):

@@ -82,6 +82,8 @@ class Build:
             if study not in self.plans:
                 raise UnknownTarget(f"Unknown study {study!r} in {target}; {nearest(study, self._config.studies)}")
             if name not in (known := table_filters(self.plans[study])):
+                if (short := name.removesuffix(f"_{self.plans[study].description.metrics[0].name}")) in known:
+                    raise UnknownTarget(f"The first metric's table is called {short}, not {name}.")
                 raise UnknownTarget(f"The study {study} has no table {name!r}; {nearest(name, known)}")
             if study in targets or wants_defaults:
                 raise UnknownTarget(f"{target} cannot be a target beside the whole study, which builds it too.")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -20,6 +21,13 @@ Settings = dict[str, Any]  # keys and values as a config spells them
 
 _EXPONENT = r"[-+]?\d+\.?\d*[eE][-+]?\d+"  # YAML 1.1 takes 1e-3 for text.
 _SCALAR = rf"(?i:true|false|null)|[-+]?\d*\.?\d+|{_EXPONENT}"  # --config gives every nested value as text.
+_WHOLE_DEFINITION = {"methods": {"estimator"}, "studies": {"datasets", "methods"}}
+_OF_THE_ESTIMATOR = ("title",)
+# Configs that are older than these packaged names may use them for something else, which must inherit nothing.
+_REPLACED_WHOLE = {
+    "methods": ("rvfl", "deep_rvfl", "kernel_elm", "op_elm", "catboost_native", "lightgbm"),
+    "studies": ("family", "wide"),
+}
 _TYPE_NAMES = {
     "integer": "a whole number",
     "number": "a number",
@@ -43,13 +51,30 @@ def read_settings(files: Iterable[Path] = (), overrides: Mapping[str, Any] | Non
     files = list(files)
     check_size(overrides)
     layers = [_read_layer(path) for path in [PROJECT / "config.yaml", *files]]
-    settings: Settings = reduce(merged, [*layers, _with_typed_arguments(overrides or {}, _SCALAR)])
+    settings: Settings = reduce(_overlaid, [*layers, _with_typed_arguments(overrides or {}, _SCALAR)])
     _conform_to_schema(settings)
     for name, source in settings["datasets"].items():
         if ("path" in source) == ("url" in source):
             raise config_error(["datasets", name], "give either a path or a url.")
     folders = [*settings.get("method_paths", []), *(os.path.relpath(path.parent) for path in reversed(files)), "."]
     return settings | {"method_paths": list(dict.fromkeys(folders))}
+
+
+def _overlaid(base: Settings, layer: Settings) -> Settings:
+    base = {key: copy(value) for key, value in base.items()}
+    for key, needed in _WHOLE_DEFINITION.items():
+        for name, own in (
+            layer[key].items() if isinstance(layer.get(key), dict) and isinstance(base.get(key), dict) else ()
+        ):
+            if not (
+                isinstance(own, dict) and isinstance(earlier := base[key].get(name), dict) and own.keys() >= needed
+            ):
+                continue
+            if name in _REPLACED_WHOLE[key]:
+                del base[key][name]
+            elif own.get("estimator") != earlier.get("estimator"):
+                base[key][name] = {k: value for k, value in earlier.items() if k not in _OF_THE_ESTIMATOR}
+    return merged(base, layer)
 
 
 def _read_layer(path: Path) -> Settings:

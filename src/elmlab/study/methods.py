@@ -72,6 +72,14 @@ class Method:
         return self.inputs == "table" if self.inputs else traits.asks_for_table(self.blueprint.example(width))
 
 
+def _overlaid(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]:
+    """An argument that the update sets is no longer tuned."""
+    tuned = {
+        name: values for name, values in (base.get("tune") or {}).items() if name not in update.get("arguments", {})
+    }
+    return merged({**base, "tune": tuned}, update)
+
+
 def _import_hint(path: str) -> str:
     module, name = split_path(path)
     if module in sys.modules:
@@ -111,8 +119,8 @@ class MethodDefinitions:
         arguments |= {argument: values[0] for argument, values in tuned.items()}
         tuning = Tuning(tuned, definition.get("tune_folds", Tuning.folds)) if tuned else None
         title, methods = definition.get("title") or name, []
-        for chosen in combinations(varied):
-            suffix = f"[{', '.join(f'{k}={spelled(v)}' for k, v in chosen.items())}]" if chosen else ""
+        for chosen, as_written in zip(combinations(varied), combinations(definition.get("vary") or {}), strict=True):
+            suffix = f"[{', '.join(f'{k}={spelled(v)}' for k, v in as_written.items())}]" if chosen else ""
             blueprint = Blueprint(estimator, arguments | chosen)
             shared_members, inputs = definition.get("shared_members"), definition.get("inputs")
             own_title = title + suffix if title == name else f"{title} {suffix}".strip()
@@ -143,9 +151,9 @@ class MethodDefinitions:
 
     def _with_inherited_keys(self, name: str, in_study: bool = True) -> dict[str, Any]:
         """All of a parent's keys but its title."""
-        definition, seen = merged(self.shared.get(name, {}), self.own.get(name, {}) if in_study else {}), {name}
+        definition, seen = _overlaid(self.shared.get(name, {}), self.own.get(name, {}) if in_study else {}), {name}
         title = definition.get("title")
         while (parent := definition.get("estimator")) in self.shared and parent not in seen:
             seen.add(parent)
-            definition = merged(self.shared[parent], {k: v for k, v in definition.items() if k != "estimator"})
+            definition = _overlaid(self.shared[parent], {k: v for k, v in definition.items() if k != "estimator"})
         return definition | {"title": title}

@@ -109,20 +109,31 @@ def _users_metric(path: str) -> Metric:
     except TypeError as error:
         raise InputError(f"{path!r} must be a function of (y_true, y_pred), but: {error}.") from error
     exact, poor = _trial_scores(function)
-    higher_is_better = bool(getattr(function, "higher_is_better", exact > poor))
-    name = split_path(path)[1]
-    return Metric(name, name, path, higher_is_better, perfect=exact if np.isfinite(exact) else None)
+    is_best, is_worst = bool((exact >= poor).all()), bool((exact <= poor).all())
+    if is_best == is_worst and not hasattr(function, "higher_is_better"):
+        raise InputError(
+            f"trial predictions do not show whether a higher {path} is better. Say so after the function: "
+            f"{split_path(path)[1]}.higher_is_better = True, or False."
+        )
+    name, higher_is_better = split_path(path)[1], bool(getattr(function, "higher_is_better", is_best))
+    is_bound = (is_best if higher_is_better else is_worst) and len(set(exact)) == 1
+    return Metric(name, name, path, higher_is_better, perfect=float(exact[0]) if is_bound else None)
 
 
-def _trial_scores(function: Callable[[np.ndarray, np.ndarray], float]) -> tuple[float, float]:
-    """Of exact predictions and of poor ones. They show in which direction the metric improves."""
-    y = np.geomspace(1, 100, 20)  # Positive, for a metric that takes logarithms.
+def _trial_scores(function: Callable[[np.ndarray, np.ndarray], float]) -> tuple[np.ndarray, np.ndarray]:
+    """Of exact predictions and of poor ones, in pairs. They show in which direction the metric improves.
 
-    def score(predictions: np.ndarray) -> float:
+    The targets are positive, of both signs, and large. A trial that fails, as a logarithm may, is left out.
+    """
+
+    def score(y: np.ndarray, predictions: np.ndarray) -> float:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return float(function(y.copy(), predictions.copy()))
-        except Exception:  # It may still work on the study's rows.
+        except Exception:
             return np.nan
 
-    return score(y), score(2 * y[::-1])
+    targets = np.geomspace(1, 100, 20), np.linspace(-1, 1, 20), np.geomspace(10, 1e7, 20)
+    pairs = np.array([(score(y, y), score(y, poor)) for y in targets for poor in (y[::-1], y / 3, 3 * y)])
+    exact, poor = pairs[np.isfinite(pairs).all(axis=1)].T
+    return exact, poor

@@ -91,9 +91,10 @@ class Study:
     def _widths(self, method: Method, split: str, dataset: str) -> list[Width]:
         if not traits.takes_width(method.blueprint):
             return [None]
-        stated = self.n_hidden
+        like = RESAMPLED.name if split == KFOLD.name else split  # Folds get those widths, unless they have their own.
+        stated, keys = self.n_hidden, (method.name, split, like, dataset, "default")
         while isinstance(stated, Mapping):
-            stated = next((stated[k] for k in (method.name, split, dataset, "default") if k in stated), AUTOMATIC)
+            stated = next((stated[key] for key in keys if key in stated), AUTOMATIC)
         can_choose = traits.has_automatic_width(method.blueprint)
         listed = stated if isinstance(stated, list) else [stated]
         return [None if width == AUTOMATIC and not can_choose else width for width in listed]

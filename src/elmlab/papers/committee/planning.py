@@ -47,7 +47,9 @@ def _add_l1_ratio_sweep(plan: StudyPlan, method: str, values: list[float]) -> No
     for planned in (planned for planned in combining if planned.job.method == method):
         job = planned.job
         if not (combiner := _elastic_net_of(job)):
-            raise config_error(key, f"{method!r} has no elastic net; did you mean 'regularized_committee'?")
+            raise config_error(
+                key, f"{method!r} has no elastic net; name a method that has, or set l1_ratio_sweep to null."
+            )
         sweep = L1RatioSweepJob(
             dataset=job.dataset,
             protocol=replace(job.protocol, metrics=()),

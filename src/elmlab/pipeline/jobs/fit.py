@@ -1,7 +1,9 @@
 """Fit any method as a whole, and score it."""
 
+import sys
 import time
 import traceback
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,6 +26,7 @@ from elmlab.study.tuning import Tuning, combinations, fitted, import_paths
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
 _PREPARATIONS = 2  # loading the method, and trying it on a few rows
+_WARNING_LENGTH = 200
 _LOADING_SECONDS = 120  # Imports and compilation can take far longer than a fit.
 
 
@@ -113,8 +116,12 @@ class FitJob(Job):
             for name, value in choice.arguments.items():
                 scored = {"metric": choice.metric.name, "score": choice.score}
                 output.add_table("tuned", run=row.run, argument=name, value=spelled(value), **scored)
-        model = fitted(blueprint, train, seed, self.n_hidden)
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            model = fitted(blueprint, train, seed, self.n_hidden)
         row.fit_seconds = time.process_time() - started
+        for message in dict.fromkeys(" ".join(str(warning.message).split()) for warning in caught):
+            print(f"Warning: {message}", file=sys.stderr)
+            output.add_table("warnings", run=row.run, note=message[:_WARNING_LENGTH])
         self._evaluate(model, sample, row, output)
 
     def _evaluate(self, model: Any, sample: Sample, row: Row, output: JobOutput) -> None:
