@@ -60,7 +60,7 @@ def test_text_that_looks_like_a_number_stays_text_where_the_schema_takes_text(tm
     (tmp_path / "c.yaml").write_text("datasets: {wells: {path: w.csv, target: 4E2, drop: [1e3]}}")
     mine = {"datasets": ["wells"], "methods": ["ridge"], "title": "2024"}
     study = load_config([tmp_path / "c.yaml"], {"studies": {"mine": mine}}).studies["mine"]
-    assert (study.sources["wells"].target, study.datasets["wells"].drop) == ("4E2", ["1e3"])
+    assert (study.sources["wells"].target, study.sources["wells"].drop) == ("4E2", ["1e3"])
     assert study.settings["title"] == "2024"
 
 
