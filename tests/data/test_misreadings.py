@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from elmlab.common.errors import InputError
 from elmlab.data import delimited, drafts
 from elmlab.data.sources import Source
-from elmlab.data.standardize import read_dataset
+from elmlab.data.standardize import read_dataset, standardize
 
 FAULTS = Path(__file__).parents[1] / "fixtures" / "faults"
 RNG = np.random.default_rng(0)
@@ -317,3 +317,12 @@ def test_pandas_ranges_and_periods_in_parquet(read):
     assert read(FRAME.set_axis(pd.RangeIndex(1990, 2030, name="year")).to_parquet())["year"].values[1] == 1991
     by_month = read(FRAME.set_axis(pd.period_range("2020-01", periods=40, freq="M")).to_parquet())
     assert by_month["index"].values[:2].tolist() == days("2020-01-01", "2020-02-01")
+
+
+@pytest.mark.parametrize("delimiter", [", ", "; ", " | ", " , "])
+def test_a_padded_delimiter_without_a_header_is_not_taken_for_spaces(tmp_path, delimiter):
+    rows = [[20 + i, ["State-gov", "Private"][i % 2], 1000 * i + 7, "Never-married", i % 3] for i in range(12)]
+    (path := tmp_path / "t.csv").write_text("".join(delimiter.join(map(str, row)) + "\n" for row in rows))
+    table = standardize(Source.of({"path": str(path), "target": 5})).table
+    assert table["column_2"].categories == ["Private", "State-gov"]
+    assert list(table["column_3"].values) == [row[2] for row in rows]

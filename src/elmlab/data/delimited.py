@@ -60,6 +60,9 @@ def _fitness(records: list[list[str]], delimiter: str) -> float:
     is_one_column_of_phrases = length == 2 and n_regular < len(records) and numeric < _MOSTLY_WORDS  # like "Site 1"
     if length == 1 or (delimiter == " " and (not numeric or is_one_column_of_phrases)):
         return -1
+    inner = [cell for record in records[-50:] for cell in record[:-1]]
+    if delimiter == " " and 2 * sum(cell.endswith((",", ";", "|")) for cell in inner) > len(inner):
+        return -1  # The spaces pad another delimiter.
     # Spaces also stand inside names and values, so they lose against any mark that parts every line alike.
     table = list(dropwhile(lambda record: len(record) != length, records))
     has_header = len(table) > 1 and not any(map(looks_numeric, table[0]))
