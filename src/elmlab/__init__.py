@@ -1,4 +1,4 @@
-"""Extreme learning machines for regression."""
+"""Extreme learning machines for regression and classification."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from elmlab.core.elastic_net import elastic_net_path
     from elmlab.estimators.auto import AutoELMRegressor
+    from elmlab.estimators.auto_classifier import AutoELMClassifier
     from elmlab.estimators.committee import ELMCommitteeRegressor
     from elmlab.estimators.deep import DeepRVFLRegressor
     from elmlab.estimators.elm import ELMRegressor
+    from elmlab.estimators.elm_classifiers import ELMClassifier, ELMCommitteeClassifier, KernelELMClassifier
     from elmlab.estimators.evolutionary import EvolutionaryELMRegressor
     from elmlab.estimators.kernel import KernelELMRegressor
     from elmlab.estimators.levenberg_marquardt import LevenbergMarquardtRegressor
@@ -16,11 +18,15 @@ if TYPE_CHECKING:
     from elmlab.estimators.pruned import PrunedELMRegressor
 
 __all__ = [
+    "AutoELMClassifier",
     "AutoELMRegressor",
     "DeepRVFLRegressor",
+    "ELMClassifier",
+    "ELMCommitteeClassifier",
     "ELMCommitteeRegressor",
     "ELMRegressor",
     "EvolutionaryELMRegressor",
+    "KernelELMClassifier",
     "KernelELMRegressor",
     "LevenbergMarquardtRegressor",
     "ParetoELMRegressor",
@@ -39,6 +45,10 @@ _HOMES = {
     "DeepRVFLRegressor": "estimators.deep",
     "KernelELMRegressor": "estimators.kernel",
     "PrunedELMRegressor": "estimators.pruned",
+    "AutoELMClassifier": "estimators.auto_classifier",
+    "ELMClassifier": "estimators.elm_classifiers",
+    "ELMCommitteeClassifier": "estimators.elm_classifiers",
+    "KernelELMClassifier": "estimators.elm_classifiers",
     "elastic_net_path": "core.elastic_net",
 }
 

@@ -1,11 +1,11 @@
-"""What every method promises."""
+"""What every regressor promises."""
 
 import pickle
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -17,7 +17,7 @@ import elmlab
 from reference import friedman
 
 EXPORTED = [getattr(elmlab, name) for name in elmlab.__all__]
-CLASSES = [item for item in EXPORTED if isinstance(item, type) and issubclass(item, BaseEstimator)]
+CLASSES = [item for item in EXPORTED if isinstance(item, type) and issubclass(item, RegressorMixin)]
 # Smaller settings, and variants. A class that is not listed is tested with its defaults.
 VARIANTS = {
     elmlab.AutoELMRegressor: [{"effort": 0.002}],

@@ -111,6 +111,21 @@ def test_the_automatic_width_beats_the_others_that_it_tried(variant):
     assert ELMRegressor(**variant)._automatic_width(X[:60], y[:60], 3) == min(widths, key=error)
 
 
+def test_dependent_inputs_leave_an_rvfls_automatic_width_to_one_factorisation(monkeypatch):
+    monkeypatch.setattr("elmlab.core.sweep.factor_spectrum", None)
+    rows = np.column_stack([X[:80], X[:80, 0] - X[:80, 1], np.ones(80)])
+    errors = [
+        np.mean(
+            ELMRegressor(k, direct_links=True, ridge=0, compute_loo=True, random_state=0)
+            .fit(rows, y[:80])
+            .loo_residuals_
+            ** 2
+        )
+        for k in range(1, 41)
+    ]
+    assert ELMRegressor(direct_links=True)._automatic_width(rows, y[:80], 0) == np.argmin(errors) + 1
+
+
 def test_the_default_draws_are_uniform_node_by_node():
     nodes = np.random.default_rng(5).uniform(-1, 1, (7, X.shape[1] + 1))
     model = ELMRegressor(7, random_state=5).fit(X, y)

@@ -65,7 +65,9 @@ def first_copies(squares: Floats, y: Array, limit: float) -> Integers:
     return firsts
 
 
-def _near_copy_labels(sample: Sample, groups: Integers, rng: np.random.Generator, workers: Workers) -> Integers:
+def _near_copy_labels(
+    sample: Sample, groups: Integers, y: Array, rng: np.random.Generator, workers: Workers
+) -> Integers:
     numbers, n_rows = sample.inputs.numbers, sample.n_rows
     codes = np.column_stack([sample.inputs.codes, groups]).astype(np.int32)
     layout = np.zeros((n_rows, numbers.shape[1] + codes.shape[1]), np.float32)
@@ -73,7 +75,6 @@ def _near_copy_labels(sample: Sample, groups: Integers, rng: np.random.Generator
         present = ~np.isnan(values)
         if present.any():
             column[present] = standard_scaling(values[present, None]).apply(values[present])
-    y = standard_scaling(sample.y[:, None]).apply(sample.y)
     limit = _INPUT_TOLERANCE**2 * np.count_nonzero(layout[:, : numbers.shape[1]].any(axis=0))
 
     def search(own: np.random.Generator) -> Integers:
@@ -90,11 +91,12 @@ def _near_copy_labels(sample: Sample, groups: Integers, rng: np.random.Generator
     return connected_components(links, directed=False)[1]
 
 
-def merge_copies(sample: Sample, rng: np.random.Generator, workers: Workers) -> Sample:
+def merge_copies(sample: Sample, rng: np.random.Generator, workers: Workers, are_classes: bool = False) -> Sample:
     """With the groups numbered from 0 again. Only rows of one group are merged, if there are groups."""
     has_groups = sample.n_groups < sample.n_rows
     sample, groups = _without_exact_copies(sample, sample.groups if has_groups else np.zeros(sample.n_rows, int))
-    labels = _near_copy_labels(sample, groups, rng, workers)
+    y = sample.y if are_classes else standard_scaling(sample.y[:, None]).apply(sample.y)
+    labels = _near_copy_labels(sample, groups, y, rng, workers)
     if MIN_ROWS <= labels.max() + 1 < sample.n_rows:
         sample = _merge(sample, labels)
     numbered = np.unique(sample.groups, return_inverse=True)[1] if has_groups else np.arange(sample.n_rows)

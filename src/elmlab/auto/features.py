@@ -3,6 +3,7 @@
 A gap is the median, and an indicator. A text column is the target's mean in the row's level, and keeps its code.
 """
 
+from itertools import cycle
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -25,7 +26,7 @@ _FEW_LEVELS, _MANY_ROWS_A_LEVEL, _FOLDS = 12, 100, 10
 class Features(TypedDict):
     fills: Array  # for each number
     marked: Integers  # the numbers whose gaps have an indicator
-    level_means: list[Array]
+    level_means: list[Array]  # for each target, for each text column
     kept: Integers  # the features that vary
     knots: list[Array]  # for each of those, the edges of its bins
 
@@ -56,25 +57,26 @@ def _knots(values: Array) -> Array:
     return distinct if len(distinct) <= BINS + 1 else np.unique(np.quantile(values, np.linspace(0, 1, BINS + 1)))
 
 
-def learn_features(sample: Sample, target: Array, rng: np.random.Generator, workers: Workers) -> tuple[Features, Array]:
-    """With the features of the training rows. The levels get the means of `target`, which is centred."""
+def learn_features(
+    sample: Sample, targets: Array, rng: np.random.Generator, workers: Workers
+) -> tuple[Features, Array]:
+    """With the features of the training rows. The levels get the means of `targets`, centred columns."""
     numbers, codes = sample.inputs
     n_gaps = np.isnan(numbers).sum(axis=0)
     fills = np.array(workers.map(lambda x: np.nan if np.isnan(x).all() else np.nanmedian(x), numbers.T), np.float64)
     fills, marked = np.nan_to_num(fills), np.flatnonzero(n_gaps >= _MIN_GAPS)
     folds, grouped = draw_folds(sample.groups, _FOLDS, rng), sample.n_groups < sample.n_rows
-    values = _assemble(
-        numbers, fills, marked, [_training_means(code, target, sample.weights, folds, grouped) for code in codes.T]
-    )
+    pairs = [(code, target) for target in targets.T for code in codes.T]
+    values = _assemble(numbers, fills, marked, [_training_means(*p, sample.weights, folds, grouped) for p in pairs])
     kept = np.flatnonzero(standard_scaling(values).factor)
     values = values[:, kept]
-    means = [level_means(code, target, sample.weights, _MEAN_PRIOR) for code in codes.T]
+    means = [level_means(*pair, sample.weights, _MEAN_PRIOR) for pair in pairs]
     knots = workers.map(_knots, values.T)
     return Features(fills=fills, marked=marked, level_means=means, kept=kept, knots=knots), values
 
 
 def feature_values(features: Features, inputs: Inputs) -> Array:
-    means = [look_up(means, codes) for means, codes in zip(features["level_means"], inputs.codes.T, strict=True)]
+    means = [look_up(means, codes) for means, codes in zip(features["level_means"], cycle(inputs.codes.T))]
     return _assemble(inputs.numbers, features["fills"], features["marked"], means)[:, features["kept"]]
 
 

@@ -115,7 +115,7 @@ def fit_model(sample: Sample, recipe: Recipe, rng: np.random.Generator, workers:
     target, weights = standard_scaling(sample.y[:, None], sample.weights), sample.weights / sample.weights.mean()
     mean, unit = float(target.offset[0]), float(target.unit[0])
     sample = sample._replace(y=target.apply(sample.y), weights=np.maximum(weights, _LEAST_WEIGHT))
-    features, values = learn_features(sample, _level_target(sample) if unit else sample.y, rng, workers)
+    features, values = learn_features(sample, (_level_target(sample) if unit else sample.y)[:, None], rng, workers)
     rows = place(features, values, sample.inputs.codes, workers)
     fit = _Fit(sample, rows, workers.map(to_bins, [*rows.positions.T, *rows.codes.T]), recipe, rng, workers)
 

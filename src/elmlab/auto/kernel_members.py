@@ -4,11 +4,12 @@ A member's leave-one-out predictions are honest only as far as its metrics do no
 they do. There each member learns them without one fold of the rows, and only that fold's predictions count.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from elmlab.auto import Integers
+from elmlab.auto import Floats, Integers
 from elmlab.auto.experts import Expert, Partition, fit_expert, join_experts, predict_experts
 from elmlab.auto.features import Rows
 from elmlab.auto.learning import learn_metrics
@@ -85,6 +86,31 @@ def _from_scales(scales: list[Scale], standardized: Array) -> Array:
     return np.column_stack([from_scale(scale, values) for scale, values in zip(scales, standardized.T, strict=True)])
 
 
+def _fit_members(
+    plans: list[_Plan], tables: list[Block], targets: Floats, first_lengths: Array, recipe: Recipe, workers: Workers
+) -> Iterator[tuple[KernelMember, Array]]:
+    """Each learns from its scale's table and solves all targets. With its left-out predictions, rows x targets."""
+    rows, _, weights, groups = tables[0]
+
+    def solve(task: tuple[_Learned, Integers]) -> Expert:
+        (metrics, noise, *_), leaf = task
+        return fit_expert(metrics, noise, rows.take(leaf), targets[:, leaf], weights[leaf], groups[leaf])
+
+    learned = workers.map(
+        lambda plan: _learn(plan, tables[plan.scale], first_lengths, recipe), plans, "Learning metrics"
+    )
+    tasks = [(member, leaf) for member in learned for _, leaves in member.trees for leaf in leaves]
+    experts = iter(workers.map(solve, tasks, "Solving experts"))
+    for metrics, _, spreads, trees in learned:
+        joined = [join_experts(tree, leaves, [next(experts) for _ in leaves]) for tree, leaves in trees]
+        left_out = targets - np.mean([residuals for _, residuals in joined], axis=0, dtype=np.float64)
+        partitions = [partition for partition, _ in joined]
+        member = KernelMember(
+            unit="kernel", metrics=metrics, spreads=spreads, partitions=partitions, scales=[], shares=np.zeros(0)
+        )
+        yield member, left_out.T
+
+
 def fit_teams(
     sample: Sample,
     rows: Rows,
@@ -95,36 +121,33 @@ def fit_teams(
     workers: Workers,
 ) -> list[Team]:
     scales, on_scales = zip(*(learn_scale(kind, sample.y, sample.weights) for kind in recipe.scales), strict=True)
-    targets = np.array(on_scales, np.float32)
-    teams = _plan_teams(sample, cross_fitted, recipe, rng)
+    targets, teams = np.array(on_scales, np.float32), _plan_teams(sample, cross_fitted, recipe, rng)
+    tables = [Block(rows, target, sample.weights, sample.groups) for target in targets]
 
-    def learn(plan: _Plan) -> _Learned:
-        return _learn(plan, Block(rows, targets[plan.scale], sample.weights, sample.groups), first_lengths, recipe)
+    def on_its_scales(member: KernelMember, left_out: Array) -> tuple[KernelMember, Array]:
+        own = [unbiased(s, values, sample.y, sample.weights) for s, values in zip(scales, left_out.T, strict=True)]
+        return member | {"scales": own, "shares": np.full(len(own), 1 / len(own))}, _from_scales(own, left_out)
 
-    def solve(task: tuple[_Learned, Integers]) -> Expert:
-        (metrics, noise, *_), leaf = task
-        return fit_expert(metrics, noise, rows.take(leaf), targets[:, leaf], sample.weights[leaf], sample.groups[leaf])
+    fits = _fit_members([plan for team in teams for plan in team], tables, targets, first_lengths, recipe, workers)
+    return [_team(plans, [on_its_scales(*next(fits)) for _ in plans]) for plans in teams]
 
-    learned = workers.map(learn, [plan for team in teams for plan in team], "Learning metrics")
-    tasks = [(member, leaf) for member in learned for _, leaves in member.trees for leaf in leaves]
-    experts = iter(workers.map(solve, tasks, "Solving experts"))
 
-    def finish(member: _Learned) -> tuple[KernelMember, Array]:
-        joined = [join_experts(tree, leaves, [next(experts) for _ in leaves]) for tree, leaves in member.trees]
-        left_out = targets - np.mean([residuals for _, residuals in joined], axis=0, dtype=np.float64)
-        own_scales = [unbiased(s, values, sample.y, sample.weights) for s, values in zip(scales, left_out, strict=True)]
-        finished = KernelMember(
-            unit="kernel",
-            metrics=member.metrics,
-            spreads=member.spreads,
-            partitions=[partition for partition, _ in joined],
-            scales=own_scales,
-            shares=np.full(len(scales), 1 / len(scales)),
-        )
-        return finished, _from_scales(own_scales, left_out.T)
-
-    finished = map(finish, learned)
-    return [_team(plans, [next(finished) for _ in plans]) for plans in teams]
+def fit_class_members(
+    sample: Sample,
+    centred: Array,
+    rows: Rows,
+    first_lengths: Array,
+    cross_fitted: bool,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    workers: Workers,
+) -> tuple[list[KernelMember], Array]:
+    """For centred one-hot targets, which share each metric. With the honest scores of the members' mean."""
+    targets, teams = centred.astype(np.float32), _plan_teams(sample, cross_fitted, recipe, rng)
+    tables = [Block(rows, targets, sample.weights, sample.groups)] * len(recipe.scales)
+    fits = _fit_members([plan for team in teams for plan in team], tables, targets.T, first_lengths, recipe, workers)
+    fitted = [_team(plans, [next(fits) for _ in plans]) for plans in teams]
+    return [member for team in fitted for member in team.members], np.mean([team.honest for team in fitted], axis=0)
 
 
 def _team(plans: list[_Plan], fits: list[tuple[KernelMember, Array]]) -> Team:
@@ -134,8 +157,12 @@ def _team(plans: list[_Plan], fits: list[tuple[KernelMember, Array]]) -> Team:
     return Team([member for member, _ in fits], honest)
 
 
-def predict_kernel_member(member: KernelMember, centres: Rows, rows: Rows) -> Array:
+def predict_targets(member: KernelMember, centres: Rows, rows: Rows) -> Array:
+    """Rows x the targets that it solved."""
     metrics = member["metrics"]
     layout = joint_layout(metrics, member["spreads"], rows)
-    each = [predict_experts(partition, metrics, centres, rows, layout) for partition in member["partitions"]]
-    return (_from_scales(member["scales"], np.mean(each, axis=0)) * member["shares"]).sum(axis=1)
+    return np.mean([predict_experts(part, metrics, centres, rows, layout) for part in member["partitions"]], axis=0)
+
+
+def predict_kernel_member(member: KernelMember, centres: Rows, rows: Rows) -> Array:
+    return (_from_scales(member["scales"], predict_targets(member, centres, rows)) * member["shares"]).sum(axis=1)

@@ -4,6 +4,8 @@ Kernel ridge regression is the mean of a Gaussian process with covariance s C. W
 marginal likelihood of m rows is, up to constants and a factor of 2,
 
     m log(y' C^-1 y) + log det C,    whose gradient in C is    W = C^-1 - a a' m / (y' a),    with a = C^-1 y.
+
+Several outputs share C and s. Their terms y' a and a a' then add up.
 """
 
 from typing import NamedTuple
@@ -21,7 +23,7 @@ from elmlab.core.compiled import kernel
 
 class Block(NamedTuple):
     rows: Rows
-    y: Floats
+    y: Floats  # rows, or rows x outputs
     weights: Array
     groups: Integers
 
@@ -62,10 +64,12 @@ def likelihood_gradient(metrics: list[Metric], noise: Noise, block: Block) -> tu
     W = covariance(metrics, apart, noise, block.weights, block.groups)
     if not invert_factor(W):
         return None
-    coef = solve(W, block.y[None])[0][0]
+    targets = np.ascontiguousarray(block.y.reshape(len(W), -1).T)
+    coefs = solve(W, targets)[0]
     to_inverse(W)
-    if (energy := coef @ block.y) > 0:
-        _subtract_outer(W, coef * np.sqrt(len(coef) / energy))
+    if (energy := coefs.ravel() @ targets.ravel()) > 0:
+        for coef in coefs:
+            _subtract_outer(W, coef * np.sqrt(len(coef) / energy))
     in_shared = 0.0
     if noise.shared:
         in_shared = float(W.trace() + 2 * W[np.tril(block.groups[:, None] == block.groups, -1)].sum())

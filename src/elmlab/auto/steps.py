@@ -17,19 +17,27 @@ from elmlab.core import Array
 from elmlab.core.compiled import kernel
 from elmlab.core.threads import Workers
 
-_FOLDS = 4
 _ROWS_A_BIN, _MIN_BINS, _MAX_BINS = 48, 32, 256
-_CANDIDATES = 1.7  # times the square root of the number of features
 _CHOOSING_ROWS, _CHOOSING_SHARE = 5000, 0.25  # A round's steps are chosen on a run of rows, whose order is random.
-_ROUNDS_A_CHECK, _PATIENCE = 5, 3  # It stops after that many checks without a gain.
+_ROUNDS_A_CHECK = 5
 
-# From targets and predictions to each row's loss, and to the residual that the next round fits.
-Loss = Callable[[Array, Array], tuple[Array, Array]]
+_LEAST_CURVATURE = np.float32(1e-4)
+
+# From targets and predictions to each row's loss, the residual that the next round fits, and its weight if that varies.
+Loss = Callable[[Array, Array], tuple[Array, ...]]
 
 
 def squared_loss(y: Array, predictions: Array) -> tuple[Array, Array]:
     residuals = y - predictions
     return np.square(residuals), residuals
+
+
+def logistic_loss(y: Array, logits: Array) -> tuple[Array, Array, Array]:
+    """For targets of 0 and 1. A round is a step of Newton's method."""
+    small = np.exp(-np.abs(logits))
+    probabilities = np.where(logits > 0, 1, small) / (1 + small)
+    curvatures = np.maximum(probabilities * (1 - probabilities), _LEAST_CURVATURE)
+    return np.log1p(small) + np.maximum(logits, 0) - y * logits, (y - probabilities) / curvatures, curvatures
 
 
 class Growth(NamedTuple):
@@ -38,6 +46,9 @@ class Growth(NamedTuple):
     rate: float
     ridge: float  # in rows
     loss: Loss = squared_loss
+    folds: int = 4
+    candidates: float = 1.7  # for a step, times the square root of the number of features
+    patience: int = 3  # It stops after that many checks without a gain.
 
 
 class StepMember(TypedDict):
@@ -127,26 +138,26 @@ def grow_round(
 class _Fold:
     """The units that grow without one fold of the rows."""
 
-    def __init__(self, held_out: np.ndarray, weights: Array, rng: np.random.Generator) -> None:
+    def __init__(self, held_out: np.ndarray, weights: Array, start: Floats, rng: np.random.Generator) -> None:
         self.held_out, self._rng = np.flatnonzero(held_out), rng
         self._weights = np.where(held_out, 0, weights).astype(np.float32)
-        self.predictions = np.zeros(len(weights), np.float32)
+        self.predictions = start.copy()
         self.rounds: list[tuple[Integers, Integers, Floats]] = []
 
     def grow(self, bins: Integers, n_bins: Integers, pool: Integers, y: Floats, growth: Growth) -> None:
-        n_candidates = round(_CANDIDATES * np.sqrt(len(pool)))
+        n_candidates = round(growth.candidates * np.sqrt(len(pool)))
         n_choosing = min(len(y), max(_CHOOSING_ROWS, int(_CHOOSING_SHARE * len(y))))
         for _ in range(_ROUNDS_A_CHECK):
             candidates = self._rng.permuted(np.tile(pool, (growth.depth, 1)), axis=1)[:, :n_candidates].copy()
             start = int(self._rng.integers(len(y) - n_choosing + 1))
-            residuals = growth.loss(y, self.predictions)[1]
+            _, residuals, *curvatures = growth.loss(y, self.predictions)
             features, steps, coef, cells = grow_round(
                 bins,
                 n_bins,
                 candidates,
                 (start, start + n_choosing),
                 residuals,
-                self._weights,
+                self._weights * curvatures[0] if curvatures else self._weights,
                 np.float32(growth.ridge),
             )
             coef *= np.float32(growth.rate)
@@ -162,12 +173,17 @@ def fit_steps(
     max_rounds: int,
     rng: np.random.Generator,
     workers: Workers,
+    start: Array | None = None,
 ) -> tuple[StepMember, Array]:
-    """With the out-of-fold predictions. Candidates are drawn from `pool`, where a feature may stand several times."""
+    """With the out-of-fold predictions, which add to `start`.
+
+    Candidates are drawn from `pool`, where a feature may stand several times.
+    """
     bins, n_bins = np.array([f.bins for f in features]), np.array([len(f.thresholds) + 1 for f in features])
-    y, fold_of = sample.y.astype(np.float32), draw_folds(sample.groups, _FOLDS, rng)
-    folds = [_Fold(fold_of == fold, sample.weights, rng.spawn(1)[0]) for fold in np.unique(fold_of)]
-    honest = np.zeros(len(y), np.float32)
+    y, fold_of = sample.y.astype(np.float32), draw_folds(sample.groups, growth.folds, rng)
+    first = np.zeros_like(y) if start is None else start.astype(np.float32)
+    folds = [_Fold(fold_of == fold, sample.weights, first, rng.spawn(1)[0]) for fold in np.unique(fold_of)]
+    honest = first.copy()
     best, best_loss, n_best = honest.copy(), sample.weights @ growth.loss(y, honest)[0], 0
     for check in workers.counted(range(1, max_rounds // _ROUNDS_A_CHECK + 1), growth.title):
         workers.map(lambda fold: fold.grow(bins, n_bins, pool, y, growth), folds)
@@ -175,12 +191,12 @@ def fit_steps(
             honest[fold.held_out] = fold.predictions[fold.held_out]
         if (loss := sample.weights @ growth.loss(y, honest)[0]) < best_loss:
             best, best_loss, n_best = honest.copy(), loss, check
-        elif check >= n_best + _PATIENCE:
+        elif check >= n_best + growth.patience:
             break
-    if not _is_clear(growth.loss(y, np.zeros_like(y))[0] - growth.loss(y, best)[0], sample):
-        best, n_best = np.zeros_like(y), 0
+    if not _is_clear(growth.loss(y, first)[0] - growth.loss(y, best)[0], sample):
+        best, n_best = first, 0
     rounds = [found for fold in folds for found in fold.rounds[: n_best * _ROUNDS_A_CHECK]]
-    return _member(rounds, features, growth.depth, len(folds)), best.astype(np.float64)
+    return _member(rounds, features, growth.depth, len(folds)), (best - first).astype(np.float64)
 
 
 def _is_clear(gains: Array, sample: Sample) -> bool:

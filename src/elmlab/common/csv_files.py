@@ -22,13 +22,15 @@ _TEXT_COLUMNS = (
     "blas",
     "argument",
     "value",
+    "true_class",
+    "predicted_class",
 )
-_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]\d+)?")
+_NO_FORMULA = re.compile(r"[-+]|-\d+(\.\d+)?(e[-+]\d+)?")
 
 
 def guard(value: Any) -> Any:
     """A leading apostrophe marks a cell as text."""
-    is_risky = isinstance(value, str) and value.startswith(_NEEDS_GUARD) and not _NEGATIVE_NUMBER.fullmatch(value)
+    is_risky = isinstance(value, str) and value.startswith(_NEEDS_GUARD) and not _NO_FORMULA.fullmatch(value)
     return f"'{value}" if is_risky else value
 
 
@@ -37,7 +39,7 @@ def _map_distinct(column: pd.Series, function: Any) -> pd.Series:
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    guarded = {name: _map_distinct(frame[name], guard) for name in _TEXT_COLUMNS if name in frame}
+    guarded = {name: _map_distinct(frame[name], guard) for name in frame.select_dtypes(["object", "string"])}
     with atomic(path) as temporary:
         frame.assign(**guarded).to_csv(temporary, index=False, lineterminator="\n")
 

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+_FEW_CLASSES = 10
+
 
 class InputError(ValueError):
     """Shown as one line, without a traceback."""
@@ -37,3 +39,8 @@ def nearest(word: object, choices: Iterable[object]) -> str:
     by_folded = {str(choice).casefold(): str(choice) for choice in choices}
     matches = get_close_matches(str(word).casefold(), by_folded, n=1, cutoff=0)
     return f"did you mean {by_folded[matches[0]]!r}?" if matches else "there is nothing to choose from."
+
+
+def too_many_classes(n_classes: int, n_rows: int) -> bool:
+    """Whether a target is more likely an id or a number: most of its classes would have one row."""
+    return n_classes > max(_FEW_CLASSES, n_rows / 2)

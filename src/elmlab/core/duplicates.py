@@ -26,3 +26,16 @@ def merged_weights(X: Array, Y: Array, weights: Array | None = None) -> Array | 
     if len(firsts) == len(X):
         return weights
     return np.bincount(firsts[groups], weights, minlength=len(X)).astype(np.float64)
+
+
+def merged_class_weights(X: Array, classes: np.ndarray, weights: Array | None) -> Array | None:
+    """As `merged_weights`, but rows with the same inputs stay apart if their classes differ.
+
+    Such rows show the noise. Leaving out all of one class's would leave only the other classes to predict it.
+    """
+    _, firsts, cells = np.unique(row_hashes(X, X[:, :0]), return_index=True, return_inverse=True)
+    if len(firsts) == len(X):
+        return weights
+    is_mixed = np.bincount(cells, classes != classes[firsts][cells]) > 0
+    merged_into = np.where(is_mixed[cells], np.arange(len(X)), firsts[cells])
+    return np.bincount(merged_into, weights, minlength=len(X)).astype(np.float64)

@@ -113,10 +113,13 @@ class _Whitened(Layer):
         return product(self.root, self.layer.outputs(X).T, out)
 
 
-def fit_on_centres(layer: KernelLayer, K: Array, X: Array, Y: Array, weights: Array | None, ridge: Ridge) -> KernelFit:
+def fit_on_centres(
+    layer: KernelLayer, K: Array, X: Array, Y: Array, weights: Array | None, ridge: Ridge, with_loo: bool
+) -> KernelFit:
     """All rows train, in blocks, but only some are centres. K is the centres' own kernel matrix."""
     values, U = _eigen(K)
     kept = values >= EPS * len(K) * values[-1]
     root = np.ascontiguousarray((U[:, kept] / np.sqrt(np.maximum(values[kept], EPS))).T)
-    solution = solve(Design(_Whitened(layer, root), X, Y, weights), ridge)
-    return KernelFit(product(root.T, solution.coef), solution.ridge, np.empty((0, Y.shape[1])))
+    solution = solve(Design(_Whitened(layer, root), X, Y, weights), ridge, with_loo, merges_copies=False)
+    residuals = np.empty((0, Y.shape[1])) if solution.loo_residuals is None else solution.loo_residuals
+    return KernelFit(product(root.T, solution.coef), solution.ridge, residuals)

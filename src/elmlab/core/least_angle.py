@@ -23,7 +23,7 @@ def least_angle_order(gram: Array, with_target: Array) -> np.ndarray:
     n = len(with_target)
     correlations, slopes, unexplained = with_target.copy(), np.zeros(n), np.ones(n)
     B, order, is_open = np.empty((n, n)), np.empty(n, np.int64), np.ones(n, np.bool_)
-    n_active, entering = 0, np.argmax(np.abs(correlations))
+    n_active, entering = 0, int(np.argmax(np.abs(correlations)))
     level = abs(correlations[entering])  # of the active columns
     floor = _EXPLAINED * level
     while entering >= 0 and level > floor:

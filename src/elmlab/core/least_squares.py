@@ -37,9 +37,9 @@ class Solution:
     loo_residuals: Array | None = None
 
 
-def solve(design: Design, ridge: Ridge = 0.0, with_loo: bool = False) -> Solution:
+def solve(design: Design, ridge: Ridge = 0.0, with_loo: bool = False, merges_copies: bool = True) -> Solution:
     if ridge == "loo":
-        return _solve_by_loo(design, with_loo)
+        return _solve_by_loo(design, with_loo) if merges_copies else _solve_distinct_by_loo(design, with_loo)
     ridges = np.full(design.Y.shape[1], float(ridge))
     is_tall = design.n_counted_rows > design.n_unknowns
     if is_tall and not with_loo and (solution := _solve_normal_equations(design, ridges)):

@@ -56,14 +56,15 @@ def _add_errors(Q: Array, c: Array, residuals: Array, errors: Array) -> None:
 
 
 def _factorise(design: Design) -> tuple[Array, Array, bool]:
-    """R with y's column, the inverse of its sound leading block, and whether they come from H'H."""
+    """R with the targets' columns, the inverse of its sound leading block, and whether they come from H'H."""
     n = design.n_unknowns
     if design.n_rows > n:
         gram = design.gram()
         lower, _, rcond = cholesky_solve(gram[:n, :n], gram[:n, n:])
         if rcond >= RCOND_DIRECT:
             gram[:n, :n] = lower.T
-            gram[:n, n] = blas.dtrsv(lower, gram[:n, n], lower=True)
+            for column in range(n, design.n_columns):
+                gram[:n, column] = blas.dtrsv(lower, gram[:n, column], lower=True)
             return gram[:n], lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T, True
     R = design.factor()
     pivots = np.abs(R.diagonal()[:n])
@@ -97,28 +98,34 @@ def width_sweep(
     intercept: bool = False,
     workspace: Workspace | None = None,
 ) -> WidthSweep:
-    """Errors of the minimum-norm least-squares fits on the first 1, 2, ... nodes of `layer`."""
-    design = Design(layer, X, y[:, None], None, intercept, workspace or Workspace(), _TILE_ROWS)
+    """Errors of the minimum-norm least-squares fits on the first 1, 2, ... nodes of `layer`.
+
+    The squared errors of several outputs add up. `validation` is for one output.
+    """
+    Y = y.reshape(len(y), -1)
+    design = Design(layer, X, Y, None, intercept, workspace or Workspace(), _TILE_ROWS)
     R, inverse, is_from_gram = _factorise(design)
     size, n = len(inverse), design.n_unknowns
     loo, held_out = np.zeros(n), np.zeros(n)
     if size:
-        c = np.ascontiguousarray(R[:size, n])
+        steps = np.ascontiguousarray(R[:size, n:].T)
         min_slack = np.maximum(MIN_SLACK, _leverage_errors(_conditions(R, inverse), is_from_gram))
         for _, tile in design.scratch_tiles():
-            _add_loo_errors(_orthonormalise(tile, inverse), c, tile[n], min_slack, loo)
+            Q = _orthonormalise(tile, inverse)
+            for c, targets in zip(steps, tile[n:], strict=True):
+                _add_loo_errors(Q, c, targets, min_slack, loo)
         if validation is not None:
             new_rows = Design(layer, validation[0], validation[1][:, None], None, intercept, None, _TILE_ROWS)
             for _, tile in new_rows.scratch_tiles():
-                _add_errors(_orthonormalise(tile, inverse), c, tile[n], held_out)
+                _add_errors(_orthonormalise(tile, inverse), steps[0], tile[n], held_out)
 
     for last in range(max(size, intercept), n):
         width = last + 1 - intercept
         narrow = layer.first(width) if isinstance(layer, HiddenLayer) else Selected(layer, np.arange(width))
-        factor = triangular(R[:, [*range(last + 1), n]])
+        factor = triangular(R[:, [*range(last + 1), *range(n, design.n_columns)]])
         spectrum = factor_spectrum(factor, narrow.n_hidden, intercept, len(X))
         loo[last] = np.square(
-            loo_residuals(Design(narrow, X, y[:, None], None, intercept), spectrum, np.zeros(1))
+            loo_residuals(Design(narrow, X, Y, None, intercept), spectrum, np.zeros(Y.shape[1]))
         ).sum()
         if validation is not None:
             coef, offset = spectrum.solve(np.zeros(1))

@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from elmlab.auto import Integers, released
-from elmlab.auto.columns import Inputs, learn_columns, read_inputs
+from elmlab.auto import released
+from elmlab.auto.columns import Inputs
 from elmlab.auto.fitting import fit_model, fit_ordered_model
 from elmlab.auto.model import bounds, predict
 from elmlab.auto.recipe import Recipe
-from elmlab.auto.sample import MIN_ROWS, Sample
 from elmlab.auto.warm_up import load_compiled_code
 from elmlab.core import Array
 from elmlab.core.threads import working
@@ -21,7 +20,6 @@ from elmlab.estimators import checks, tables
 from elmlab.estimators.base import Regressor, all_or_nothing
 from elmlab.estimators.costs import FitCost
 
-_BATCH_VALUES, _MIN_BATCH_ROWS = 1 << 22, 8192  # A batch pays once for each expert that it visits.
 # Measured, as in costs.py, at an effort of 1.
 _FIXED_SECONDS, _SECONDS_AN_INPUT, _SECONDS_A_ROW, _SECONDS_A_VALUE = 1.0, 0.02, 2e-4, 3e-6
 _FIXED_VALUES, _VALUES_A_ROW, _COPIES_OF_INPUTS = 2e7, 80, 7
@@ -59,6 +57,7 @@ class AutoELMRegressor(Regressor):
     """
 
     _recipe = Recipe()
+    _classifier = "elmlab.AutoELMClassifier"
 
     def __init__(
         self,
@@ -128,21 +127,10 @@ class AutoELMRegressor(Regressor):
         table = tables.checked_table(self, X, reset=True)
         n_rows = len(table)
         targets, weights = tables.checked_targets(self, y, n_rows), checks.row_weights(sample_weight, n_rows)
-        weights = np.ones(n_rows) if weights is None else weights
-        counted: Integers | slice = slice(None) if weights.all() else np.flatnonzero(weights)
-        if np.count_nonzero(weights) < MIN_ROWS:
-            raise ValueError(
-                f"AutoELMRegressor needs at least {MIN_ROWS} rows, got n_samples={np.count_nonzero(weights)}."
-            )
-        group_numbers = tables.group_numbers(groups, n_rows)[counted]
-        if not np.ptp(group_numbers):
-            raise ValueError("groups puts every row in one group, so none can be left out. Fit without groups.")
+        self.columns_, sample, counted = tables.counted_sample(self, table, weights, groups)
         ranks = None if order_by is None else tables.order_ranks(order_by, n_rows)[counted]
-
-        table = table[counted] if isinstance(table, np.ndarray) else table.iloc[counted]
-        self.columns_, self.single_output_ = learn_columns(table), targets.ndim == 1
-        inputs = read_inputs(table, self.columns_)
-        samples = [Sample(inputs, y, weights[counted], group_numbers) for y in targets.reshape(n_rows, -1)[counted].T]
+        self.single_output_ = targets.ndim == 1
+        samples = [sample._replace(y=y) for y in targets.reshape(n_rows, -1)[counted].T]
         recipe = self._recipe.with_effort(self.effort, self.standardize)
         rng = checks.make_generator(self.random_state)
         with working(self.n_jobs, bool(self.verbose)) as workers:
@@ -154,9 +142,7 @@ class AutoELMRegressor(Regressor):
 
     def _for_each_output(self, X: Any, compute: Callable[[Any, Inputs], Array]) -> Array:
         self._require_fit()
-        inputs = read_inputs(tables.checked_table(self, X, reset=False), self.columns_)
-        step = max(_MIN_BATCH_ROWS, _BATCH_VALUES // self.n_features_in_ // 4)
-        batches = [inputs.take(slice(start, start + step)) for start in range(0, len(inputs.codes), step)]
+        batches = tables.input_batches(self, X, self.columns_)
         with working(self.n_jobs) as workers:
             results = [np.concatenate(workers.map(partial(compute, model), batches)) for model in self.models_]
         return results[0] if self.single_output_ else np.stack(results, axis=1)

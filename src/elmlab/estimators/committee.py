@@ -1,6 +1,5 @@
 """The committee of ELMs."""
 
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,26 +9,23 @@ from sklearn.utils.validation import has_fit_parameter
 
 from elmlab.core import Array
 from elmlab.core.combiners import LINEAR_COMBINERS, combine
-from elmlab.core.design import Design, Workspace
 from elmlab.core.elastic_net import warn_if_degenerate
-from elmlab.core.hidden import Activation, HiddenLayer, Layer, row_tiles
+from elmlab.core.hidden import Activation, row_tiles
 from elmlab.core.inits import Init
-from elmlab.core.layers import TransformerLayer
-from elmlab.core.least_squares import Ridge, solve
+from elmlab.core.least_squares import Ridge
 from elmlab.core.member_factor import MemberFactor
-from elmlab.core.scaling import standard_scaling
-from elmlab.core.threads import for_each
 from elmlab.core.user_code import checked_result, name_of
 from elmlab.estimators import checks
-from elmlab.estimators.base import Regressor, all_or_nothing, warn_if_interpolating
+from elmlab.estimators.base import all_or_nothing
+from elmlab.estimators.committee_members import Members
 from elmlab.estimators.costs import FitCost, least_squares_cost
-from elmlab.estimators.random_layer import RandomLayerMixin, seeded_clone
+from elmlab.estimators.random_layer import seeded_clone
 
 _MEDIAN = "median"
 _PREDICTED_ROWS = 1 << 16  # at a time, since each call of a user's combiner has its cost
 
 
-class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
+class ELMCommitteeRegressor(MultiOutputMixin, Members):
     """A combination of ELMs, fitted to their training predictions (Escandell-Montero et al., 2012).
 
     Parameters
@@ -68,6 +64,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
     member_intercept_ : ndarray of shape (members, outputs)
     """
 
+    _classifier = "elmlab.ELMCommitteeClassifier"
     _estimator_arguments = ("layer", "combiner")
 
     def __init__(
@@ -133,77 +130,34 @@ class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
         self._check_arguments()
         X, y = checks.training_data(self, X, y)
         weights = checks.row_weights(sample_weight, len(y))
-        if not (weights is None or isinstance(self.combiner, str) or has_fit_parameter(self.combiner, "sample_weight")):
-            raise ValueError(f"The combiner {name_of(self.combiner)} takes no sample_weight.")
+        if weights is not None:
+            self._require_weighing()
         self._fit_combiner(*self._fit_members(X, y.reshape(len(y), -1), weights), y, weights)
         return self
 
-    def _draw_members(self, X: Array, Y: Array, weights: Array | None) -> tuple[list[Layer], Array]:
-        """Their layers, and the target's offset."""
-        scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
-        rng = checks.make_generator(self.random_state)
-        layers: list[Any] = [
-            self._new_layer(rng, X, Y, weights, scaling, member > 0) for member in range(self.n_members)
-        ]
-        for name in ("layers_", "hidden_weights_", "hidden_bias_", "weights_", "intercept_", "combiner_"):
-            self.__dict__.pop(name, None)
-        self.n_features_in_, self.n_hidden_, self.direct_links_ = (
-            X.shape[1],
-            layers[0].n_hidden,
-            bool(self.direct_links),
-        )
-        self.combiner_seed_ = int(rng.integers(2**32))
-        if self.layer is None:
-            self.activation_ = self.activation
-            self.hidden_weights_ = np.array([layer.weights for layer in layers])
-            self.hidden_bias_ = np.array([layer.bias for layer in layers])
-        else:
-            self.layers_ = [layer.transformer for layer in layers]
-        return [self._with_links(layer, scaling) for layer in layers], target.offset
-
-    def _fit_members(self, X: Array, Y: Array, weights: Array | None = None) -> tuple[list[MemberFactor], Array]:
-        """The costly stage, which studies run once for all combiners.
-
-        Returns a factor an output, and the training predictions (outputs x members x rows).
-        """
-        layers, offset = self._draw_members(X, Y, weights)
-        centred = Y - offset
-        coefs: list[Array] = [np.empty(0)] * self.n_members
-        self.member_intercept_: Array = np.empty((self.n_members, Y.shape[1]))
-        fitted = np.empty((Y.shape[1], self.n_members, len(X)))
-
-        def fit_member(member: int, workspace: Workspace) -> None:
-            design = Design(layers[member], X, centred, weights, bool(self.fit_intercept), workspace)
-            solution = solve(design, self.ridge)
-            coefs[member], self.member_intercept_[member] = solution.coef, solution.intercept + offset
-            fitted[:, member] = design.fitted(solution.coef, self.member_intercept_[member]).T
-
-        n_rows = len(X) if weights is None else int(np.count_nonzero(weights))
-        warn_if_interpolating(layers[0].n_hidden, n_rows, self.ridge)
-        for_each(fit_member, self.n_members, self.n_jobs)
-        self.member_coef_: Any = np.array(coefs) if len(set(map(len, coefs))) == 1 else coefs
-        return [MemberFactor.of(members.T, y, weights) for members, y in zip(fitted, Y.T, strict=True)], fitted
-
     @property
-    def _output_weights(self) -> Array:
-        """The members' intercepts, and then each one's weights; a column an output."""
-        return np.vstack([self.member_intercept_, *self.member_coef_])
+    def _can_weigh(self) -> bool:
+        return isinstance(self.combiner, str) or has_fit_parameter(self.combiner, "sample_weight")
 
-    def _restore_members(self, X: Array, y: Array, output_weights: Array, factor: MemberFactor) -> Array | None:
-        """Draw the layers of an earlier fit again, and return their training predictions.
+    def _require_weighing(self) -> None:
+        if not self._can_weigh:
+            raise ValueError(f"The combiner {name_of(self.combiner)} takes no sample_weight.")
 
-        None if the factor shows that they are other layers, as when a user's code has randomness of its own.
+    def _fit_with_loo(self, X: Array, Y: Array, weights: Array | None) -> Array:
+        """For checked rows. Returns the residuals of the combined leave-one-out predictions of the members.
+
+        A combiner that takes no weights gets the rows as they are, which is right where weights stand for copies.
         """
-        layers, _ = self._draw_members(X, y[:, None], None)
-        ends = np.cumsum([self.n_members, *(layer.n_hidden for layer in layers)])
-        if ends[-1] != len(output_weights):
-            return None
-        self.member_intercept_, *self.member_coef_ = np.split(output_weights, ends[:-1])
-        fitted = self._predict_members(X)
-        errors = np.sqrt(np.mean(np.square(fitted[0] - y), axis=1))
-        return fitted if np.allclose(errors, [factor.rmse(alone, 0) for alone in np.eye(self.n_members)]) else None
+        left_out = np.empty((Y.shape[1], self.n_members, len(X)))
+        self._fit_combiner(*self._fit_members(X, Y, weights, left_out), Y, weights if self._can_weigh else None)
+        residuals, is_defined = np.full(Y.shape, np.inf), np.isfinite(left_out).all(axis=(0, 1))
+        if is_defined.any():
+            residuals[is_defined] = Y[is_defined] - self._combine(left_out[..., is_defined])
+        return residuals
 
     def _fit_combiner(self, factors: list[MemberFactor], fitted: Array, y: Array, weights: Array | None = None) -> None:
+        for name in ("weights_", "intercept_", "combiner_"):
+            self.__dict__.pop(name, None)
         self.single_output_ = y.ndim == 1
         if self.combiner in LINEAR_COMBINERS:
             for factor in factors if self.combiner != "mean" else ():
@@ -214,26 +168,13 @@ class ELMCommitteeRegressor(MultiOutputMixin, RandomLayerMixin, Regressor):
             self.intercept_: Any = float(intercepts[0]) if y.ndim == 1 else intercepts
         elif self.combiner != _MEDIAN:
             rng, weighing = (
-                np.random.default_rng(self.combiner_seed_),
+                np.random.default_rng(self.next_seed_),
                 {} if weights is None else {"sample_weight": weights},
             )
             combiners = [seeded_clone(self.combiner, rng) for _ in fitted]
             for combiner, members, target in zip(combiners, fitted, y.reshape(len(y), -1).T, strict=True):
                 combiner.fit(members.T.copy(), target.copy(), **weighing)
             self.combiner_ = combiners[0] if y.ndim == 1 else combiners
-
-    def _predict_member(self, X: Array, member: int) -> Array:
-        coef, scaling = self.member_coef_[member], self._input_scaling
-        layer: Layer
-        if hasattr(self, "layers_"):
-            layer = TransformerLayer(self.layers_[member], len(coef) - self.direct_links_ * X.shape[1], scaling)
-        else:
-            layer = HiddenLayer(self.hidden_weights_[member], self.hidden_bias_[member], self.activation_, scaling)
-        return self._with_links(layer, scaling).predict(X, coef) + self.member_intercept_[member]
-
-    def _predict_members(self, X: Array) -> Array:
-        """Outputs x members x rows."""
-        return np.stack([self._predict_member(X, member).T for member in range(len(self.member_coef_))], axis=1)
 
     @property
     def _is_single(self) -> bool:

@@ -71,6 +71,8 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         that is undefined, at a leverage of 1.
     """
 
+    _classifier = "elmlab.ELMClassifier"
+
     def __init__(
         self,
         n_hidden: int = 100,
@@ -112,7 +114,7 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""
         design, is_single = self._design(X, y, sample_weight, is_first=True)
         warn_if_interpolating(design.layer.n_hidden, design.n_counted_rows, self.ridge)
-        self._keep(design, solve(design, self.ridge, self.compute_loo), is_single)
+        self._keep(design, solve(design, self.ridge, self.compute_loo, self._merges_copies), is_single)
         return self
 
     @all_or_nothing

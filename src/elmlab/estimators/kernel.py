@@ -56,6 +56,8 @@ class KernelELMRegressor(MultiOutputMixin, Regressor):
         The number of centres.
     """
 
+    _classifier = "elmlab.KernelELMClassifier"
+
     def __init__(
         self,
         kernel: str = "rbf",
@@ -88,25 +90,38 @@ class KernelELMRegressor(MultiOutputMixin, Regressor):
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""
         self._check_arguments()
         X, y = checks.training_data(self, X, y)
-        Y, given_weights = y.reshape(len(y), -1), checks.row_weights(sample_weight, len(y))
+        self._fit(X, y, checks.row_weights(sample_weight, len(y)))
+        return self
+
+    def _fit_with_loo(self, X: Array, Y: Array, weights: Array | None) -> Array:
+        """For checked rows. The leave-one-out residuals are infinite where a row has no weight."""
+        self.n_features_in_ = X.shape[1]
+        return self._fit(X, Y, weights, with_loo=True)
+
+    def _fit(self, X: Array, y: Array, given_weights: Array | None, with_loo: bool = False) -> Array:
+        Y = y.reshape(len(y), -1)
         scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=given_weights))
-        Y, weights = Y - target.offset, merged_weights(X, Y, given_weights)
+        Y, weights = Y - target.offset, merged_weights(X, Y, given_weights) if self._merges_copies else given_weights
         weights = np.ones(len(Y)) if weights is None else weights
         rows, rng = np.flatnonzero(weights), checks.make_generator(self.random_state)
         if is_subset := len(rows) > self.max_centres:
             message = f"{len(rows):,} rows are more than max_centres, so {self.max_centres:,} random ones are centres."
-            warnings.warn(message, UserWarning, stacklevel=3)
+            warnings.warn(message, UserWarning, stacklevel=4)
             rows = np.sort(rng.choice(rows, self.max_centres, replace=False))
 
         self.kernel_, self.centres_, self.n_hidden_ = self.kernel, scaled(X[rows], scaling), len(rows)
         self.gamma_, fit = self._fit_centres(Y[rows], weights[rows])
         if is_subset:
             K = KernelLayer(self.kernel, self.gamma_, self.centres_).outputs(self.centres_)
-            fit = fit_on_centres(self._layer, K, X, Y, given_weights, self.ridge)
+            fit = fit_on_centres(self._layer, K, X, Y, weights, self.ridge, with_loo)
         self.coef_: Array = fit.coef[:, 0] if y.ndim == 1 else fit.coef
         self.intercept_: Any = float(target.offset[0]) if y.ndim == 1 else target.offset
         self.ridge_: Any = float(fit.ridge[0]) if y.ndim == 1 else fit.ridge
-        return self
+        if is_subset:
+            return fit.loo_residuals
+        residuals = np.full(Y.shape, np.inf)
+        residuals[rows] = fit.loo_residuals
+        return residuals
 
     def _fit_centres(self, Y: Array, weights: Array) -> tuple[float, KernelFit]:
         """The gamma, and the exact fit to the centres' own rows."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
@@ -21,6 +22,7 @@ _MAX_AUTOMATIC_WIDTH = 400
 _MAX_SWEPT_ROWS = 20_000
 # On few inputs, more nodes than this many times their square only add columns that rounding cannot tell apart.
 _USEFUL_NODES = 40
+_DEPENDENT = 1e-7  # of a column's length: what the others leave of it
 _WIDTHS_TRIED = 16  # if each needs a fit of its own
 _MEMBER_ARGUMENTS = ("activation", "init", "direct_links", "layer", "ridge", "fit_intercept", "standardize")
 
@@ -31,6 +33,14 @@ def seeded_clone(estimator: Any, rng: np.random.Generator, reseeds: bool = False
     parameters = copy.get_params() if hasattr(copy, "get_params") else {}
     names = [name for name, value in parameters.items() if name.endswith("random_state") and (reseeds or value is None)]
     return copy.set_params(**{name: int(rng.integers(2**32)) for name in names}) if names else copy
+
+
+def _independent_columns(X: Array, with_intercept: bool) -> np.ndarray:
+    """They span all the columns. A dependent one, such as a last indicator, would cost a sweep an SVD a width."""
+    columns = X - X.mean(axis=0) if with_intercept else X
+    lengths = np.linalg.norm(X, axis=0)
+    R, order = linalg.qr(columns / np.where(lengths > 0, lengths, 1), mode="r", pivoting=True)
+    return np.sort(order[: np.count_nonzero(np.abs(R.diagonal()) > _DEPENDENT)])
 
 
 class RandomLayerMixin:
@@ -90,26 +100,27 @@ class RandomLayerMixin:
 
     def _automatic_width(self, X: Array, y: Array, seed: int | None) -> int:
         """The width, up to half the rows, whose least-squares fit has the lowest leave-one-out error."""
-        if y.ndim > 1:
-            return max(self._automatic_width(X, output, seed) for output in y.T)
         step = 1 + len(X) // _MAX_SWEPT_ROWS
-        X, y, n_inputs = X[::step], y[::step], X.shape[1]
+        X, Y, n_inputs = X[::step], y.reshape(len(y), -1)[::step], X.shape[1]
         widest = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * n_inputs**2))
-        scaling, y = (standard_scaling(X), y - y.mean()) if self.standardize else (None, y)
-        links = DirectLinks(np.arange(n_inputs if self.direct_links else 0), scaling)
+        scaling, Y = (standard_scaling(X), Y - Y.mean(axis=0)) if self.standardize else (None, Y)
+        if Y.shape[1] > 1:  # All outputs count alike.
+            Y = Y * standard_scaling(Y).factor
+        linked = _independent_columns(X, bool(self.fit_intercept)) if self.direct_links else np.arange(0)
+        links = DirectLinks(linked, scaling)
 
         def drawn(width: int) -> HiddenLayer:
             return self._draw(np.random.default_rng(seed), n_inputs, width, scaling)
 
         def loo_error(width: int) -> float:
-            design = Design(Joined([links, drawn(width)]), X, y[:, None], intercept=bool(self.fit_intercept))
+            design = Design(Joined([links, drawn(width)]), X, Y, intercept=bool(self.fit_intercept))
             return float(np.square(np.asarray(solve(design, with_loo=True).loo_residuals)).sum())
 
         wide, narrow = drawn(widest), drawn((widest + 1) // 2)
         # One sweep serves every width only if a narrow layer is the start of a wide one.
         if not np.allclose(narrow.outputs(X[:2]), wide.outputs(X[:2])[:, : narrow.n_hidden]):
             return min(np.unique(np.geomspace(1, widest, _WIDTHS_TRIED).round().astype(int)).tolist(), key=loo_error)
-        sweep = width_sweep(Joined([links, wide]) if links.n_hidden else wide, X, y, intercept=bool(self.fit_intercept))
+        sweep = width_sweep(Joined([links, wide]) if links.n_hidden else wide, X, Y, intercept=bool(self.fit_intercept))
         return int(sweep.loo_rmse[links.n_hidden :].argmin()) + 1
 
     def _member_arguments(self) -> dict[str, Any]:

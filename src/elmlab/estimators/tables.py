@@ -9,7 +9,11 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from elmlab.auto import Integers
+from elmlab.auto.columns import Column, Inputs, learn_columns, read_inputs
+from elmlab.auto.sample import MIN_ROWS, Sample
 from elmlab.core import Array
+
+_BATCH_VALUES, _MIN_BATCH_ROWS = 1 << 20, 8192  # A batch pays once for each expert that it visits.
 
 
 def checked_table(estimator: BaseEstimator, X: Any, reset: bool) -> Array | pd.DataFrame:
@@ -60,3 +64,25 @@ def order_ranks(order: Any, n_rows: int) -> Integers:
     if pd.api.types.infer_dtype(times) in ("string", "mixed", "mixed-integer"):
         raise ValueError(f"order_by must hold numbers or dates, but holds text such as {times.iloc[0]!r}.")
     return pd.factorize(times, sort=True)[0]
+
+
+def counted_sample(
+    estimator: BaseEstimator, table: Array | pd.DataFrame, weights: Array | None, groups: Any
+) -> tuple[list[Column], Sample, Integers | slice]:
+    """The columns, the rows of positive weight with a target of zeros, and which rows those are."""
+    weights = np.ones(len(table)) if weights is None else weights
+    counted: Integers | slice = slice(None) if weights.all() else np.flatnonzero(weights)
+    if (n_rows := np.count_nonzero(weights)) < MIN_ROWS:
+        raise ValueError(f"{type(estimator).__name__} needs at least {MIN_ROWS} rows, got n_samples={n_rows}.")
+    numbers = group_numbers(groups, len(table))[counted]
+    if not np.ptp(numbers):
+        raise ValueError("groups puts every row in one group, so none can be left out. Fit without groups.")
+    table = table[counted] if isinstance(table, np.ndarray) else table.iloc[counted]
+    columns = learn_columns(table)
+    return columns, Sample(read_inputs(table, columns), np.zeros(n_rows), weights[counted], numbers), counted
+
+
+def input_batches(estimator: BaseEstimator, X: Any, columns: list[Column]) -> list[Inputs]:
+    inputs = read_inputs(checked_table(estimator, X, reset=False), columns)
+    step = max(_MIN_BATCH_ROWS, _BATCH_VALUES // len(columns))
+    return [inputs.take(slice(start, start + step)) for start in range(0, len(inputs.codes), step)]

@@ -1,0 +1,121 @@
+"""AutoELM as a classifier."""
+
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from elmlab.auto.classes import fit_class_model, predict_logs
+from elmlab.auto.recipe import Recipe
+from elmlab.core import Array
+from elmlab.core.threads import working
+from elmlab.estimators import checks, labels, tables
+from elmlab.estimators.auto import AutoELMRegressor
+from elmlab.estimators.base import all_or_nothing
+from elmlab.estimators.costs import FitCost
+
+_LOG_OF_NEVER = -50.0  # for a class whose rows all have a weight of zero
+
+
+class AutoELMClassifier(ClassifierMixin, BaseEstimator):
+    """Kernel ELMs with learned metrics and step units, stacked into calibrated probabilities, for a table as it is.
+
+    X may be an array with NaN for gaps, or a DataFrame with text, dates and gaps. docs/auto-elm.md has the method.
+
+    Parameters
+    ----------
+    effort, standardize, random_state, n_jobs, verbose
+        See `AutoELMRegressor`.
+    class_weight : "balanced", dict or None, default=None
+        Weights of the classes' rows, by label. The probabilities are then those of the weighted rows.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    """
+
+    _recipe = Recipe()
+
+    def __init__(
+        self,
+        effort: float = 1.0,
+        *,
+        standardize: bool = True,
+        class_weight: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.effort = effort
+        self.standardize = standardize
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def _regressor(self) -> AutoELMRegressor:
+        return AutoELMRegressor(self.effort, standardize=self.standardize, n_jobs=self.n_jobs, verbose=self.verbose)
+
+    def _check_arguments(self) -> None:
+        self._regressor._check_arguments()
+        labels.check_class_weight(self.class_weight)
+
+    def _warm_up(self) -> None:
+        self._regressor._warm_up()
+
+    def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
+        seconds, values = self._regressor._estimated_cost(n_rows, n_inputs)
+        return FitCost(2 * seconds, 2 * values)
+
+    @all_or_nothing
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Labels may be text, integers or true/false. With `groups`, the probabilities are made for new groups."""
+        self._check_arguments()
+        table, y = tables.checked_table(self, X, reset=True), labels.checked_labels(self, y)
+        if len(y) != len(table):
+            raise ValueError(f"X and y have inconsistent numbers of samples: {len(table)} and {len(y)}.")
+        weights = checks.row_weights(sample_weight, len(y))
+        self.classes_, codes = labels.find_classes(y, weights)
+        weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
+        self.columns_, sample, counted = tables.counted_sample(self, table, weights, groups)
+        self.learned_classes_, learned = np.unique(codes[counted], return_inverse=True)
+        if len(self.learned_classes_) < 2:
+            raise ValueError("class_weight leaves one class only; a classifier needs two.")
+        recipe, rng = self._recipe.with_effort(self.effort, self.standardize), checks.make_generator(self.random_state)
+        with working(self.n_jobs, bool(self.verbose)) as workers:
+            self.model_ = fit_class_model(sample._replace(y=learned.astype(np.float64)), recipe, rng, workers)
+        return self
+
+    def predict_log_proba(self, X: Any) -> Array:
+        check_is_fitted(self, "model_")
+        batches = tables.input_batches(self, X, self.columns_)
+        with working(self.n_jobs) as workers:
+            learned = np.concatenate(workers.map(partial(predict_logs, self.model_), batches))
+        logs = np.full((len(learned), len(self.classes_)), _LOG_OF_NEVER)
+        logs[:, self.learned_classes_] = learned
+        return logs
+
+    def predict_proba(self, X: Any) -> Array:
+        """Rows x classes, in the order of `classes_`."""
+        return np.exp(self.predict_log_proba(X))
+
+    def decision_function(self, X: Any) -> Array:
+        """The logarithms of the probabilities; for two classes, the second's log odds."""
+        logs = self.predict_log_proba(X)
+        return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_log_proba(X).argmax(axis=1)
+        return self.classes_[best]

@@ -1,0 +1,115 @@
+"""What the classifiers share: a regressor on one-hot targets, and the calibration of its scores."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from elmlab.core import Array
+from elmlab.core.calibration import SCORE_START, Calibration, calibrate, probabilities, score_terms
+from elmlab.core.duplicates import merged_class_weights
+from elmlab.estimators import checks, labels
+from elmlab.estimators.base import all_or_nothing
+from elmlab.estimators.costs import FitCost
+
+_CALIBRATION_ROWS = 20_000  # More would not change its two weights.
+
+
+def one_hot(codes: np.ndarray, n_classes: int) -> Array:
+    """Rows x classes. Of two classes, the second's column says it all."""
+    return np.eye(n_classes)[codes][:, n_classes == 2 :]
+
+
+def all_scores(fitted: Array) -> Array:
+    return np.column_stack([1 - fitted, fitted]) if fitted.shape[1] == 1 else fitted
+
+
+class ScoringClassifier(ClassifierMixin, BaseEstimator):
+    """The class with the highest score is predicted, and has the highest probability."""
+
+    _regressor_class: ClassVar[Any]
+    class_weight: Any
+    ridge: Any
+
+    def _new_regressor(self) -> Any:
+        arguments = self._regressor_class._get_param_names()
+        return self._regressor_class(**{name: getattr(self, name) for name in arguments if hasattr(self, name)})
+
+    def _check_arguments(self) -> None:
+        self._new_regressor()._check_arguments()
+        labels.check_class_weight(self.class_weight)
+
+    def _warm_up(self) -> None:
+        self._new_regressor()._warm_up()
+
+    def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
+        return self._new_regressor()._estimated_cost(n_rows, n_inputs)
+
+    def _fit_regressor(self, X: Array, Y: Array, weights: Array | None) -> Array | None:
+        """Fit `regressor_`, and return the leave-one-out residuals; None if there is to be no calibration."""
+        raise NotImplementedError
+
+    @all_or_nothing
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Labels may be text, integers or true/false. A `sample_weight` of 2 is the same as that row twice."""
+        X, y, weights = self._checked(X, y, sample_weight, reset=True)
+        self.classes_, codes = labels.find_classes(y, weights)
+        self._fit_codes(X, codes, weights)
+        return self
+
+    def _checked(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> tuple[Array, np.ndarray, Array | None]:
+        self._check_arguments()
+        y = labels.checked_labels(self, y)
+        X = validate_data(self, X, reset=reset, dtype=(np.float64, np.float32))
+        if len(X) != len(y):
+            raise ValueError(f"X and y have inconsistent numbers of samples: {len(X)} and {len(y)}.")
+        return X, y, checks.row_weights(sample_weight, len(y))
+
+    def _fit_codes(self, X: Array, codes: np.ndarray, weights: Array | None) -> None:
+        Y = one_hot(codes, len(self.classes_))
+        weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
+        if self._calibrates or self.ridge == "loo":  # A copy of a row would predict it when it is left out.
+            weights = merged_class_weights(X, codes, weights)
+        self.regressor_ = self._new_regressor()
+        self.regressor_._merges_copies = False
+        residuals = self._fit_regressor(X, Y, weights)
+        if residuals is None:
+            self.calibration_ = Calibration(weights=np.array([1.0, 0.0]), offsets=np.zeros(len(self.classes_)))
+        else:
+            self._calibrate(all_scores(Y - residuals), codes, np.ones(len(codes)) if weights is None else weights)
+
+    @property
+    def _calibrates(self) -> bool:
+        return True
+
+    def _calibrate(self, scores: Array, codes: np.ndarray, weights: Array) -> None:
+        rows = np.random.default_rng(0).permutation(len(codes))[:_CALIBRATION_ROWS]
+        with np.errstate(invalid="ignore"):
+            self.calibration_ = calibrate(score_terms(scores[rows]), codes[rows], weights[rows], SCORE_START)
+
+    def _scores(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "calibration_")
+        return all_scores(self.regressor_.predict(checks.prediction_data(self, X)))
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """The raw scores, rows x classes: fits to 1 for the class and 0 for the others.
+
+        For two classes, the second's score minus the first's.
+        """
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Rows x classes, in the order of `classes_`."""
+        terms = score_terms(self._scores(X))
+        return probabilities(self.calibration_, terms)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    @property
+    def n_hidden_(self) -> int:
+        return self.regressor_.n_hidden_

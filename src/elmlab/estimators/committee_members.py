@@ -1,0 +1,108 @@
+"""A committee's members: drawing, fitting and restoring them, and their predictions."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from elmlab.core import Array
+from elmlab.core.design import Design, Workspace
+from elmlab.core.hidden import HiddenLayer, Layer
+from elmlab.core.layers import TransformerLayer
+from elmlab.core.least_squares import solve
+from elmlab.core.member_factor import MemberFactor
+from elmlab.core.scaling import standard_scaling
+from elmlab.core.threads import for_each
+from elmlab.estimators import checks
+from elmlab.estimators.base import Regressor, warn_if_interpolating
+from elmlab.estimators.random_layer import RandomLayerMixin
+
+
+class Members(RandomLayerMixin, Regressor):
+    """The first stage of a committee, which knows nothing of the combiner."""
+
+    n_members: int
+    n_jobs: int | None
+
+    def _draw_members(self, X: Array, Y: Array, weights: Array | None) -> tuple[list[Layer], Array]:
+        """Their layers, and the target's offset."""
+        scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
+        rng = checks.make_generator(self.random_state)
+        layers: list[Any] = [
+            self._new_layer(rng, X, Y, weights, scaling, member > 0) for member in range(self.n_members)
+        ]
+        for name in ("layers_", "hidden_weights_", "hidden_bias_"):
+            self.__dict__.pop(name, None)
+        self.n_features_in_, self.n_hidden_, self.direct_links_ = (
+            X.shape[1],
+            layers[0].n_hidden,
+            bool(self.direct_links),
+        )
+        self.next_seed_ = int(rng.integers(2**32))  # for whatever is fitted to the members
+        if self.layer is None:
+            self.activation_ = self.activation
+            self.hidden_weights_ = np.array([layer.weights for layer in layers])
+            self.hidden_bias_ = np.array([layer.bias for layer in layers])
+        else:
+            self.layers_ = [layer.transformer for layer in layers]
+        return [self._with_links(layer, scaling) for layer in layers], target.offset
+
+    def _fit_members(
+        self, X: Array, Y: Array, weights: Array | None = None, left_out: Array | None = None
+    ) -> tuple[list[MemberFactor], Array]:
+        """The costly stage, which studies run once for all combiners.
+
+        Returns a factor an output, and the training predictions (outputs x members x rows). `left_out` is filled with
+        the leave-one-out predictions, in the same form.
+        """
+        layers, offset = self._draw_members(X, Y, weights)
+        centred = Y - offset
+        coefs: list[Array] = [np.empty(0)] * self.n_members
+        self.member_intercept_: Array = np.empty((self.n_members, Y.shape[1]))
+        fitted = np.empty((Y.shape[1], self.n_members, len(X)))
+
+        def fit_member(member: int, workspace: Workspace) -> None:
+            design = Design(layers[member], X, centred, weights, bool(self.fit_intercept), workspace)
+            solution = solve(design, self.ridge, left_out is not None, self._merges_copies)
+            if left_out is not None:
+                left_out[:, member] = (Y - np.asarray(solution.loo_residuals)).T
+            coefs[member], self.member_intercept_[member] = solution.coef, solution.intercept + offset
+            fitted[:, member] = design.fitted(solution.coef, self.member_intercept_[member]).T
+
+        n_rows = len(X) if weights is None else int(np.count_nonzero(weights))
+        warn_if_interpolating(layers[0].n_hidden, n_rows, self.ridge)
+        for_each(fit_member, self.n_members, self.n_jobs)
+        self.member_coef_: Any = np.array(coefs) if len(set(map(len, coefs))) == 1 else coefs
+        return [MemberFactor.of(members.T, y, weights) for members, y in zip(fitted, Y.T, strict=True)], fitted
+
+    @property
+    def _output_weights(self) -> Array:
+        """The members' intercepts, and then each one's weights; a column an output."""
+        return np.vstack([self.member_intercept_, *self.member_coef_])
+
+    def _restore_members(self, X: Array, y: Array, output_weights: Array, factor: MemberFactor) -> Array | None:
+        """Draw the layers of an earlier fit again, and return their training predictions.
+
+        None if the factor shows that they are other layers, as when a user's code has randomness of its own.
+        """
+        layers, _ = self._draw_members(X, y[:, None], None)
+        ends = np.cumsum([self.n_members, *(layer.n_hidden for layer in layers)])
+        if ends[-1] != len(output_weights):
+            return None
+        self.member_intercept_, *self.member_coef_ = np.split(output_weights, ends[:-1])
+        fitted = self._predict_members(X)
+        errors = np.sqrt(np.mean(np.square(fitted[0] - y), axis=1))
+        return fitted if np.allclose(errors, [factor.rmse(alone, 0) for alone in np.eye(self.n_members)]) else None
+
+    def _predict_member(self, X: Array, member: int) -> Array:
+        coef, scaling = self.member_coef_[member], self._input_scaling
+        layer: Layer
+        if hasattr(self, "layers_"):
+            layer = TransformerLayer(self.layers_[member], len(coef) - self.direct_links_ * X.shape[1], scaling)
+        else:
+            layer = HiddenLayer(self.hidden_weights_[member], self.hidden_bias_[member], self.activation_, scaling)
+        return self._with_links(layer, scaling).predict(X, coef) + self.member_intercept_[member]
+
+    def _predict_members(self, X: Array) -> Array:
+        """Outputs x members x rows."""
+        return np.stack([self._predict_member(X, member).T for member in range(len(self.member_coef_))], axis=1)

@@ -1,0 +1,83 @@
+"""A classifier's labels, and the weights of its rows."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from elmlab.common.errors import too_many_classes
+from elmlab.core import Array
+from elmlab.estimators import checks
+
+_SHOWN = 5
+
+
+def checked_labels(estimator: object, y: Any) -> np.ndarray:
+    if y is None:
+        raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+    labels = column_or_1d(y.astype(object) if isinstance(y, pd.Series) else y, warn=True)
+    if labels.dtype == object:  # as from a nullable or categorical column
+        if n_missing := pd.isna(labels).sum():
+            raise ValueError(f"y contains NaN: {n_missing} rows have no label.")
+        labels = pd.Series(labels, dtype=object).infer_objects().to_numpy()
+    if labels.dtype.kind == "f":
+        assert_all_finite(labels, input_name="y")
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Too many classes are our error.
+        check_classification_targets(labels)
+    return labels
+
+
+def find_classes(labels: np.ndarray, weights: Array | None) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's number among them."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    counts = np.bincount(codes if weights is None else codes[weights > 0], minlength=len(classes))
+    if np.count_nonzero(counts) < 2:
+        raise ValueError(f"y has one class only, {classes.tolist()[counts.argmax()]!r}; a classifier needs two.")
+    if too_many_classes(len(classes), len(labels)):
+        raise ValueError(f"y has {len(classes)} classes in {len(labels)} rows. If it is a number, use a regressor.")
+    if lonely := classes[counts == 1].tolist():
+        shown = ", ".join(map(repr, lonely[:_SHOWN])) + (", ..." if len(lonely) > _SHOWN else "")
+        warnings.warn(
+            f"These classes have one row only, and can hardly be learned: {shown}.", UserWarning, stacklevel=4
+        )
+    return classes, codes
+
+
+def codes_among(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    codes = pd.Index(classes).get_indexer(pd.Index(labels))
+    if (codes < 0).any():
+        raise ValueError(f"y has the label {labels.tolist()[codes.argmin()]!r}, which is not among the classes.")
+    return codes
+
+
+def check_class_weight(class_weight: Any) -> None:
+    if isinstance(class_weight, Mapping):
+        for label, weight in class_weight.items():
+            checks.check_number(f"class_weight[{label!r}]", weight, 0)
+    elif class_weight is not None:
+        checks.check_choice("class_weight", class_weight, ["balanced"], alternative=", a dict by label, or None")
+
+
+def with_class_weights(
+    class_weight: Any, classes: np.ndarray, codes: np.ndarray, weights: Array | None
+) -> Array | None:
+    if class_weight is None:
+        return weights
+    weights = np.ones(len(codes)) if weights is None else weights
+    if isinstance(class_weight, Mapping):
+        labels = classes.tolist()
+        unknown = [label for label in class_weight if label not in labels]
+        # A label that this split lacks is harmless if every class has its weight; otherwise it may be misspelt.
+        if unknown and any(label not in class_weight for label in labels):
+            raise ValueError(f"class_weight names {unknown[0]!r}, which is not among the classes {labels[:_SHOWN]}.")
+        of_classes = np.array([class_weight.get(label, 1) for label in labels], float)
+    else:
+        totals = np.bincount(codes, weights, len(classes))
+        of_classes = np.divide(
+            weights.sum() / np.count_nonzero(totals), totals, np.zeros(len(totals)), where=totals > 0
+        )
+    return checks.row_weights(weights * of_classes[codes], len(codes))
