@@ -30,20 +30,27 @@ methods:
     title: Ridge
     estimator: sklearn.linear_model.RidgeCV
     arguments: {alphas: [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 10000]}
+    classifier:  # for a target of classes; these keys replace those above
+      title: Logistic regression
+      estimator: sklearn.linear_model.LogisticRegression
+      arguments: {max_iter: 1000}
   svr: {title: SVR, estimator: elmlab.baselines.TunedSVR}
   extra_trees:
     title: Extra trees
     estimator: sklearn.ensemble.ExtraTreesRegressor
     arguments: {n_estimators: 200, max_features: 0.7}
+    classifier: {estimator: sklearn.ensemble.ExtraTreesClassifier}
   gradient_boosting:
     title: Gradient boosting
     estimator: sklearn.ensemble.HistGradientBoostingRegressor
     # The default leaves of 20 rows would cripple it on small tables.
     arguments: {max_iter: 300, learning_rate: 0.05, min_samples_leaf: 5, max_features: 0.5}
+    classifier: {estimator: sklearn.ensemble.HistGradientBoostingClassifier}
   catboost:  # needs the extra of that name
     title: CatBoost
     estimator: catboost.CatBoostRegressor
     arguments: {verbose: 0, thread_count: 1, allow_writing_files: false}
+    classifier: {estimator: catboost.CatBoostClassifier}
   # With their defaults and their own handling of text and gaps. They need the extras catboost and lightgbm.
   catboost_native: {title: CatBoost, estimator: elmlab.baselines.NativeCatBoost}
   lightgbm: {title: LightGBM, estimator: elmlab.baselines.NativeLightGBM}
@@ -163,3 +170,17 @@ studies:
     repetitions: 10
     large_tables: {rows: 1500, repetitions: 2}
     error_units: scaled
+
+  classification:  # built only when it is named
+    title: Classification
+    datasets:
+      [adult, amazon_access, churn, credit_g, eucalyptus, letter, phoneme, pima, segment, sick, spambase, splice, vehicle,
+       vowel]
+    methods: [auto_elm, catboost_native, lightgbm, elm, elm_uncalibrated]
+    method_settings:
+      elm: {except_on: [amazon_access]}  # Its text would be 13,000 one-hot columns.
+      elm_uncalibrated:
+        {title: "ELM, raw softmax", estimator: elm, arguments: {calibrate: false}, except_on: [amazon_access]}
+    metrics: [log_loss, error_rate]
+    repetitions: 5
+    large_tables: {rows: 1500, repetitions: 2}

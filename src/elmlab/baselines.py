@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.svm import SVR
 from sklearn.utils import Tags
@@ -35,10 +35,11 @@ class TunedSVR(RegressorMixin, BaseEstimator):
         return self.svr_.predict(X)
 
 
-class _Booster(RegressorMixin, BaseEstimator):
+class _Booster(BaseEstimator):
     """Another party's gradient boosting with its defaults, on one thread, for a DataFrame whose text is categorical."""
 
     _package: str  # also the name of the extra that installs it
+    _class_name: str
     booster_: Any
 
     def __init__(self, random_state: int | None = None) -> None:
@@ -53,6 +54,10 @@ class _Booster(RegressorMixin, BaseEstimator):
         if not find_spec(self._package):
             raise ImportError(f"{self._package} is not installed; it is an extra: make .venv/{self._package}-installed")
 
+    @property
+    def _booster_class(self) -> Any:
+        return getattr(import_module(self._package), self._class_name)
+
     def _warm_up(self) -> None:
         import_module(self._package)
 
@@ -63,10 +68,10 @@ class _Booster(RegressorMixin, BaseEstimator):
         return table.assign(**{name: values.astype("int64").where(values.notna()) for name, values in times.items()})
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.booster_.predict(self._table(X))
+        return self.booster_.predict(self._table(X)).ravel()
 
 
-class NativeCatBoost(_Booster):
+class _CatBoost(_Booster):
     _package = "catboost"
 
     def _table(self, X: Any) -> Any:
@@ -79,14 +84,41 @@ class NativeCatBoost(_Booster):
         table = self._table(X)
         text = [name for name, values in table.items() if values.dtype == object]
         settings = {"random_seed": self.random_state, "thread_count": 1, "verbose": 0, "allow_writing_files": False}
-        self.booster_ = import_module(self._package).CatBoostRegressor(cat_features=text, **settings).fit(table, y)
+        self.booster_ = self._booster_class(cat_features=text, **settings).fit(table, y)
         return self
 
 
-class NativeLightGBM(_Booster):
+class _LightGBM(_Booster):
     _package = "lightgbm"
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        booster = import_module(self._package).LGBMRegressor(random_state=self.random_state, n_jobs=1, verbose=-1)
+        booster = self._booster_class(random_state=self.random_state, n_jobs=1, verbose=-1)
         self.booster_ = booster.fit(self._table(X), y)
         return self
+
+
+class _Classifies(ClassifierMixin, _Booster):
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.booster_.predict_proba(self._table(X))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.booster_.classes_
+
+
+class NativeCatBoost(RegressorMixin, _CatBoost):
+    _class_name = "CatBoostRegressor"
+    _classifier = "elmlab.baselines.NativeCatBoostClassifier"
+
+
+class NativeCatBoostClassifier(_Classifies, _CatBoost):
+    _class_name = "CatBoostClassifier"
+
+
+class NativeLightGBM(RegressorMixin, _LightGBM):
+    _class_name = "LGBMRegressor"
+    _classifier = "elmlab.baselines.NativeLightGBMClassifier"
+
+
+class NativeLightGBMClassifier(_Classifies, _LightGBM):
+    _class_name = "LGBMClassifier"

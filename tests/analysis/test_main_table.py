@@ -6,6 +6,7 @@ import pytest
 from invented import invented_results
 from scipy import stats
 
+from elmlab.analysis.analysing import write_table
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.comparison_tables import error_table
 from elmlab.analysis.findings import findings
@@ -33,7 +34,7 @@ def test_marks_counts_and_ranks(tmp_path):
     assert [cell.text for cell in counts[1:5]] == ["2 / 0 / 0", "reference", "0 / 2 / 0", "0 / 0 / 2"]
     assert [cell.value for cell in ranks[1:5]] == [1, 2, 3, 4] and first[5].value == 3
 
-    table.write(tmp_path, "mine")
+    write_table(table, tmp_path, "mine")
     stored = pd.read_csv(tmp_path / "main_resampled.csv").iloc[0]
     assert stored["good SD"] == pytest.approx(NOISE[0].std(ddof=1)) and stored["poor mark"] == "worse"
     assert r"\label{tab:mine:main_resampled}" in (tmp_path / "main_resampled.tex").read_text()

@@ -1,4 +1,4 @@
-"""The commands of docs/recipes.md."""
+"""The commands of docs/recipes.md and docs/classification.md."""
 
 from pathlib import Path
 
@@ -32,3 +32,9 @@ def test_one_claim_under_another_protocol(tmp_path, mirror):
     assert gain["Under the paper's protocol"] == "holds" and gain["Evidence"] != gain["Its evidence"]
     assert verdicts["Evidence"].iloc[1].startswith("Partial evidence, from 4 of the claim's 13 data sets")
     assert sorted(path.name for path in results.iterdir()) == ["jobs", "tables"]
+
+
+def test_the_commands_of_the_page_on_classification(tmp_path):
+    run_shell(shell_blocks("classification.md")[0], tmp_path)
+    predicted, wines = (pd.read_csv(tmp_path / name) for name in ("predictions.csv", "wine.csv"))
+    assert (predicted["prediction"] == wines["target"]).mean() > 0.95 and "probability_2" in predicted

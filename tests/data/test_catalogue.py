@@ -14,7 +14,7 @@ REAL = [name for name, source in catalogue().items() if source.url]
 
 
 def test_every_source_has_its_credit():
-    assert len(REAL) == 33
+    assert len(REAL) == 47
     assert all(source.attribution.credit and source.attribution.licence for source in catalogue().values())
 
 
@@ -26,7 +26,7 @@ def test_real_data_parse_to_the_reference_values(name, mirror, tmp_path, monkeyp
     standardize(source).save("table.npz")
     table = Dataset.load("table.npz").table
     assert (len(table), len(table.names) - 1) == (source.rows, source.inputs)
-    places = [mirror.parent / folder / f"{name}.csv.gz" for folder in ("", "wide/regression")]
+    places = [mirror.parent / folder / f"{name}.csv.gz" for folder in ("", "wide/regression", "wide/classification")]
     if not (reference := next((path for path in places if path.exists()), None)):
         pytest.skip("no reference tables beside the mirror")
     expected = pd.read_csv(reference, dtype=str, keep_default_na=False)

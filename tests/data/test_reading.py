@@ -135,7 +135,7 @@ def test_an_ambiguous_file_names_the_line_and_the_option_that_settles_it(read, c
         ("", "empty"),
         ("x,price\n", "no rows"),
         ("x,prize\n1,2\n", "no column 'price'.*; did you mean 'prize'"),
-        ("x,price\n1,a\n2,b\n", "holds text"),
+        ("x,price\n1,a\n2,a\n", "one class only"),
         ("x,price\n1,\n2,\n", "no values"),
         ("price\n1\n2\n", "no column is left"),
         ("x,z,price\n1,2,3\n4,5\n6,7,8\n1,1,1\n", "line 3 has 2 fields"),

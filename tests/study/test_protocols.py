@@ -251,6 +251,14 @@ def test_several_targets_share_their_splits_and_none_is_an_input():
     assert_allclose([errors["t[y]"], errors["t[twice]"]], [alone, 2 * alone])
 
 
+def test_a_method_may_skip_a_data_set():
+    settings = config(
+        datasets=["t", "sinc"], methods=["line", "ridge"], method_settings={"ridge": {"except_on": ["t"]}}
+    )
+    runs = run_study(settings | {"repetitions": 2}, analyse=True)
+    assert runs.groupby("method")["dataset"].agg(set).to_dict() == {"line": {"t", "sinc"}, "ridge": {"sinc"}}
+
+
 def test_a_gap_in_one_target_costs_the_other_no_row():
     rows = frame().assign(z=lambda rows: rows["a"].where(rows.index >= 30) ** 2)
     runs = run_study(config(rows, {"target": ["y", "z"]}, repetitions=1))

@@ -67,7 +67,7 @@ def test_a_full_disk_leaves_the_old_file_and_no_other(tmp_path):
 
 def test_the_download_target_fetches_everything(tmp_path, mirror):
     snakemake(tmp_path, "download", "--cores", "2", "--config", f"mirror={mirror}")
-    assert len(list(tmp_path.glob("data/raw/*"))) == 33 and not list(tmp_path.glob("results/*/runs.csv"))
+    assert len(list(tmp_path.glob("data/raw/*"))) == 47 and not list(tmp_path.glob("results/*/runs.csv"))
 
 
 def test_a_mirror_of_the_default_studies_is_enough_to_download(in_tmp_path, mirror):

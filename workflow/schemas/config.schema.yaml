@@ -54,6 +54,7 @@ $defs:
       url: {type: string, pattern: "^https?://", description: an http or https address}
       sha256: {type: string, pattern: "^[0-9a-f]{64}$", description: 64 hexadecimal digits in lower case}
       path: {type: string}
+      task: {enum: [regression, classification]}
       test_path: {type: string}
       test_sheet: {$ref: "#/$defs/column"}
       target:
@@ -91,10 +92,19 @@ $defs:
       estimator: {type: string}
       arguments: {type: object}
       title: {type: string}
+      classifier:
+        type: [object, "null"]
+        additionalProperties: false
+        properties:
+          title: {type: string}
+          estimator: {type: string}
+          arguments: {type: object}
+          tune: {$ref: "#/$defs/grid"}
       vary: {$ref: "#/$defs/grid"}
       tune: {$ref: "#/$defs/grid"}
       tune_folds: {type: integer, minimum: 2}
       splits: {$ref: "#/$defs/splits"}
+      except_on: {type: array, items: {type: string}}
       shared_members: {type: [integer, "null"], minimum: 1}
       inputs: {enum: [matrix, table]}
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from elmlab.analysis.class_figures import class_figures
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.comparison_figures import comparison_figures
-from elmlab.analysis.comparison_tables import comparison_tables
+from elmlab.analysis.comparison_tables import comparison_tables, ratio_tables
 from elmlab.analysis.extension import ReportExtension, Reproduction
 from elmlab.analysis.findings import findings
+from elmlab.analysis.latex import latex
 from elmlab.analysis.main_table import main_table
 from elmlab.analysis.notices import notices, protocol_sentence
 from elmlab.analysis.results import StudyResults
@@ -18,7 +20,7 @@ from elmlab.analysis.summary import FigureText, Summary
 from elmlab.analysis.tables import ReportTable
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
-from elmlab.common.files import atomic
+from elmlab.common.files import atomic, write_text
 from elmlab.study.splits import SPLIT_KINDS
 
 
@@ -36,7 +38,8 @@ class _Analysis:
         for comparison in self.comparisons:
             yield main_table(comparison)
             for metric in results.description.metrics[1:]:
-                yield main_table(Comparison(results, comparison.split.name, metric))
+                yield main_table(by_metric := Comparison(results, comparison.split.name, metric))
+                yield from ratio_tables(by_metric)
             yield from comparison_tables(comparison)
         yield from tuning_tables(results)
         yield from interval_tables(results)
@@ -50,7 +53,13 @@ class _Analysis:
         for extension in self._extensions:
             yield from extension.figures(results, colours)
         for comparison in self.comparisons:
+            yield from class_figures(comparison, colours)
             yield from comparison_figures(comparison, colours)
+
+
+def write_table(table: ReportTable, folder: Path, study: str) -> None:
+    for suffix, text in (("csv", table.csv()), ("md", table.markdown()), ("tex", latex(table, study))):
+        write_text(folder / f"{table.name}.{suffix}", text)
 
 
 def write_one_table(folder: Path, extensions: Mapping[str, ReportExtension], name: str, destination: Path) -> None:
@@ -59,7 +68,7 @@ def write_one_table(folder: Path, extensions: Mapping[str, ReportExtension], nam
     study, tables = analysis.results.description.name, [*analysis.reproduction.verdict_tables(), *analysis.tables()]
     if not (table := next((table for table in tables if table.name == name), None)):
         raise InputError(f"The results of {study} give no table {name}: there is nothing to put in it.")
-    table.write(destination, study)
+    write_table(table, destination, study)
 
 
 def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
@@ -70,7 +79,7 @@ def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
         temporary.mkdir()
         # The report lays out the verdicts in its own way, so their table is a file only.
         for table in [*tables, *reproduction.verdict_tables()]:
-            table.write(temporary, results.description.name)
+            write_table(table, temporary, results.description.name)
     with atomic(folder / "figures") as temporary:
         temporary.mkdir()
         for plot in plots:

@@ -38,6 +38,10 @@ class Comparison:
         stated = self.results.description.settings.get("reference")
         return next((e for e in self.entries if stated in (None, self.results.method_of[e])), None)
 
+    def file_name(self, table: str) -> str:
+        """Such as main_kfold; with the metric, unless that is the first."""
+        return f"{table}_{self.split.name}" + ("" if self.metric == self.results.metric else f"_{self.metric.name}")
+
     def best(self, dataset: str) -> str | None:
         losses = self.metric.sign * self.all_means.loc[dataset].dropna()
         return losses.idxmin() if len(losses) else None

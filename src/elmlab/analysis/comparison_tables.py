@@ -22,8 +22,7 @@ _INTERVAL_NOTES = {
 
 
 def _table(comparison: Comparison, name: str, title: str, *content: Any, **options: Any) -> ReportTable:
-    split = comparison.split
-    return ReportTable(f"{name}_{split.name}", f"{title}, {split.title}", *content, **options)
+    return ReportTable(comparison.file_name(name), f"{title}, {comparison.split.title}", *content, **options)
 
 
 def error_table(comparison: Comparison) -> ReportTable:
@@ -41,7 +40,7 @@ def error_table(comparison: Comparison) -> ReportTable:
             row += [number(used[metric.column("train")].mean(skipna=False)), count(used["n_hidden"].mean())]
             row += [number(used["fit_seconds"].mean(), ".2g"), count(len(used))]
             rows.append([*row, count((own["status"] != "ok").sum())])
-    caption = [f"{metric.title}{results.in_units(' in')}, over the runs that every method completed."]
+    caption = [f"The {metric.title}{results.in_units(' in')}, over the runs that every method completed."]
     caption += dict.fromkeys(_INTERVAL_NOTES[variation] for variation in comparison.variations.values())
     header = ["Data set", "Method", f"Test {metric.title}", "Low", "High", "Median", f"Training {metric.title}"]
     header += ["Nodes", "CPU seconds", "Folds" if comparison.split.n_folds(results.sizes) else "Repetitions", "Failed"]
@@ -100,7 +99,13 @@ def rank_tables(comparison: Comparison, ranking: Ranking) -> Iterator[ReportTabl
 
 def ratio_tables(comparison: Comparison) -> Iterator[ReportTable]:
     """The reference against each of the others: in short, and on each data set."""
-    results, means, seconds = comparison.results, comparison.means, comparison.fit_seconds
+    results, means = comparison.results, comparison.means
+    if (
+        not (comparison.ranking and comparison.metric.is_an_error and (means > 0).all(axis=None))
+        or results.description.paper
+    ):
+        return
+    seconds = comparison.fit_seconds
     reference = comparison.reference if comparison.reference in means else means.columns[0]
     others, name = [entry for entry in means if entry != reference], results.name(str(reference))
     ratios = means[others].rdiv(means[reference], axis=0)
@@ -128,8 +133,6 @@ def comparison_tables(comparison: Comparison) -> Iterator[ReportTable]:
     yield error_table(comparison)
     if comparison.ranking:
         yield from rank_tables(comparison, comparison.ranking)
-        has_ratios = comparison.metric.is_an_error and (comparison.means > 0).all(axis=None)
-        if has_ratios and not comparison.results.description.paper:
-            yield from ratio_tables(comparison)
+    yield from ratio_tables(comparison)
     if any(len(tests) for tests in comparison.tests.values()):
         yield pair_table(comparison)

@@ -94,9 +94,9 @@ def main_table(comparison: Comparison) -> ReportTable:
         ranks = (metric.sign * comparison.means).rank(axis=1).mean().reindex(entries)
         rows.append(["Win / tie / loss", *map(tally, entries), ""])
         rows.append(["Mean rank", *(number(rank, ".2f", bold=rank == ranks.min()) for rank in ranks), ""])
-    baseline, is_first = f"Predicting the {results.description.task.baseline_name}", metric == results.metric
+    baseline, is_first = f"Predicting {results.description.task.baseline_title}", metric == results.metric
     return ReportTable(
-        name=f"main_{split.name}" if is_first else f"main_{split.name}_{metric.name}",
+        name=comparison.file_name("main"),
         title=f"Test {metric.title}, {split.title}",
         caption=_caption(comparison),
         header=["Data set", *map(results.name, entries), baseline],

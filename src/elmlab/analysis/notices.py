@@ -38,6 +38,8 @@ def protocol_sentence(results: StudyResults) -> str:
         for dataset in results.datasets
     )
     clauses = [f"{repetitions}, with {'; and with '.join(dict.fromkeys(kinds))}"]
+    if any(facts.classes and not facts.order_by for facts in results.datasets.values()) and results.splits != ["given"]:
+        clauses.append("splits are stratified by class")
     if settings["scaling"] != "none":
         clauses.append(
             f"scaling is learned from {'all' if settings['scaling_scope'] == 'all' else 'the training'} rows"
@@ -67,6 +69,8 @@ def _undefined_metrics(results: StudyResults) -> Iterator[str]:
     for metric in results.description.metrics:
         for cause, rows in undefined[undefined["column"] == metric.column("test")].groupby("note", sort=False):
             where = _listed(map(results.title, rows["dataset"]))
+            if set(rows["method"]) != set(results.methods):
+                where += f", for {_listed(map(results.name, rows['method']))}"
             yield f"The test {metric.title} is undefined in {len(rows)} runs on {where}: {str(cause).rstrip('.')}."
 
 
@@ -92,6 +96,17 @@ def _one_test_row(results: StudyResults) -> Iterator[str]:
         yield "Some runs test on one row, where the RMSE is the absolute error; its mean over such runs is the MAE."
 
 
+def _unseen_classes(results: StudyResults) -> Iterator[str]:
+    if (unseen := results.detail("unseen_classes")) is None:
+        return
+    for dataset, rows in unseen.groupby("dataset", sort=False):
+        yield (
+            f"On {results.title(str(dataset))}, some splits test on a class that their training rows lack: "
+            f"{_listed(map(repr, rows['true_class']))}. No method can predict it; "
+            "its probability is that of one more row."
+        )
+
+
 def _several_targets(results: StudyResults) -> Iterator[str]:
     if any(facts.target_position for facts in results.datasets.values()):
         yield "Each target counts as a data set. Those of one file share their inputs, so they are not independent."
@@ -100,6 +115,7 @@ def _several_targets(results: StudyResults) -> Iterator[str]:
 def notices(results: StudyResults) -> list[str]:
     kinds = (
         _undefined_metrics,
+        _unseen_classes,
         _narrow_intervals,
         _picking_on_test_data,
         _several_targets,

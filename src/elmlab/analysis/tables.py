@@ -1,23 +1,21 @@
-"""A table, and its CSV, Markdown and LaTeX. Every text is escaped here, whoever wrote it."""
+"""A table, and its CSV and Markdown. Every text is escaped here, whoever wrote it."""
 
 import csv
 import io
 import math
 import re
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from elmlab.common.csv_files import guard
-from elmlab.common.files import write_text
 
 MISSING = "\N{EN DASH}"
 BETTER, WORSE = "+", "\N{MINUS SIGN}"
-_PLUS_MINUS = "\N{PLUS-MINUS SIGN}"
+PLUS_MINUS = "\N{PLUS-MINUS SIGN}"
+_MARK_WORDS = {BETTER: "better", WORSE: "worse", "": ""}
 _MOST_SPREADS_IN_LINE = 5  # With more such columns, each standard deviation goes under its mean.
 _MOST_METHODS_IN_LINE = 9
 
@@ -35,7 +33,7 @@ class Cell:
 
     @property
     def plain(self) -> str:
-        spread = self.spread_text and f"{_PLUS_MINUS} {self.spread_text}"
+        spread = self.spread_text and f"{PLUS_MINUS} {self.spread_text}"
         return " ".join(filter(None, [self.text + ("*" if self.star else ""), spread, self.mark]))
 
 
@@ -115,11 +113,10 @@ class ReportTable:
             for run in runs
         ]
 
-    def write(self, folder: Path, study: str) -> None:
+    def csv(self) -> str:
         stream = io.StringIO()
         csv.writer(stream, lineterminator="\n").writerows(zip(*self._csv_columns(), strict=True))
-        for suffix, text in (("csv", stream.getvalue()), ("md", self.markdown()), ("tex", self.latex(study))):
-            write_text(folder / f"{self.name}.{suffix}", text)
+        return stream.getvalue()
 
     def _csv_columns(self) -> Iterator[list[Any]]:
         """Each with its name first. Numbers stay numbers, so spreads, marks and stars get columns of their own."""
@@ -144,62 +141,6 @@ class ReportTable:
         body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
         return f"**{markdown_text(self.title)}.** {markdown_text(self.caption)}\n\n{body}"
 
-    def latex(self, study: str) -> str:
-        """Wide tables shrink to the line, and long ones continue in further floats."""
-        label, floats = f"tab:{study}:{self.name}", []
-        caption = rf"\caption{{{latex_text(self.title)}. {latex_text(self.caption)}}}\label{{{label}}}"
-        rows_a_page = _ROWS_A_PAGE // (len(self.parts) * (1 + self.stacks_spreads)) or 1
-        for start in range(0, max(len(self.rows), 1), rows_a_page):
-            tabulars = (part._tabular(slice(start, start + rows_a_page), self.stacks_spreads) for part in self.parts)
-            floats += [
-                r"\begin{table}[tbp]",
-                r"\centering\footnotesize",
-                caption if start == 0 else rf"Table~\ref{{{label}}}, continued\par\smallskip",
-                "\n\\par\\medskip\n".join(tabulars),
-                r"\end{table}",
-            ]
-        return "\n".join([r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.", *floats, ""])
-
-    def _tabular(self, shown: slice, is_stacked: bool) -> str:
-        cells = self.cells
-        is_prose = [max((len(row[i].text) for row in cells), default=0) > 45 for i in range(len(self.header))]
-        prose = rf"p{{{0.8 / max(2, sum(is_prose)):.2f}\linewidth}}"
-        columns = "".join(prose if long else "r" if n else "l" for long, n in zip(is_prose, self.numeric, strict=True))
-        # The braces keep a row that starts with [ or * from being read as an option of the line break before it.
-        rows = ["{}" + " & ".join(_latex_cell(cell, is_stacked) for cell in row) + r" \\" for row in cells]
-        if self.n_footer_rows:
-            rows[-self.n_footer_rows] = "\\midrule\n" + rows[-self.n_footer_rows]
-        names = [
-            textwrap.wrap(name, _HEADER_WIDTH, break_long_words=False) if self.csv_header else [name]
-            for name in self.header
-        ]
-        lines = [
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            "{}" + " & ".join(map(_latex_lines, names)) + r" \\",
-            r"\midrule",
-            *rows[shown],
-            r"\bottomrule",
-            r"\end{tabular}}",
-        ]
-        return "\n".join(lines)
-
-
-_ROWS_A_PAGE = 45
-_HEADER_WIDTH = 12  # characters in a line of a method's title
-_MARK_WORDS = {BETTER: "better", WORSE: "worse", "": ""}
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", MISSING: "--", "\n": " ", "\r": " "}
-    | {WORSE: "$-$", _PLUS_MINUS: r"$\pm$", "\N{SUPERSCRIPT TWO}": r"\textsuperscript{2}"}
-)
-
-
-def latex_text(text: str) -> str:
-    return text.translate(_LATEX)
-
 
 def markdown_text(text: str) -> str:
     text = " ".join(text.splitlines()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
@@ -210,25 +151,6 @@ def markdown_text(text: str) -> str:
 def _markdown_cell(cell: Cell) -> str:
     text = markdown_text(cell.text)
     return replace(cell, text=(f"**{text}**" if cell.bold else text) + (r"\*" if cell.star else ""), star=False).plain
-
-
-def _latex_lines(lines: list[str]) -> str:
-    return _latex_stack(list(map(latex_text, lines))) if len(lines) > 1 else latex_text("".join(lines))
-
-
-def _latex_stack(lines: list[str]) -> str:
-    return r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(f"{{}}{line}" for line in lines) + r"\end{tabular}"
-
-
-def _latex_cell(cell: Cell, is_stacked: bool) -> str:
-    text = rf"\textbf{{{latex_text(cell.text)}}}" if cell.bold else latex_text(cell.text)
-    text += "$^{*}$" if cell.star else ""
-    # A mark hangs in the gap between the columns, so that the digits stay in line.
-    mark = cell.mark and rf"\rlap{{$^{{{'+' if cell.mark == BETTER else '-'}}}$}}"
-    if not cell.spread_text:
-        return text + mark
-    spread = rf"$\pm$\,{cell.spread_text}"
-    return _latex_stack([text + mark, rf"{{\scriptsize {spread}}}"]) if is_stacked else rf"{text}\,{spread}{mark}"
 
 
 def _csv_value(cell: Cell) -> Any:

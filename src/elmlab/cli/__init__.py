@@ -49,6 +49,11 @@ _columns = _with(
         metavar="COLUMN",
         help="The column to predict: a name, or a position from 1. Repeat it for several.",
     ),
+    click.option(
+        "--task",
+        type=click.Choice(["regression", "classification"]),
+        help="[default: classification if the target is text or true/false]",
+    ),
     click.option("--drop", multiple=True, metavar="COLUMN ...", help="Columns that are no inputs."),
     click.option("--categorical", multiple=True, metavar="COLUMN ...", help="Read these as categories, not numbers."),
     click.option("--numeric", multiple=True, metavar="COLUMN ...", help="Read these as numbers, not as declared."),
@@ -106,7 +111,7 @@ def _source(file: Path, options: dict[str, Any]) -> "Source":
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="elmlab")
 def elmlab() -> None:
-    """Extreme learning machines: compare regressors on a table, keep a model, or rebuild two papers."""
+    """Extreme learning machines: compare regressors or classifiers on a table, keep a model, or rebuild two papers."""
 
 
 @elmlab.command(context_settings={"ignore_unknown_options": True})
@@ -135,16 +140,15 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
     "--methods",
     multiple=True,
     metavar="NAME ...",
-    default=DEFAULT_METHODS,
-    show_default=True,
-    help="Methods of the config, or import paths.",
+    help=f"Methods of the config, or import paths.  [default: {' '.join(DEFAULT_METHODS)}; for classes, without svr]",
 )
 @click.option("--reference", metavar="NAME", help="The method to mark the others against.  [default: the first]")
 @click.option(
     "--metrics",
     multiple=True,
     metavar="NAME ...",
-    help="rmse, mae, r2, mape, or import paths. The first ranks the methods.  [default: rmse]",
+    help="rmse, mae, r2, mape; accuracy, balanced_accuracy, error_rate, f1_macro, log_loss, roc_auc; or import paths. "
+    "The first ranks the methods.",
 )
 @click.option("--repetitions", type=click.IntRange(1), metavar="N", help="[default: 10, or 1 with --folds]")
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate. A repetition is a pass over all.")
@@ -172,8 +176,8 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
     """Compare methods on FILE, on paired splits, and write a report."""
     from elmlab.cli.comparing import compare
 
-    study = {"methods": list(dict.fromkeys(methods))} | _study_settings(options)
-    compare(_source(file, options), study, out, cores)
+    study = {"methods": list(dict.fromkeys(methods or DEFAULT_METHODS))} | _study_settings(options)
+    compare(_source(file, options), study, out, cores, named_methods=bool(methods))
 
 
 @elmlab.command(cls=_ListCommand)
@@ -202,7 +206,7 @@ def fit(file: Path, model: Path, method: str, seed: int, **options: Any) -> None
 )
 @_reading
 def predict(model: Path, file: Path, interval: float | None, **options: Any) -> None:
-    """Print MODEL's prediction for each row of FILE, as CSV."""
+    """Print MODEL's prediction for each row of FILE, as CSV. For classes, each one's probability follows."""
     from elmlab.cli.modelling import predict
 
     predict(model, file, _source(file, options).reading, interval)

@@ -18,6 +18,7 @@ from elmlab.data.sources import Source
 from elmlab.pipeline.lifecycle import REPORT, set_report_aside
 from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config_files import Settings, local_config_files, read_settings
+from elmlab.study.definitions import MethodDefinitions
 from elmlab.study.importing import is_import_path
 from elmlab.study.metrics import METRICS
 from elmlab.study.splits import check_splittable
@@ -67,20 +68,32 @@ def _write_config(text: str, out: Path) -> None:
     write_text(path, text)
 
 
-def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int | None) -> None:
+def _with_classifiers_only(study: dict[str, Any]) -> dict[str, Any]:
+    classifiers = MethodDefinitions(read_settings(local_config_files())["methods"], for_classes=True)
+    return study | {"methods": [name for name in study["methods"] if classifiers.resolve(name)[0].classifies]}
+
+
+def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int | None, named_methods: bool) -> None:
     name = Path(source.path).name.split(".")[0] or "data"
     out = out or Path(f"{name}_comparison")
-    config = _config_text(_config(name, source, study, out))
+
+    def config_for(has_classes: bool) -> str:
+        own = _with_classifiers_only(study) if has_classes and not named_methods else study
+        return _config_text(_config(name, source, own, out))
+
+    config = config_for(has_classes=False)
     try:
         table = TableCache.of(name, source, out)
         dataset = table.read()
         check_splittable(dataset)
     except InputError:
-        if (earlier := out / "config.yaml").is_file() and earlier.read_bytes() == config.encode():
+        earlier = out / "config.yaml"
+        if earlier.is_file() and earlier.read_bytes() in (config.encode(), config_for(has_classes=True).encode()):
             with lock_folder(out):  # The command is the same, so the data have changed since the report.
                 set_report_aside(out)
         raise
     warn(dataset.table.warnings)
+    config = config_for(has_classes=True) if dataset.classes else config
     with lock_folder(out) as lock:
         _write_config(config, out)
         table.keep_draft(dataset)

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from elmlab.cli.display import printable, show_table, warn
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.data.table import Column
+from elmlab.data.targets import CLASSIFICATION, REGRESSION, class_counts
 
 
 def _values(column: Column) -> str:
@@ -18,25 +20,39 @@ def _values(column: Column) -> str:
     return " to ".join(map(column.spelled, (np.nanmin(column.values), np.nanmax(column.values))))
 
 
+def _mean(target: Column) -> float:
+    return float(np.nanmean(target.values))
+
+
+def _about(target: Column) -> str:
+    has = f"{len(target.categories)} classes" if target.categories else f"mean {_mean(target):.7g}"
+    return f"the target {target.name!r} has {has}"
+
+
 def inspect(source: Source, as_json: bool) -> None:
     dataset, file = read_dataset(Path(source.path), source)
-    table, means = (
-        dataset.table,
-        {target: float(np.nanmean(dataset.table[target].values)) for target in dataset.targets},
-    )
-    roles = {dataset.group: "group", dataset.order_by: "order"} | dict.fromkeys(means, "target")
+    table, targets = dataset.table, [dataset.table[target] for target in dataset.targets]
+    roles = {dataset.group: "group", dataset.order_by: "order"} | dict.fromkeys(dataset.targets, "target")
     columns = [
         {"name": c.name, "role": roles.get(c.name, "input"), "kind": c.kind, "values": _values(c)}
         | {"missing": int(np.isnan(c.values).sum())}
         for c in table.columns
     ]
     if as_json:
-        target, mean = (list(means), list(means.values())) if dataset.other_targets else means.popitem()
-        facts = {"rows": len(table), "inputs": dataset.inputs, "target": target, "target_mean": mean}
+        facts: dict[str, Any] = {
+            "rows": len(table),
+            "inputs": dataset.inputs,
+            "task": CLASSIFICATION if dataset.classes else REGRESSION,
+        }
+        summaries: dict[str, Any] = {"classes": class_counts} if dataset.classes else {"target_mean": _mean}
+        for key, summary in ({"target": lambda column: column.name} | summaries).items():
+            facts[key] = list(map(summary, targets)) if dataset.other_targets else summary(targets[0])
         print(json.dumps(facts | {"warnings": table.warnings, "columns": columns}, indent=1))
         return
     print(printable(f"{source.path}: {file.description}"))
-    targets = "; ".join(f"the target {target!r} has mean {mean:.7g}" for target, mean in means.items())
-    print(printable(f"{len(table)} rows, {len(dataset.inputs)} inputs; {targets}."))
+    print(printable(f"{len(table)} rows, {len(dataset.inputs)} inputs; {'; '.join(map(_about, targets))}."))
+    for target in targets if dataset.classes else ():
+        rows = ([label, str(n), f"{n / len(table):.1%}"] for label, n in class_counts(target).items())
+        show_table([printable(f"Class of {target.name}"), "Rows", "Share"], rows, n_text_columns=1)
     show_table([key.title() for key in columns[0]], (list(map(str, column.values())) for column in columns), 4)
     warn(table.warnings)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from elmlab.analysis.summary import Summary
 from elmlab.analysis.tables import ReportTable
@@ -29,7 +30,8 @@ def _by_method(summary: Summary, main: ReportTable) -> None:
 
     rows = []
     for position in sorted(range(1, len(labels)), key=best_first):
-        cells = [table.cells[0][position] for table in tables]
+        first, *others = (table.cells[0][position] for table in tables)
+        cells = [first, *(replace(cell, spread_text="") for cell in others)]  # With every spread, lines would wrap.
         own = runs.get(labels[position])
         scores = [cell.plain if cell.mark else f"{cell.plain}  " for cell in cells]
         rows.append([labels[position], *scores, *(own[name].text if own else "" for name in _RUN_COLUMNS)])

@@ -11,6 +11,7 @@ from elmlab.data.matching import Template, stacked
 from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source
 from elmlab.data.table import Dataset
+from elmlab.data.targets import as_classes
 
 _SUSPICIOUS_SHARE = 0.5  # of test rows that are also training rows; a table of few levels has some by chance
 
@@ -25,6 +26,8 @@ def with_test_file(dataset: Dataset, file: TableFile, source: Source) -> Dataset
     template = Template({c.name: c.kind for c in table.columns}, [file.names, table.names], file.conventions, optional)
     test = template.read(path, options, every_row=False)
     for target in dataset.targets:
+        if dataset.classes:
+            test = as_classes(test, target, options)
         if (n_missing := np.isnan(test[target].values).sum()) == len(test):
             raise InputError(f"{path}: the target column {target!r} has no values.")
         if n_missing:

@@ -40,6 +40,7 @@ class Source:
     test_sheet: str | int | None = None
     test_sha256: str = ""
     target: ColumnName | list[ColumnName] = ""
+    task: str | None = None  # None goes by the target's kind.
     drop: Sequence[ColumnName] = ()
     group: ColumnName | None = None
     order_by: ColumnName | None = None

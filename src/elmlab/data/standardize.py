@@ -12,6 +12,7 @@ from elmlab.data.given_test import with_test_file
 from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.table import Dataset, Table
+from elmlab.data.targets import CLASSIFICATION, REGRESSION, as_classes, check_classes, hint_at_classes
 
 
 def standardize(source: Source) -> Dataset:
@@ -24,6 +25,8 @@ def standardize(source: Source) -> Dataset:
             raise InputError(f"{path} is damaged: its checksum is wrong. Delete it and run again.")
         raise InputError(f"{path} does not have the checksum {source.sha256}; it has changed.")
     dataset, file = read_dataset(path, copy)
+    if source.url and dataset.classes and not source.task:  # A study is planned before its downloads are read.
+        raise InputError(f"The target {dataset.target!r} of {source.url} holds classes; add `task: classification`.")
     if source.test_path:
         dataset = with_test_file(dataset, file, copy)
     if copy.url != source.url:
@@ -49,8 +52,11 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
         if group and group != order_by:
             kinds[group] = "text"
 
+        if source.task == CLASSIFICATION:
+            kinds |= dict.fromkeys(targets, "text")
+
         table = file.table(kinds, need_values=[*targets, *filter(None, [order_by])])
-        table = _rows_with_values(table, "target", targets, ["number"])
+        table = _with_checked_targets(table, targets, source)
         if order_by:
             table = _rows_with_values(table, "order_by", [order_by], ["number", "date", "time", "duration"])
         if source.distinct_rows:
@@ -67,6 +73,25 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
     audits = (audit(dataset.for_target(position).table, target, inputs) for position, target in enumerate(targets))
     table.warnings.extend(dict.fromkeys(warning for warnings in audits for warning in warnings))
     return dataset, file
+
+
+def _with_checked_targets(table: Table, targets: list[str], source: Source) -> Table:
+    """Text holds classes, unless the task says otherwise."""
+    with_classes = [target for target in targets if table[target].kind == "text" and source.task != REGRESSION]
+    if not with_classes:
+        table = _rows_with_values(table, "target", targets, ["number"])
+        table.warnings.extend(hint for target in targets if not source.task for hint in hint_at_classes(table[target]))
+        return table
+    if others := [target for target in targets if target not in with_classes]:
+        raise InputError(
+            f"the target {with_classes[0]!r} holds classes, but {others[0]!r} holds {table[others[0]].kind}s; "
+            "take them one at a time, or pass --task classification."
+        )
+    for target in targets:
+        table = as_classes(table, target, source.reading)
+    table = _rows_with_values(table, "target", targets, ["text"])
+    table.warnings.extend([warning for target in targets for warning in check_classes(table[target], table.warnings)])
+    return table
 
 
 def _rows_with_values(table: Table, role: str, names: list[str], kinds: list[str]) -> Table:

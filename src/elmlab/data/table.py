@@ -92,6 +92,11 @@ class Dataset:
     def targets(self) -> list[str]:
         return [self.target, *self.other_targets]
 
+    @property
+    def classes(self) -> list[str]:
+        """None in a regression."""
+        return self.table[self.target].categories
+
     def take(self, is_kept: np.ndarray) -> "Dataset":
         if is_kept.all():
             return self

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from sklearn.utils import get_tags
 
-import elmlab
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.common.errors import InputError
 from elmlab.common.mappings import from_keys
@@ -21,49 +20,16 @@ from elmlab.data.matching import Template
 from elmlab.data.options import ReadOptions
 from elmlab.data.reading import TableFile
 from elmlab.data.table import Column, Dataset, Table
+from elmlab.models.packing import not_storable, packed_estimator, storable_classes, unpacked_estimator
 from elmlab.study import traits
-from elmlab.study.blueprint import AUTOMATIC
+from elmlab.study.blueprint import AUTOMATIC, Blueprint, Width
 from elmlab.study.methods import Method
-from elmlab.study.metrics import RMSE
 from elmlab.study.samples import Part
-from elmlab.study.tasks import Regression
-from elmlab.study.units import Units
+from elmlab.study.tasks import Classification, Regression
+from elmlab.study.tuning import Choice, Tuning, with_named_classes
+from elmlab.study.units import ClassUnits, Units
 
 _BLOCK_VALUES = 1 << 22
-
-
-def _storable_classes() -> dict[str, Any]:
-    """A file can name none but the estimators that elmlab exports."""
-    exported = {f"elmlab.{name}": getattr(elmlab, name) for name in elmlab.__all__}
-    return {path: item for path, item in exported.items() if hasattr(item, "fit")}
-
-
-def _not_storable(path: str) -> InputError:
-    return InputError(f"Model files hold elmlab's own estimators, not {path}, which would need a pickle.")
-
-
-def _is_state(name: str) -> bool:
-    return name.endswith("_") and not name.startswith("_")
-
-
-def _pack(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
-    """As JSON, in which {"array": name} stands for an array that has been moved to `arrays`."""
-    if isinstance(value, np.ndarray) and value.dtype == object:  # the names of the columns
-        value = value.astype(str)
-    if isinstance(value, np.ndarray):
-        arrays[name] = value
-        return {"array": name}
-    if isinstance(value, list):
-        return [_pack(item, f"{name}/{position}", arrays) for position, item in enumerate(value)]
-    if isinstance(value, dict):
-        return {key: _pack(item, f"{name}/{key}", arrays) for key, item in value.items()}
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _unpack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    if isinstance(value, dict):
-        return arrays[value["array"]] if "array" in value else {k: _unpack(v, arrays) for k, v in value.items()}
-    return [_unpack(item, arrays) for item in value] if isinstance(value, list) else value
 
 
 def _surprises(encoding: ColumnEncoding, column: Column) -> Iterator[str]:
@@ -76,6 +42,13 @@ def _surprises(encoding: ColumnEncoding, column: Column) -> Iterator[str]:
             f"Column {column.name!r} has categories unseen in training, in {np.isin(column.values, unseen).sum()} "
             f"rows, which get the average of the known ones: {shown}{', ...' if len(unseen) > 5 else '.'}"
         )
+
+
+def _tuned(tuning: Tuning, blueprint: Blueprint, rows: Part, seed: int, width: Width) -> Choice:
+    if rows.y.ndim > 1:  # Several targets count alike, whatever their units.
+        rows = replace(rows, y=standard_scaling(rows.y).apply(rows.y))
+    task, units = (Classification(), ClassUnits(classes=rows.classes)) if rows.classes else (Regression(), Units())
+    return tuning.choose(blueprint, rows, units, task, task.own_metric, seed, width)
 
 
 @contextmanager
@@ -96,14 +69,21 @@ class TableModel:
     reading: dict[str, Any]  # its decimal mark, order of dates and marks for missing
     takes_table: bool = False  # The estimator gets a DataFrame, not a matrix.
 
+    @property
+    def classes(self) -> list[str]:
+        """In the order of the probabilities. None in a regression."""
+        return list(map(str, getattr(self.estimator, "classes_", ())))
+
     @classmethod
     def fit(
         cls, dataset: Dataset, file: TableFile, method: Method, seed: int, options: ReadOptions, verbose: bool = False
     ) -> "TableModel":
         blueprint = method.blueprint
         method.check_import()
-        if blueprint.factory not in _storable_classes().values():
-            raise _not_storable(blueprint.estimator)
+        if dataset.classes:
+            method.check_classifies()
+        if blueprint.factory not in storable_classes().values():
+            raise not_storable(blueprint.estimator)
         if others := method.import_paths[1:]:
             raise InputError(
                 f"A model file holds no code, so it cannot hold {others[0]}; pickle such a model in Python."
@@ -118,24 +98,18 @@ class TableModel:
         Y = np.column_stack([dataset.table[target].values for target in dataset.targets])
         rows = Part.of(dataset, X, Y if dataset.other_targets else Y[:, 0])
         if method.tuning:
-            alike = (
-                replace(rows, y=standard_scaling(Y).apply(Y)) if dataset.other_targets else rows
-            )  # whatever their units
-            choice = method.tuning.choose(blueprint, alike, Units(), Regression(), RMSE, seed, width)
+            choice = _tuned(method.tuning, blueprint, rows, seed, width)
             blueprint = blueprint.with_arguments(choice.arguments)
-        estimator = blueprint.for_rows(X, rows.y, seed, width)
+        y = np.array(rows.classes)[rows.y] if rows.classes else rows.y
+        estimator = with_named_classes(blueprint, rows, as_labels=True).for_rows(X, y, seed, width)
         with _showing_progress(estimator, verbose):
-            estimator.fit(X, rows.y, **traits.fit_arguments(estimator, rows))
+            estimator.fit(X, y, **traits.fit_arguments(estimator, rows))
         marks = {"missing": list(options.missing), "not_missing": list(options.not_missing)}
         return cls(estimator, dataset.targets, encodings, file.names, asdict(file.conventions) | marks, takes_table)
 
     def save(self, path: Path) -> None:
         arrays: dict[str, np.ndarray] = {}
-        state = {name: _pack(value, name, arrays) for name, value in vars(self.estimator).items() if _is_state(name)}
-        header = {
-            "estimator": f"elmlab.{type(self.estimator).__name__}",
-            "arguments": self.estimator.get_params(),
-            "state": state,
+        header = packed_estimator(self.estimator, "", arrays) | {
             "target": self.targets if len(self.targets) > 1 else self.targets[0],
             "encodings": [asdict(encoding) for encoding in self.encodings],
             "file_columns": self.file_columns,
@@ -148,11 +122,7 @@ class TableModel:
     def load(cls, path: Path) -> "TableModel":
         header, arrays = read_archive(path, "model")
         try:
-            if not (estimator_class := _storable_classes().get(header["estimator"])):
-                raise _not_storable(header["estimator"])
-            estimator = estimator_class(**header["arguments"])
-            state = {name: _unpack(value, arrays) for name, value in header["state"].items() if _is_state(name)}
-            estimator.__setstate__(vars(estimator) | state)  # as from a pickle, so that an older state is migrated
+            estimator = unpacked_estimator(header, arrays)
             encodings = [ColumnEncoding(**encoding) for encoding in header["encodings"]]
             reading = dict(header["reading"])
             if header["format_version"] == 1:  # It may have learned -999.0 as a value, beside the mark -999.
@@ -169,7 +139,8 @@ class TableModel:
 
     def _try_one_row(self) -> None:
         columns = [Column(e.name, e.kind, np.zeros(1), e.categories[:1]) for e in self.encodings]
-        if not np.isfinite(self.estimator.predict(next(self.encoded_blocks(Table(columns, np.ones(1)))))).all():
+        predict = self.estimator.predict_proba if self.classes else self.estimator.predict
+        if not np.isfinite(predict(next(self.encoded_blocks(Table(columns, np.ones(1)))))).all():
             raise ValueError("it predicts NaN")
 
     def read_inputs(self, path: Path, options: ReadOptions) -> Table:

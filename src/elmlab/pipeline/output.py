@@ -103,8 +103,10 @@ class JobOutput:
         for column, values in zip(columns, np.broadcast_arrays(*map(np.atleast_1d, columns.values())), strict=True):
             self._column(name, column).append(values)
 
-    def add_predictions(self, row: Row, row_numbers: np.ndarray, target: np.ndarray, prediction: np.ndarray) -> None:
-        self.add_table("predictions", run=row.run, row=row_numbers, target=target, prediction=prediction)
+    def add_predictions(
+        self, row: Row, row_numbers: np.ndarray, target: np.ndarray, prediction: np.ndarray, **more: np.ndarray
+    ) -> None:
+        self.add_table("predictions", run=row.run, row=row_numbers, target=target, prediction=prediction, **more)
 
     def save(self, path: str | Path, can_get_more_memory: bool = False) -> None:
         if self._lacked_memory and can_get_more_memory:
@@ -154,6 +156,6 @@ class JobFile:
         tables: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
         for key, values in self.arrays.items():
             if key.startswith(_SIDE_TABLES):
-                table, column = key.removeprefix(_SIDE_TABLES).split("/")
+                table, column = key.removeprefix(_SIDE_TABLES).split("/", 1)
                 tables[table][column] = values
         return tables

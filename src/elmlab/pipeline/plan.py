@@ -81,14 +81,19 @@ class StudyPlan:
         self.jobs: dict[str, PlannedJob] = {}
         for method in study.methods:
             method.check_import()
-            if conda:
-                conda.check(method.import_paths, [*method.key, "estimator"])
-        self._check_metrics(conda)
         self._check_size()
         for name, source in study.sources.items():
             labels = [label for label, dataset in study.datasets.items() if dataset.name == name]
             protocols = [study.protocol(label, split) for label in labels for split in study.splits]
             self.tables |= dict.fromkeys(labels, plan_table(name, source, protocols))
+        study = self.study = self._for_its_task(study)
+        for method in study.methods:
+            method.check_import()
+            if study.definitions.for_classes:
+                method.check_classifies()
+            if conda:
+                conda.check(method.import_paths, [*method.key, "estimator"])
+        self._check_metrics(conda)
         for dataset in study.datasets:
             for arm in study.arms(dataset):
                 self._add_arm(dataset, arm)
@@ -98,6 +103,15 @@ class StudyPlan:
         self.description = describe(study, {name: table.cache.source for name, table in self.tables.items()})
         stamp = digest(self.description.to_json(), sorted(self.jobs), package_digest())
         self.description_path = f"{self.folder}/jobs/study.{stamp}.json"
+
+    def _for_its_task(self, study: Study) -> Study:
+        with_classes = [label for label, table in self.tables.items() if table.has_classes]
+        if with_classes and (others := [label for label in self.tables if label not in with_classes]):
+            problem = (
+                f"the target of {with_classes[0]} holds classes, and that of {others[0]} numbers; make two studies."
+            )
+            raise config_error(study.key("datasets"), problem)
+        return study.for_classes() if with_classes else study
 
     def _check_metrics(self, conda: CondaEnvironment | None) -> None:
         key = self.study.key("metrics")

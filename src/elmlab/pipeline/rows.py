@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from elmlab.study.metrics import Metric, Undefined
-from elmlab.study.samples import Sample
+from elmlab.study.samples import Part, Sample
 from elmlab.study.tasks import Task
 from elmlab.study.units import Truth, Units
 
@@ -41,8 +41,8 @@ class Row:
         except Undefined as cause:
             self.undefined[metric.column(part)] = " ".join(str(cause).split())[:_CAUSE_LENGTH]
 
-    def score_baseline(self, task: Task, metrics: list[Metric], units: Units, train: Truth, test: Truth) -> None:
-        baseline = task.baseline(train.y, len(test.y))
+    def score_baseline(self, task: Task, metrics: list[Metric], units: Units, train: Part, test: Part) -> None:
+        baseline = task.baseline(train, len(test.y))
         for metric in metrics:
             try:
                 self.scores[task.baseline_column(metric)] = units.score(metric, test, baseline)

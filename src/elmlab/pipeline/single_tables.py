@@ -10,6 +10,7 @@ from elmlab.pipeline.plan import JobFilter, StudyPlan
 
 TABLE_TARGET = re.compile(r"(?:^|/)results/(?P<study>[^/]+)/tables/(?P<name>[^/]+)\.(?P<suffix>csv|md|tex)$")
 _TABLES_OF_A_SPLIT = ("main", "errors", "tests", "ranks", "wilcoxon", "lead", "ratios")
+_TABLES_OF_A_METRIC = ("main", "lead", "ratios")
 _TABLES_OF_ALL_RUNS = ("failures", "intervals", "tuned")
 
 
@@ -22,7 +23,7 @@ def table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
     filters: dict[str, JobFilter] = dict.fromkeys(_TABLES_OF_ALL_RUNS, gives_rows)
     for split in plan.study.splits:
         names = [f"{table}_{split}" for table in _TABLES_OF_A_SPLIT]
-        names += [f"main_{split}_{metric.name}" for metric in plan.description.metrics[1:]]
+        names += [f"{table}_{split}_{m.name}" for m in plan.description.metrics[1:] for table in _TABLES_OF_A_METRIC]
         filters |= dict.fromkeys(names, partial(gives_rows, split=split))
     for extension in plan.extensions:
         filters |= extension.table_filters(plan)

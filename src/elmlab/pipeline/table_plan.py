@@ -12,6 +12,7 @@ from elmlab.data.encoding import check_category_codes, check_matrix_size, encode
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.standardize import standardize
 from elmlab.data.table import Dataset
+from elmlab.data.targets import CLASSIFICATION
 from elmlab.pipeline.costs import Shape
 from elmlab.pipeline.fingerprints import code_digest
 from elmlab.study.protocol import Protocol
@@ -79,6 +80,7 @@ class PlannedTable:
     cache: TableCache
     shape: Shape  # of the matrix
     widths: Mapping[str, int] = field(default_factory=dict)  # of the inputs in it, if the table has been read
+    has_classes: bool = False
 
     @property
     def typed_shape(self) -> Shape:
@@ -97,7 +99,7 @@ def plan_table(name: str, source: Source, protocols: Iterable[Protocol]) -> Plan
             raise config_error(["datasets", name, key], f"there is no file {path}.")
     if not source.path:
         shape = Shape(source.rows or _UNKNOWN_SHAPE.rows, source.inputs or _UNKNOWN_SHAPE.inputs)
-        return PlannedTable(TableCache.of(name, source), shape)
+        return PlannedTable(TableCache.of(name, source), shape, has_classes=source.task == CLASSIFICATION)
     cache = TableCache.of(name, source)
     dataset = cache.read()
     try:
@@ -109,4 +111,4 @@ def plan_table(name: str, source: Source, protocols: Iterable[Protocol]) -> Plan
         raise config_error(["datasets", name], str(error)) from error
     cache.keep_draft(dataset)
     widths = {column: encoded_width(dataset.table[column]) for column in dataset.inputs}
-    return PlannedTable(cache, Shape(len(dataset.table), sum(widths.values())), widths)
+    return PlannedTable(cache, Shape(len(dataset.table), sum(widths.values())), widths, bool(dataset.classes))

@@ -22,11 +22,11 @@ Settings = dict[str, Any]  # keys and values as a config spells them
 _EXPONENT = r"[-+]?\d+\.?\d*[eE][-+]?\d+"  # YAML 1.1 takes 1e-3 for text.
 _SCALAR = rf"(?i:true|false|null)|[-+]?\d*\.?\d+|{_EXPONENT}"  # --config gives every nested value as text.
 _WHOLE_DEFINITION = {"methods": {"estimator"}, "studies": {"datasets", "methods"}}
-_OF_THE_ESTIMATOR = ("title",)
+_OF_THE_ESTIMATOR = ("title", "classifier")
 # Configs that are older than these packaged names may use them for something else, which must inherit nothing.
 _REPLACED_WHOLE = {
     "methods": ("rvfl", "deep_rvfl", "kernel_elm", "op_elm", "catboost_native", "lightgbm"),
-    "studies": ("family", "wide"),
+    "studies": ("classification", "family", "wide"),
 }
 _TYPE_NAMES = {
     "integer": "a whole number",

@@ -29,6 +29,7 @@ class DatasetFacts:
     group: str | None = None
     order_by: str | None = None
     dropped: list[str] = field(default_factory=list)
+    classes: dict[str, int] = field(default_factory=dict)  # with their rows
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""Folds for cross-validation, which respect groups and order. scikit-learn draws them."""
+"""Folds for cross-validation, which respect groups, order and classes. scikit-learn draws them."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -21,19 +22,22 @@ class RowRoles(NamedTuple):
     n_rows: int
     groups: np.ndarray | None = None  # numbered from 0; a row that has none is its own
     order: np.ndarray | None = None
+    classes: np.ndarray | None = None  # to stratify by
 
     @classmethod
     def of(cls, dataset: Dataset) -> "RowRoles":
         table, groups = dataset.table, None
         if dataset.group:
             groups = np.unique(table[dataset.group].values, return_inverse=True, equal_nan=False)[1]
-        return cls(len(table), groups, table[dataset.order_by].values if dataset.order_by else None)
+        classes = table[dataset.target].values.astype(int) if dataset.classes else None
+        return cls(len(table), groups, table[dataset.order_by].values if dataset.order_by else None, classes)
 
     @property
     def most_folds(self) -> int:
         if self.order is not None:
             return len(np.unique(self.order)) - 1
-        return self.n_rows if self.groups is None else len(np.unique(self.groups))
+        n_units = self.n_rows if self.groups is None else len(np.unique(self.groups))
+        return n_units if self.classes is None else min(n_units, int(np.bincount(self.classes).max()))
 
 
 def later_groups(roles: RowRoles, train: np.ndarray, later: np.ndarray) -> np.ndarray:
@@ -42,12 +46,14 @@ def later_groups(roles: RowRoles, train: np.ndarray, later: np.ndarray) -> np.nd
 
 
 def folds_of(roles: RowRoles, n_folds: int, seed: int, may_be_fewer: bool = False) -> list[Split]:
-    from sklearn.model_selection import GroupKFold, KFold  # Late, since most jobs draw no folds.
+    from sklearn import model_selection  # Late, since most jobs draw no folds.
 
     if may_be_fewer:
         n_folds = max(2, min(n_folds, roles.most_folds))
     if n_folds > roles.most_folds:
         what = "distinct times" if roles.order is not None else "rows" if roles.groups is None else "groups"
+        if roles.order is None and roles.classes is not None and n_folds > np.bincount(roles.classes).max():
+            what = "rows of one class"
         extra = roles.order is not None  # The earliest rows only ever train.
         raise InputError(f"{n_folds} folds need {n_folds + extra} {what}; there are {roles.most_folds + extra}.")
     if roles.order is not None:
@@ -56,10 +62,14 @@ def folds_of(roles: RowRoles, n_folds: int, seed: int, may_be_fewer: bool = Fals
         if len(usable) < (1 if may_be_fewer else n_folds):
             raise InputError(f"In {n_folds - len(usable)} of {n_folds} folds no new group starts; use fewer folds.")
         return usable
-    splitter = (KFold if roles.groups is None else GroupKFold)(n_folds, shuffle=True, random_state=seed)
-    rng = np.random.default_rng(seed)
-    folds = splitter.split(np.arange(roles.n_rows), groups=roles.groups)
-    return [Split(rng.permutation(train), test) for train, test in folds]
+    if roles.classes is None:
+        kind = model_selection.KFold if roles.groups is None else model_selection.GroupKFold
+    else:
+        kind = model_selection.StratifiedKFold if roles.groups is None else model_selection.StratifiedGroupKFold
+    rng, splitter = np.random.default_rng(seed), kind(n_folds, shuffle=True, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # The report names the classes that are rare.
+        drawn = splitter.split(np.arange(roles.n_rows), roles.classes, roles.groups)
+        return [Split(rng.permutation(train), test) for train, test in drawn]
 
 
 def _rolling_folds(roles: RowRoles, order: np.ndarray, n_folds: int) -> list[Split]:

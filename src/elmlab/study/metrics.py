@@ -4,8 +4,10 @@ import inspect
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +29,9 @@ class Metric:
     higher_is_better: bool = False
     has_target_unit: bool = False  # whether it scales with the target and ignores its offset, unlike R2 or the MSE
     perfect: float | None = 0.0  # the score of exact predictions, if it is known
+    takes: str = (
+        ""  # For classes: the predicted "numbers" or "labels"; all "probabilities", or "scores" as in scikit-learn
+    )
 
     @property
     def function(self) -> Callable[[np.ndarray, np.ndarray], float]:
@@ -73,7 +78,7 @@ def mape(y: np.ndarray, predictions: np.ndarray) -> float:
 
 
 RMSE = Metric("rmse", "RMSE", f"{__name__}.rmse", has_target_unit=True)
-METRICS = {
+REGRESSION_METRICS = {
     metric.name: metric
     for metric in [
         RMSE,
@@ -82,14 +87,32 @@ METRICS = {
         Metric("mape", "MAPE", f"{__name__}.mape"),
     ]
 }
+_SCORE_NAMES = re.compile("prob|score")  # in the name of a function's second parameter, as in scikit-learn
+_CLASSES = "elmlab.study.class_metrics"
+_SHARE: dict[str, Any] = {"higher_is_better": True, "perfect": 1.0}
+CLASS_METRICS = {
+    metric.name: metric
+    for metric in [
+        Metric("accuracy", "accuracy", f"{_CLASSES}.accuracy", takes="numbers", **_SHARE),
+        Metric("error_rate", "error rate", f"{_CLASSES}.error_rate", takes="numbers"),
+        Metric("balanced_accuracy", "balanced accuracy", f"{_CLASSES}.balanced_accuracy", takes="numbers", **_SHARE),
+        Metric("f1_macro", "macro F1", f"{_CLASSES}.f1_macro", takes="numbers", **_SHARE),
+        Metric("log_loss", "log loss", f"{_CLASSES}.log_loss", takes="probabilities"),
+        Metric("roc_auc", "ROC AUC", f"{_CLASSES}.roc_auc", takes="probabilities", **_SHARE),
+    ]
+}
+METRICS = REGRESSION_METRICS | CLASS_METRICS
 
 
-def named_metrics(names: Sequence[str]) -> list[Metric]:
+def named_metrics(names: Sequence[str], for_classes: bool = False) -> list[Metric]:
     """Ours by their names, and a user's by its import path. That goes by its function's name, if the name is free."""
     own_names = [split_path(name)[1] for name in names if name not in METRICS]
     metrics = []
     for name in names:
-        metric = METRICS.get(name) or _users_metric(name)
+        metric = METRICS.get(name) or _users_metric(name, for_classes)
+        if bool(metric.takes) != for_classes:
+            kind, others = ("classes", CLASS_METRICS) if for_classes else ("numbers", REGRESSION_METRICS)
+            raise InputError(f"{name} is no metric for a target of {kind}; these are: {', '.join(others)}.")
         if name not in METRICS and (metric.name in METRICS or own_names.count(metric.name) > 1):
             metric = replace(metric, name=re.sub(r"\W", "_", name), title=name)
         metrics.append(metric)
@@ -97,18 +120,23 @@ def named_metrics(names: Sequence[str]) -> list[Metric]:
 
 
 @cache
-def _users_metric(path: str) -> Metric:
+def _users_metric(path: str, for_classes: bool) -> Metric:
     if not is_import_path(path):
         raise InputError(f"{path!r} is no metric or import path; {nearest(path, METRICS)}")
     try:
         function = imported(path)
     except Exception as error:
         raise InputError(f"cannot import {path!r} ({type(error).__name__}: {error}).") from error
+    parameters = []
     try:
-        inspect.signature(function).bind("y_true", "y_pred")
+        with suppress(ValueError):  # A compiled function may have no signature.
+            parameters = list(inspect.signature(function).bind("y_true", "y_pred").arguments)
     except TypeError as error:
         raise InputError(f"{path!r} must be a function of (y_true, y_pred), but: {error}.") from error
-    exact, poor = _trial_scores(function)
+    takes = (
+        "" if not for_classes else "scores" if _SCORE_NAMES.search(parameters[-1] if parameters else "") else "labels"
+    )
+    exact, poor = _trial_scores(function, takes)
     is_best, is_worst = bool((exact >= poor).all()), bool((exact <= poor).all())
     if is_best == is_worst and not hasattr(function, "higher_is_better"):
         raise InputError(
@@ -117,10 +145,10 @@ def _users_metric(path: str) -> Metric:
         )
     name, higher_is_better = split_path(path)[1], bool(getattr(function, "higher_is_better", is_best))
     is_bound = (is_best if higher_is_better else is_worst) and len(set(exact)) == 1
-    return Metric(name, name, path, higher_is_better, perfect=float(exact[0]) if is_bound else None)
+    return Metric(name, name, path, higher_is_better, perfect=float(exact[0]) if is_bound else None, takes=takes)
 
 
-def _trial_scores(function: Callable[[np.ndarray, np.ndarray], float]) -> tuple[np.ndarray, np.ndarray]:
+def _trial_scores(function: Callable[[np.ndarray, np.ndarray], float], takes: str) -> tuple[np.ndarray, np.ndarray]:
     """Of exact predictions and of poor ones, in pairs. They show in which direction the metric improves.
 
     The targets are positive, of both signs, and large. A trial that fails, as a logarithm may, is left out.
@@ -134,6 +162,10 @@ def _trial_scores(function: Callable[[np.ndarray, np.ndarray], float]) -> tuple[
             return np.nan
 
     targets = np.geomspace(1, 100, 20), np.linspace(-1, 1, 20), np.geomspace(10, 1e7, 20)
-    pairs = np.array([(score(y, y), score(y, poor)) for y in targets for poor in (y[::-1], y / 3, 3 * y)])
+    trials: list[tuple[np.ndarray, np.ndarray]] = [(y, poor) for y in targets for poor in (y[::-1], y / 3, 3 * y)]
+    if takes:
+        n_classes = (2, 3) if takes == "labels" else (2,)  # Of two classes, labels are probabilities too.
+        trials = [(y, np.roll(y, 5)) for y in (np.arange(10 * n) // 10 for n in n_classes)]
+    pairs = np.array([(score(y, y), score(y, poor)) for y, poor in trials])
     exact, poor = pairs[np.isfinite(pairs).all(axis=1)].T
     return exact, poor

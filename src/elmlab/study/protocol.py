@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from elmlab.data.targets import CLASSIFICATION
 from elmlab.study.metrics import Metric, named_metrics
 from elmlab.study.splits import SPLIT_KINDS, SplitKind, SplitSizes
 from elmlab.study.tasks import TASKS, Regression, Task
@@ -39,7 +40,7 @@ class Protocol:
 
     @property
     def listed_metrics(self) -> list[Metric]:
-        return named_metrics(self.metrics or self.task.default_metrics)
+        return named_metrics(self.metrics or self.task.default_metrics, self.task_name == CLASSIFICATION)
 
     @property
     def scored_metrics(self) -> list[Metric]:

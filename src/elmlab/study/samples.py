@@ -14,7 +14,7 @@ from elmlab.data.table import Dataset
 from elmlab.study.folds import RowRoles, Split
 from elmlab.study.protocol import Protocol
 from elmlab.study.splits import GIVEN, MIN_ROWS
-from elmlab.study.units import Units
+from elmlab.study.units import ClassUnits, Units
 
 
 @dataclass(frozen=True)
@@ -22,29 +22,30 @@ class Part:
     """The training rows, or the test rows."""
 
     X: Any  # an array or a DataFrame
-    y: Array
-    target: Array  # y before any scaling
+    y: np.ndarray
+    target: np.ndarray  # y before any scaling
     row_numbers: np.ndarray  # in the source file
     groups: np.ndarray | None
     order: np.ndarray | None
+    classes: tuple[str, ...] = ()  # y numbers them from 0
 
     @classmethod
     def of(cls, dataset: Dataset, X: Any, target: Array) -> "Part":
         """All of the data set's rows."""
-        _, groups, order = RowRoles.of(dataset)
-        return cls(X, target, target, dataset.table.row_numbers, groups, order)
+        roles, y = RowRoles.of(dataset), target.astype(int) if dataset.classes else target
+        return cls(X, y, y, dataset.table.row_numbers, roles.groups, roles.order, tuple(dataset.classes))
 
     def __len__(self) -> int:
         return len(self.y)
 
     @property
     def roles(self) -> RowRoles:
-        return RowRoles(len(self), self.groups, self.order)
+        return RowRoles(len(self), self.groups, self.order, self.y if self.classes else None)
 
     def take(self, rows: np.ndarray) -> "Part":
         X = self.X[rows] if isinstance(self.X, np.ndarray) else self.X.iloc[rows].reset_index(drop=True)
         groups, order = (None if values is None else values[rows] for values in (self.groups, self.order))
-        return Part(X, self.y[rows], self.target[rows], self.row_numbers[rows], groups, order)
+        return Part(X, self.y[rows], self.target[rows], self.row_numbers[rows], groups, order, self.classes)
 
     def copy(self) -> "Part":
         return self.take(np.arange(len(self)))
@@ -99,6 +100,8 @@ class Sampler:
         else:
             X = encode(table, learn_encoding(table.take(rows), inputs, self._protocol.category_codes))
             X, offset, unit = self._learn_scaling(X[rows]).apply(X), float(target.offset[0]), scaled_unit
+        if self._dataset.classes:
+            return Part.of(self._dataset, X, y), ClassUnits(classes=tuple(self._dataset.classes))
         everything, y = Part.of(self._dataset, X, y), (y - offset) / unit
         reported_unit = 1.0 if self._protocol.error_units == "target" else scaled_unit
         error_unit = unit / reported_unit

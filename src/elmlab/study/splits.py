@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from elmlab.study.seeds import seed_of
 
 MIN_ROWS = 6
 _MIN_TRAINING_ROWS = 2
+_GROUP_DRAWS = 10  # Whole groups cannot be stratified exactly; the most even of so many draws is taken.
 _ORDERED_CUT = (0.6, 0.75)  # The share of early rows varies, so that repetitions differ in their split too.
 
 
@@ -146,10 +148,33 @@ def hold_out(dataset: Dataset, seed: int, test_size: float | None = None) -> Spl
             raise InputError(f"No group of {dataset.group!r} starts late enough in {dataset.order_by!r} to test on.")
         return Split(train, test)
     if roles.groups is None:
-        return Split(*np.split(rng.permutation(roles.n_rows), [n_train]))
-    order = rng.permutation(roles.groups.max() + 1)
-    is_training = np.isin(roles.groups, order[: _nearest_cut(np.bincount(roles.groups)[order], n_train)])
+        if roles.classes is None:
+            return Split(*np.split(rng.permutation(roles.n_rows), [n_train]))
+        return Split(*map(rng.permutation, np.split(_stratified_order(roles.classes, rng), [n_train])))
+    draws = [_training_groups(roles.groups, n_train, rng) for _ in range(1 if roles.classes is None else _GROUP_DRAWS)]
+    is_training = draws[0] if roles.classes is None else min(draws, key=partial(_imbalance, roles.classes))
     return Split(rng.permutation(np.flatnonzero(is_training)), np.flatnonzero(~is_training))
+
+
+def _stratified_order(classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each class is spread evenly over it, so any start has each class's share. A class of one row comes first."""
+    shuffled = rng.permutation(len(classes))
+    by_class, counts = shuffled[classes[shuffled].argsort(kind="stable")], np.bincount(classes)
+    sizes, places = counts[classes[by_class]], np.empty(len(classes))
+    ranks = np.arange(len(classes)) - (counts.cumsum() - counts)[classes[by_class]]
+    places[by_class] = np.where(sizes > 1, (ranks + 0.5) / sizes, 0)
+    return shuffled[places[shuffled].argsort(kind="stable")]
+
+
+def _training_groups(groups: np.ndarray, n_train: int, rng: np.random.Generator) -> np.ndarray:
+    order = rng.permutation(groups.max() + 1)
+    return np.isin(groups, order[: _nearest_cut(np.bincount(groups)[order], n_train)])
+
+
+def _imbalance(classes: np.ndarray, is_training: np.ndarray) -> float:
+    """How far the classes' shares of training rows are from that of all rows."""
+    counts = np.bincount(classes)
+    return float(np.abs(np.bincount(classes, is_training)[counts > 0] / counts[counts > 0] - is_training.mean()).sum())
 
 
 def check_splittable(dataset: Dataset) -> None:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from elmlab.common.errors import check_names, config_error
 from elmlab.common.mappings import from_keys
 from elmlab.data.sources import Source
+from elmlab.data.targets import CLASSIFICATION
 from elmlab.study import traits
 from elmlab.study.blueprint import AUTOMATIC, Width
 from elmlab.study.config_files import Settings
-from elmlab.study.methods import Method, MethodDefinitions
+from elmlab.study.definitions import MethodDefinitions
+from elmlab.study.methods import Method
 from elmlab.study.protocol import Protocol
 from elmlab.study.splits import FIXED, GIVEN, KFOLD, RESAMPLED, SPLIT_KINDS, SplitSizes
 
@@ -77,13 +79,23 @@ class Study:
     def sources(self) -> dict[str, Source]:
         return {dataset.name: dataset.source for dataset in self.datasets.values()}
 
+    def for_classes(self) -> "Study":
+        """The same study with each method's classifier."""
+        for key in ("paper", "width_sweep", "l1_ratio_sweep", "sinc_figure"):
+            if self.settings.get(key):
+                raise config_error(self.key(key), "it is for regression, and the study's targets hold classes.")
+        definitions = replace(self.definitions, for_classes=True)
+        methods = [method for name in self.settings["methods"] for method in definitions.resolve(name)]
+        protocol = replace(self.common_protocol, task_name=CLASSIFICATION)
+        return replace(self, definitions=definitions, methods=methods, common_protocol=protocol)
+
     def repetitions_for(self, n_rows: int) -> int:
         large = self.settings.get("large_tables")
         return min(self.repetitions, large["repetitions"]) if large and n_rows >= large["rows"] else self.repetitions
 
     def arms(self, dataset: str) -> Iterator[Arm]:
         for split, method in itertools.product(self.splits, self.methods):
-            if split in method.splits:
+            if split in method.splits and self.datasets[dataset].name not in method.except_on:
                 yield from (
                     Arm(split, method, width) for width in self._widths(method, split, self.datasets[dataset].name)
                 )
@@ -118,6 +130,11 @@ def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -
     if not any(split in method.splits for split in splits for method in methods):
         raise config_error([*key, "split"], f"none of the study's methods runs on {splits[0]} splits.")
     _check_split_keys(key, settings, splits, sources)
+    for method in methods:
+        check_names([*method.key, "except_on"], method.except_on, sources)
+    for dataset in settings["datasets"]:
+        if all(dataset in method.except_on for method in methods):
+            raise config_error([*key, "datasets"], f"every method has {dataset!r} under except_on.")
     _check_reference([*key, "reference"], settings.get("reference"), methods)
     sizes = SplitSizes.of(settings)
     return Study(

@@ -1,18 +1,28 @@
 """What kind of target a study predicts."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elmlab.study.metrics import RMSE, Metric
+from elmlab.data.targets import CLASSIFICATION, REGRESSION
+from elmlab.study.metrics import CLASS_METRICS, REGRESSION_METRICS, Metric
+
+if TYPE_CHECKING:
+    from elmlab.study.samples import Part
 
 
 class Task(ABC):
     name: str
-    own_metric: Metric  # Every run has it, and it is finite if the predictions are.
+    metrics: dict[str, Metric]  # that are built in
     default_metrics: tuple[str, ...]
     baseline_name: str  # of the prediction that ignores the inputs
+    baseline_title: str
+
+    @property
+    def own_metric(self) -> Metric:
+        """Every run has it, and it is finite if the predictions are."""
+        return next(iter(self.metrics.values()))
 
     def with_own_metric(self, metrics: list[Metric]) -> list[Metric]:
         return metrics if self.own_metric in metrics else [*metrics, self.own_metric]
@@ -22,24 +32,58 @@ class Task(ABC):
         return metric.column(f"of_{self.baseline_name}")
 
     @abstractmethod
-    def baseline(self, y_train: np.ndarray, n_rows: int) -> np.ndarray: ...
+    def baseline(self, train: "Part", n_rows: int) -> np.ndarray: ...
 
     @abstractmethod
-    def predict(self, model: Any, X: Any, outputs: tuple[int, ...] = ()) -> np.ndarray:
-        """A fitted model's predictions, in the form that the metrics take."""
+    def predict(self, model: Any, X: Any, train: "Part") -> np.ndarray:
+        """The predictions of a model that was fitted to `train`, in the form that `Units` scores."""
 
 
 class Regression(Task):
-    name = "regression"
-    own_metric = RMSE
+    name = REGRESSION
+    metrics = REGRESSION_METRICS
     default_metrics = ("rmse",)
-    baseline_name = "mean"
+    baseline_name, baseline_title = "mean", "the mean"
 
-    def baseline(self, y_train: np.ndarray, n_rows: int) -> np.ndarray:
-        return np.full(n_rows, y_train.mean())
+    def baseline(self, train: "Part", n_rows: int) -> np.ndarray:
+        return np.full(n_rows, train.y.mean())
 
-    def predict(self, model: Any, X: Any, outputs: tuple[int, ...] = ()) -> np.ndarray:
-        return np.asarray(model.predict(X), dtype=np.float64).reshape(len(X), *outputs)
+    def predict(self, model: Any, X: Any, train: "Part") -> np.ndarray:
+        return np.asarray(model.predict(X), dtype=np.float64).reshape(len(X), *train.y.shape[1:])
 
 
-TASKS: dict[str, Task] = {task.name: task for task in [Regression()]}
+class Classification(Task):
+    """A prediction is the predicted class's number, and then each class's probability; NaN if there is none."""
+
+    name = CLASSIFICATION
+    metrics = CLASS_METRICS
+    default_metrics = ("accuracy", "log_loss", "balanced_accuracy", "f1_macro", "roc_auc")
+    baseline_name, baseline_title = "majority", "the majority class"
+
+    def baseline(self, train: "Part", n_rows: int) -> np.ndarray:
+        """Its probabilities are the classes' shares."""
+        counts = np.bincount(train.y)
+        shares = counts[counts > 0] / len(train)
+        return np.tile(self._joined(np.array([counts.argmax()]), shares[None], train), (n_rows, 1))
+
+    def predict(self, model: Any, X: Any, train: "Part") -> np.ndarray:
+        labels = np.asarray(model.predict(X)).reshape(len(X))
+        if not np.isin(labels, train.y).all():
+            raise ValueError(
+                f"It predicts {labels[~np.isin(labels, train.y)][0]}, which is no class; is it a classifier?"
+            )
+        if not hasattr(model, "predict_proba"):
+            return np.column_stack([labels, np.full((len(X), len(train.classes)), np.nan)])
+        return self._joined(labels, np.asarray(model.predict_proba(X), dtype=np.float64), train)
+
+    @staticmethod
+    def _joined(labels: np.ndarray, probabilities: np.ndarray, train: "Part") -> np.ndarray:
+        """A class that the training rows lack gets the share of one more row, so that the log loss stays finite."""
+        seen, n_classes = np.unique(train.y), len(train.classes)
+        unseen = 1 / (len(train) + n_classes)
+        whole = np.full((len(labels), n_classes), unseen)
+        whole[:, seen] = probabilities * (1 - unseen * (n_classes - len(seen)))
+        return np.column_stack([labels, whole])
+
+
+TASKS: dict[str, Task] = {task.name: task for task in [Regression(), Classification()]}

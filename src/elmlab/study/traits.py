@@ -61,6 +61,18 @@ def asks_for_table(model: Any) -> bool:
         return False
 
 
+def classifier_of(blueprint: Blueprint) -> str | None:
+    """The import path of its twin for classes. A subclass has none, since the twin would lack what it changes."""
+    return blueprint.factory._classifier if _declares(blueprint, "_classifier") else None
+
+
+def is_regressor(model: Any) -> bool:
+    try:
+        return bool(model.__sklearn_tags__().estimator_type == "regressor")
+    except AttributeError:
+        return False
+
+
 def check_arguments(model: Any) -> None:
     if hasattr(model, "_check_arguments"):
         model._check_arguments()

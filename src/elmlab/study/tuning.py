@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from elmlab.common.errors import InputError, naming
+from elmlab.common.errors import InputError, naming, nearest
+from elmlab.data.encoding import ColumnEncoding
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint, Width
 from elmlab.study.folds import Split, folds_of
@@ -16,6 +17,8 @@ from elmlab.study.metrics import Metric, Undefined
 from elmlab.study.samples import Part
 from elmlab.study.tasks import Task
 from elmlab.study.units import Units
+
+_YAML_WORDS = {"True": "yes", "False": "no"}  # YAML reads the second as the first.
 
 
 class Choice(NamedTuple):
@@ -25,9 +28,23 @@ class Choice(NamedTuple):
 
 
 def fitted(blueprint: Blueprint, train: Part, seed: int, width: Width) -> Any:
-    model = blueprint.for_rows(train.X, train.y, seed, width)
+    model = with_named_classes(blueprint, train).for_rows(train.X, train.y, seed, width)
     model.fit(train.X, train.y, **traits.fit_arguments(model, train))
     return model
+
+
+def with_named_classes(blueprint: Blueprint, train: Part, as_labels: bool = False) -> Blueprint:
+    """A config's `class_weight` names the classes in its own spelling; a method needs their numbers, or labels."""
+    if not (train.classes and isinstance(named := blueprint.arguments.get("class_weight"), Mapping)):
+        return blueprint
+    classes, weights = ColumnEncoding("", "text", categories=list(train.classes)), {}
+    for name, weight in named.items():
+        as_written, as_word = classes.places([name, _YAML_WORDS.get(str(name), "")])
+        if (place := as_written if as_written >= 0 else as_word) < 0:
+            raise InputError(f"class_weight names {name!r}, which is no class; {nearest(name, train.classes)}")
+        if place in train.y:
+            weights[train.classes[place] if as_labels else place] = weight
+    return blueprint.with_arguments({"class_weight": weights})
 
 
 def combinations(values: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
@@ -54,7 +71,7 @@ class Tuning:
 
         def score(arguments: dict[str, Any], fold: Split) -> list[float]:
             model = fitted(blueprint.with_arguments(arguments), train.take(fold.train), seed, width)
-            predictions = task.predict(model, train.take(fold.test).X, train.y.shape[1:])
+            predictions = task.predict(model, train.take(fold.test).X, train.take(fold.train))
             return [_score_or_nan(units, m, train.take(fold.test), predictions) for m in metrics]
 
         candidates = combinations(self.grid)

@@ -1,6 +1,7 @@
 """From the y that a method sees to the numbers that a study reports."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -39,7 +40,7 @@ class Units:
         if metric.has_target_unit:
             return self.error_columns(metric, part, float(metric.function(truth.y, predictions)))
         try:
-            value = float(metric.function(truth.target.copy(), self.of_target(predictions)))
+            value = float(metric.function(*self._arguments(metric, truth, predictions)))
         except (Undefined, MemoryError):
             raise
         except Exception as error:  # A fault in one metric does not cost the run its others.
@@ -48,6 +49,32 @@ class Units:
             raise Undefined(f"it gave {value}")
         return {metric.column(part): value}
 
+    def _arguments(self, metric: Metric, truth: Truth, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return truth.target.copy(), self.of_target(predictions)
+
     def error_columns(self, metric: Metric, part: str, error_in_y: float) -> dict[str, float]:
         column = metric.column(part)
         return {column: error_in_y * self.error_unit, f"{column}_per_range": error_in_y * self.range_unit}
+
+
+@dataclass(frozen=True)
+class ClassUnits(Units):
+    """A method sees the classes as numbers from 0. `Classification` gives the form of its predictions."""
+
+    classes: tuple[str, ...] = ()
+
+    def _arguments(self, metric: Metric, truth: Truth, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        numbers, probabilities = predictions[:, 0].astype(int), predictions[:, 1:]
+        if metric.takes in ("probabilities", "scores"):
+            if np.isnan(probabilities).any():
+                raise Undefined("the method gives no probabilities")
+            return truth.y, probabilities[:, 1] if metric.takes == "scores" and len(
+                self.classes
+            ) == 2 else probabilities
+        if metric.takes == "numbers":
+            return truth.y, numbers
+        are_whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in self.classes)
+        labels = np.array(self.classes).astype(int if are_whole else str)
+        if {label.casefold() for label in self.classes} == {"false", "true"}:
+            labels = np.char.lower(labels) == "true"
+        return labels[truth.y], labels[numbers]

@@ -13,6 +13,7 @@ from typing import Any
 
 from elmlab.core import Array
 from elmlab.data.table import Dataset
+from elmlab.pipeline.class_records import record_classes
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.isolation import run_isolated
 from elmlab.pipeline.job import Job
@@ -128,9 +129,9 @@ class FitJob(Job):
         task, test = self.protocol.task, sample.test
         X_test = test.X.copy()
         started = time.process_time()
-        predictions = task.predict(model, X_test)
+        predictions = task.predict(model, X_test, sample.train)
         row.predict_seconds = time.process_time() - started
-        self._score(sample, task.predict(model, sample.train.X.copy()), predictions, row, output)
+        self._score(sample, task.predict(model, sample.train.X.copy(), sample.train), predictions, row, output)
         row.n_hidden = _if_possible(traits.nodes, model) or row.n_hidden
         row.members, row.members_kept = _if_possible(traits.members, model), _if_possible(traits.members_kept, model)
         row.coverage_90 = _if_possible(traits.coverage, model, test)
@@ -143,7 +144,9 @@ class FitJob(Job):
         for metric in metrics:
             row.score(metric, "train", units, sample.train, on_training)
             row.score(metric, "test", units, test, on_test)
-        if self.save_predictions:
+        if test.classes:
+            record_classes(sample, on_test, row, output, self.save_predictions)
+        elif self.save_predictions:
             output.add_predictions(row, test.row_numbers, test.target, units.of_target(on_test))
 
 

@@ -1,0 +1,86 @@
+"""A target that holds classes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from elmlab.common.errors import InputError, too_many_classes
+from elmlab.data import numbers
+from elmlab.data.cells import folded, is_mark
+from elmlab.data.options import ReadOptions
+from elmlab.data.table import Column, Table
+
+REGRESSION, CLASSIFICATION = "regression", "classification"
+_FEW_VALUES = 10
+_SHOWN = 5
+
+
+def as_classes(table: Table, target: str, options: ReadOptions) -> Table:
+    """A usual mark for a missing value is no class, and 1 and 1.0, or TRUE and True, are one class."""
+    column, kept = table[target], set(map(folded, options.not_missing))
+    words = {"none", "nil"} | ({"-"} if "+" in column.categories else set())  # marks that may well be meant
+    spellings: dict[str, str] = {}
+    for category, _ in Counter(class_counts(column)).most_common():  # The commonest spelling names the class.
+        if is_mark(category) and folded(category) not in kept | words:
+            table.warnings.append(
+                f"The target's {category!r} is read as missing; --not-missing {category!r} makes it a class."
+            )
+            continue
+        if is_mark(category) and folded(category) not in kept:
+            table.warnings.append(
+                f"The target's {category!r} is read as a class; --missing={category!r} drops its rows."
+            )
+        spellings.setdefault(_class_key(category), category)
+    values = {key: numbers.readings(key).get(".") for key in spellings}
+    keys = sorted(sorted(spellings), key=lambda key: 0 if None in values.values() else values[key] or 0)
+    places = {key: float(place) for place, key in enumerate(keys)}
+    codes = np.array([*(places.get(_class_key(category), np.nan) for category in column.categories), np.nan])
+    classes = Column(
+        target, "text", codes[np.nan_to_num(column.values, nan=-1).astype(int)], [spellings[k] for k in keys]
+    )
+    return replace(table, columns=[classes if c.name == target else c for c in table.columns])
+
+
+def _class_key(category: str) -> str:
+    """Other spellings may well be other classes: a and A, 1 and 01, or 1.1 and 1.10."""
+    return category.casefold() if category.casefold() in numbers.FLAGS else re.sub(r"^(-?\d+)\.0+$", r"\1", category)
+
+
+def class_counts(column: Column) -> dict[str, int]:
+    counts = np.bincount(column.values[~np.isnan(column.values)].astype(int), minlength=len(column.categories))
+    return dict(zip(column.categories, counts.tolist(), strict=True))
+
+
+def check_classes(column: Column, earlier_warnings: list[str]) -> Iterator[str]:
+    """Raises if they cannot be learned, and yields warnings."""
+    counts = {label: n for label, n in class_counts(column).items() if n}
+    labels, n_rows = list(counts), sum(counts.values())
+    if len(labels) < 2:
+        raise InputError(
+            f"the target {column.name!r} has one class only, {labels[0]!r}; there is nothing to tell apart."
+            + "".join(f" {warning}" for warning in earlier_warnings if "--not-missing" in warning)
+        )
+    if too_many_classes(len(labels), n_rows):
+        raise InputError(
+            f"the target {column.name!r} has {len(labels)} classes in {n_rows} rows, such as {labels[-1][:40]!r}. "
+            "That is too many to learn; a target to regress on must hold numbers."
+        )
+    if lonely := [label for label in labels if counts[label] == 1]:
+        shown = ", ".join(map(repr, lonely[:_SHOWN])) + (", ..." if len(lonely) > _SHOWN else "")
+        yield f"These classes of {column.name!r} have one row only, and can hardly be learned: {shown}."
+    first_spelled: dict[str, str] = {}
+    for label in labels:
+        if (other := first_spelled.setdefault(label.casefold(), label)) != label:
+            yield f"The classes {other!r} and {label!r} differ only in case, and are kept apart."
+
+
+def hint_at_classes(column: Column) -> Iterator[str]:
+    values = np.unique(column.values[~np.isnan(column.values)])
+    if 1 < len(values) <= min(_FEW_VALUES, len(column.values) // 4) and (values == np.rint(values)).all():
+        yield (
+            f"The target {column.name!r} has only {len(values)} whole values, and is regressed on. "
+            "If they are classes, pass --task classification."
+        )

@@ -1,0 +1,38 @@
+"""Metrics for classes, as scikit-learn defines them. The true classes are numbers from 0."""
+
+import numpy as np
+
+from elmlab.study.metrics import Undefined
+
+
+def accuracy(y: np.ndarray, labels: np.ndarray) -> float:
+    return float(np.mean(y == labels))
+
+
+def error_rate(y: np.ndarray, labels: np.ndarray) -> float:
+    return float(np.mean(y != labels))
+
+
+def balanced_accuracy(y: np.ndarray, labels: np.ndarray) -> float:
+    """Over the classes that the rows have."""
+    return float(np.mean([np.mean(labels[y == own] == own) for own in np.unique(y)]))
+
+
+def f1_macro(y: np.ndarray, labels: np.ndarray) -> float:
+    from sklearn.metrics import f1_score
+
+    return float(f1_score(y, labels, average="macro"))
+
+
+def log_loss(y: np.ndarray, probabilities: np.ndarray) -> float:
+    return float(-np.mean(np.log(probabilities[np.arange(len(y)), y].clip(np.finfo(float).eps, None))))
+
+
+def roc_auc(y: np.ndarray, probabilities: np.ndarray) -> float:
+    """For several classes, the mean of each against the rest, over those that the rows have."""
+    from sklearn.metrics import roc_auc_score
+
+    if len(present := np.unique(y)) < 2:
+        raise Undefined("the rows have one class")
+    classes = [1] if probabilities.shape[1] == 2 else present
+    return float(np.mean([roc_auc_score(y == own, probabilities[:, own]) for own in classes]))
