@@ -1,4 +1,4 @@
-"""A user's init, OP-ELM and the kernel ELM, against their rivals."""
+"""A user's init, OP-ELM, the kernel ELM and the ELM classifier, against their rivals."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 from fits import SHAPES, hpelm
-from harness import PAPERS_ELM, Problem, geometric_mean, problem, race
+from harness import PAPERS_ELM, Problem, geometric_mean, problem, race, real_table
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.preprocessing import StandardScaler
 
-from elmlab import ELMRegressor, KernelELMRegressor, PrunedELMRegressor
+from elmlab import ELMClassifier, ELMRegressor, KernelELMRegressor, PrunedELMRegressor
 from elmlab.analysis.tables import Cell, ReportTable, count, number
 from elmlab.core.kernels import RELATIVE_RIDGES
 from elmlab.study.config import load_config
 
 OP_CANDIDATES, OP_SPLITS = 100, 10
 KERNEL_ROWS = {"boston": 337, "concrete": 686, "abalone": 1000, "kin8nm": 2000}
+LETTER_WIDTHS = (100, 400, 1000)
 Rows = list[list[Cell | str]]
 
 
@@ -109,8 +111,39 @@ def kernel_table() -> ReportTable:
     return ReportTable("kernel_ridge", "The kernel ELM's ridge", caption, header, rows)
 
 
+def classifier_table() -> ReportTable:
+    """Both fit the same hidden layer by least squares."""
+    dataset, rows = real_table("letter"), Rows()
+    X = StandardScaler().fit_transform(dataset.table.to_frame(dataset.inputs))
+    X, X_test, y, y_test = train_test_split(
+        X, dataset.table[dataset.target].values.astype(int), test_size=1 / 3, random_state=0
+    )
+    for n_hidden in LETTER_WIDTHS:
+        ours, calibrated = (ELMClassifier(n_hidden, calibrate=c, **PAPERS_ELM) for c in (False, True))
+        layer = ours.fit(X, y).regressor_
+
+        def with_hpelm(W: np.ndarray = layer.hidden_weights_, b: np.ndarray = layer.hidden_bias_) -> Any:
+            model = hpelm.ELM(X.shape[1], y.max() + 1)
+            model.add_neurons(len(b), "sigm", W=-W, B=-b)  # Its sigmoid is mirrored.
+            model.train(X, np.eye(y.max() + 1)[y], "c")
+            return model
+
+        fits = {"elmlab": partial(ours.fit, X, y), "hpelm": with_hpelm, "calibrated": partial(calibrated.fit, X, y)}
+        seconds, labels = race(fits, rounds=3), ours.predict(X_test)
+        same = np.mean(labels == with_hpelm().predict(X_test).argmax(axis=1))
+        times = {who: number(1e3 * spent, ".3g") for who, spent in seconds.items()}
+        speed_up, accuracy = number(seconds["hpelm"] / seconds["elmlab"], ".2f"), np.mean(labels == y_test)
+        shares = number(same, ".2%"), number(accuracy, ".1%")
+        rows.append([count(n_hidden), times["elmlab"], times["hpelm"], speed_up, *shares, times["calibrated"]])
+    caption = f"Milliseconds for one fit of {len(y):,} rows of Letter, 26 classes, without calibration unless stated."
+    header = ["Nodes", "elmlab", "hpelm", "Speed-up", "Same labels", "Accuracy", "elmlab, calibrated"]
+    return ReportTable("classifier", "The ELM classifier", caption, header, rows)
+
+
 def family_tables() -> Iterator[ReportTable]:
     yield init_table()
     if hpelm:
         yield op_elm_table()
     yield kernel_table()
+    if hpelm:
+        yield classifier_table()
