@@ -123,9 +123,9 @@ def classifier_table() -> ReportTable:
         layer = ours.fit(X, y).regressor_
 
         def with_hpelm(W: np.ndarray = layer.hidden_weights_, b: np.ndarray = layer.hidden_bias_) -> Any:
-            model = hpelm.ELM(X.shape[1], y.max() + 1)
+            model = hpelm.ELM(X.shape[1], len(dataset.classes))
             model.add_neurons(len(b), "sigm", W=-W, B=-b)  # Its sigmoid is mirrored.
-            model.train(X, np.eye(y.max() + 1)[y], "c")
+            model.train(X, np.eye(len(dataset.classes))[y], "c")
             return model
 
         fits = {"elmlab": partial(ours.fit, X, y), "hpelm": with_hpelm, "calibrated": partial(calibrated.fit, X, y)}
