@@ -109,7 +109,9 @@ def test_offsets_are_ridge_regression_with_the_prior_that_best_predicts_new_grou
 def test_a_rare_levels_mean_does_not_depend_on_the_rows_own_target(rng):
     sample = sample_of(rng.normal(size=(300, 1)), rng.normal(size=300), rng.integers(60, size=300))
     moved = sample.y + 100 * (np.arange(300) == 7)
-    before, after = (learn_features(sample, y, np.random.default_rng(0), Workers())[1][:, 1] for y in (sample.y, moved))
+    before, after = (
+        learn_features(sample, y[:, None], np.random.default_rng(0), Workers())[1][:, 1] for y in (sample.y, moved)
+    )
     assert before[7] == pytest.approx(after[7]) and np.abs(after - before).max() > 1
 
 
@@ -117,7 +119,7 @@ def test_positions_are_quantiles_and_gaps_are_marked(rng):
     x = rng.lognormal(size=2400)
     X = np.column_stack([x, np.ones(2400), np.where(np.arange(2400) < 10, np.nan, x), np.full(2400, np.nan)])
     sample = sample_of(X, x)
-    features, values = learn_features(sample, x, rng, Workers())
+    features, values = learn_features(sample, x[:, None], rng, Workers())
     assert_array_equal(values, feature_values(features, sample.inputs))
     assert_array_equal(values[:10, 1:], [[np.median(x[10:]), 1]] * 10)
     positions = place(features, values, sample.inputs.codes).positions

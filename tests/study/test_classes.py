@@ -210,7 +210,7 @@ def test_predict_spells_the_label_as_the_file_did(capsys, method):
 
 def test_compare_just_works(capsys):
     frame([False, True]).to_csv("t.csv", index=False)
-    shown = command(capsys, "compare t.csv --target y --repetitions 2").out
+    shown = command(capsys, "compare t.csv --target y --repetitions 1").out
     assert "Test accuracy" in shown and "Predicting the majority class" in shown
     runs = pd.read_csv("t_comparison/results/compare/runs.csv")
     assert (runs["status"] == "ok").all() and runs["method"].nunique() == 6

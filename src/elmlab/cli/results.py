@@ -35,7 +35,8 @@ def _by_method(summary: Summary, main: ReportTable) -> None:
         own = runs.get(labels[position])
         scores = [cell.plain if cell.mark else f"{cell.plain}  " for cell in cells]
         rows.append([labels[position], *scores, *(own[name].text if own else "" for name in _RUN_COLUMNS)])
-    show_table(["Method", *(f"Test {metric.title}" for metric in summary.study.metrics), *_RUN_COLUMNS], rows, 1)
+    first_metric, *others = (metric.title for metric in summary.study.metrics)
+    _show_in_parts([["Method", f"Test {first_metric}", *others, *_RUN_COLUMNS], *rows])
 
 
 def _fitting_columns(widths: list[int]) -> Iterator[list[int]]:
@@ -49,8 +50,8 @@ def _fitting_columns(widths: list[int]) -> Iterator[list[int]]:
     yield part
 
 
-def _by_dataset(main: ReportTable) -> None:
-    lines = [main.csv_header or main.header, *([cell.plain for cell in row] for row in main.cells)]
+def _show_in_parts(lines: list[list[str]]) -> None:
+    """The first line is the header."""
     for part in _fitting_columns([max(map(len, column)) for column in zip(*lines, strict=True)]):
         header, *rows = ([line[position] for position in part] for line in lines)
         show_table(header, rows, n_text_columns=1)
@@ -72,7 +73,7 @@ def show_results(summary: Summary) -> None:
         if len(summary.study.datasets) == 1:
             _by_method(summary, main)
         else:
-            _by_dataset(main)
+            _show_in_parts([main.csv_header or main.header, *([cell.plain for cell in row] for row in main.cells)])
         _say(f"{main.title}. {_BOLD_NOTE.sub('', main.caption)}")
     for finding in summary.findings:
         _say(finding)

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, MultiOutputMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
@@ -79,7 +79,8 @@ def _is_clean(values: Any, ndim: int) -> bool:
 
 def training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) -> tuple[Array, Array]:
     """Clean arrays skip scikit-learn's validation, which costs more than a small fit."""
-    if reset and _is_clean(X, 2) and _is_clean(y, 1) and len(X) == len(y):
+    has_clean_y = _is_clean(y, 1) or (isinstance(estimator, MultiOutputMixin) and _is_clean(y, 2))
+    if reset and _is_clean(X, 2) and has_clean_y and len(X) == len(y):
         estimator.n_features_in_ = X.shape[1]
         vars(estimator).pop("feature_names_in_", None)
         return X, y

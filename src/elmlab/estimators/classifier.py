@@ -14,12 +14,12 @@ from elmlab.estimators import checks, labels
 from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost
 
-_CALIBRATION_ROWS = 20_000  # More would not change its two weights.
+_CALIBRATION_SCORES = 50_000  # rows x classes. More would hardly change its two weights.
 
 
 def one_hot(codes: np.ndarray, n_classes: int) -> Array:
     """Rows x classes. Of two classes, the second's column says it all."""
-    return np.eye(n_classes)[codes][:, n_classes == 2 :]
+    return np.eye(n_classes)[:, n_classes == 2 :].take(codes, axis=0)
 
 
 def all_scores(fitted: Array) -> Array:
@@ -85,7 +85,9 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
         return True
 
     def _calibrate(self, scores: Array, codes: np.ndarray, weights: Array) -> None:
-        rows = np.random.default_rng(0).permutation(len(codes))[:_CALIBRATION_ROWS]
+        rows = np.random.default_rng(0).permutation(len(codes))[
+            : max(_CALIBRATION_SCORES // scores.shape[1], scores.shape[1])
+        ]
         with np.errstate(invalid="ignore"):
             self.calibration_ = calibrate(score_terms(scores[rows]), codes[rows], weights[rows], SCORE_START)
 

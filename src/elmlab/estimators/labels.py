@@ -19,6 +19,8 @@ _SHOWN = 5
 def checked_labels(estimator: object, y: Any) -> np.ndarray:
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU":  # These need none of the costly checks.
+        return y
     labels = column_or_1d(y.astype(object) if isinstance(y, pd.Series) else y, warn=True)
     if labels.dtype == object:  # as from a nullable or categorical column
         if n_missing := pd.isna(labels).sum():
