@@ -10,7 +10,7 @@ from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.style import FAINT, INK, Colours, Plot, legend_above, panels
 
 _MOST_CLASSES_WITH_NUMBERS, _MOST_CLASSES_NAMED = 8, 30
-_LONGEST_LABEL = 14
+_LONGEST_LABEL = 16
 _LEAST_ROWS = 5  # in a bin of a reliability diagram, over all runs
 _CELL = ["dataset", "split", "method", "architecture"]
 

@@ -35,8 +35,8 @@ def _by_method(summary: Summary, main: ReportTable) -> None:
         own = runs.get(labels[position])
         scores = [cell.plain if cell.mark else f"{cell.plain}  " for cell in cells]
         rows.append([labels[position], *scores, *(own[name].text if own else "" for name in _RUN_COLUMNS)])
-    first_metric, *others = (metric.title for metric in summary.study.metrics)
-    _show_in_parts([["Method", f"Test {first_metric}", *others, *_RUN_COLUMNS], *rows])
+    first_metric, *other_metrics = (metric.title for metric in summary.study.metrics)
+    _show_in_parts([["Method", f"Test {first_metric}", *other_metrics, *_RUN_COLUMNS], *rows])
 
 
 def _fitting_columns(widths: list[int]) -> Iterator[list[int]]:
