@@ -1,15 +1,20 @@
 """What kind of target a study predicts."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from elmlab.data.targets import CLASSIFICATION, REGRESSION
 from elmlab.study.metrics import CLASS_METRICS, REGRESSION_METRICS, Metric
 
-if TYPE_CHECKING:
-    from elmlab.study.samples import Part
+
+class TrainingRows(Protocol):
+    @property
+    def y(self) -> np.ndarray: ...
+
+    @property
+    def classes(self) -> tuple[str, ...]: ...
 
 
 class Task(ABC):
@@ -32,10 +37,10 @@ class Task(ABC):
         return metric.column(f"of_{self.baseline_name}")
 
     @abstractmethod
-    def baseline(self, train: "Part", n_rows: int) -> np.ndarray: ...
+    def baseline(self, train: TrainingRows, n_rows: int) -> np.ndarray: ...
 
     @abstractmethod
-    def predict(self, model: Any, X: Any, train: "Part") -> np.ndarray:
+    def predict(self, model: Any, X: Any, train: TrainingRows) -> np.ndarray:
         """The predictions of a model that was fitted to `train`, in the form that `Units` scores."""
 
 
@@ -45,10 +50,10 @@ class Regression(Task):
     default_metrics = ("rmse",)
     baseline_name, baseline_title = "mean", "the mean"
 
-    def baseline(self, train: "Part", n_rows: int) -> np.ndarray:
+    def baseline(self, train: TrainingRows, n_rows: int) -> np.ndarray:
         return np.full(n_rows, train.y.mean())
 
-    def predict(self, model: Any, X: Any, train: "Part") -> np.ndarray:
+    def predict(self, model: Any, X: Any, train: TrainingRows) -> np.ndarray:
         return np.asarray(model.predict(X), dtype=np.float64).reshape(len(X), *train.y.shape[1:])
 
 
@@ -60,13 +65,13 @@ class Classification(Task):
     default_metrics = ("accuracy", "log_loss", "balanced_accuracy", "f1_macro", "roc_auc")
     baseline_name, baseline_title = "majority", "the majority class"
 
-    def baseline(self, train: "Part", n_rows: int) -> np.ndarray:
+    def baseline(self, train: TrainingRows, n_rows: int) -> np.ndarray:
         """Its probabilities are the classes' shares."""
         counts = np.bincount(train.y)
-        shares = counts[counts > 0] / len(train)
+        shares = counts[counts > 0] / len(train.y)
         return np.tile(self._joined(np.array([counts.argmax()]), shares[None], train), (n_rows, 1))
 
-    def predict(self, model: Any, X: Any, train: "Part") -> np.ndarray:
+    def predict(self, model: Any, X: Any, train: TrainingRows) -> np.ndarray:
         labels = np.asarray(model.predict(X)).reshape(len(X))
         if not np.isin(labels, train.y).all():
             raise ValueError(
@@ -77,10 +82,10 @@ class Classification(Task):
         return self._joined(labels, np.asarray(model.predict_proba(X), dtype=np.float64), train)
 
     @staticmethod
-    def _joined(labels: np.ndarray, probabilities: np.ndarray, train: "Part") -> np.ndarray:
+    def _joined(labels: np.ndarray, probabilities: np.ndarray, train: TrainingRows) -> np.ndarray:
         """A class that the training rows lack gets the share of one more row, so that the log loss stays finite."""
         seen, n_classes = np.unique(train.y), len(train.classes)
-        unseen = 1 / (len(train) + n_classes)
+        unseen = 1 / (len(train.y) + n_classes)
         whole = np.full((len(labels), n_classes), unseen)
         whole[:, seen] = probabilities * (1 - unseen * (n_classes - len(seen)))
         return np.column_stack([labels, whole])
