@@ -10,6 +10,12 @@ from elmlab.analysis.statistics import Ranking, holm, mean_interval, paired_test
 from elmlab.study.metrics import Metric
 from elmlab.study.splits import SPLIT_KINDS, Variation
 
+_SAME = 1e-12  # Means that are relatively closer than this differ by rounding.
+
+
+def same_mean(first: float, second: float) -> bool:
+    return bool(np.isclose(first, second, rtol=_SAME, atol=0))
+
 
 class Comparison:
     def __init__(self, results: StudyResults, split: str, metric: Metric | None = None) -> None:
@@ -45,6 +51,11 @@ class Comparison:
     def best(self, dataset: str) -> str | None:
         losses = self.metric.sign * self.all_means.loc[dataset].dropna()
         return losses.idxmin() if len(losses) else None
+
+    def is_best(self, dataset: str, entry: str) -> bool:
+        """Whether the entry has the best mean, or shares it."""
+        means = self.all_means.loc[dataset]
+        return same_mean(means[entry], means.get(self.best(dataset), np.nan))
 
     def _losses(self, dataset: str) -> pd.DataFrame:
         """Observations x entries. Repeating the same folds with other seeds adds no observation."""

@@ -29,10 +29,9 @@ def error_table(comparison: Comparison) -> ReportTable:
     results, metric, rows = comparison.results, comparison.metric, []
     for dataset, runs in comparison.runs.items():
         means = comparison.all_means.loc[dataset]
-        best = means.get(comparison.best(dataset), np.nan)
         for entry, own in runs.groupby("entry", sort=False):
             used = own[own["run"].isin(comparison.scores[dataset].index) & (own["status"] == "ok")]
-            mean = number(means[entry], bold=np.isclose(means[entry], best, rtol=1e-12, atol=0))
+            mean = number(means[entry], bold=comparison.is_best(dataset, entry))
             row: list[Cell | str] = [results.title(dataset), results.cell(entry, with_label=True)]
             row += [UNDEFINED if len(used) and np.isnan(means[entry]) else mean]
             row += map(number, comparison.interval(dataset, entry))

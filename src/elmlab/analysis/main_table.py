@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from elmlab.analysis.comparison import Comparison
+from elmlab.analysis.comparison import Comparison, same_mean
 from elmlab.analysis.statistics import LEVEL
 from elmlab.analysis.tables import BETTER, UNDEFINED, WORSE, Cell, ReportTable, mean_and_spread, number
-
-_SAME = 1e-12  # Means that are relatively closer than this differ by rounding.
 
 
 def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:
@@ -18,7 +16,7 @@ def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:
     if (reference := losses.get(comparison.reference)) is None:
         return {}
     return {
-        entry: "" if np.isclose(loss, reference, rtol=_SAME, atol=0) else BETTER if loss < reference else WORSE
+        entry: "" if same_mean(loss, reference) else BETTER if loss < reference else WORSE
         for entry, loss in losses.drop(comparison.reference).items()
     }
 
@@ -30,13 +28,11 @@ def _outcomes(comparison: Comparison, dataset: str) -> dict[str, str]:
 
 
 def _dataset_row(comparison: Comparison, dataset: str, outcomes: dict[str, str]) -> list[Cell | str]:
-    results, scores, means = comparison.results, comparison.scores[dataset], comparison.all_means.loc[dataset]
-    best = means.get(comparison.best(dataset), np.nan)
+    results, scores = comparison.results, comparison.scores[dataset]
     row: list[Cell | str] = [results.title(dataset)]
     for entry in comparison.entries:
-        is_best = bool(np.isclose(means[entry], best, rtol=_SAME, atol=0))
         mark = "" if comparison.why_untested(dataset) else outcomes.get(entry, "")
-        row.append(replace(_summary(scores.get(entry, ())), bold=is_best, mark=mark))
+        row.append(replace(_summary(scores.get(entry, ())), bold=comparison.is_best(dataset, entry), mark=mark))
     baseline = results.description.task.baseline_column(comparison.metric)
     return [*row, _summary(results.paired(dataset, comparison.split.name, baseline).to_numpy()[:, :1])]
 

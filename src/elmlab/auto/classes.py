@@ -28,7 +28,6 @@ _GROWTH_IF_MANY = _GROWTH._replace(rate=0.3, folds=4, patience=3)
 _LEVEL_TARGETS = 4  # A text column is encoded by its levels' shares of so many classes, the commonest.
 _START = np.r_[SCORE_START / 2, 0.5]  # the kernel members and the step units count alike
 _PRECISION = 5.0  # of the prior that holds the stack near that start; it matters on small tables
-_LEAST_WEIGHT = 1e-9  # of the mean, so that a row's ridge stays finite in single precision
 
 
 class ClassModel(TypedDict):
@@ -80,8 +79,7 @@ def _grow_steps(
 
 def fit_class_model(sample: Sample, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> ClassModel:
     """`sample.y` numbers the classes from 0, and each has a row."""
-    sample = merge_copies(sample, rng, workers, are_classes=True)
-    sample = sample._replace(weights=np.maximum(sample.weights / sample.weights.mean(), _LEAST_WEIGHT))
+    sample = merge_copies(sample, rng, workers, are_classes=True).with_relative_weights()
     classes = sample.y.astype(int)
     shares = np.bincount(classes, sample.weights) / sample.weights.sum()
     indicators = _modelled(np.eye(len(shares))[classes])

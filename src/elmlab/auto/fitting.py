@@ -30,7 +30,6 @@ _CORRECTION_GROWTH = Growth("Correcting", depth=4, rate=0.15, ridge=30)
 _SPREAD_GROWTH = Growth("Measuring the noise", depth=2, rate=0.2, ridge=20, loss=spread_loss)
 _FEATURES_A_PREDICTION = 5  # Among the candidates for a step, the prediction stands once for so many features.
 _STEP_PREFERENCE, _LINEAR_PREFERENCE = 0.3, 0.01  # prior weights in the stack, beside 1 for all kernel members
-_LEAST_WEIGHT = 1e-9  # of the mean, so that a row's ridge stays finite in single precision
 _MAX_ERRORS_KEPT = 10_000
 _EARLIER_SHARE = 2 / 3
 
@@ -112,9 +111,9 @@ def _level_target(sample: Sample) -> Array:
 def fit_model(sample: Sample, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> Model:
     never_negative = bool(sample.y.min() >= 0)
     sample = merge_copies(sample, rng, workers)
-    target, weights = standard_scaling(sample.y[:, None], sample.weights), sample.weights / sample.weights.mean()
+    target = standard_scaling(sample.y[:, None], sample.weights)
     mean, unit = float(target.offset[0]), float(target.unit[0])
-    sample = sample._replace(y=target.apply(sample.y), weights=np.maximum(weights, _LEAST_WEIGHT))
+    sample = sample._replace(y=target.apply(sample.y)).with_relative_weights()
     features, values = learn_features(sample, (_level_target(sample) if unit else sample.y)[:, None], rng, workers)
     rows = place(features, values, sample.inputs.codes, workers)
     fit = _Fit(sample, rows, workers.map(to_bins, [*rows.positions.T, *rows.codes.T]), recipe, rng, workers)

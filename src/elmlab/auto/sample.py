@@ -9,6 +9,7 @@ from elmlab.auto.columns import Inputs
 from elmlab.core import Array
 
 MIN_ROWS = 5
+_LEAST_WEIGHT = 1e-9  # of the mean, so that a row's ridge stays finite in single precision
 
 
 class Sample(NamedTuple):
@@ -24,6 +25,9 @@ class Sample(NamedTuple):
     @property
     def n_groups(self) -> int:
         return int(np.count_nonzero(np.bincount(self.groups)))
+
+    def with_relative_weights(self) -> "Sample":
+        return self._replace(weights=np.maximum(self.weights / self.weights.mean(), _LEAST_WEIGHT))
 
     def take(self, rows: Integers) -> "Sample":
         return Sample(self.inputs.take(rows), self.y[rows], self.weights[rows], self.groups[rows])

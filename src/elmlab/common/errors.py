@@ -1,10 +1,11 @@
 """Errors that a user can mend."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
 _FEW_CLASSES = 10
+_SHOWN = 5  # Enough to recognize the values, in a message of one line.
 
 
 class InputError(ValueError):
@@ -39,6 +40,11 @@ def nearest(word: object, choices: Iterable[object]) -> str:
     by_folded = {str(choice).casefold(): str(choice) for choice in choices}
     matches = get_close_matches(str(word).casefold(), by_folded, n=1, cutoff=0)
     return f"did you mean {by_folded[matches[0]]!r}?" if matches else "there is nothing to choose from."
+
+
+def first_few(values: Sequence[object]) -> str:
+    """The start of a list, for a message."""
+    return ", ".join(map(repr, values[:_SHOWN])) + (", ..." if len(values) > _SHOWN else "")
 
 
 def too_many_classes(n_classes: int, n_rows: int) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from elmlab.common.errors import InputError, too_many_classes
+from elmlab.common.errors import InputError, first_few, too_many_classes
 from elmlab.data import numbers
 from elmlab.data.cells import folded, is_mark
 from elmlab.data.options import ReadOptions
@@ -15,7 +15,6 @@ from elmlab.data.table import Column, Table
 
 REGRESSION, CLASSIFICATION = "regression", "classification"
 _FEW_VALUES = 10
-_SHOWN = 5
 
 
 def as_classes(table: Table, target: str, options: ReadOptions) -> Table:
@@ -69,8 +68,7 @@ def check_classes(column: Column, earlier_warnings: list[str]) -> Iterator[str]:
             "That is too many to learn; a target to regress on must hold numbers."
         )
     if lonely := [label for label in labels if counts[label] == 1]:
-        shown = ", ".join(map(repr, lonely[:_SHOWN])) + (", ..." if len(lonely) > _SHOWN else "")
-        yield f"These classes of {column.name!r} have one row only, and can hardly be learned: {shown}."
+        yield f"These classes of {column.name!r} have one row only, and can hardly be learned: {first_few(lonely)}."
     first_spelled: dict[str, str] = {}
     for label in labels:
         if (other := first_spelled.setdefault(label.casefold(), label)) != label:

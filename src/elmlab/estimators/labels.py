@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from elmlab.common.errors import too_many_classes
+from elmlab.common.errors import first_few, too_many_classes
 from elmlab.core import Array
 from elmlab.estimators import checks
 
@@ -42,9 +42,10 @@ def find_classes(labels: np.ndarray, weights: Array | None) -> tuple[np.ndarray,
     if too_many_classes(len(classes), len(labels)):
         raise ValueError(f"y has {len(classes)} classes in {len(labels)} rows. If it is a number, use a regressor.")
     if lonely := classes[counts == 1].tolist():
-        shown = ", ".join(map(repr, lonely[:_SHOWN])) + (", ..." if len(lonely) > _SHOWN else "")
         warnings.warn(
-            f"These classes have one row only, and can hardly be learned: {shown}.", UserWarning, stacklevel=4
+            f"These classes have one row only, and can hardly be learned: {first_few(lonely)}.",
+            UserWarning,
+            stacklevel=4,
         )
     return classes, codes
 
