@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from elmlab.core.elastic_net import elastic_net_path
+    from elmlab.data.frames import read_table
     from elmlab.estimators.auto import AutoELMRegressor
     from elmlab.estimators.auto_classifier import AutoELMClassifier
     from elmlab.estimators.committee import ELMCommitteeRegressor
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from elmlab.estimators.levenberg_marquardt import LevenbergMarquardtRegressor
     from elmlab.estimators.pareto import ParetoELMRegressor
     from elmlab.estimators.pruned import PrunedELMRegressor
+    from elmlab.models.encoder import TableEncoder
+    from elmlab.models.storing import load, save
 
 __all__ = [
     "AutoELMClassifier",
@@ -31,7 +34,11 @@ __all__ = [
     "LevenbergMarquardtRegressor",
     "ParetoELMRegressor",
     "PrunedELMRegressor",
+    "TableEncoder",
     "elastic_net_path",
+    "load",
+    "read_table",
+    "save",
 ]
 
 # Loaded on first use: the command line and most workflow steps need no scikit-learn.
@@ -50,6 +57,10 @@ _HOMES = {
     "ELMCommitteeClassifier": "estimators.elm_classifiers",
     "KernelELMClassifier": "estimators.elm_classifiers",
     "elastic_net_path": "core.elastic_net",
+    "TableEncoder": "models.encoder",
+    "read_table": "data.frames",
+    "load": "models.storing",
+    "save": "models.storing",
 }
 
 

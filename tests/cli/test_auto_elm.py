@@ -9,9 +9,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from elmlab import AutoELMRegressor
+from elmlab import AutoELMRegressor, load
 from elmlab.common.errors import InputError
-from elmlab.models.table_model import TableModel
 
 from jobs import planned, run_study
 from reference import homes
@@ -36,7 +35,7 @@ def test_the_command_gives_the_librarys_numbers(elmlab, options, roles):
     table = homes()
     table.loc[3, "area"], table.loc[4, "town"] = np.nan, None
     table.to_csv("homes.csv", index=False)
-    elmlab(f"fit homes.csv --target price --model m.elm {options}")
+    elmlab(f"fit homes.csv --target price --no-estimate --model m.elm {options}")
     found = printed(elmlab("predict m.elm homes.csv --interval 0.8"))
     X, given = table.drop(columns=["price", *roles.values()]), {role: table[name] for role, name in roles.items()}
     model = AutoELMRegressor(0.01, random_state=0).fit(X, table["price"], **given)
@@ -44,7 +43,7 @@ def test_the_command_gives_the_librarys_numbers(elmlab, options, roles):
 
 
 def test_a_respelled_category_is_the_trained_one_and_new_ones_are_alike(elmlab):
-    elmlab("fit homes.csv --target price --model m.elm")
+    elmlab("fit homes.csv --target price --no-estimate --model m.elm")
     rows = "".join(f"90,{town},2022-05-01,3\n" for town in ("Zug", "ZUG", "Chur", "Sion"))
     Path("new.csv").write_text(f"area,town,sold,street\n{rows}")
     output = elmlab("predict m.elm new.csv")
@@ -55,7 +54,7 @@ def test_a_respelled_category_is_the_trained_one_and_new_ones_are_alike(elmlab):
 def test_progress_shows_on_a_terminal_and_stays_out_of_the_model(elmlab, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "Solving experts" in elmlab("fit homes.csv --target price --model m.elm").err
-    assert TableModel.load(Path("m.elm")).estimator.verbose is False
+    assert (load("m.elm").estimator_.verbose, load("m.elm").estimator_.n_jobs) == (False, None)
 
 
 def test_more_levels_than_a_matrix_may_have(elmlab):
@@ -63,7 +62,7 @@ def test_more_levels_than_a_matrix_may_have(elmlab):
     pd.DataFrame({"shop": [f"s{i}" for i in shop], "x": np.cos(np.arange(12_000)), "y": shop % 7}).to_csv(
         "shops.csv", index=False
     )
-    elmlab("fit shops.csv --target y --model m.elm")
+    elmlab("fit shops.csv --target y --no-estimate --model m.elm")
     assert "'shop' has 6,000 categories" in elmlab("fit shops.csv --target y --model m.elm --method elm", 1).err
     study = "datasets: {shops: {path: shops.csv, target: y}}\nstudies: {mine: {datasets: [shops], methods: [%s]}}"
     assert planned(study % "auto_elm", "mine").plans["mine"].jobs

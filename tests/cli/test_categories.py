@@ -30,7 +30,7 @@ def predictions(output):
 def test_categories_survive(elmlab, training, options, new, expected):
     shutil.copy(FIXTURES / "faults" / training, "train.csv")
     Path("new.csv").write_text(new)
-    elmlab(f"fit train.csv --target y {options} --model m")
+    elmlab(f"fit train.csv --target y {options} --no-estimate --model m")
     output = elmlab("predict m new.csv")
     assert_allclose(predictions(output), expected, atol=1.5)
     assert not output.err
@@ -42,7 +42,7 @@ def test_categories_survive(elmlab, training, options, new, expected):
 def test_flags_survive(elmlab, levels, respelled):
     pd.DataFrame({"x": np.arange(40) % 7, "c": levels * 20, "y": [100, 0] * 20}).to_csv("train.csv", index=False)
     pd.DataFrame({"x": 3, "c": respelled}).to_csv("new.csv", index=False)
-    elmlab("fit train.csv --target y --model m")
+    elmlab("fit train.csv --target y --no-estimate --model m")
     assert_allclose(predictions(elmlab("predict m new.csv")), [100, 0], atol=1)
 
 
@@ -72,7 +72,7 @@ def test_predict_holds_only_a_block_of_many_categories_and_warns_of_an_empty_inp
 def test_one_column_of_phrases_is_not_parted_at_its_spaces(elmlab):
     Path("train.csv").write_text("site,y\n" + "Site 1,10\nSite 2,20\n" * 10)
     Path("new.csv").write_text("site\nSite 2\nSite 1\nSite 2\n")
-    elmlab("fit train.csv --target y --model m")
+    elmlab("fit train.csv --target y --no-estimate --model m")
     assert_allclose(predictions(elmlab("predict m new.csv")), [20, 10, 20], atol=0.5)
 
 
@@ -84,5 +84,5 @@ def test_a_released_model_matches_its_marks_by_spelling(elmlab):
 
 def test_weak_evidence_in_the_training_file_does_not_rescale_new_rows(elmlab):
     Path("train.csv").write_text("pair,x,y\n" + "".join(f'"{1 + i % 2},1",{i}.125,{i}\n' for i in range(1, 30)))
-    elmlab("fit train.csv --target y --model m")
+    elmlab("fit train.csv --target y --no-estimate --model m")
     assert_allclose(predictions(elmlab("predict m train.csv")), range(1, 30), atol=0.5)

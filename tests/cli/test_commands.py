@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -10,11 +11,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from elmlab import load, save
 from elmlab.cli import main
-from elmlab.data.options import ReadOptions
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
-from elmlab.models.table_model import TableModel
+from elmlab.models.files import read_model, write_model
+from elmlab.models.fitting import MethodFitter
 from elmlab.study.config import load_config
 
 from reference import homes, rmse
@@ -39,7 +41,7 @@ def test_inspect(elmlab):
 
 
 def test_predict_matches_columns_by_name_and_keeps_every_row(elmlab):
-    elmlab("fit homes.csv --target price --drop street --model m")
+    elmlab("fit homes.csv --target price --drop street --no-estimate --model m")
     new = homes(40, seed=1)
     new.to_csv("new.csv", index=False)
     plain = predictions(elmlab("predict m new.csv"))
@@ -69,17 +71,20 @@ def test_the_training_files_conventions_settle_a_short_new_file(elmlab):
 @pytest.mark.parametrize("method", OUR_METHODS)
 def test_every_estimator_survives_a_model_file(elmlab, method):
     dataset, file = read_dataset(Path("homes.csv"), Source(target="price"))
-    model = TableModel.fit(dataset, file, load_config().methods.resolve(method)[0], 0, ReadOptions())
-    model.save(Path("m"))
-    [X] = model.encoded_blocks(model.read_inputs(Path("homes.csv"), ReadOptions()))
-    assert_array_equal(TableModel.load(Path("m")).estimator.predict(X), model.estimator.predict(X))
+    model = MethodFitter(load_config().methods.by_label(method), file.names, {}, seed=0).fit(dataset)
+    write_model(model, Path("m"))
+    assert_array_equal(read_model(Path("m")).predict(dataset.table), model.predict(dataset.table))
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.elm")), ids=lambda path: path.stem)
-def test_version_1_files_still_predict_the_same(path):
-    model, expected = TableModel.load(path), pd.read_csv(FIXTURES / "expected.csv")
-    [X] = model.encoded_blocks(model.read_inputs(FIXTURES / "expected.csv", ReadOptions()))
-    assert_allclose(model.estimator.predict(X), expected[path.stem], rtol=1e-5)
+def test_version_1_files_still_predict_the_same(elmlab, path):
+    expected = pd.read_csv(shutil.copy(FIXTURES / "expected.csv", "."))
+    shutil.copy(path, "m")
+    assert_allclose(predictions(elmlab("predict m expected.csv")), expected[path.stem], rtol=1e-5)
+    assert_allclose(load(path).predict(expected.iloc[:, ::-1]), expected[path.stem], rtol=1e-5)
+    save(load(path), "again")
+    assert elmlab("predict again expected.csv").out == elmlab("predict m expected.csv").out
+    assert "It has no estimate" in elmlab("inspect m").out
 
 
 def rewritten(header=(), **entries):
@@ -119,7 +124,15 @@ def test_damaged_newer_and_foreign_model_files(elmlab):
         ("inspect homes.csv --target 9", "positions run from 1 to 5"),
         ("inspect homes.csv", "--target"),
         ("fit homes.csv --target price --model homes.csv", "not overwritten"),
-        ("fit homes.csv --target price --model m --method ridge", "own estimators"),
+        (
+            "fit homes.csv --target price --model m --method elmlab.baselines.NativeLightGBM",
+            "NativeLightGBM is not trusted",
+        ),
+        ("fit homes.csv --target price --model m --folds 500", "500 folds need 500 rows"),
+        ("fit homes.csv --target price --model m --report homes.csv", "not overwritten"),
+        ("fit homes.csv --target price --model m --report config.yaml", "no web page"),
+        ("predict m homes.csv --out homes.csv", "not overwritten"),
+        ("predict m homes.csv --out homes.xls", "must end in"),
         ("fit homes.csv --target price --model m --method eml", "did you mean 'elm'"),
         ("predict nowhere homes.csv", "No such file"),
         ("compare homes.csv --target price --methods ridge extra_tree", "did you mean 'extra_trees'"),
@@ -141,7 +154,7 @@ def test_help_imports_no_numerical_library():
 
 
 def test_intervals(elmlab):
-    elmlab("fit homes.csv --target price --drop street --model m")
+    elmlab("fit homes.csv --target price --drop street --no-estimate --model m")
     (new := homes(200, seed=1)).to_csv("new.csv", index=False)
     bounds = pd.read_csv(io.StringIO(elmlab("predict m new.csv --interval 0.8").out))
     assert 0.7 < new["price"].between(bounds["lower"], bounds["upper"]).mean() < 0.9
@@ -163,7 +176,7 @@ def test_no_row_of_a_prediction_file_is_lost(elmlab, content, expected):
         {"400": inputs[:, 0], "410": inputs[:, 1], "c": ["red", "blue"] * 100, "y": inputs.sum(axis=1)}
     )
     frame.to_csv("train.csv", index=False, sep=";", decimal=",")
-    elmlab("fit train.csv --target y --model m")
+    elmlab("fit train.csv --target y --no-estimate --model m")
     Path("new.csv").write_text(content)
     expected = [value or np.median(inputs, axis=0).sum() for value in expected]
     assert_allclose(predictions(elmlab("predict m new.csv")), expected, atol=0.05)
@@ -197,12 +210,12 @@ def test_fit_replaces_a_damaged_model_and_checks_that_it_can_write_first(elmlab,
         Path("m").write_bytes(good[:length])
         elmlab("fit homes.csv --target price --method elm --model m")
         assert Path("m").read_bytes() == good
-    monkeypatch.setattr(TableModel, "fit", None)
+    monkeypatch.setattr(MethodFitter, "fit", None)
     assert "homes.csv/m cannot be written" in elmlab("fit homes.csv --target price --model homes.csv/m", 1).err
 
 
 def test_a_coverage_beyond_the_rows_gets_a_warning(elmlab):
     homes(12).to_csv("few.csv", index=False)
-    elmlab("fit few.csv --target price --model m")
+    elmlab("fit few.csv --target price --no-estimate --model m")
     assert "at most 0.9231" in elmlab("predict m few.csv --interval 0.9999").err
     assert not elmlab("predict m few.csv --interval 0.9").err

@@ -12,6 +12,7 @@ from elmlab.analysis.findings import findings
 from elmlab.analysis.latex import latex
 from elmlab.analysis.main_table import main_table
 from elmlab.analysis.notices import notices, protocol_sentence
+from elmlab.analysis.prediction_figures import prediction_figures
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.run_tables import failure_tables, interval_tables, tuning_tables
 from elmlab.analysis.study_figures import errors_figure
@@ -46,6 +47,11 @@ class _Analysis:
         for extension in self._extensions:
             yield from extension.tables(results)
 
+    def rankings(self) -> dict[str, list[str]]:
+        """By the first kind of split."""
+        first, method_of = self.comparisons[0], self.results.method_of
+        return {d: list(dict.fromkeys(method_of[entry] for entry in first.best_first(d))) for d in first.runs}
+
     def plots(self) -> Iterator[Plot]:
         results, colours = self.results, Colours(self.results.methods)
         for split in results.splits:
@@ -54,6 +60,8 @@ class _Analysis:
             yield from extension.figures(results, colours)
         for comparison in self.comparisons:
             yield from class_figures(comparison, colours)
+            if not results.description.paper:
+                yield from prediction_figures(comparison, colours)
             yield from comparison_figures(comparison, colours)
 
 
@@ -102,4 +110,5 @@ def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
         protocol=protocol_sentence(results),
         notices=notices(results),
         differences=list(reproduction.differences),
+        rankings=analysis.rankings(),
     ).write(folder)

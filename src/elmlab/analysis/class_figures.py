@@ -7,33 +7,14 @@ import numpy as np
 import pandas as pd
 
 from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.style import FAINT, INK, Colours, Plot, legend_above, panels
+from elmlab.analysis.style import FAINT, INK, Colours, Plot, label_axes, legend_above, panels
 
 _MOST_CLASSES_WITH_NUMBERS, _MOST_CLASSES_NAMED = 8, 30
 _LONGEST_LABEL = 16
-_LEAST_ROWS = 5  # in a bin of a reliability diagram, over all runs
-_CELL = ["dataset", "split", "method", "architecture"]
+LEAST_BIN_ROWS = 5  # in a bin of a reliability diagram, over all runs
 
 
-def _of_split(comparison: Comparison, name: str) -> pd.DataFrame | None:
-    """A side table's rows of the runs that are compared, each with its entry."""
-    results = comparison.results
-    if (rows := results.detail(name)) is None:
-        return None
-    used = [runs[runs["run"].isin(comparison.scores[d].index)] for d, runs in comparison.runs.items()]
-    return results.with_run_numbers(rows).merge(pd.concat(used)[[*_CELL, "run", "entry"]], on=[*_CELL, "run"])
-
-
-def _label_axes(figure: Any, axes: list[Any], x: str, y: str) -> None:
-    """A lone square panel is far from the figure's edges."""
-    if len(axes) == 1:
-        axes[0].set(xlabel=x, ylabel=y)
-    else:
-        figure.supxlabel(x)
-        figure.supylabel(y)
-
-
-def _draw_confusion(axis: Any, counts: pd.DataFrame) -> None:
+def draw_confusion(axis: Any, counts: pd.DataFrame) -> None:
     """True classes x predicted classes."""
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy()
     axis.imshow(shares, cmap="Blues", vmin=0, vmax=1)
@@ -67,8 +48,8 @@ def _confusion_figure(comparison: Comparison, confusion: pd.DataFrame) -> Plot:
         rows = confusion[(confusion["dataset"] == dataset) & (confusion["entry"] == entry)]
         classes = list(dict.fromkeys([*results.datasets[dataset].classes, *rows["true_class"]]))
         counts = rows.pivot_table("rows", "true_class", "predicted_class", "sum", fill_value=0)
-        _draw_confusion(axis, counts.reindex(index=classes, columns=classes, fill_value=0))
-    _label_axes(figure, axes, "Predicted class", "True class")
+        draw_confusion(axis, counts.reindex(index=classes, columns=classes, fill_value=0))
+    label_axes(figure, axes, "Predicted class", "True class")
     caption = (
         f"Of the method with the {comparison.metric.best} {comparison.metric.title}: the share of each class's test "
         "rows, over all runs."
@@ -90,16 +71,16 @@ def _reliability_figure(comparison: Comparison, reliability: pd.DataFrame, colou
         axis.plot([0, 1], [0, 1], color=FAINT)
         axis.set_aspect("equal")
         for entry in (entry for entry in comparison.entries if (dataset, entry) in totals.index):
-            own, method = totals.loc[dataset, entry].query(f"rows >= {_LEAST_ROWS}"), results.method_of[entry]
+            own, method = totals.loc[dataset, entry].query(f"rows >= {LEAST_BIN_ROWS}"), results.method_of[entry]
             style = colours.dot(method) | {"marker": colours.marker(method), "linestyle": "-", "markersize": 4}
             [handles[results.name(entry)]] = axis.plot(
                 own["probability_sum"] / own["rows"], own["hits"] / own["rows"], **style
             )
-    _label_axes(figure, axes, "Stated probability", "Share of such rows that had the class")
+    label_axes(figure, axes, "Stated probability", "Share of such rows that had the class")
     legend_above(figure, handles)
     caption = (
         "Well-calibrated probabilities lie on the diagonal. For two classes it is the probability of the class named, "
-        f"and for more that of the likeliest class. Bins of fewer than {_LEAST_ROWS} test rows are left out."
+        f"and for more that of the likeliest class. Bins of fewer than {LEAST_BIN_ROWS} test rows are left out."
     )
     return Plot(
         f"reliability_{comparison.split.name}", f"Reliability diagram, {comparison.split.title}", caption, figure
@@ -107,7 +88,7 @@ def _reliability_figure(comparison: Comparison, reliability: pd.DataFrame, colou
 
 
 def class_figures(comparison: Comparison, colours: Colours) -> Iterator[Plot]:
-    if (confusion := _of_split(comparison, "confusion")) is not None and len(confusion):
+    if (confusion := comparison.side_table("confusion")) is not None and len(confusion):
         yield _confusion_figure(comparison, confusion)
-    if (reliability := _of_split(comparison, "reliability")) is not None and len(reliability):
+    if (reliability := comparison.side_table("reliability")) is not None and len(reliability):
         yield _reliability_figure(comparison, reliability, colours)

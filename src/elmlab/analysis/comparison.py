@@ -10,6 +10,7 @@ from elmlab.analysis.statistics import Ranking, holm, mean_interval, paired_test
 from elmlab.study.metrics import Metric
 from elmlab.study.splits import SPLIT_KINDS, Variation
 
+_CELL = ["dataset", "split", "method", "architecture"]
 _SAME = 1e-12  # Means that are relatively closer than this differ by rounding.
 
 
@@ -44,13 +45,23 @@ class Comparison:
         stated = self.results.description.settings.get("reference")
         return next((e for e in self.entries if stated in (None, self.results.method_of[e])), None)
 
+    def side_table(self, name: str) -> pd.DataFrame | None:
+        """Its rows of the runs that are compared, each with its entry."""
+        if (rows := self.results.detail(name)) is None:
+            return None
+        used = pd.concat([runs[runs["run"].isin(self.scores[d].index)] for d, runs in self.runs.items()])
+        return self.results.with_run_numbers(rows).merge(used[[*_CELL, "run", "entry"]], on=[*_CELL, "run"])
+
     def file_name(self, table: str) -> str:
         """Such as main_kfold; with the metric, unless that is the first."""
         return f"{table}_{self.split.name}" + ("" if self.metric == self.results.metric else f"_{self.metric.name}")
 
+    def best_first(self, dataset: str) -> list[str]:
+        """The entries that have a mean."""
+        return list((self.metric.sign * self.all_means.loc[dataset].dropna()).sort_values(kind="stable").index)
+
     def best(self, dataset: str) -> str | None:
-        losses = self.metric.sign * self.all_means.loc[dataset].dropna()
-        return losses.idxmin() if len(losses) else None
+        return next(iter(self.best_first(dataset)), None)
 
     def is_best(self, dataset: str, entry: str) -> bool:
         """Whether the entry has the best mean, or shares it."""

@@ -1,16 +1,15 @@
 """One self-contained page with everything that was built."""
 
-import base64
 import platform
 import subprocess
 from pathlib import Path
 
-import jinja2
 import yaml
 
+from elmlab.analysis.pages import write_page
 from elmlab.analysis.summary import FigureText, Summary
 from elmlab.analysis.tables import Cell, ReportTable, count
-from elmlab.common.files import PROJECT, write_text
+from elmlab.common.files import PROJECT
 from elmlab.study.description import StudyDescription
 
 
@@ -48,17 +47,12 @@ def write_report(path: Path, studies: list[str], outdated: list[str], left_out: 
     summaries = [Summary.read(path.parent / study) for study in studies]
     summaries.sort(key=lambda summary: (summary.study.name == "quickstart", not summary.verdicts))
 
-    def image(study: StudyDescription, figure: FigureText) -> str:
-        return base64.b64encode((path.parent / study.name / "figures" / f"{figure.name}.png").read_bytes()).decode()
+    def image(study: StudyDescription, figure: FigureText) -> bytes:
+        return (path.parent / study.name / "figures" / f"{figure.name}.png").read_bytes()
 
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("report.html").render(
+    write_page(
+        path,
+        "report.html",
         summaries=summaries,
         outdated=outdated,
         left_out=left_out,
@@ -68,4 +62,3 @@ def write_report(path: Path, studies: list[str], outdated: list[str], left_out: 
         data_table=_data_table,
         config_text=_config_text,
     )
-    write_text(path, page.strip())

@@ -1,5 +1,6 @@
 """The one look of all figures."""
 
+import io
 import math
 import warnings
 import zlib
@@ -13,6 +14,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 INK, GREY, FAINT = "#1b1f24", "#6b7280", "#d9dce1"
+BLUE = "#0072B2"  # for a figure of one model
 WIDTH = 7.2  # inches: a journal page's text
 
 # Okabe and Ito's palette, then Paul Tol's muted one: both are made for colour-blind readers. No figure relies
@@ -99,10 +101,16 @@ class Plot:
     caption: str
     figure: Figure
 
-    def write(self, folder: Path) -> None:
+    def png(self) -> bytes:
         with warnings.catch_warnings():
             warnings.filterwarnings("once", "Glyph")
-            self.figure.savefig(folder / f"{self.name}.png", dpi=170, metadata={"Software": None})
+            self.figure.savefig(stream := io.BytesIO(), format="png", dpi=170, metadata={"Software": None})
+        return stream.getvalue()
+
+    def write(self, folder: Path) -> None:
+        (folder / f"{self.name}.png").write_bytes(self.png())
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")
             self.figure.set_layout_engine("none")  # The layout is done, and is half of the cost.
             self.figure.savefig(folder / f"{self.name}.pdf", metadata={"CreationDate": None})
 
@@ -119,6 +127,15 @@ def panels(titles: list[str], columns: int = 3, height: float = 1.7, **options: 
         axis.set_title(title)
         axis.locator_params(nbins=4)
     return figure, axes[: len(titles)]
+
+
+def label_axes(figure: Figure, axes: list[Any], x: str, y: str) -> None:
+    """A lone square panel is far from the figure's edges."""
+    if len(axes) == 1:
+        axes[0].set(xlabel=x, ylabel=y)
+    else:
+        figure.supxlabel(x)
+        figure.supylabel(y)
 
 
 def legend_above(figure: Figure, handles: dict[str, Any], columns: int = 4) -> None:

@@ -48,6 +48,7 @@ class Summary:
     protocol: str = ""
     notices: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)  # from the paper's protocol
+    rankings: dict[str, list[str]] = field(default_factory=dict)  # each data set's methods, the best first
 
     def rows_of(self, name: str) -> list[dict[str, Cell]]:
         """A table's cells by their column's header; none if there is no such table."""

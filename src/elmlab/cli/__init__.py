@@ -1,5 +1,6 @@
 """The `elmlab` command. It imports no numerical library until a subcommand needs one."""
 
+import dataclasses
 import io
 import os
 import sys
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 DEFAULT_METHODS = ("auto_elm", "elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
 _REPETITIONS = 10
-_LIST_OPTIONS = ("--drop", "--methods", "--metrics", "--categorical", "--numeric")
+_LIST_OPTIONS = ("--drop", "--methods", "--metrics", "--categorical", "--numeric", "--keep")
 _PATH = click.Path(path_type=Path)
 
 
@@ -40,15 +41,13 @@ def _with(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return decorate
 
 
+def _target(required: bool) -> Callable[[Any], Any]:
+    help_text = "The column to predict: a name, or a position from 1. Repeat it for several."
+    return click.option("--target", required=required, multiple=True, metavar="COLUMN", help=help_text)
+
+
+_file = click.argument("file", type=_PATH)
 _columns = _with(
-    click.argument("file", type=_PATH),
-    click.option(
-        "--target",
-        required=True,
-        multiple=True,
-        metavar="COLUMN",
-        help="The column to predict: a name, or a position from 1. Repeat it for several.",
-    ),
     click.option(
         "--task",
         type=click.Choice(["regression", "classification"]),
@@ -62,6 +61,7 @@ _splitting = _with(
     click.option("--group", metavar="COLUMN", help="Keep rows with one value on one side of every split."),
     click.option("--order-by", metavar="COLUMN", help="Test only on rows that are later in this column."),
 )
+_cores = click.option("--cores", type=click.IntRange(1), metavar="N", help="[default: all]")
 _reading = _with(
     click.option("--sheet", help="The workbook's sheet: a name, or a position from 1."),
     click.option("--delimiter", help="One character, tab or space."),
@@ -125,17 +125,26 @@ def run(arguments: tuple[str, ...], show_log: bool) -> None:
 
 
 @elmlab.command(cls=_ListCommand)
-@_with(_columns, _splitting, _reading)
+@_with(_file, _target(required=False), _columns, _splitting, _reading)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def inspect(file: Path, as_json: bool, **options: Any) -> None:
-    """Show how FILE is read."""
-    from elmlab.cli.inspection import inspect
+    """Show how a table is read, given its --target; or what a model is, what it needs and how good it was."""
+    from elmlab.common.archive import starts_like_archive
 
-    inspect(_source(file, options), as_json)
+    if file.is_file() and file.stat().st_size and starts_like_archive(file, "model"):
+        from elmlab.cli.model_inspection import inspect_model
+
+        inspect_model(file, as_json)
+    elif not options["target"] and file.exists():
+        raise click.UsageError(f"{file} is no model file. To read it as a table, name its --target.")
+    else:
+        from elmlab.cli.inspection import inspect
+
+        inspect(_source(file, options), as_json)
 
 
 @elmlab.command(cls=_ListCommand)
-@_with(_columns, _splitting)
+@_with(_file, _target(required=True), _columns, _splitting)
 @click.option(
     "--methods",
     multiple=True,
@@ -170,7 +179,7 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
 )
 @click.option("--save-predictions", is_flag=True, help="Keep the test predictions, with their row numbers.")
 @click.option("--out", type=_PATH, metavar="DIR", help="Where to build.  [default: NAME_comparison]")
-@click.option("--cores", type=click.IntRange(1), metavar="N", help="[default: all]")
+@_cores
 @_reading
 def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int | None, **options: Any) -> None:
     """Compare methods on FILE, on paired splits, and write a report."""
@@ -181,35 +190,45 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
 
 
 @elmlab.command(cls=_ListCommand)
-@_columns
-@click.option("--group", metavar="COLUMN", help="Fit for new values of this column, such as new patients.")
-@click.option("--order-by", metavar="COLUMN", help="Calibrate the intervals on rows that are later in this column.")
+@_with(_file, _target(required=True), _columns)
+@click.option("--group", metavar="COLUMN", help="Fit and test for new values of this column, such as new patients.")
+@click.option("--order-by", metavar="COLUMN", help="Fit and test for rows that are later in this column.")
 @click.option("--model", type=_PATH, required=True, help="The file to write.")
-@click.option("--method", default="auto_elm", show_default=True, metavar="NAME")
+@click.option("--method", default="auto_elm", show_default=True, metavar="NAME", help="As for compare.")
+@click.option("--report", type=_PATH, metavar="FILE", help="Write a web page on the model's errors and its inputs.")
+@click.option("--folds", type=click.IntRange(2), metavar="K", help="Estimate the error from this many folds.")
+@click.option("--no-estimate", is_flag=True, help="Only fit, which is several times as fast.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
-@_reading
-def fit(file: Path, model: Path, method: str, seed: int, **options: Any) -> None:
-    """Fit a model to all rows of FILE, and save it."""
-    from elmlab.cli.modelling import fit
+@_with(_cores, _reading)
+def fit(file: Path, **options: Any) -> None:
+    """Fit a model to all rows of FILE and save it. Then estimate its error, and say which inputs matter."""
+    from elmlab.cli.fitting import FitOptions, fit
 
-    fit(_source(file, options), method, model, seed)
+    own = FitOptions(**{field.name: options.pop(field.name) for field in dataclasses.fields(FitOptions)})
+    if own.no_estimate and (own.report or own.folds):
+        raise click.UsageError("--report and --folds need the estimate, so they cannot go with --no-estimate.")
+    fit(_source(file, options), own)
 
 
-@elmlab.command()
+@elmlab.command(cls=_ListCommand)
 @click.argument("model", type=_PATH)
-@click.argument("file", type=_PATH)
+@_file
 @click.option(
     "--interval",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     metavar="COVERAGE",
     help="Add the columns lower and upper, such as 0.9 for 90% (auto_elm only).",
 )
+@click.option("--keep", multiple=True, metavar="COLUMN ...", help="Put these columns of FILE first, such as an id.")
+@click.option("--out", "--output", "-o", type=_PATH, metavar="FILE", help="Write a .csv, .xlsx or .parquet file.")
 @_reading
-def predict(model: Path, file: Path, interval: float | None, **options: Any) -> None:
+def predict(
+    model: Path, file: Path, interval: float | None, keep: tuple[str, ...], out: Path | None, **options: Any
+) -> None:
     """Print MODEL's prediction for each row of FILE, as CSV. For classes, each one's probability follows."""
-    from elmlab.cli.modelling import predict
+    from elmlab.cli.predicting import predict
 
-    predict(model, file, _source(file, options).reading, interval)
+    predict(model, file, _source(file, options).reading, interval, keep, out)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -9,6 +9,7 @@ import yaml
 
 from elmlab.analysis.summary import Summary
 from elmlab.cli.display import warn
+from elmlab.cli.fit_command import show_fit_commands
 from elmlab.cli.progress import run_with_progress
 from elmlab.cli.results import show_results
 from elmlab.common.errors import InputError, nearest
@@ -103,3 +104,4 @@ def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int 
     print(f"Config: {out / 'config.yaml'}\nReport: {out / REPORT}")
     if summary.n_failed == summary.n_runs:
         raise InputError("No method completed a run.")
+    show_fit_commands(source, summary, name, bool(dataset.classes))

@@ -15,6 +15,10 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
+def say(*lines: str) -> None:
+    print(*map(printable, lines), sep="\n", flush=True)
+
+
 def warn(warnings: Iterable[object]) -> None:
     for warning in dict.fromkeys(map(str, warnings)):
         print(f"Warning: {printable(warning)}", file=sys.stderr)

@@ -9,14 +9,13 @@ import numpy as np
 from elmlab.cli.display import printable, show_table, warn
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
-from elmlab.data.table import Column
+from elmlab.data.table import Column, spelled_categories
 from elmlab.data.targets import CLASSIFICATION, REGRESSION, class_counts
 
 
 def _values(column: Column) -> str:
     if column.kind == "text":
-        shown = ", ".join(category[:20] for category in column.categories[:4])
-        return f"{len(column.categories)} categories: {shown}{', ...' if len(column.categories) > 4 else ''}"
+        return spelled_categories(column.categories)
     return " to ".join(map(column.spelled, (np.nanmin(column.values), np.nanmax(column.values))))
 
 

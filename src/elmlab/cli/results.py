@@ -7,15 +7,11 @@ from dataclasses import replace
 
 from elmlab.analysis.summary import Summary
 from elmlab.analysis.tables import ReportTable
-from elmlab.cli.display import console_width, printable, show_table, warn
+from elmlab.cli.display import console_width, say, show_table, warn
 
 _BOLD_NOTE = re.compile(r" The \w+ mean is in bold\.")
 _GAP = 3  # characters between two columns
 _RUN_COLUMNS = ("Nodes", "CPU seconds", "Failed")
-
-
-def _say(text: str) -> None:
-    print(printable(text))
 
 
 def _by_method(summary: Summary, main: ReportTable) -> None:
@@ -59,7 +55,7 @@ def _show_in_parts(lines: list[list[str]]) -> None:
 
 def _verdicts(summary: Summary) -> None:
     if summary.differences:
-        _say(f"These verdicts are for a variant. {' '.join(summary.differences)}")
+        say(f"These verdicts are for a variant. {' '.join(summary.differences)}")
         rows = [[v.claim, v.outcome, v.reference_outcome] for v in summary.verdicts]
         show_table(["Claim", "This variant", "The paper's protocol"], rows, n_text_columns=3)
     elif summary.verdicts:
@@ -67,15 +63,15 @@ def _verdicts(summary: Summary) -> None:
 
 
 def show_results(summary: Summary) -> None:
-    _say(f"{summary.study.title}: {summary.protocol}")
+    say(f"{summary.study.title}: {summary.protocol}")
     _verdicts(summary)
     for main in (table for table in summary.tables if table.is_main):
         if len(summary.study.datasets) == 1:
             _by_method(summary, main)
         else:
             _show_in_parts([main.csv_header or main.header, *([cell.plain for cell in row] for row in main.cells)])
-        _say(f"{main.title}. {_BOLD_NOTE.sub('', main.caption)}")
+        say(f"{main.title}. {_BOLD_NOTE.sub('', main.caption)}")
     for finding in summary.findings:
-        _say(finding)
+        say(finding)
     warn(summary.notices)
     warn(f"{row['Method'].label}, {row['Runs'].text} runs: {row['Cause'].text}" for row in summary.rows_of("failures"))

@@ -17,12 +17,13 @@ from elmlab.common.files import atomic
 FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 2}
 _HEADER = "header.json"
 _SIGNATURE_BYTES = 72  # the zip's first entry, up to the name of the format
+_MOST_COMPRESSION = 100  # Fitted numbers hardly compress; only a file made to fill the memory does.
 _ADVICE = {
     "table": "Delete it and run again.",
     "result": "Delete it and run again.",
     "model": "Restore it from a copy, or fit the model again.",
 }
-_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError)
 
 
 def write_archive(path: str | Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
@@ -52,13 +53,17 @@ def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> np.ndarray:
         return np.lib.format.read_array(stream, allow_pickle=False)
 
 
+def check_unpacked_size(archive: zipfile.ZipFile, packed_bytes: int) -> None:
+    if sum(entry.file_size for entry in archive.infolist()) > _MOST_COMPRESSION * packed_bytes:
+        raise ValueError("it unpacks to far more than its size")
+
+
 def read_archive(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The header and the arrays. The zip's checksums catch damage."""
     with Path(path).open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > 100 * Path(path).stat().st_size:
-                    raise ValueError("it unpacks to far more than its size")
+                check_unpacked_size(archive, Path(path).stat().st_size)
                 header = json.loads(archive.read(_HEADER))
                 if header["format"] != f"elmlab-{kind}":
                     raise ValueError(f"its format is {header['format']!r}")
@@ -71,7 +76,7 @@ def read_archive(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str,
                 return header, {e.filename.removesuffix(".npy"): _read_array(archive, e) for e in entries}
         except InputError:
             raise
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise InputError(
                 f"{path} is damaged, or is not an elmlab {kind} file ({error}). {_ADVICE[kind]}"
             ) from error

@@ -9,7 +9,7 @@ import numpy as np
 
 from elmlab.common.errors import InputError, nearest
 from elmlab.data import dates, limits, numbers
-from elmlab.data.cells import is_mark
+from elmlab.data.cells import as_text, folded, is_mark
 from elmlab.data.table import Column, Table
 
 BLANK = ""  # the category of missing text
@@ -33,10 +33,18 @@ class ColumnEncoding:
     shares: list[float] = field(default_factory=list)
     ordinal: bool = False
     marks_gaps: bool = False  # A second input says where the number is missing.
+    low: float | None = None  # the range of the training rows' values, if it is known
+    high: float | None = None
 
     @property
     def width(self) -> int:
         return len(self.categories) if self.kind == "text" and not self.ordinal else 1 + self.marks_gaps
+
+    @property
+    def feature_names(self) -> list[str]:
+        if self.kind == "text" and not self.ordinal:
+            return [f"{self.name}_{category or 'missing'}" for category in self.categories]
+        return [self.name, f"{self.name}_missing"][: self.width]
 
     def places(self, categories: Iterable[str]) -> list[int]:
         """Of these categories among ours; -1 for one that was not seen. A respelled one matches if that is clear."""
@@ -69,7 +77,7 @@ def _meaning(category: str) -> object:
     """What is left of a category after another program has saved it: 01234 is 1234, TRUE is 1, and NA is blank."""
     if is_mark(category):
         return BLANK
-    text = numbers.FLAGS.get(category.casefold(), category)
+    text = numbers.FLAGS.get(folded(category), as_text(category))
     readings = numbers.readings(text)
     if readings and abs(value := readings.get(".", readings.get(",", 0))) < _EXACT_UP_TO:
         return value
@@ -105,8 +113,11 @@ def _learn(column: Column) -> ColumnEncoding:
         seen = [BLANK if code < 0 else column.categories[code] for code in codes]
         return ColumnEncoding(column.name, "text", categories=seen, shares=(counts / counts.sum()).tolist())
     present = column.values[~gaps]
-    fill = float(np.median(present)) if present.size else 0.0
-    return ColumnEncoding(column.name, column.kind, fill, marks_gaps=bool(gaps.any()) and _has_levels(present))
+    if not present.size:
+        return ColumnEncoding(column.name, column.kind)
+    fill, low, high = float(np.median(present)), float(present.min()), float(present.max())
+    marks_gaps = bool(gaps.any()) and _has_levels(present)
+    return ColumnEncoding(column.name, column.kind, fill, marks_gaps=marks_gaps, low=low, high=high)
 
 
 def learn_encoding(

@@ -24,7 +24,7 @@ def with_test_file(dataset: Dataset, file: TableFile, source: Source) -> Dataset
     options = replace(source.reading, sheet=sheet, categorical=(), numeric=())
     optional = [name for name in (dataset.group, dataset.order_by) if name]
     template = Template({c.name: c.kind for c in table.columns}, [file.names, table.names], file.conventions, optional)
-    test = template.read(path, options, every_row=False)
+    test = template.read(path, options)
     for target in dataset.targets:
         if dataset.classes:
             test = as_classes(test, target, options)

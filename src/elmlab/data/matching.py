@@ -1,6 +1,7 @@
 """Read a further file in the manner of a training file: new rows to predict, or a test set."""
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 from elmlab.common.errors import InputError, naming
 from elmlab.data.columns import Conventions
 from elmlab.data.encoding import ColumnEncoding
+from elmlab.data.grid import RawTable
 from elmlab.data.options import ReadOptions
 from elmlab.data.reading import TableFile
 from elmlab.data.table import Column, Table
@@ -18,25 +20,32 @@ from elmlab.data.table import Column, Table
 class Template:
     """What is known of the training file."""
 
-    kinds: Mapping[str, str]  # of the columns to read
+    kinds: Mapping[str, str | None]  # of the columns to read; None is inferred
     orders: Sequence[list[str]]  # the columns that a file without a header may have; the first is the training file's
     conventions: Conventions
     optional: Collection[str] = ()
 
-    def read(self, path: Path, options: ReadOptions, every_row: bool) -> Table:
+    def open(self, source: Path | RawTable, options: ReadOptions, every_row: bool) -> TableFile:
+        file = TableFile(source, options, wanted=list(self.kinds), every_row=every_row)
+        if not file.has_names:
+            file.names = self._names_by_position(len(file.names))
+        return file
+
+    def table(self, file: TableFile) -> Table:
         """Columns are matched by name, and get the training file's spelling of it."""
+        found: dict[str, str] = {}
+        for name in self.kinds:
+            if name in self.optional and name not in file.names:
+                continue
+            if found.setdefault(column := file.find(name, by_position=False), name) != name:
+                raise InputError(f"its column {column!r} cannot be both {found[column]!r} and {name!r}.")
+        renamed = copy(file)
+        renamed.names = [found.get(name, "" if name in self.kinds else name) for name in file.names]
+        return renamed.table(self.kinds, presumed=self.conventions)
+
+    def read(self, path: Path, options: ReadOptions) -> Table:
         with naming(path):
-            file = TableFile(path, options, wanted=list(self.kinds), every_row=every_row)
-            if not file.has_names:
-                file.names = self._names_by_position(len(file.names))
-            found: dict[str, str] = {}
-            for name in self.kinds:
-                if name in self.optional and name not in file.names:
-                    continue
-                if found.setdefault(column := file.find(name, by_position=False), name) != name:
-                    raise InputError(f"its column {column!r} cannot be both {found[column]!r} and {name!r}.")
-            file.names = [found.get(name, "" if name in self.kinds else name) for name in file.names]
-            return file.table(self.kinds, presumed=self.conventions)
+            return self.table(self.open(path, options, every_row=False))
 
     def _names_by_position(self, n_columns: int) -> list[str]:
         for names in self.orders:

@@ -10,7 +10,7 @@ from elmlab.common.errors import InputError, nearest
 from elmlab.data.cells import as_text, folded, is_mark
 from elmlab.data.columns import ColumnTyper, Conventions
 from elmlab.data.formats import read_file
-from elmlab.data.grid import Grid, RawColumn
+from elmlab.data.grid import Grid, RawColumn, RawTable
 from elmlab.data.header import is_value
 from elmlab.data.layout import find_table
 from elmlab.data.options import ColumnName, ReadOptions
@@ -22,9 +22,11 @@ _MANY_LABELS = 2  # Two labels come to the same, whether they are numbers or cat
 class TableFile:
     """A file whose columns have been found but not yet typed, so that those which are left out cannot fail."""
 
-    def __init__(self, path: Path, options: ReadOptions, wanted: Collection[object], every_row: bool = False) -> None:
+    def __init__(
+        self, source: Path | RawTable, options: ReadOptions, wanted: Collection[object], every_row: bool = False
+    ) -> None:
         """`wanted` are names that the header should have. With `every_row`, no line of the table is skipped."""
-        content = read_file(path, options)
+        content = source if isinstance(source, RawTable) else read_file(source, options)
         if isinstance(content, Grid):
             content = find_table(content, options.header_line, list(map(str, wanted)), every_row)
         if not content.columns or not len(content.columns[0].cells):
@@ -67,6 +69,11 @@ class TableFile:
                 f"no header was found, so there is no column {column!r}; use a position, or --header-line."
             )
         raise InputError(f"there is no column {column!r} (header: {self._raw.header}); {nearest(column, self.names)}")
+
+    def as_written(self, column: ColumnName) -> RawColumn:
+        """Untyped, to be passed on."""
+        name = self.find(column)
+        return replace(self._raw.columns[self.names.index(name)], name=name)
 
     def table(
         self, kinds: Mapping[str, str | None], need_values: Collection[str] = (), presumed: Conventions | None = None

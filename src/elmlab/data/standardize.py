@@ -62,7 +62,7 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
         if source.distinct_rows:
             table = _distinct_rows(table)
         with_roles = {*targets, group, order_by}
-        inputs = _usable_inputs(table, [name for name in table.names if name not in with_roles], file.has_names)
+        inputs = usable_inputs(table, [name for name in table.names if name not in with_roles], file.has_names)
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
             if declared not in (None, found):
                 raise InputError(f"it has {found} {what}, but {declared} are declared.")
@@ -119,7 +119,7 @@ def _distinct_rows(table: Table) -> Table:
     return table.take(np.sort(np.unique(values, axis=1, return_index=True)[1]))
 
 
-def _usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:
+def usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:
     usable = []
     for name in names:
         column = table[name]

@@ -11,7 +11,24 @@ import numpy as np
 from elmlab.common.archive import read_archive, write_archive
 
 _MILLISECONDS_A_DAY = 86_400_000
+_SHOWN_CATEGORIES, _SHOWN_LETTERS = 4, 20
 _ROLES = ("target", "inputs", "group", "order_by", "other_targets", "dropped")
+
+
+def spelled_value(kind: str, value: float) -> str:
+    """A number, a date or a time, for people."""
+    if kind == "number":
+        return f"{value:.10g}"
+    if kind == "date":
+        return str(np.datetime64(math.floor(value), "D"))
+    seconds = round(value * _MILLISECONDS_A_DAY / 1000)
+    minutes, second = divmod(abs(seconds), 60)
+    return f"{'-' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{second:02}"
+
+
+def spelled_categories(categories: list[str]) -> str:
+    shown = ", ".join(category[:_SHOWN_LETTERS] for category in categories[:_SHOWN_CATEGORIES])
+    return f"{len(categories)} categories: {shown}{', ...' if len(categories) > _SHOWN_CATEGORIES else ''}"
 
 
 @dataclass(frozen=True)
@@ -24,14 +41,7 @@ class Column:
     categories: list[str] = field(default_factory=list)
 
     def spelled(self, value: float) -> str:
-        """One of its numbers, dates or times, for people."""
-        if self.kind == "number":
-            return f"{value:.10g}"
-        if self.kind == "date":
-            return str(np.datetime64(math.floor(value), "D"))
-        seconds = round(value * _MILLISECONDS_A_DAY / 1000)
-        minutes, second = divmod(abs(seconds), 60)
-        return f"{'-' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{second:02}"
+        return spelled_value(self.kind, value)
 
     def for_pandas(self) -> Any:
         """As floats, datetimes, timedeltas or a Categorical."""

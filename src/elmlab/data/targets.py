@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -46,6 +46,14 @@ def as_classes(table: Table, target: str, options: ReadOptions) -> Table:
 def _class_key(category: str) -> str:
     """Other spellings may well be other classes: a and A, 1 and 01, or 1.1 and 1.10."""
     return category.casefold() if category.casefold() in numbers.FLAGS else re.sub(r"^(-?\d+)\.0+$", r"\1", category)
+
+
+def typed_labels(classes: Sequence[str]) -> np.ndarray:
+    """As Python has them: whole numbers, true and false, or else text."""
+    if {label.casefold() for label in classes} == numbers.FLAGS.keys():
+        return np.array([label.casefold() == "true" for label in classes])
+    are_whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in classes)
+    return np.array(classes).astype(int if are_whole else str)
 
 
 def class_counts(column: Column) -> dict[str, int]:

@@ -12,34 +12,20 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from elmlab.common.errors import InputError, nearest
 from elmlab.data import limits
-from elmlab.data.cells import Days, RawValue
+from elmlab.data.cells import DAY, Days, RawValue, raw_value
 from elmlab.data.grid import Grid
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
-_DAY = datetime.timedelta(days=1)
 _DAY_ZERO = datetime.datetime(1899, 12, 31)
 _LAST_DURATION = datetime.date(1900, 2, 28)  # A cell shown as h:mm that passes 24 hours arrives as a date this early.
 
 
-def _cell(value: Any) -> RawValue:
-    match value:
-        case bool():
-            return str(value)
-        case int() | float():
-            return float(value) if isinstance(value, float) or abs(value) < 2**53 else str(value)  # a long identifier
-        case datetime.timedelta():
-            return Days(value / _DAY)
-        case datetime.date() | datetime.time():
-            return value.isoformat()
-    return str(value).strip()
-
-
 def _column(values: tuple[Any, ...]) -> list[RawValue]:
-    cells = list(map(_cell, values))
+    cells = list(map(raw_value, values))
     dates = {row: value for row, value in enumerate(values) if isinstance(value, datetime.date)}
     if all(_DAY_ZERO.toordinal() <= date.toordinal() <= _LAST_DURATION.toordinal() for date in dates.values()):
         for row, date in dates.items():
-            cells[row] = Days((datetime.datetime.fromisoformat(date.isoformat()) - _DAY_ZERO) / _DAY)
+            cells[row] = Days((datetime.datetime.fromisoformat(date.isoformat()) - _DAY_ZERO) / DAY)
     return cells
 
 

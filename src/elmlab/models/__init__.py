@@ -1,1 +1,1 @@
-"""Model files: a fitted estimator with the encoding of its table."""
+"""Models for tables: fitting one, its file, and its face in Python."""

@@ -1,61 +1,107 @@
-"""A fitted estimator as JSON and arrays, and back. Unpacking runs no code that the file brings."""
+"""A fitted estimator as JSON and arrays, and back. Unpacking runs no code that the file brings.
+
+In the JSON, a mapping with one of these keys stands for something else:
+- "array": an array that is stored beside it, under that name.
+- "estimator": one of ours, with its arguments and its state.
+- "pipeline": a Pipeline's steps.
+- "skops": anything else, as an array of bytes in that format.
+- "pairs": a mapping whose keys are no strings, or are among these.
+"""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 
 import elmlab
 from elmlab.common.errors import InputError
+from elmlab.models import foreign
+
+_RESERVED_KEYS = {"array", "estimator", "pipeline", "skops", "pairs"}
+Arrays = dict[str, np.ndarray]
 
 
-def storable_classes() -> dict[str, Any]:
-    """A file can name none but the estimators that elmlab exports."""
+def _our_classes() -> dict[str, Any]:
     exported = {f"elmlab.{name}": getattr(elmlab, name) for name in elmlab.__all__}
     return {path: item for path, item in exported.items() if hasattr(item, "fit")}
 
 
-def not_storable(path: str) -> InputError:
-    return InputError(f"Model files hold elmlab's own estimators, not {path}, which would need a pickle.")
+def is_ours(estimator: Any) -> bool:
+    """Not a subclass, whose code a file cannot hold."""
+    return type(estimator) in _our_classes().values()
+
+
+def check_storable(estimator: Any) -> None:
+    """As far as an estimator shows it before its fit."""
+    pack(estimator, "", {})
 
 
 def _is_state(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
 
 
-def _pack(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
-    """As JSON, in which {"array": name} stands for an array that has been moved to `arrays`."""
-    if isinstance(value, BaseEstimator):  # a classifier's regressor
-        return packed_estimator(value, f"{name}/", arrays)
-    if isinstance(value, np.ndarray) and value.dtype == object:  # the names of the columns, or the classes
-        value = value.astype(str)
+def _pack_ours(estimator: Any, prefix: str, arrays: Arrays) -> dict[str, Any]:
+    arguments = estimator.get_params(deep=False)
+    if isinstance(arguments.get("random_state"), np.random.Generator | np.random.RandomState):
+        arguments["random_state"] = None  # It was shared with the program that made it, and has moved on.
+    state = {name: value for name, value in vars(estimator).items() if _is_state(name)}
+    packed = {
+        "estimator": f"elmlab.{type(estimator).__name__}",
+        "arguments": {name: pack(value, f"{prefix}arguments/{name}", arrays) for name, value in arguments.items()},
+        "state": {name: pack(value, prefix + name, arrays) for name, value in state.items()},
+    }
+    output = getattr(estimator, "_sklearn_output_config", None)  # from a transformer's `set_output`
+    return packed | ({"output": output["transform"]} if output else {})
+
+
+def pack(value: Any, name: str, arrays: Arrays) -> Any:
+    """Its arrays are added to `arrays`, under names that start with `name`."""
+    prefix = f"{name}/" if name else ""
+    if is_ours(value):
+        return _pack_ours(value, prefix, arrays)
+    if type(value) is Pipeline:
+        return {"pipeline": pack(value.steps, f"{prefix}steps", arrays)}
     if isinstance(value, np.ndarray):
-        arrays[name] = value
-        return {"array": name}
-    if isinstance(value, list):
-        return [_pack(item, f"{name}/{position}", arrays) for position, item in enumerate(value)]
+        holds_text = value.dtype == object  # the names of the columns, or the classes
+        arrays[name] = value.astype(str) if holds_text else value
+        return {"array": name} | ({"of_objects": True} if holds_text else {})
+    if isinstance(value, list | tuple | range):
+        return [pack(item, f"{prefix}{position}", arrays) for position, item in enumerate(value)]
     if isinstance(value, dict):
-        return {key: _pack(item, f"{name}/{key}", arrays) for key, item in value.items()}
-    return value.item() if isinstance(value, np.generic) else value
+        if all(isinstance(key, str) for key in value) and not _RESERVED_KEYS & value.keys():
+            return {key: pack(item, prefix + key, arrays) for key, item in value.items()}
+        return {"pairs": pack(list(value.items()), name, arrays)}
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, str | int | float | None):
+        return value
+    arrays[f"{prefix}skops"] = np.frombuffer(foreign.dumps(value), np.uint8)
+    return {"skops": f"{prefix}skops"}
 
 
-def _unpack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    if isinstance(value, dict) and "estimator" in value:
-        return unpacked_estimator(value, arrays)
-    if isinstance(value, dict):
-        return arrays[value["array"]] if "array" in value else {k: _unpack(v, arrays) for k, v in value.items()}
-    return [_unpack(item, arrays) for item in value] if isinstance(value, list) else value
-
-
-def packed_estimator(estimator: Any, prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
-    state = {name: _pack(value, prefix + name, arrays) for name, value in vars(estimator).items() if _is_state(name)}
-    return {"estimator": f"elmlab.{type(estimator).__name__}", "arguments": estimator.get_params(), "state": state}
-
-
-def unpacked_estimator(packed: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
-    if not (estimator_class := storable_classes().get(packed["estimator"])):
-        raise not_storable(packed["estimator"])
-    estimator = estimator_class(**packed["arguments"])
-    state = {name: _unpack(value, arrays) for name, value in packed["state"].items() if _is_state(name)}
+def _unpack_ours(packed: dict[str, Any], arrays: Arrays) -> Any:
+    if not (estimator_class := _our_classes().get(packed["estimator"])):
+        raise InputError(f"it names {packed['estimator']}, which is none of elmlab's own estimators.")
+    estimator = estimator_class(**{name: unpack(value, arrays) for name, value in packed["arguments"].items()})
+    state = {name: unpack(value, arrays) for name, value in packed["state"].items() if _is_state(name)}
     estimator.__setstate__(vars(estimator) | state)  # as from a pickle, so that an older state is migrated
-    return estimator
+    return estimator.set_output(transform=packed["output"]) if "output" in packed else estimator
+
+
+def unpack(packed: Any, arrays: Arrays) -> Any:
+    match packed:
+        case {"estimator": _}:
+            return _unpack_ours(packed, arrays)
+        case {"pipeline": steps}:
+            return Pipeline(list(map(tuple, unpack(steps, arrays))))
+        case {"skops": name}:
+            return foreign.loads(arrays[name].tobytes())
+        case {"array": name}:
+            return arrays[name].astype(object) if packed.get("of_objects") else arrays[name]
+        case {"pairs": pairs}:
+            return dict(unpack(pairs, arrays))
+        case dict():
+            return {key: unpack(item, arrays) for key, item in packed.items()}
+        case list():
+            return [unpack(item, arrays) for item in packed]
+    return packed

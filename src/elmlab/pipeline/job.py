@@ -3,16 +3,21 @@
 A run is a repetition, or one fold of a repetition.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
+
+import numpy as np
 
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.output import JobLabel, JobOutput
 from elmlab.study.metrics import METRICS
 from elmlab.study.protocol import Protocol
 from elmlab.study.seeds import seed_of
+
+_SHOWN_ROWS = 1000  # More dots would only hide each other.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +57,12 @@ class Job(ABC):
         keys = {"dataset": self.dataset, "split": self.protocol.split}
         keys |= {"method": self.method, "architecture": self.architecture}
         return JobLabel(keys, self.kind, self.start, self.has_result_rows, self.protocol.n_folds)
+
+    def shown_rows(self, run: int, n_test: int) -> np.ndarray:
+        """Which of a run's test rows the figure of predicted against true gets: some of the first repetition's."""
+        n_folds = self.protocol.n_folds or 1
+        n_shown = min(n_test, math.ceil(_SHOWN_ROWS / n_folds)) if run < n_folds else 0
+        return np.linspace(0, n_test - 1, n_shown).astype(int)
 
     def plain_values(self) -> dict[str, Any]:
         return asdict(self) | {"recorders": [recorder.__qualname__ for recorder in self.recorders]}

@@ -108,6 +108,10 @@ class JobOutput:
     ) -> None:
         self.add_table("predictions", run=row.run, row=row_numbers, target=target, prediction=prediction, **more)
 
+    def add_shown_predictions(self, row: Row, target: np.ndarray, prediction: np.ndarray) -> None:
+        if len(target):
+            self.add_table("shown_predictions", run=row.run, target=target, prediction=prediction)
+
     def save(self, path: str | Path, can_get_more_memory: bool = False) -> None:
         if self._lacked_memory and can_get_more_memory:
             raise MemoryError("A run lacked memory, so the job is to be tried again with more.")

@@ -4,6 +4,8 @@ import numpy as np
 
 from elmlab.study.metrics import Undefined
 
+_BINS = 10  # of the reliability diagram
+
 
 def accuracy(y: np.ndarray, labels: np.ndarray) -> float:
     return float(np.mean(y == labels))
@@ -36,3 +38,12 @@ def roc_auc(y: np.ndarray, probabilities: np.ndarray) -> float:
         raise Undefined("the rows have one class")
     classes = [1] if probabilities.shape[1] == 2 else present
     return float(np.mean([roc_auc_score(y == own, probabilities[:, own]) for own in classes]))
+
+
+def reliability_bins(y: np.ndarray, probabilities: np.ndarray) -> dict[str, np.ndarray]:
+    """Totals for each bin of a probability: of two classes the second's, and of more that of the likeliest."""
+    judged = np.ones(len(y), int) if probabilities.shape[1] == 2 else probabilities.argmax(axis=1)
+    stated = probabilities[np.arange(len(y)), judged]
+    bins = np.clip(stated * _BINS, 0, _BINS - 1).astype(int)
+    sums = {"rows": None, "probability_sum": stated, "hits": judged == y}
+    return {"bin": np.arange(_BINS)} | {name: np.bincount(bins, values, _BINS) for name, values in sums.items()}

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from elmlab.common.errors import check_names, config_error, nearest
+from elmlab.common.errors import InputError, check_names, config_error, first_few, nearest
 from elmlab.common.mappings import merged
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint
@@ -49,6 +49,18 @@ class MethodDefinitions:
     @property
     def names(self) -> list[str]:
         return [*self.shared, *self.own]
+
+    def by_label(self, label: str) -> Method:
+        """A method's name, one of the labels that its `vary` gives, or an import path."""
+        name = next((name for name in self.names if label == name or label.startswith(f"{name}[")), None)
+        if name is None:
+            if not is_import_path(label):
+                raise InputError(f"Unknown method {label!r}; {nearest(label, self.names)}")
+            return replace(self, shared={**self.shared, label: {"estimator": label}}).resolve(label)[0]
+        methods = {method.label: method for method in self.resolve(name)}
+        if label in methods or (label == name and len(methods) == 1):
+            return methods.get(label) or next(iter(methods.values()))
+        raise InputError(f"The method {name!r} varies its arguments; a model needs one of {first_few(list(methods))}")
 
     def resolve(self, name: str) -> list[Method]:
         """One method for each combination of the values under `vary`."""

@@ -182,7 +182,7 @@ def check_splittable(dataset: Dataset) -> None:
     for position in range(len(dataset.targets)):
         table = dataset.for_target(position).without_test_file().table
         if len(table) < MIN_ROWS:
-            raise InputError(f"A comparison needs at least {MIN_ROWS} rows with a target; there are {len(table)}.")
+            raise InputError(f"Splitting needs at least {MIN_ROWS} rows with a target; there are {len(table)}.")
         for name in filter(None, (dataset.group, dataset.order_by)):
             if len(np.unique(table[name].values)) < 2:
                 raise InputError(f"The column {name!r} has one value only, so it cannot split the rows.")

@@ -83,12 +83,16 @@ class Classification(Task):
 
     @staticmethod
     def _joined(labels: np.ndarray, probabilities: np.ndarray, train: TrainingRows) -> np.ndarray:
-        """A class that the training rows lack gets the share of one more row, so that the log loss stays finite."""
-        seen, n_classes = np.unique(train.y), len(train.classes)
-        unseen = 1 / (len(train.y) + n_classes)
-        whole = np.full((len(labels), n_classes), unseen)
-        whole[:, seen] = probabilities * (1 - unseen * (n_classes - len(seen)))
-        return np.column_stack([labels, whole])
+        return np.column_stack([labels, of_all_classes(probabilities, np.unique(train.y), train)])
+
+
+def of_all_classes(probabilities: np.ndarray, seen: np.ndarray, train: TrainingRows) -> np.ndarray:
+    """A class that the training rows lack gets the share of one more row, so that the log loss stays finite."""
+    n_classes = len(train.classes)
+    unseen = 1 / (len(train.y) + n_classes)
+    whole = np.full((len(probabilities), n_classes), unseen)
+    whole[:, seen] = probabilities * (1 - unseen * (n_classes - len(seen)))
+    return whole
 
 
 TASKS: dict[str, Task] = {task.name: task for task in [Regression(), Classification()]}

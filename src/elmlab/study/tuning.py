@@ -10,6 +10,7 @@ import numpy as np
 
 from elmlab.common.errors import InputError, naming, nearest
 from elmlab.data.encoding import ColumnEncoding
+from elmlab.data.targets import typed_labels
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint, Width
 from elmlab.study.folds import Split, folds_of
@@ -43,7 +44,7 @@ def with_named_classes(blueprint: Blueprint, train: Part, as_labels: bool = Fals
         if (place := as_written if as_written >= 0 else as_word) < 0:
             raise InputError(f"class_weight names {name!r}, which is no class; {nearest(name, train.classes)}")
         if place in train.y:
-            weights[train.classes[place] if as_labels else place] = weight
+            weights[typed_labels(train.classes)[place].item() if as_labels else place] = weight
     return blueprint.with_arguments({"class_weight": weights})
 
 
@@ -70,9 +71,12 @@ class Tuning:
         metrics = task.with_own_metric([metric])
 
         def score(arguments: dict[str, Any], fold: Split) -> list[float]:
-            model = fitted(blueprint.with_arguments(arguments), train.take(fold.train), seed, width)
-            predictions = task.predict(model, train.take(fold.test).X, train.take(fold.train))
-            return [_score_or_nan(units, m, train.take(fold.test), predictions) for m in metrics]
+            known, held_out = train.take(fold.train), train.take(fold.test)
+            model = fitted(
+                blueprint.with_arguments(arguments), known.copy(), seed, width
+            )  # It may write into its rows.
+            predictions = task.predict(model, held_out.X, known)
+            return [_score_or_nan(units, m, held_out, predictions) for m in metrics]
 
         candidates = combinations(self.grid)
         scores = _mean_scores(candidates, folds, score, len(metrics))

@@ -1,12 +1,12 @@
 """From the y that a method sees to the numbers that a study reports."""
 
 import math
-import re
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
+from elmlab.data.targets import typed_labels
 from elmlab.study.metrics import Metric, Undefined
 
 
@@ -73,8 +73,5 @@ class ClassUnits(Units):
             ) == 2 else probabilities
         if metric.takes == "numbers":
             return truth.y, numbers
-        are_whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in self.classes)
-        labels = np.array(self.classes).astype(int if are_whole else str)
-        if {label.casefold() for label in self.classes} == {"false", "true"}:
-            labels = np.char.lower(labels) == "true"
+        labels = typed_labels(self.classes)
         return labels[truth.y], labels[numbers]

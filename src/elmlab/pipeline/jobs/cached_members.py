@@ -20,10 +20,12 @@ class CachedMembers:
     train: MemberFactor
     test: MemberFactor
     output_weights: Array
+    shown: Array  # for a few test rows, each member's prediction and then the target
 
     def arrays(self, run: int) -> dict[str, np.ndarray]:
         parts = {"units": np.array(astuple(self.units)), "train": self.train.R, "test": self.test.R}
-        return {f"{run}/{name}": values for name, values in (parts | {"output_weights": self.output_weights}).items()}
+        parts |= {"output_weights": self.output_weights, "shown": self.shown}
+        return {f"{run}/{name}": values for name, values in parts.items()}
 
 
 def read_members(paths: Iterable[str]) -> Iterator[tuple[Row, CachedMembers | None]]:
@@ -33,8 +35,8 @@ def read_members(paths: Iterable[str]) -> Iterator[tuple[Row, CachedMembers | No
             if row.status != OK:
                 yield row, None
                 continue
-            units, train, test, weights = (
-                file.arrays[f"{row.run}/{name}"] for name in ("units", "train", "test", "output_weights")
+            units, train, test, weights, shown = (
+                file.arrays[f"{row.run}/{name}"] for name in ("units", "train", "test", "output_weights", "shown")
             )
             factors = MemberFactor(train, row.n_train or 0), MemberFactor(test, row.n_test or 0)
-            yield row, CachedMembers(Units(*units.tolist()), *factors, weights)
+            yield row, CachedMembers(Units(*units.tolist()), *factors, weights, shown)

@@ -51,6 +51,8 @@ class CombineJob(Job):
                     weights, intercept = self._weigh(members, row)
                     for part, factor in (("train", members.train), ("test", members.test)):
                         row.scores |= members.units.error_columns(RMSE, part, factor.rmse(weights, intercept))
+                    predictions = members.units.of_target(members.shown[:, :-1] @ weights + intercept)
+                    output.add_shown_predictions(row, members.shown[:, -1], predictions)
                     for record in self.recorders:
                         record(self.combiner, members, row, output)
         return output

@@ -146,7 +146,10 @@ class FitJob(Job):
             row.score(metric, "test", units, test, on_test)
         if test.classes:
             record_classes(sample, on_test, row, output, self.save_predictions)
-        elif self.save_predictions:
+            return
+        shown = self.shown_rows(row.run, len(test))
+        output.add_shown_predictions(row, test.target[shown], units.of_target(on_test[shown]))
+        if self.save_predictions:
             output.add_predictions(row, test.row_numbers, test.target, units.of_target(on_test))
 
 

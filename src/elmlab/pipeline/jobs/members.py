@@ -3,6 +3,8 @@
 import time
 from dataclasses import dataclass
 
+import numpy as np
+
 from elmlab.core.member_factor import MemberFactor
 from elmlab.pipeline.jobs.cached_members import CachedMembers
 from elmlab.pipeline.jobs.fit import FitJob
@@ -31,6 +33,6 @@ class MembersJob(FitJob):
         row.n_hidden = committee.n_hidden_
         row.score_baseline(self.protocol.task, self.protocol.scored_metrics, sample.units, train, test)
         test_factor = MemberFactor.of(test_members, test.y)
-        output.arrays |= CachedMembers(sample.units, train_factor, test_factor, committee._output_weights).arrays(
-            row.run
-        )
+        shown = np.column_stack([test_members, test.target])[self.shown_rows(row.run, len(test))]
+        cached = CachedMembers(sample.units, train_factor, test_factor, committee._output_weights, shown)
+        output.arrays |= cached.arrays(row.run)

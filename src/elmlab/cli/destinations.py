@@ -1,0 +1,28 @@
+"""Checks of the files that a command is to write, before the work, which may take long."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from elmlab.common.errors import InputError
+from elmlab.common.files import check_writable
+
+
+def check_output(path: Path, others: Iterable[Path]) -> None:
+    """`others` are the files that the same command reads or writes."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file.")
+    for other in others:
+        if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+            raise InputError(f"{path} is also used by this command, so it is not overwritten; choose another name.")
+    try:
+        check_writable(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written ({error.strerror}).") from error
+
+
+def check_is_page(path: Path) -> None:
+    start = b"<!doctype html"
+    if path.exists():
+        with path.open("rb") as stream:
+            if stream.read(len(start)).lower() not in (start, b""):
+                raise InputError(f"{path} exists and is no web page, so it is not overwritten.")

@@ -1,0 +1,116 @@
+"""elmlab fit"""
+
+import sys
+import warnings
+from dataclasses import asdict, dataclass, replace
+from importlib import metadata
+from pathlib import Path
+
+from elmlab.cli.destinations import check_is_page, check_output
+from elmlab.cli.display import say, warn
+from elmlab.common.errors import InputError
+from elmlab.data.sources import Source
+from elmlab.data.standardize import read_dataset
+from elmlab.data.table import Dataset
+from elmlab.explain.estimates import estimates
+from elmlab.explain.folds import draw_folds
+from elmlab.explain.held_out import HeldOut, predict_held_out
+from elmlab.explain.sentences import headlines
+from elmlab.models.files import check_destination, write_model
+from elmlab.models.fitting import MethodFitter
+from elmlab.models.table_model import TableModel
+from elmlab.study.config import load_config
+from elmlab.study.config_files import local_config_files
+from elmlab.study.importing import add_method_paths
+from elmlab.study.seeds import seed_of
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    model: Path
+    method: str
+    seed: int
+    report: Path | None
+    folds: int | None
+    no_estimate: bool
+    cores: int | None
+
+
+def _check_destinations(source: Source, options: FitOptions) -> None:
+    check_destination(options.model)
+    check_output(options.model, [])
+    if options.report:
+        check_output(options.report, [options.model, Path(source.path)])
+        check_is_page(options.report)
+
+
+def _fitted(fitter: MethodFitter, dataset: Dataset, source: Source) -> TableModel:
+    with_progress = replace(fitter, verbose=sys.stderr.isatty())
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            model = with_progress.fit(dataset)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+    warn(of_the_fit := list(dict.fromkeys(str(warning.message) for warning in caught)))
+    card = replace(
+        model.card,
+        file_name=Path(source.path).name,
+        version=metadata.version("elmlab"),
+        warnings=[*dataset.table.warnings, *of_the_fit],
+    )
+    return replace(model, card=card)
+
+
+def _with_estimate(
+    model: TableModel, fitter: MethodFitter, dataset: Dataset, n_folds: int | None
+) -> tuple[TableModel, HeldOut | None]:
+    """A table that can be fitted may be too small to split. That costs the estimate, and not the model."""
+    seed = seed_of(fitter.seed)
+    try:
+        folds = draw_folds(dataset, n_folds, seed)
+        with warnings.catch_warnings(action="ignore"):  # The fit to all rows has given those that apply.
+            held_out = predict_held_out(dataset, fitter, folds.splits, seed)
+    except ValueError as error:
+        card = replace(model.card, how_estimated=f"The error could not be estimated. {error}")
+        return replace(model, card=card), None
+    card = replace(model.card, how_estimated=folds.in_words, estimates=estimates(dataset, held_out))
+    return replace(model, card=card), held_out
+
+
+def fit(source: Source, options: FitOptions) -> None:
+    config = load_config(local_config_files())
+    add_method_paths(config.method_paths)
+    _check_destinations(source, options)
+    dataset, file = read_dataset(Path(source.path), source)
+    n_rows, dataset = len(dataset.table), dataset.complete_in(dataset.targets)
+    if n_left_out := n_rows - len(dataset.table):
+        dataset.table.warnings.append(
+            f"One model needs all the targets, so {n_left_out} rows that lack one are left out."
+        )
+    method = replace(config.methods, for_classes=bool(dataset.classes)).by_label(options.method)
+    marks = {"missing": list(source.reading.missing), "not_missing": list(source.reading.not_missing)}
+    fitter = MethodFitter(method, file.names, asdict(file.conventions) | marks, options.seed, options.cores or -1)
+    fitter.check(dataset)
+    if options.folds:  # A number of folds that the rows cannot give is refused before the fit.
+        draw_folds(dataset, options.folds, seed=0)
+    warn(dataset.table.warnings)
+
+    model = _fitted(fitter, dataset, source)
+    write_model(model, options.model)  # Now, so that Ctrl-C during the estimate does not cost it.
+    targets = " and ".join(map(repr, dataset.targets))
+    say(f"Fitted {method.label} to {len(dataset.table)} rows of {targets}, and saved {options.model}.")
+    for name, value in model.card.tuned.items():
+        say(f"Cross-validation chose {name}={value}.")
+    if options.no_estimate:
+        return
+
+    model, held_out = _with_estimate(model, fitter, dataset, options.folds)
+    write_model(model, options.model)
+    for estimate in model.card.estimates:
+        say(*headlines(estimate))
+    say(model.card.how_estimated)
+    if options.report:
+        from elmlab.explain.page import write_model_page  # Matplotlib is slow to import.
+
+        write_model_page(options.report, model, dataset, held_out, options.seed)
+        say(f"Report: {options.report}")

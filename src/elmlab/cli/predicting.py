@@ -1,0 +1,73 @@
+"""elmlab predict"""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from elmlab.cli.destinations import check_output
+from elmlab.cli.display import say, warn
+from elmlab.common.errors import InputError, naming
+from elmlab.data.options import ReadOptions
+from elmlab.data.table import Table
+from elmlab.data.writing import Cells, cells_to_pass_on, check_format, write_columns, write_csv_to
+from elmlab.models.files import read_model
+from elmlab.models.surprises import surprises
+from elmlab.models.table_model import TableModel
+
+
+def _classes(model: TableModel, table: Table) -> dict[str, Cells]:
+    places, probabilities = model.classify(table)
+    are_numbers = model.estimator.classes_.dtype.kind in "iuf"
+    labels = model.estimator.classes_ if are_numbers else np.array(model.classes, dtype=object)
+    each = () if probabilities is None else zip(model.classes, probabilities.T, strict=True)
+    return {"prediction": labels[places]} | {f"probability_{name}": own for name, own in each}
+
+
+def _numbers(model: TableModel, table: Table, coverage: float | None) -> dict[str, Cells]:
+    parts = {"prediction": model.predict(table).reshape(len(table), -1)}
+    if coverage:
+        bounds = model.predict_interval(table, coverage).reshape(len(table), -1, 2)
+        parts |= {"lower": bounds[..., 0], "upper": bounds[..., 1]}
+    n_targets = parts["prediction"].shape[1]
+    suffixes = [f"_{target}" for target in model.targets or range(1, n_targets + 1)] if n_targets > 1 else [""]
+    return {part + suffix: own[:, place] for place, suffix in enumerate(suffixes) for part, own in parts.items()}
+
+
+def _check_can_give(model: TableModel, path: Path, coverage: float | None) -> None:
+    if not model.has("predict"):
+        raise InputError(f"{path} holds a {type(model.estimator).__name__}, which predicts nothing.")
+    if coverage and model.classes:
+        raise InputError(f"{path} predicts classes, which have probabilities but no intervals.")
+    if coverage and not model.has("predict_interval"):
+        raise InputError(f"{path} gives no intervals; fit it with --method auto_elm.")
+
+
+def predict(
+    model_path: Path, path: Path, options: ReadOptions, coverage: float | None, keep: Sequence[str], out: Path | None
+) -> None:
+    if out:
+        check_format(out)
+        check_output(out, [model_path, path])
+    with warnings.catch_warnings(record=True) as caught:
+        model = read_model(model_path)
+        _check_can_give(model, model_path, coverage)
+        with naming(path):
+            file = model.inputs.open(path, options)
+            kept = {column.name: cells_to_pass_on(column) for column in map(file.as_written, keep)}
+            table = model.inputs.table(file)
+        warn([*table.warnings, *surprises(table, model.inputs.encodings)])
+        try:
+            predicted = _classes(model, table) if model.classes else _numbers(model, table, coverage)
+        except ValueError as error:  # An estimator that was fitted in Python has checks of its own.
+            raise InputError(f"{path}: {error}") from error
+    warn(warning.message for warning in caught)
+    if taken := kept.keys() & predicted.keys():
+        raise InputError(f"The column {min(taken)!r} cannot be kept, since the output has one of that name; rename it.")
+    if out:
+        write_columns(out, kept | predicted)
+        say(f"Wrote the predictions for {len(table)} rows to {out}.")
+    else:
+        write_csv_to(sys.stdout, kept | predicted)

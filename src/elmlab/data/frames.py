@@ -1,0 +1,148 @@
+"""The reader in Python: a file as a DataFrame, and a DataFrame as a source of typed columns."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from elmlab.common.errors import InputError, naming, nearest
+from elmlab.data import numbers
+from elmlab.data.cells import DAY, raw_value
+from elmlab.data.grid import RawColumn, RawTable
+from elmlab.data.options import ReadOptions
+from elmlab.data.reading import TableFile
+from elmlab.data.table import Column
+
+_OPTIONS = [*(field.name for field in fields(ReadOptions) if field.name != "missing_as_spelled"), "drop", "no_header"]
+_LISTS = ("missing", "not_missing", "categorical", "numeric", "drop")
+_CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
+_FLAG = re.compile(rf"(?<= )--({'|'.join(name.replace('_', '-') for name in _OPTIONS)})\b([ =](?=['\"\d-]))?")
+_EPOCH = pd.Timestamp(0, unit="s")
+_FRAME_HEADER = "of a DataFrame"
+
+
+def _in_keywords(message: str) -> str:
+    """The reader's advice names the command's flags: --date-order 'dmy' becomes date_order='dmy'."""
+    return _FLAG.sub(lambda flag: flag[1].replace("-", "_") + ("=" if flag[2] else ""), message)
+
+
+def warn_in_python(messages: Iterable[str]) -> None:
+    for message in dict.fromkeys(messages):
+        warnings.warn(_in_keywords(message), UserWarning, stacklevel=3)
+
+
+@contextmanager
+def errors_in_python(is_frame: bool = False) -> Iterator[None]:
+    """A DataFrame takes no options, so advice on them points to `read_table`."""
+    try:
+        yield
+    except InputError as error:
+        message = _in_keywords(str(error))
+        if is_frame:
+            where_options_go = " The options are those of elmlab.read_table." if message != str(error) else ""
+            message = re.sub(r"^line (?=\d)", "row ", message).replace(f" (header: {_FRAME_HEADER})", "")
+            message = f"X: {message}{where_options_go}"
+        raise InputError(message) from None
+
+
+def _checked(options: dict[str, Any]) -> dict[str, Any]:
+    """One value stands for a list of one."""
+    for name, value in options.items():
+        if name not in _OPTIONS:
+            raise TypeError(f"read_table has no option {name!r}; {nearest(name, _OPTIONS)}")
+        if name in _CHOICES and value not in (None, *_CHOICES[name]):
+            raise ValueError(f"{name} must be {' or '.join(map(repr, _CHOICES[name]))}, got {value!r}.")
+    checked = {name: value for name, value in options.items() if value is not None}
+    for name in checked.keys() & _LISTS:
+        if not (name == "numeric" and isinstance(checked[name], str) and checked[name] == "all"):
+            checked[name] = np.atleast_1d(np.array(checked[name], dtype=object)).tolist()
+    return checked | ({"header_line": 0} if checked.pop("no_header", False) else {})
+
+
+def _for_users(column: Column) -> Any:
+    if len(column.categories) == 2 and {label.casefold() for label in column.categories} == numbers.FLAGS.keys():
+        flags = pd.array([label.casefold() == "true" for label in column.categories], dtype="boolean")
+        values = flags.take(np.nan_to_num(column.values, nan=-1).astype(int), allow_fill=True)
+        return values if values.isna().any() else values.to_numpy(bool)
+    return column.for_pandas()
+
+
+def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
+    """Read a CSV, TSV, Excel, ARFF or Parquet file as the command does.
+
+    Numbers are floats, dates are datetimes, times and durations are timedeltas, true and false are booleans, and text
+    is categorical. What is doubtful gives a UserWarning, and what is ambiguous a ValueError that names the option.
+
+    Parameters
+    ----------
+    path : str or Path
+    **options
+        The command's, with underscores: `sheet`, `delimiter`, `decimal`, `date_order`, `encoding`, `header_line`,
+        `no_header`, `missing`, `not_missing`, `categorical`, `numeric` and `drop`. docs/files.md explains them.
+    """
+    options = _checked(options)
+    drop = options.pop("drop", ())
+    with errors_in_python(), naming(os.fspath(path)):
+        file = TableFile(Path(path).expanduser(), ReadOptions(**options), wanted=())
+        dropped = set(map(file.find, drop))
+        table = file.table({name: None for name in file.names if name not in dropped})
+    warn_in_python(table.warnings)
+    return pd.DataFrame({column.name: _for_users(column) for column in table.columns})
+
+
+def as_data_frame(X: Any) -> pd.DataFrame:
+    """Of a DataFrame of any library, a dict of columns, a list of records, or an array."""
+    if hasattr(X, "toarray"):
+        raise TypeError("Sparse input is not supported; use X.toarray().")
+    if hasattr(X, "to_pandas"):
+        return pd.DataFrame(X.to_pandas())
+    if isinstance(X, pd.DataFrame | dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
+        return pd.DataFrame(X)
+    cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)  # A list may mix kinds.
+    if cells.ndim != 2:
+        raise ValueError(f"X must be a table of rows and columns, but has {cells.ndim} dimensions. Reshape your data.")
+    return pd.DataFrame(cells)
+
+
+def has_names(frame: pd.DataFrame) -> bool:
+    """Not the 0, 1, 2, ... that pandas puts in their place."""
+    return list(frame.columns) != list(range(frame.shape[1]))
+
+
+def _cells(values: pd.Series) -> pd.Series:
+    """As a workbook has them."""
+    codes, distinct = pd.factorize(values)
+    cells = np.array([*map(raw_value, distinct.tolist()), ""], dtype=object)
+    return pd.Series(cells[codes], values.index, dtype=object)
+
+
+def _raw_column(name: str, values: pd.Series) -> RawColumn:
+    """A dtype declares the kind, as in Parquet. Only strings and objects are read as a text file's cells are."""
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.to_timestamp()
+    if values.dtype == object:
+        values = values.infer_objects()
+    if values.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: column {name!r}.")
+    if values.dtype.kind in "iuf":
+        return RawColumn(name, values, "number", values.to_numpy(float, na_value=np.nan))
+    if values.dtype.kind == "M":
+        moments = pd.to_datetime(values, utc=True).dt.tz_localize(None)
+        return RawColumn(name, values, "date", ((moments - _EPOCH) / DAY).to_numpy(float, na_value=np.nan))
+    try:
+        return RawColumn(name, _cells(values), "text" if isinstance(values.dtype, pd.CategoricalDtype) else None)
+    except TypeError:  # They cannot be hashed.
+        return RawColumn(name, values, fault="holds lists or records, not single values")
+
+
+def raw_table(frame: pd.DataFrame) -> RawTable:
+    rows, is_named = pd.RangeIndex(1, len(frame) + 1), has_names(frame)
+    columns = [_raw_column(str(name) if is_named else "", values.set_axis(rows)) for name, values in frame.items()]
+    return RawTable(columns, "DataFrame", _FRAME_HEADER, is_named)

@@ -1,0 +1,143 @@
+"""Write columns as CSV, xlsx or Parquet. A user's text stays text in each: it never becomes a formula or a number."""
+
+import csv
+import datetime
+import math
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from elmlab.common.csv_files import guard
+from elmlab.common.errors import InputError
+from elmlab.common.files import atomic
+from elmlab.data.cells import Days, RawValue
+from elmlab.data.grid import RawColumn
+from elmlab.data.table import spelled_value
+
+# An array has its type. A list has the cells of a user's file, and is typed only where that loses nothing.
+Cells = np.ndarray | list[RawValue]
+Columns = Mapping[str, Cells]
+
+_SHEET_ROWS, _CELL_CHARACTERS, _SHEET_DIGITS = 1_048_576, 32_767, 15  # Excel's limits
+_FIRST_SHEET_YEAR = 1900
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.0+)?)?")
+
+
+def cells_to_pass_on(column: RawColumn) -> Cells:
+    """A column of a user's file, for the output: 007 stays 007, and a long id keeps its digits."""
+    if column.fault:
+        raise InputError(f"its column {column.name!r} {column.fault}, so it cannot be kept.")
+    cells = [_passed_on(cell) for cell in column.cells.astype(object).where(column.cells.notna(), "")]
+    return np.array(list(map(_spelled, cells)), dtype=object) if column.kind == "text" else cells
+
+
+def _passed_on(cell: Any) -> RawValue:
+    if isinstance(cell, Days):
+        return spelled_value("duration", cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    return cell if isinstance(cell, float) else str(cell)
+
+
+def _spelled(cell: Any) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _exact_number(cell: RawValue) -> float:
+    """Not 007 or 1.10, which may be codes, nor more digits than a spreadsheet keeps."""
+    if isinstance(cell, float):
+        return cell
+    if not _PLAIN_NUMBER.fullmatch(cell) or cell.removesuffix(".0") != _spelled(float(cell)):
+        raise ValueError(cell)
+    if cell.lstrip("-").isdecimal() and len(cell.lstrip("-")) > _SHEET_DIGITS:
+        raise ValueError(cell)
+    return float(cell)
+
+
+def _exact_date(cell: RawValue) -> datetime.datetime:
+    if not isinstance(cell, str) or not _ISO_DATE.fullmatch(cell) or int(cell[:4]) < _FIRST_SHEET_YEAR:
+        raise ValueError(cell)
+    return datetime.datetime.fromisoformat(cell)
+
+
+def _typed(cells: Cells) -> pa.Array:
+    """Numbers or dates if all of a user's cells are, and otherwise text."""
+    if isinstance(cells, np.ndarray):
+        return pa.array([cell or None for cell in cells], pa.string()) if cells.dtype == object else pa.array(cells)
+    readers: list[Callable[[RawValue], Any]] = [_exact_number, _exact_date]
+    for read in readers:
+        try:
+            values = [None if cell == "" else read(cell) for cell in cells]
+        except ValueError:
+            continue
+        present = [value for value in values if value is not None]
+        are_whole = read is _exact_number and all(v.is_integer() and abs(v) < 10**_SHEET_DIGITS for v in present)
+        return pa.array(values).cast(pa.int64()) if are_whole else pa.array(values)
+    return pa.array([_spelled(cell) or None for cell in cells], pa.string())
+
+
+def write_csv_to(stream: TextIO, columns: Columns) -> None:
+    def spelled(cells: Cells) -> list[Any]:
+        if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
+            return cells.tolist()
+        return [guard(_spelled(cell)) for cell in cells]
+
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(guard, columns))
+    writer.writerows(zip(*map(spelled, columns.values()), strict=True))
+
+
+def _write_csv(path: Path, columns: Columns) -> None:
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        write_csv_to(stream, columns)
+
+
+def _write_parquet(path: Path, columns: Columns) -> None:
+    pq.write_table(pa.table({name: _typed(cells) for name, cells in columns.items()}), path)
+
+
+def _write_workbook(path: Path, columns: Columns) -> None:
+    """Each cell goes by the writer of its type, since the general one takes some text for a formula or a link."""
+    from xlsxwriter import Workbook
+
+    typed = [_typed(cells).to_pylist() for cells in columns.values()]
+    if len(typed[0]) >= _SHEET_ROWS:
+        raise InputError(f"A sheet holds {_SHEET_ROWS - 1:,} rows, not {len(typed[0]):,}; write CSV or Parquet.")
+    with path.open("wb") as stream, Workbook(stream) as book:
+        sheet = book.add_worksheet("predictions")
+        day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+        for place, (name, values) in enumerate(zip(columns, typed, strict=True)):
+            for row, value in enumerate([name, *values]):
+                match value:
+                    case str() if len(value) > _CELL_CHARACTERS:
+                        raise InputError(f"Row {row} of {name!r} is too long for a cell; write CSV or Parquet.")
+                    case str():
+                        sheet.write_string(row, place, value)
+                    case bool():
+                        sheet.write_boolean(row, place, value)
+                    case datetime.datetime():
+                        sheet.write_datetime(row, place, value, day if value.time() == datetime.time() else moment)
+                    case int() | float() if math.isfinite(value):
+                        sheet.write_number(row, place, value)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit()
+
+
+_WRITERS = {".csv": _write_csv, ".xlsx": _write_workbook, ".parquet": _write_parquet}
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"The name {path} must end in one of {', '.join(_WRITERS)}, which says what to write.")
+
+
+def write_columns(path: Path, columns: Columns) -> None:
+    check_format(path)
+    with atomic(path) as temporary:
+        _WRITERS[path.suffix.lower()](temporary, columns)

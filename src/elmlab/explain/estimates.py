@@ -1,0 +1,52 @@
+"""From the predictions for held-out rows to the numbers that a model's card keeps."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from elmlab.data.table import Dataset
+from elmlab.explain.held_out import COVERAGES, HeldOut, score
+from elmlab.models.card import Score, TargetEstimate
+from elmlab.study.folds import RowRoles
+from elmlab.study.metrics import Undefined
+from elmlab.study.traits import COVERAGE
+
+
+def _standard_error(dataset: Dataset, held_out: HeldOut, target: int) -> float | None:
+    """Of the RMSE or the error rate, from how the rows' losses vary. A group's rows count as one draw.
+
+    Rows that follow each other in time are no independent draws, so they give none.
+    """
+    groups = RowRoles.of(dataset).groups
+    draws = held_out.rows if groups is None else groups[held_out.rows]
+    if dataset.order_by or (n_draws := len(np.unique(draws))) < 2:
+        return None
+    differences = held_out.predictions[:, target] - held_out.truth[:, target]
+    losses = differences != 0 if dataset.classes else np.square(differences)
+    deviations = np.bincount(draws, losses - losses.mean())
+    of_mean_loss = float(np.sqrt(np.square(deviations).sum() * n_draws / (n_draws - 1)) / len(losses))
+    return of_mean_loss if dataset.classes else of_mean_loss / (2 * float(np.sqrt(losses.mean())) or 1)
+
+
+def _scores(dataset: Dataset, held_out: HeldOut, target: int) -> list[Score]:
+    metrics, scores = ["rmse", "mae", "r2"], []
+    if dataset.classes:
+        metrics = ["error_rate", *([] if held_out.probabilities is None else ["log_loss"]), "balanced_accuracy"]
+    for metric in metrics:
+        with suppress(Undefined):
+            both = (held_out.predictions, held_out.baseline)
+            scores.append(Score(metric, *(score(metric, held_out.truth, own, target) for own in both)))
+    return [replace(scores[0], standard_error=_standard_error(dataset, held_out, target)), *scores[1:]]
+
+
+def _estimate(dataset: Dataset, held_out: HeldOut, target: int) -> TargetEstimate:
+    importances, is_covered = held_out.importances[target], held_out.is_covered(target)
+    ranked = {dataset.inputs[place]: float(importances[place]) for place in np.argsort(-importances, kind="stable")}
+    coverage = None if is_covered is None else float(is_covered[:, COVERAGES.index(COVERAGE)].mean())
+    scores = _scores(dataset, held_out, target)
+    return TargetEstimate(dataset.targets[target], scores, held_out.importance_metric, ranked, coverage)
+
+
+def estimates(dataset: Dataset, held_out: HeldOut) -> list[TargetEstimate]:
+    return [_estimate(dataset, held_out, target) for target in range(len(dataset.targets))]

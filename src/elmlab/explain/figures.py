@@ -1,0 +1,137 @@
+"""The figures of a model's page."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import FuncFormatter, PercentFormatter
+
+from elmlab.analysis.class_figures import LEAST_BIN_ROWS, draw_confusion
+from elmlab.analysis.prediction_figures import draw_dots, draw_predicted_against_true
+from elmlab.analysis.style import BLUE, FAINT, GREY, Colours, Plot, legend_above, panels
+from elmlab.core import Array
+from elmlab.explain.held_out import COVERAGES, HeldOut
+from elmlab.explain.influence import Effect
+from elmlab.models.card import TargetEstimate
+from elmlab.study.class_metrics import reliability_bins
+from elmlab.study.metrics import METRICS
+from elmlab.study.traits import COVERAGE
+
+_MOST_DOTS, _MOST_BARS, _LONGEST_NAME = 3000, 20, 28
+_FIFTHS = ("lowest", "2nd", "3rd", "4th", "highest")
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}\N{HORIZONTAL ELLIPSIS}"
+
+
+def errors_plot(held_out: HeldOut, position: int, target: str) -> Plot:
+    step, name = 1 + len(held_out.truth) // _MOST_DOTS, _short(target)
+    true, predicted = held_out.truth[::step, position], held_out.predictions[::step, position]
+    figure, (against, residuals) = panels(["Predicted against true", "Residuals"], height=2.7)
+    draw_predicted_against_true(against, true, predicted, BLUE)
+    against.locator_params(nbins=5)
+    against.set(xlabel=f"True {name}", ylabel=f"Predicted {name}")
+    draw_dots(residuals, predicted, true - predicted, BLUE)
+    residuals.axhline(0, color=GREY, linewidth=0.7, zorder=0)
+    residuals.set(xlabel=f"Predicted {name}", ylabel="True minus predicted")
+    caption = (
+        f"Each dot is one of {len(true)} held-out rows, and an exact prediction lies on the line. A curve in the "
+        "residuals is a pattern that the model misses; a funnel means that the error grows with the value."
+    )
+    return Plot("errors", "Predicted against true, and residuals", caption, figure)
+
+
+def _draw_shares(axis: Any, labels: list[str], shares: Array, stated: Any) -> None:
+    positions = np.arange(len(labels))
+    axis.bar_label(axis.bar(positions, shares, 0.6, color=BLUE), fmt="{:.0%}", label_type="center", color="white")
+    axis.hlines(np.broadcast_to(stated, len(labels)), positions - 0.42, positions + 0.42, color="black", linewidth=1)
+    axis.set_xticks(positions, labels)
+    axis.set(ylim=(0, 1.02), ylabel="Rows inside their interval")
+    axis.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def coverage_plot(is_covered: Array, predicted: Array) -> Plot:
+    figure, (levels, sizes) = panels(["By stated coverage", f"{COVERAGE:.0%} intervals, by prediction"], height=1.9)
+    _draw_shares(levels, [f"{level:.0%}" for level in COVERAGES], is_covered.mean(axis=0), COVERAGES)
+    levels.set_xlabel("Stated coverage")
+    in_order = is_covered[predicted.argsort(kind="stable"), COVERAGES.index(COVERAGE)]
+    fifths = [part.mean() for part in np.array_split(in_order, len(_FIFTHS)) if len(part)]
+    _draw_shares(sizes, list(_FIFTHS[: len(fifths)]), np.array(fifths), COVERAGE)
+    sizes.set_xlabel("Fifth of the predictions")
+    caption = "The share of the held-out rows whose true value lay in their interval. A black line is what was stated."
+    return Plot("coverage", "Coverage of the prediction intervals", caption, figure)
+
+
+def confusion_plot(held_out: HeldOut, classes: list[str]) -> Plot:
+    counts = np.zeros((len(classes), len(classes)), int)
+    np.add.at(counts, (held_out.truth[:, 0].astype(int), held_out.predictions[:, 0].astype(int)), 1)
+    figure, [axis] = panels([""], height=2.4 if len(classes) <= 4 else 3.6)
+    draw_confusion(axis, pd.DataFrame(counts, classes, classes))
+    axis.set(xlabel="Predicted class", ylabel="True class")
+    return Plot("confusion", "Confusion matrix", "What each class's held-out rows were predicted to be.", figure)
+
+
+def reliability_plot(held_out: HeldOut, probabilities: Array, classes: list[str]) -> Plot:
+    bins = pd.DataFrame(reliability_bins(held_out.truth[:, 0].astype(int), probabilities))
+    bins = bins[bins["rows"] >= LEAST_BIN_ROWS]
+    figure, [axis] = panels([""], height=2.6)
+    axis.plot([0, 1], [0, 1], color=FAINT)
+    axis.plot(bins["probability_sum"] / bins["rows"], bins["hits"] / bins["rows"], "o-", color=BLUE, markersize=4)
+    judged = _short(classes[1]) if len(classes) == 2 else "the likeliest class"
+    axis.set(aspect="equal", xlabel=f"Stated probability of {judged}", ylabel="Share of such rows that had it")
+    caption = (
+        f"Well-calibrated probabilities lie on the diagonal. Bins of fewer than {LEAST_BIN_ROWS} held-out rows are "
+        "left out."
+    )
+    return Plot("reliability", "Reliability diagram", caption, figure)
+
+
+def importance_plot(estimate: TargetEstimate) -> Plot:
+    names, title = list(estimate.importances)[:_MOST_BARS], METRICS[estimate.importance_metric].title
+    figure, [axis] = panels([""], height=0.3 + 0.17 * len(names))
+    axis.barh(range(len(names)), [estimate.importances[name] for name in names], 0.7, color=BLUE)
+    axis.set_yticks(range(len(names)), list(map(_short, names)))
+    axis.set(ylim=(len(names) - 0.4, -0.6), xlabel=f"Rise in {title}")
+    axis.tick_params(axis="y", length=0)
+    caption = (
+        f"By how much the {title} of the held-out rows rises when one column is shuffled. Columns that carry the same "
+        "information share their importance, so each may look less important than it is."
+    )
+    return Plot("importance", "Permutation importance", caption, figure)
+
+
+def _draw_effect(axis: Any, effect: Effect, outputs: dict[str, int], colours: Colours | None) -> dict[str, Any]:
+    column, grid, handles = effect.column, effect.grid, {}
+    for label, output in outputs.items():
+        colour, marker = (colours[label], colours.marker(label)) if colours else (BLUE, "o")
+        x, line = (np.arange(len(grid)), "") if column.kind == "text" else (grid, "-")
+        size = 4.5 if column.kind == "text" else 2.2
+        [handles[label]] = axis.plot(x, effect.means[output], color=colour, marker=marker, markersize=size, ls=line)
+    if column.kind == "text":
+        names = [column.categories[int(code)][: _LONGEST_NAME // 2] for code in grid]
+        is_crowded = len(names) * max(map(len, names)) > _LONGEST_NAME
+        axis.set_xticks(range(len(names)), names, **({"rotation": 40, "ha": "right"} if is_crowded else {}))
+        axis.set_xlim(-0.5, len(names) - 0.5)
+    elif column.kind == "date":  # Matplotlib also counts days since 1970.
+        axis.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
+        axis.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    elif column.kind != "number":
+        axis.xaxis.set_major_formatter(FuncFormatter(lambda value, _: column.spelled(value)))
+    return handles
+
+
+def effects_plot(effects: list[Effect], outputs: dict[str, int], quantity: str) -> Plot:
+    """`outputs` are the rows of each effect's means to draw, by name."""
+    figure, axes = panels([_short(effect.column.name) for effect in effects], height=1.8, sharey=True)
+    colours = Colours(outputs) if len(outputs) > 1 else None
+    handles = [_draw_effect(axis, effect, outputs, colours) for axis, effect in zip(axes, effects, strict=True)]
+    if colours:
+        legend_above(figure, {_short(label): handle for label, handle in handles[0].items()})
+    figure.supylabel(quantity[: 2 * _LONGEST_NAME])
+    caption = (
+        "The saved model's mean prediction when every row is given one value of the input (partial dependence). The "
+        "points are quantiles, or the commonest categories. A curve shows what the model does, not what causes what."
+    )
+    return Plot("effects", "Effects of the leading inputs", caption, figure)

@@ -1,0 +1,90 @@
+"""How much a model depends on each of the user's columns, and in what way, by scikit-learn's inspection functions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from joblib import parallel_config
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.inspection import partial_dependence, permutation_importance
+
+from elmlab.core import Array
+from elmlab.data.table import Column, Table
+
+_CURVE_ROWS, _CURVE_POINTS, _MOST_CATEGORIES = 300, 25, 8
+_CURVE_SPAN = (0.01, 0.99)  # Beyond these quantiles a curve would rest on a few rows.
+
+
+class _OnValues(RegressorMixin, BaseEstimator):
+    """A fitted model over a matrix of the columns' values. Text is one column of codes there, and so is one input."""
+
+    def __init__(self, compute: Callable[[Table], Array], columns: list[Column]) -> None:
+        self.compute = compute
+        self.columns = columns
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: Array, y: Any = None) -> Self:
+        """scikit-learn asks for this method, but never calls it."""
+        return self
+
+    def predict(self, X: Array) -> Array:
+        columns = [replace(column, values=values) for column, values in zip(self.columns, X.T, strict=True)]
+        return self.compute(Table(columns, np.arange(1, len(X) + 1)))
+
+
+def _values(columns: list[Column]) -> Array:
+    return np.column_stack([column.values for column in columns])
+
+
+def shuffled_losses(
+    predict: Callable[[Table], Array],
+    losses: Callable[[Array], Array],
+    rows: Table,
+    inputs: list[str],
+    seed: int,
+    n_jobs: int,
+) -> tuple[Array, Array]:
+    """Each target's loss on the rows, and by how much it rises when an input is shuffled (targets x inputs)."""
+    columns = [rows[name] for name in inputs]
+
+    def scores(model: _OnValues, X: Array, _: Any) -> dict[str, float]:
+        return {str(target): -loss for target, loss in enumerate(losses(model.predict(X)))}
+
+    model, X = _OnValues(predict, columns), _values(columns)
+    with parallel_config("threading"):
+        of_targets = permutation_importance(
+            model, X, np.zeros(len(X)), scoring=scores, n_repeats=1, n_jobs=n_jobs, random_state=seed
+        )
+    return losses(predict(rows)), np.array([result.importances_mean for result in of_targets.values()])
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The mean prediction when all rows are given one value of the input."""
+
+    column: Column
+    grid: Array  # its values, or the codes of its commonest categories
+    means: Array  # outputs x grid
+
+
+def _grid(column: Column) -> Array:
+    present = column.values[~np.isnan(column.values)]
+    values, counts = np.unique(present, return_counts=True)
+    if column.kind == "text":
+        return np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]])
+    if len(values) <= _CURVE_POINTS:
+        return values
+    # Quantiles put the points where the rows are.
+    return np.unique(np.quantile(present, np.linspace(*_CURVE_SPAN, _CURVE_POINTS)))
+
+
+def effect(predict: Callable[[Table], Array], table: Table, inputs: list[str], name: str, seed: int) -> Effect:
+    rows = table.take(np.random.default_rng(seed).permutation(len(table))[:_CURVE_ROWS])
+    columns, position, grid = [rows[own] for own in inputs], inputs.index(name), _grid(table[name])
+    found = partial_dependence(
+        _OnValues(predict, columns), _values(columns), [position], custom_values={position: grid}, method="brute"
+    )
+    return Effect(table[name], grid, found["average"])

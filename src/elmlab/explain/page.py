@@ -1,0 +1,114 @@
+"""The page of `elmlab fit --report`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from elmlab.analysis.pages import write_page
+from elmlab.analysis.style import Plot
+from elmlab.analysis.tables import Cell, ReportTable
+from elmlab.core import Array
+from elmlab.data.table import Dataset, Table
+from elmlab.data.targets import class_counts
+from elmlab.explain import figures, sentences
+from elmlab.explain.held_out import HeldOut
+from elmlab.explain.influence import effect
+from elmlab.models.card import TargetEstimate
+from elmlab.models.table_model import TableModel
+from elmlab.study.metrics import METRICS
+
+_EFFECTS, _CLASSES_WITH_CURVES = 6, 6
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    tables: list[ReportTable]
+    plots: list[Plot]
+    notes: list[str] = field(default_factory=list)
+
+
+def _scores_table(estimate: TargetEstimate) -> ReportTable:
+    scores = estimate.scores
+    rows: list[list[Cell | str]] = [
+        ["This model", *(sentences.score_cell(score.metric, score.value) for score in scores)],
+        [
+            f"Predicting {sentences.baseline_title(scores[0])}",
+            *(sentences.score_cell(s.metric, s.baseline) for s in scores),
+        ],
+    ]
+    titles = [title[0].upper() + title[1:] for title in (METRICS[score.metric].title for score in scores)]
+    caption = (
+        "For the log loss, the second row predicts each class's share."
+        if METRICS[scores[0].metric].takes
+        else f"RMSE and MAE are in the units of {estimate.target!r}."
+    )
+    return ReportTable("scores", "On held-out rows", caption, ["", *titles], rows)
+
+
+def _importance_table(estimate: TargetEstimate) -> ReportTable:
+    metric = estimate.importance_metric
+    rows: list[list[Cell | str]] = [[n, sentences.score_cell(metric, v, 3)] for n, v in estimate.importances.items()]
+    caption = "A value near zero, or below it, means that the model does as well without the input."
+    header = ["Input", f"Rise in {METRICS[metric].title}"]
+    return ReportTable("importance", "The importance of every input", caption, header, rows, folded=True)
+
+
+def _accuracy(dataset: Dataset, held_out: HeldOut, position: int, estimate: TargetEstimate, title: str) -> Section:
+    notes = []
+    if dataset.classes:
+        plots = [figures.confusion_plot(held_out, dataset.classes)]
+        if (probabilities := held_out.probabilities) is None:
+            notes.append("This method gives no probabilities, so there is no reliability diagram.")
+        else:
+            plots.append(figures.reliability_plot(held_out, probabilities, dataset.classes))
+    else:
+        plots = [figures.errors_plot(held_out, position, estimate.target)]
+        if (is_covered := held_out.is_covered(position)) is None:
+            notes.append("This method gives no prediction intervals, so there is no coverage to show; auto_elm does.")
+        else:
+            plots.append(figures.coverage_plot(is_covered, held_out.predictions[:, position]))
+    return Section(title, [_scores_table(estimate)], plots, notes)
+
+
+def _effects(model: TableModel, dataset: Dataset, position: int, estimate: TargetEstimate, seed: int) -> Iterator[Plot]:
+    def predict(table: Table) -> Array:
+        if not model.classes:
+            return model.predict(table)
+        places, probabilities = model.classify(table)
+        return np.eye(len(model.classes))[places] if probabilities is None else probabilities
+
+    outputs, quantity = {estimate.target: position}, f"Mean predicted {estimate.target}"
+    if model.classes:
+        counts = class_counts(dataset.table[dataset.target])
+        shown = dataset.classes[1:] if len(counts) == 2 else sorted(model.classes, key=counts.__getitem__, reverse=True)
+        outputs = {name: model.classes.index(name) for name in shown[:_CLASSES_WITH_CURVES]}
+        quantity = "Mean probability" if model.has("predict_proba") else "Share of predictions"
+        quantity += f" of {shown[0]}" if len(shown) == 1 else ""
+    if leading := sentences.leading_inputs(estimate, _EFFECTS):
+        effects = [effect(predict, dataset.table, dataset.inputs, name, seed) for name in leading]
+        yield figures.effects_plot(effects, outputs, quantity)
+
+
+def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int) -> Iterator[Section]:
+    for position, estimate in enumerate(model.card.estimates):
+        suffix = f": {estimate.target}" if dataset.other_targets else ""
+        yield _accuracy(dataset, held_out, position, estimate, f"How good it is{suffix}")
+        plots = [figures.importance_plot(estimate), *_effects(model, dataset, position, estimate, seed)]
+        yield Section(f"What it depends on{suffix}", [_importance_table(estimate)], plots)
+
+
+def write_model_page(path: Path, model: TableModel, dataset: Dataset, held_out: HeldOut | None, seed: int) -> None:
+    """Without an estimate, it has the inputs and the warnings alone."""
+    write_page(
+        path,
+        "model.html",
+        title=f"A model of {' and '.join(dataset.targets)}",
+        card=model.card,
+        headlines=[line for estimate in model.card.estimates for line in sentences.headlines(estimate)],
+        sections=list(_sections(model, dataset, held_out, seed)) if held_out else [],
+        inputs=sentences.inputs_table(model),
+        origin=sentences.origin(model),
+    )

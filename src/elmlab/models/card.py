@@ -1,0 +1,47 @@
+"""What a model file says of how its model was made, and how good it was."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from elmlab.common.mappings import from_keys
+
+
+@dataclass(frozen=True)
+class Score:
+    """On rows that the model did not see."""
+
+    metric: str  # its name, as in a study
+    value: float
+    baseline: float  # of predicting the training rows' mean, or their shares of the classes
+    standard_error: float | None = None
+
+
+@dataclass(frozen=True)
+class TargetEstimate:
+    target: str
+    scores: list[Score]  # The first is the headline.
+    importance_metric: str
+    importances: dict[str, float]  # By how much that metric rises if the input is shuffled; the largest first.
+    coverage: float | None = None  # of the 90% intervals
+
+
+@dataclass(frozen=True)
+class Card:
+    """Empty for a model that was fitted in Python, or stored in format version 1."""
+
+    method: str = ""
+    file_name: str = ""
+    n_rows: int | None = None
+    version: str = ""  # of elmlab
+    tuned: dict[str, str] = field(default_factory=dict)
+    how_estimated: str = ""
+    estimates: list[TargetEstimate] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Card":
+        estimates = [
+            TargetEstimate(**estimate | {"scores": [Score(**score) for score in estimate["scores"]]})
+            for estimate in stored.get("estimates", [])
+        ]
+        return from_keys(cls, stored | {"estimates": estimates})

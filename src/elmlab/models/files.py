@@ -1,0 +1,81 @@
+"""A `TableModel` in a file."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from elmlab.common.archive import DAMAGE, read_archive, starts_like_archive, write_archive
+from elmlab.common.errors import InputError, naming
+from elmlab.core.scaling import Scaling
+from elmlab.data.encoding import ColumnEncoding
+from elmlab.data.table import Column, Table
+from elmlab.models.card import Card
+from elmlab.models.inputs import Inputs
+from elmlab.models.packing import Arrays, pack, unpack
+from elmlab.models.table_model import Form, TableModel
+
+_SCALINGS = ("input_scaling", "target_scaling")
+
+
+def check_destination(path: Path) -> None:
+    """An earlier model is replaced even if it is damaged; no other file is."""
+    if path.exists() and not (path.is_file() and starts_like_archive(path, "model")):
+        raise InputError(f"{path} exists and is no model file, so it is not overwritten.")
+
+
+def write_model(model: TableModel, path: Path) -> None:
+    arrays: Arrays = {}
+    inputs, targets = model.inputs, model.targets
+    header = pack(model.estimator, "", arrays) | {
+        "target": targets[0] if len(targets) == 1 else targets,
+        "encodings": list(map(asdict, inputs.encodings)),
+        "file_columns": inputs.file_columns,
+        "reading": inputs.reading,
+        "has_names": inputs.has_names,
+        "form": model.form.value,
+        "class_names": model.class_names,
+        "card": asdict(model.card),
+    }
+    header |= {name: pack(getattr(model, name), name, arrays) for name in _SCALINGS}
+    write_archive(path, "model", header, arrays)
+
+
+def _inputs(header: dict[str, Any]) -> Inputs:
+    reading = dict(header["reading"])
+    if header["format_version"] == 1:  # It may have learned -999.0 as a value, beside the mark -999.
+        reading |= {"missing": [], "missing_as_spelled": reading["missing"]}
+    encodings = [ColumnEncoding(**encoding) for encoding in header["encodings"]]
+    targets = header["target"] if isinstance(header["target"], list) else [header["target"]]
+    return Inputs(encodings, list(header["file_columns"]), reading, header.get("has_names", True), targets)
+
+
+def _try_one_row(model: TableModel) -> None:
+    """Parts that do not fit each other should fail now, and not in the middle of a prediction."""
+    encodings = model.inputs.encodings
+    if model.form is Form.USERS_TABLE or not model.inputs.has_names:
+        return  # A row that we make up may rightly be refused by an estimator that was fitted in Python.
+    table = Table([Column(e.name, e.kind, np.array([e.fill]), e.categories[:1]) for e in encodings], np.ones(1))
+    numbers = model.classify(table)[1] if model.classes else model.predict(table)
+    if numbers is not None and not np.isfinite(numbers).all():
+        raise ValueError("it predicts NaN")
+
+
+def read_model(path: Path) -> TableModel:
+    header, arrays = read_archive(path, "model")
+    try:
+        with naming(path):
+            estimator = unpack(header, arrays)
+        scalings: dict[str, Any] = {
+            name: Scaling(*unpack(header[name], arrays)) for name in _SCALINGS if header.get(name)
+        }
+        form = Form(header.get("form") or ("table" if header.get("takes_table") else "matrix"))
+        card = Card.of(header.get("card", {}))
+        model = TableModel(estimator, _inputs(header), form, header.get("class_names", []), card=card, **scalings)
+        _try_one_row(model)
+        return model
+    except InputError:
+        raise
+    except (*DAMAGE, AttributeError, IndexError) as error:
+        raise InputError(f"{path} is damaged ({error!r}). Restore it from a copy, or fit the model again.") from error

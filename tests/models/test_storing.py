@@ -1,0 +1,168 @@
+"""elmlab.save and elmlab.load, for models that were fitted in Python."""
+
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone, is_classifier
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
+from sklearn.exceptions import NotFittedError
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.tree import DecisionTreeRegressor
+
+import elmlab
+from elmlab import AutoELMRegressor, ELMClassifier, ELMCommitteeRegressor, ELMRegressor, TableEncoder, load, save
+from elmlab.cli import main
+
+from reference import friedman, homes
+
+X, y = friedman(80)
+QUICK = {"effort": 0.005, "max_evaluations": 40, "n_particles": 10, "n_generations": 2, "max_epochs": 5, "n_hidden": 9}
+OURS = [item() for name in elmlab.__all__ if hasattr(item := getattr(elmlab, name), "predict")]
+pytestmark = [pytest.mark.usefixtures("in_tmp_path"), pytest.mark.filterwarnings("ignore::UserWarning")]
+
+
+def again(model):
+    save(model, "m.elm")
+    return load("m.elm")
+
+
+def by_the_command(frame):
+    frame.to_csv("new.csv", index=False)
+    assert main(["predict", "m.elm", "new.csv", "--out", "out.csv"]) == 0
+    return pd.read_csv("out.csv")["prediction"]
+
+
+@pytest.mark.parametrize("estimator", OURS, ids=repr)
+def test_ours_need_no_skops_and_come_back_as_they_were(estimator, monkeypatch):
+    monkeypatch.setitem(sys.modules, "skops", None)
+    model = clone(estimator).set_params(**{k: v for k, v in QUICK.items() if k in estimator.get_params()})
+    model.fit(X, np.array(["low", "high"])[(y > 14).astype(int)] if is_classifier(model) else y)
+    loaded = again(model)
+    assert type(loaded) is type(model) and loaded.get_params() == model.get_params()
+    for method in ("predict", "predict_proba", "predict_interval"):
+        if hasattr(model, method):
+            assert_array_equal(getattr(loaded, method)(X), getattr(model, method)(X))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        HistGradientBoostingRegressor(max_iter=5),
+        ExtraTreesRegressor(3),
+        KNeighborsRegressor(),
+        GaussianProcessRegressor(),
+        GridSearchCV(ELMRegressor(), {"n_hidden": [5, 9]}, cv=KFold(2), scoring="neg_mean_squared_error"),
+        ELMRegressor(layer=RBFSampler(n_components=9)),
+        ELMRegressor(activation=np.sin, random_state=np.random.default_rng(0)),
+        ELMCommitteeRegressor(9, 5, combiner=DecisionTreeRegressor()),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_scikit_learns_estimators_alone_or_inside_ours(model):
+    assert_array_equal(again(model.fit(X, y)).predict(X), model.predict(X))
+    assert_allclose(by_the_command(pd.DataFrame(X).add_prefix("x")), model.predict(X))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        AutoELMRegressor(effort=0.01),
+        make_pipeline(TableEncoder(), ELMRegressor()),
+        make_pipeline(TableEncoder().set_output(transform="pandas"), Ridge()),
+        make_pipeline(make_column_transformer((OneHotEncoder(), ["town"]), ("passthrough", ["area "])), Ridge()),
+    ],
+    ids=["auto", "ours", "mixed", "theirs"],
+)
+def test_a_model_of_a_data_frame_matches_columns_by_name(model):
+    frame = homes().rename(columns={"area": "area "})
+    if not hasattr(model, "steps"):
+        frame["town"] = " " + frame["town"]  # as pandas reads a file with a space after each comma
+    expected = model.fit(frame.drop(columns="price"), frame["price"]).predict(frame.drop(columns="price"))
+    loaded = again(model)
+    assert_array_equal(loaded.predict(frame.iloc[:, ::-1]), expected)
+    assert_allclose(by_the_command(frame.iloc[:, ::-1]), expected)
+    assert clone(loaded).fit(frame.drop(columns="price"), frame["price"]).score(frame, frame["price"]) > 0.9
+    with pytest.raises(ValueError, match="no column 'town'"):
+        loaded.predict(frame.drop(columns="town"))
+
+
+def test_labels_and_their_weights_keep_their_types():
+    for labels in (np.array([2, 10]), np.array([False, True]), np.array(["array", "estimator"], dtype=object)):
+        model = ELMClassifier(9, class_weight=dict(zip(labels.tolist(), [1, 3], strict=True)))
+        loaded = again(model.fit(X, labels[(y > 14).astype(int)]))
+        assert loaded.class_weight == model.class_weight and loaded.classes_.dtype == labels.dtype
+
+
+def test_a_loaded_elm_goes_on_learning():
+    model = ELMRegressor(9, ridge=1.0).fit(X[:40], y[:40])
+    assert_allclose(again(model).partial_fit(X[40:], y[40:]).predict(X), model.partial_fit(X[40:], y[40:]).predict(X))
+
+
+class MyELM(ELMRegressor):
+    pass
+
+
+def halve(values):
+    return values / 2
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (MyELM(), "MyELM"),
+        (ELMRegressor(activation=halve), "halve"),
+        (make_pipeline(FunctionTransformer(halve), Ridge()), "halve"),
+    ],
+)
+def test_a_users_code_is_refused_by_name_and_the_earlier_file_stays(model, name):
+    save(ELMRegressor().fit(X, y), "m.elm")
+    earlier = Path("m.elm").read_bytes()
+    with pytest.raises(ValueError, match=f"{name} is not trusted"):
+        save(model.fit(X, y), "m.elm")
+    assert Path("m.elm").read_bytes() == earlier
+
+
+def test_loading_refuses_an_untrusted_type_by_name(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("elmlab.models.foreign._check_types", lambda *_: None)
+        save(make_pipeline(FunctionTransformer(halve), Ridge()).fit(X, y), "m.elm")
+    with pytest.raises(ValueError, match="halve is not trusted"):
+        load("m.elm")
+
+
+@pytest.mark.parametrize("fault", [{"left": 10**6}, {"left": 0}, {"feature_idx": 99}])
+def test_a_tree_that_points_astray_is_refused(fault):
+    boosted, tree = HistGradientBoostingRegressor(max_iter=2).fit(X, y), DecisionTreeRegressor().fit(X, y)
+    [(field, value)] = fault.items()
+    boosted._predictors[0][0].nodes[field][0] = value
+    getattr(tree.tree_, {"left": "children_left", "feature_idx": "feature"}[field])[0] = value
+    for model in (boosted, tree):
+        with pytest.raises(ValueError, match=r"damaged.*points outside"):
+            again(model)
+
+
+def test_other_mistakes(monkeypatch):
+    with pytest.raises(NotFittedError):
+        save(ELMRegressor(), "m.elm")
+    Path("notes").write_text("mine")
+    with pytest.raises(ValueError, match="not overwritten"):
+        save(ELMRegressor().fit(X, y), "notes")
+    Path("p").write_bytes(pickle.dumps(Ridge()))
+    with pytest.raises(ValueError, match="not an elmlab model"):
+        load("p")
+    save(Ridge().fit(X, y), "m.elm")
+    monkeypatch.setitem(sys.modules, "skops", None)
+    with pytest.raises(ValueError, match="needs skops"):
+        load("m.elm")
