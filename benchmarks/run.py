@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
+import estimates
 import family
 import fits
 import harness
@@ -20,7 +21,7 @@ from elmlab.analysis.docs import refill
 from elmlab.analysis.tables import ReportTable
 
 DOCS = Path(__file__).parents[1] / "docs"
-PARTS = ["fits", "family", "scale", "reading"]
+PARTS = ["fits", "family", "scale", "reading", "estimates"]
 
 
 def machine() -> str:
@@ -49,6 +50,8 @@ def tables(parts: list[str]) -> Iterator[ReportTable]:
         yield from (table() for table in (scale.memory_table, scale.streaming_table))
     if "reading" in parts:
         yield from reading.reading_tables()
+    if "estimates" in parts:
+        yield estimates.estimates_table()
 
 
 def main() -> None:
