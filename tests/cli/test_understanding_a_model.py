@@ -99,7 +99,7 @@ def test_an_effect_is_the_mean_prediction():
     ("options", "figures"),
     [
         ("--target price", ["Predicted against true", "Coverage", "Permutation", "Effects"]),
-        ("--target price --target area --method elm", ["Predicted against true", "Permutation", "Effects"] * 2),
+        ("--target price --target rent --method elm", ["Predicted against true", "Permutation", "Effects"] * 2),
         ("--target 2 --method elm", ["Confusion", "Reliability", "Permutation", "Effects"]),
         ("--target 2 --method sklearn.svm.SVC", ["Confusion", "Permutation", "Effects"]),
     ],
@@ -107,7 +107,7 @@ def test_an_effect_is_the_mean_prediction():
 def test_the_page_is_whole_and_keeps_text_as_text(elmlab, options, figures):
     Path("config.yaml").write_text("methods: {auto_elm: {arguments: {effort: 0.01}}}")
     name = "<script>$\\x{$</script>"
-    frame = homes().rename(columns={"town": name}).assign(empty=np.nan)
+    frame = homes().rename(columns={"town": name}).assign(empty=np.nan, rent=lambda f: f["area"] ** 2)
     frame.loc[0, name] = "<b>once"
     frame.to_csv("t.csv", index=False)
     output = elmlab(f"fit t.csv --model m --report out/page.html {options}").out
@@ -141,3 +141,16 @@ def test_compare_shows_its_best_method_and_the_command_that_keeps_it(elmlab, cap
     shown, runs = (pd.read_csv(f"c/results/compare/{name}.csv") for name in ("details/shown_predictions", "runs"))
     errors = {method: rmse(rows["prediction"], rows["target"]) for method, rows in shown.groupby("method")}
     assert errors == pytest.approx(dict(runs[runs["repetition"] == 0][["method", "rmse_test"]].to_numpy()))
+
+
+def test_an_input_that_is_constant_inside_each_group_has_its_importance(elmlab):
+    frame = linear(200).assign(site=np.arange(200) % 5, height=lambda f: f["site"], y=lambda f: f["y"] + 10 * f["site"])
+    assert next(iter(estimate(elmlab, frame, f"--target y --group site {LINE}")["importances"])) == "height"
+
+
+def test_copies_of_rows_are_pointed_out(elmlab):
+    frame = pd.concat([linear(200), linear(200)[:100]])
+    printed = estimate(elmlab, frame, "--target noise --method sklearn.tree.DecisionTreeRegressor")["printed"]
+    share, on_the_others = re.search(r"(\d+)% of them are copies.* the RMSE is ([\d.]+)\.", printed).groups()
+    assert 45 < int(share) < 62 and float(on_the_others) > 1
+    assert "copies" not in estimate(elmlab, linear(200), f"--target y {LINE}")["printed"]

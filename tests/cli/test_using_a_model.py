@@ -60,7 +60,7 @@ def test_python_gives_the_commands_numbers_whatever_the_order_and_the_dtypes(elm
     if method == "auto_elm":
         bounds = printed(elmlab("predict m homes.csv --interval 0.8"))[["lower", "upper"]]
         assert_array_equal(model.predict_interval(frame, coverage=0.8), bounds)
-    refitted = clone(model).fit(pd.read_csv("homes.csv")[model.feature_names_in_], frame["price"])
+    refitted = clone(model).fit(pd.read_csv("homes.csv"), frame["price"])
     assert_allclose(refitted.predict(frame), expected, rtol=0.02 if method == "auto_elm" else 1e-6)
 
 
@@ -85,7 +85,7 @@ def test_scikit_learns_estimators_get_standardized_rows_as_in_a_comparison(elmla
     elmlab(f"{FIT} price --method {method}")
     (new := homes(200, seed=1)).to_csv("new.csv", index=False)
     assert rmse(printed(elmlab("predict m new.csv"))["prediction"], new["price"]) < 0.25 * new["price"].std()
-    assert type(load("m").estimator_) is kept
+    assert type(load("m").estimator_) is kept and not hasattr(load("m"), "intercept_")
 
 
 def test_rows_outside_the_training_range_are_named(elmlab):
@@ -139,3 +139,14 @@ def test_a_kept_column_must_exist_and_be_free(elmlab):
     assert "did you mean 'town'" in elmlab("predict m new.csv --keep twon", 1).err
     assert "cannot be kept" in elmlab("predict m new.csv --keep prediction --out out.csv", 1).err
     assert not Path("out.csv").exists()
+
+
+def test_kept_columns_of_parquet_keep_their_types(elmlab):
+    elmlab(f"{FIT} price --method elm")
+    kept = pd.DataFrame({"id": 2**60 + 1, "flag": True, "share": np.float32(0.1), "took": pd.Timedelta("1.5s")}, [0])
+    kept["at"] = pd.Timestamp("2024-01-02 03:04", tz="UTC")
+    homes(1).join(kept).to_parquet("new.parquet")
+    command = f"predict m new.parquet --keep {' '.join(kept)}"
+    elmlab(f"{command} --out out.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet")[list(kept)], kept)
+    assert f"{2**60 + 1},true,0.1,0:00:01.500000,2024-01-02 03:04:00" in elmlab(command).out

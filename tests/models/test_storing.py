@@ -166,3 +166,23 @@ def test_other_mistakes(monkeypatch):
     monkeypatch.setitem(sys.modules, "skops", None)
     with pytest.raises(ValueError, match="needs skops"):
         load("m.elm")
+
+
+@pytest.mark.parametrize(
+    "values", [[True, False, True], ["A1", "007", "010"], ["2024-01-02", "2024-03-04", None], [1, 2, 3]]
+)
+def test_the_command_gives_an_encoder_the_categories_that_it_knows(values):
+    frame = pd.DataFrame({"kind": values * 20, "flag": [True, False] * 30})
+    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["kind"]), remainder="passthrough")
+    model = again(make_pipeline(columns, Ridge()).fit(frame, np.arange(60) % 3 + frame["flag"]))
+    assert_allclose(by_the_command(frame[1:3]), model.predict(frame[1:3]))
+
+
+def test_a_searched_pipeline_keeps_its_encoders_names_and_ranges():
+    frame = pd.DataFrame(X[:, :2], columns=[400, 410])
+    search = GridSearchCV(make_pipeline(TableEncoder(), ELMRegressor()), {"elmregressor__n_hidden": [3, 5]}, cv=2)
+    loaded = again(search.fit(frame, y))
+    assert_array_equal(loaded.predict(frame[[410, 400]]), search.predict(frame))
+    assert_allclose(by_the_command(frame[[410, 400]].assign(id="a")), search.predict(frame))
+    with pytest.warns(UserWarning, match="outside the training range"):
+        loaded.predict(frame + 9)

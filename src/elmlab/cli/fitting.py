@@ -12,7 +12,7 @@ from elmlab.common.errors import InputError
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.data.table import Dataset
-from elmlab.explain.estimates import estimates
+from elmlab.explain.estimates import estimates, remark_on_copies
 from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import HeldOut, predict_held_out
 from elmlab.explain.sentences import headlines
@@ -73,7 +73,8 @@ def _with_estimate(
     except ValueError as error:
         card = replace(model.card, how_estimated=f"The error could not be estimated. {error}")
         return replace(model, card=card), None
-    card = replace(model.card, how_estimated=folds.in_words, estimates=estimates(dataset, held_out))
+    how = folds.in_words + remark_on_copies(dataset, held_out)
+    card = replace(model.card, how_estimated=how, estimates=estimates(dataset, held_out))
     return replace(model, card=card), held_out
 
 

@@ -66,7 +66,7 @@ def _checked(options: dict[str, Any]) -> dict[str, Any]:
     return checked | ({"header_line": 0} if checked.pop("no_header", False) else {})
 
 
-def _for_users(column: Column) -> Any:
+def for_users(column: Column) -> Any:
     if len(column.categories) == 2 and {label.casefold() for label in column.categories} == numbers.FLAGS.keys():
         flags = pd.array([label.casefold() == "true" for label in column.categories], dtype="boolean")
         values = flags.take(np.nan_to_num(column.values, nan=-1).astype(int), allow_fill=True)
@@ -94,7 +94,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
         dropped = set(map(file.find, drop))
         table = file.table({name: None for name in file.names if name not in dropped})
     warn_in_python(table.warnings)
-    return pd.DataFrame({column.name: _for_users(column) for column in table.columns})
+    return pd.DataFrame({column.name: for_users(column) for column in table.columns})
 
 
 def as_data_frame(X: Any) -> pd.DataFrame:

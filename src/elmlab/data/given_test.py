@@ -39,8 +39,7 @@ def with_test_file(dataset: Dataset, file: TableFile, source: Source) -> Dataset
 
 def _leaks(dataset: Dataset) -> Iterator[str]:
     table, is_test = dataset.table, dataset.is_test
-    values = np.nan_to_num([table[name].values for name in [*dataset.inputs, *dataset.targets]], nan=np.inf)
-    rows = np.unique(values, axis=1, return_inverse=True)[1]
+    rows = table.row_keys([*dataset.inputs, *dataset.targets])
     if (is_known := np.isin(rows[is_test], rows[~is_test])).mean() > _SUSPICIOUS_SHARE:
         yield f"{is_known.sum()} of its {len(is_known)} rows are also training rows, which flatters every method."
     if dataset.group:

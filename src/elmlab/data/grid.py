@@ -56,6 +56,7 @@ class RawColumn:
     kind: str | None = None
     values: np.ndarray | None = None  # if it has typed them too
     date_format: str = ""  # for strptime
+    stored: pa.ChunkedArray | None = None  # in Parquet's own type
     fault: str = ""  # why the column cannot be read; an error only if it is wanted
 
 

@@ -1,5 +1,6 @@
 """Parquet, whose columns have declared types."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,9 +43,8 @@ def _columns(table: pa.Table, from_pandas: dict[str, Any]) -> list[RawColumn]:
         if note.get("numpy_type", "").startswith("period["):
             cells = _period_starts(cells, note["numpy_type"])
         if not (is_unnamed and pa.types.is_integer(cells.type)):  # mere row numbers
-            columns.append(
-                _column("index" if is_unnamed else name, cells, note.get("pandas_type") == "categorical", lines)
-            )
+            column = _column("index" if is_unnamed else name, cells, note.get("pandas_type") == "categorical", lines)
+            columns.append(replace(column, stored=cells))
     for index in from_pandas.get("index_columns", []):
         if isinstance(index, dict) and index["name"]:
             numbers = index["start"] + index["step"] * np.arange(table.num_rows)

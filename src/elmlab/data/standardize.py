@@ -115,8 +115,7 @@ def _rows_with_values(table: Table, role: str, names: list[str], kinds: list[str
 
 def _distinct_rows(table: Table) -> Table:
     """The first of each set of rows that agree in every column that was not dropped."""
-    values = np.nan_to_num([column.values for column in table.columns], nan=np.inf)
-    return table.take(np.sort(np.unique(values, axis=1, return_index=True)[1]))
+    return table.take(np.sort(np.unique(table.row_keys(table.names), return_index=True)[1]))
 
 
 def usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:

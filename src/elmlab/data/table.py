@@ -79,6 +79,11 @@ class Table:
         columns = [replace(column, values=column.values[rows]) for column in self.columns]
         return Table(columns, self.row_numbers[rows], self.warnings)
 
+    def row_keys(self, names: list[str]) -> np.ndarray:
+        """A number for each row, the same for rows that agree in these columns."""
+        values = np.nan_to_num([self[name].values for name in names], nan=np.inf)
+        return np.unique(values, axis=1, return_inverse=True)[1].ravel()
+
     def to_frame(self, names: list[str]) -> Any:
         import pandas as pd
 

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from elmlab.data.grid import RawColumn
 from elmlab.data.table import spelled_value
 
 # An array has its type. A list has the cells of a user's file, and is typed only where that loses nothing.
-Cells = np.ndarray | list[RawValue]
+Cells: TypeAlias = np.ndarray | pa.ChunkedArray | list[RawValue]
 Columns = Mapping[str, Cells]
 
 _SHEET_ROWS, _CELL_CHARACTERS, _SHEET_DIGITS = 1_048_576, 32_767, 15  # Excel's limits
@@ -33,6 +33,9 @@ def cells_to_pass_on(column: RawColumn) -> Cells:
     """A column of a user's file, for the output: 007 stays 007, and a long id keeps its digits."""
     if column.fault:
         raise InputError(f"its column {column.name!r} {column.fault}, so it cannot be kept.")
+    if column.stored is not None:
+        is_dictionary = pa.types.is_dictionary(column.stored.type)
+        return column.stored.cast(column.stored.type.value_type) if is_dictionary else column.stored
     cells = [_passed_on(cell) for cell in column.cells.astype(object).where(column.cells.notna(), "")]
     return np.array(list(map(_spelled, cells)), dtype=object) if column.kind == "text" else cells
 
@@ -40,8 +43,6 @@ def cells_to_pass_on(column: RawColumn) -> Cells:
 def _passed_on(cell: Any) -> RawValue:
     if isinstance(cell, Days):
         return spelled_value("duration", cell)
-    if isinstance(cell, bytes):
-        return cell.decode(errors="replace")
     return cell if isinstance(cell, float) else str(cell)
 
 
@@ -66,8 +67,22 @@ def _exact_date(cell: RawValue) -> datetime.datetime:
     return datetime.datetime.fromisoformat(cell)
 
 
+def _without_arrow_types(cells: Cells) -> Cells:
+    """For CSV and sheets: a column from Parquet as if it had come from one of those."""
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    if pa.types.is_duration(cells.type):
+        return ["" if cell is None else str(cell) for cell in cells.to_pylist()]
+    spelled = cells.cast(pa.string()).fill_null("").to_pylist()
+    if pa.types.is_floating(cells.type):
+        return [cell and float(cell) for cell in spelled]
+    return np.array(spelled, dtype=object) if cells.type in (pa.string(), pa.large_string()) else spelled
+
+
 def _typed(cells: Cells) -> pa.Array:
     """Numbers or dates if all of a user's cells are, and otherwise text."""
+    if isinstance(cells, pa.ChunkedArray):
+        return cells
     if isinstance(cells, np.ndarray):
         return pa.array([cell or None for cell in cells], pa.string()) if cells.dtype == object else pa.array(cells)
     readers: list[Callable[[RawValue], Any]] = [_exact_number, _exact_date]
@@ -90,7 +105,7 @@ def write_csv_to(stream: TextIO, columns: Columns) -> None:
 
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(guard, columns))
-    writer.writerows(zip(*map(spelled, columns.values()), strict=True))
+    writer.writerows(zip(*(spelled(_without_arrow_types(cells)) for cells in columns.values()), strict=True))
 
 
 def _write_csv(path: Path, columns: Columns) -> None:
@@ -106,7 +121,7 @@ def _write_workbook(path: Path, columns: Columns) -> None:
     """Each cell goes by the writer of its type, since the general one takes some text for a formula or a link."""
     from xlsxwriter import Workbook
 
-    typed = [_typed(cells).to_pylist() for cells in columns.values()]
+    typed = [_typed(_without_arrow_types(cells)).to_pylist() for cells in columns.values()]
     if len(typed[0]) >= _SHEET_ROWS:
         raise InputError(f"A sheet holds {_SHEET_ROWS - 1:,} rows, not {len(typed[0]):,}; write CSV or Parquet.")
     with path.open("wb") as stream, Workbook(stream) as book:

@@ -7,10 +7,13 @@ import numpy as np
 
 from elmlab.data.table import Dataset
 from elmlab.explain.held_out import COVERAGES, HeldOut, score
+from elmlab.explain.sentences import score_cell
 from elmlab.models.card import Score, TargetEstimate
 from elmlab.study.folds import RowRoles
-from elmlab.study.metrics import Undefined
+from elmlab.study.metrics import METRICS, Undefined
 from elmlab.study.traits import COVERAGE
+
+_MANY_COPIES = 0.05  # Fewer would move the RMSE by under 3%.
 
 
 def _standard_error(dataset: Dataset, held_out: HeldOut, target: int) -> float | None:
@@ -46,6 +49,20 @@ def _estimate(dataset: Dataset, held_out: HeldOut, target: int) -> TargetEstimat
     coverage = None if is_covered is None else float(is_covered[:, COVERAGES.index(COVERAGE)].mean())
     scores = _scores(dataset, held_out, target)
     return TargetEstimate(dataset.targets[target], scores, held_out.importance_metric, ranked, coverage)
+
+
+def remark_on_copies(dataset: Dataset, held_out: HeldOut) -> str:
+    """Empty unless they are many. In a table of few levels new rows repeat old ones too, so they are not left out."""
+    if (share := held_out.is_copy.mean()) < _MANY_COPIES:
+        return ""
+    remark = (
+        f" But {share:.0%} of them are copies of rows that it had seen, which flatters it unless new rows will be too."
+    )
+    if not (is_new := ~held_out.is_copy).any() or dataset.other_targets:
+        return remark
+    metric = METRICS["error_rate" if dataset.classes else "rmse"]
+    value = score_cell(metric.name, score(metric.name, held_out.truth[is_new], held_out.predictions[is_new], 0))
+    return f"{remark} On the other {is_new.sum()}, the {metric.title} is {value.text}."
 
 
 def estimates(dataset: Dataset, held_out: HeldOut) -> list[TargetEstimate]:

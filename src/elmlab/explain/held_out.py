@@ -1,5 +1,6 @@
 """Fit without each fold, and keep what those fits say of the rows that they did not see."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,6 +8,7 @@ from functools import partial
 import numpy as np
 from tqdm import tqdm
 
+from elmlab.common.errors import InputError
 from elmlab.core import Array
 from elmlab.data.table import Dataset, Table
 from elmlab.explain.influence import shuffled_losses
@@ -18,6 +20,8 @@ from elmlab.study.samples import Part
 from elmlab.study.tasks import Classification, of_all_classes
 from elmlab.study.traits import COVERAGE
 
+Predictor = Callable[[Table], Array]
+
 COVERAGES = (0.5, 0.8, COVERAGE, 0.95)
 # An importance needs a prediction for each input. These bound the rows in it, and the calls over all folds.
 _MOST_SHUFFLED_ROWS, _FEWEST_SHUFFLED_ROWS, _SHUFFLED_VALUES, _SHUFFLING_CALLS = 4000, 500, 60_000, 200
@@ -28,6 +32,7 @@ class HeldOut:
     """For classes, a prediction is the class's number and then the probabilities, as in a study."""
 
     rows: np.ndarray  # their places in the table
+    is_copy: np.ndarray  # of a row that the fit saw
     truth: Array  # rows x targets
     predictions: Array
     baseline: Array  # the prediction that ignores the inputs
@@ -52,7 +57,7 @@ def _truth(dataset: Dataset, table: Table) -> Array:
     return np.column_stack([table[target].values for target in dataset.targets])
 
 
-def _predictor(model: TableModel, train: Part) -> Callable[[Table], Array]:
+def _predictor(model: TableModel, train: Part) -> Predictor:
     if not train.classes:
         return lambda table: model.predict(table).reshape(len(table), -1)
     numbers = np.array([train.classes.index(name) for name in model.classes])
@@ -80,12 +85,34 @@ def _losses(metric: str, truth: Array, predictions: Array) -> Array:
     return np.square(scores) if metric == "rmse" else scores
 
 
-def _rows_to_shuffle(test: np.ndarray, n_inputs: int, n_folds: int, seed: int) -> np.ndarray:
+def _rows_to_shuffle(test: np.ndarray, wanted: int, seed: int) -> np.ndarray:
     """A small fold's rows are repeated, which is the same as shuffling it several times."""
-    wanted = np.clip(_SHUFFLED_VALUES // n_inputs, _FEWEST_SHUFFLED_ROWS, _MOST_SHUFFLED_ROWS) // n_folds + 1
     if len(test) > wanted:
         return np.random.default_rng(seed).choice(test, wanted, replace=False)
     return np.tile(test, wanted // len(test))
+
+
+def _importances(
+    dataset: Dataset, folds: list[tuple[Predictor, np.ndarray]], metric: str, seed: int, n_jobs: int
+) -> Array:
+    """The folds' rows are shuffled together, since an input may be constant inside a group or a small fold.
+
+    Each row is still predicted by the fit that did not see it.
+    """
+    n_rows = int(np.clip(_SHUFFLED_VALUES // len(dataset.inputs), _FEWEST_SHUFFLED_ROWS, _MOST_SHUFFLED_ROWS))
+    n_tested = sum(len(test) for _, test in folds)
+    parts = [_rows_to_shuffle(test, math.ceil(n_rows * len(test) / n_tested), seed) for _, test in folds]
+    stretches = np.split(np.arange(sum(map(len, parts))), np.cumsum(list(map(len, parts)))[:-1])
+
+    def predict(table: Table) -> Array:
+        return np.concatenate([own(table.take(rows)) for (own, _), rows in zip(folds, stretches, strict=True)])
+
+    rows = dataset.table.take(np.concatenate(parts))
+    losses = partial(_losses, metric, _truth(dataset, rows))
+    loss, rises = shuffled_losses(predict, losses, rows, dataset.inputs, seed, n_jobs)
+    if metric == "rmse":  # from the rise in the mean square
+        return np.sqrt((loss[:, None] + rises).clip(0)) - np.sqrt(loss[:, None])
+    return rises
 
 
 def _intervals(model: TableModel, rows: Table) -> Array:
@@ -105,24 +132,25 @@ def _importance_metric(model: TableModel) -> str:
 
 
 def predict_held_out(dataset: Dataset, fitter: MethodFitter, splits: list[Split], seed: int) -> HeldOut:
-    """One fold's model is held at a time."""
-    table, inputs = dataset.table, dataset.inputs
-    n_shuffled_folds = min(len(splits), max(1, _SHUFFLING_CALLS // len(inputs)))
-    by_row, bounds, shuffles = [], [], []
-    for position, (train, test) in enumerate(tqdm(splits, "Estimating the error", leave=False, disable=None)):
+    table, n_shuffled_folds = dataset.table, max(2, _SHUFFLING_CALLS // len(dataset.inputs))
+    by_row, bounds, to_shuffle = [], [], list[tuple[Predictor, np.ndarray]]()
+    keys = table.row_keys([*dataset.inputs, *dataset.targets])
+    for train, test in tqdm(splits, "Estimating the error", leave=False, disable=None):
         known, rows = replace(dataset, table=table.take(train)), table.take(test)
-        model, train_part = fitter.fit(known), Part.of(known, None, known.table[dataset.target].values)
-        predict, metric = _predictor(model, train_part), _importance_metric(model)
-        baseline = _baseline(dataset, train_part, known.table, len(rows))
-        by_row.append((test, _truth(dataset, rows), predict(rows), baseline))
+        try:
+            model, train_part = fitter.fit(known), Part.of(known, None, known.table[dataset.target].values)
+        except ValueError as error:
+            raise InputError(f"Without the held-out rows, the fit failed: {error}") from error
+        predict, baseline = _predictor(model, train_part), _baseline(dataset, train_part, known.table, len(rows))
+        by_row.append((test, np.isin(keys[test], keys[train]), _truth(dataset, rows), predict(rows), baseline))
         if model.has("predict_interval"):
             bounds.append(_intervals(model, rows))
-        if position < n_shuffled_folds:
-            shuffled = table.take(_rows_to_shuffle(test, len(inputs), n_shuffled_folds, seed))
-            losses = partial(_losses, metric, _truth(dataset, shuffled))
-            shuffles.append(shuffled_losses(predict, losses, shuffled, inputs, seed, fitter.n_jobs))
-    tested, truth, predictions, baseline = map(np.concatenate, zip(*by_row, strict=True))
-    loss, rises = (np.mean(parts, axis=0) for parts in zip(*shuffles, strict=True))
-    if metric == "rmse":  # from the rise in the mean square
-        rises = np.sqrt((loss[:, None] + rises).clip(0)) - np.sqrt(loss[:, None])
-    return HeldOut(tested, truth, predictions, baseline, np.concatenate(bounds) if bounds else None, rises, metric)
+        if len(to_shuffle) < n_shuffled_folds:
+            to_shuffle.append((predict, test))
+    tested, is_copy, truth, predictions, baseline = map(np.concatenate, zip(*by_row, strict=True))
+    if not np.isfinite(predictions[:, : truth.shape[1]]).all():
+        raise InputError("The method's predictions for some held-out rows are not finite.")
+    metric = _importance_metric(model)
+    importances = _importances(dataset, to_shuffle, metric, seed, fitter.n_jobs)
+    all_bounds = np.concatenate(bounds) if bounds else None
+    return HeldOut(tested, is_copy, truth, predictions, baseline, all_bounds, importances, metric)

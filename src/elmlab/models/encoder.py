@@ -42,7 +42,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """X is a DataFrame or an array. y is not used."""
         frame = as_data_frame(X)
         with errors_in_python(is_frame=True):
-            table, file = typed_frame(frame, categorical=(), reading={})
+            table, file = typed_frame(frame)
             encodings = learn_encoding(table, usable_inputs(table, table.names, file.has_names))
         validate_data(self, frame, skip_check_array=True)
         self.encodings_, self.columns_ = list(map(asdict, encodings)), file.names

@@ -1,6 +1,7 @@
 """A `TableModel` as a scikit-learn estimator: what `elmlab.load` returns. Pickles name this module."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,19 +14,30 @@ from sklearn.utils.validation import check_is_fitted
 
 from elmlab.common.errors import nearest
 from elmlab.core import Array
+from elmlab.data.cells import as_text
 from elmlab.data.encoding import learn_encoding
-from elmlab.data.frames import as_data_frame, errors_in_python, has_names, warn_in_python
-from elmlab.data.standardize import usable_inputs
+from elmlab.data.frames import as_data_frame, has_names, warn_in_python
 from elmlab.data.table import Table
 from elmlab.models.adopting import adopted
 from elmlab.models.fitting import fit_in_form
-from elmlab.models.inputs import Inputs, typed_frame
-from elmlab.models.surprises import surprises
+from elmlab.models.inputs import Inputs
+from elmlab.models.surprises import outside_range, surprises
 from elmlab.models.table_model import Form, TableModel
 
 
 def _if_estimator_has(method: str) -> Callable[..., Any]:
     return available_if(lambda self: hasattr(self.estimator_ if hasattr(self, "model_") else self.estimator, method))
+
+
+def _users_columns(frame: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+    """An estimator that was fitted in Python gets them as they are, and so predicts what it did before saving."""
+    if not has_names(frame):
+        frame = frame.set_axis(inputs.file_columns, axis=1)
+    labels = {as_text(str(label)): label for label in frame.columns}
+    for name in inputs.names:
+        if name not in labels:
+            raise ValueError(f"X has no column {name!r}; {nearest(name, labels)}")
+    return frame[[labels[name] for name in inputs.names]]
 
 
 class _TableEstimator(BaseEstimator):
@@ -34,32 +46,26 @@ class _TableEstimator(BaseEstimator):
     Parameters
     ----------
     estimator : estimator
-    form : str
-        What that gets; see `Form`.
-    categorical : list of str
-        Columns that a new fit takes for text, whatever their dtype.
-    reading : dict or None
-        The training file's marks for missing values, decimal mark and order of dates.
+    inputs : Inputs
+        The columns' names and kinds, and how the training file was read.
+    form : Form
+        What the estimator gets.
 
     Attributes
     ----------
     estimator_ : estimator
-        The fitted one. Its attributes, such as `coef_`, can also be read here.
+        The fitted one. The attributes of one of elmlab's, such as `n_hidden_`, can also be read here.
     feature_names_in_ : ndarray
         The columns that it needs.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        form: str = Form.MATRIX.value,
-        categorical: Sequence[str] = (),
-        reading: dict[str, Any] | None = None,
-    ) -> None:
+    def __init__(self, estimator: Any, inputs: Inputs, form: Form) -> None:
         self.estimator = estimator
+        self.inputs = inputs
         self.form = form
-        self.categorical = categorical
-        self.reading = reading
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"{type(self).__name__}({self.estimator!r}, inputs={self.inputs.names})"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -68,7 +74,9 @@ class _TableEstimator(BaseEstimator):
         return tags
 
     def __getattr__(self, name: str) -> Any:
-        if "model_" in vars(self) and name.endswith("_") and not name.startswith("_"):
+        """Not another party's `coef_` or the like, which is for encoded and standardized inputs."""
+        is_attribute = "model_" in vars(self) and name.endswith("_") and not name.startswith("_")
+        if is_attribute and (self.form is not Form.SCALED_MATRIX or name == "classes_"):
             return getattr(self.estimator_, name)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
@@ -78,52 +86,37 @@ class _TableEstimator(BaseEstimator):
         return self
 
     def fit(self, X: Any, y: ArrayLike, **arguments: Any) -> Self:
-        """X holds the inputs alone. Further arguments, such as `sample_weight`, go to the estimator."""
+        """On the same columns; others are ignored. Further arguments, such as `sample_weight`, go to the estimator."""
         frame, estimator = as_data_frame(X), clone(self.estimator)
-        if Form(self.form) is Form.USERS_TABLE:
-            return self._keep(adopted(estimator.fit(frame, y, **arguments)))
+        if self.form is Form.USERS_TABLE:
+            return self._keep(adopted(estimator.fit(_users_columns(frame, self.inputs), y, **arguments)))
         targets = column_or_1d(y) if is_classifier(self) else check_array(y, ensure_2d=False, input_name="y")
         check_consistent_length(frame, targets)
-        with errors_in_python(is_frame=True):
-            table, file = typed_frame(frame, self.categorical, self.reading or {})
-            encodings = learn_encoding(table, usable_inputs(table, table.names, file.has_names))
-            inputs = Inputs(encodings, file.names, self.reading or {}, targets=_names_of(y, targets))
+        table = self.inputs.from_frame(frame)
         warn_in_python(table.warnings)
+        inputs = replace(self.inputs, encodings=learn_encoding(table, self.inputs.names))
 
         def fitted(X: Any, y: np.ndarray) -> Any:
             return estimator.fit(X, y, **arguments)
 
-        return self._keep(fit_in_form(table, inputs, Form(self.form), targets, is_classifier(self), fitted))
-
-    def _users_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """An estimator that was fitted in Python gets them as they are, and so predicts what it did before saving."""
-        needed = self.model_.feature_names
-        if not has_names(frame):
-            return frame.set_axis(self.estimator_.feature_names_in_, axis=1)
-        for name in needed:
-            if name not in frame:
-                raise ValueError(f"X has no column {name!r}; {nearest(name, frame.columns)}")
-        return frame[needed]
+        return self._keep(fit_in_form(table, inputs, self.form, targets, is_classifier(self), fitted))
 
     def _apply(self, method: str, compute: Callable[[Table], Any], X: Any, *arguments: Any) -> Any:
         """`compute` does with the typed table what the estimator's `method` does with the user's own."""
-        frame = as_data_frame(X)
-        if self.model_.form is Form.USERS_TABLE:
-            return getattr(self.estimator_, method)(self._users_columns(frame), *arguments)
-        table = self.model_.inputs.from_frame(frame)
-        warn_in_python([*table.warnings, *surprises(table, self.model_.inputs.encodings)])
+        frame, inputs = as_data_frame(X), self.model_.inputs
+        if self.form is Form.USERS_TABLE:
+            if any(encoding.low is not None for encoding in inputs.encodings):
+                warn_in_python(outside_range(inputs.from_frame(frame), inputs.encodings))
+            columns = _users_columns(frame, inputs).set_axis(self.feature_names_in_, axis=1)
+            return getattr(self.estimator_, method)(columns, *arguments)
+        table = inputs.from_frame(frame)
+        warn_in_python([*table.warnings, *surprises(table, inputs.encodings)])
         return compute(table)
 
     def predict(self, X: Any) -> np.ndarray:
         """In the target's units, or among `classes_`."""
         check_is_fitted(self)
         return self._apply("predict", self.model_.predict, X)
-
-
-def _names_of(y: Any, targets: np.ndarray) -> list[str]:
-    if targets.ndim == 1:
-        return [str(getattr(y, "name", None) or "")]
-    return list(map(str, getattr(y, "columns", range(1, targets.shape[1] + 1))))
 
 
 class TableRegressor(RegressorMixin, _TableEstimator):
@@ -161,9 +154,8 @@ def as_estimator(model: TableModel) -> Any:
     """One that was fitted to an array has no names to match, and is returned as it was saved."""
     if not model.inputs.has_names:
         return model.estimator
-    text = [encoding.name for encoding in model.inputs.encodings if encoding.kind == "text"]
     wrapper = TableClassifier if model.classes else TableRegressor
-    return wrapper(clone(model.estimator), model.form.value, text, model.inputs.reading)._keep(model)
+    return wrapper(clone(model.estimator), model.inputs, model.form)._keep(model)
 
 
 def as_table_model(estimator: Any) -> TableModel:

@@ -40,7 +40,14 @@ def fit_in_form(
         if not has_classes:
             target_scaling = standard_scaling(y.reshape(len(y), -1))
             y = target_scaling.apply(y)
-    return TableModel(fit(X, y), inputs, form, input_scaling=input_scaling, target_scaling=target_scaling)
+    try:
+        estimator = fit(X, y)
+    except ValueError as error:
+        if target_scaling is None:
+            raise
+        advice = "The method got standardized inputs and target; with `inputs: table` it would get the table's own."
+        raise InputError(f"{error} {advice}") from error
+    return TableModel(estimator, inputs, form, input_scaling=input_scaling, target_scaling=target_scaling)
 
 
 def _tuned(tuning: Tuning, blueprint: Blueprint, rows: Part, seed: int, width: Width) -> dict[str, Any]:

@@ -54,8 +54,8 @@ def _trusted() -> list[str]:
 
 def _refusal(names: list[str]) -> InputError:
     return InputError(
-        f"A model file holds no code, only elmlab's and scikit-learn's own estimators; {', '.join(names)} is not "
-        "trusted. Pickle such a model in Python."
+        f"A model file holds no code, only known types, and {', '.join(names)} is not trusted. "
+        "Pickle such a model in Python."
     )
 
 

@@ -1,6 +1,6 @@
 """What a model knows of its training table's columns, by which it reads new rows from a file or a DataFrame."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -27,23 +27,11 @@ def _check_not_empty(frame: pd.DataFrame) -> None:
         raise ValueError(f"Found 0 {what}(s) (shape={frame.shape}) while a minimum of 1 is required.")
 
 
-def _with_marks(options: ReadOptions, reading: Mapping[str, Any]) -> ReadOptions:
-    return replace(
-        options,
-        missing=[*reading.get("missing", []), *options.missing],
-        missing_as_spelled=reading.get("missing_as_spelled", []),
-        not_missing=[*reading.get("not_missing", []), *options.not_missing],
-    )
-
-
-def typed_frame(
-    frame: pd.DataFrame, categorical: Collection[str], reading: Mapping[str, Any]
-) -> tuple[Table, TableFile]:
+def typed_frame(frame: pd.DataFrame) -> tuple[Table, TableFile]:
     """All its columns, to learn from."""
     _check_not_empty(frame)
-    file = TableFile(raw_table(frame), _with_marks(ReadOptions(), reading), wanted=())
-    kinds = {name: "text" if name in categorical else None for name in file.names}
-    return file.table(kinds, presumed=from_keys(Conventions, reading)), file
+    file = TableFile(raw_table(frame), ReadOptions(), wanted=())
+    return file.table({name: file.as_written(name).kind for name in file.names}), file
 
 
 @dataclass(frozen=True)
@@ -66,7 +54,13 @@ class Inputs:
 
     def open(self, source: Path | RawTable, options: ReadOptions) -> TableFile:
         """It keeps every row."""
-        file = self._template.open(source, _with_marks(options, self.reading), every_row=True)
+        options = replace(
+            options,
+            missing=[*self.reading.get("missing", []), *options.missing],
+            missing_as_spelled=self.reading.get("missing_as_spelled", []),
+            not_missing=[*self.reading.get("not_missing", []), *options.not_missing],
+        )
+        file = self._template.open(source, options, every_row=True)
         if file.has_names and not self.has_names:
             if len(file.names) != len(self.file_columns):
                 raise InputError(

@@ -11,10 +11,11 @@ import pandas as pd
 from elmlab.core import Array
 from elmlab.core.scaling import Scaling
 from elmlab.data.cells import as_text
-from elmlab.data.encoding import ColumnEncoding, as_frame, encode
-from elmlab.data.table import Column, Table
+from elmlab.data.encoding import as_frame, encode
+from elmlab.data.table import Table
 from elmlab.models.card import Card
 from elmlab.models.inputs import Inputs
+from elmlab.models.users_tables import as_in_python, known_categories
 
 _BLOCK_VALUES = 1 << 22
 
@@ -26,15 +27,6 @@ class Form(Enum):
     SCALED_MATRIX = "scaled matrix"  # standardized, as is the target: what a study gives another party's estimator
     TABLE = "table"  # a DataFrame of numbers, dates, categories and gaps
     USERS_TABLE = "user's table"  # It was fitted in Python, to a DataFrame that elmlab did not read.
-
-
-def _as_in_python(column: Column, encoding: ColumnEncoding) -> Any:
-    """Text is spelled as the estimator knows it, and is no Categorical, which another party's encoder may refuse."""
-    if column.kind != "text":
-        return column.for_pandas()
-    places = zip(column.categories, encoding.places(column.categories), strict=True)
-    spellings = [category if place < 0 else encoding.categories[place] for category, place in places]
-    return pd.Series(np.array([*spellings, np.nan], dtype=object)[column.for_pandas().codes], dtype=object)
 
 
 @dataclass(frozen=True)
@@ -59,7 +51,7 @@ class TableModel:
     @property
     def feature_names(self) -> list[str]:
         """Of the inputs. An estimator that was fitted in Python knows them with any stray spaces."""
-        known = self.estimator.feature_names_in_ if self.form is Form.USERS_TABLE else ()
+        known = getattr(self.estimator, "feature_names_in_", ()) if self.form is Form.USERS_TABLE else ()
         spellings = {as_text(name): name for name in known}
         return [spellings.get(name, name) for name in self.inputs.names]
 
@@ -70,7 +62,8 @@ class TableModel:
         """In blocks of rows, since a column of many categories makes a small file a large matrix."""
         encodings = self.inputs.encodings
         if self.form is Form.USERS_TABLE:
-            columns = (_as_in_python(table[encoding.name], encoding) for encoding in encodings)
+            known = known_categories(self.estimator)
+            columns = (as_in_python(table[e.name], e, known.get(e.name)) for e in encodings)
             yield pd.DataFrame(dict(zip(self.feature_names, columns, strict=True)))
         elif self.form is Form.TABLE:
             yield as_frame(table, encodings)
