@@ -24,13 +24,22 @@ if shlex.quote(sys.executable) != sys.executable:
     search_first("PATH", os.path.dirname(sys.executable))
     sys.executable = os.path.basename(sys.executable)
 
+# Planning needs no threads, and idle ones spin. Snakemake sets these again for each job.
+os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+from elmlab.common.garbage import collect_seldom
+
+collect_seldom()
+
 from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
 from elmlab.common.events import send
 from elmlab.common.files import PROJECT
+from elmlab.common.hand_over import Sealed
 from elmlab.common.locking import lock_folder
 from elmlab.pipeline.build import Build, UnknownTarget, check_study_names, job_kinds
 from elmlab.pipeline.conda import CondaEnvironment
+from elmlab.pipeline.fork_server import start_fork_server
 from elmlab.pipeline.lifecycle import (
     REPORT,
     announce_retries,
@@ -71,6 +80,8 @@ def build():
     with one_line_errors():
         if is_starting_a_run():
             atexit.register(lock_folder(Path()).close)
+            if workflow.local_exec and not uses_conda:
+                start_fork_server()
         try:
             planned = Build(CONFIG, plan_extensions(), targets, rule_names(), environment, Path(workflow.rundir))
         except InputError as error:

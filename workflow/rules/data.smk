@@ -36,6 +36,6 @@ rule standardize:
     conda:
         workflow_file("envs/elmlab.yaml")
     params:
-        table=planned_table,
+        table=lambda wildcards: Sealed(planned_table(wildcards)),
     script:
         workflow_file("scripts/standardize.py")

@@ -1,5 +1,9 @@
 """Make a study's tables, figures and summary."""
 
+from elmlab.common.hand_over import hand_over
+
+hand_over()
+
 from pathlib import Path
 
 from elmlab.analysis.analysing import analyse

@@ -1,6 +1,10 @@
 """Read a source file into a typed table."""
 
+from elmlab.common.hand_over import hand_over
+
+hand_over()
+
 from elmlab.common.logs import logged_step
 
 with logged_step(snakemake.log[0]):
-    snakemake.params.table.write()
+    snakemake.params.table.open().write()

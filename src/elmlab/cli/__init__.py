@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from elmlab.common.errors import InputError
+from elmlab.common.garbage import collect_seldom
 
 if TYPE_CHECKING:
     from elmlab.data.sources import Source
@@ -232,6 +233,8 @@ def predict(
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if arguments is None:  # The process is ours.
+        collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the terminal's encoding.
     try:

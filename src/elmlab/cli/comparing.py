@@ -104,4 +104,4 @@ def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int 
     print(f"Config: {out / 'config.yaml'}\nReport: {out / REPORT}")
     if summary.n_failed == summary.n_runs:
         raise InputError("No method completed a run.")
-    show_fit_commands(source, summary, name, bool(dataset.classes))
+    show_fit_commands(source, summary, name)

@@ -10,12 +10,12 @@ import sys
 import threading
 from logging import LogRecord
 
-import snakemake.cli
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from elmlab.common.events import send, send_to
+from elmlab.common.garbage import collect_seldom
 
 _PLUGIN = "elmlab"
 
@@ -48,6 +48,9 @@ class LogHandler(LogHandlerBase):
 
 
 def main() -> None:
+    collect_seldom()
+    import snakemake.cli  # Late, so that the collector spares this import too.
+
     _end_with_input()
     send_to(int(sys.argv[1]))
     registry = LoggerPluginRegistry()

@@ -8,9 +8,7 @@ from importlib.util import find_spec
 from elmlab.analysis.summary import Summary
 from elmlab.cli.display import say
 from elmlab.data.sources import Source
-from elmlab.study.config_files import local_config_files, read_settings
-from elmlab.study.definitions import MethodDefinitions
-from elmlab.study.methods import Method
+from elmlab.study.description import MethodFacts
 
 _NOT_FOR_FIT = ("path", "test_path", "test_sheet")
 _STORABLE, _THROUGH_SKOPS = ("elmlab.", "sklearn."), ("elmlab.baselines.", "sklearn.")
@@ -29,25 +27,27 @@ def _words(source: Source, label: str, model: str) -> Iterator[str]:
     yield from [*_option("--method", label), *_option("--model", model)]
 
 
-def _can_be_kept(method: Method) -> bool:
+def _can_be_kept(method: MethodFacts) -> bool:
     """By its import paths, since importing it would take longer than all else that is left to do."""
     return all(path.startswith(_STORABLE) and ".baselines.Native" not in path for path in method.import_paths)
 
 
-def show_fit_commands(source: Source, summary: Summary, name: str, for_classes: bool) -> None:
+def _introduction(method: MethodFacts, is_the_best: bool) -> str:
+    lacks_skops = any(path.startswith(_THROUGH_SKOPS) for path in method.import_paths) and not find_spec("skops")
+    first = ", first pip install skops, and then run" if lacks_skops else ""
+    return f"To keep {'the best method' if is_the_best else 'the best of the others'} as a model{first}:"
+
+
+def show_fit_commands(source: Source, summary: Summary, name: str) -> None:
     """One for each target. A method that no model file can hold gives way to the next."""
-    definitions = MethodDefinitions(read_settings(local_config_files())["methods"], for_classes=for_classes)
+    methods = summary.study.methods
     for dataset, ranking in summary.rankings.items():
-        storable = [label for label in ranking if _can_be_kept(definitions.by_label(label))]
-        if ranking and ranking[:1] != storable[:1]:
+        label = next((label for label in ranking if _can_be_kept(methods[label])), None)
+        if ranking and label != ranking[0]:
             say(f"The best method, {ranking[0]}, has code of its own, which a model file cannot hold.")
-        if storable:
+        if label:
             position = summary.study.datasets[dataset].target_position
             others = [target for place, target in enumerate(source.targets) if place != position]
             own = replace(source, target=source.targets[position], drop=[*source.drop, *others] or ())
             model = f"{name}_{position + 1}.elm" if others else f"{name}.elm"
-            which = "the best method" if ranking[0] == storable[0] else "the best of the others"
-            paths = definitions.by_label(storable[0]).import_paths
-            lacks_skops = any(path.startswith(_THROUGH_SKOPS) for path in paths) and not find_spec("skops")
-            first = ", first pip install skops, and then run" if lacks_skops else ""
-            say(f"To keep {which} as a model{first}:", f"  {shlex.join(_words(own, storable[0], model))}")
+            say(_introduction(methods[label], label == ranking[0]), f"  {shlex.join(_words(own, label, model))}")

@@ -52,6 +52,7 @@ def _method_facts(method: Method) -> MethodFacts:
         varied_from=method.name if method.name != method.label else "",
         tune=tuned,
         inputs=method.inputs,
+        import_paths=method.import_paths,
         defaults={name: value for name, value in defaults.items() if isinstance(value, str | int | float | None)},
     )
 

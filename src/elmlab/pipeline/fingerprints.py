@@ -6,7 +6,7 @@ names of a job's files, so it reruns after either, and after nothing else: not a
 
 import ast
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
@@ -24,11 +24,19 @@ def _source_file(root: Path, module: str) -> Path | None:
     return next((path for path in (base / "__init__.py", base.with_suffix(".py")) if path.is_file()), None)
 
 
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. An import is never inside an expression, and expressions are most of the tree."""
+    for part in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for statement in getattr(node, part, ()):
+            yield statement
+            yield from _statements(statement)
+
+
 @cache
 def _imports(path: Path, module: str, _checksum: str) -> frozenset[str]:
     package = module.split(".") if path.name == "__init__.py" else module.split(".")[:-1]
     names = set()
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    for node in _statements(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -54,6 +62,7 @@ def _reach(module: str, locate: Callable[[str], Path | None]) -> tuple[dict[str,
     return checksums, outside
 
 
+@cache
 def _our_file(module: str) -> Path | None:
     """Not the package's own `__init__`, which names every estimator."""
     return _source_file(PACKAGE.parent, module) if module.startswith("elmlab.") else None

@@ -42,6 +42,7 @@ class MethodFacts:
     varied_from: str = ""  # the method's name, if this is one combination of its `vary`
     tune: dict[str, list[Any]] = field(default_factory=dict)
     inputs: str | None = None
+    import_paths: list[str] = field(default_factory=list)  # of all the code that it names
     defaults: dict[str, Any] = field(default_factory=dict)  # of the estimator's arguments
 
 

@@ -1,0 +1,139 @@
+"""Runs a local workflow's scripts in forks of one process, which has imported the numerical libraries.
+
+Importing scikit-learn and loading Numba's code takes two seconds, which is more than most jobs of a small study. So
+Snakemake forks this server before it plans. A script that Snakemake starts hands over to it (`common/hand_over.py`),
+and a fork then runs that script with the same folder, environment and streams. The fork ends if the script's own
+process does. On a cluster and under conda there is no server, and a script runs by itself, with the same results.
+"""
+
+import atexit
+import gc
+import os
+import pickle
+import runpy
+import shutil
+import signal
+import socket
+import socketserver
+import sys
+import tempfile
+import threading
+import traceback
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from elmlab.common.hand_over import ADDRESS, STANDARD_STREAMS
+from elmlab.core.activations import load_compiled_code
+from elmlab.study.importing import imported
+
+_POLL_SECONDS = 0.05  # for the end of the workflow
+_USUAL_COLLECTIONS = 20_000  # new objects. A fit's garbage may hold large arrays, and should not wait long.
+_PRELOADED = "elmlab.ELMRegressor"  # It brings in scikit-learn, which the planner needs anyway.
+
+
+def _run_script(path: str) -> int:
+    """Its exit status, as Python would give it."""
+    try:
+        runpy.run_path(path, run_name="__main__")
+        return 0
+    except SystemExit as end:
+        if isinstance(end.code, int | None):
+            return end.code or 0
+        print(end.code, file=sys.stderr)
+    except BaseException:
+        traceback.print_exc()
+    return 1
+
+
+def _end_with(script: socket.socket) -> None:
+    with suppress(OSError):
+        script.recv(1)
+    os._exit(1)
+
+
+class _Fork(socketserver.StreamRequestHandler):
+    def handle(self) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        _, streams, _, _ = socket.recv_fds(self.request, 1, len(STANDARD_STREAMS))
+        for received, own in zip(streams, STANDARD_STREAMS, strict=True):
+            os.dup2(received, own)
+            os.close(received)
+        self.request.sendall(b"\0")
+        sys.argv, folder, environment = pickle.load(self.rfile)
+        os.chdir(folder)
+        os.environ.clear()
+        os.environ.update(environment)
+        tempfile.tempdir = None  # It follows the job's TMPDIR.
+        np.random.seed()  # noqa: NPY002 - All forks would share the global generator's state.
+        threading.Thread(target=_end_with, args=[self.request], daemon=True).start()
+        status = _run_script(sys.argv[0])
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError):
+                stream.flush()
+        self.request.sendall(bytes([status % 256]))
+
+
+class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
+    timeout, request_queue_size = _POLL_SECONDS, socket.SOMAXCONN
+    max_children = sys.maxsize  # Snakemake limits the jobs.
+    _is_warm = False
+
+    def process_request(self, request: Any, client_address: Any) -> None:
+        """Compiled code is loaded for the first script, since a run may have nothing to do."""
+        if not self._is_warm:
+            threadpool_limits(1)
+            load_compiled_code()
+            gc.freeze()  # A fork's collections would otherwise copy every page of the libraries' objects.
+            gc.set_threshold(_USUAL_COLLECTIONS)
+            self._is_warm = True
+        super().process_request(request, client_address)
+
+
+def _let_go_of_files(server: _Server) -> None:
+    """The folder's lock and the command's pipes must close when Snakemake ends, whatever jobs outlive it."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in {int(entry.name) for entry in Path("/dev/fd").iterdir()} - {1, 2, nothing, server.fileno()}:
+        os.dup2(nothing, descriptor, inheritable=False)  # Not closed: its owner may yet write to the number.
+
+
+def _serve(server: _Server, address: Path, workflow: int) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _let_go_of_files(server)
+    while os.getppid() == workflow and address.exists():
+        server.handle_request()
+    shutil.rmtree(address.parent, ignore_errors=True)
+    server.server_close()  # It waits for the forks, so that their CPU time counts as the workflow's.
+
+
+def _stop(address: Path, process: int) -> None:
+    shutil.rmtree(address.parent, ignore_errors=True)
+    with suppress(ChildProcessError):
+        os.waitpid(process, 0)
+
+
+def start_fork_server() -> None:
+    """Call it before a user's code is imported, so that each job imports that anew."""
+    imported(_PRELOADED)
+    address, workflow = Path(tempfile.mkdtemp(prefix="elmlab-"), "socket"), os.getpid()  # Only its owner may enter.
+    try:
+        server = _Server(str(address), _Fork)
+    except OSError:  # The path is too long for a socket, or the file system has none.
+        address.parent.rmdir()
+        return
+    sys.stdout.flush()
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about the logger's idle thread
+        process = os.fork()
+    if not process:
+        try:
+            _serve(server, address, workflow)
+        finally:
+            os._exit(0)
+    server.server_close()
+    os.environ[ADDRESS] = str(address)
+    atexit.register(_stop, address, process)
