@@ -18,8 +18,8 @@ import numpy as np
 from numba import types
 
 from elmlab.auto import Floats, Integers
+from elmlab.common.compiled import kernel
 from elmlab.core.blas import INTEGER, routine_address
-from elmlab.core.compiled import kernel
 
 _DIRECT_ROWS = 40  # Up to here LAPACK is faster.
 _VECTOR = 16  # values in the widest register

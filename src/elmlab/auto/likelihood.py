@@ -17,8 +17,8 @@ from elmlab.auto.cholesky import invert_factor, solve, to_inverse
 from elmlab.auto.features import BINS, Rows
 from elmlab.auto.metric import JITTER, Metric, Noise, covariance, embed, is_manhattan, level_slots, warp, warp_gradient
 from elmlab.auto.units import Points, distances, gradients
+from elmlab.common.compiled import kernel
 from elmlab.core import Array
-from elmlab.core.compiled import kernel
 
 
 class Block(NamedTuple):

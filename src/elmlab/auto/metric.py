@@ -11,8 +11,8 @@ import numpy as np
 from elmlab.auto import Floats, Integers
 from elmlab.auto.features import BINS, Rows
 from elmlab.auto.units import Points, add_outputs, distances
+from elmlab.common.compiled import kernel
 from elmlab.core import Array
-from elmlab.core.compiled import kernel
 
 JITTER = 1e-4  # the least ridge, as a share of the amplitude: what single precision can factorise
 

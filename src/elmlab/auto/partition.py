@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.core.compiled import kernel
+from elmlab.common.compiled import kernel
 
 _SAMPLE_ROWS = 100  # that suggest a direction
 _FILL = 0.9  # of a leaf, on average: it leaves room for uneven cuts

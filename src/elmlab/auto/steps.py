@@ -13,8 +13,8 @@ import numpy as np
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.sample import Sample, draw_folds
+from elmlab.common.compiled import kernel
 from elmlab.core import Array
-from elmlab.core.compiled import kernel
 from elmlab.core.threads import Workers
 
 _ROWS_A_BIN, _MIN_BINS, _MAX_BINS = 48, 32, 256

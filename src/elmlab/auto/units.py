@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.core.compiled import kernel
+from elmlab.common.compiled import kernel
 
 _LOG2_E = np.float32(1.4426950408889634)
 _LN2 = 0.6931471805599453

@@ -7,8 +7,8 @@ shared with the activation's own. They are accurate to a few units of rounding, 
 
 import numpy as np
 
+from elmlab.common.compiled import kernel
 from elmlab.core import Array
-from elmlab.core.compiled import kernel
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "rbf")
 _NODES_AT_ONCE = 24
@@ -36,8 +36,8 @@ def _exp_fraction(x: float) -> tuple[float, float]:
 @kernel()
 def logistic(values: Array) -> None:
     for i in range(values.size):
-        above, below = _exp_fraction(-values[i])
-        values[i] = below / (below + above)
+        above, below = _exp_fraction(values[i])
+        values[i] = above / (above + below)
 
 
 @kernel()

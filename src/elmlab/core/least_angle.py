@@ -10,8 +10,8 @@ columns as correlated as hidden units it can overflow.
 
 import numpy as np
 
+from elmlab.common.compiled import kernel
 from elmlab.core import Array
-from elmlab.core.compiled import kernel
 
 _DEPENDENT = 1e-12  # A column of which the active ones leave a smaller share of the variance is passed over.
 _EXPLAINED = 1e-10  # of the first correlation. Below it, what is left is rounding.

@@ -1,75 +1,42 @@
 """Fit a whole population of small logistic hidden layers to the same rows.
 
-One small fit through NumPy is mostly call overhead. Here a compiled loop does the well-conditioned layers by
-Cholesky, and leaves the rest to an SVD, which gives them their minimum-norm fit.
+Well-conditioned layers are solved through H'H: small ones together in compiled code, and large ones by BLAS. The rest
+are left to an SVD, which gives them their minimum-norm fit.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from elmlab.core import EPS, Array
 from elmlab.core.activations import logistic
-from elmlab.core.compiled import kernel
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.loo import MIN_SLACK
 from elmlab.core.scaling import Scaling
+from elmlab.core.small_layers import SmallLayers
 from elmlab.core.spectrum import svd
 
 _GROUP_VALUES = 1 << 16
 _MAX_CONDITION = 1e11  # of H'H
+_LEAST_SLACK, _SLACK_IN_ROUNDINGS = 1e-6, 1e3  # Below either, H'H does not give 1 minus a leverage accurately.
+_MOST_SMALL_NODES, _MOST_SMALL_VALUES = 100, 1 << 20  # of H. Past these, BLAS is as fast and takes less memory.
 
 
-@kernel(reorder_sums=True)
-def _invert_cholesky(gram: Array, inverse: Array) -> float:
-    """Write the inverse of the lower Cholesky factor, and return a bound on the condition number."""
-    n, trace, inverse_trace = len(gram), 0.0, 0.0
-    for i in range(n):
-        trace += gram[i, i]
-        for j in range(i + 1):
-            rest = gram[i, j]
-            for k in range(j):
-                rest -= gram[i, k] * gram[j, k]
-            if j < i:
-                gram[i, j] = rest * inverse[j, j]
-            elif rest > 0:
-                inverse[i, i] = 1 / np.sqrt(rest)
-            else:
-                return np.inf
-        inverse[i, :i] = 0
-        for j in range(i):
-            multiple = gram[i, j] * inverse[i, i]
-            for k in range(j + 1):
-                inverse[i, k] -= multiple * inverse[j, k]
-        for k in range(i + 1):
-            inverse_trace += inverse[i, k] ** 2
-    return trace * inverse_trace
-
-
-@kernel(reorder_sums=True)
-def _fit_by_cholesky(hidden: Array, y: Array, with_loo: bool, coefs: Array, loo: Array) -> None:
-    """`hidden` is layers x nodes x rows. A layer that needs more care gets a LOO error of NaN."""
-    n_layers, n_hidden, n_rows = hidden.shape
-    gram, inverse = np.empty((n_hidden, n_hidden)), np.zeros((n_hidden, n_hidden))
-    Q, residuals, slack = np.empty((n_hidden, n_rows)), np.empty(n_rows), np.empty(n_rows)
-    for layer in range(n_layers):
-        H, loo[layer] = hidden[layer], np.nan
-        condition = _invert_cholesky(np.dot(H, H.T, gram), inverse)
-        if not condition < _MAX_CONDITION:
-            continue
-        c = inverse @ (H @ y)
-        coefs[layer] = c @ inverse
-        if not with_loo:
-            loo[layer] = 0
-            continue
-        np.dot(inverse, H, Q)
-        residuals[:], slack[:] = y, 1
-        for k in range(n_hidden):
-            for i in range(n_rows):
-                residuals[i] -= Q[k, i] * c[k]
-                slack[i] -= Q[k, i] * Q[k, i]
-        if slack.min() > max(1e-6, 1e3 * EPS * condition):
-            loo[layer] = np.mean((residuals / slack) ** 2)
+def _fit_by_cholesky(hidden: Array, y: Array, with_loo: bool) -> tuple[Array, float, float, float]:
+    """For H', what `SmallLayers.fit` gives for each layer."""
+    gram = blas.dsyrk(1.0, hidden.T, trans=True)
+    factor, failed = lapack.dpotrf(gram)
+    if failed:
+        return np.zeros(len(hidden)), np.inf, np.nan, 0.0
+    inverse = lapack.dtrtri(factor)[0]
+    projected, condition = hidden @ y @ inverse, gram.trace() * np.square(inverse).sum()
+    if not with_loo:
+        return inverse @ projected, condition, 0.0, 1.0
+    basis = blas.dtrmm(1.0, inverse, hidden.T, side=1)
+    slack = 1 - np.einsum("ij,ij->i", basis, basis)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return inverse @ projected, condition, np.mean(np.square((y - basis @ projected) / slack)), slack.min()
 
 
 def _fit_by_svd(H: Array, y: Array) -> tuple[Array, float]:
@@ -88,6 +55,7 @@ class Population:
     def __init__(self, X: Array, y: Array) -> None:
         self._inputs = np.ascontiguousarray(np.vstack([X.T, np.ones(len(X))]))
         self._y = np.array(y, dtype=np.float64)
+        self._small_layers = SmallLayers(self._inputs.T, self._y)
 
     def _hidden_groups(self, layers: Array) -> Iterator[tuple[slice, Array]]:
         size = max(1, _GROUP_VALUES // (layers.shape[1] * len(self._y)))
@@ -99,13 +67,21 @@ class Population:
             logistic(hidden.reshape(-1))
             yield slice(start, start + size), hidden
 
+    def _through_gram(self, layers: Array, with_loo: bool) -> tuple[Array, ...]:
+        n_hidden = layers.shape[1]
+        if n_hidden <= _MOST_SMALL_NODES and n_hidden * len(self._y) <= _MOST_SMALL_VALUES:
+            return self._small_layers.fit(layers, with_loo)
+        fits = [_fit_by_cholesky(own, self._y, with_loo) for _, hidden in self._hidden_groups(layers) for own in hidden]
+        return tuple(map(np.array, zip(*fits, strict=True)))
+
     def fit(self, layers: Array, with_loo: bool = True) -> tuple[Array, Array]:
         """Minimum-norm output weights (layers x nodes), and mean squared LOO errors, infinite at a leverage of 1."""
-        coefs, loo = np.empty(layers.shape[:2]), np.empty(len(layers))
-        for group, hidden in self._hidden_groups(layers):
-            _fit_by_cholesky(hidden, self._y, with_loo, coefs[group], loo[group])
-            for i in np.flatnonzero(np.isnan(loo[group])):
-                coefs[group][i], loo[group][i] = _fit_by_svd(hidden[i].T, self._y)
+        coefs, conditions, loo, slack = self._through_gram(layers, with_loo)
+        least_slack = np.maximum(_LEAST_SLACK, _SLACK_IN_ROUNDINGS * EPS * conditions)
+        if (doubtful := np.flatnonzero(~((conditions < _MAX_CONDITION) & (slack > least_slack)))).size:
+            for group, hidden in self._hidden_groups(layers[doubtful]):
+                for layer, own in zip(doubtful[group], hidden, strict=True):
+                    coefs[layer], loo[layer] = _fit_by_svd(own.T, self._y)
         return coefs, loo
 
     def rmse(self, layers: Array, coefs: Array) -> Array:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from elmlab.common.compiled import kernel
 from elmlab.core import EPS, Array
-from elmlab.core.compiled import kernel
 from elmlab.core.design import Design, Workspace, triangular
 from elmlab.core.hidden import HiddenLayer, Layer
 from elmlab.core.layers import Selected

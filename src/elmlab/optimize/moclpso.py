@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from elmlab.common.compiled import kernel
 from elmlab.optimize import Array
 from elmlab.optimize.pareto import Archive, dominates
 
@@ -23,15 +24,38 @@ _REFRESHING_GAP = 2
 def learning_plans(rng: np.random.Generator, owners: np.ndarray, n_particles: int, n_dimensions: int) -> np.ndarray:
     """Each owner's donor in each dimension. Donor n_particles + owner stands for the owner's archive guide."""
     flagged = rng.random((len(owners), n_dimensions), dtype=np.float32) < _LEARNING_PROBABILITY
-    unflagged = np.flatnonzero(~flagged.any(axis=1))
-    flagged[unflagged, rng.integers(n_dimensions, size=len(unflagged))] = True
-    donors = np.repeat(owners, n_dimensions)
-    borrowed = np.flatnonzero(flagged)
+    if (unflagged := (~flagged.any(axis=1)).nonzero()[0]).size:
+        flagged[unflagged, rng.integers(n_dimensions, size=len(unflagged))] = True
+    owners, borrowed = owners.astype(np.uint32), flagged.ravel().nonzero()[0]
+    donors = owners.repeat(n_dimensions)
     donors[borrowed] = rng.integers(n_particles, size=len(borrowed))
 
     keys, n_elite = rng.random(flagged.shape), math.ceil(_ELITE_SHARE * n_dimensions)
     is_elite = keys <= np.partition(keys, n_elite - 1, axis=1)[:, n_elite - 1, None]
     return np.maximum(donors.reshape(flagged.shape), is_elite * (n_particles + owners[:, None]))
+
+
+@kernel()
+def _move(
+    positions: Array,
+    velocities: Array,
+    exemplars: Array,
+    donors: np.ndarray,
+    pulls: Array,
+    box: Array,
+    inertia: float,
+    acceleration: float,
+) -> None:
+    """`pulls` come as random numbers from 0 to 1. The rows of `box` are the bounds, and the highest speeds."""
+    low, high, max_speed = box[0], box[1], box[2]
+    for particle in range(len(positions)):
+        position, velocity, pull, donor = positions[particle], velocities[particle], pulls[particle], donors[particle]
+        for k in range(len(position)):  # On its own, so that the look-up does not keep the rest from vectorising.
+            pull[k] = (exemplars[donor[k], k] - position[k]) * pull[k] * acceleration
+        for k in range(len(position)):
+            # At a bound the velocity is left as it is: reversing it keeps particles off optima on the boundary.
+            velocity[k] = min(max(velocity[k] * inertia + pull[k], -max_speed[k]), max_speed[k])
+            position[k] = min(max(position[k] + velocity[k], low[k]), high[k])
 
 
 def moclpso(
@@ -48,7 +72,7 @@ def moclpso(
 ) -> Archive:
     """Minimise over the box [low, high]. A position with an objective that is not finite is worse than any other."""
     n, n_dimensions = min(n_particles, max_evaluations), len(low)
-    n_generations, max_speed = max_evaluations // n, (high - low) / 4
+    n_generations, box = max_evaluations // n, np.array([low, high, (high - low) / 4], np.float64)
     archive = Archive(archive_size)
 
     def assess(generation: int) -> Array:
@@ -60,30 +84,21 @@ def moclpso(
         return objectives
 
     positions = rng.uniform(low, high, (n, n_dimensions))
-    velocities, pull, randomness = (np.zeros_like(positions) for _ in range(3))
+    velocities, pulls = np.zeros_like(positions), np.empty_like(positions)
     exemplars = np.vstack([positions, positions])  # personal bests, then guides
     bests, guides = exemplars[:n], exemplars[n:]
     best_objectives = assess(0)
-    plans = np.empty(positions.shape, dtype=np.intp)  # flat indices into the exemplars
+    donors = np.empty(positions.shape, dtype=np.uint32)  # rows of the exemplars
     stalls = np.full(n, _REFRESHING_GAP)
 
     for generation in range(1, n_generations):
         stalled = np.flatnonzero(stalls >= _REFRESHING_GAP)
-        plans[stalled] = learning_plans(rng, stalled, n, n_dimensions) * n_dimensions + np.arange(n_dimensions)
+        donors[stalled] = learning_plans(rng, stalled, n, n_dimensions)
         stalls[stalled] = 0
         leaders = archive.positions or list(bests)
-        np.stack([leaders[i] for i in rng.integers(len(leaders), size=n).tolist()], out=guides)
-
-        exemplars.take(plans, out=pull, mode="wrap")  # The default mode copies.
-        pull -= positions
-        pull *= rng.random(out=randomness)
-        pull *= acceleration
-        velocities *= inertia[0] + (inertia[1] - inertia[0]) * generation / n_generations
-        velocities += pull
-        np.minimum(np.maximum(velocities, -max_speed, out=velocities), max_speed, out=velocities)
-        positions += velocities
-        # The velocity is left as it is: reversing it keeps particles off optima on the boundary.
-        np.minimum(np.maximum(positions, low, out=positions), high, out=positions)
+        np.concatenate([leaders[i] for i in rng.integers(len(leaders), size=n).tolist()], out=guides.reshape(-1))
+        weight = inertia[0] + (inertia[1] - inertia[0]) * generation / n_generations
+        _move(positions, velocities, exemplars, donors, rng.random(out=pulls), box, weight, float(acceleration))
 
         objectives = assess(generation)
         is_no_worse = (objectives <= best_objectives).all(axis=1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from elmlab.common.compiled import kernel
 from elmlab.optimize import Array
 
 
@@ -10,14 +11,25 @@ def dominates(a: Array, b: Array) -> np.ndarray:
     return np.asarray((a <= b).all(axis=-1) & (a < b).any(axis=-1))
 
 
+@kernel()
+def _mark_non_dominated(objectives: Array, is_kept: np.ndarray) -> None:
+    """`is_kept` starts as the finite rows. One that has been struck out need not be compared: its conqueror will be."""
+    for row in range(len(objectives)):
+        for other in range(len(objectives) if is_kept[row] else 0):
+            is_no_worse, is_better = is_kept[other], other < row
+            for k in range(objectives.shape[1]):
+                is_no_worse &= objectives[other, k] <= objectives[row, k]
+                is_better |= objectives[other, k] < objectives[row, k]
+            if is_no_worse and is_better:
+                is_kept[row] = False
+                break
+
+
 def non_dominated(objectives: Array) -> np.ndarray:
     """Positions of the finite rows that no other row dominates; of equal rows, the first."""
-    finite = np.flatnonzero(np.isfinite(objectives).all(axis=1))
-    no_worse = np.ones((len(finite), len(finite)), dtype=bool)
-    for column in objectives[finite].T:
-        no_worse &= column[:, None] <= column
-    order = np.arange(len(finite))
-    return finite[~(no_worse & (~no_worse.T | (order[:, None] < order))).any(axis=0)]
+    is_kept = np.isfinite(objectives).all(axis=1)
+    _mark_non_dominated(np.array(objectives, np.float64, order="C"), is_kept)
+    return is_kept.nonzero()[0]
 
 
 def crowding_distances(objectives: Array) -> Array:

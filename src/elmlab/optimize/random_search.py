@@ -18,8 +18,11 @@ def random_search(
     observe: Observer | None = None,
 ) -> Archive:
     n, archive = min(n_particles, max_evaluations), Archive(archive_size)
+    positions = np.empty((n, len(low)))
     for generation in range(max_evaluations // n):
-        positions = low + (high - low) * rng.random((n, len(low)))
+        rng.random(out=positions)
+        positions *= high - low
+        positions += low
         archive.offer(positions, evaluate(positions))
         if observe:
             observe((generation + 1) * n, archive)

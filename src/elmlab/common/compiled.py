@@ -2,8 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -19,20 +21,28 @@ def _processor() -> str:
     return hashlib.sha256(f"{host} {overrides}".encode()).hexdigest()[:8]
 
 
-def kernel(*, reorder_sums: bool = False, checked: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def _edition(modules: Sequence[ModuleType]) -> str:
+    return hashlib.sha256(b"".join(Path(str(module.__file__)).read_bytes() for module in modules)).hexdigest()[:8]
+
+
+def kernel(
+    *, reorder_sums: bool = False, checked: bool = False, inline: bool = False, calls: Sequence[ModuleType] = ()
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile with Numba, free of the GIL, with NaN and infinity intact.
 
-    Call a kernel with one set of argument types only: parallel jobs that fill the cache at once
-    then write the same file. A kernel must not call one of another file, whose edits the cache
-    would miss. A kernel whose indices come from a model file must be `checked`.
+    Call a kernel with one set of argument types only: parallel jobs that fill the cache at once then write the same
+    file. A kernel that calls into other files names them in `calls`, or the cache would miss their edits. One whose
+    indices come from a model file must be `checked`. An `inline` one is compiled only as a part of its callers.
     """
     fastmath = {"contract", "reassoc", "nsz"} if reorder_sums else {"contract"}
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "boundscheck": checked}
 
     def compile_function(function: Callable[..., Any]) -> Callable[..., Any]:
+        if inline:
+            return numba.njit(inline="always", **options)(function)
         # Numba names its cache files after the function. Two kinds of processor that wrote one file at once could
         # leave each with the other's code.
-        function.__qualname__ += f"_{_processor()}"
+        function.__qualname__ += f"_{_processor()}" + (f"_{_edition(calls)}" if calls else "")
         try:
             return numba.njit(cache=True, **options)(function)
         except RuntimeError:  # Neither the install nor the user's cache folder is writable.

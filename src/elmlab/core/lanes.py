@@ -1,0 +1,101 @@
+"""A processor's vector of floats, as a value inside kernels. Its lanes hold the same step of different small problems.
+
+The compiler vectorises a plain loop, but it will not keep a block of sums in registers while it does. Kernels that need
+that use `load` and `store` on arrays whose last axis has `LANES` values, and + - * / and `sqrt` in between. Indices are
+not checked. Outside a kernel these functions cannot be called.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
+from numba.core.typing.templates import ConcreteTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+LANES = 8 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 4
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_ALIGNMENT = 8  # of any array of floats
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__(f"Lanes{LANES}")
+
+
+_lanes = _Lanes()
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes_type: _Lanes) -> None:
+        super().__init__(manager, lanes_type, _VECTOR)
+
+
+def _spread(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_VECTOR(ir.Undefined), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, i: Any, j: Any) -> Any:
+    indices = [i, j, *[cgutils.intp_t(0)] * (array_type.ndim - 2)]
+    return cgutils.get_item_pointer(
+        context, builder, array_type, context.make_array(array_type)(context, builder, array), indices
+    )
+
+
+@intrinsic
+def spread(_: Any, number: Any) -> Any:
+    """The number in every lane."""
+    return _lanes(types.float64), lambda context, builder, signature, arguments: _spread(builder, *arguments)
+
+
+@intrinsic
+def load(_: Any, array: Any, i: Any, j: Any) -> Any:
+    """array[i, j]: its lanes, or one number in every lane if the array has no further axis."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, array, *arguments)
+        if array.ndim == 2:
+            return _spread(builder, builder.load(address))
+        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=_ALIGNMENT)
+
+    return _lanes(array, types.intp, types.intp), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, array, *arguments[:3])
+        builder.store(arguments[3], builder.bitcast(address, _VECTOR.as_pointer()), align=_ALIGNMENT)
+
+    return types.none(array, types.intp, types.intp, _lanes), generate
+
+
+@intrinsic
+def sqrt(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name, function_type = f"llvm.sqrt.v{LANES}f64", ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
+
+    return _lanes(_lanes), generate
+
+
+class _Arithmetic(ConcreteTemplate):
+    cases = (_lanes(_lanes, _lanes),)
+
+
+def _define(python_operator: Any, instruction: str) -> None:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=["contract"])  # A product and a sum may be fused.
+
+    infer_global(python_operator)(_Arithmetic)
+    lower_builtin(python_operator, _lanes, _lanes)(generate)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
