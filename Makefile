@@ -41,13 +41,14 @@ lock:
 
 install: .venv/installed
 
-# Bytecode is compiled here because every job of the workflow pays for imports.
+# Bytecode and the kernels are compiled here, or the first jobs would all compile them at once.
 .venv/installed: requirements.lock pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "elmlab needs Python 3.11 or later: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
 	$(BIN)/python -m compileall -q src
+	$(BIN)/python -c 'import elmlab as e; [m()._warm_up() for m in (e.ELMRegressor, e.ParetoELMRegressor, e.AutoELMRegressor)]'
 	touch $@
 
 .venv/%-installed: .venv/installed

@@ -35,6 +35,20 @@ def test_singular_and_saturated_layers_among_healthy_ones():
     check(*friedman(60), layers)
 
 
+def test_layers_that_are_left_to_blas(monkeypatch):
+    monkeypatch.setattr("elmlab.core.population._MOST_SMALL_NODES", 0)
+    layers = np.random.default_rng(0).uniform(-1, 1, (3, 8, 7))
+    layers[1, 3] = layers[1, 0]
+    check(*friedman(60), layers)
+
+
+def test_a_layers_result_does_not_depend_on_its_neighbours():
+    population, layers = Population(*friedman(61)), np.random.default_rng(0).uniform(-1, 1, (11, 7, 7))
+    layers[4] = 0
+    together = np.column_stack(population.fit(layers))
+    assert np.array_equal(together, np.vstack([np.column_stack(population.fit(layer[None])) for layer in layers]))
+
+
 def test_only_a_leverage_of_one_is_infinite():
     X, y = friedman(30)
     X[0, 0] = 1000

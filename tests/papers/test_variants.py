@@ -74,4 +74,8 @@ def test_the_other_paper_has_its_reference_too(mirror):
 def test_a_papers_figure_joins_another_study_only_on_request(figures):
     study = {"datasets": ["sinc"], "methods": ["regularized_committee"], "repetitions": 1, "figures": figures}
     run_study({"studies": {"mine": study}}, analyse=True)
-    assert [figure.name for figure in Summary.read(Path("results/mine")).figures] == ["errors_resampled", *figures]
+    assert [figure.name for figure in Summary.read(Path("results/mine")).figures] == [
+        "errors_resampled",
+        *figures,
+        "predicted_resampled",
+    ]

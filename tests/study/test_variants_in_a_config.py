@@ -137,4 +137,4 @@ def test_a_model_file_refuses_a_users_function_before_the_fit(capsys):
     homes().to_csv("homes.csv", index=False)
     Path("config.yaml").write_text("methods: {own: {estimator: elm, arguments: {init: parts.broken}}}")
     assert main(["fit", "homes.csv", "--target", "price", "--method", "own", "--model", "m.elm"]) == 1
-    assert "cannot hold parts.broken" in capsys.readouterr().err
+    assert "parts.broken is not trusted" in capsys.readouterr().err

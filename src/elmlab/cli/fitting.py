@@ -12,9 +12,9 @@ from elmlab.common.errors import InputError
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.data.table import Dataset
-from elmlab.explain.estimates import estimates, remark_on_copies
+from elmlab.explain.estimates import with_estimates
 from elmlab.explain.folds import draw_folds
-from elmlab.explain.held_out import HeldOut, predict_held_out
+from elmlab.explain.held_out import HeldOut
 from elmlab.explain.sentences import headlines
 from elmlab.models.files import check_destination, write_model
 from elmlab.models.fitting import MethodFitter
@@ -22,7 +22,6 @@ from elmlab.models.table_model import TableModel
 from elmlab.study.config import load_config
 from elmlab.study.config_files import local_config_files
 from elmlab.study.importing import add_method_paths
-from elmlab.study.seeds import seed_of
 
 
 @dataclass(frozen=True)
@@ -65,16 +64,12 @@ def _with_estimate(
     model: TableModel, fitter: MethodFitter, dataset: Dataset, n_folds: int | None
 ) -> tuple[TableModel, HeldOut | None]:
     """A table that can be fitted may be too small to split. That costs the estimate, and not the model."""
-    seed = seed_of(fitter.seed)
     try:
-        folds = draw_folds(dataset, n_folds, seed)
         with warnings.catch_warnings(action="ignore"):  # The fit to all rows has given those that apply.
-            held_out = predict_held_out(dataset, fitter, folds.splits, seed)
+            card, held_out = with_estimates(model.card, dataset, fitter, n_folds)
     except ValueError as error:
         card = replace(model.card, how_estimated=f"The error could not be estimated. {error}")
         return replace(model, card=card), None
-    how = folds.in_words + remark_on_copies(dataset, held_out)
-    card = replace(model.card, how_estimated=how, estimates=estimates(dataset, held_out))
     return replace(model, card=card), held_out
 
 

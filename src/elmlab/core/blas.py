@@ -28,8 +28,13 @@ def _routine(name: str, n_arguments: int) -> Any:
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(routine_address(name))
 
 
+_sgemm, _dsytrd, _dormtr, _sorgtr = (
+    _routine(name, n_arguments) for name, n_arguments in {"sgemm": 13, "dsytrd": 10, "dormtr": 13, "sorgtr": 8}.items()
+)
 _dgemm, _dsyrk, _dposv = _routine("dgemm", 13), _routine("dsyrk", 10), _routine("dposv", 8)
 _ZERO, _ONE = ctypes.byref(ctypes.c_double(0)), ctypes.byref(ctypes.c_double(1))
+_SINGLE_ONE = ctypes.byref(ctypes.c_float(1))
+_LAPACK_BLOCK = 64  # columns of workspace, which lets it work in blocks
 _Integer = ctypes.c_int if b" int *" in _capsule_name(cython_blas.__pyx_capi__["dsyrk"]) else ctypes.c_int64
 INTEGER = np.dtype(_Integer)
 
@@ -38,14 +43,14 @@ def _size(value: int) -> Any:
     return ctypes.byref(_Integer(value))
 
 
-def _address(array: Array, shape: tuple[int, int]) -> int:
-    if array.shape != shape or array.dtype != np.float64 or not array.flags.c_contiguous:
-        raise ValueError(f"BLAS needs a C-ordered float64 array of shape {shape}, got {array.shape}.")
+def _address(array: Array, shape: tuple[int, ...], dtype: Any = np.float64) -> int:
+    if array.shape != shape or array.dtype != dtype or not array.flags.c_contiguous:
+        raise ValueError(f"BLAS needs a C-ordered {dtype.__name__} array of shape {shape}, got {array.shape}.")
     return array.ctypes.data
 
 
 def product(left: Array, right: Array, out: Array | None = None) -> Array:
-    """left @ right."""
+    """left @ right, in float32 if `out` is."""
     (rows, inner), columns = left.shape, right.shape[1]
     if out is None:
         out = np.empty((rows, columns))
@@ -54,8 +59,9 @@ def product(left: Array, right: Array, out: Array | None = None) -> Array:
         return out
     left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
     m, n, k = _size(columns), _size(rows), _size(inner)
-    a, b = _address(right, (inner, columns)), _address(left, (rows, inner))
-    _dgemm(b"N", b"N", m, n, k, _ONE, a, m, b, k, _ZERO, _address(out, (rows, columns)), m)
+    gemm, one, dtype = (_sgemm, _SINGLE_ONE, np.float32) if out.dtype == np.float32 else (_dgemm, _ONE, np.float64)
+    a, b = _address(right, (inner, columns), dtype), _address(left, (rows, inner), dtype)
+    gemm(b"N", b"N", m, n, k, one, a, m, b, k, _ZERO, _address(out, (rows, columns), dtype), m)
     return out
 
 
@@ -67,14 +73,29 @@ def add_gram(tile: Array, gram: Array) -> None:
     _dsyrk(b"L", b"T", n, k, _ONE, a, k, _ONE, c, n)
 
 
-def solve_positive(upper: Array, right_sides: Array) -> tuple[Array, Array, bool]:
+def solve_positive(upper: Array, right_sides: Array, ridge: float = 0) -> tuple[Array, Array, bool]:
     """For a symmetric matrix given by its upper triangle: its lower Cholesky factor, the solutions, and failure."""
     (side, count), info = right_sides.shape, _Integer(0)
     factor, solved, n = np.array(upper, order="C"), np.array(right_sides.T, order="C"), _size(side)
+    if ridge:
+        factor.reshape(-1)[:: side + 1] += ridge
     _dposv(
         b"L", n, _size(count), _address(factor, (side, side)), n, _address(solved, (count, side)), n, ctypes.byref(info)
     )
     return factor.T, solved.T, info.value != 0
+
+
+def tridiagonal_form(upper: Array, vector: Array) -> tuple[Array, Array, Array, Array]:
+    """For a symmetric Q T Q', given by its upper triangle: T's two diagonals, Q' in float32, and Q' vector."""
+    side, info = len(upper), ctypes.byref(_Integer(0))
+    n, reflectors, rotated = _size(side), np.array(upper, order="C"), np.array(vector)
+    (diagonal, beside, scales), work = np.empty((3, side)), np.empty(_LAPACK_BLOCK * side)
+    a, tau, workspace = _address(reflectors, (side, side)), scales.ctypes.data, (work.ctypes.data, _size(len(work)))
+    _dsytrd(b"L", n, a, n, diagonal.ctypes.data, beside.ctypes.data, tau, *workspace, info)
+    _dormtr(b"L", b"L", b"T", n, _size(1), a, n, tau, _address(rotated, (side,)), n, *workspace, info)
+    transposed, single_scales = reflectors.astype(np.float32), scales[:-1].astype(np.float32)
+    _sorgtr(b"L", n, transposed.ctypes.data, n, single_scales.ctypes.data, *workspace, info)
+    return diagonal, beside[:-1], transposed, rotated
 
 
 def aligned(size: int) -> Array:

@@ -7,7 +7,7 @@ from scipy.linalg import lapack, qr
 
 from elmlab.core import Array
 from elmlab.core.blas import add_gram, aligned, product
-from elmlab.core.hidden import MIN_TILE_ROWS, Layer, row_tiles
+from elmlab.core.hidden import MIN_TILE_ROWS, Layer, row_tiles, tile_length
 
 KEEP_VALUES = 1 << 23  # 64 MB: a larger A is computed again on every pass.
 
@@ -15,8 +15,7 @@ KEEP_VALUES = 1 << 23  # 64 MB: a larger A is computed again on every pass.
 class Workspace:
     """Memory in which one design after another keeps its tiles. Fresh pages cost as much as H itself."""
 
-    def __init__(self) -> None:
-        self._values: Array = np.empty(0)
+    _values: Array = np.empty(0)
 
     def take(self, size: int) -> Array:
         if self._values.size < size:
@@ -46,9 +45,9 @@ class Design:
         self.n_columns = self.n_unknowns + Y.shape[1]
         self.n_counted_rows = self.n_rows if weights is None else int(np.count_nonzero(weights))
         self.is_small = self.n_rows * self.n_columns <= KEEP_VALUES
-        self._tile_rows = list(row_tiles(self.n_rows, self.n_columns, min_tile_rows))
+        self._tile_length = tile_length(self.n_columns, min_tile_rows)
         self._workspace = workspace or Workspace()
-        self._keeps_tiles = len(self._tile_rows) == 1 or (workspace is not None and self.is_small)
+        self._keeps_tiles = self.n_rows <= self._tile_length or (workspace is not None and self.is_small)
         self._is_filled = False
 
     def with_weights(self, weights: Array | None) -> "Design":
@@ -59,9 +58,9 @@ class Design:
         )
 
     def tiles(self) -> Iterator[tuple[slice, Array]]:
-        held_rows = self.n_rows if self._keeps_tiles else self._tile_rows[0].stop
+        held_rows = self.n_rows if self._keeps_tiles else self._tile_length
         buffer = self._workspace.take(held_rows * self.n_columns)
-        for rows in self._tile_rows:
+        for rows in row_tiles(self.n_rows, self.n_columns, self._tile_length):
             start = rows.start * self.n_columns if self._keeps_tiles else 0
             size = (rows.stop - rows.start) * self.n_columns
             tile = buffer[start : start + size].reshape(self.n_columns, -1)

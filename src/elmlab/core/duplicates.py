@@ -1,30 +1,49 @@
 """Repeated rows. Left out one at a time, each would be predicted by its twin, and LOO would favour interpolation."""
 
+from functools import cache
+
 import numpy as np
 
+from elmlab.common.compiled import kernel
 from elmlab.core import Array
 from elmlab.core.hidden import row_tiles
+
+
+@cache
+def _multipliers(n_columns: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(2**64, size=(2, n_columns), dtype=np.uint64) | np.uint64(1)
+
+
+@kernel()
+def _hash_rows(rows: Array, multipliers: np.ndarray, hashes: np.ndarray) -> None:
+    for i in range(len(rows)):
+        total = np.uint64(0)
+        for k in range(rows.shape[1]):
+            bits = np.float64(rows[i, k] + 0.0).view(np.uint64)  # Adding turns -0 into 0.
+            bits = (bits ^ (bits >> np.uint64(32))) * multipliers[0, k]
+            total += (bits ^ (bits >> np.uint64(32))) * multipliers[1, k]
+        hashes[i] = total
 
 
 def row_hashes(X: Array, Y: Array) -> np.ndarray:
     """64 bits a row, so that no sorted copy of the data is needed."""
     n_columns, hashes = X.shape[1] + Y.shape[1], np.empty(len(X), dtype=np.uint64)
-    multipliers = np.random.default_rng(0).integers(2**64, size=(2, n_columns), dtype=np.uint64) | np.uint64(1)
     for rows in row_tiles(len(X), n_columns):
-        bits = (np.hstack([X[rows], Y[rows]], dtype=np.float64) + 0.0).view(np.uint64)  # Adding turns -0 into 0.
-        for multiplier in multipliers:
-            bits = (bits ^ (bits >> np.uint64(32))) * multiplier
-        hashes[rows] = bits.sum(axis=1)
+        tile = np.ascontiguousarray(np.concatenate([X[rows], Y[rows]], axis=1, dtype=np.float64))
+        _hash_rows(tile, _multipliers(n_columns), hashes[rows])
     return hashes
+
+
+def _are_distinct(values: np.ndarray) -> bool:
+    in_order = np.sort(values)
+    return bool((in_order[1:] != in_order[:-1]).all())
 
 
 def merged_weights(X: Array, Y: Array, weights: Array | None = None) -> Array | None:
     """Row weights in which the first copy of a row has those of all its copies; `weights` itself if none repeats."""
-    if np.diff(np.sort(Y[:, 0])).all():
+    if _are_distinct(Y[:, 0]) or _are_distinct(hashes := row_hashes(X, Y)):
         return weights
-    _, firsts, groups = np.unique(row_hashes(X, Y), return_index=True, return_inverse=True)
-    if len(firsts) == len(X):
-        return weights
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
     return np.bincount(firsts[groups], weights, minlength=len(X)).astype(np.float64)
 
 

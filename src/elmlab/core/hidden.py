@@ -20,9 +20,13 @@ _TILE_VALUES = 1 << 17
 MIN_TILE_ROWS = 376
 
 
+def tile_length(n_columns: int, min_rows: int) -> int:
+    """Rows that stay in a core's cache, yet are enough for BLAS to run at full speed."""
+    return max(min_rows, _TILE_VALUES // (n_columns or 1) // 8 * 8)
+
+
 def row_tiles(n_rows: int, n_columns: int, min_rows: int = MIN_TILE_ROWS) -> Iterator[slice]:
-    """Row ranges that stay in a core's cache, yet are long enough for BLAS to run at full speed."""
-    step = max(min_rows, _TILE_VALUES // max(n_columns, 1) // 8 * 8)
+    step = tile_length(n_columns, min_rows)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
@@ -84,15 +88,16 @@ class HiddenLayer(Layer):
     def first(self, n_hidden: int) -> "HiddenLayer":
         return replace(self, weights=self.weights[:, :n_hidden], bias=self.bias[:n_hidden])
 
-    @cached_property
-    def _affine(self) -> Array:
+    def affine(self) -> Array:
         """Multiplies [x, 1], or [x, 1, |x|^2] for RBF units, to give the activations' arguments."""
         weights, bias = self.weights, self.bias
         if self.activation == "rbf":
-            parts = [(2 * bias * weights).T, -(bias * np.square(weights).sum(axis=0))[:, None], -bias[:, None]]
-        else:
-            parts = [weights.T, bias[:, None]]
-        return np.ascontiguousarray(np.concatenate(parts, axis=1), dtype=np.float64)
+            return np.column_stack([(2 * bias * weights).T, -bias * np.square(weights).sum(axis=0), -bias]).copy("C")
+        affine = np.empty((len(bias), len(weights) + 1))
+        affine[:, :-1], affine[:, -1] = weights.T, bias
+        return affine
+
+    _affine = cached_property(affine)
 
     def fill(self, X: Array, out: Array) -> Array:
         n_rows, n_inputs = X.shape

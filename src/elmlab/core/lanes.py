@@ -6,18 +6,20 @@ not checked. Outside a kernel these functions cannot be called.
 """
 
 import operator
+import os
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, config
+from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-LANES = 8 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 4
+LANES = 8 if "+avx512f" in (os.environ.get("NUMBA_CPU_FEATURES") or get_host_cpu_features()) else 4
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _ALIGNMENT = 8  # of any array of floats
+_intrinsic: Any = intrinsic  # Its type would have callers pass the first argument, which Numba supplies.
 
 
 class _Lanes(types.Type):
@@ -46,13 +48,13 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, i: Any, j:
     )
 
 
-@intrinsic
+@_intrinsic
 def spread(_: Any, number: Any) -> Any:
     """The number in every lane."""
     return _lanes(types.float64), lambda context, builder, signature, arguments: _spread(builder, *arguments)
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, i: Any, j: Any) -> Any:
     """array[i, j]: its lanes, or one number in every lane if the array has no further axis."""
 
@@ -65,7 +67,7 @@ def load(_: Any, array: Any, i: Any, j: Any) -> Any:
     return _lanes(array, types.intp, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, array, *arguments[:3])
@@ -74,7 +76,7 @@ def store(_: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
     return types.none(array, types.intp, types.intp, _lanes), generate
 
 
-@intrinsic
+@_intrinsic
 def sqrt(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         name, function_type = f"llvm.sqrt.v{LANES}f64", ir.FunctionType(_VECTOR, [_VECTOR])

@@ -4,9 +4,8 @@ The normal equations are the fast way, and square the condition number. So their
 and decides between taking their solution, refining it, and starting over with QR and an SVD.
 """
 
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Literal
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -15,8 +14,11 @@ from elmlab.core import Array
 from elmlab.core.blas import product, solve_positive
 from elmlab.core.design import Design, triangular
 from elmlab.core.duplicates import merged_weights
-from elmlab.core.loo import EXACT_RIDGE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
-from elmlab.core.spectrum import exact_spectrum, gram_spectrum, kernel_spectrum
+from elmlab.core.hidden import HiddenLayer
+from elmlab.core.loo import EXACT_RIDGE_FLOOR, NEAR_THE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
+from elmlab.core.quick_ridge import quick_ridge
+from elmlab.core.small_fit import fit_small, is_small
+from elmlab.core.spectrum import centred_gram, exact_spectrum, gram_spectrum, kernel_spectrum
 
 Ridge = float | Literal["loo"]
 
@@ -24,10 +26,11 @@ Ridge = float | Literal["loo"]
 RCOND_DIRECT = 1e-11
 RCOND_REFINED = 1e-13
 _N_PROBES = 4
+# With fewer nodes the exact way costs little, and with fewer rows the leverages are too near 1 for float32.
+_QUICK_NODES, _QUICK_ROWS_A_NODE = 50, 2
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     coef: Array  # nodes x outputs
     intercept: Array
     ridge: Array  # one an output
@@ -40,7 +43,7 @@ class Solution:
 def solve(design: Design, ridge: Ridge = 0.0, with_loo: bool = False, merges_copies: bool = True) -> Solution:
     if ridge == "loo":
         return _solve_by_loo(design, with_loo) if merges_copies else _solve_distinct_by_loo(design, with_loo)
-    ridges = np.full(design.Y.shape[1], float(ridge))
+    ridges = np.array([float(ridge)] * design.Y.shape[1])
     is_tall = design.n_counted_rows > design.n_unknowns
     if is_tall and not with_loo and (solution := _solve_normal_equations(design, ridges)):
         return solution
@@ -68,6 +71,10 @@ def cholesky_solve(upper: Array, right_sides: Array) -> tuple[Array, Array, floa
 
 
 def _solve_normal_equations(design: Design, ridges: Array) -> Solution | None:
+    if is_small(design):
+        gram, unknowns, rcond = fit_small(design, float(ridges[0]), _probes(design.n_unknowns))
+        if rcond >= RCOND_DIRECT:
+            return _solution(design, unknowns, ridges, gram)
     gram, n = design.gram(), design.n_unknowns
     penalty = np.full(n, ridges[0])
     penalty[: design.intercept] = 0
@@ -81,8 +88,12 @@ def _solve_normal_equations(design: Design, ridges: Array) -> Solution | None:
         for _, tile in design.tiles():
             gradient += product(tile[:n], (tile[n:] - product(unknowns.T, tile[:n])).T)
         unknowns += lapack.dpotrs(lower, gradient, lower=True)[0]
+    return _solution(design, unknowns, ridges, gram)
+
+
+def _solution(design: Design, unknowns: Array, ridges: Array, gram: Array) -> Solution:
     intercept = unknowns[0] if design.intercept else np.zeros(len(ridges))
-    return Solution(unknowns[design.intercept :], intercept, ridges, gram=gram)
+    return Solution(unknowns[design.intercept :], intercept, ridges, gram)
 
 
 def _solve_by_loo(design: Design, with_loo: bool) -> Solution:
@@ -91,8 +102,20 @@ def _solve_by_loo(design: Design, with_loo: bool) -> Solution:
     solution = _solve_distinct_by_loo(design.with_weights(merged), with_loo=False)
     if with_loo:
         residuals = loo_residuals(design, exact_spectrum(design, for_loo=True)[0], solution.ridge)
-        return replace(solution, loo_residuals=residuals)
+        return solution._replace(loo_residuals=residuals)
     return solution
+
+
+def _solve_by_quick_ridge(design: Design, gram: Array) -> Solution | None:
+    n_hidden = design.layer.n_hidden
+    is_tall = design.n_counted_rows > _QUICK_ROWS_A_NODE * n_hidden
+    if design.Y.shape[1] > 1 or n_hidden < _QUICK_NODES or not is_tall:
+        return None
+    centred, means, energy = centred_gram(gram, n_hidden, design.intercept)
+    if (ridge := quick_ridge(design, centred, means, energy, RCOND_DIRECT)) is None:
+        return None
+    _, coef, failed = solve_positive(centred[:-1, :-1], centred[:-1, -1:], ridge)
+    return None if failed else Solution(coef, means[-1:] - means[:-1] @ coef, np.array([ridge]), gram)
 
 
 def _solve_distinct_by_loo(design: Design, with_loo: bool) -> Solution:
@@ -103,14 +126,26 @@ def _solve_distinct_by_loo(design: Design, with_loo: bool) -> Solution:
         factor = triangular(rows)  # The rows themselves would do, but a stored model must not hold their targets.
     else:
         gram = design.gram()
+        if not with_loo and (solution := _solve_by_quick_ridge(design, gram)):
+            return solution
         spectrum = gram_spectrum(gram, n_hidden, design.intercept)
     ridges = ridge_by_loo(design, spectrum, ridge_grid(spectrum, RCOND_DIRECT))
 
-    # A ridge near the floor may want directions that the Gram matrix cannot resolve, as on one smooth input.
+    # H'H may not resolve what the ridge wants, as on one smooth input.
     floor = RCOND_DIRECT * spectrum.energy
     n_resolved = np.count_nonzero(np.square(spectrum.values) > floor)
-    if n_resolved < min(n_hidden, design.n_counted_rows - design.intercept) and ridges.min() < 1e3 * floor:
+    if n_resolved < min(n_hidden, design.n_counted_rows - design.intercept) and ridges.min() < NEAR_THE_FLOOR * floor:
         gram, (spectrum, factor) = None, exact_spectrum(design, for_loo=True)
         ridges = ridge_by_loo(design, spectrum, ridge_grid(spectrum, EXACT_RIDGE_FLOOR))
     residuals = loo_residuals(design, spectrum, ridges) if with_loo else None
     return Solution(*spectrum.solve(ridges), ridges, gram, factor, residuals)
+
+
+@cache
+def load_solvers() -> None:
+    """Run each compiled path once, so that no timed fit pays for loading it."""
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-3, 3, (4 * _QUICK_ROWS_A_NODE * _QUICK_NODES, _QUICK_NODES))
+    tied_targets = np.sign(X[:, :1])
+    solve(Design(HiddenLayer.draw(rng, X.shape[1], 2), X, tied_targets))
+    solve(Design(HiddenLayer.draw(rng, X.shape[1], _QUICK_NODES), X, tied_targets), "loo")

@@ -22,6 +22,7 @@ from elmlab.core.spectrum import Spectrum
 MIN_SLACK = 1e-10
 # The lowest ridge on a spectrum from QR, over |H|^2: it damps the singular values that have under four right digits.
 EXACT_RIDGE_FLOOR = (1e4 * EPS) ** 2
+NEAR_THE_FLOOR = 1e3  # A ridge within this factor of its floor may want directions that H'H cannot resolve.
 _STEPS_PER_DECADE = 3
 
 
@@ -69,13 +70,18 @@ def loo_residuals(design: Design, spectrum: Spectrum, ridge: Array) -> Array:
     return residuals
 
 
-def ridge_grid(spectrum: Spectrum, relative_floor: float) -> Array:
+def ridges_between(least: float, largest: float, energy: float, relative_floor: float) -> Array:
     """Falling ridge values, from well above the largest squared singular value to well below the least."""
+    largest, least = largest / energy, least / energy
+    top, bottom = np.log10([100 * largest, max(least / 1000, min(relative_floor, largest))]) * _STEPS_PER_DECADE
+    return energy * 10 ** (np.arange(np.ceil(top), np.floor(bottom) - 1, -1) / _STEPS_PER_DECADE)
+
+
+def ridge_grid(spectrum: Spectrum, relative_floor: float) -> Array:
+    """The floor is a share of the spectrum's energy."""
     if not spectrum.values.size:
         return np.ones(1)
-    largest, least = np.square(spectrum.values[[0, -1]]) / spectrum.energy
-    top, bottom = np.log10([100 * largest, max(least / 1000, min(relative_floor, largest))]) * _STEPS_PER_DECADE
-    return spectrum.energy * 10 ** (np.arange(np.ceil(top), np.floor(bottom) - 1, -1) / _STEPS_PER_DECADE)
+    return ridges_between(spectrum.values[-1] ** 2, spectrum.values[0] ** 2, spectrum.energy, relative_floor)
 
 
 def ridge_by_loo(design: Design, spectrum: Spectrum, ridges: Array) -> Array:

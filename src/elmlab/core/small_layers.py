@@ -105,7 +105,7 @@ def _fit(layers: Array, inputs: Array, y: Array, with_loo: bool, scratch: tuple,
     """A layer's `facts` are its condition, its mean squared LOO error, and the least slack of a row."""
     nodes, A, gram, M, of_rows = scratch
     (n_layers, n_nodes, n_inputs), tile_rows = layers.shape, inputs.shape[1]
-    conditions, squares, least = np.empty((1, 1, LANES)), np.empty(LANES), np.empty(LANES)
+    conditions, squares, least = np.empty((1, 1, LANES)), np.empty((1, 1, LANES)), np.empty(LANES)
     for first in range(0, n_layers, LANES):
         n_lanes = min(LANES, n_layers - first)
         for lane in range(n_lanes):
@@ -125,14 +125,14 @@ def _fit(layers: Array, inputs: Array, y: Array, with_loo: bool, scratch: tuple,
         for t in range(len(A) if with_loo else 0):
             _residuals_and_slack(A[t], M, n_nodes, of_rows)
             for row in range(min(tile_rows, len(y) - t * tile_rows)):
-                store(of_rows, 0, row, load(of_rows, 0, row) / load(of_rows, 1, row))
+                left_out = load(of_rows, 0, row) / load(of_rows, 1, row)
+                store(squares, 0, 0, load(squares, 0, 0) + left_out * left_out)
                 for lane in range(LANES):
-                    squares[lane] += of_rows[0, row, lane] ** 2
                     least[lane] = min(least[lane], of_rows[1, row, lane])
         for lane in range(n_lanes):
             for node in range(n_nodes):
                 coefs[first + lane, node] = -M[n_nodes, node, lane]
-            facts[first + lane] = conditions[0, 0, lane], squares[lane] / len(y), least[lane]
+            facts[first + lane] = conditions[0, 0, lane], squares[0, 0, lane] / len(y), least[lane]
 
 
 def _zeros(*shape: int) -> Array:
@@ -150,7 +150,7 @@ class SmallLayers:
         self._inputs, self._y = np.ascontiguousarray(padded).reshape(-1, tile_rows, inputs.shape[1]), y
         self._n_nodes, self._scratch = 0, tuple[Array, ...]()
 
-    def fit(self, layers: Array, with_loo: bool) -> tuple[Array, Array, Array, Array]:
+    def fit(self, layers: Array, with_loo: bool) -> tuple[Array, ...]:
         """The output weights, and each layer's condition, LOO error and least slack, by which to judge the others."""
         n_layers, n_nodes, n_inputs = layers.shape
         if n_nodes != self._n_nodes:

@@ -76,13 +76,19 @@ def _eigen(upper: Array, floor: float) -> tuple[Array, Array]:
     return np.sqrt(squares[kept]), vectors[:, kept]
 
 
+def centred_gram(gram: Array, n_hidden: int, intercept: bool) -> tuple[Array, Array, float]:
+    """From the upper triangle of A'A: that of [H, Y] less their means, those means, and the energy."""
+    energy = float(gram.diagonal()[intercept : intercept + n_hidden].sum())
+    if not intercept:
+        return gram, np.zeros(len(gram)), energy
+    means = gram[0, 1:] / gram[0, 0]
+    return gram[1:, 1:] - np.outer(gram[0, 1:], means), means, energy
+
+
 def gram_spectrum(gram: Array, n_hidden: int, intercept: bool) -> Spectrum:
     """From the upper triangle of A'A: several times as fast, but blind below sqrt(eps) |H|."""
-    energy = float(gram.diagonal()[intercept : intercept + n_hidden].sum())
-    means, intercept_weight = np.zeros(len(gram)), 0.0
-    if intercept:
-        means, intercept_weight = gram[0, 1:] / gram[0, 0], 1 / gram[0, 0]
-        gram = gram[1:, 1:] - np.outer(gram[0, 1:], means)
+    intercept_weight = 1 / gram[0, 0] if intercept else 0.0
+    gram, means, energy = centred_gram(gram, n_hidden, intercept)
     s, V = _eigen(gram[:n_hidden, :n_hidden], 4 * EPS * energy)
     projected = product(V.T, gram[:n_hidden, n_hidden:]) / s[:, None]
     return Spectrum(s, V, projected, means, intercept_weight, energy)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from difflib import get_close_matches
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -14,15 +15,17 @@ from sklearn.utils.validation import validate_data
 from elmlab.core import Array
 
 _FLOATS = (np.float64, np.float32)  # float32 inputs are widened a tile at a time.
+_FEW_VALUES = 8192
+_INTEGERS, _FLAGS, _NUMBERS = (int, np.integer), (bool, np.bool_), (float, int, Real)
 
 
 def check_count(name: str, value: Any, least: int = 1) -> None:
-    if not isinstance(value, int | np.integer) or isinstance(value, bool) or int(value) < least:
+    if not isinstance(value, _INTEGERS) or isinstance(value, bool) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}.")
 
 
 def check_number(name: str, value: Any, low: float, high: float = math.inf, alternative: str = "") -> None:
-    if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
+    if not isinstance(value, _NUMBERS) or not math.isfinite(value) or not low <= float(value) <= high:
         bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
         raise ValueError(f"{name} must be a number {bounds}{alternative}, got {value!r}.")
 
@@ -48,7 +51,7 @@ def check_estimator_argument(name: str, value: Any, method: str) -> None:
 
 def check_flags(estimator: object, *names: str) -> None:
     for name in names:
-        if not isinstance(value := getattr(estimator, name), bool | np.bool_):
+        if not isinstance(value := getattr(estimator, name), _FLAGS):
             raise ValueError(f"{name} must be True or False, got {value!r}.")
 
 
@@ -62,8 +65,24 @@ def check_jobs(n_jobs: Any) -> None:
         raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all; got {n_jobs!r}.")
 
 
+@lru_cache(maxsize=256)
+def _hashed_seed(seed: int, n_words: int, dtype: Any) -> np.ndarray:
+    return np.random.SeedSequence(seed).generate_state(n_words, dtype)
+
+
+class _Seed(np.random.SeedSequence):
+    """Hashing a seed is a fifth of a small fit, and cross-validation or a grid search fits with one seed many times."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
+        if self.spawn_key:
+            return super().generate_state(n_words, dtype)
+        return _hashed_seed(self.entropy, n_words, dtype).copy()
+
+
 def make_generator(random_state: Any) -> np.random.Generator:
     """None draws fresh entropy, and leaves NumPy's global generator alone."""
+    if type(random_state) is int and random_state >= 0:
+        return np.random.Generator(np.random.PCG64(_Seed(random_state)))
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**32, size=4, dtype=np.uint32))
     if random_state is not None and not isinstance(random_state, np.random.Generator):
@@ -74,7 +93,8 @@ def make_generator(random_state: Any) -> np.random.Generator:
 def _is_clean(values: Any, ndim: int) -> bool:
     if type(values) is not np.ndarray or values.dtype != np.float64 or values.ndim != ndim or not values.size:
         return False
-    return math.isfinite(np.einsum(values, range(ndim), []))  # A sum that neither copies nor warns.
+    # Neither sum warns. The first is the quicker call, but may copy, or wake BLAS's threads.
+    return math.isfinite(np.vdot(values, values) if values.size < _FEW_VALUES else np.einsum(values, range(ndim), []))
 
 
 def training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) -> tuple[Array, Array]:

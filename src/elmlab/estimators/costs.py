@@ -7,10 +7,10 @@ _PRODUCT_SECONDS = 1.7e-11  # for a multiplication in a matrix product
 _FACTOR_SECONDS = 1e-10  # for one in a factorisation
 _UNIT_SECONDS = 2e-9  # for one hidden unit's output
 _CALL_SECONDS = 5e-4
-_LOO_FITS = 4  # Choosing the ridge costs as much as this many plain fits.
+_LOO_FITS = 2.5  # Choosing the ridge costs as much as this many plain fits.
 _EIGEN_SECONDS, _GAMMAS_TRIED = 1.5e-10, 5
 _MAX_WORKSPACE_VALUES = 2e7
-_EVALUATION_FITS, _EVALUATION_SECONDS, _GENE_SECONDS = 1.5, 1e-5, 1.5e-8
+_EVALUATION_FITS, _EVALUATION_SECONDS, _GENE_SECONDS = 0.8, 5e-6, 8e-9
 _TYPICAL_EPOCHS, _STEP_SECONDS, _JACOBIAN_SECONDS = 30, 3e-11, 5e-9
 
 

@@ -97,6 +97,10 @@ class ParetoELMRegressor(SearchRegressor):
         checks.check_choice("selection", self.selection, SELECTIONS)
         checks.check_choice("search", self.search, _SEARCHES)
 
+    def _warm_up(self) -> None:
+        super()._warm_up()
+        moclpso(np.square, np.zeros(2), np.ones(2), np.random.default_rng(0), n_particles=2, max_evaluations=4)
+
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
         return search_cost(n_rows, n_inputs, self._widths, self.max_evaluations)
 

@@ -13,7 +13,7 @@ from elmlab.core.design import Design
 from elmlab.core.hidden import Activation, HiddenLayer, Layer
 from elmlab.core.inits import INITS, Init
 from elmlab.core.layers import DirectLinks, Joined, TransformerLayer, scaled
-from elmlab.core.least_squares import Ridge, solve
+from elmlab.core.least_squares import Ridge, load_solvers, solve
 from elmlab.core.scaling import Scaling, standard_scaling
 from elmlab.core.sweep import width_sweep
 from elmlab.estimators import checks
@@ -64,6 +64,9 @@ class RandomLayerMixin:
     direct_links: bool = False
     layer: Any = None
     direct_links_ = False
+
+    def _warm_up(self) -> None:
+        load_solvers()
 
     def _check_layer_arguments(self) -> None:
         checks.check_count("n_hidden", self.n_hidden)

@@ -6,11 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from elmlab.data.table import Dataset
-from elmlab.explain.held_out import COVERAGES, HeldOut, score
+from elmlab.explain.folds import draw_folds
+from elmlab.explain.held_out import COVERAGES, HeldOut, predict_held_out, score
 from elmlab.explain.sentences import score_cell
-from elmlab.models.card import Score, TargetEstimate
+from elmlab.models.card import Card, Score, TargetEstimate
+from elmlab.models.fitting import MethodFitter
 from elmlab.study.folds import RowRoles
 from elmlab.study.metrics import METRICS, Undefined
+from elmlab.study.seeds import seed_of
 from elmlab.study.traits import COVERAGE
 
 _MANY_COPIES = 0.05  # Fewer would move the RMSE by under 3%.
@@ -51,7 +54,7 @@ def _estimate(dataset: Dataset, held_out: HeldOut, target: int) -> TargetEstimat
     return TargetEstimate(dataset.targets[target], scores, held_out.importance_metric, ranked, coverage)
 
 
-def remark_on_copies(dataset: Dataset, held_out: HeldOut) -> str:
+def _remark_on_copies(dataset: Dataset, held_out: HeldOut) -> str:
     """Empty unless they are many. In a table of few levels new rows repeat old ones too, so they are not left out."""
     if (share := held_out.is_copy.mean()) < _MANY_COPIES:
         return ""
@@ -65,5 +68,30 @@ def remark_on_copies(dataset: Dataset, held_out: HeldOut) -> str:
     return f"{remark} On the other {is_new.sum()}, the {metric.title} is {value.text}."
 
 
-def estimates(dataset: Dataset, held_out: HeldOut) -> list[TargetEstimate]:
-    return [_estimate(dataset, held_out, target) for target in range(len(dataset.targets))]
+def _worst_stretch(dataset: Dataset, stretches: list[HeldOut]) -> tuple[HeldOut, str]:
+    """By the first target."""
+    scores = [_scores(dataset, stretch, 0)[0] for stretch in stretches]
+    worst, order = stretches[int(np.argmax([own.value for own in scores]))], dataset.table[dataset.order_by or ""]
+    listed = " and ".join(
+        f"{score_cell(own.metric, own.value).text} from {order.spelled(order.values[stretch.rows].min())} on"
+        for own, stretch in zip(scores, stretches, strict=True)
+    )
+    which = "; the worse one is the estimate" if len(stretches) > 1 else ""
+    return worst, f" The {METRICS[scores[0].metric].title} was {listed}{which}. Rows further ahead may be worse still."
+
+
+def with_estimates(card: Card, dataset: Dataset, fitter: MethodFitter, n_folds: int | None) -> tuple[Card, HeldOut]:
+    seed = seed_of(fitter.seed)
+    folds = draw_folds(dataset, n_folds, seed)
+    if folds.keeps_the_worst:
+        stretches = [predict_held_out(dataset, fitter, [split], seed) for split in folds.splits]
+        held_out, remark = _worst_stretch(dataset, stretches)
+    else:
+        held_out, remark = predict_held_out(dataset, fitter, folds.splits, seed), ""
+    how = (
+        f"Estimated by {folds.in_words}: each of {len(held_out.rows)} rows was predicted by a fit that had not seen it."
+    )
+    estimates = [_estimate(dataset, held_out, target) for target in range(len(dataset.targets))]
+    return replace(
+        card, how_estimated=how + _remark_on_copies(dataset, held_out) + remark, estimates=estimates
+    ), held_out

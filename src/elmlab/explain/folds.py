@@ -6,9 +6,9 @@ import numpy as np
 
 from elmlab.data.table import Dataset
 from elmlab.study.folds import RowRoles, Split, folds_of
-from elmlab.study.splits import check_splittable, hold_out
+from elmlab.study.splits import check_splittable
 
-_FOLDS = 5
+_FOLDS, _STRETCHES = 5, 2
 # Rows, or groups if there are any. With so many, a further fit would move the estimate by less than its bias.
 _ENOUGH_TESTED = 5000
 
@@ -16,6 +16,7 @@ _ENOUGH_TESTED = 5000
 class Folds(NamedTuple):
     splits: list[Split]
     in_words: str
+    keeps_the_worst: bool = False  # Errors change with time, so one calm stretch would flatter the model.
 
 
 def _until_enough(splits: list[Split], roles: RowRoles) -> list[Split]:
@@ -24,15 +25,12 @@ def _until_enough(splits: list[Split], roles: RowRoles) -> list[Split]:
     return splits[: np.searchsorted(tested, _ENOUGH_TESTED) + 1]
 
 
-def _later_rows(dataset: Dataset, n_folds: int | None, seed: int) -> tuple[list[Split], str]:
-    """One long stretch by default. The early folds of many would have few rows to learn from, and the late ones
-    would look only a short way ahead."""
+def _later_rows(dataset: Dataset, n_folds: int | None, seed: int) -> Folds:
+    """Long stretches by default, since short ones would look only a short way ahead."""
+    splits = folds_of(RowRoles.of(dataset), n_folds or _STRETCHES, seed, may_be_fewer=not n_folds)
     if n_folds:
-        how = f"{n_folds}-fold cross-validation that rolls forward in {dataset.order_by!r}"
-        return folds_of(RowRoles.of(dataset), n_folds, seed), how
-    split, order = hold_out(dataset, seed, test_size=1 / 3), dataset.table[dataset.order_by or ""]
-    start = order.spelled(order.values[split.test].min())
-    return [split], f"fitting to the earlier rows and testing on the latest third ({order.name!r} from {start})"
+        return Folds(splits, f"{n_folds}-fold cross-validation that rolls forward in {dataset.order_by!r}")
+    return Folds(splits, f"testing on later stretches of {dataset.order_by!r} than were fitted", keeps_the_worst=True)
 
 
 def draw_folds(dataset: Dataset, n_folds: int | None, seed: int) -> Folds:
@@ -40,14 +38,11 @@ def draw_folds(dataset: Dataset, n_folds: int | None, seed: int) -> Folds:
     check_splittable(dataset)
     roles = RowRoles.of(dataset)
     if dataset.order_by:
-        splits, how = _later_rows(dataset, n_folds, seed)
+        folds = _later_rows(dataset, n_folds, seed)
     else:
         drawn = folds_of(roles, n_folds or _FOLDS, seed, may_be_fewer=not n_folds)
         splits = drawn if n_folds else _until_enough(drawn, roles)
-        how = f"{len(drawn)}-fold cross-validation"
-        if len(splits) < len(drawn):
-            how = f"{len(splits)} of the folds of a {how}"
-    if dataset.group:
-        how += f", with no value of {dataset.group!r} on both sides"
-    n_tested = sum(len(split.test) for split in splits)
-    return Folds(splits, f"Estimated by {how}: each of {n_tested} rows was predicted by a fit that had not seen it.")
+        part = f"{len(splits)} of the folds of a " if len(splits) < len(drawn) else ""
+        folds = Folds(splits, f"{part}{len(drawn)}-fold cross-validation")
+    apart = f", with no value of {dataset.group!r} on both sides" if dataset.group else ""
+    return folds._replace(in_words=folds.in_words + apart)

@@ -24,9 +24,9 @@ _REFRESHING_GAP = 2
 def learning_plans(rng: np.random.Generator, owners: np.ndarray, n_particles: int, n_dimensions: int) -> np.ndarray:
     """Each owner's donor in each dimension. Donor n_particles + owner stands for the owner's archive guide."""
     flagged = rng.random((len(owners), n_dimensions), dtype=np.float32) < _LEARNING_PROBABILITY
-    if (unflagged := (~flagged.any(axis=1)).nonzero()[0]).size:
+    if (unflagged := np.flatnonzero(~flagged.any(axis=1))).size:
         flagged[unflagged, rng.integers(n_dimensions, size=len(unflagged))] = True
-    owners, borrowed = owners.astype(np.uint32), flagged.ravel().nonzero()[0]
+    owners, borrowed = owners.astype(np.uint32), np.flatnonzero(flagged)
     donors = owners.repeat(n_dimensions)
     donors[borrowed] = rng.integers(n_particles, size=len(borrowed))
 

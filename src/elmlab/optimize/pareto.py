@@ -29,7 +29,7 @@ def non_dominated(objectives: Array) -> np.ndarray:
     """Positions of the finite rows that no other row dominates; of equal rows, the first."""
     is_kept = np.isfinite(objectives).all(axis=1)
     _mark_non_dominated(np.array(objectives, np.float64, order="C"), is_kept)
-    return is_kept.nonzero()[0]
+    return np.flatnonzero(is_kept)
 
 
 def crowding_distances(objectives: Array) -> Array:

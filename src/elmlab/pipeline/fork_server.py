@@ -28,7 +28,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from elmlab.common.hand_over import ADDRESS, STANDARD_STREAMS
-from elmlab.core.activations import load_compiled_code
+from elmlab.core.least_squares import load_solvers
 from elmlab.study.importing import imported
 
 _POLL_SECONDS = 0.05  # for the end of the workflow
@@ -87,7 +87,7 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
         """Compiled code is loaded for the first script, since a run may have nothing to do."""
         if not self._is_warm:
             threadpool_limits(1)
-            load_compiled_code()
+            load_solvers()
             gc.freeze()  # A fork's collections would otherwise copy every page of the libraries' objects.
             gc.set_threshold(_USUAL_COLLECTIONS)
             self._is_warm = True

@@ -1,0 +1,86 @@
+"""The float32 choice of the ridge, and the one-call fit of a small table."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import RidgeCV
+
+from elmlab import ELMRegressor
+from elmlab.core import least_squares
+from elmlab.estimators.checks import make_generator
+
+from reference import friedman, hidden_of, sinc
+from reference import least_squares as slow_least_squares
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """What `quick_ridge` returned."""
+    found, original = [], least_squares.quick_ridge
+    monkeypatch.setattr(least_squares, "quick_ridge", lambda *given: found.append(original(*given)) or found[-1])
+    return found
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("n_rows", "n_hidden", "noise"), [(200, 61, 1), (3000, 50, 0.1), (700, 130, 30)])
+def test_the_ridge_is_that_of_scikit_learns_exact_search(answers, fit_intercept, weighted, n_rows, n_hidden, noise):
+    X, y = friedman(n_rows, noise=noise)
+    weights = np.random.default_rng(1).uniform(0.2, 3, n_rows) if weighted else None
+    model = ELMRegressor(n_hidden, fit_intercept=fit_intercept, random_state=0).fit(X, y, weights)
+    assert answers == [model.ridge_]
+    H, centred = hidden_of(model, X), y - np.average(y, weights=weights)
+    exact = RidgeCV(model.ridge_ * 10 ** (np.arange(-9, 10) / 3), fit_intercept=fit_intercept, store_cv_results=True)
+    errors = exact.fit(H, centred, weights).cv_results_.mean(axis=0)
+    assert errors[9] < errors.min() * (1 + 1e-5)
+    assert_allclose(model.coef_, exact.set_params(alphas=[model.ridge_]).fit(H, centred, weights).coef_, atol=1e-5)
+
+
+def hard_tables():
+    X, y = friedman(400)
+    far = X.copy()
+    far[:3] *= 300
+    yield from [
+        sinc(400),
+        sinc(400, noise=0),
+        (X, X[:, 0]),
+        (X, 0 * y),
+        (0 * X, y),
+        (far, y),
+        (X, 1e-30 * y),
+        (X, 1e30 * y),
+    ]
+    yield from [
+        (X, np.random.default_rng(0).normal(size=400)),
+        (np.vstack([X, X]), np.r_[y, y]),
+        (X.round(), y.round()),
+    ]
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "relu"])
+@pytest.mark.parametrize(("X", "y"), list(hard_tables()))
+def test_hard_tables_get_the_fit_of_the_exact_way(monkeypatch, X, y, activation):
+    model = ELMRegressor(80, activation=activation, random_state=0)
+    quick = model.fit(X, y).predict(X)
+    monkeypatch.setattr(least_squares, "quick_ridge", lambda *_: None)
+    assert_allclose(quick, model.fit(X, y).predict(X), rtol=0, atol=1e-5 * y.std())
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu"])
+@pytest.mark.parametrize("plain", [True, False])
+@pytest.mark.parametrize("ridge", [0, 0.3])
+def test_a_small_fit_is_least_squares(monkeypatch, activation, plain, ridge):
+    monkeypatch.setattr("elmlab.core.design.Design.gram", None)  # It must not need the general way.
+    X, y = friedman(90)
+    Y, flags = np.column_stack([y, y**2]), {"fit_intercept": not plain, "standardize": not plain}
+    model = ELMRegressor(17, activation=activation, ridge=ridge, random_state=0, **flags).fit(X, Y)
+    for output in range(2):
+        coef, intercept = slow_least_squares(hidden_of(model, X), Y[:, output], ridge, intercept=not plain)
+        assert_allclose(model.predict(X)[:, output], hidden_of(model, X) @ coef + intercept, rtol=1e-7)
+
+
+@pytest.mark.parametrize("seed", [0, 0, 7, 2**70])
+def test_a_seed_gives_numpys_own_generator(seed):
+    ours, theirs = make_generator(seed), np.random.default_rng(seed)
+    for a, b in zip([ours, *ours.spawn(2)], [theirs, *theirs.spawn(2)], strict=True):
+        assert_array_equal(a.random(5), b.random(5))
