@@ -78,6 +78,11 @@ def fit_tables() -> Iterator[ReportTable]:
     last = "Time over elmlab's, first five"
     caption = "Milliseconds, hidden layer included, and the test RMSE in brackets. The last row is a geometric mean."
     yield ReportTable("fit", "One fit", caption, ["Rows x nodes", *fits], [*fit_rows, [last, *means(fit_ratios)]])
+    rivals = [name for name in fits if name not in ("elmlab", "H'H alone")]
+    leads = [dict(zip(fits, means(ratios), strict=False)) for ratios in (fit_ratios, predict_ratios)]
+    caption = "Each one's time over elmlab's for the same ELM, as a geometric mean over five of the papers' tables."
+    rows = [[task, *(lead[name] for name in rivals)] for task, lead in zip(("Fit", "Predict"), leads, strict=True)]
+    yield ReportTable("headline", "Speed", caption, ["", *rivals], rows)
     caption = "Milliseconds for the test third."
     yield ReportTable(
         "predict", "Prediction", caption, ["Model", *predicts], [*predict_rows, [last, *means(predict_ratios)]]

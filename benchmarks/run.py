@@ -1,4 +1,4 @@
-"""Run the benchmarks, on an idle machine. It takes about ten minutes."""
+"""Run the benchmarks, on an idle machine. They take about half an hour, and the part `rebuild` longer."""
 
 import argparse
 import os
@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
+import defaults
 import estimates
 import family
 import fits
 import harness
 import reading
+import release
 import scale
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -21,7 +23,7 @@ from elmlab.analysis.docs import refill
 from elmlab.analysis.tables import ReportTable
 
 DOCS = Path(__file__).parents[1] / "docs"
-PARTS = ["fits", "family", "scale", "reading", "estimates"]
+PARTS = ["fits", "defaults", "release", "family", "scale", "reading", "estimates"]
 
 
 def machine() -> str:
@@ -40,38 +42,45 @@ def machine() -> str:
     return text + "\n"
 
 
-def tables(parts: list[str]) -> Iterator[ReportTable]:
-    if "fits" in parts:
-        yield from fits.fit_tables()
-        yield from (table() for table in (fits.committee_table, fits.swarm_table, fits.pinv_budget_table))
-    if "family" in parts:
-        yield from family.family_tables()
-    if "scale" in parts:
-        yield from (table() for table in (scale.memory_table, scale.streaming_table))
-    if "reading" in parts:
-        yield from reading.reading_tables()
-    if "estimates" in parts:
-        yield estimates.estimates_table()
+def tables(part: str, rebuild_folder: Path | None) -> Iterator[ReportTable]:
+    match part:
+        case "fits":
+            yield from fits.fit_tables()
+            yield from (table() for table in (fits.committee_table, fits.swarm_table, fits.pinv_budget_table))
+        case "defaults":
+            yield defaults.defaults_table()
+        case "release":
+            yield from release.release_tables()
+        case "rebuild":
+            yield release.rebuild_table(rebuild_folder)
+        case "family":
+            yield from family.family_tables()
+        case "scale":
+            yield from (table() for table in (scale.memory_table, scale.streaming_table))
+        case "reading":
+            yield from reading.reading_tables()
+        case "estimates":
+            yield estimates.estimates_table()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=PARTS)
-    parser.add_argument("--write-docs", action="store_true", help="update docs/benchmarks.md and its plot")
+    parser.add_argument("--only", nargs="+", choices=[*PARTS, "rebuild"], default=PARTS)
+    parser.add_argument("--write-docs", action="store_true", help="update docs/benchmarks.md, its plot and the README")
+    parser.add_argument("--keep-rebuild", type=Path, metavar="DIR", help="a new folder for the part rebuild")
     options = parser.parse_args()
-    parts, blocks = [options.only] if options.only else PARTS, {}
     warnings.simplefilter("ignore")  # The peers' deprecations, and ours about 400 nodes on 100 rows.
-    with threadpool_limits(1):
-        for table in tables(parts):
-            blocks[f"bench/{table.name}"] = table.markdown()
-            print(table.markdown(), flush=True)
-        if options.write_docs and "scale" in parts:
-            scale.scaling_plot(DOCS / "scaling.png")
-    print(machine())
-    if options.write_docs:
-        if "fits" in parts:  # Only that part knows the peers' versions.
-            blocks["bench/machine"] = machine()
-        refill(DOCS / "benchmarks.md", blocks)
+    for part in options.only:
+        blocks = {}
+        with threadpool_limits(1):
+            for table in tables(part, options.keep_rebuild):
+                blocks[f"bench/{table.name}"] = table.markdown()
+                print(table.markdown(), flush=True)
+            if options.write_docs and part == "scale":
+                scale.scaling_plot(DOCS / "scaling.png")
+        print(hardware := machine())
+        for page in (DOCS / "benchmarks.md", DOCS.parent / "README.md") if options.write_docs else ():
+            refill(page, blocks | {f"machine/{part}": f"Measured on: {hardware}"})
 
 
 if __name__ == "__main__":
