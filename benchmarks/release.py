@@ -98,7 +98,9 @@ def _compare_table(scratch: Path, projects: list[Path]) -> ReportTable:
     quiet, seconds = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}, np.empty((_ROUNDS, 2, 2))
     for turn, version in np.ndindex(_ROUNDS, 2):
         shutil.rmtree(out, ignore_errors=True)
-        seconds[turn, :, version] = [_cpu_seconds(_start(projects[version], *command, **quiet)) for _ in range(2)]
+        seconds[turn, :, version] = [
+            _cpu_seconds(_start(projects[version], *command, cwd=scratch, **quiet)) for _ in range(2)
+        ]
     first, again = seconds.min(axis=0)
     caption = f"CPU seconds of all its processes, for elm, ridge and regularized_committee on {_ROWS:,} synthetic rows."
     rows = [_row("A new comparison", *first), _row("Again, with nothing to do", *again)]
