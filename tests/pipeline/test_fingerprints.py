@@ -1,6 +1,7 @@
 import sys
 
-from elmlab.pipeline.fingerprints import estimator_digest
+from elmlab.common.files import PACKAGE
+from elmlab.pipeline.fingerprints import _imports, estimator_digest
 
 
 def test_a_methods_digest_follows_its_files_and_nothing_else(tmp_path, monkeypatch):
@@ -24,3 +25,9 @@ def test_a_methods_digest_follows_its_files_and_nothing_else(tmp_path, monkeypat
         (tmp_path / name).write_text(text + "# edited\n")
         before, earlier = estimator_digest("kit.model.Model"), before
         assert (before == earlier) == ("unrelated" in name)
+
+
+def test_no_import_of_our_own_escapes_the_shortcut():
+    for path in PACKAGE.rglob("*.py"):
+        as_ours, parsed_whole = (_imports(path, module, "") for module in ("elmlab.module", "other.module"))
+        assert as_ours == {name for name in parsed_whole if name.startswith(("elmlab", "other"))}, path

@@ -1,4 +1,4 @@
-"""Scripts that hand over to the fork server behave as if they ran by themselves."""
+"""Scripts that the fork server runs behave as if they ran by themselves."""
 
 import json
 import os
@@ -7,8 +7,6 @@ import sys
 from pathlib import Path
 
 SCRIPT = """
-from elmlab.common.hand_over import hand_over
-hand_over()
 import json, os, signal, sys
 was_warm = "sklearn" in sys.modules
 import numpy as np
@@ -22,13 +20,13 @@ match sys.argv[1]:
 WORKFLOW = """
 import json, os, subprocess, sys
 from elmlab.pipeline.fork_server import start_fork_server
-start_fork_server()
+python = start_fork_server()
 def run(ending, **variables):
-    command, variables = [sys.executable, "../script.py", ending], os.environ | {"WORD": ending} | variables
+    command, variables = [python, "../script.py", ending], os.environ | {"WORD": ending} | variables
     done = subprocess.run(command, cwd="sub", env=variables, input="typed", capture_output=True, text=True)
     return [done.returncode, done.stderr, *json.loads(done.stdout)]
 runs = [run(ending) for ending in ("0", "3", "message", "error", "kill")]
-print(json.dumps([*runs, run("0", OMP_NUM_THREADS="2"), run("0", ELMLAB_FORK_SERVER="gone")]))
+print(json.dumps([*runs, run("0", OMP_NUM_THREADS="2")]))
 """
 
 
@@ -38,7 +36,15 @@ def test_streams_folder_environment_and_status(in_tmp_path, tmp_path_factory):
     temporary = tmp_path_factory.mktemp("t")
     output = subprocess.check_output([sys.executable, "-c", WORKFLOW], env=os.environ | {"TMPDIR": str(temporary)})
     statuses, errors, was_warm, folders, words, typed, draws = zip(*json.loads(output), strict=True)
-    assert statuses == (0, 3, 1, 1, 1, 0, 0) and was_warm == (True,) * 5 + (False,) * 2
+    assert statuses == (0, 3, 1, 1, 1, 0) and was_warm == (True,) * 5 + (False,)
     assert errors[:3] == ("", "", "no good\n") and errors[3].endswith("KeyError: 'lost'\n")
     assert set(folders) == {str(in_tmp_path / "sub")} and set(typed) == {"typed"} and words[2] == "message"
     assert len(set(draws)) == len(draws) and not list(temporary.iterdir())
+
+
+def test_where_no_socket_can_be_made_scripts_run_by_themselves(in_tmp_path):
+    Path("sub").mkdir()
+    Path("script.py").write_text(SCRIPT.replace("os.kill(os.getpid(), signal.SIGKILL)", "pass"))
+    (temporary := in_tmp_path / ("long" * 30)).mkdir()
+    output = subprocess.check_output([sys.executable, "-c", WORKFLOW], env=os.environ | {"TMPDIR": str(temporary)})
+    assert [run[:3:2] for run in json.loads(output)[:2]] == [[0, False], [3, False]] and not list(temporary.iterdir())

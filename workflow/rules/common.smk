@@ -24,18 +24,15 @@ if shlex.quote(sys.executable) != sys.executable:
     search_first("PATH", os.path.dirname(sys.executable))
     sys.executable = os.path.basename(sys.executable)
 
-# Planning needs no threads, and idle ones spin. Snakemake sets these again for each job.
-os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-
-from elmlab.common.garbage import collect_seldom
+from elmlab.common.start_up import collect_seldom, start_no_blas_threads
 
 collect_seldom()
+start_no_blas_threads()
 
 from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
 from elmlab.common.events import send
 from elmlab.common.files import PROJECT
-from elmlab.common.hand_over import Sealed
 from elmlab.common.locking import lock_folder
 from elmlab.pipeline.build import Build, UnknownTarget, check_study_names, job_kinds
 from elmlab.pipeline.conda import CondaEnvironment
@@ -81,7 +78,7 @@ def build():
         if is_starting_a_run():
             atexit.register(lock_folder(Path()).close)
             if workflow.local_exec and not uses_conda:
-                start_fork_server()
+                sys.executable = start_fork_server()  # It is what Snakemake runs a script with.
         try:
             planned = Build(CONFIG, plan_extensions(), targets, rule_names(), environment, Path(workflow.rundir))
         except InputError as error:

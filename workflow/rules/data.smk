@@ -36,6 +36,6 @@ rule standardize:
     conda:
         workflow_file("envs/elmlab.yaml")
     params:
-        table=lambda wildcards: Sealed(planned_table(wildcards)),
+        table=planned_table,
     script:
         workflow_file("scripts/standardize.py")

@@ -23,7 +23,7 @@ for kind in job_kinds(plan_extensions()):
             mem_mb=job_request("memory_mb"),
             runtime=job_request("minutes"),
         params:
-            job=lambda wildcards: Sealed(planned_job(wildcards).job),
+            job=lambda wildcards: planned_job(wildcards).job,
             method_paths=lambda wildcards: CONFIG.method_paths,
             can_get_more_memory=has_retries_on_a_cluster,
         script:

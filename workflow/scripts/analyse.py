@@ -1,9 +1,5 @@
 """Make a study's tables, figures and summary."""
 
-from elmlab.common.hand_over import hand_over
-
-hand_over()
-
 from pathlib import Path
 
 from elmlab.analysis.analysing import analyse

@@ -1,9 +1,5 @@
 """Gather a study's job files into its result rows."""
 
-from elmlab.common.hand_over import hand_over
-
-hand_over()
-
 from pathlib import Path
 
 from elmlab.common.logs import logged_step

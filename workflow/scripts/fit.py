@@ -1,13 +1,9 @@
 """Run a block of repetitions."""
 
-from elmlab.common.hand_over import hand_over
-
-hand_over()
-
 from elmlab.common.logs import logged_step
 from elmlab.study.importing import add_method_paths
 
 with logged_step(snakemake.log[0]):
     add_method_paths(snakemake.params.method_paths)
-    output = snakemake.params.job.open().run(snakemake.input)
+    output = snakemake.params.job.run(snakemake.input)
     output.save(snakemake.output[0], snakemake.params.can_get_more_memory)

@@ -1,9 +1,5 @@
 """Make one table, from only the jobs that it needs."""
 
-from elmlab.common.hand_over import hand_over
-
-hand_over()
-
 from pathlib import Path
 from tempfile import TemporaryDirectory
 

@@ -1,9 +1,5 @@
 """Write the page that shows every study."""
 
-from elmlab.common.hand_over import hand_over
-
-hand_over()
-
 import json
 from pathlib import Path
 

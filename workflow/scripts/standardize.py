@@ -1,10 +1,6 @@
 """Read a source file into a typed table."""
 
-from elmlab.common.hand_over import hand_over
-
-hand_over()
-
 from elmlab.common.logs import logged_step
 
 with logged_step(snakemake.log[0]):
-    snakemake.params.table.open().write()
+    snakemake.params.table.write()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from elmlab.common.errors import InputError
-from elmlab.common.garbage import collect_seldom
+from elmlab.common.start_up import collect_seldom, start_no_blas_threads
 
 if TYPE_CHECKING:
     from elmlab.data.sources import Source
@@ -120,6 +120,7 @@ def elmlab() -> None:
 @click.option("--show-log", is_flag=True, help="Show Snakemake's own output, in place of the progress bar.")
 def run(arguments: tuple[str, ...], show_log: bool) -> None:
     """Run the workflow in the current folder, with Snakemake's ARGUMENTS."""
+    start_no_blas_threads()
     from elmlab.cli.running import run
 
     run(list(arguments), show_log)
@@ -184,6 +185,7 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
 @_reading
 def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int | None, **options: Any) -> None:
     """Compare methods on FILE, on paired splits, and write a report."""
+    start_no_blas_threads()
     from elmlab.cli.comparing import compare
 
     study = {"methods": list(dict.fromkeys(methods or DEFAULT_METHODS))} | _study_settings(options)

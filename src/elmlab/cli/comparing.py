@@ -95,10 +95,10 @@ def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int 
         raise
     warn(dataset.table.warnings)
     config = config_for(has_classes=True) if dataset.classes else config
-    with lock_folder(out) as lock:
+    with lock_folder(out):
         _write_config(config, out)
         table.keep_draft(dataset)
-        run_with_progress([_STUDY, "--cores", str(cores or "all")], "Comparing", out, lock, started_in=out)
+        run_with_progress([_STUDY, "--cores", str(cores or "all")], "Comparing", out, started_in=out)
         summary = Summary.read(out / "results" / _STUDY)
     show_results(summary)
     print(f"Config: {out / 'config.yaml'}\nReport: {out / REPORT}")

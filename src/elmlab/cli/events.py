@@ -1,32 +1,33 @@
-"""`python -m elmlab.cli.events DESCRIPTOR ARGUMENT...` is Snakemake with this module as a logger plugin.
+"""Snakemake in a fork of the command, with this module as a logger plugin.
 
-It writes the run's progress and failures to that file descriptor, as a JSON object a line. It ends when its
-standard input does.
+The fork spares it the imports that the command has made. It writes the run's progress and failures to a pipe, as a
+JSON object a line, and ends when the command does.
 """
 
+import atexit
 import os
 import signal
 import sys
 import threading
+import traceback
 from logging import LogRecord
+from pathlib import Path
+from typing import NoReturn
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from elmlab.common.events import send, send_to
-from elmlab.common.garbage import collect_seldom
 
 _PLUGIN = "elmlab"
 
 
-def _end_with_input() -> None:
-    """Jobs get no input of their own, so none can hold this pipe or wait on it."""
-    pipe = os.dup(sys.stdin.fileno())
-    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+def _end_with(command: int) -> None:
+    """That pipe closes however the command ends."""
 
     def watch() -> None:
-        os.read(pipe, 1)
+        os.read(command, 1)
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -47,21 +48,45 @@ class LogHandler(LogHandlerBase):
                 send(error=record.getMessage())
 
 
-def main() -> None:
-    collect_seldom()
-    import snakemake.cli  # Late, so that the collector spares this import too.
+def _write_to(log: Path) -> None:
+    """Jobs get no input, so none can wait on the terminal."""
+    nothing, output = os.open(os.devnull, os.O_RDONLY), os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+    for standard, descriptor in enumerate([nothing, output, output]):
+        os.dup2(descriptor, standard)
+    sys.stdout, sys.stderr = (os.fdopen(n, "w", buffering=1, errors="backslashreplace", closefd=False) for n in (1, 2))
 
-    _end_with_input()
-    send_to(int(sys.argv[1]))
+
+def _run_snakemake(arguments: list[str]) -> int:
+    import snakemake.cli
+
     registry = LoggerPluginRegistry()
     registry.register_plugin(registry.module_prefix + _PLUGIN, sys.modules[__name__])
+    sys.argv = ["snakemake", *arguments, "--logger", _PLUGIN]
     try:
-        snakemake.cli.main([*sys.argv[2:], "--logger", _PLUGIN])
+        snakemake.cli.main(sys.argv[1:])
     except SystemExit as end:
-        if isinstance(end.code, str):  # The workflow refuses a config by exiting with the message.
-            send(refusal=end.code)
-        raise
+        if not isinstance(end.code, str):
+            return end.code or 0
+        send(refusal=end.code)  # The workflow refuses a config by exiting with the message.
+        print(end.code, file=sys.stderr)
+        return 1
+    return 0
 
 
-if __name__ == "__main__":
-    main()
+def become_snakemake(arguments: list[str], started_in: Path, log: Path, events: int, command: int) -> NoReturn:
+    """In the fork. `events` is the pipe to write to, and `command` one that only the command keeps open."""
+    status = 1
+    try:
+        atexit._clear()  # Those are the command's. The workflow's own must run, which os._exit does not see to.
+        _write_to(log)
+        os.chdir(started_in)
+        _end_with(command)
+        send_to(events)
+        status = _run_snakemake(arguments)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        try:
+            atexit._run_exitfuncs()
+        finally:
+            os._exit(status)

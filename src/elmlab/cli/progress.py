@@ -3,15 +3,14 @@
 import json
 import os
 import signal
-import subprocess
-import sys
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TextIO
 
 from tqdm import tqdm
 
+from elmlab.cli.events import become_snakemake
 from elmlab.common.errors import InputError
 from elmlab.common.files import PROJECT
 from elmlab.common.locking import INHERITED
@@ -67,32 +66,30 @@ def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> tuple[Built
     return built, specific + general
 
 
-def run_with_progress(arguments: list[str], description: str, folder: Path, lock: TextIO, started_in: Path) -> Built:
-    """Snakemake shares the folder's `lock`, and its own output goes to logs/workflow.log."""
+def run_with_progress(arguments: list[str], description: str, folder: Path, started_in: Path) -> Built:
+    """Snakemake inherits the folder's lock, which the caller holds. Its own output goes to logs/workflow.log."""
     log = (folder / "logs" / "workflow.log").resolve()
     log.parent.mkdir(exist_ok=True)
-    receiving, sending = os.pipe()
-    arguments = workflow_arguments(arguments, started_in)
-    command = [sys.executable, "-P", "-m", "elmlab.cli.events", str(sending), *arguments]
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            command,
-            cwd=started_in,
-            env=os.environ | {INHERITED: str(folder.resolve())},
-            stdin=subprocess.PIPE,  # It ends its jobs and itself when this closes, however we end.
-            stdout=output,
-            stderr=output,
-            pass_fds=[sending, lock.fileno()],
-        )
+    (receiving, sending), (watched, held) = os.pipe(), os.pipe()
+    arguments, locked = workflow_arguments(arguments, started_in), str(folder.resolve())
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about Arrow's idle threads
+        process = os.fork()
+    if not process:
+        os.close(held)
+        os.environ[INHERITED] = locked
+        become_snakemake(arguments, started_in, log, events=sending, command=watched)
     os.close(sending)
-    earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.close(watched)
+    earlier_handler, status = signal.signal(signal.SIGTERM, signal.default_int_handler), None
     try:
         with os.fdopen(receiving) as events, tqdm(desc=description, bar_format=_BAR, total=1) as bar:
             built, causes = _follow(events, bar, log)
-            if status := process.wait():
+            if status := os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]):
                 raise InputError(causes[0] if causes else f"Snakemake ended with status {status}. See {log}")
             bar.update(bar.total - bar.n)
         return built
     finally:
         signal.signal(signal.SIGTERM, earlier_handler)
-        process.communicate()
+        os.close(held)
+        if status is None:
+            os.waitpid(process, 0)

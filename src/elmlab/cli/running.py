@@ -40,10 +40,10 @@ def run(arguments: list[str], shows_log: bool) -> None:
         os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *workflow_arguments(arguments)])
 
     folder = Path(given.directory or ".")
-    with lock_folder(folder) as lock:
+    with lock_folder(folder):
         (verification := folder / VERIFICATION).unlink(missing_ok=True)
         try:
-            built = run_with_progress(arguments, "Building", folder, lock, started_in=Path())
+            built = run_with_progress(arguments, "Building", folder, started_in=Path())
             _show(folder, built.studies, built.tables)
             for line in built.closing_message.splitlines():
                 print(printable(line), file=sys.stderr)

@@ -1,9 +1,9 @@
 """Runs a local workflow's scripts in forks of one process, which has imported the numerical libraries.
 
 Importing scikit-learn and loading Numba's code takes two seconds, which is more than most jobs of a small study. So
-Snakemake forks this server before it plans. A script that Snakemake starts hands over to it (`common/hand_over.py`),
-and a fork then runs that script with the same folder, environment and streams. The fork ends if the script's own
-process does. On a cluster and under conda there is no server, and a script runs by itself, with the same results.
+Snakemake forks this server before it plans, and starts its scripts with `hand_over.py` in place of Python. A fork then
+runs the script with the same folder, environment and streams, and ends if the process that handed it over does. On a
+cluster and under conda there is no server, and each script has a Python of its own, with the same results.
 """
 
 import atexit
@@ -11,6 +11,7 @@ import gc
 import os
 import pickle
 import runpy
+import shlex
 import shutil
 import signal
 import socket
@@ -27,13 +28,13 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from elmlab.common.hand_over import ADDRESS, STANDARD_STREAMS
 from elmlab.core.least_squares import load_solvers
+from elmlab.pipeline import hand_over
 from elmlab.study.importing import imported
 
 _POLL_SECONDS = 0.05  # for the end of the workflow
 _USUAL_COLLECTIONS = 20_000  # new objects. A fit's garbage may hold large arrays, and should not wait long.
-_PRELOADED = "elmlab.ELMRegressor"  # It brings in scikit-learn, which the planner needs anyway.
+_PRELOADED = ("elmlab.ELMRegressor", "sklearn.linear_model.Ridge")  # What most studies import for planning too.
 
 
 def _run_script(path: str) -> int:
@@ -59,8 +60,8 @@ def _end_with(script: socket.socket) -> None:
 class _Fork(socketserver.StreamRequestHandler):
     def handle(self) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        _, streams, _, _ = socket.recv_fds(self.request, 1, len(STANDARD_STREAMS))
-        for received, own in zip(streams, STANDARD_STREAMS, strict=True):
+        _, streams, _, _ = socket.recv_fds(self.request, 1, len(hand_over.STANDARD_STREAMS))
+        for received, own in zip(streams, hand_over.STANDARD_STREAMS, strict=True):
             os.dup2(received, own)
             os.close(received)
         self.request.sendall(b"\0")
@@ -117,15 +118,26 @@ def _stop(address: Path, process: int) -> None:
         os.waitpid(process, 0)
 
 
-def start_fork_server() -> None:
-    """Call it before a user's code is imported, so that each job imports that anew."""
-    imported(_PRELOADED)
+def _write_stand_in(address: Path) -> Path:
+    command = shlex.join([sys.executable, "-P", "-S", hand_over.__file__, str(address)])
+    path = address.with_name("python")
+    path.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    path.chmod(0o700)
+    if not os.access(path, os.X_OK) or shlex.quote(str(path)) != str(path):  # Snakemake does not quote it.
+        raise PermissionError(path)
+    return path
+
+
+def start_fork_server() -> str:
+    """The program to run scripts with. Call it before a user's code is imported, so that each job imports that anew."""
+    for path in _PRELOADED:
+        imported(path)
     address, workflow = Path(tempfile.mkdtemp(prefix="elmlab-"), "socket"), os.getpid()  # Only its owner may enter.
     try:
-        server = _Server(str(address), _Fork)
-    except OSError:  # The path is too long for a socket, or the file system has none.
-        address.parent.rmdir()
-        return
+        stand_in, server = _write_stand_in(address), _Server(str(address), _Fork)
+    except OSError:  # The temporary folder allows no programs or sockets, or its path is too long for one.
+        shutil.rmtree(address.parent)
+        return sys.executable
     sys.stdout.flush()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about the logger's idle thread
         process = os.fork()
@@ -135,5 +147,5 @@ def start_fork_server() -> None:
         finally:
             os._exit(0)
     server.server_close()
-    os.environ[ADDRESS] = str(address)
     atexit.register(_stop, address, process)
+    return str(stand_in)

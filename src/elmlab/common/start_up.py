@@ -1,7 +1,8 @@
-"""Python's garbage collector, in processes that do little but import."""
+"""Settings for a process that does little but import libraries. They must come before the imports."""
 
 import atexit
 import gc
+import os
 
 # Importing the numerical libraries makes half a million objects, none of them garbage. At Python's default of 700,
 # looking through them again and again takes a fifth of the time.
@@ -12,3 +13,8 @@ def collect_seldom() -> None:
     """Also not at the exit, where the system frees the memory anyway."""
     gc.set_threshold(_NEW_OBJECTS_A_COLLECTION)
     atexit.register(gc.freeze)
+
+
+def start_no_blas_threads() -> None:
+    """Planning needs none, and idle ones spin. Snakemake sets these again for each job."""
+    os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

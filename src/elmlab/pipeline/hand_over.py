@@ -1,0 +1,39 @@
+"""`python hand_over.py SOCKET ARGUMENT...` stands in for Python, and has the fork server run the script.
+
+It imports nothing of elmlab, so that it starts in milliseconds.
+"""
+
+import os
+import pickle
+import socket
+import sys
+
+STANDARD_STREAMS = (0, 1, 2)
+
+
+def _run_by_the_server(address: str, script: list[str]) -> int | None:
+    """The script's exit status, or None if the server did not take it."""
+    with socket.socket(socket.AF_UNIX) as server:
+        try:
+            server.connect(address)
+            socket.send_fds(server, [b"\0"], STANDARD_STREAMS)
+            if not server.recv(1):
+                return None
+        except OSError:
+            return None
+        server.sendall(pickle.dumps((script, os.getcwd(), dict(os.environ))))  # noqa: PTH109 - pathlib is slow to import.
+        status = server.recv(1)
+    return status[0] if status else 1  # A fork that was killed sends none.
+
+
+def main(address: str, *arguments: str) -> None:
+    """The server's BLAS has one thread, so a job that was given more gets a Python of its own."""
+    is_a_script = bool(arguments) and arguments[0].endswith(".py")
+    has_one_thread = os.environ.get("OMP_NUM_THREADS", "1") == "1"
+    if is_a_script and has_one_thread and (status := _run_by_the_server(address, list(arguments))) is not None:
+        sys.exit(status)
+    os.execv(sys.executable, [sys.executable, *arguments])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
