@@ -102,6 +102,13 @@ def test_rows_outside_the_training_range_are_named(elmlab):
         load("m").predict(new)
 
 
+def test_a_line_of_units_keeps_its_row_and_gets_a_warning(elmlab):
+    elmlab(f"{FIT} price --method elm")
+    Path("new.csv").write_text("area,town,sold,street,price\n-,,,-,$\n90,Zug,2023-01-01,3,1\n")
+    output = elmlab("predict m new.csv")
+    assert len(printed(output)) == 2 and output.err.endswith("their prediction means little: 1\n")
+
+
 TEXTS = ["007", "=1+1", "{=A1}", "12345678901234567890", "1.10", "http://a.example/b", "Zürich, CH", "4E2", ""]
 
 

@@ -205,12 +205,15 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
 @_with(_cores, _reading)
 def fit(file: Path, **options: Any) -> None:
     """Fit a model to all rows of FILE and save it. Then estimate its error, and say which inputs matter."""
+    from threadpoolctl import threadpool_limits
+
     from elmlab.cli.fitting import FitOptions, fit
 
     own = FitOptions(**{field.name: options.pop(field.name) for field in dataclasses.fields(FitOptions)})
     if own.no_estimate and (own.report or own.folds):
         raise click.UsageError("--report and --folds need the estimate, so they cannot go with --no-estimate.")
-    fit(_source(file, options), own)
+    with threadpool_limits(own.cores):  # for BLAS, and for scikit-learn's OpenMP
+        fit(_source(file, options), own)
 
 
 @elmlab.command(cls=_ListCommand)

@@ -5,7 +5,7 @@ For a row h, let u = C^-1 Q'h, and let c be the same of H'y. The row's leverage 
 solving with C is a recurrence of two terms.
 
 Q'h is most of the work, and is done in float32: it only ranks the ridges, and the fit itself is in float64. Where that
-precision could decide the ranking, there is no answer, and the caller goes the exact way.
+precision is too coarse for the table, there is no answer, and the caller goes the exact way.
 """
 
 import numpy as np
@@ -99,9 +99,8 @@ def _loo_errors(
         n_rows = rows.stop - rows.start
         if not buffer.size:
             buffer = aligned(len(rotation) * n_rows).view(np.float32).reshape(2, -1)
-        centred, Z = (
-            part[: side * n_rows].reshape(side, n_rows) for part, side in zip(buffer, rotation.shape[::-1], strict=True)
-        )
+        centred = buffer[0, : n_hidden * n_rows].reshape(-1, n_rows)
+        Z = buffer[1, : len(rotation) * n_rows].reshape(-1, n_rows)
         ones = tile[0] if design.intercept else np.zeros(n_rows)  # times the root of the row's weight
         _centre(tile[design.intercept : design.n_unknowns], means, ones, centred)
         y, room = tile[-1] - means[n_hidden] * ones, 1 - ones * ones / total_weight
@@ -121,10 +120,8 @@ def quick_ridge(design: Design, gram: Array, means: Array, energy: float, relati
     ridges = ridges_between(max(least, 0), largest, energy, relative_floor)
 
     padding = -n_hidden % _STEPS_AT_ONCE
-    steps, rotation = (
-        np.zeros((len(ridges), n_hidden + padding, 3), np.float32),
-        np.zeros((n_hidden + padding, n_hidden), np.float32),
-    )
+    steps = np.zeros((len(ridges), n_hidden + padding, 3), np.float32)
+    rotation = np.zeros((n_hidden + padding, n_hidden), np.float32)
     rotation[:n_hidden] = Q_transposed
     _recurrences(diagonal, beside, projected, ridges, steps, explained := np.zeros(len(ridges)))
     # Rounding changes Q'h by a share of its length, and C^-1 magnifies that.

@@ -134,8 +134,6 @@ def _write_workbook(path: Path, columns: Columns) -> None:
                         raise InputError(f"Row {row} of {name!r} is too long for a cell; write CSV or Parquet.")
                     case str():
                         sheet.write_string(row, place, value)
-                    case bool():
-                        sheet.write_boolean(row, place, value)
                     case datetime.datetime():
                         sheet.write_datetime(row, place, value, day if value.time() == datetime.time() else moment)
                     case int() | float() if math.isfinite(value):

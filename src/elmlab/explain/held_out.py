@@ -74,9 +74,8 @@ def score(metric_name: str, truth: Array, predictions: Array, target: int) -> fl
     metric = METRICS[metric_name]
     if not metric.takes:
         return metric.function(truth[:, target], predictions[:, target])
-    return metric.function(
-        truth[:, 0].astype(int), predictions[:, 1:] if metric.takes != "numbers" else predictions[:, 0]
-    )
+    labels, probabilities = predictions[:, 0], predictions[:, 1:]
+    return metric.function(truth[:, 0].astype(int), labels if metric.takes == "numbers" else probabilities)
 
 
 def _losses(metric: str, truth: Array, predictions: Array) -> Array:

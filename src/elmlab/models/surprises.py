@@ -64,5 +64,9 @@ def surprises(table: Table, encodings: Sequence[ColumnEncoding]) -> Iterator[str
     for encoding in encodings:
         if np.isnan(table[encoding.name].values).all() and (len(table) > 1 or BLANK not in encoding.categories):
             yield f"The input {encoding.name!r} is empty in every row."
+    is_empty = np.all([np.isnan(table[encoding.name].values) for encoding in encodings], axis=0)
+    if is_empty.any() and len(encodings) > 1:  # such as a line of units
+        rows = first_few(table.row_numbers[is_empty].tolist())
+        yield f"These rows have no input at all, so their prediction means little: {rows}"
     yield from unseen_categories(table, encodings)
     yield from outside_range(table, encodings)

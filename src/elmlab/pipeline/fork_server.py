@@ -33,7 +33,9 @@ from elmlab.pipeline import hand_over
 from elmlab.study.importing import imported
 
 _POLL_SECONDS = 0.05  # for the end of the workflow
-_USUAL_COLLECTIONS = 20_000  # new objects. A fit's garbage may hold large arrays, and should not wait long.
+_USUAL_COLLECTIONS = (
+    2000  # new objects, as in Python 3.13. A fit's garbage may hold large arrays, and should not wait long.
+)
 _PRELOADED = ("elmlab.ELMRegressor", "sklearn.linear_model.Ridge")  # What most studies import for planning too.
 
 
