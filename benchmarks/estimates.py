@@ -20,7 +20,7 @@ TABLES = (
     "cpu_activity grid_stability miami_housing socmob ames"
 ).split()
 GROUPED = {"parkinsons_telemonitoring": ["age", "sex"], "maize_yield": ["env"]}  # Age and sex stand for the patient.
-ORDERED = {"computer_prices": "trend", "hotel_rates": "arrival_date_num", "moneyball": "Year", "ames": "Year_Sold"}
+ORDERED = {"computer_prices": "trend", "hotel_rates": "arrival_date_num", "moneyball": "Year", "ames": "Yr.Sold"}
 _MOST_ROWS = 9000  # More would only take longer.
 _KNOWN = 2 / 3
 
