@@ -124,10 +124,7 @@ def test_damaged_newer_and_foreign_model_files(elmlab):
         ("inspect homes.csv --target 9", "positions run from 1 to 5"),
         ("inspect homes.csv", "--target"),
         ("fit homes.csv --target price --model homes.csv", "not overwritten"),
-        (
-            "fit homes.csv --target price --model m --method elmlab.baselines.NativeLightGBM",
-            "NativeLightGBM is not trusted",
-        ),
+        ("fit homes.csv --target price --model m --method own_methods.Swarm", "Swarm is not trusted"),
         ("fit homes.csv --target price --model m --folds 500", "500 folds need 500 rows"),
         ("fit homes.csv --target price --model m --report homes.csv", "not overwritten"),
         ("fit homes.csv --target price --model m --report config.yaml", "no web page"),
@@ -142,6 +139,7 @@ def test_damaged_newer_and_foreign_model_files(elmlab):
 )
 def test_a_users_mistake_is_one_line(elmlab, capsys, command, cause):
     Path("config.yaml").write_text("seed: 1\n")
+    shutil.copy(Path(__file__).parents[1] / "study" / "own_methods.py", ".")
     assert main(command.split()) != 0
     [line] = capsys.readouterr().err.splitlines()
     assert cause in line
