@@ -20,7 +20,7 @@ from elmlab.core.spectrum import svd
 _GROUP_VALUES = 1 << 16
 _MAX_CONDITION = 1e11  # of H'H
 _LEAST_SLACK, _SLACK_IN_ROUNDINGS = 1e-6, 1e3  # Below either, H'H does not give 1 minus a leverage accurately.
-_MOST_SMALL_NODES, _MOST_SMALL_VALUES = 100, 1 << 20  # of H. Past these, BLAS is as fast and takes less memory.
+_MOST_SMALL_NODES, _MOST_SMALL_VALUES = 100, 1 << 20  # of H. They bound the memory, since every lane holds one.
 
 
 def _fit_by_cholesky(hidden: Array, y: Array, with_loo: bool) -> tuple[Array, float, float, float]:

@@ -92,6 +92,5 @@ def with_estimates(card: Card, dataset: Dataset, fitter: MethodFitter, n_folds: 
         f"Estimated by {folds.in_words}: each of {len(held_out.rows)} rows was predicted by a fit that had not seen it."
     )
     estimates = [_estimate(dataset, held_out, target) for target in range(len(dataset.targets))]
-    return replace(
-        card, how_estimated=how + _remark_on_copies(dataset, held_out) + remark, estimates=estimates
-    ), held_out
+    how += _remark_on_copies(dataset, held_out) + remark
+    return replace(card, how_estimated=how, estimates=estimates), held_out
