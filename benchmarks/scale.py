@@ -29,6 +29,7 @@ def measure(run: Callable[[], object]) -> tuple[float, float]:
 
 
 def memory_table() -> ReportTable:
+    ELMRegressor()._warm_up()  # Or the first, small fit would pay for loading the compiled code.
     (X, y), (X_test, y_test) = synthetic(10**6, N_INPUTS), synthetic(10**4, N_INPUTS, seed=1)
     cases = {
         "ELM, ridge=0": (ELMRegressor(N_HIDDEN, ridge=0), X),
