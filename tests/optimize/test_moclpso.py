@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from elmlab.optimize.moclpso import learning_plans, moclpso
+from elmlab.optimize.moclpso import draw_learning_plans, moclpso
 from elmlab.optimize.pareto import Archive, crowding_distances, knee, non_dominated
 from elmlab.optimize.random_search import random_search
 
@@ -66,11 +66,30 @@ def test_a_generation_is_one_call_inside_the_box_and_the_budget(search):
 
 
 def test_learning_plans():
-    owners = np.arange(50)
-    plans = learning_plans(np.random.default_rng(0), owners, 50, 301)
+    owners, plans = np.arange(50), np.empty((50, 301), np.uint32)
+    draw_learning_plans(np.random.default_rng(0), owners, plans)
     assert ((plans == 50 + owners[:, None]).sum(axis=1) == 121).all()
     ordinary = plans < 50
     assert (plans != owners[:, None])[ordinary].mean() == pytest.approx(0.1, abs=0.015)
+
+
+@pytest.mark.parametrize("n_dimensions", [1, 4, 70, 1830])
+@pytest.mark.parametrize("owners", [[], [3], [0, 2, 5, 8]])
+def test_learning_plans_are_those_of_numpy_for_a_seed(owners, n_dimensions):
+    n_particles, owners, rng = 9, np.array(owners, np.intp), np.random.default_rng(5)
+    borrowed = rng.random((len(owners), n_dimensions), dtype=np.float32) < 0.1
+    without = np.flatnonzero(~borrowed.any(axis=1))
+    borrowed[without, rng.integers(n_dimensions, size=len(without))] = True
+    expected = np.full((n_particles, n_dimensions), 99)
+    donors = np.tile(owners[:, None], n_dimensions)
+    donors[borrowed] = rng.integers(n_particles, size=borrowed.sum())
+    is_elite = rng.random(borrowed.shape).argsort(axis=1).argsort(axis=1) < np.ceil(0.4 * n_dimensions)
+    expected[owners] = np.where(is_elite, n_particles + owners[:, None], donors)
+
+    plans, own_rng = np.full((n_particles, n_dimensions), 99, np.uint32), np.random.default_rng(5)
+    draw_learning_plans(own_rng, owners, plans)
+    assert np.array_equal(plans, expected)
+    assert own_rng.random() == rng.random()
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([0, 1, 2, 3, np.inf, np.nan])] * 2), min_size=1, max_size=20))

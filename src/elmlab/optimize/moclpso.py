@@ -11,28 +11,64 @@ import numpy as np
 
 from elmlab.common.compiled import kernel
 from elmlab.optimize import Array
-from elmlab.optimize.pareto import Archive, dominates
+from elmlab.optimize.pareto import Archive
 
 Objectives = Callable[[Array], Array]  # particles x dimensions -> particles x objectives
 Observer = Callable[[int, Archive], None]  # called after each generation, with the evaluations so far
 
 _ELITE_SHARE = 0.4  # Pm
-_LEARNING_PROBABILITY = 0.1  # Pc
+_LEARNING_PROBABILITY = np.float32(0.1)  # Pc
 _REFRESHING_GAP = 2
+_BINS = 256  # A bin then holds a handful of a particle's dimensions.
 
 
-def learning_plans(rng: np.random.Generator, owners: np.ndarray, n_particles: int, n_dimensions: int) -> np.ndarray:
-    """Each owner's donor in each dimension. Donor n_particles + owner stands for the owner's archive guide."""
-    flagged = rng.random((len(owners), n_dimensions), dtype=np.float32) < _LEARNING_PROBABILITY
-    if (unflagged := np.flatnonzero(~flagged.any(axis=1))).size:
-        flagged[unflagged, rng.integers(n_dimensions, size=len(unflagged))] = True
-    owners, borrowed = owners.astype(np.uint32), np.flatnonzero(flagged)
-    donors = owners.repeat(n_dimensions)
-    donors[borrowed] = rng.integers(n_particles, size=len(borrowed))
+@kernel()
+def _kth_least(keys: Array, k: int) -> float:
+    """Counted from 1, for keys that are spread evenly from 0 to 1: only those of one bin need sorting."""
+    counts = np.zeros(_BINS, np.int32)
+    for key in keys:
+        counts[np.uint32(key * _BINS)] += 1
+    own_bin = 0
+    while k > counts[own_bin]:
+        k -= counts[own_bin]
+        own_bin += 1
+    in_bin, n_found = np.empty(counts[own_bin]), 0
+    for key in keys:
+        if np.uint32(key * _BINS) == own_bin:
+            in_bin[n_found] = key
+            n_found += 1
+    in_bin.sort()
+    return in_bin[k - 1]
 
-    keys, n_elite = rng.random(flagged.shape), math.ceil(_ELITE_SHARE * n_dimensions)
-    is_elite = keys <= np.partition(keys, n_elite - 1, axis=1)[:, n_elite - 1, None]
-    return np.maximum(donors.reshape(flagged.shape), is_elite * (n_particles + owners[:, None]))
+
+@kernel()
+def draw_learning_plans(rng: np.random.Generator, owners: np.ndarray, donors: np.ndarray) -> None:
+    """Fill the owners' rows of `donors` (particles x dimensions). Donor n_particles + owner is the owner's guide.
+
+    Each step draws for all owners before the next begins; a seed's results depend on that order.
+    """
+    n_particles, n_dimensions = donors.shape
+    borrowed, n_borrowed = np.empty((len(owners), n_dimensions), np.uint32), np.empty(len(owners), np.intp)
+    for row in range(len(owners)):
+        count = 0
+        for k in range(n_dimensions):
+            borrowed[row, count] = k  # It is overwritten unless it counts, which is faster than a branch.
+            count += int(rng.random(dtype=np.float32) < _LEARNING_PROBABILITY)
+        n_borrowed[row] = count
+    for idle in np.flatnonzero(n_borrowed == 0):  # Every owner borrows at least one dimension.
+        borrowed[idle, 0], n_borrowed[idle] = rng.integers(0, n_dimensions), 1
+    for row, owner in enumerate(owners):
+        donors[owner] = owner
+        for k in borrowed[row, : n_borrowed[row]]:
+            donors[owner, k] = rng.integers(0, n_particles)
+
+    keys = np.empty(n_dimensions)
+    for owner in owners:
+        for k in range(n_dimensions):
+            keys[k] = rng.random()
+        plan, last_elite = donors[owner], _kth_least(keys, math.ceil(_ELITE_SHARE * n_dimensions))
+        for k in range(n_dimensions):
+            plan[k] = n_particles + owner if keys[k] <= last_elite else plan[k]
 
 
 @kernel()
@@ -58,6 +94,25 @@ def _move(
             position[k] = min(max(position[k] + velocity[k], low[k]), high[k])
 
 
+@kernel()
+def _update_bests(
+    positions: Array, objectives: Array, bests: Array, best_objectives: Array, coins: Array, stalls: np.ndarray
+) -> None:
+    """If neither a position nor the particle's best dominates the other, a coin decides."""
+    for particle in range(len(positions)):
+        is_better = is_worse = False
+        for k in range(objectives.shape[1]):
+            is_better |= objectives[particle, k] < best_objectives[particle, k]
+            is_worse |= objectives[particle, k] > best_objectives[particle, k]
+        if is_worse and not (is_better and coins[particle] < 0.5):
+            stalls[particle] += 1
+            continue
+        for k in range(positions.shape[1]):
+            bests[particle, k] = positions[particle, k]
+        for k in range(objectives.shape[1]):
+            best_objectives[particle, k] = objectives[particle, k]
+
+
 def moclpso(
     evaluate: Objectives,
     low: Array,
@@ -76,7 +131,7 @@ def moclpso(
     archive = Archive(archive_size)
 
     def assess(generation: int) -> Array:
-        objectives = evaluate(positions)
+        objectives = np.array(evaluate(positions), np.float64, order="C")
         objectives = np.where(np.isfinite(objectives).all(axis=1, keepdims=True), objectives, np.inf)
         archive.offer(positions, objectives)
         if observe:
@@ -93,16 +148,11 @@ def moclpso(
 
     for generation in range(1, n_generations):
         stalled = np.flatnonzero(stalls >= _REFRESHING_GAP)
-        donors[stalled] = learning_plans(rng, stalled, n, n_dimensions)
+        draw_learning_plans(rng, stalled, donors)
         stalls[stalled] = 0
         leaders = archive.positions or list(bests)
         np.concatenate([leaders[i] for i in rng.integers(len(leaders), size=n).tolist()], out=guides.reshape(-1))
         weight = inertia[0] + (inertia[1] - inertia[0]) * generation / n_generations
         _move(positions, velocities, exemplars, donors, rng.random(out=pulls), box, weight, float(acceleration))
-
-        objectives = assess(generation)
-        is_no_worse = (objectives <= best_objectives).all(axis=1)
-        replaces = is_no_worse | (~dominates(best_objectives, objectives) & (rng.random(n) < 0.5))
-        bests[replaces], best_objectives[replaces] = positions[replaces], objectives[replaces]
-        stalls += ~replaces
+        _update_bests(positions, assess(generation), bests, best_objectives, rng.random(n), stalls)
     return archive

@@ -6,11 +6,6 @@ from elmlab.common.compiled import kernel
 from elmlab.optimize import Array
 
 
-def dominates(a: Array, b: Array) -> np.ndarray:
-    """No worse in every objective (the last axis), and better in one."""
-    return np.asarray((a <= b).all(axis=-1) & (a < b).any(axis=-1))
-
-
 @kernel()
 def _mark_non_dominated(objectives: Array, is_kept: np.ndarray) -> None:
     """`is_kept` starts as the finite rows. One that has been struck out need not be compared: its conqueror will be."""
