@@ -36,6 +36,15 @@ def test_the_ridge_is_that_of_scikit_learns_exact_search(answers, fit_intercept,
     assert_allclose(model.coef_, exact.set_params(alphas=[model.ridge_]).fit(H, centred, weights).coef_, atol=1e-5)
 
 
+@pytest.mark.parametrize("unit", [1e-40, 1e-9, 1e9, 1e40])
+def test_the_targets_unit_does_not_change_the_quick_choice(answers, unit):
+    X, y = friedman(500, noise=1)
+    for target in (y, unit * y):
+        ELMRegressor(70, random_state=0).fit(X, target)
+    assert answers[0] > 0
+    assert answers[1] == pytest.approx(answers[0], rel=1e-6)
+
+
 def hard_tables():
     X, y = friedman(400)
     far = X.copy()

@@ -28,13 +28,11 @@ def _routine(name: str, n_arguments: int) -> Any:
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(routine_address(name))
 
 
-_sgemm, _dsytrd, _dormtr, _sorgtr = (
-    _routine(name, n_arguments) for name, n_arguments in {"sgemm": 13, "dsytrd": 10, "dormtr": 13, "sorgtr": 8}.items()
-)
+_sgemm, _dsytrd, _sorgtr = _routine("sgemm", 13), _routine("dsytrd", 10), _routine("sorgtr", 8)
 _dgemm, _dsyrk, _dposv = _routine("dgemm", 13), _routine("dsyrk", 10), _routine("dposv", 8)
 _ZERO, _ONE = ctypes.byref(ctypes.c_double(0)), ctypes.byref(ctypes.c_double(1))
 _SINGLE_ONE = ctypes.byref(ctypes.c_float(1))
-_LAPACK_BLOCK = 64  # columns of workspace, which lets it work in blocks
+_SIDE_OVER_BLOCK = 32  # The workspace sets the width of LAPACK's blocks. Small matrices want narrow ones.
 _Integer = ctypes.c_int if b" int *" in _capsule_name(cython_blas.__pyx_capi__["dsyrk"]) else ctypes.c_int64
 INTEGER = np.dtype(_Integer)
 
@@ -85,17 +83,20 @@ def solve_positive(upper: Array, right_sides: Array, ridge: float = 0) -> tuple[
     return factor.T, solved.T, info.value != 0
 
 
-def tridiagonal_form(upper: Array, vector: Array) -> tuple[Array, Array, Array, Array]:
-    """For a symmetric Q T Q', given by its upper triangle: T's two diagonals, Q' in float32, and Q' vector."""
+def tridiagonal_form(upper: Array) -> tuple[Array, Array, Array]:
+    """For a symmetric Q T Q', given by its upper triangle: T's two diagonals, and Q' in float32.
+
+    Q leaves the last axis as it is.
+    """
     side, info = len(upper), ctypes.byref(_Integer(0))
-    n, reflectors, rotated = _size(side), np.array(upper, order="C"), np.array(vector)
-    (diagonal, beside, scales), work = np.empty((3, side)), np.empty(_LAPACK_BLOCK * side)
-    a, tau, workspace = _address(reflectors, (side, side)), scales.ctypes.data, (work.ctypes.data, _size(len(work)))
-    _dsytrd(b"L", n, a, n, diagonal.ctypes.data, beside.ctypes.data, tau, *workspace, info)
-    _dormtr(b"L", b"L", b"T", n, _size(1), a, n, tau, _address(rotated, (side,)), n, *workspace, info)
-    transposed, single_scales = reflectors.astype(np.float32), scales[:-1].astype(np.float32)
-    _sorgtr(b"L", n, transposed.ctypes.data, n, single_scales.ctypes.data, *workspace, info)
-    return diagonal, beside[:-1], transposed, rotated
+    n, reflectors = _size(side), np.array(upper.T, order="C")
+    (diagonal, beside, scales), work = np.empty((3, side)), np.empty((1 + side // _SIDE_OVER_BLOCK) * side)
+    a, workspace = _address(reflectors, (side, side)), (work.ctypes.data, _size(len(work)))
+    _dsytrd(b"U", n, a, n, diagonal.ctypes.data, beside.ctypes.data, scales.ctypes.data, *workspace, info)
+    with np.errstate(over="ignore"):  # Only T's own entries can be that large, and they are not read.
+        transposed, single_scales = reflectors.astype(np.float32), scales[:-1].astype(np.float32)
+    _sorgtr(b"U", n, transposed.ctypes.data, n, single_scales.ctypes.data, *workspace, info)
+    return diagonal, beside[:-1], transposed
 
 
 def aligned(size: int) -> Array:

@@ -2,7 +2,7 @@
 
 The compiler vectorises a plain loop, but it will not keep a block of sums in registers while it does. Kernels that need
 that use `load` and `store` on arrays whose last axis has `LANES` values, and + - * / and `sqrt` in between. Indices are
-not checked. Outside a kernel these functions cannot be called.
+not checked. Arrays of float32 have `SINGLE_LANES` values there. Outside a kernel these functions cannot be called.
 """
 
 import operator
@@ -17,28 +17,33 @@ from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 LANES = 8 if "+avx512f" in (os.environ.get("NUMBA_CPU_FEATURES") or get_host_cpu_features()) else 4
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_ALIGNMENT = 8  # of any array of floats
+SINGLE_LANES = 2 * LANES
+_VECTORS = {
+    types.float64: ir.VectorType(ir.DoubleType(), LANES),
+    types.float32: ir.VectorType(ir.FloatType(), SINGLE_LANES),
+}
+_ALIGNMENT = 4  # of any array of floats
 _intrinsic: Any = intrinsic  # Its type would have callers pass the first argument, which Numba supplies.
 
 
 class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(f"Lanes{LANES}")
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({_VECTORS[dtype].count} x {dtype})")
 
 
-_lanes = _Lanes()
+_LANES_OF = {dtype: _Lanes(dtype) for dtype in _VECTORS}
 
 
 @register_model(_Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes_type: _Lanes) -> None:
-        super().__init__(manager, lanes_type, _VECTOR)
+        super().__init__(manager, lanes_type, _VECTORS[lanes_type.dtype])
 
 
-def _spread(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+def _spread(builder: Any, vector: Any, number: Any) -> Any:
+    first = builder.insert_element(vector(ir.Undefined), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, vector.count)(None))
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, i: Any, j: Any) -> Any:
@@ -51,7 +56,11 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, i: Any, j:
 @_intrinsic
 def spread(_: Any, number: Any) -> Any:
     """The number in every lane."""
-    return _lanes(types.float64), lambda context, builder, signature, arguments: _spread(builder, *arguments)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _spread(builder, _VECTORS[number], *arguments)
+
+    return _LANES_OF[number](number), generate
 
 
 @_intrinsic
@@ -59,34 +68,35 @@ def load(_: Any, array: Any, i: Any, j: Any) -> Any:
     """array[i, j]: its lanes, or one number in every lane if the array has no further axis."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, *arguments)
+        address, vector = _address(context, builder, array, *arguments), _VECTORS[array.dtype]
         if array.ndim == 2:
-            return _spread(builder, builder.load(address))
-        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=_ALIGNMENT)
+            return _spread(builder, vector, builder.load(address))
+        return builder.load(builder.bitcast(address, vector.as_pointer()), align=_ALIGNMENT)
 
-    return _lanes(array, types.intp, types.intp), generate
+    return _LANES_OF[array.dtype](array, types.intp, types.intp), generate
 
 
 @_intrinsic
 def store(_: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, array, *arguments[:3])
-        builder.store(arguments[3], builder.bitcast(address, _VECTOR.as_pointer()), align=_ALIGNMENT)
+        builder.store(arguments[3], builder.bitcast(address, _VECTORS[array.dtype].as_pointer()), align=_ALIGNMENT)
 
-    return types.none(array, types.intp, types.intp, _lanes), generate
+    return types.none(array, types.intp, types.intp, _LANES_OF[array.dtype]), generate
 
 
 @_intrinsic
 def sqrt(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        name, function_type = f"llvm.sqrt.v{LANES}f64", ir.FunctionType(_VECTOR, [_VECTOR])
+        vector = _VECTORS[value.dtype]
+        name, function_type = f"llvm.sqrt.v{vector.count}f{value.dtype.bitwidth}", ir.FunctionType(vector, [vector])
         return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
 
-    return _lanes(_lanes), generate
+    return value(value), generate
 
 
 class _Arithmetic(ConcreteTemplate):
-    cases = (_lanes(_lanes, _lanes),)
+    cases = tuple(lanes(lanes, lanes) for lanes in _LANES_OF.values())
 
 
 def _define(python_operator: Any, instruction: str) -> None:
@@ -94,7 +104,7 @@ def _define(python_operator: Any, instruction: str) -> None:
         return getattr(builder, instruction)(*arguments, flags=["contract"])  # A product and a sum may be fused.
 
     infer_global(python_operator)(_Arithmetic)
-    lower_builtin(python_operator, _lanes, _lanes)(generate)
+    lower_builtin(python_operator, _Lanes, _Lanes)(generate)
 
 
 _define(operator.add, "fadd")

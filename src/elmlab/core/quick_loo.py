@@ -1,0 +1,99 @@
+"""The pass over the rows that gives `quick_ridge.py` its leave-one-out errors; the symbols are explained there.
+
+Rows go in strips of two float32 vectors, one row in each lane. A strip stays in the cache while it serves every ridge.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from elmlab.common.compiled import kernel
+from elmlab.core import Array, lanes
+from elmlab.core.blas import aligned, product
+from elmlab.core.design import Design
+from elmlab.core.lanes import SINGLE_LANES, load, spread, store
+
+_STRIP_ROWS = 2 * SINGLE_LANES
+
+
+class Recurrences(NamedTuple):
+    """The first axis of each is the ridge."""
+
+    steps: Array  # (a, b) for each k, where u_k = a z_k + b u_(k-1) and z = Q'h; in float32
+    last_c: Array
+    least_slack: Array  # what 1 minus a leverage must exceed, to be more than rounding
+
+
+@kernel()
+def _centre(hidden: Array, means: Array, ones: Array, out: Array) -> None:
+    """`out` has room for whole strips, and gets zeros past the last row."""
+    for k in range(len(out)):
+        for i in range(len(ones)):
+            out[k, i] = hidden[k, i] - means[k] * ones[i]
+        out[k, len(ones) :] = 0
+
+
+@kernel(inline=True)
+def _solve_pair(strip: Array, steps: Array, other_steps: Array, out: Array) -> None:
+    """For two ridges, since one alone would wait for its own last step. `out` gets |u|^2 and u's last entry of each."""
+    left0 = right0 = left_squares0 = right_squares0 = spread(np.float32(0))
+    left1 = right1 = left_squares1 = right_squares1 = spread(np.float32(0))
+    for k in range(len(steps)):
+        left, right = load(strip, k, 0), load(strip, k, 1)
+        a, b = load(steps, k, 0), load(steps, k, 1)
+        left0, right0 = b * left0 + a * left, b * right0 + a * right
+        left_squares0, right_squares0 = left_squares0 + left0 * left0, right_squares0 + right0 * right0
+        a, b = load(other_steps, k, 0), load(other_steps, k, 1)
+        left1, right1 = b * left1 + a * left, b * right1 + a * right
+        left_squares1, right_squares1 = left_squares1 + left1 * left1, right_squares1 + right1 * right1
+    lefts, rights = (left_squares0, left0, left_squares1, left1), (right_squares0, right0, right_squares1, right1)
+    for row in range(len(lefts)):
+        store(out, row, 0, lefts[row])
+        store(out, row, 1, rights[row])
+
+
+@kernel(reorder_sums=True, calls=[lanes])
+def _add_errors(
+    Z: Array, strip: Array, y: Array, room: Array, steps: Array, last_c: Array, least_slack: Array, errors: Array
+) -> None:
+    """Z is Q'H' for a tile, `strip` is space for one of its strips, and `room` is 1 minus the intercept's leverage."""
+    solved = np.empty((4, 2, SINGLE_LANES), np.float32)
+    pair = solved.reshape(2, 2, _STRIP_ROWS)
+    for start in range(0, len(y), _STRIP_ROWS):
+        for k in range(len(Z)):
+            store(strip, k, 0, load(Z, k, start // SINGLE_LANES))
+            store(strip, k, 1, load(Z, k, start // SINGLE_LANES + 1))
+        own_y, own_room = y[start : start + _STRIP_ROWS], room[start : start + _STRIP_ROWS]
+        for r in range(len(steps)):
+            if r % 2 == 0:
+                _solve_pair(strip, steps[r], steps[min(r + 1, len(steps) - 1)], solved)
+            leverage, last_u, total, n_too_small = pair[r % 2, 0], pair[r % 2, 1], 0.0, 0
+            for i in range(len(own_y)):
+                slack = own_room[i] - leverage[i]
+                total += ((own_y[i] - last_c[r] * last_u[i]) / slack) ** 2
+                n_too_small += not slack > least_slack[r]
+            errors[r] += np.inf if n_too_small else total
+
+
+def _single_floats(size: int) -> Array:
+    return aligned(size // 2).view(np.float32)
+
+
+def loo_errors(design: Design, means: Array, Q_transposed: Array, recurrences: Recurrences) -> Array:
+    """Each ridge's sum of squares, or infinity if rounding could have made any row's term."""
+    n_hidden, errors = design.layer.n_hidden, np.zeros(len(recurrences.steps))
+    total_weight = design.n_rows if design.weights is None else float(design.weights.sum())
+    strip = _single_floats(n_hidden * _STRIP_ROWS).reshape(n_hidden, 2, SINGLE_LANES)
+    buffers: Array = np.empty(0)
+    for _, tile in design.tiles():
+        n_rows = tile.shape[1]
+        size = n_hidden * (n_rows + -n_rows % _STRIP_ROWS)
+        if not buffers.size:  # No tile is longer than the first.
+            buffers = _single_floats(2 * size).reshape(2, size)
+        centred, Z = (buffer[:size].reshape(n_hidden, -1) for buffer in buffers)
+        ones = tile[0] if design.intercept else np.zeros(n_rows)  # times the root of the row's weight
+        _centre(tile[design.intercept : design.n_unknowns], means, ones, centred)
+        product(Q_transposed, centred, Z)
+        y, room = tile[-1] - means[n_hidden] * ones, 1 - ones * ones / total_weight
+        _add_errors(Z.reshape(n_hidden, -1, SINGLE_LANES), strip, y, room, *recurrences, errors)
+    return errors
