@@ -34,7 +34,8 @@ def machine() -> str:
         for p in threadpool_info()
         if p["user_api"] == "blas"
     }
-    packages = ["numpy", "scipy", "numba", *["hpelm"] * bool(fits.hpelm), *["scikit-elm"] * bool(fits.skelm)]
+    peers = {"hpelm": fits.hpelm, "scikit-elm": fits.skelm}
+    packages = ["numpy", "scipy", "numba", *(name for name, module in peers.items() if module)]
     versions = [*sorted(blas), *(f"{name} {metadata.version(name)}" for name in packages)]
     text = f"{model[1] if model else platform.processor()}, {os.cpu_count()} cores; {', '.join(versions)}."
     if harness.STAND_INS:

@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -186,3 +187,19 @@ def test_a_searched_pipeline_keeps_its_encoders_names_and_ranges():
     assert_allclose(by_the_command(frame[[410, 400]].assign(id="a")), search.predict(frame))
     with pytest.warns(UserWarning, match="outside the training range"):
         loaded.predict(frame + 9)
+
+
+def test_a_search_over_a_loaded_model_is_saved_by_its_best():
+    frame = pd.DataFrame(X[:, :2], columns=["a", "b"])
+    loaded = again(ELMRegressor(random_state=0).fit(frame, y))
+    search = GridSearchCV(loaded, {"estimator__n_hidden": [3, 5]}, cv=2).fit(frame, y)
+    with pytest.raises(ValueError, match="save its best_estimator_"):
+        again(search)
+    assert_array_equal(again(search.best_estimator_).predict(frame), search.predict(frame))
+
+
+def test_fit_warns_once_of_a_class_with_one_row(capsys):
+    warnings.simplefilter("always", UserWarning)  # pytest restores the filters.
+    pd.DataFrame({"a": X[:, 0], "y": ["rare", *np.where(X[1:, 0] > X[:, 0].mean(), "u", "v")]}).to_csv("t.csv")
+    main(["fit", "t.csv", "--target", "y", "--model", "t.elm", "--method", "elm", "--no-estimate"])
+    assert capsys.readouterr().err.count("one row only") == 1

@@ -46,6 +46,7 @@ def _check_destinations(source: Source, options: FitOptions) -> None:
 def _fitted(fitter: MethodFitter, dataset: Dataset, source: Source) -> TableModel:
     with_progress = replace(fitter, verbose=sys.stderr.isatty())
     with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("ignore", "These classes have one row only")  # The reader has said so.
         try:
             model = with_progress.fit(dataset)
         except ValueError as error:

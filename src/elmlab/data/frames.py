@@ -67,7 +67,7 @@ def _checked(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def for_users(column: Column) -> Any:
-    if len(column.categories) == 2 and {label.casefold() for label in column.categories} == numbers.FLAGS.keys():
+    if len(column.categories) == 2 and numbers.are_flags(column.categories):
         flags = pd.array([label.casefold() == "true" for label in column.categories], dtype="boolean")
         values = flags.take(np.nan_to_num(column.values, nan=-1).astype(int), allow_fill=True)
         return values if values.isna().any() else values.to_numpy(bool)

@@ -1,6 +1,7 @@
 """Numbers as people write them."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from elmlab.data.cells import RawValue, tidy
@@ -20,6 +21,11 @@ _DIGITS = {
     )
     for mark, other in ((".", ","), (",", r"\."))
 }
+
+
+def are_flags(labels: Iterable[str]) -> bool:
+    """Both true and false, in any case, and nothing else."""
+    return {label.casefold() for label in labels} == FLAGS.keys()
 
 
 @lru_cache(maxsize=4096, typed=True)

@@ -50,7 +50,7 @@ def _class_key(category: str) -> str:
 
 def typed_labels(classes: Sequence[str]) -> np.ndarray:
     """As Python has them: whole numbers, true and false, or else text."""
-    if {label.casefold() for label in classes} == numbers.FLAGS.keys():
+    if numbers.are_flags(classes):
         return np.array([label.casefold() == "true" for label in classes])
     are_whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in classes)
     return np.array(classes).astype(int if are_whole else str)

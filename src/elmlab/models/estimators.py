@@ -12,7 +12,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, column_or_
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from elmlab.common.errors import nearest
+from elmlab.common.errors import InputError, nearest
 from elmlab.core import Array
 from elmlab.data.cells import as_text
 from elmlab.data.encoding import learn_encoding
@@ -160,4 +160,6 @@ def as_estimator(model: TableModel) -> Any:
 
 def as_table_model(estimator: Any) -> TableModel:
     check_is_fitted(estimator)
+    if isinstance(getattr(estimator, "best_estimator_", None), _TableEstimator):
+        raise InputError("A model file cannot hold a search over a loaded model; save its best_estimator_.")
     return estimator.model_ if isinstance(estimator, _TableEstimator) else adopted(estimator)

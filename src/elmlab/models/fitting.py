@@ -23,7 +23,7 @@ from elmlab.study.methods import Method
 from elmlab.study.nesting import spelled
 from elmlab.study.samples import Part
 from elmlab.study.tasks import Classification, Regression
-from elmlab.study.tuning import Tuning, with_named_classes
+from elmlab.study.tuning import Tuning, variants, with_named_classes
 from elmlab.study.units import ClassUnits, Units
 
 
@@ -70,15 +70,6 @@ def automatic_width(blueprint: Blueprint) -> Width:
     return AUTOMATIC if traits.takes_width(blueprint) and traits.has_automatic_width(blueprint) else None
 
 
-def check_fits_in_a_file(method: Method) -> None:
-    """Before the fit, which may take long."""
-    method.check_import()
-    method.check(width := automatic_width(method.blueprint))
-    variants = method.tuning.grid.items() if method.tuning else ()
-    for arguments in [{}, *({name: value} for name, values in variants for value in values)]:
-        check_storable(method.blueprint.with_arguments(arguments).example(width))
-
-
 @dataclass(frozen=True)
 class MethodFitter:
     """Does the same for all rows as for a fold's: encoding, scaling, tuning and the fit."""
@@ -95,10 +86,13 @@ class MethodFitter:
         return automatic_width(self.method.blueprint)
 
     def check(self, dataset: Dataset) -> None:
+        """Before the fit, which may take long."""
         self.method.check_import()
         if dataset.classes:
             self.method.check_classifies()
-        check_fits_in_a_file(self.method)
+        self.method.check(self._width)
+        for variant in variants(self.method.blueprint, self.method.tuning):
+            check_storable(variant.example(self._width))
         tags = get_tags(self.method.blueprint.example(self._width))
         if dataset.other_targets and (dataset.classes or not tags.target_tags.multi_output):
             raise InputError(f"The method {self.method.label!r} predicts one target only; fit a model for each.")

@@ -33,9 +33,8 @@ from elmlab.pipeline import hand_over
 from elmlab.study.importing import imported
 
 _POLL_SECONDS = 0.05  # for the end of the workflow
-_USUAL_COLLECTIONS = (
-    2000  # new objects, as in Python 3.13. A fit's garbage may hold large arrays, and should not wait long.
-)
+# As in Python 3.13. A fit's garbage may hold large arrays, and should not wait long.
+_NEW_OBJECTS_A_COLLECTION = 2000
 _PRELOADED = ("elmlab.ELMRegressor", "sklearn.linear_model.Ridge")  # What most studies import for planning too.
 
 
@@ -92,7 +91,7 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
             threadpool_limits(1)
             load_solvers()
             gc.freeze()  # A fork's collections would otherwise copy every page of the libraries' objects.
-            gc.set_threshold(_USUAL_COLLECTIONS)
+            gc.set_threshold(_NEW_OBJECTS_A_COLLECTION)
             self._is_warm = True
         super().process_request(request, client_address)
 

@@ -29,9 +29,8 @@ class Metric:
     higher_is_better: bool = False
     has_target_unit: bool = False  # whether it scales with the target and ignores its offset, unlike R2 or the MSE
     perfect: float | None = 0.0  # the score of exact predictions, if it is known
-    takes: str = (
-        ""  # For classes: the predicted "numbers" or "labels"; all "probabilities", or "scores" as in scikit-learn
-    )
+    # For classes: the predicted "numbers" or "labels"; all "probabilities", or "scores" as in scikit-learn
+    takes: str = ""
 
     @property
     def function(self) -> Callable[[np.ndarray, np.ndarray], float]:

@@ -72,9 +72,8 @@ class Tuning:
 
         def score(arguments: dict[str, Any], fold: Split) -> list[float]:
             known, held_out = train.take(fold.train), train.take(fold.test)
-            model = fitted(
-                blueprint.with_arguments(arguments), known.copy(), seed, width
-            )  # It may write into its rows.
+            own_rows = known.copy()  # The estimator may write into them.
+            model = fitted(blueprint.with_arguments(arguments), own_rows, seed, width)
             predictions = task.predict(model, held_out.X, known)
             return [_score_or_nan(units, m, held_out, predictions) for m in metrics]
 
@@ -87,11 +86,15 @@ class Tuning:
         raise InputError("No combination of the values under `tune` gave finite predictions.")
 
 
+def variants(blueprint: Blueprint, tuning: Tuning | None) -> list[Blueprint]:
+    """The blueprint, and a copy for each single value that tuning may give it."""
+    grid = tuning.grid.items() if tuning else ()
+    return [blueprint, *(blueprint.with_arguments({name: value}) for name, values in grid for value in values)]
+
+
 def import_paths(blueprint: Blueprint, tuning: Tuning | None) -> list[str]:
     """Of all the code that a method names."""
-    grid = tuning.grid.items() if tuning else ()
-    variants = [blueprint, *(blueprint.with_arguments({name: value}) for name, values in grid for value in values)]
-    return list(dict.fromkeys(path for variant in variants for path in variant.import_paths))
+    return list(dict.fromkeys(path for variant in variants(blueprint, tuning) for path in variant.import_paths))
 
 
 def _mean_scores(
