@@ -121,6 +121,14 @@ class TestTables:
         model = quick(0.3).fit(X[:400], y[:400])
         assert rmse(model.predict(X[400:]), y[400:]) < 7000
 
+    @pytest.mark.parametrize("pattern", ["%d/%m/%Y", "%m.%d.%y %H:%M", "%Y/%m/%d", "%Y-%m-45"])
+    def test_other_dates_than_iso_ones_are_text_with_a_warning(self, pattern):
+        X = homes()
+        y = X.pop("price")
+        with pytest.warns(UserWarning, match="'sold' looks like dates, but is used as text"):
+            model = quick().fit(X.assign(sold=X["sold"].dt.strftime(pattern)), y)
+        assert model.columns_[list(X).index("sold")]["kind"] == "text"
+
     @pytest.mark.parametrize(
         "convert",
         [
@@ -129,6 +137,8 @@ class TestTables:
             lambda X: X.astype({"town": pd.CategoricalDtype(["Zug", "Chur", "Genf", "Bern"]), "sold": "datetime64[s]"}),
             lambda X: X.assign(sold=X["sold"].dt.date, area=X["area"].astype(object).where(X["area"].notna(), None)),
             lambda X: X.assign(sold=X["sold"].dt.tz_localize("Europe/Zurich")),
+            lambda X: X.assign(sold=X["sold"].dt.strftime("%Y-%m-%d")),
+            lambda X: X.assign(sold=X["sold"].dt.strftime("%Y-%m-%dT%H:%M:%S+01:00").astype(object)),
             lambda X: X.set_axis(X.index[::-1]),
         ],
     )

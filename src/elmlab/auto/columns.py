@@ -1,6 +1,8 @@
 """From what the user has, an array or a DataFrame with text, dates and gaps, to numbers and level codes."""
 
+import warnings
 from collections import Counter
+from contextlib import suppress
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -12,6 +14,8 @@ from elmlab.core import Array
 
 _DAY = pd.Timedelta(days=1)
 _EPOCH = pd.Timestamp(0, unit="s")
+_ISO_DATE = r"\d{4}-\d\d-\d\d([T ].+)?"
+_ANY_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([T ].+)?"
 _GAP = ""  # the level of missing text
 _KINDS = {
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"], "number"),
@@ -51,6 +55,21 @@ def _spells_measurements(values: pd.Series) -> bool:
     return 2 * present.nunique() > len(present) and pd.to_numeric(present, errors="coerce").notna().all()
 
 
+def _spells_dates(values: pd.Series) -> bool:
+    """Whether text is ISO dates, as pandas reads them from a CSV file. Other dates are left as text, with a warning."""
+    distinct = pd.Series(values.dropna().astype(str).unique())
+    distinct = distinct[distinct != _GAP]
+    if distinct.empty or not distinct.str.fullmatch(_ANY_DATE).all():
+        return False
+    if distinct.str.fullmatch(_ISO_DATE).all():
+        with suppress(ValueError, AttributeError):  # No such day, or several time zones
+            _calendar(distinct)
+            return True
+    advice = "Use elmlab.read_table or pandas.to_datetime for dates, or the dtype 'category' for text."
+    warnings.warn(f"Column {values.name!r} looks like dates, but is used as text. {advice}", UserWarning, stacklevel=2)
+    return False
+
+
 def _learn(values: pd.Series) -> Column:
     if types.is_complex_dtype(values):
         raise ValueError(f"Complex data not supported: column {values.name!r}.")
@@ -59,6 +78,8 @@ def _learn(values: pd.Series) -> Column:
             return Column(kind=kind, levels=[])
         if _spells_measurements(values):
             return Column(kind="number", levels=[])
+        if _spells_dates(values):
+            return Column(kind="date", levels=[])
     places, spellings = _spelled(values)
     counts: Counter[str] = Counter()
     for place, count in zip(*np.unique(places, return_counts=True), strict=True):
