@@ -52,7 +52,7 @@ class _Booster(BaseEstimator):
 
     def _check_arguments(self) -> None:
         if not find_spec(self._package):
-            raise ImportError(f"{self._package} is not installed; it is an extra: make .venv/{self._package}-installed")
+            raise ImportError(f"{self._package} is not installed; it is an extra: pip install {self._package}")
 
     @property
     def _booster_class(self) -> Any:

@@ -31,7 +31,7 @@ def test_the_matrix_and_its_names():
     new = pd.DataFrame(
         {"other": 0, "town_Zug": 2, "SOLD": ["1970-01-02"] * 2, "town": ["zug", "Chur"], "size": [None, 7]}
     )
-    with pytest.warns(UserWarning, match="unseen in training, in 1 rows.*'Chur'"):
+    with pytest.warns(UserWarning, match="unseen in training, in 1 row,.*'Chur'"):
         encoded = encoder.transform(new)
     names = ["size", "size_missing", "town_missing", "town_Bern", "town_Zug", "sold", "town_Zug_"]
     assert list(encoded) == names

@@ -203,3 +203,37 @@ def test_fit_warns_once_of_a_class_with_one_row(capsys):
     pd.DataFrame({"a": X[:, 0], "y": ["rare", *np.where(X[1:, 0] > X[:, 0].mean(), "u", "v")]}).to_csv("t.csv")
     main(["fit", "t.csv", "--target", "y", "--model", "t.elm", "--method", "elm", "--no-estimate"])
     assert capsys.readouterr().err.count("one row only") == 1
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        AutoELMRegressor(effort=0.05, random_state=0),
+        make_pipeline(
+            make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["town"]), remainder="passthrough"),
+            Ridge(),
+        ),
+    ],
+    ids=["auto_elm", "one_hot"],
+)
+def test_a_model_from_python_reads_respelled_categories_as_the_command_does(model):
+    towns = np.resize(["North", "South", "East"], len(X))
+    loaded = again(model.fit(pd.DataFrame({"town": towns, "a": X[:, 0]}), X[:, 0] + 9 * (towns == "North")))
+    new = pd.DataFrame({"town": ["North", "north", "NORTH ", "Nort", None], "a": 0.5}, index=[7, 7, 3, 2, 1])
+    with pytest.warns(UserWarning, match="unseen in training, in 1 row,.*'Nort'") as caught:
+        predicted = loaded.predict(new)
+    assert caught[0].filename == __file__
+    assert_allclose(predicted, by_the_command(new), rtol=1e-6)
+    assert_allclose(predicted, model.predict(new.iloc[[0, 0, 0, 3, 4]]), rtol=1e-6)
+    assert new["town"].iloc[1] == "north"
+
+
+def test_a_loaded_model_takes_one_record_and_no_file_name(capsys):
+    frame = pd.DataFrame(X[:, :2], columns=["a", "b"])
+    loaded = again(ELMRegressor(9, random_state=0).fit(frame, y))
+    assert_allclose(loaded.predict(frame.iloc[0].to_dict()), loaded.predict(frame[:1]))
+    with pytest.raises(TypeError, match=r"use elmlab.read_table\('new.csv'\)"):
+        loaded.predict("new.csv")
+    by_the_command(frame)
+    assert main(["predict", "new.csv", "m.elm"]) == 1
+    assert "Name the model first" in capsys.readouterr().err

@@ -30,7 +30,13 @@ class _ListCommand(click.Command):
         for argument in args:
             continues_list = len(spread) > 1 and spread[-2] in _LIST_OPTIONS and not argument.startswith("-")
             spread += [spread[-2], argument] if continues_list else [argument]
-        return super().parse_args(ctx, spread)
+        try:
+            return super().parse_args(ctx, spread.copy())  # It empties the list.
+        except click.MissingParameter as error:
+            if isinstance(error.param, click.Argument) and len(spread) > len(args):
+                lists = " and ".join(option for option in _LIST_OPTIONS if option in args)
+                raise click.MissingParameter(f"Put it before {lists}.", ctx, error.param) from error
+            raise
 
 
 def _with(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -138,7 +144,9 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
 
         inspect_model(file, as_json)
     elif not options["target"] and file.exists():
-        raise click.UsageError(f"{file} is no model file. To read it as a table, name its --target.")
+        from elmlab.cli.inspection import ask_for_a_target
+
+        raise click.UsageError(ask_for_a_target(_source(file, options)))
     else:
         from elmlab.cli.inspection import inspect
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from elmlab.cli.display import warn
 from elmlab.common.errors import InputError
 from elmlab.common.files import check_writable
 
@@ -26,3 +27,5 @@ def check_is_page(path: Path) -> None:
         with path.open("rb") as stream:
             if stream.read(len(start)).lower() not in (start, b""):
                 raise InputError(f"{path} exists and is no web page, so it is not overwritten.")
+    if path.suffix.lower() not in (".html", ".htm"):
+        warn([f"The report is a web page, so a browser may not open {path}; its name should end in .html."])

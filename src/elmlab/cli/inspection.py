@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from elmlab.cli.display import printable, show_table, warn
+from elmlab.common.errors import InputError
+from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.data.table import Column, spelled_categories
@@ -26,6 +28,15 @@ def _mean(target: Column) -> float:
 def _about(target: Column) -> str:
     has = f"{len(target.categories)} classes" if target.categories else f"mean {_mean(target):.7g}"
     return f"the target {target.name!r} has {has}"
+
+
+def ask_for_a_target(source: Source) -> str:
+    request = f"{source.path} is no model file. To read it as a table, name its --target"
+    try:
+        names = TableFile(Path(source.path), source.reading, wanted=()).names
+    except InputError:  # With a target, the user is told why.
+        return f"{request}."
+    return printable(f"{request}: one of {', '.join(map(repr, names))}.")
 
 
 def inspect(source: Source, as_json: bool) -> None:

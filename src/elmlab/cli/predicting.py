@@ -9,7 +9,8 @@ import numpy as np
 
 from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
-from elmlab.common.errors import InputError, naming
+from elmlab.common.archive import starts_like_archive
+from elmlab.common.errors import InputError, naming, rows_in_words
 from elmlab.data.options import ReadOptions
 from elmlab.data.table import Table
 from elmlab.data.writing import Cells, cells_to_pass_on, check_format, write_columns, write_csv_to
@@ -48,6 +49,8 @@ def _check_can_give(model: TableModel, path: Path, coverage: float | None) -> No
 def predict(
     model_path: Path, path: Path, options: ReadOptions, coverage: float | None, keep: Sequence[str], out: Path | None
 ) -> None:
+    if path.is_file() and path.stat().st_size and starts_like_archive(path, "model"):
+        raise InputError(f"{path} is a model. Name the model first, and then the file of rows to predict.")
     if out:
         check_format(out)
         check_output(out, [model_path, path])
@@ -68,6 +71,6 @@ def predict(
         raise InputError(f"The column {min(taken)!r} cannot be kept, since the output has one of that name; rename it.")
     if out:
         write_columns(out, kept | predicted)
-        say(f"Wrote the predictions for {len(table)} rows to {out}.")
+        say(f"Wrote the predictions for {rows_in_words(len(table))} to {out}.")
     else:
         write_csv_to(sys.stdout, kept | predicted)

@@ -38,13 +38,23 @@ def naming(path: object) -> Iterator[None]:
 def nearest(word: object, choices: Iterable[object]) -> str:
     """The end of a message about an unknown word."""
     by_folded = {str(choice).casefold(): str(choice) for choice in choices}
-    matches = get_close_matches(str(word).casefold(), by_folded, n=1, cutoff=0)
-    return f"did you mean {by_folded[matches[0]]!r}?" if matches else "there is nothing to choose from."
+    folded = str(word).casefold()
+    if "," in folded and all(part.strip() in by_folded for part in folded.split(",")):
+        return "give the names one by one, not joined by commas."
+    matches = get_close_matches(folded, by_folded, n=1) or [choice for choice in by_folded if folded in choice]
+    if matches:
+        return f"did you mean {by_folded[matches[0]]!r}?"
+    return f"choose from {first_few(list(by_folded.values()))}" if by_folded else "there is nothing to choose from."
 
 
 def first_few(values: Sequence[object]) -> str:
     """The start of a list, for a message."""
     return ", ".join(map(repr, values[:_SHOWN])) + (", ..." if len(values) > _SHOWN else "")
+
+
+def rows_in_words(n_rows: int, singular_verb: str = "", plural_verb: str = "") -> str:
+    """Such as "1 row has" or "3 rows have"."""
+    return (f"1 row {singular_verb}" if n_rows == 1 else f"{n_rows} rows {plural_verb}").rstrip()
 
 
 def too_many_classes(n_classes: int, n_rows: int) -> bool:

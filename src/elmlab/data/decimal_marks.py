@@ -63,5 +63,5 @@ class Evidence:
 
     @property
     def _usual(self) -> str:
-        """Files with decimal commas are parted by semicolons, hardly ever by commas."""
+        """Files with decimal commas are separated by semicolons, hardly ever by commas."""
         return "," if self.delimiter == ";" else "."

@@ -1,4 +1,4 @@
-"""Text whose fields are parted by commas, semicolons, tabs, bars or spaces."""
+"""Text whose fields are separated by commas, semicolons, tabs, bars or spaces."""
 
 import csv
 import re
@@ -138,7 +138,7 @@ def read_delimited(text: bytes, delimiter: str | None, decimal: str | None) -> G
         width = n_delimiters // n_lines + 1
     limits.check_shape(n_lines, width)
 
-    grid = Grid([], np.empty(0), f"text, fields parted by {_DELIMITERS.get(delimiter, repr(delimiter))}", delimiter)
+    grid = Grid([], np.empty(0), f"text, fields separated by {_DELIMITERS.get(delimiter, repr(delimiter))}", delimiter)
     if columns := _read_regular(text, delimiter, n_lines):
         lines, grid.n_fields = pd.RangeIndex(1, len(columns[0]) + 1), np.full(len(columns[0]), len(columns))
     else:

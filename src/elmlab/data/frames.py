@@ -6,7 +6,10 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from inspect import currentframe
+from itertools import takewhile
 from pathlib import Path
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -34,8 +37,11 @@ def _in_keywords(message: str) -> str:
 
 
 def warn_in_python(messages: Iterable[str]) -> None:
+    """The warnings point to the user's own line, however deep the call."""
+    packages = (frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in walk_stack(currentframe()))
+    n_inner_frames = len(list(takewhile(lambda package: package in ("elmlab", "sklearn"), packages)))
     for message in dict.fromkeys(messages):
-        warnings.warn(_in_keywords(message), UserWarning, stacklevel=3)
+        warnings.warn(_in_keywords(message), UserWarning, stacklevel=n_inner_frames + 1)
 
 
 @contextmanager
@@ -98,9 +104,13 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
 
 
 def as_data_frame(X: Any) -> pd.DataFrame:
-    """Of a DataFrame of any library, a dict of columns, a list of records, or an array."""
+    """Of a DataFrame of any library, a dict of columns, one record or a list of them, or an array."""
     if hasattr(X, "toarray"):
         raise TypeError("Sparse input is not supported; use X.toarray().")
+    if isinstance(X, str | os.PathLike):
+        raise TypeError(f"X must be a table, not the name of a file; use elmlab.read_table({os.fspath(X)!r}).")
+    if isinstance(X, dict) and not any(map(pd.api.types.is_list_like, X.values())):
+        return pd.DataFrame([X])
     if hasattr(X, "to_pandas"):
         return pd.DataFrame(X.to_pandas())
     if isinstance(X, pd.DataFrame | dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):

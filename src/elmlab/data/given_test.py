@@ -11,7 +11,7 @@ from elmlab.data.matching import Template, stacked
 from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source
 from elmlab.data.table import Dataset
-from elmlab.data.targets import as_classes
+from elmlab.data.targets import as_classes, dropped_rows
 
 _SUSPICIOUS_SHARE = 0.5  # of test rows that are also training rows; a table of few levels has some by chance
 
@@ -31,7 +31,7 @@ def with_test_file(dataset: Dataset, file: TableFile, source: Source) -> Dataset
         if (n_missing := np.isnan(test[target].values).sum()) == len(test):
             raise InputError(f"{path}: the target column {target!r} has no values.")
         if n_missing:
-            test.warnings.append(f"{n_missing} rows have no {target!r}, and were dropped.")
+            test.warnings.append(dropped_rows(n_missing, target))
     both = replace(dataset, table=stacked(table, test), is_test=np.arange(len(table) + len(test)) >= len(table))
     table.warnings.extend(f"{path.name}: {warning}" for warning in [*test.warnings, *_leaks(both)])
     return both

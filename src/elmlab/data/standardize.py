@@ -12,7 +12,7 @@ from elmlab.data.given_test import with_test_file
 from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.table import Dataset, Table
-from elmlab.data.targets import CLASSIFICATION, REGRESSION, as_classes, check_classes, hint_at_classes
+from elmlab.data.targets import CLASSIFICATION, REGRESSION, as_classes, check_classes, dropped_rows, hint_at_classes
 
 
 def standardize(source: Source) -> Dataset:
@@ -108,7 +108,7 @@ def _rows_with_values(table: Table, role: str, names: list[str], kinds: list[str
             raise InputError(f"the {role} column {column.name!r} has no values.")
         if gaps.any():
             scope = " for that target" if len(names) > 1 else ""
-            table.warnings.append(f"{gaps.sum()} rows have no {column.name!r}, and were dropped{scope}.")
+            table.warnings.append(dropped_rows(gaps.sum(), column.name, scope))
         has_any |= ~gaps
     return table if has_any.all() else table.take(np.flatnonzero(has_any))
 
@@ -127,7 +127,9 @@ def usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]
         elif has_header and name == "column_1" and is_row_name(column):
             table.warnings.append("The unnamed first column is a row id, and was left out.")
         elif is_label(column):
-            table.warnings.append(f"The input {name!r} is text that hardly repeats, like a row id, and was left out.")
+            table.warnings.append(
+                f"The input {name!r} is text that hardly repeats, like an id or a note, and was left out."
+            )
         else:
             usable.append(name)
     if not usable:

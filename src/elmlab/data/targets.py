@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from elmlab.common.errors import InputError, first_few, too_many_classes
+from elmlab.common.errors import InputError, first_few, rows_in_words, too_many_classes
 from elmlab.data import numbers
 from elmlab.data.cells import folded, is_mark
 from elmlab.data.options import ReadOptions
@@ -56,6 +56,11 @@ def typed_labels(classes: Sequence[str]) -> np.ndarray:
     return np.array(classes).astype(int if are_whole else str)
 
 
+def dropped_rows(n_rows: int, name: str, scope: str = "") -> str:
+    were = "was" if n_rows == 1 else "were"
+    return f"{rows_in_words(n_rows, 'has', 'have')} no {name!r}, and {were} dropped{scope}."
+
+
 def class_counts(column: Column) -> dict[str, int]:
     counts = np.bincount(column.values[~np.isnan(column.values)].astype(int), minlength=len(column.categories))
     return dict(zip(column.categories, counts.tolist(), strict=True))
@@ -77,10 +82,13 @@ def check_classes(column: Column, earlier_warnings: list[str]) -> Iterator[str]:
         )
     if lonely := [label for label in labels if counts[label] == 1]:
         yield f"These classes of {column.name!r} have one row only, and can hardly be learned: {first_few(lonely)}."
-    first_spelled: dict[str, str] = {}
+    spellings: dict[str, list[str]] = {}
     for label in labels:
-        if (other := first_spelled.setdefault(label.casefold(), label)) != label:
-            yield f"The classes {other!r} and {label!r} differ only in case, and are kept apart."
+        spellings.setdefault(label.casefold(), []).append(label)
+    for alike in spellings.values():
+        if len(alike) > 1:
+            listed = " and ".join(map(repr, alike))
+            yield f"The classes {listed} differ only in case, and are kept apart. If they are one, spell them alike."
 
 
 def hint_at_classes(column: Column) -> Iterator[str]:

@@ -19,10 +19,12 @@ from elmlab.data.encoding import learn_encoding
 from elmlab.data.frames import as_data_frame, has_names, warn_in_python
 from elmlab.data.table import Table
 from elmlab.models.adopting import adopted
+from elmlab.models.encoder import TableEncoder
 from elmlab.models.fitting import fit_in_form
 from elmlab.models.inputs import Inputs
 from elmlab.models.surprises import outside_range, surprises
 from elmlab.models.table_model import Form, TableModel
+from elmlab.models.users_tables import first_step, with_known_spellings
 
 
 def _if_estimator_has(method: str) -> Callable[..., Any]:
@@ -105,9 +107,11 @@ class _TableEstimator(BaseEstimator):
         """`compute` does with the typed table what the estimator's `method` does with the user's own."""
         frame, inputs = as_data_frame(X), self.model_.inputs
         if self.form is Form.USERS_TABLE:
-            if any(encoding.low is not None for encoding in inputs.encodings):
-                warn_in_python(outside_range(inputs.from_frame(frame), inputs.encodings))
             columns = _users_columns(frame, inputs).set_axis(self.feature_names_in_, axis=1)
+            if isinstance(first_step(self.estimator_), TableEncoder):  # It sees to the categories itself.
+                warn_in_python(outside_range(inputs.from_frame(frame), inputs.encodings))
+            else:
+                columns = with_known_spellings(columns, inputs.encodings, self.estimator_)
             return getattr(self.estimator_, method)(columns, *arguments)
         table = inputs.from_frame(frame)
         warn_in_python([*table.warnings, *surprises(table, inputs.encodings)])

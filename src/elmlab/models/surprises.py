@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elmlab.common.errors import first_few
+from elmlab.common.errors import first_few, rows_in_words
 from elmlab.data.cells import is_mark
 from elmlab.data.encoding import BLANK, ColumnEncoding
 from elmlab.data.table import Column, Table
@@ -54,16 +54,17 @@ def unseen_categories(table: Table, encodings: Sequence[ColumnEncoding]) -> Iter
         unseen = [code for code, (category, place) in enumerate(places) if place < 0 and not is_mark(category)]
         if unseen and encoding.kind == "text":
             shown = first_few([column.categories[code] for code in unseen])
+            rows = rows_in_words(np.isin(column.values, unseen).sum())
             yield (
-                f"Column {column.name!r} has categories unseen in training, in {np.isin(column.values, unseen).sum()} "
-                f"rows, which get the average of the known ones: {shown}{'' if shown.endswith('...') else '.'}"
+                f"Column {column.name!r} has categories unseen in training, in {rows}, "
+                f"which get the average of the known ones: {shown}{'' if shown.endswith('...') else '.'}"
             )
 
 
 def surprises(table: Table, encodings: Sequence[ColumnEncoding]) -> Iterator[str]:
     for encoding in encodings:
         if np.isnan(table[encoding.name].values).all() and (len(table) > 1 or BLANK not in encoding.categories):
-            yield f"The input {encoding.name!r} is empty in every row."
+            yield f"The input {encoding.name!r} is empty{' in every row' if len(table) > 1 else ''}."
     is_empty = np.all([np.isnan(table[encoding.name].values) for encoding in encodings], axis=0)
     if is_empty.any() and len(encodings) > 1:  # such as a line of units
         rows = first_few(table.row_numbers[is_empty].tolist())

@@ -8,8 +8,9 @@ from sklearn.pipeline import Pipeline
 
 from elmlab.data.cells import as_text
 from elmlab.data.encoding import BLANK, ColumnEncoding
-from elmlab.data.frames import for_users
-from elmlab.data.table import Column
+from elmlab.data.frames import for_users, warn_in_python
+from elmlab.data.table import Column, Table
+from elmlab.models.surprises import unseen_categories
 
 
 def first_step(estimator: Any) -> Any:
@@ -32,13 +33,38 @@ def spelling(category: Any) -> str:
     return BLANK if pd.isna(category) else str(category)
 
 
+def _known_values(encoding: ColumnEncoding, known: list[Any] | None) -> list[Any]:
+    return known or [category or np.nan for category in encoding.categories]
+
+
 def as_in_python(column: Column, encoding: ColumnEncoding, known: list[Any] | None) -> Any:
     """Categories are the values that the estimator knows, and no Categorical, which an encoder may refuse."""
     if column.kind != "text" or not encoding.categories:
         return for_users(column)
-    known = known or [category or np.nan for category in encoding.categories]
+    known = _known_values(encoding, known)
     found = [*column.categories, BLANK]
     values = [
         known[place] if place >= 0 else new or np.nan for new, place in zip(found, encoding.places(found), strict=True)
     ]
     return pd.Series(np.array(values, dtype=object)[column.for_pandas().codes], dtype=object)
+
+
+def with_known_spellings(frame: pd.DataFrame, encodings: list[ColumnEncoding], estimator: Any) -> pd.DataFrame:
+    """The user's columns, in which a respelled category, such as "north" for "North", is replaced as the command does.
+
+    Warns of those that training never saw. All else stays as it is.
+    """
+    frame, known, categorical = frame.copy(deep=False), known_categories(estimator), []
+    for label, encoding in zip(list(frame.columns), encodings, strict=True):
+        if encoding.kind != "text" or not encoding.categories:
+            continue
+        codes, distinct = pd.factorize(frame[label])
+        found = [spelling(value) for value in distinct]
+        values, places = _known_values(encoding, known.get(encoding.name)), encoding.places(found)
+        if any(place >= 0 and encoding.categories[place] != text for text, place in zip(found, places, strict=True)):
+            replaced = [values[place] if place >= 0 else value for value, place in zip(distinct, places, strict=True)]
+            frame[label] = pd.Series(np.array([*replaced, np.nan], dtype=object)[codes], frame.index, dtype=object)
+        categorical.append((Column(encoding.name, "text", np.where(codes < 0, np.nan, codes), found), encoding))
+    table = Table([column for column, _ in categorical], np.arange(1, len(frame) + 1))
+    warn_in_python(unseen_categories(table, [encoding for _, encoding in categorical]))
+    return frame
