@@ -80,7 +80,7 @@ def fit_tables() -> Iterator[ReportTable]:
     yield ReportTable("fit", "One fit", caption, ["Rows x nodes", *fits], [*fit_rows, [last, *means(fit_ratios)]])
     rivals = [name for name in fits if name not in ("elmlab", "H'H alone")]
     leads = [dict(zip(fits, means(ratios), strict=False)) for ratios in (fit_ratios, predict_ratios)]
-    caption = "Each one's time over elmlab's for the same ELM, as a geometric mean over five of the papers' tables."
+    caption = "How many times as long each takes as elmlab, for the same ELM: a geometric mean over five tables."
     rows = [[task, *(lead[name] for name in rivals)] for task, lead in zip(("Fit", "Predict"), leads, strict=True)]
     yield ReportTable("headline", "Speed", caption, ["", *rivals], rows)
     caption = "Milliseconds for the test third."
