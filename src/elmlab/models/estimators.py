@@ -32,7 +32,7 @@ def _if_estimator_has(method: str) -> Callable[..., Any]:
 
 
 def _users_columns(frame: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-    """An estimator that was fitted in Python gets them as they are, and so predicts what it did before saving."""
+    """An estimator that was fitted in Python gets them in the dtypes that they have, as it did before saving."""
     if not has_names(frame):
         frame = frame.set_axis(inputs.file_columns, axis=1)
     labels = {as_text(str(label)): label for label in frame.columns}
