@@ -44,7 +44,7 @@ def defaults_table() -> ReportTable:
         data = problem(name)
         fitters = _fitters(data, n_hidden)
         ours, peers = dict(list(fitters.items())[:3]), dict(list(fitters.items())[3:])
-        seconds = race(ours, rounds=8) | race(peers, rounds=1)
+        seconds = race(ours, rounds=20) | race(peers, rounds=1)
         errors = {who: data.rmse(fit()(data.X_test)) for who, fit in fitters.items()}
         cells = (f"{number(1e3 * spent, '.3g').text} ({errors[who]:.4f})" for who, spent in seconds.items())
         ratios.append([spent / seconds["ridge=0"] for spent in seconds.values()])

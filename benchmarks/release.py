@@ -22,7 +22,8 @@ from elmlab.analysis.tables import Cell, ReportTable, number
 
 ROOT, RELEASE = Path(__file__).parents[1], "7559632"
 _HEADER = ["Version 0.1.0", "Now", "Ratio"]
-_ROUNDS, _ROWS = 3, 1338
+_ROUNDS = 6  # On a shared machine, the best of three still varies by a third.
+_ROWS = 1338
 _SAMPLING_SECONDS = 5  # Reading the memory of fifty processes takes a tenth of a second.
 _PAPERS = ("committee", "multiobjective")
 _SWARM = """

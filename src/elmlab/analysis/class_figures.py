@@ -43,7 +43,7 @@ def _confusion_figure(comparison: Comparison, confusion: pd.DataFrame) -> Plot:
         for dataset, rows in confusion.groupby("dataset", sort=False)
     }
     best = {dataset: best[dataset] for dataset in comparison.runs if dataset in best}
-    figure, axes = panels([f"{results.title(d)}: {results.name(entry)}" for d, entry in best.items()], height=2.4)
+    figure, axes = panels([f"{results.title(d)}\n{results.name(entry)}" for d, entry in best.items()], height=2.55)
     for axis, (dataset, entry) in zip(axes, best.items(), strict=True):
         rows = confusion[(confusion["dataset"] == dataset) & (confusion["entry"] == entry)]
         classes = list(dict.fromkeys([*results.datasets[dataset].classes, *rows["true_class"]]))

@@ -33,8 +33,8 @@ def prediction_figures(comparison: Comparison, colours: Colours) -> Iterator[Plo
     groups = dict(list(rows.groupby(["dataset", "entry"])))
     if not (shown := [(dataset, entry) for dataset, entry in best if entry and (dataset, entry) in groups]):
         return
-    titles = [f"{results.title(dataset)}: {results.name(entry)}" for dataset, entry in shown]
-    figure, axes = panels(titles, height=2.1 if len(titles) > 1 else 3)
+    titles = [f"{results.title(dataset)}\n{results.name(entry)}" for dataset, entry in shown]
+    figure, axes = panels(titles, height=2.25 if len(titles) > 1 else 3)
     for axis, (dataset, entry) in zip(axes, shown, strict=True):
         own = groups[dataset, entry]
         draw_predicted_against_true(axis, own["target"], own["prediction"], colours[results.method_of[entry]])
