@@ -137,9 +137,9 @@ def run(arguments: tuple[str, ...], show_log: bool) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def inspect(file: Path, as_json: bool, **options: Any) -> None:
     """Show how a table is read, given its --target; or what a model is, what it needs and how good it was."""
-    from elmlab.common.archive import starts_like_archive
+    from elmlab.common.archive import looks_like_a_model
 
-    if file.is_file() and file.stat().st_size and starts_like_archive(file, "model"):
+    if looks_like_a_model(file):
         from elmlab.cli.model_inspection import inspect_model
 
         inspect_model(file, as_json)

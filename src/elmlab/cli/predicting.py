@@ -9,7 +9,7 @@ import numpy as np
 
 from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
-from elmlab.common.archive import starts_like_archive
+from elmlab.common.archive import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
 from elmlab.data.options import ReadOptions
 from elmlab.data.table import Table
@@ -49,7 +49,7 @@ def _check_can_give(model: TableModel, path: Path, coverage: float | None) -> No
 def predict(
     model_path: Path, path: Path, options: ReadOptions, coverage: float | None, keep: Sequence[str], out: Path | None
 ) -> None:
-    if path.is_file() and path.stat().st_size and starts_like_archive(path, "model"):
+    if looks_like_a_model(path):
         raise InputError(f"{path} is a model. Name the model first, and then the file of rows to predict.")
     if out:
         check_format(out)

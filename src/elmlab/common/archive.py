@@ -43,6 +43,11 @@ def starts_like_archive(path: Path, kind: str) -> bool:
     return is_cut_short or f'{{"format": "elmlab-{kind}"'.encode() in start
 
 
+def looks_like_a_model(path: Path) -> bool:
+    """For an argument that may be a model or a table. An empty file is left to the reader of tables."""
+    return path.is_file() and path.stat().st_size > 0 and starts_like_archive(path, "model")
+
+
 def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> np.ndarray:
     with archive.open(entry) as stream:
         np.lib.format.read_magic(stream)
