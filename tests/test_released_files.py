@@ -1,16 +1,20 @@
 """What users stored with a release must open, and give the same numbers."""
 
+import json
 import pickle
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
+import elmlab
 from elmlab.analysis.analysing import analyse
+from elmlab.cli import main
 from elmlab.common.csv_files import read_csv
 
 from jobs import planned, run_study, without_times
@@ -78,3 +82,72 @@ def test_a_configs_own_use_of_a_newer_packaged_name_inherits_nothing(in_tmp_path
     )
     assert [(m.title, m.arguments) for m in described.methods.values()] == [("rvfl", {}), ("svr", {})]
     assert (described.repetitions, described.settings["error_units"]) == (50, "target")
+
+
+SECOND = FIXTURES / "871dc0c"
+SECOND_EXPECTED = json.loads((SECOND / "expected.json").read_text())
+
+
+def opened(name):
+    if name.endswith(".elm"):
+        return elmlab.load(SECOND / "models" / name)
+    return pickle.loads((SECOND / "pickles" / name).read_bytes())
+
+
+def rows_for(model):
+    rows = pd.read_parquet(SECOND / "new.parquet")
+    if not hasattr(model, "feature_names_in_"):
+        return rows[["age", "rooms", "area"]].to_numpy()
+    rows = rows[model.feature_names_in_]
+    return rows.fillna(2) if list(rows) == ["age", "rooms", "area"] else rows
+
+
+def assert_as_released(found, expected):
+    """AutoELM computes in single precision, which another processor rounds differently."""
+    if isinstance(expected[0], str):
+        assert list(found) == expected
+    else:
+        assert_allclose(found, expected, rtol=1e-4, atol=1e-6)
+
+
+def assert_predicts_as_released(model, name):
+    for method, expected in SECOND_EXPECTED[name].items():
+        if method != "command":
+            assert_as_released(getattr(model, method)(rows_for(model)), expected)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+class TestSecondRelease:
+    def test_every_stored_file_has_its_predictions(self):
+        assert {path.name for path in [*SECOND.glob("models/*"), *SECOND.glob("pickles/*")]} == SECOND_EXPECTED.keys()
+
+    @pytest.mark.parametrize("name", SECOND_EXPECTED)
+    def test_it_predicts_the_same_also_when_stored_again(self, name, tmp_path):
+        model = opened(name)
+        assert_predicts_as_released(model, name)
+        assert_predicts_as_released(pickle.loads(pickle.dumps(model)), name)
+        if name.endswith(".elm"):
+            elmlab.save(model, tmp_path / name)
+            assert_predicts_as_released(elmlab.load(tmp_path / name), name)
+
+    @pytest.mark.parametrize("name", [name for name, outputs in SECOND_EXPECTED.items() if "command" in outputs])
+    def test_the_command_predicts_the_same(self, name, tmp_path):
+        out = tmp_path / "out.csv"
+        assert main(["predict", str(SECOND / "models" / name), str(SECOND / "new.parquet"), "--out", str(out)]) == 0
+        assert_as_released(pd.read_csv(out)["prediction"], SECOND_EXPECTED[name]["command"])
+
+    def test_auto_elm_does_not_depend_on_numpys_random_stream(self, monkeypatch):
+        monkeypatch.setattr(np.random, "default_rng", lambda seed=None: np.random.Generator(np.random.MT19937(seed)))
+        assert_predicts_as_released(opened("partitioned.elm"), "partitioned.elm")
+
+    def test_the_config_gives_the_same_rows_and_the_stored_ones_are_analysed(self, in_tmp_path):
+        shutil.copytree(SECOND / "study", in_tmp_path, dirs_exist_ok=True)
+        stored = without_times(read_csv(Path("results/mine/runs.csv")))
+        analyse(Path("results/mine"), {})
+        errors = pd.read_csv("results/mine/tables/errors_kfold.csv", index_col="Method")["Test MAE"]
+        assert_allclose(errors["elm"], stored.query("method == 'elm'")["mae_test"].mean())
+
+        rebuilt = without_times(run_study(yaml.safe_load(Path("config.yaml").read_text())))
+        is_auto = stored["method"] == "auto_elm"  # Its gradient steps magnify a processor's rounding.
+        assert_frame_equal(rebuilt[~is_auto], stored[~is_auto], rtol=1e-6)
+        assert_allclose(rebuilt["mae_test"][is_auto], stored["mae_test"][is_auto], rtol=0.05)
