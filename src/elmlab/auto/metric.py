@@ -10,6 +10,7 @@ import numpy as np
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.features import BINS, Rows
+from elmlab.auto.hashing import category_signs
 from elmlab.auto.units import Points, add_outputs, distances
 from elmlab.common.compiled import kernel
 from elmlab.core import Array
@@ -118,19 +119,11 @@ def covariance(
     return matrix
 
 
-def _level_signs(codes: Integers, salt: int) -> Floats:
-    """+1 or -1 for each level, as if at random, and independently for each column and salt."""
-    multipliers = np.random.default_rng(salt).integers(2**64, size=(len(codes), 1), dtype=np.uint64) | np.uint64(1)
-    hashed = (codes + 1).astype(np.uint64) * multipliers
-    hashed = (hashed ^ (hashed >> np.uint64(32))) * multipliers
-    return np.where(hashed >> np.uint64(63), np.float32(1), np.float32(-1))
-
-
 def layout(metric: Metric, rows: Rows) -> Floats:
     """Rows x coordinates, in which rows that are near in the metric are near. A text column gets two of them."""
     points = embed(metric, rows)
     sizes = points.level_lengths if is_manhattan(metric) else np.sqrt(points.level_lengths / 2)
-    return np.vstack([points.coordinates, *(sizes * _level_signs(points.codes, salt) for salt in range(2))]).T
+    return np.vstack([points.coordinates, *(sizes * signs for signs in category_signs(points.codes))]).T
 
 
 def layout_spreads(metrics: list[Metric], rows: Rows) -> list[float]:
