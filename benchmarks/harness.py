@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elmlab.common.errors import InputError
+from elmlab.data.dataset import Dataset
 from elmlab.data.download import obtain
 from elmlab.data.encoding import encode, learn_encoding
 from elmlab.data.sources import catalogue, find_mirror, raw_path
 from elmlab.data.standardize import standardize
-from elmlab.data.table import Dataset
 
 PAPERS_ELM: dict[str, Any] = {"ridge": 0, "fit_intercept": False, "standardize": False, "random_state": 0}
 STAND_INS: set[str] = set()

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from elmlab.core.elastic_net import elastic_net_path
-    from elmlab.data.frames import read_table
     from elmlab.estimators.auto import AutoELMRegressor
     from elmlab.estimators.auto_classifier import AutoELMClassifier
     from elmlab.estimators.committee import ELMCommitteeRegressor
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from elmlab.estimators.levenberg_marquardt import LevenbergMarquardtRegressor
     from elmlab.estimators.pareto import ParetoELMRegressor
     from elmlab.estimators.pruned import PrunedELMRegressor
+    from elmlab.io.read_table import read_table
     from elmlab.models.encoder import TableEncoder
     from elmlab.models.storing import load, save
 
@@ -58,7 +58,7 @@ _HOMES = {
     "KernelELMClassifier": "estimators.elm_classifiers",
     "elastic_net_path": "core.elastic_net",
     "TableEncoder": "models.encoder",
-    "read_table": "data.frames",
+    "read_table": "io.read_table",
     "load": "models.storing",
     "save": "models.storing",
 }

@@ -15,8 +15,8 @@ from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_pre
 
 from elmlab import load
 from elmlab.cli import main
-from elmlab.data.table import Column, Table
 from elmlab.explain.influence import effect
+from elmlab.tables.table import Column, Table
 
 from reference import homes, rmse
 

@@ -5,10 +5,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmlab.common.errors import InputError
+from elmlab.data.dataset import Dataset
 from elmlab.data.download import obtain
 from elmlab.data.sources import catalogue, raw_path
 from elmlab.data.standardize import standardize
-from elmlab.data.table import Dataset
 
 REAL = [name for name, source in catalogue().items() if source.url]
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from elmlab.common.errors import InputError
-from elmlab.data import limits
 from elmlab.data.download import obtain
 from elmlab.data.sources import Source, is_obtainable, raw_path
 from elmlab.data.standardize import standardize
+from elmlab.io import limits
 
 CONTENT = b"a,b\n" + b"1,2\n" * 20_000
 

@@ -11,9 +11,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmlab.common.errors import InputError
-from elmlab.data import delimited, drafts
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset, standardize
+from elmlab.io.formats import delimited
+from elmlab.tables.inference import one_column
 
 FAULTS = Path(__file__).parents[1] / "fixtures" / "faults"
 RNG = np.random.default_rng(0)
@@ -278,7 +279,7 @@ def test_the_shortest_text_keeps_its_signs(read, encoding):
 @pytest.mark.parametrize("form", ["csv", "german", "parquet"])
 def test_a_clean_file_of_numbers_is_never_read_cell_by_cell(read, form, monkeypatch):
     monkeypatch.setattr(delimited, "_read_irregular", None)
-    monkeypatch.setattr(drafts, "_Distinct", None)
+    monkeypatch.setattr(one_column, "_Distinct", None)
     frame = FRAME.assign(gaps=FRAME["x"].mask(FRAME.index == 30), whole=range(40))
     table = read(saved(frame, form))
     assert_array_equal(np.column_stack([column.values for column in table.columns]), frame)

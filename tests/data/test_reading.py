@@ -10,9 +10,9 @@ import xlwt
 from numpy.testing import assert_allclose
 
 from elmlab.common.errors import InputError
-from elmlab.data import limits
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
+from elmlab.io import limits
 
 CLEAN = """area,town,sold,price
 1200.5,Zürich,2024-01-31,1250000.25

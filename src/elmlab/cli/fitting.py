@@ -9,9 +9,9 @@ from pathlib import Path
 from elmlab.cli.destinations import check_is_page, check_output
 from elmlab.cli.display import say, warn
 from elmlab.common.errors import InputError
+from elmlab.data.dataset import Dataset
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
-from elmlab.data.table import Dataset
 from elmlab.explain.estimates import with_estimates
 from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import HeldOut

@@ -8,11 +8,11 @@ import numpy as np
 
 from elmlab.cli.display import printable, show_table, warn
 from elmlab.common.errors import InputError
-from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
-from elmlab.data.table import Column, spelled_categories
 from elmlab.data.targets import CLASSIFICATION, REGRESSION, class_counts
+from elmlab.io.reading import open_table
+from elmlab.tables.table import Column, spelled_categories
 
 
 def _values(column: Column) -> str:
@@ -33,7 +33,7 @@ def _about(target: Column) -> str:
 def ask_for_a_target(source: Source) -> str:
     request = f"{source.path} is no model file. To read it as a table, name its --target"
     try:
-        names = TableFile(Path(source.path), source.reading, wanted=()).names
+        names = open_table(Path(source.path), source.reading).names
     except InputError:  # With a target, the user is told why.
         return f"{request}."
     return printable(f"{request}: one of {', '.join(map(repr, names))}.")

@@ -11,12 +11,12 @@ from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
 from elmlab.common.archive import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
-from elmlab.data.options import ReadOptions
-from elmlab.data.table import Table
-from elmlab.data.writing import Cells, cells_to_pass_on, check_format, write_columns, write_csv_to
+from elmlab.io.writing import Cells, cells_to_pass_on, check_format, write_columns, write_csv_to
 from elmlab.models.files import read_model
 from elmlab.models.surprises import surprises
 from elmlab.models.table_model import TableModel
+from elmlab.tables.options import ReadOptions
+from elmlab.tables.table import Table
 
 
 def _classes(model: TableModel, table: Table) -> dict[str, Cells]:

@@ -1,1 +1,1 @@
-"""From a source file to a typed table, and from there to numbers."""
+"""A data set is a table whose columns have roles. This package fetches it, checks it and encodes it as a matrix."""

@@ -7,7 +7,7 @@ from unicodedata import normalize
 import numpy as np
 
 from elmlab.data.placeholders import placeholders
-from elmlab.data.table import Column, Table
+from elmlab.tables.table import Column, Table
 
 _EXACT = 1e-6  # the share of the target's variance that an exact relation leaves, with rounded values
 _MAX_ROWS, _MAX_INPUTS = 5000, 500

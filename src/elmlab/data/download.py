@@ -9,8 +9,8 @@ from typing import Any
 
 from elmlab.common.errors import InputError, naming
 from elmlab.common.files import atomic
-from elmlab.data import limits
 from elmlab.data.sources import Source, file_name, in_mirror, is_offline, supply_advice
+from elmlab.io import limits
 
 
 def obtain(source: Source, destination: Path, mirror: str | None, retries: int = 3, timeout: float = 30) -> None:

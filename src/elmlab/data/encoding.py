@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from elmlab.common.errors import InputError, nearest
-from elmlab.data import dates, limits, numbers
-from elmlab.data.cells import as_text, folded, is_mark
-from elmlab.data.table import Column, Table
+from elmlab.io import limits
+from elmlab.tables.cells import dates, numbers
+from elmlab.tables.cells.text import as_text, folded, is_mark
+from elmlab.tables.table import Column, Table
 
 BLANK = ""  # the category of missing text
 _UNSEEN = "\0"  # No cell is read as this.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elmlab.data.table import Column, Table
+from elmlab.tables.table import Column, Table
 
 
 def generate(name: str, n_rows: int) -> Table:

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.common.errors import InputError
+from elmlab.data.dataset import Dataset
 from elmlab.data.matching import Template, stacked
-from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source
-from elmlab.data.table import Dataset
 from elmlab.data.targets import as_classes, dropped_rows
+from elmlab.tables.untyped import UntypedTable
 
 _SUSPICIOUS_SHARE = 0.5  # of test rows that are also training rows; a table of few levels has some by chance
 
 
-def with_test_file(dataset: Dataset, file: TableFile, source: Source) -> Dataset:
+def with_test_file(dataset: Dataset, file: UntypedTable, source: Source) -> Dataset:
     """Its rows follow the training rows. The training file alone decides the columns and their kinds."""
     path, table = Path(source.test_path), dataset.table
     is_alike = path.suffix.lower() == Path(source.path).suffix.lower()

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.common.errors import InputError, naming
-from elmlab.data.columns import Conventions
 from elmlab.data.encoding import ColumnEncoding
-from elmlab.data.grid import RawTable
-from elmlab.data.options import ReadOptions
-from elmlab.data.reading import TableFile
-from elmlab.data.table import Column, Table
+from elmlab.io.reading import open_table
+from elmlab.tables.inference.across_columns import Conventions
+from elmlab.tables.options import ReadOptions
+from elmlab.tables.raw import RawTable
+from elmlab.tables.table import Column, Table
+from elmlab.tables.untyped import UntypedTable
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,17 @@ class Template:
     conventions: Conventions
     optional: Collection[str] = ()
 
-    def open(self, source: Path | RawTable, options: ReadOptions, every_row: bool) -> TableFile:
-        file = TableFile(source, options, wanted=list(self.kinds), every_row=every_row)
+    def open(self, source: Path | RawTable, options: ReadOptions, every_row: bool) -> UntypedTable:
+        file = (
+            open_table(source, options, list(self.kinds), every_row)
+            if isinstance(source, Path)
+            else UntypedTable(source, options)
+        )
         if not file.has_names:
             file.names = self._names_by_position(len(file.names))
         return file
 
-    def table(self, file: TableFile) -> Table:
+    def table(self, file: UntypedTable) -> Table:
         """Columns are matched by name, and get the training file's spelling of it."""
         found: dict[str, str] = {}
         for name in self.kinds:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elmlab.data.table import Column
+from elmlab.tables.table import Column
 
 _MOST_ROWS = 50_000
 _MOST_AT_ONE_END = 3  # such as -999, -998 and -997 for three reasons

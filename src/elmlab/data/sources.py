@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from elmlab.common.files import PROJECT, digest, file_sha256, read_yaml
 from elmlab.common.mappings import from_keys
-from elmlab.data.options import ColumnName, ReadOptions
+from elmlab.tables.options import ColumnName, ReadOptions
 
 _PROBE_SECONDS = 6
 

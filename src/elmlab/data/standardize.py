@@ -7,12 +7,14 @@ import numpy as np
 
 from elmlab.common.errors import InputError, naming
 from elmlab.data.audit import audit, is_label, is_row_name
+from elmlab.data.dataset import Dataset
 from elmlab.data.generated import generate
 from elmlab.data.given_test import with_test_file
-from elmlab.data.reading import TableFile
 from elmlab.data.sources import Source, raw_path
-from elmlab.data.table import Dataset, Table
 from elmlab.data.targets import CLASSIFICATION, REGRESSION, as_classes, check_classes, dropped_rows, hint_at_classes
+from elmlab.io.reading import open_table
+from elmlab.tables.table import Table
+from elmlab.tables.untyped import UntypedTable
 
 
 def standardize(source: Source) -> Dataset:
@@ -34,9 +36,9 @@ def standardize(source: Source) -> Dataset:
     return dataset
 
 
-def read_dataset(path: Path, source: Source) -> tuple[Dataset, TableFile]:
+def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
     with naming(path):
-        file = TableFile(path, source.reading, wanted=source.targets)
+        file = open_table(path, source.reading, wanted=source.targets)
         if source.column_names and len(source.column_names) != len(file.names):
             raise InputError(f"it has {len(file.names)} columns, but {len(source.column_names)} are declared.")
         file.names = list(source.column_names) or [source.rename.get(name, name) for name in file.names]

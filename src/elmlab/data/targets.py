@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from elmlab.common.errors import InputError, first_few, rows_in_words, too_many_classes
-from elmlab.data import numbers
-from elmlab.data.cells import folded, is_mark
-from elmlab.data.options import ReadOptions
-from elmlab.data.table import Column, Table
+from elmlab.tables.cells import numbers
+from elmlab.tables.cells.text import folded, is_mark
+from elmlab.tables.options import ReadOptions
+from elmlab.tables.table import Column, Table
 
 REGRESSION, CLASSIFICATION = "regression", "classification"
 _FEW_VALUES = 10

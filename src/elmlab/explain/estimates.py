@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from elmlab.data.table import Dataset
+from elmlab.data.dataset import Dataset
 from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import COVERAGES, HeldOut, predict_held_out, score
 from elmlab.explain.sentences import score_cell

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elmlab.data.table import Dataset
+from elmlab.data.dataset import Dataset
 from elmlab.study.folds import RowRoles, Split, folds_of
 from elmlab.study.splits import check_splittable
 

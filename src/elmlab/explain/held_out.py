@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from elmlab.common.errors import InputError
 from elmlab.core import Array
-from elmlab.data.table import Dataset, Table
+from elmlab.data.dataset import Dataset
 from elmlab.explain.influence import shuffled_losses
 from elmlab.models.fitting import MethodFitter
 from elmlab.models.table_model import TableModel
@@ -19,6 +19,7 @@ from elmlab.study.metrics import METRICS
 from elmlab.study.samples import Part
 from elmlab.study.tasks import Classification, of_all_classes
 from elmlab.study.traits import COVERAGE
+from elmlab.tables.table import Table
 
 Predictor = Callable[[Table], Array]
 

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.inspection import partial_dependence, permutation_importance
 
 from elmlab.core import Array
-from elmlab.data.table import Column, Table
+from elmlab.tables.table import Column, Table
 
 _CURVE_ROWS, _CURVE_POINTS, _MOST_CATEGORIES = 300, 25, 8
 _CURVE_SPAN = (0.01, 0.99)  # Beyond these quantiles a curve would rest on a few rows.

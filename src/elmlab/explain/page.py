@@ -10,7 +10,7 @@ from elmlab.analysis.pages import write_page
 from elmlab.analysis.style import Plot
 from elmlab.analysis.tables import Cell, ReportTable
 from elmlab.core import Array
-from elmlab.data.table import Dataset, Table
+from elmlab.data.dataset import Dataset
 from elmlab.data.targets import class_counts
 from elmlab.explain import figures, sentences
 from elmlab.explain.held_out import HeldOut
@@ -18,6 +18,7 @@ from elmlab.explain.influence import effect
 from elmlab.models.card import TargetEstimate
 from elmlab.models.table_model import TableModel
 from elmlab.study.metrics import METRICS
+from elmlab.tables.table import Table
 
 _EFFECTS, _CLASSES_WITH_CURVES = 6, 6
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from elmlab.analysis.tables import Cell, ReportTable, number
 from elmlab.data.encoding import BLANK, ColumnEncoding
-from elmlab.data.table import spelled_categories, spelled_value
 from elmlab.models.card import Score, TargetEstimate
 from elmlab.models.table_model import TableModel
 from elmlab.study.metrics import METRICS
 from elmlab.study.traits import COVERAGE
+from elmlab.tables.table import spelled_categories, spelled_value
 
 _LEADING_INPUTS = 5
 _SHARES = ("error_rate", "balanced_accuracy")

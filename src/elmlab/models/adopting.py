@@ -3,12 +3,12 @@
 from typing import Any
 
 from elmlab.common.errors import InputError
-from elmlab.data.cells import as_text
 from elmlab.data.encoding import ColumnEncoding
 from elmlab.models.encoder import TableEncoder
 from elmlab.models.inputs import ANY_KIND, Inputs
 from elmlab.models.table_model import Form, TableModel
 from elmlab.models.users_tables import first_step, known_categories, spelling
+from elmlab.tables.cells.text import as_text
 
 
 def _named_inputs(estimator: Any) -> Inputs:

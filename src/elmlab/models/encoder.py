@@ -11,10 +11,10 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, v
 
 from elmlab.core import Array
 from elmlab.data.encoding import ColumnEncoding, learn_encoding
-from elmlab.data.frames import as_data_frame, errors_in_python, has_names, warn_in_python
 from elmlab.data.standardize import usable_inputs
 from elmlab.models.inputs import Inputs, typed_frame
 from elmlab.models.surprises import unseen_categories
+from elmlab.tables.frames import as_data_frame, errors_in_python, has_names, warn_in_python
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):

@@ -14,10 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from elmlab.common.errors import InputError, nearest
 from elmlab.core import Array
-from elmlab.data.cells import as_text
 from elmlab.data.encoding import learn_encoding
-from elmlab.data.frames import as_data_frame, has_names, warn_in_python
-from elmlab.data.table import Table
 from elmlab.models.adopting import adopted
 from elmlab.models.encoder import TableEncoder
 from elmlab.models.fitting import fit_in_form
@@ -25,6 +22,9 @@ from elmlab.models.inputs import Inputs
 from elmlab.models.surprises import outside_range, surprises
 from elmlab.models.table_model import Form, TableModel
 from elmlab.models.users_tables import first_step, with_known_spellings
+from elmlab.tables.cells.text import as_text
+from elmlab.tables.frames import as_data_frame, has_names, warn_in_python
+from elmlab.tables.table import Table
 
 
 def _if_estimator_has(method: str) -> Callable[..., Any]:

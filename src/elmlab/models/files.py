@@ -10,11 +10,11 @@ from elmlab.common.archive import DAMAGE, read_archive, starts_like_archive, wri
 from elmlab.common.errors import InputError, naming
 from elmlab.core.scaling import Scaling
 from elmlab.data.encoding import ColumnEncoding
-from elmlab.data.table import Column, Table
 from elmlab.models.card import Card
 from elmlab.models.inputs import Inputs
 from elmlab.models.packing import Arrays, pack, unpack
 from elmlab.models.table_model import Form, TableModel
+from elmlab.tables.table import Column, Table
 
 _SCALINGS = ("input_scaling", "target_scaling")
 

@@ -10,8 +10,8 @@ from sklearn.utils import get_tags
 
 from elmlab.common.errors import InputError
 from elmlab.core.scaling import Scaling, standard_scaling
+from elmlab.data.dataset import Dataset
 from elmlab.data.encoding import as_frame, encode, learn_encoding
-from elmlab.data.table import Dataset, Table
 from elmlab.data.targets import typed_labels
 from elmlab.models.card import Card
 from elmlab.models.inputs import Inputs
@@ -25,6 +25,7 @@ from elmlab.study.samples import Part
 from elmlab.study.tasks import Classification, Regression
 from elmlab.study.tuning import Tuning, variants, with_named_classes
 from elmlab.study.units import ClassUnits, Units
+from elmlab.tables.table import Table
 
 
 def fit_in_form(

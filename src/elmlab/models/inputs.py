@@ -9,14 +9,14 @@ import pandas as pd
 
 from elmlab.common.errors import InputError
 from elmlab.common.mappings import from_keys
-from elmlab.data.columns import Conventions
 from elmlab.data.encoding import ColumnEncoding
-from elmlab.data.frames import errors_in_python, raw_table
-from elmlab.data.grid import RawTable
 from elmlab.data.matching import Template
-from elmlab.data.options import ReadOptions
-from elmlab.data.reading import TableFile
-from elmlab.data.table import Table
+from elmlab.tables.frames import errors_in_python, raw_table
+from elmlab.tables.inference.across_columns import Conventions
+from elmlab.tables.options import ReadOptions
+from elmlab.tables.raw import RawTable
+from elmlab.tables.table import Table
+from elmlab.tables.untyped import UntypedTable
 
 ANY_KIND = ""  # of an input whose estimator, fitted in Python, does not say what it takes
 
@@ -27,10 +27,10 @@ def _check_not_empty(frame: pd.DataFrame) -> None:
         raise ValueError(f"Found 0 {what}(s) (shape={frame.shape}) while a minimum of 1 is required.")
 
 
-def typed_frame(frame: pd.DataFrame) -> tuple[Table, TableFile]:
+def typed_frame(frame: pd.DataFrame) -> tuple[Table, UntypedTable]:
     """All its columns, to learn from."""
     _check_not_empty(frame)
-    file = TableFile(raw_table(frame), ReadOptions(), wanted=())
+    file = UntypedTable(raw_table(frame), ReadOptions())
     return file.table({name: file.as_written(name).kind for name in file.names}), file
 
 
@@ -52,7 +52,7 @@ class Inputs:
         kinds = {encoding.name: encoding.kind or None for encoding in self.encodings}
         return Template(kinds, [self.file_columns, without_targets, self.names], from_keys(Conventions, self.reading))
 
-    def open(self, source: Path | RawTable, options: ReadOptions) -> TableFile:
+    def open(self, source: Path | RawTable, options: ReadOptions) -> UntypedTable:
         """It keeps every row."""
         options = replace(
             options,
@@ -70,7 +70,7 @@ class Inputs:
             file.names = self.file_columns
         return file
 
-    def table(self, file: TableFile) -> Table:
+    def table(self, file: UntypedTable) -> Table:
         return self._template.table(file)
 
     def from_frame(self, frame: pd.DataFrame) -> Table:

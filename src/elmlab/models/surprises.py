@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.common.errors import first_few, rows_in_words
-from elmlab.data.cells import is_mark
 from elmlab.data.encoding import BLANK, ColumnEncoding
-from elmlab.data.table import Column, Table
+from elmlab.tables.cells.text import is_mark
+from elmlab.tables.table import Column, Table
 
 _ROUNDING = float(np.finfo(np.float32).eps)  # A training value that was saved as a float32 is not outside.
 _MILLISECOND = 1e-3 / 86_400  # in days: what a date or a time keeps in a DataFrame

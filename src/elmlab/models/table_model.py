@@ -10,12 +10,12 @@ import pandas as pd
 
 from elmlab.core import Array
 from elmlab.core.scaling import Scaling
-from elmlab.data.cells import as_text
 from elmlab.data.encoding import as_frame, encode
-from elmlab.data.table import Table
 from elmlab.models.card import Card
 from elmlab.models.inputs import Inputs
 from elmlab.models.users_tables import as_in_python, known_categories
+from elmlab.tables.cells.text import as_text
+from elmlab.tables.table import Table
 
 _BLOCK_VALUES = 1 << 22
 

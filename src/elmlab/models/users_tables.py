@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from elmlab.data.cells import as_text
 from elmlab.data.encoding import BLANK, ColumnEncoding
-from elmlab.data.frames import for_users, warn_in_python
-from elmlab.data.table import Column, Table
 from elmlab.models.surprises import unseen_categories
+from elmlab.tables.cells.text import as_text
+from elmlab.tables.frames import for_users, warn_in_python
+from elmlab.tables.table import Column, Table
 
 
 def first_step(estimator: Any) -> Any:

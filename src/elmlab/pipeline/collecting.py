@@ -12,7 +12,7 @@ import pandas as pd
 
 from elmlab.common.csv_files import write_csv
 from elmlab.common.files import atomic, file_sha256
-from elmlab.data.table import Dataset
+from elmlab.data.dataset import Dataset
 from elmlab.data.targets import class_counts
 from elmlab.pipeline.output import JobFile, JobLabel
 from elmlab.study.description import DatasetFacts, StudyDescription

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from elmlab.common.errors import InputError, config_error, naming
 from elmlab.common.files import digest, file_sha256
-from elmlab.data import limits
+from elmlab.data.dataset import Dataset
 from elmlab.data.encoding import check_category_codes, check_matrix_size, encoded_width
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.standardize import standardize
-from elmlab.data.table import Dataset
 from elmlab.data.targets import CLASSIFICATION
+from elmlab.io import limits
 from elmlab.pipeline.costs import Shape
 from elmlab.pipeline.fingerprints import code_digest
 from elmlab.study.protocol import Protocol

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.common.errors import InputError
-from elmlab.data.table import Dataset
+from elmlab.data.dataset import Dataset
 
 
 class Split(NamedTuple):

@@ -9,8 +9,8 @@ import numpy as np
 from elmlab.common.errors import InputError, naming
 from elmlab.core import Array
 from elmlab.core.scaling import Scaling, identity_scaling, range_scaling, standard_scaling
+from elmlab.data.dataset import Dataset
 from elmlab.data.encoding import check_category_codes, encode, learn_encoding
-from elmlab.data.table import Dataset
 from elmlab.study.folds import RowRoles, Split
 from elmlab.study.protocol import Protocol
 from elmlab.study.splits import GIVEN, MIN_ROWS

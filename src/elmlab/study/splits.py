@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elmlab.common.errors import InputError
-from elmlab.data.table import Dataset
+from elmlab.data.dataset import Dataset
 from elmlab.study.folds import RowRoles, Split, folds_of, later_groups
 from elmlab.study.seeds import seed_of
 

@@ -9,7 +9,7 @@ from elmlab.core.activations import load_compiled_code
 from elmlab.core.design import Workspace
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.sweep import width_sweep
-from elmlab.data.table import Dataset
+from elmlab.data.dataset import Dataset
 from elmlab.estimators.costs import solve_seconds, solve_values
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job

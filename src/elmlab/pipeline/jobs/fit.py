@@ -12,7 +12,7 @@ from itertools import chain, repeat
 from typing import Any
 
 from elmlab.core import Array
-from elmlab.data.table import Dataset
+from elmlab.data.dataset import Dataset
 from elmlab.pipeline.class_records import record_classes
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.isolation import run_isolated

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from elmlab.common.errors import InputError
-from elmlab.data import dates, durations, numbers
-from elmlab.data.cells import RawValue, as_text, folded, is_mark
-from elmlab.data.decimal_marks import could_be_lists
-from elmlab.data.grid import RawColumn
-from elmlab.data.missing import Marks
-from elmlab.data.options import ReadOptions
-from elmlab.data.plain_numbers import SAMPLE_CELLS, plain_readings
-from elmlab.data.table import Column
+from elmlab.tables.cells import dates, durations, numbers
+from elmlab.tables.cells.text import RawValue, as_text, folded, is_mark
+from elmlab.tables.inference.decimal_marks import could_be_lists
+from elmlab.tables.inference.missing import MissingMarks
+from elmlab.tables.inference.plain_numbers import SAMPLE_CELLS, plain_readings
+from elmlab.tables.options import ReadOptions
+from elmlab.tables.raw import RawColumn
+from elmlab.tables.table import Column
 
 Readings = dict[str, float]  # a cell's value under each convention that can explain it
 
@@ -31,7 +31,7 @@ _STRAY_VALUES = 10  # more of them among words are worth a warning
 
 
 @dataclass(frozen=True)
-class Draft:
+class Candidates:
     """A column of numbers or dates whose convention may be open."""
 
     column: RawColumn
@@ -73,12 +73,12 @@ class _Distinct:
         return np.array([*(values.get(cell, np.nan) for cell in self.cells), np.nan], float)[self._codes]
 
 
-class Drafter:
+class ColumnParser:
     def __init__(self, options: ReadOptions, warnings: list[str]) -> None:
-        self._warnings, self._marks = warnings, Marks(options)
+        self._warnings, self._marks = warnings, MissingMarks(options)
         self._chosen = {"number": options.decimal, "date": options.date_order}
 
-    def draft(self, column: RawColumn, kind: str | None) -> Draft | Column:
+    def parse(self, column: RawColumn, kind: str | None) -> Candidates | Column:
         """A `kind` of None is inferred."""
         if column.fault:
             raise InputError(f"its column {column.name!r} {column.fault}; leave it out with --drop.")
@@ -102,7 +102,7 @@ class Drafter:
         distinct = _Distinct(column)
         texts = {cell: as_text(cell) for cell in distinct.cells if cell == cell}  # NaN is a null.
         texts = {cell: text for cell, text in texts.items() if not self._marks.is_missing(cell, among_text=True)}
-        # Marks come first, where the blank is encoded too, so that respelling one does not reorder the inputs.
+        # MissingMarks come first, where the blank is encoded too, so that respelling one does not reorder the inputs.
         categories = sorted(set(texts.values()), key=lambda text: (not is_mark(text), text))
         codes = {category: float(code) for code, category in enumerate(categories)}
         return Column(column.name, "text", distinct.spread({c: codes[text] for c, text in texts.items()}), categories)
@@ -127,7 +127,7 @@ class Drafter:
                 raise InputError(f"{distinct.where(cell)}, which is no date of the declared format.") from error
         return self.finish(column.name, "date", distinct.spread(days))
 
-    def _plain(self, column: RawColumn, kind: str | None) -> Draft | None:
+    def _plain(self, column: RawColumn, kind: str | None) -> Candidates | None:
         candidates, chosen = plain_readings(column.cells, self._marks), self._chosen["number"]
         if not candidates or np.isnan(next(iter(candidates.values()))).all():
             return None
@@ -141,7 +141,7 @@ class Drafter:
             return None
         if kind is None:
             self._hint_at_codes(column.name, sample)
-        return Draft(column, "number", {chosen: candidates[chosen]} if chosen else candidates, sample)
+        return Candidates(column, "number", {chosen: candidates[chosen]} if chosen else candidates, sample)
 
     def _hint_at_codes(self, name: str, sample: list[str]) -> None:
         codes = [cell for cell in sample if _CODE.fullmatch(cell) and (cell[0] == "0" or len(sample) <= _FEW_VALUES)]
@@ -151,7 +151,7 @@ class Drafter:
                 f"pass --categorical {name!r}."
             )
 
-    def _infer(self, column: RawColumn, distinct: _Distinct, present: list[RawValue]) -> Draft | Column:
+    def _infer(self, column: RawColumn, distinct: _Distinct, present: list[RawValue]) -> Candidates | Column:
         """A column has the first kind that explains half of its cells. The others are then faults."""
         has_only_marks = not present and len(distinct.cells) > 1  # such as None beside blanks
         if has_only_marks or self._marks.kept & set(map(folded, present)):
@@ -170,7 +170,7 @@ class Drafter:
 
     def _read(
         self, column: RawColumn, kind: str, distinct: _Distinct, readings: dict[RawValue, Readings], is_known: bool
-    ) -> Draft | Column:
+    ) -> Candidates | Column:
         for cell, values in readings.items():
             if not values or not np.isfinite(next(iter(values.values()))):
                 self._refuse(distinct.where(cell), cell, kind, None if is_known else column.name)
@@ -197,7 +197,9 @@ class Drafter:
         is_guess = kind == "number" and not is_known
         if is_guess:
             self._hint_at_codes(column.name, texts[:SAMPLE_CELLS])
-        return Draft(column, kind, candidates, texts[:SAMPLE_CELLS], is_guess and not chosen and could_be_lists(texts))
+        return Candidates(
+            column, kind, candidates, texts[:SAMPLE_CELLS], is_guess and not chosen and could_be_lists(texts)
+        )
 
     def _times(self, name: str, kind: str | None, distinct: _Distinct, readings: dict[RawValue, Readings]) -> Column:
         if has_fractions := [cell for cell, values in readings.items() if "time" not in values]:
@@ -226,3 +228,7 @@ class Drafter:
             f"{place}, which otherwise holds {kind}s. Mend it, or pass --missing {as_text(cell)[:60]!r} to read it as "
             f"missing{otherwise}."
         )
+
+
+def is_value(cell: RawValue) -> bool:
+    return numbers.looks_numeric(cell) or dates.looks_like_date(cell) or bool(durations.readings(cell))

@@ -30,14 +30,16 @@ def _is_strong(cells: Collection[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class DecimalEvidence:
     strong: str | None
     seen: frozenset[str]  # every mark that some column needs
     delimiter: str
     presumed: str | None  # the training file's
 
     @classmethod
-    def of(cls, proofs: Iterable[tuple[str, Collection[str]]], delimiter: str, presumed: str | None) -> "Evidence":
+    def of(
+        cls, proofs: Iterable[tuple[str, Collection[str]]], delimiter: str, presumed: str | None
+    ) -> "DecimalEvidence":
         """From the columns that only one mark explains: that mark, and some of their distinct cells."""
         proofs = list(proofs)
         strong = {mark for mark, cells in proofs if _is_strong(cells)}

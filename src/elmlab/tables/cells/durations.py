@@ -7,8 +7,8 @@ import re
 from collections.abc import Collection
 from statistics import median
 
-from elmlab.data import dates
-from elmlab.data.cells import Days, RawValue
+from elmlab.tables.cells import dates
+from elmlab.tables.cells.text import Days, RawValue
 
 KINDS = ("time", "duration")
 _LONG_RACE = 4 / 24  # Where other times are under an hour, those with hours are seldom this long.

@@ -6,9 +6,9 @@ NA, None or - is missing among numbers, where it can be nothing else, but a cate
 
 import numpy as np
 
-from elmlab.data import dates, numbers
-from elmlab.data.cells import MISSING_MARKS, RawValue, folded
-from elmlab.data.options import ReadOptions
+from elmlab.tables.cells import dates, numbers
+from elmlab.tables.cells.text import MISSING_MARKS, RawValue, folded
+from elmlab.tables.options import ReadOptions
 
 
 def _values(cell: RawValue, decimal: str | None) -> set[float]:
@@ -17,7 +17,7 @@ def _values(cell: RawValue, decimal: str | None) -> set[float]:
     return {next(readings[mark] for mark in (decimal, ".", ",") if mark in readings)} if readings else set()
 
 
-class Marks:
+class MissingMarks:
     def __init__(self, options: ReadOptions) -> None:
         self.kept = frozenset(map(folded, options.not_missing))
         self._own = frozenset(map(folded, [*options.missing, *options.missing_as_spelled, ""]))

@@ -1,11 +1,9 @@
 """The largest input that is accepted. Each limit is checked before the memory that it guards is taken."""
 
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from elmlab.common.errors import InputError
+from elmlab.tables.byte_counts import count_bytes
 
 MAX_FILE_BYTES = 500 << 20
 MAX_UNPACKED_BYTES = 500 << 20
@@ -13,7 +11,6 @@ MAX_LINE_BYTES = 4 << 20
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 5000  # in the file, and after text is encoded
 MAX_ENCODED_VALUES = 250_000_000
-_BLOCK_BYTES = 1 << 18  # It stays in the cache for all the bytes that are counted.
 _BLOCKS_A_SAMPLE, _ESTIMATE_MARGIN = 16, 1.2
 
 
@@ -36,16 +33,6 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         raise InputError(
             f"it spans {n_rows:,} rows x {n_columns:,} columns, more than the limit of {MAX_CELLS:,} cells."
         )
-
-
-def count_bytes(content: Any, wanted: bytes, every: int = 1) -> list[int]:
-    """How often each of the bytes occurs, from one block in `every`. NumPy is much faster than `bytes.count`."""
-    values = np.frombuffer(content, np.uint8)
-    blocks = [values[start : start + _BLOCK_BYTES] for start in range(0, len(values), every * _BLOCK_BYTES)]
-    counts = np.zeros(len(wanted), int)
-    for block in blocks:
-        counts += [np.count_nonzero(block == byte) for byte in wanted]
-    return (every * counts).tolist()
 
 
 def check_text(content: bytes) -> None:

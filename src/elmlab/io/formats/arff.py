@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from elmlab.common.errors import InputError
-from elmlab.data import limits
-from elmlab.data.grid import RawColumn, RawTable, arrow_series
+from elmlab.io import limits
+from elmlab.tables.raw import RawColumn, RawTable, arrow_series
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from elmlab.data.cells import RawValue, tidy
+from elmlab.tables.cells.text import RawValue, tidy
 
 FLAGS = {"true": "1", "false": "0"}
 _CURRENCY = r"(?:[$€£¥₹]|R\$|US\$|USD|EUR|GBP|CHF)"

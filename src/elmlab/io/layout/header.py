@@ -5,20 +5,15 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from elmlab.common.errors import InputError
-from elmlab.data import durations
-from elmlab.data.cells import RawValue, as_text, folded, is_mark
-from elmlab.data.dates import looks_like_date
-from elmlab.data.numbers import looks_numeric
+from elmlab.tables.cells.numbers import looks_numeric
+from elmlab.tables.cells.text import RawValue, as_text, folded, is_mark
+from elmlab.tables.inference.one_column import is_value
 
 SAMPLE_ROWS = 100
 
 
 def n_filled(row: list[RawValue]) -> int:
     return sum(cell != "" for cell in row)
-
-
-def is_value(cell: RawValue) -> bool:
-    return looks_numeric(cell) or looks_like_date(cell) or bool(durations.readings(cell))
 
 
 class Body:

@@ -4,18 +4,22 @@ import codecs
 import gzip
 import re
 import zlib
+from collections.abc import Collection
 from pathlib import Path
 
 from bs4 import UnicodeDammit
 
 from elmlab.common.errors import InputError
-from elmlab.data import limits
-from elmlab.data.arff import read_arff
-from elmlab.data.delimited import read_delimited
-from elmlab.data.grid import Grid, RawTable
-from elmlab.data.options import ReadOptions
-from elmlab.data.parquet import read_parquet
-from elmlab.data.workbooks import read_workbook
+from elmlab.io import limits
+from elmlab.io.formats.arff import read_arff
+from elmlab.io.formats.delimited import read_delimited
+from elmlab.io.formats.excel import read_workbook
+from elmlab.io.formats.parquet import read_parquet
+from elmlab.io.layout.finding import find_table
+from elmlab.io.layout.grid import Grid
+from elmlab.tables.options import ReadOptions
+from elmlab.tables.raw import RawTable
+from elmlab.tables.untyped import UntypedTable
 
 _NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252; name its encoding, as in --encoding utf-16-le."
 _OTHER_FORMATS = {b"%PDF": "a PDF", b"BZh9": "bzip2", b"\xfd7zXZ": "xz", b"\x1f\x8b": "gzipped twice", b'{"': "JSON"}
@@ -50,7 +54,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
     return content if decoded.original_encoding == "utf-8" else (decoded.unicode_markup or "").encode()  # Saves a copy.
 
 
-def read_file(path: Path, options: ReadOptions) -> Grid | RawTable:
+def _read_format(path: Path, options: ReadOptions) -> Grid | RawTable:
     content = _content(path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(content, options.sheet)
@@ -77,3 +81,16 @@ def read_file(path: Path, options: ReadOptions) -> Grid | RawTable:
     if re.search(rb"(?im)^[ \t]*@attribute\s", text[: 1 << 20]):
         return read_arff(text.decode())
     return read_delimited(text, options.delimiter, options.decimal)
+
+
+def open_table(
+    path: Path, options: ReadOptions, wanted: Collection[object] = (), every_row: bool = False
+) -> UntypedTable:
+    """Find the table in a file.
+
+    `wanted` are names that the header should have. With `every_row`, no line of the table is skipped.
+    """
+    content = _read_format(path, options)
+    if isinstance(content, Grid):
+        content = find_table(content, options.header_line, list(map(str, wanted)), every_row)
+    return UntypedTable(content, options)

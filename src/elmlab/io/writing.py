@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 from elmlab.common.csv_files import guard
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
-from elmlab.data.cells import Days, RawValue
-from elmlab.data.grid import RawColumn
-from elmlab.data.table import spelled_value
+from elmlab.tables.cells.text import Days, RawValue
+from elmlab.tables.raw import RawColumn
+from elmlab.tables.table import spelled_value
 
 # An array has its type. A list has the cells of a user's file, and is typed only where that loses nothing.
 Cells: TypeAlias = np.ndarray | pa.ChunkedArray | list[RawValue]

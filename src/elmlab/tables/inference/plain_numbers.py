@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elmlab.data.limits import count_bytes
-from elmlab.data.missing import Marks
+from elmlab.tables.byte_counts import count_bytes
+from elmlab.tables.inference.missing import MissingMarks
 
 SAMPLE_CELLS = 300
 _OTHER_MARK = {".": ",", ",": "."}
@@ -20,7 +20,7 @@ def _floats(cells: pa.Array, decimal: str) -> np.ndarray | None:
         return None
 
 
-def _floats_or_gaps(cells: pa.Array, decimal: str, marks: Marks) -> tuple[pa.Array, np.ndarray | None]:
+def _floats_or_gaps(cells: pa.Array, decimal: str, marks: MissingMarks) -> tuple[pa.Array, np.ndarray | None]:
     """Looking for marks costs more than parsing, so it is done only where parsing fails, or could take one in."""
     if not marks.has_own and (values := _floats(cells, decimal)) is not None:
         return cells, values
@@ -47,7 +47,7 @@ def _could_be_thousands(cells: pa.Array, mark: str) -> bool:
     return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in parts)
 
 
-def plain_readings(column: pd.Series, marks: Marks) -> dict[str, np.ndarray]:
+def plain_readings(column: pd.Series, marks: MissingMarks) -> dict[str, np.ndarray]:
     """The values under each decimal mark that explains every cell. Empty if the column needs a closer look."""
     if not (isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_string(column.dtype.pyarrow_dtype)):
         return {}

@@ -5,10 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from elmlab.common.errors import InputError
-from elmlab.data.cells import RawValue, as_text, folded, is_mark
-from elmlab.data.footers import footer_rows
-from elmlab.data.grid import Grid, RawColumn, RawTable, cells_at
-from elmlab.data.header import SAMPLE_ROWS, Body, find_header
+from elmlab.io.layout.footers import footer_rows
+from elmlab.io.layout.grid import Grid, cells_at
+from elmlab.io.layout.header import SAMPLE_ROWS, Body, find_header
+from elmlab.tables.cells.text import RawValue, as_text, folded, is_mark
+from elmlab.tables.raw import RawColumn, RawTable
 
 _LINES_SHOWN = 8
 

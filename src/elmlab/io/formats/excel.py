@@ -11,9 +11,9 @@ import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from elmlab.common.errors import InputError, nearest
-from elmlab.data import limits
-from elmlab.data.cells import DAY, Days, RawValue, raw_value
-from elmlab.data.grid import Grid
+from elmlab.io import limits
+from elmlab.io.layout.grid import Grid
+from elmlab.tables.cells.text import DAY, Days, RawValue, raw_value
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 _DAY_ZERO = datetime.datetime(1899, 12, 31)

@@ -15,9 +15,11 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from elmlab.common.errors import InputError
-from elmlab.data import limits
-from elmlab.data.grid import Grid, arrow_series
-from elmlab.data.numbers import looks_numeric
+from elmlab.io import limits
+from elmlab.io.layout.grid import Grid
+from elmlab.tables.byte_counts import count_bytes
+from elmlab.tables.cells.numbers import looks_numeric
+from elmlab.tables.raw import arrow_series
 
 _ONE_COLUMN = "\x1f"
 _DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space", _ONE_COLUMN: "nothing"}
@@ -95,7 +97,7 @@ def _delimiter(text: bytes, given: str | None, decimal: str | None) -> str:
 
 def _read_regular(text: bytes, delimiter: str, n_lines: int) -> list[pa.ChunkedArray] | None:
     """The columns, by Arrow, if every line is one record and all have the same fields."""
-    has_odd_quotes = b'"' in text and (b' "' in text or limits.count_bytes(text, b'"')[0] % 2)
+    has_odd_quotes = b'"' in text and (b' "' in text or count_bytes(text, b'"')[0] % 2)
     if delimiter == " " or not delimiter.isascii() or has_odd_quotes:
         return None
     first_line = text[:_SAMPLE_BYTES].partition(b"\n")[0]
@@ -130,7 +132,7 @@ def read_delimited(text: bytes, delimiter: str | None, decimal: str | None) -> G
     if declared := re.match(rb'(?i)"?sep=([ -~\t])"?.*', text):  # Excel's own hint
         text, delimiter = text[declared.end() :], delimiter or declared[1].decode()
     delimiter = _delimiter(text, delimiter, decimal)
-    n_breaks, n_delimiters = limits.count_bytes(text, b"\n" + delimiter.encode()[-1:])
+    n_breaks, n_delimiters = count_bytes(text, b"\n" + delimiter.encode()[-1:])
     n_lines = n_breaks + 1
     if delimiter == " ":  # Columns may be padded, so spaces cannot be counted.
         width = max((len(line.split()) for line in text[:_SAMPLE_BYTES].split(b"\n")[-3:]), default=1)

@@ -1,18 +1,12 @@
-"""What a file is first read into. A column of cells is a Series whose index has their lines, for messages."""
+"""A grid holds the cells of a sheet or of delimited text. A column's index has their lines, for messages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from elmlab.data.cells import RawValue
-
-
-def arrow_series(cells: pa.Array | pa.ChunkedArray, lines: pd.Index) -> pd.Series:
-    """Without a copy, and without a Python object a cell."""
-    return pd.Series(pd.arrays.ArrowExtensionArray(cells), lines, copy=False)
+from elmlab.tables.cells.text import RawValue
 
 
 @dataclass
@@ -46,25 +40,3 @@ def cells_at(column: pd.Series, positions: np.ndarray) -> pd.Series:
         return column.iloc[:0]
     has_no_gap = positions[-1] - positions[0] == len(positions) - 1
     return column.iloc[positions[0] : positions[-1] + 1] if has_no_gap else column.iloc[positions]
-
-
-@dataclass(frozen=True)
-class RawColumn:
-    name: str
-    cells: pd.Series
-    # What the format declares:
-    kind: str | None = None
-    values: np.ndarray | None = None  # if it has typed them too
-    date_format: str = ""  # for strptime
-    stored: pa.ChunkedArray | None = None  # in Parquet's own type
-    fault: str = ""  # why the column cannot be read; an error only if it is wanted
-
-
-@dataclass
-class RawTable:
-    columns: Sequence[RawColumn]
-    description: str
-    header: str = "declared by the format"  # where the names came from, in words
-    has_names: bool = True
-    delimiter: str = ""
-    warnings: list[str] = field(default_factory=list)

@@ -2,33 +2,24 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from elmlab.common.errors import InputError, nearest
-from elmlab.data.cells import as_text, folded, is_mark
-from elmlab.data.columns import ColumnTyper, Conventions
-from elmlab.data.formats import read_file
-from elmlab.data.grid import Grid, RawColumn, RawTable
-from elmlab.data.header import is_value
-from elmlab.data.layout import find_table
-from elmlab.data.options import ColumnName, ReadOptions
-from elmlab.data.table import Table
+from elmlab.tables.cells.text import as_text, folded, is_mark
+from elmlab.tables.inference.across_columns import ColumnTyper, Conventions
+from elmlab.tables.inference.one_column import is_value
+from elmlab.tables.options import ColumnName, ReadOptions
+from elmlab.tables.raw import RawColumn, RawTable
+from elmlab.tables.table import Table
 
 _MANY_LABELS = 2  # Two labels come to the same, whether they are numbers or categories.
 
 
-class TableFile:
+class UntypedTable:
     """A file whose columns have been found but not yet typed, so that those which are left out cannot fail."""
 
-    def __init__(
-        self, source: Path | RawTable, options: ReadOptions, wanted: Collection[object], every_row: bool = False
-    ) -> None:
-        """`wanted` are names that the header should have. With `every_row`, no line of the table is skipped."""
-        content = source if isinstance(source, RawTable) else read_file(source, options)
-        if isinstance(content, Grid):
-            content = find_table(content, options.header_line, list(map(str, wanted)), every_row)
+    def __init__(self, content: RawTable, options: ReadOptions) -> None:
         if not content.columns or not len(content.columns[0].cells):
             raise InputError("it has no rows of data.")
         self._options, self._raw = options, content

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from elmlab.common.errors import InputError
-from elmlab.data.decimal_marks import Evidence, could_be_lists
-from elmlab.data.drafts import Draft, Drafter, where
-from elmlab.data.grid import RawColumn
-from elmlab.data.options import ReadOptions
-from elmlab.data.table import Column
+from elmlab.tables.inference.decimal_marks import DecimalEvidence, could_be_lists
+from elmlab.tables.inference.one_column import Candidates, ColumnParser, where
+from elmlab.tables.options import ReadOptions
+from elmlab.tables.raw import RawColumn
+from elmlab.tables.table import Column
 
 _MARK_NAMES = {".": "point", ",": "comma"}
 
@@ -36,7 +36,7 @@ def _only(conventions: Collection[str]) -> str | None:
 
 class ColumnTyper:
     def __init__(self, options: ReadOptions, delimiter: str, warnings: list[str]) -> None:
-        self._options, self._warnings, self._drafter = options, warnings, Drafter(options, warnings)
+        self._options, self._warnings, self._parser = options, warnings, ColumnParser(options, warnings)
         self.conventions = Conventions(options.decimal, options.date_order, delimiter)
         self._marks_chosen: set[str] = set()  # for columns that had two readings
 
@@ -45,64 +45,66 @@ class ColumnTyper:
     ) -> list[Column]:
         """Each column comes with its kind, if that is known. Those in `need_values` are never taken for lists."""
         with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow parses without the GIL.
-            drafted = list(pool.map(lambda pair: self._draft(*pair), columns))
-        drafts = [draft for draft, _ in drafted]
-        self._warnings += [warning for _, warnings in drafted for warning in warnings]
-        single = [(d, next(iter(d.candidates))) for d in drafts if isinstance(d, Draft) and len(d.candidates) == 1]
+            parsed = list(pool.map(lambda pair: self._parse(*pair), columns))
+        unsettled = [open_column for open_column, _ in parsed]
+        self._warnings += [warning for _, warnings in parsed for warning in warnings]
+        single = [
+            (d, next(iter(d.candidates))) for d in unsettled if isinstance(d, Candidates) and len(d.candidates) == 1
+        ]
         delimiter = self.conventions.delimiter
-        evidence = Evidence.of(
+        evidence = DecimalEvidence.of(
             [(mark, d.sample) for d, mark in single if d.kind == "number" and not could_be_lists(d.sample)],
             delimiter,
             # Another kind of file may well have another decimal mark.
             self._options.decimal or (presumed.decimal if presumed.delimiter == delimiter else None),
         )
-        orders = {order for draft, order in single if draft.kind == "date"}
+        orders = {order for open_column, order in single if open_column.kind == "date"}
         date_order = self._options.date_order or (_only(orders) if orders else presumed.date_order)
         self.conventions = replace(self.conventions, date_order=date_order)
 
-        typed = [self._settle(d, evidence, need_values) if isinstance(d, Draft) else d for d in drafts]
+        typed = [self._settle(d, evidence, need_values) if isinstance(d, Candidates) else d for d in unsettled]
         decimal = self._options.decimal or evidence.strong or _only(evidence.seen | self._marks_chosen)
         self.conventions = replace(self.conventions, decimal=decimal)
         return typed
 
-    def _draft(self, column: RawColumn, kind: str | None) -> tuple[Draft | Column, list[str]]:
+    def _parse(self, column: RawColumn, kind: str | None) -> tuple[Candidates | Column, list[str]]:
         """With warnings of its own, so that their order does not depend on the threads."""
         warnings: list[str] = []
-        return Drafter(self._options, warnings).draft(column, kind), warnings
+        return ColumnParser(self._options, warnings).parse(column, kind), warnings
 
-    def _settle(self, draft: Draft, evidence: Evidence, need_values: Collection[str]) -> Column:
-        name, cells = draft.column.name, draft.column.cells
-        if draft.may_be_lists and name not in need_values and evidence.likely != ",":
+    def _settle(self, open_column: Candidates, evidence: DecimalEvidence, need_values: Collection[str]) -> Column:
+        name, cells = open_column.column.name, open_column.column.cells
+        if open_column.may_be_lists and name not in need_values and evidence.likely != ",":
             self._warnings.append(
-                f"Column {name!r} looks like lists such as {next(c for c in draft.sample if ',' in c)!r}, and is read "
+                f"Column {name!r} looks like lists such as {next(c for c in open_column.sample if ',' in c)!r}, and is read "
                 "as categories; --decimal ',' reads it as numbers."
             )
-            return self._drafter.text(draft.column)
-        if draft.kind == "number" and len(evidence.seen) > 1 and list(draft.candidates) == [","]:
+            return self._parser.text(open_column.column)
+        if open_column.kind == "number" and len(evidence.seen) > 1 and list(open_column.candidates) == [","]:
             self._warnings.append(
                 f"Column {name!r} is read with a decimal comma, though others have a point; if it holds no numbers, "
                 f"pass --categorical {name!r}."
             )
-        first, *others = draft.candidates.values()
+        first, *others = open_column.candidates.values()
         has_two_readings = others and others[0] is not first
         differing = np.flatnonzero(np.abs(first - others[0]) > 0) if has_two_readings else np.empty(0, int)
         if not len(differing):
-            return self._drafter.finish(name, draft.kind, first)
+            return self._parser.finish(name, open_column.kind, first)
         place = where(name, cells, differing[0])
-        if draft.kind == "date":
+        if open_column.kind == "date":
             convention, advice = self.conventions.date_order, "--date-order 'dmy' or --date-order 'mdy'"
         else:
-            convention = self._decimal_mark(draft, cells.iloc[differing[0]], evidence, place)
+            convention = self._decimal_mark(open_column, cells.iloc[differing[0]], evidence, place)
             advice = "--decimal '.' or --decimal ','"
         if not convention:
             raise InputError(f"{place}, which can be read in two ways; settle it with {advice}.")
-        return self._drafter.finish(name, draft.kind, draft.candidates[convention])
+        return self._parser.finish(name, open_column.kind, open_column.candidates[convention])
 
-    def _decimal_mark(self, draft: Draft, cell: str, evidence: Evidence, place: str) -> str | None:
+    def _decimal_mark(self, open_column: Candidates, cell: str, evidence: DecimalEvidence, place: str) -> str | None:
         decimal, is_doubtful = evidence.mark_for(cell)
         if not (evidence.seen or evidence.presumed or evidence.delimiter == ","):
             # 950 beside 1.200 suggests thousands.
-            as_point, as_comma = draft.candidates["."], draft.candidates[","]
+            as_point, as_comma = open_column.candidates["."], open_column.candidates[","]
             is_doubtful |= bool(((as_point == as_comma) & (np.abs(as_point) >= 100)).any())
         self._marks_chosen.update(filter(None, [decimal]))
         if decimal and is_doubtful:

@@ -8,24 +8,20 @@ from contextlib import contextmanager
 from dataclasses import fields
 from inspect import currentframe
 from itertools import takewhile
-from pathlib import Path
 from traceback import walk_stack
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from elmlab.common.errors import InputError, naming, nearest
-from elmlab.data import numbers
-from elmlab.data.cells import DAY, raw_value
-from elmlab.data.grid import RawColumn, RawTable
-from elmlab.data.options import ReadOptions
-from elmlab.data.reading import TableFile
-from elmlab.data.table import Column
+from elmlab.common.errors import InputError
+from elmlab.tables.cells import numbers
+from elmlab.tables.cells.text import DAY, raw_value
+from elmlab.tables.options import ReadOptions
+from elmlab.tables.raw import RawColumn, RawTable
+from elmlab.tables.table import Column
 
 _OPTIONS = [*(field.name for field in fields(ReadOptions) if field.name != "missing_as_spelled"), "drop", "no_header"]
-_LISTS = ("missing", "not_missing", "categorical", "numeric", "drop")
-_CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
 _FLAG = re.compile(rf"(?<= )--({'|'.join(name.replace('_', '-') for name in _OPTIONS)})\b([ =](?=['\"\d-]))?")
 _EPOCH = pd.Timestamp(0, unit="s")
 _FRAME_HEADER = "of a DataFrame"
@@ -58,49 +54,12 @@ def errors_in_python(is_frame: bool = False) -> Iterator[None]:
         raise InputError(message) from None
 
 
-def _checked(options: dict[str, Any]) -> dict[str, Any]:
-    """One value stands for a list of one."""
-    for name, value in options.items():
-        if name not in _OPTIONS:
-            raise TypeError(f"read_table has no option {name!r}; {nearest(name, _OPTIONS)}")
-        if name in _CHOICES and value not in (None, *_CHOICES[name]):
-            raise ValueError(f"{name} must be {' or '.join(map(repr, _CHOICES[name]))}, got {value!r}.")
-    checked = {name: value for name, value in options.items() if value is not None}
-    for name in checked.keys() & _LISTS:
-        if not (name == "numeric" and isinstance(checked[name], str) and checked[name] == "all"):
-            checked[name] = np.atleast_1d(np.array(checked[name], dtype=object)).tolist()
-    return checked | ({"header_line": 0} if checked.pop("no_header", False) else {})
-
-
 def for_users(column: Column) -> Any:
     if len(column.categories) == 2 and numbers.are_flags(column.categories):
         flags = pd.array([label.casefold() == "true" for label in column.categories], dtype="boolean")
         values = flags.take(np.nan_to_num(column.values, nan=-1).astype(int), allow_fill=True)
         return values if values.isna().any() else values.to_numpy(bool)
     return column.for_pandas()
-
-
-def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, ARFF or Parquet file as the command does.
-
-    Numbers are floats, dates are datetimes, times and durations are timedeltas, true and false are booleans, and text
-    is categorical. What is doubtful gives a UserWarning, and what is ambiguous a ValueError that names the option.
-
-    Parameters
-    ----------
-    path : str or Path
-    **options
-        The command's, with underscores: `sheet`, `delimiter`, `decimal`, `date_order`, `encoding`, `header_line`,
-        `no_header`, `missing`, `not_missing`, `categorical`, `numeric` and `drop`. docs/files.md explains them.
-    """
-    options = _checked(options)
-    drop = options.pop("drop", ())
-    with errors_in_python(), naming(os.fspath(path)):
-        file = TableFile(Path(path).expanduser(), ReadOptions(**options), wanted=())
-        dropped = set(map(file.find, drop))
-        table = file.table({name: None for name in file.names if name not in dropped})
-    warn_in_python(table.warnings)
-    return pd.DataFrame({column.name: for_users(column) for column in table.columns})
 
 
 def as_data_frame(X: Any) -> pd.DataFrame:

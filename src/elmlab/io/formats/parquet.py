@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from elmlab.common.errors import InputError
-from elmlab.data import limits
-from elmlab.data.dates import SECONDS_A_DAY
-from elmlab.data.grid import RawColumn, RawTable, arrow_series
+from elmlab.io import limits
+from elmlab.tables.cells.dates import SECONDS_A_DAY
+from elmlab.tables.raw import RawColumn, RawTable, arrow_series
 
 _UNNAMED_INDEX = "__index_level_"  # as pandas calls it
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

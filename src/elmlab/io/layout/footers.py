@@ -9,10 +9,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from elmlab.data import numbers
-from elmlab.data.cells import RawValue, as_text
-from elmlab.data.grid import Grid, cells_at
-from elmlab.data.header import SAMPLE_ROWS, Body, n_filled
+from elmlab.io.layout.grid import Grid, cells_at
+from elmlab.io.layout.header import SAMPLE_ROWS, Body, n_filled
+from elmlab.tables.cells import numbers
+from elmlab.tables.cells.text import RawValue, as_text
 
 _LONGEST_FOOTER = 9
 _COLUMNS_CHECKED = 6

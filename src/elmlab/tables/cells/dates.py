@@ -5,7 +5,7 @@ from datetime import MAXYEAR, UTC, datetime
 
 from dateutil import parser
 
-from elmlab.data.cells import RawValue
+from elmlab.tables.cells.text import RawValue
 
 SECONDS_A_DAY = 86_400
 _EPOCH = datetime(1970, 1, 1)

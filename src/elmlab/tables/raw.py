@@ -1,0 +1,35 @@
+"""A raw table holds cells that have no type yet. A column's index has their lines, for messages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+
+def arrow_series(cells: pa.Array | pa.ChunkedArray, lines: pd.Index) -> pd.Series:
+    """Without a copy, and without a Python object a cell."""
+    return pd.Series(pd.arrays.ArrowExtensionArray(cells), lines, copy=False)
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    name: str
+    cells: pd.Series
+    # What the format declares:
+    kind: str | None = None
+    values: np.ndarray | None = None  # if it has typed them too
+    date_format: str = ""  # for strptime
+    stored: pa.ChunkedArray | None = None  # in Parquet's own type
+    fault: str = ""  # why the column cannot be read; an error only if it is wanted
+
+
+@dataclass
+class RawTable:
+    columns: Sequence[RawColumn]
+    description: str
+    header: str = "declared by the format"  # where the names came from, in words
+    has_names: bool = True
+    delimiter: str = ""
+    warnings: list[str] = field(default_factory=list)
