@@ -64,7 +64,7 @@ class _Booster(BaseEstimator):
     def _table(self, X: Any) -> Any:
         """Neither package takes dates, and LightGBM refuses some characters in a column's name."""
         table = X.set_axis([f"x{position}" for position in range(X.shape[1])], axis=1)
-        times = table.select_dtypes(["datetime", "timedelta"])
+        times = table.select_dtypes(["datetime", "datetimetz", "timedelta"])
         return table.assign(**{name: values.astype("int64").where(values.notna()) for name, values in times.items()})
 
     def predict(self, X: Any) -> np.ndarray:

@@ -72,7 +72,7 @@ def test_more_levels_than_a_matrix_may_have(elmlab):
 
 def test_a_study_passes_the_table_the_groups_and_the_order(monkeypatch):
     def fit(self, X, y, groups=None, order_by=None):
-        assert X.dtypes.astype(str).tolist() == ["float64", "category"] and y.min() > 10_000
+        assert [column.kind for column in X.columns] == ["number", "text"] and y.min() > 10_000
         assert 1 < len(set(groups)) < len(y) and (np.diff(order_by) >= 0).all() and np.ptp(order_by) > 100
         return real_fit(self, X, y, groups=groups, order_by=order_by)
 

@@ -121,14 +121,6 @@ class TestTables:
         model = quick(0.3).fit(X[:400], y[:400])
         assert rmse(model.predict(X[400:]), y[400:]) < 7000
 
-    @pytest.mark.parametrize("pattern", ["%d/%m/%Y", "%m.%d.%y %H:%M", "%Y/%m/%d", "%Y-%m-45"])
-    def test_other_dates_than_iso_ones_are_text_with_a_warning(self, pattern):
-        X = homes()
-        y = X.pop("price")
-        with pytest.warns(UserWarning, match="'sold' looks like dates, but is used as text"):
-            model = quick().fit(X.assign(sold=X["sold"].dt.strftime(pattern)), y)
-        assert model.columns_[list(X).index("sold")]["kind"] == "text"
-
     @pytest.mark.parametrize(
         "convert",
         [
@@ -169,7 +161,7 @@ class TestTables:
     def test_many_levels_are_learned_and_a_new_one_is_average(self):
         rng = np.random.default_rng(0)
         level, x, effects = rng.integers(500, size=4000), rng.uniform(size=4000), rng.normal(size=500)
-        X, y = pd.DataFrame({"shop": level.astype(str), "x": x}), effects[level] + np.sin(6 * x)
+        X, y = pd.DataFrame({"shop": pd.Categorical(level), "x": x}), effects[level] + np.sin(6 * x)
         model = quick(0.2).fit(X[:3000], y[:3000] + 0.1 * rng.normal(size=3000))
         assert rmse(model.predict(X[3000:]), y[3000:]) < 0.3
         assert rmse(model.predict(X.assign(shop="new")), np.sin(6 * x)) < 0.4
@@ -177,11 +169,11 @@ class TestTables:
     @pytest.mark.parametrize(
         ("change", "cause"),
         [
-            ({"area": "large"}, "'area' must hold numbers"),
-            ({"area": np.inf}, "infinity, in column 'area'"),
-            ({"area": pd.Timestamp(0)}, "'area' must hold numbers"),
-            ({"sold": 45_000}, "'sold' must hold dates"),
-            ({"sold": "01/02/2024"}, "'sold' must hold dates"),
+            ({"area": "large"}, "'large' in column 'area', which otherwise holds numbers"),
+            ({"area": np.inf}, "'inf' in column 'area'"),
+            ({"area": pd.Timestamp(0)}, "'area', which otherwise holds numbers"),
+            ({"sold": 45_000}, "'sold', which otherwise holds dates"),
+            ({"sold": "01/02/2024"}, "'sold', which can be read in two ways"),
             ({"floor": 1}, "floor"),
         ],
     )

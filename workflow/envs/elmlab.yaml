@@ -8,6 +8,7 @@ dependencies:
       - beautifulsoup4==4.15.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
+      - narwhals==2.31.0
       - numba==0.68.1
       - numpy==2.4.6
       - pandas==3.1.2

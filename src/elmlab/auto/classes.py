@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.columns import Inputs
 from elmlab.auto.copies import merge_copies
 from elmlab.auto.features import Features, Rows, feature_values, learn_features, place
+from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.kernel_members import KernelMember, fit_class_members, needs_cross_fitting, predict_targets
 from elmlab.auto.parameters import first_lengths
 from elmlab.auto.recipe import Recipe
@@ -108,7 +108,7 @@ def fit_class_model(sample: Sample, recipe: Recipe, rng: np.random.Generator, wo
     )
 
 
-def predict_logs(model: ClassModel, inputs: Inputs) -> Array:
+def predict_logs(model: ClassModel, inputs: EncodedInputs) -> Array:
     """The logarithms of the probabilities, rows x classes."""
     rows = place(model["features"], feature_values(model["features"], inputs), inputs.codes)
     centres, for_steps = Rows(model["positions"], model["codes"]), np.hstack(rows, dtype=np.float32)

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.columns import Inputs
+from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.levels import level_means, look_up, sums_elsewhere
 from elmlab.auto.sample import Sample, draw_folds
 from elmlab.core import Array
@@ -75,7 +75,7 @@ def learn_features(
     return Features(fills=fills, marked=marked, level_means=means, kept=kept, knots=knots), values
 
 
-def feature_values(features: Features, inputs: Inputs) -> Array:
+def feature_values(features: Features, inputs: EncodedInputs) -> Array:
     means = [look_up(means, codes) for means, codes in zip(features["level_means"], cycle(inputs.codes.T))]
     return _assemble(inputs.numbers, features["fills"], features["marked"], means)[:, features["kept"]]
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, TypedDict
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.columns import Inputs
 from elmlab.auto.features import Features, Rows, feature_values, place
+from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.intervals import Calibration, reach
 from elmlab.auto.kernel_members import predict_kernel_member
 from elmlab.auto.levels import look_up
@@ -40,7 +40,7 @@ class Prediction(NamedTuple):
     floors: Array
 
 
-def predict(model: Model, inputs: Inputs) -> Prediction:
+def predict(model: Model, inputs: EncodedInputs) -> Prediction:
     values = feature_values(model["features"], inputs)
     rows, centres = place(model["features"], values, inputs.codes), Rows(model["positions"], model["codes"])
     for_steps = np.hstack(rows, dtype=np.float32)
@@ -65,7 +65,7 @@ def predict(model: Model, inputs: Inputs) -> Prediction:
     return Prediction(in_units, model["typical_error"] * np.exp(log_spreads), floors)
 
 
-def bounds(model: Model, inputs: Inputs, coverage: float) -> Array:
+def bounds(model: Model, inputs: EncodedInputs, coverage: float) -> Array:
     """Rows x 2."""
     values, spreads, floors = (part[:, None] for part in predict(model, inputs))
     return np.maximum(values + spreads * reach(model["calibration"], coverage), floors)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.auto import Integers
-from elmlab.auto.columns import Inputs
+from elmlab.auto.inputs import EncodedInputs
 from elmlab.core import Array
 
 MIN_ROWS = 5
@@ -13,7 +13,7 @@ _LEAST_WEIGHT = 1e-9  # of the mean, so that a row's ridge stays finite in singl
 
 
 class Sample(NamedTuple):
-    inputs: Inputs
+    inputs: EncodedInputs
     y: Array
     weights: Array  # positive
     groups: Integers  # Rows of a group are left out together. Without groups, each row is its own.

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from elmlab.auto.columns import Inputs
 from elmlab.auto.fitting import fit_model
+from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.model import predict
 from elmlab.auto.recipe import Recipe
 from elmlab.auto.sample import Sample
@@ -18,7 +18,7 @@ _SMALLEST = Recipe(members_a_scale=1, steps=1, leaf_rows=8, partitions=1, step_r
 @cache
 def load_compiled_code() -> None:
     rng = np.random.default_rng(0)
-    inputs = Inputs(rng.normal(size=(_ROWS, 2)), rng.integers(3, size=(_ROWS, 2), dtype=np.int32))
+    inputs = EncodedInputs(rng.normal(size=(_ROWS, 2)), rng.integers(3, size=(_ROWS, 2), dtype=np.int32))
     sample = Sample(inputs, np.cos(inputs.numbers[:, 0]), np.ones(_ROWS), np.arange(_ROWS))
     with working(None) as workers:
         predict(fit_model(sample, _SMALLEST, rng, workers), inputs)

@@ -11,10 +11,11 @@ from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
 from elmlab.common.archive import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
+from elmlab.io.reading import open_table
 from elmlab.io.writing import Cells, cells_to_pass_on, check_format, write_columns, write_csv_to
 from elmlab.models.files import read_model
-from elmlab.models.surprises import surprises
 from elmlab.models.table_model import TableModel
+from elmlab.tables.new_row_warnings import new_row_warnings
 from elmlab.tables.options import ReadOptions
 from elmlab.tables.table import Table
 
@@ -57,16 +58,17 @@ def predict(
     with warnings.catch_warnings(record=True) as caught:
         model = read_model(model_path)
         _check_can_give(model, model_path, coverage)
+        schema = model.inputs.schema
         with naming(path):
-            file = model.inputs.open(path, options)
+            file = schema.named(open_table(path, schema.with_training_marks(options), schema.names, every_row=True))
             kept = {column.name: cells_to_pass_on(column) for column in map(file.as_written, keep)}
-            table = model.inputs.table(file)
-        warn([*table.warnings, *surprises(table, model.inputs.encodings)])
+            table = schema.table(file)
+        warn(of_the_rows := [*table.warnings, *new_row_warnings(table, schema.columns)])
         try:
             predicted = _classes(model, table) if model.classes else _numbers(model, table, coverage)
         except ValueError as error:  # An estimator that was fitted in Python has checks of its own.
             raise InputError(f"{path}: {error}") from error
-    warn(warning.message for warning in caught)
+    warn(warning.message for warning in caught if str(warning.message) not in of_the_rows)
     if taken := kept.keys() & predicted.keys():
         raise InputError(f"The column {min(taken)!r} cannot be kept, since the output has one of that name; rename it.")
     if out:

@@ -13,8 +13,9 @@ import numpy as np
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 
-# Model files of version 2 may encode missing values as inputs of their own. Version 1 files still load.
-FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 2}
+# Model files of version 2 may encode missing values as inputs of their own, and those of version 3 keep the
+# columns' time zones and units. Files of every version load.
+FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 3}
 _HEADER = "header.json"
 _SIGNATURE_BYTES = 72  # the zip's first entry, up to the name of the format
 _MOST_COMPRESSION = 100  # Fitted numbers hardly compress; only a file made to fill the memory does.

@@ -4,15 +4,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from elmlab.common.messages import Message, Option
+
 _FEW_CLASSES = 10
 _SHOWN = 5  # Enough to recognize the values, in a message of one line.
 
 
 class InputError(ValueError):
-    """Shown as one line, without a traceback."""
+    """The command shows this error as one line, without a traceback."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__(" ".join(message.splitlines()))
+    def __init__(self, *parts: str | Option) -> None:
+        self.message = Message(*parts)
+        super().__init__(" ".join(self.message.splitlines()))
 
 
 def config_error(key: Iterable[object], problem: str) -> InputError:
@@ -32,7 +35,7 @@ def naming(path: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{path}: ", error.message) from error
 
 
 def nearest(word: object, choices: Iterable[object]) -> str:

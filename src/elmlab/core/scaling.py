@@ -7,6 +7,7 @@ import numpy as np
 from elmlab.core import EPS, Array
 
 _BLOCK_VALUES = 1 << 18
+_LEAST_VARIANCE = 1e-300  # Floats lose their digits not far below it.
 
 
 class Scaling(NamedTuple):
@@ -34,10 +35,15 @@ def _from_spread(offset: Array, spread: Array) -> Scaling:
     return Scaling(offset, _reciprocal(spread, spread > 4 * EPS * np.abs(offset)))
 
 
+def check_not_tiny(values: Array) -> None:
+    """Refuse a column that varies by so little that its squares vanish, since it would pass for a constant."""
+    widths = np.ptp(values, axis=0).astype(np.float64)
+    if ((widths > 0) & (widths < np.sqrt(_LEAST_VARIANCE))).any():
+        raise ValueError("Some values are too small to scale (they differ by less than about 1e-150).")
+
+
 def identity_scaling(n_columns: int) -> Scaling:
-    ones = np.empty(n_columns)
-    ones.fill(1)  # In a third of the time of np.ones, which a small fit notices.
-    return Scaling(np.zeros(n_columns), ones)
+    return Scaling(np.zeros(n_columns), np.ones(n_columns))
 
 
 def standard_scaling(X: Array, weights: Array | None = None) -> Scaling:
@@ -53,6 +59,8 @@ def standard_scaling(X: Array, weights: Array | None = None) -> Scaling:
     with np.errstate(over="ignore"):
         for rows in blocks:
             variance += np.einsum("i,ij->j", shares[rows], np.square(X[rows] - mean))
+    for column in np.flatnonzero(variance < _LEAST_VARIANCE):
+        check_not_tiny(X[shares > 0, column])
     return _from_spread(mean, np.sqrt(variance))
 
 

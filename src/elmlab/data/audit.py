@@ -1,4 +1,4 @@
-"""Warnings about inputs that would make a comparison look better, or worse, than it is."""
+"""Find the inputs that can teach nothing, and warn of those that make a model look better or worse than it is."""
 
 import re
 from collections.abc import Iterator
@@ -6,69 +6,124 @@ from unicodedata import normalize
 
 import numpy as np
 
+from elmlab.common.errors import InputError
+from elmlab.common.messages import DROP, Message, Option
 from elmlab.data.placeholders import placeholders
 from elmlab.tables.table import Column, Table
 
 _EXACT = 1e-6  # the share of the target's variance that an exact relation leaves, with rounded values
-_MAX_ROWS, _MAX_INPUTS = 5000, 500
+_MAX_ROWS, _MAX_INPUTS = 5000, 500  # that are searched for a leak
+_ROWS_A_VALUE = 5  # With fewer, an input could match the target's values one to one by chance.
+_ID_NAME = re.compile(r"(?i)(^|[^a-z])(id|index|row|no|nr|row.?names?)$|^unnamed: 0$")
+_EXPECTED_TIES = 10  # Measurements that should tie this often fail to with a chance of 1 in 20,000.
 
 
-def is_label(column: Column) -> bool:
-    """Text that is different in nearly every row can teach nothing."""
-    n_present = np.count_nonzero(~np.isnan(column.values))
-    return column.kind == "text" and len(column.categories) > max(20, 0.9 * n_present)
+def _hardly_repeats(column: Column) -> bool:
+    if column.kind != "text":
+        return False
+    present = column.values[~np.isnan(column.values)]
+    return len(np.unique(present)) > max(20, 0.9 * len(present))
 
 
-def is_row_name(column: Column) -> bool:
-    """Whether every row has its own whole number or text."""
+def _is_row_name(column: Column) -> bool:
+    """Return whether every row has its own whole number or text."""
     if column.kind not in ("number", "text") or len(column.values) < 3:
         return False
     parts = column.values[:_MAX_ROWS], column.values  # Most columns fail within their first rows.
     return all((part == np.rint(part)).all() and len(np.unique(part)) == len(part) for part in parts)
 
 
-def is_row_id(column: Column) -> bool:
-    values = column.values
-    if column.kind != "number" or len(values) < 8 or not is_row_name(column):
+def _is_row_id(column: Column) -> bool:
+    values, n_rows = column.values, len(column.values)
+    if column.kind != "number" or n_rows < 8 or not _is_row_name(column):
         return False
-    is_named_so = re.search(r"(?i)(^|[^a-z])(id|index|row|no|nr)$", column.name)
-    return bool(is_named_so or np.ptp(values) < 1.2 * len(values) or (np.diff(values) > 0).all())
+    is_dense = np.ptp(values) < max(1.2 * n_rows, n_rows**2 / (2 * _EXPECTED_TIES))
+    return bool(_ID_NAME.search(column.name) or is_dense or (np.diff(values) > 0).all())
+
+
+def usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:
+    """Return the names without those of empty columns, ids and notes, for each of which the table gets a warning."""
+    usable = []
+    for name in names:
+        column = table[name]
+        if np.isnan(column.values).all():
+            table.warnings.append(f"The input {name!r} is empty, and was left out.")
+        elif has_header and name == "column_1" and _is_row_name(column):
+            table.warnings.append("The unnamed first column is a row id, and was left out.")
+        elif _hardly_repeats(column):
+            table.warnings.append(
+                f"The input {name!r} is text that hardly repeats, like an id or a note, and was left out."
+            )
+        else:
+            usable.append(name)
+    return usable
+
+
+def required_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:
+    """Return the usable inputs, of which there must be one."""
+    if usable := usable_inputs(table, names, has_header):
+        return usable
+    causes = (Message(" ", warning) for warning in table.warnings[-2:])
+    raise InputError("no column is left as an input; check ", DROP, " and ", Option("delimiter"), ".", *causes)
+
+
+def _are_one_to_one(x: np.ndarray, y: np.ndarray) -> bool:
+    """Return whether the two have a few values that always come in the same pairs. Gaps count as one value."""
+    n_values = len(np.unique(y))
+    if not 1 < n_values <= len(y) / _ROWS_A_VALUE or len(np.unique(x)) != n_values:
+        return False
+    return np.unique(np.nan_to_num([x, y], nan=np.inf), axis=1).shape[1] == n_values
+
+
+def _weighted_sum(target: Column, y: np.ndarray, inputs: dict[str, np.ndarray]) -> Iterator[str]:
+    if not 1 < len(inputs) <= _MAX_INPUTS:
+        return
+    values = np.column_stack([*inputs.values(), y])
+    values = values[~np.isnan(values).any(axis=1)]
+    if len(values) > len(inputs) + 5 and np.ptp(values[:, -1]):
+        values = _standardized(values)
+        weights = np.linalg.lstsq(values[:, :-1], values[:, -1], rcond=1e-10)[0]
+        if np.mean((values[:, :-1] @ weights - values[:, -1]) ** 2) < _EXACT:
+            names = ", ".join(repr(name) for name, weight in zip(inputs, weights, strict=True) if abs(weight) > 1e-3)
+            yield f"The target {target.name!r} is a weighted sum of the inputs {names}; leave out any that leak it."
+
+
+def _standardized(values: np.ndarray) -> np.ndarray:
+    """Standardize the columns, however large or small their values. A constant one becomes zeros."""
+    values = values / np.abs(values).max(axis=0).clip(np.finfo(float).tiny)
+    return (values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0), values.std(axis=0), np.inf)
 
 
 def _leaks(target: Column, inputs: list[Column]) -> Iterator[str]:
     step = 1 + len(target.values) // _MAX_ROWS
-    y, others = target.values[::step], []
+    y, summands = target.values[::step], {}
     for column in inputs:
         x = column.values[::step]
         present = ~np.isnan(x)
-        if present.sum() < 5 or not np.ptp(x[present]) or not np.ptp(y[present]):
-            continue
-        if 1 - np.corrcoef(x[present], y[present])[0, 1] ** 2 < 100 * _EXACT:
-            yield f"The input {column.name!r} is the target {target.name!r}, up to units; leave it out with --drop."
-        elif present.mean() > 0.8:
-            others.append(column)
-    if not 1 < len(others) <= _MAX_INPUTS:
-        return
-    values = np.column_stack([*(column.values[::step] for column in others), y])
-    values = values[~np.isnan(values).any(axis=1)]
-    if len(values) > len(others) + 5 and np.ptp(values[:, -1]):
-        values = (values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0), values.std(axis=0), np.inf)
-        weights = np.linalg.lstsq(values[:, :-1], values[:, -1], rcond=1e-10)[0]
-        if np.mean((values[:, :-1] @ weights - values[:, -1]) ** 2) < _EXACT:
-            names = ", ".join(repr(c.name) for c, weight in zip(others, weights, strict=True) if abs(weight) > 1e-3)
-            yield f"The target {target.name!r} is a weighted sum of the inputs {names}; leave out any that leak it."
+        is_number = column.kind == "number" and present.sum() >= 5
+        correlation = _standardized(np.column_stack([x, y])[present]).prod(axis=1).mean() if is_number else 0
+        leak = f"The input {column.name!r} is the target {target.name!r}"
+        if 1 - correlation**2 < 100 * _EXACT:
+            yield Message(f"{leak}, up to units; leave it out with ", DROP, ".")
+        elif _are_one_to_one(x, y) or (present.mean() > 0.8 and _are_one_to_one(x[present], y[present])):
+            yield Message(f"{leak} under other names; leave it out with ", DROP, ".")
+        elif is_number and present.mean() > 0.8:
+            summands[column.name] = x
+    yield from _weighted_sum(target, y, summands)
 
 
-def audit(table: Table, target: str, inputs: list[str]) -> Iterator[str]:
-    if not np.ptp(table[target].values):
-        yield f"The target {target!r} is constant."
-    yield from _leaks(table[target], [table[name] for name in inputs if table[name].kind == "number"])
-    for name in [*inputs, target]:
-        column = table[name]
-        if name != target and is_row_id(column):
-            yield f"The input {name!r} looks like a row id; leave it out with --drop."
+def audit(target: Column, inputs: list[Column]) -> Iterator[str]:
+    """Yield warnings about leaks, row ids, spellings and placeholders, for rows that all have a target."""
+    if target.values.min() == target.values.max():
+        yield f"The target {target.name!r} is constant."
+    yield from _leaks(target, inputs)
+    for column in [*inputs, target]:
+        name = column.name
+        if column is not target and _is_row_id(column):
+            yield Message(f"The input {name!r} looks like a row id; leave it out with ", DROP, ".")
         spellings = {normalize("NFKC", category).casefold().rstrip(".") for category in column.categories}
         if len(spellings) < len(column.categories):
             yield f"Column {name!r} has categories that differ only in case or a full stop; they are kept apart."
         for mark in map(column.spelled, placeholders(column)):
-            yield f"Column {name!r} has the value {mark}; if that means missing, pass --missing={mark}."
+            advice = Option("missing", mark, is_joined=True)
+            yield Message(f"Column {name!r} has the value {mark}; if that means missing, pass ", advice, ".")

@@ -33,6 +33,12 @@ class Dataset:
         """None in a regression."""
         return self.table[self.target].categories
 
+    @property
+    def target_values(self) -> np.ndarray:
+        """Return a value for each row, or rows x targets if there are several."""
+        values = [self.table[target].values for target in self.targets]
+        return np.column_stack(values) if self.other_targets else values[0]
+
     def take(self, is_kept: np.ndarray) -> "Dataset":
         if is_kept.all():
             return self
@@ -52,7 +58,7 @@ class Dataset:
 
     def save(self, path: str | Path) -> None:
         header = {
-            "columns": [{"name": c.name, "kind": c.kind, "categories": c.categories} for c in self.table.columns],
+            "columns": [{key: value for key, value in vars(c).items() if key != "values"} for c in self.table.columns],
             "warnings": self.table.warnings,
             "roles": {role: getattr(self, role) for role in _ROLES},
         }

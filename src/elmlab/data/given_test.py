@@ -1,16 +1,19 @@
 """A data set's own test file."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 
-from elmlab.common.errors import InputError
+from elmlab.common.errors import InputError, naming
 from elmlab.data.dataset import Dataset
-from elmlab.data.matching import Template, stacked
 from elmlab.data.sources import Source
 from elmlab.data.targets import as_classes, dropped_rows
+from elmlab.io.reading import open_table
+from elmlab.tables.matching import TableSchema
+from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.table import Column, Table
 from elmlab.tables.untyped import UntypedTable
 
 _SUSPICIOUS_SHARE = 0.5  # of test rows that are also training rows; a table of few levels has some by chance
@@ -23,8 +26,10 @@ def with_test_file(dataset: Dataset, file: UntypedTable, source: Source) -> Data
     sheet = source.test_sheet or (source.reading.sheet if is_alike else None)
     options = replace(source.reading, sheet=sheet, categorical=(), numeric=())
     optional = [name for name in (dataset.group, dataset.order_by) if name]
-    template = Template({c.name: c.kind for c in table.columns}, [file.names, table.names], file.conventions, optional)
-    test = template.read(path, options)
+    columns = list(map(ColumnSchema.of, table.columns))
+    schema = TableSchema(columns, [file.names, table.names], asdict(file.conventions), optional=optional)
+    with naming(path):
+        test = schema.table(open_table(path, options, table.names))
     for target in dataset.targets:
         if dataset.classes:
             test = as_classes(test, target, options)
@@ -32,7 +37,7 @@ def with_test_file(dataset: Dataset, file: UntypedTable, source: Source) -> Data
             raise InputError(f"{path}: the target column {target!r} has no values.")
         if n_missing:
             test.warnings.append(dropped_rows(n_missing, target))
-    both = replace(dataset, table=stacked(table, test), is_test=np.arange(len(table) + len(test)) >= len(table))
+    both = replace(dataset, table=_stacked(table, test), is_test=np.arange(len(table) + len(test)) >= len(table))
     table.warnings.extend(f"{path.name}: {warning}" for warning in [*test.warnings, *_leaks(both)])
     return both
 
@@ -50,3 +55,24 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
         times = table[dataset.order_by].values
         if n_early := (times[is_test] <= times[~is_test].max()).sum():
             yield f"{n_early} of its rows are no later in {dataset.order_by!r} than the last training row."
+
+
+def _stacked(first: Table, second: Table) -> Table:
+    """Return the first table's columns, for the rows of both. Where the second lacks a column, its rows have gaps."""
+    gaps = np.full(len(second), np.nan)
+    columns = [
+        _joined(column, second[column.name] if column.name in second.names else Column(column.name, column.kind, gaps))
+        for column in first.columns
+    ]
+    return Table(columns, np.r_[first.row_numbers, second.row_numbers], first.warnings)
+
+
+def _joined(first: Column, second: Column) -> Column:
+    categories, values = list(first.categories), second.values
+    if first.kind == "text":
+        places = ColumnSchema(first.name, "text", categories=first.categories).places(second.categories)
+        for code in np.flatnonzero(np.less(places, 0)):
+            places[code] = len(categories)
+            categories.append(second.categories[code])
+        values = np.array([*places, np.nan])[second.codes]
+    return replace(first, values=np.r_[first.values, values], categories=categories)

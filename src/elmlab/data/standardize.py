@@ -6,12 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.common.errors import InputError, naming
-from elmlab.data.audit import audit, is_label, is_row_name
+from elmlab.data.audit import audit, required_inputs
 from elmlab.data.dataset import Dataset
 from elmlab.data.generated import generate
 from elmlab.data.given_test import with_test_file
 from elmlab.data.sources import Source, raw_path
-from elmlab.data.targets import CLASSIFICATION, REGRESSION, as_classes, check_classes, dropped_rows, hint_at_classes
+from elmlab.data.targets import (
+    CLASSIFICATION,
+    REGRESSION,
+    are_grades,
+    as_classes,
+    check_classes,
+    dropped_rows,
+    hint_at_classes,
+)
 from elmlab.io.reading import open_table
 from elmlab.tables.table import Table
 from elmlab.tables.untyped import UntypedTable
@@ -57,14 +65,17 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
         if source.task == CLASSIFICATION:
             kinds |= dict.fromkeys(targets, "text")
 
-        table = file.table(kinds, need_values=[*targets, *filter(None, [order_by])])
+        need_values = [*targets, *filter(None, [order_by])]
+        table = file.table(kinds, need_values)
+        if not (source.task or source.reading.numeric) and (graded := [t for t in targets if are_grades(table[t])]):
+            table = file.table(kinds | dict.fromkeys(graded, "text"), need_values)
         table = _with_checked_targets(table, targets, source)
         if order_by:
             table = _rows_with_values(table, "order_by", [order_by], ["number", "date", "time", "duration"])
         if source.distinct_rows:
             table = _distinct_rows(table)
         with_roles = {*targets, group, order_by}
-        inputs = usable_inputs(table, [name for name in table.names if name not in with_roles], file.has_names)
+        inputs = required_inputs(table, [name for name in table.names if name not in with_roles], file.has_names)
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
             if declared not in (None, found):
                 raise InputError(f"it has {found} {what}, but {declared} are declared.")
@@ -72,7 +83,10 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
     table = replace(table, columns=[column for column in table.columns if column.name in used])
     unused = [name for name in file.names if name not in used]
     dataset = Dataset(table, targets[0], inputs, group, order_by, other_targets=targets[1:], dropped=unused)
-    audits = (audit(dataset.for_target(position).table, target, inputs) for position, target in enumerate(targets))
+    with_targets = [dataset.for_target(position).table for position in range(len(targets))]
+    audits = (
+        audit(own[target], [own[name] for name in inputs]) for own, target in zip(with_targets, targets, strict=True)
+    )
     table.warnings.extend(dict.fromkeys(warning for warnings in audits for warning in warnings))
     return dataset, file
 
@@ -118,24 +132,3 @@ def _rows_with_values(table: Table, role: str, names: list[str], kinds: list[str
 def _distinct_rows(table: Table) -> Table:
     """The first of each set of rows that agree in every column that was not dropped."""
     return table.take(np.sort(np.unique(table.row_keys(table.names), return_index=True)[1]))
-
-
-def usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:
-    usable = []
-    for name in names:
-        column = table[name]
-        if np.isnan(column.values).all():
-            table.warnings.append(f"The input {name!r} is empty, and was left out.")
-        elif has_header and name == "column_1" and is_row_name(column):
-            table.warnings.append("The unnamed first column is a row id, and was left out.")
-        elif is_label(column):
-            table.warnings.append(
-                f"The input {name!r} is text that hardly repeats, like an id or a note, and was left out."
-            )
-        else:
-            usable.append(name)
-    if not usable:
-        raise InputError(
-            " ".join(["no column is left as an input; check --drop and --delimiter.", *table.warnings[-2:]])
-        )
-    return usable

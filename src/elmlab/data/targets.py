@@ -37,9 +37,7 @@ def as_classes(table: Table, target: str, options: ReadOptions) -> Table:
     keys = sorted(sorted(spellings), key=lambda key: 0 if None in values.values() else values[key] or 0)
     places = {key: float(place) for place, key in enumerate(keys)}
     codes = np.array([*(places.get(_class_key(category), np.nan) for category in column.categories), np.nan])
-    classes = Column(
-        target, "text", codes[np.nan_to_num(column.values, nan=-1).astype(int)], [spellings[k] for k in keys]
-    )
+    classes = Column(target, "text", codes[column.codes], [spellings[k] for k in keys])
     return replace(table, columns=[classes if c.name == target else c for c in table.columns])
 
 
@@ -89,6 +87,11 @@ def check_classes(column: Column, earlier_warnings: list[str]) -> Iterator[str]:
         if len(alike) > 1:
             listed = " and ".join(map(repr, alike))
             yield f"The classes {listed} differ only in case, and are kept apart. If they are one, spell them alike."
+
+
+def are_grades(column: Column) -> bool:
+    """Return whether a target is a few numbers with a word, such as "3 stars", which name classes."""
+    return bool(column.unit) and len(np.unique(column.values)) <= _FEW_VALUES
 
 
 def hint_at_classes(column: Column) -> Iterator[str]:

@@ -8,24 +8,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from elmlab.auto import released
-from elmlab.auto.columns import Inputs
 from elmlab.auto.fitting import fit_model, fit_ordered_model
+from elmlab.auto.inputs import EncodedInputs
+from elmlab.auto.legacy import version_1
 from elmlab.auto.model import bounds, predict
 from elmlab.auto.recipe import Recipe
 from elmlab.auto.warm_up import load_compiled_code
 from elmlab.core import Array
 from elmlab.core.threads import working
-from elmlab.estimators import checks, tables
+from elmlab.estimators import auto_inputs, checks
 from elmlab.estimators.base import Regressor, all_or_nothing
 from elmlab.estimators.costs import FitCost
+from elmlab.tables.table import Table
 
 # Measured, as in costs.py, at an effort of 1.
 _FIXED_SECONDS, _SECONDS_AN_INPUT, _SECONDS_A_ROW, _SECONDS_A_VALUE = 1.0, 0.02, 2e-4, 3e-6
 _FIXED_VALUES, _VALUES_A_ROW, _COPIES_OF_INPUTS = 2e7, 80, 7
 
 
-class AutoELMRegressor(Regressor):
+class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     """A stack of kernel ELMs with learned metrics, step units and direct links, for a table as it is.
 
     X may be an array with NaN for gaps, or a DataFrame with text, dates and gaps. docs/auto-elm.md has the method.
@@ -57,6 +58,7 @@ class AutoELMRegressor(Regressor):
     """
 
     _recipe = Recipe()
+    _takes_typed_table = True
     _classifier = "elmlab.AutoELMClassifier"
 
     def __init__(
@@ -76,14 +78,14 @@ class AutoELMRegressor(Regressor):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.allow_nan = tags.target_tags.multi_output = True
+        tags.target_tags.multi_output = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "models_")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"n_jobs": None, "verbose": False} | released.migrate(state))
+        super().__setstate__({"n_jobs": None, "verbose": False} | version_1.migrate(state))
 
     def _check_arguments(self) -> None:
         checks.check_number("effort", self.effort, 0.001, 100)
@@ -124,11 +126,12 @@ class AutoELMRegressor(Regressor):
             Numbers or dates. The intervals are then calibrated on the latest third of the rows, by a second fit.
         """
         self._check_arguments()
-        table = tables.checked_table(self, X, reset=True)
+        table = self._training_table(X)
         n_rows = len(table)
-        targets, weights = tables.checked_targets(self, y, n_rows), checks.row_weights(sample_weight, n_rows)
-        self.columns_, sample, counted = tables.counted_sample(self, table, weights, groups)
-        ranks = None if order_by is None else tables.order_ranks(order_by, n_rows)[counted]
+        targets, weights = auto_inputs.checked_targets(self, y, n_rows), checks.row_weights(sample_weight, n_rows)
+        audited = [] if isinstance(X, Table) else auto_inputs.target_columns(y, targets)
+        sample, counted = self._training_rows(table, weights, groups, audited)
+        ranks = None if order_by is None else auto_inputs.order_ranks(order_by, n_rows)[counted]
         self.single_output_ = targets.ndim == 1
         samples = [sample._replace(y=y) for y in targets.reshape(n_rows, -1)[counted].T]
         recipe = self._recipe.with_effort(self.effort, self.standardize)
@@ -140,9 +143,9 @@ class AutoELMRegressor(Regressor):
                 self.models_ = [fit_ordered_model(sample, ranks, recipe, rng, workers) for sample in samples]
         return self
 
-    def _for_each_output(self, X: Any, compute: Callable[[Any, Inputs], Array]) -> Array:
+    def _for_each_output(self, X: Any, compute: Callable[[Any, EncodedInputs], Array]) -> Array:
         self._require_fit()
-        batches = tables.input_batches(self, X, self.columns_)
+        batches = self._new_rows_in_batches(X)
         with working(self.n_jobs) as workers:
             results = [np.concatenate(workers.map(partial(compute, model), batches)) for model in self.models_]
         return results[0] if self.single_output_ else np.stack(results, axis=1)
@@ -150,9 +153,9 @@ class AutoELMRegressor(Regressor):
     def predict(self, X: Any) -> Array:
         """Predictions in the target's units, shaped like the y of `fit`."""
 
-        def compute(model: Any, inputs: Inputs) -> Array:
-            if released.is_released(model):
-                return released.predict(model, inputs.numbers)
+        def compute(model: Any, inputs: EncodedInputs) -> Array:
+            if version_1.is_released(model):
+                return version_1.predict(model, inputs.numbers)
             return predict(model, inputs).values
 
         return self._for_each_output(X, compute)
@@ -165,9 +168,9 @@ class AutoELMRegressor(Regressor):
         """
         checks.check_number("coverage", coverage, 0, 1)
 
-        def compute(model: Any, inputs: Inputs) -> Array:
-            if released.is_released(model):
-                return released.bounds(model, inputs.numbers, coverage)
+        def compute(model: Any, inputs: EncodedInputs) -> Array:
+            if version_1.is_released(model):
+                return version_1.bounds(model, inputs.numbers, coverage)
             return bounds(model, inputs, coverage)
 
         return self._for_each_output(X, compute)

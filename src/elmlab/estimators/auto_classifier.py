@@ -5,23 +5,23 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from elmlab.auto.classes import fit_class_model, predict_logs
 from elmlab.auto.recipe import Recipe
 from elmlab.core import Array
 from elmlab.core.threads import working
-from elmlab.estimators import checks, labels, tables
+from elmlab.estimators import auto_inputs, checks, labels
 from elmlab.estimators.auto import AutoELMRegressor
 from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost
+from elmlab.tables.table import Column, Table
 
 _LOG_OF_NEVER = -50.0  # for a class whose rows all have a weight of zero
 
 
-class AutoELMClassifier(ClassifierMixin, BaseEstimator):
+class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, BaseEstimator):
     """Kernel ELMs with learned metrics and step units, stacked into calibrated probabilities, for a table as it is.
 
     X may be an array with NaN for gaps, or a DataFrame with text, dates and gaps. docs/auto-elm.md has the method.
@@ -39,6 +39,7 @@ class AutoELMClassifier(ClassifierMixin, BaseEstimator):
     """
 
     _recipe = Recipe()
+    _takes_typed_table = True
 
     def __init__(
         self,
@@ -56,11 +57,6 @@ class AutoELMClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.allow_nan = True
-        return tags
 
     @property
     def _regressor(self) -> AutoELMRegressor:
@@ -83,13 +79,15 @@ class AutoELMClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Labels may be text, integers or true/false. With `groups`, the probabilities are made for new groups."""
         self._check_arguments()
-        table, y = tables.checked_table(self, X, reset=True), labels.checked_labels(self, y)
+        name = auto_inputs.target_name(y)
+        table, y = self._training_table(X), labels.checked_labels(self, y)
         if len(y) != len(table):
             raise ValueError(f"X and y have inconsistent numbers of samples: {len(table)} and {len(y)}.")
         weights = checks.row_weights(sample_weight, len(y))
         self.classes_, codes = labels.find_classes(y, weights)
         weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
-        self.columns_, sample, counted = tables.counted_sample(self, table, weights, groups)
+        target = Column(name, "text", codes.astype(np.float64), list(map(str, self.classes_)))
+        sample, counted = self._training_rows(table, weights, groups, [] if isinstance(X, Table) else [target])
         self.learned_classes_, learned = np.unique(codes[counted], return_inverse=True)
         if len(self.learned_classes_) < 2:
             raise ValueError("class_weight leaves one class only; a classifier needs two.")
@@ -100,7 +98,7 @@ class AutoELMClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_log_proba(self, X: Any) -> Array:
         check_is_fitted(self, "model_")
-        batches = tables.input_batches(self, X, self.columns_)
+        batches = self._new_rows_in_batches(X)
         with working(self.n_jobs) as workers:
             learned = np.concatenate(workers.map(partial(predict_logs, self.model_), batches))
         logs = np.full((len(learned), len(self.classes_)), _LOG_OF_NEVER)

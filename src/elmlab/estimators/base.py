@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from elmlab.core import Array
 from elmlab.core.activations import load_compiled_code
 from elmlab.core.hidden import HiddenLayer, Layer
-from elmlab.core.scaling import Scaling, identity_scaling, standard_scaling
+from elmlab.core.scaling import Scaling, check_not_tiny, identity_scaling, standard_scaling
 from elmlab.estimators.checks import prediction_data
 from elmlab.estimators.costs import FitCost
 
@@ -58,6 +58,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         if self.standardize:
             self.input_offset_, self.input_factor_ = learn(X)
             return self._input_scaling, learn(Y)
+        check_not_tiny(Y)
         self.input_offset_, self.input_factor_ = identity_scaling(X.shape[1])
         return None, identity_scaling(Y.shape[1])
 

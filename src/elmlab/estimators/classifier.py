@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from elmlab.core import Array
@@ -26,7 +26,7 @@ def all_scores(fitted: Array) -> Array:
     return np.column_stack([1 - fitted, fitted]) if fitted.shape[1] == 1 else fitted
 
 
-class ScoringClassifier(ClassifierMixin, BaseEstimator):
+class ScoringClassifier(labels.LabelScoreMixin, BaseEstimator):
     """The class with the highest score is predicted, and has the highest probability."""
 
     _regressor_class: ClassVar[Any]

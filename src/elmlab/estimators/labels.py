@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -14,6 +16,19 @@ from elmlab.core import Array
 from elmlab.estimators import checks
 
 _SHOWN = 5
+
+
+def _are_intervals(labels: np.ndarray) -> bool:
+    """pandas.cut makes such labels, which scikit-learn does not know."""
+    return labels.dtype == object and pd.api.types.infer_dtype(labels) == "interval"
+
+
+class LabelScoreMixin(ClassifierMixin):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy of the predictions for X."""
+        if not _are_intervals(labels := np.asarray(y)):
+            return super().score(X, y, sample_weight)
+        return accuracy_score(labels.astype(str), self.predict(X).astype(str), sample_weight=sample_weight)
 
 
 def checked_labels(estimator: object, y: Any) -> np.ndarray:
@@ -28,6 +43,8 @@ def checked_labels(estimator: object, y: Any) -> np.ndarray:
         labels = pd.Series(labels, dtype=object).infer_objects().to_numpy()
     if labels.dtype.kind == "f":
         assert_all_finite(labels, input_name="y")
+    if _are_intervals(labels):
+        return labels
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # Too many classes are our error.
         check_classification_targets(labels)
     return labels

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from elmlab.analysis.tables import Cell, ReportTable, number
-from elmlab.data.encoding import BLANK, ColumnEncoding
+from elmlab.data.encoding import ColumnEncoding
 from elmlab.models.card import Score, TargetEstimate
 from elmlab.models.table_model import TableModel
 from elmlab.study.metrics import METRICS
 from elmlab.study.traits import COVERAGE
+from elmlab.tables.schema import BLANK
 from elmlab.tables.table import spelled_categories, spelled_value
 
 _LEADING_INPUTS = 5

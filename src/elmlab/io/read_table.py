@@ -1,6 +1,7 @@
 """`elmlab.read_table` gives a file as a DataFrame."""
 
 import os
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from elmlab.common.errors import naming, nearest
+from elmlab.common.in_python import errors_in_python, warn_in_python
 from elmlab.io.reading import open_table
-from elmlab.tables.frames import _OPTIONS, errors_in_python, for_users, warn_in_python
+from elmlab.tables.frames import with_booleans
 from elmlab.tables.options import ReadOptions
 
+_OPTIONS = [*(field.name for field in fields(ReadOptions) if field.name != "missing_as_spelled"), "drop", "no_header"]
 _LISTS = ("missing", "not_missing", "categorical", "numeric", "drop")
 
 
@@ -35,8 +38,9 @@ def _checked(options: dict[str, Any]) -> dict[str, Any]:
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, ARFF or Parquet file as the command does.
 
-    Numbers are floats, dates are datetimes, times and durations are timedeltas, true and false are booleans, and text
-    is categorical. What is doubtful gives a UserWarning, and what is ambiguous a ValueError that names the option.
+    Numbers are floats, dates are datetimes with their time zone, times and durations are timedeltas, true and false are
+    booleans, and text is categorical. What is doubtful gives a UserWarning, and what is ambiguous a ValueError that
+    names the option.
 
     Parameters
     ----------
@@ -47,9 +51,9 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     """
     options = _checked(options)
     drop = options.pop("drop", ())
-    with errors_in_python(), naming(os.fspath(path)):
+    with errors_in_python(of_frame=False), naming(os.fspath(path)):
         file = open_table(Path(path).expanduser(), ReadOptions(**options))
         dropped = set(map(file.find, drop))
         table = file.table({name: None for name in file.names if name not in dropped})
-    warn_in_python(table.warnings)
-    return pd.DataFrame({column.name: for_users(column) for column in table.columns})
+    warn_in_python(table.warnings, of_frame=False)
+    return pd.DataFrame({column.name: with_booleans(column) for column in table.columns})

@@ -10,6 +10,7 @@ from pathlib import Path
 from bs4 import UnicodeDammit
 
 from elmlab.common.errors import InputError
+from elmlab.common.messages import Message, Option
 from elmlab.io import limits
 from elmlab.io.formats.arff import read_arff
 from elmlab.io.formats.delimited import read_delimited
@@ -21,7 +22,9 @@ from elmlab.tables.options import ReadOptions
 from elmlab.tables.raw import RawTable
 from elmlab.tables.untyped import UntypedTable
 
-_NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252; name its encoding, as in --encoding utf-16-le."
+_NOT_TEXT = Message(
+    "it is not text in UTF-8, UTF-16 or Windows-1252; name its encoding, as in ", Option("encoding", "utf-16-le"), "."
+)
 _OTHER_FORMATS = {b"%PDF": "a PDF", b"BZh9": "bzip2", b"\xfd7zXZ": "xz", b"\x1f\x8b": "gzipped twice", b'{"': "JSON"}
 
 
@@ -46,7 +49,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
         try:
             return content.decode(encoding).encode()
         except (LookupError, UnicodeError) as error:
-            raise InputError(f"--encoding {encoding} does not fit ({error}).") from error
+            raise InputError(Option("encoding", encoding), f" does not fit ({error}).") from error
     # A byte-order mark decides; otherwise valid UTF-8 is UTF-8.
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     if decoded.contains_replacement_characters:
@@ -59,7 +62,7 @@ def _read_format(path: Path, options: ReadOptions) -> Grid | RawTable:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(content, options.sheet)
     if options.sheet is not None:
-        raise InputError("it is not a workbook, so --sheet does not apply.")
+        raise InputError("it is not a workbook, so ", Option("sheet"), " does not apply.")
     if content.startswith(b"PAR1"):
         return read_parquet(content)
     for magic, name in _OTHER_FORMATS.items():

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from elmlab.common.csv_files import guard
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
+from elmlab.tables.arrow import without_extension_type
 from elmlab.tables.cells.text import Days, RawValue
 from elmlab.tables.raw import RawColumn
 from elmlab.tables.table import spelled_value
@@ -71,6 +72,7 @@ def _without_arrow_types(cells: Cells) -> Cells:
     """For CSV and sheets: a column from Parquet as if it had come from one of those."""
     if not isinstance(cells, pa.ChunkedArray):
         return cells
+    cells = without_extension_type(cells)
     if pa.types.is_duration(cells.type):
         return ["" if cell is None else str(cell) for cell in cells.to_pylist()]
     spelled = cells.cast(pa.string()).fill_null("").to_pylist()

@@ -5,16 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from elmlab.common.in_python import errors_in_python, warn_in_python
 from elmlab.core import Array
+from elmlab.data.audit import required_inputs
 from elmlab.data.encoding import ColumnEncoding, learn_encoding
-from elmlab.data.standardize import usable_inputs
-from elmlab.models.inputs import Inputs, typed_frame
-from elmlab.models.surprises import unseen_categories
-from elmlab.tables.frames import as_data_frame, errors_in_python, has_names, warn_in_python
+from elmlab.models.inputs import Inputs
+from elmlab.tables.frames import as_data_frame, has_names, typed_frame
+from elmlab.tables.new_row_warnings import unseen_categories
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -41,9 +42,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """X is a DataFrame or an array. y is not used."""
         frame = as_data_frame(X)
-        with errors_in_python(is_frame=True):
+        with errors_in_python():
             table, file = typed_frame(frame)
-            encodings = learn_encoding(table, usable_inputs(table, table.names, file.has_names))
+            encodings = learn_encoding(table, required_inputs(table, table.names, file.has_names))
         validate_data(self, frame, skip_check_array=True)
         self.encodings_, self.columns_ = list(map(asdict, encodings)), file.names
         self.conventions_, self.has_names_ = asdict(file.conventions), file.has_names
@@ -58,19 +59,21 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Array:
         """Rows x features, in the order of `get_feature_names_out`."""
-        inputs, frame = self._inputs, as_data_frame(X)
+        inputs = self._inputs
+        frame = inputs.schema.as_frame(X)
         if not (self.has_names_ and has_names(frame)) and frame.shape[1] != self.n_features_in_:
             expected = f"TableEncoder is expecting {self.n_features_in_} features as input"
             raise ValueError(f"X has {frame.shape[1]} features, but {expected}.")
-        table = inputs.from_frame(frame)
+        table = inputs.schema.table_of_frame(frame)
         warn_in_python([*table.warnings, *unseen_categories(table, inputs.encodings)])
         return np.hstack([encoding.encode(table[encoding.name]) for encoding in inputs.encodings], dtype=np.float64)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """NAME for a number, NAME_CATEGORY for an indicator, and NAME_missing for one that marks gaps."""
         encodings = self._inputs.encodings
+        checked = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         given = self.columns_ if self.has_names_ and input_features is None else None
-        spelled = dict(zip(self.columns_, given or _check_feature_names_in(self, input_features), strict=True))
+        spelled = dict(zip(self.columns_, given or checked, strict=True))
         names: dict[str, None] = {}
         for encoding in encodings:
             for feature in encoding.feature_names:

@@ -1,7 +1,6 @@
 """A `TableModel` as a scikit-learn estimator: what `elmlab.load` returns. Pickles name this module."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,17 +12,19 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from elmlab.common.errors import InputError, nearest
+from elmlab.common.in_python import warn_in_python
 from elmlab.core import Array
-from elmlab.data.encoding import learn_encoding
-from elmlab.models.adopting import adopted
 from elmlab.models.encoder import TableEncoder
-from elmlab.models.fitting import fit_in_form
+from elmlab.models.from_python import table_model_of
 from elmlab.models.inputs import Inputs
-from elmlab.models.surprises import outside_range, surprises
-from elmlab.models.table_model import Form, TableModel
+from elmlab.models.packing import is_ours
+from elmlab.models.table_model import TableModel
 from elmlab.models.users_tables import first_step, with_known_spellings
+from elmlab.study.preparation import InputForm, Preparation
+from elmlab.study.traits import takes_typed_table
 from elmlab.tables.cells.text import as_text
-from elmlab.tables.frames import as_data_frame, has_names, warn_in_python
+from elmlab.tables.frames import has_names
+from elmlab.tables.new_row_warnings import new_row_warnings, outside_range
 from elmlab.tables.table import Table
 
 
@@ -50,7 +51,7 @@ class _TableEstimator(BaseEstimator):
     estimator : estimator
     inputs : Inputs
         The columns' names and kinds, and how the training file was read.
-    form : Form
+    form : InputForm
         What the estimator gets.
 
     Attributes
@@ -61,7 +62,7 @@ class _TableEstimator(BaseEstimator):
         The columns that it needs.
     """
 
-    def __init__(self, estimator: Any, inputs: Inputs, form: Form) -> None:
+    def __init__(self, estimator: Any, inputs: Inputs, form: InputForm) -> None:
         self.estimator = estimator
         self.inputs = inputs
         self.form = form
@@ -78,7 +79,9 @@ class _TableEstimator(BaseEstimator):
     def __getattr__(self, name: str) -> Any:
         """Not another party's `coef_` or the like, which is for encoded and standardized inputs."""
         is_attribute = "model_" in vars(self) and name.endswith("_") and not name.startswith("_")
-        if is_attribute and (self.form is not Form.SCALED_MATRIX or name == "classes_"):
+        if is_attribute and (
+            self.form is not InputForm.SCALED_MATRIX or is_ours(self.estimator_) or name == "classes_"
+        ):
             return getattr(self.estimator_, name)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
@@ -89,32 +92,33 @@ class _TableEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: ArrayLike, **arguments: Any) -> Self:
         """On the same columns; others are ignored. Further arguments, such as `sample_weight`, go to the estimator."""
-        frame, estimator = as_data_frame(X), clone(self.estimator)
-        if self.form is Form.USERS_TABLE:
-            return self._keep(adopted(estimator.fit(_users_columns(frame, self.inputs), y, **arguments)))
+        frame, estimator = self.inputs.schema.as_frame(X), clone(self.estimator)
+        if self.form is InputForm.USERS_TABLE:
+            return self._keep(table_model_of(estimator.fit(_users_columns(frame, self.inputs), y, **arguments)))
         targets = column_or_1d(y) if is_classifier(self) else check_array(y, ensure_2d=False, input_name="y")
         check_consistent_length(frame, targets)
-        table = self.inputs.from_frame(frame)
+        table = self.inputs.schema.table_of_frame(frame)
         warn_in_python(table.warnings)
-        inputs = replace(self.inputs, encodings=learn_encoding(table, self.inputs.names))
-
-        def fitted(X: Any, y: np.ndarray) -> Any:
-            return estimator.fit(X, y, **arguments)
-
-        return self._keep(fit_in_form(table, inputs, self.form, targets, is_classifier(self), fitted))
+        form = self.form
+        if form is InputForm.TABLE:
+            form = InputForm.TYPED_TABLE if takes_typed_table(type(estimator)) else InputForm.DATA_FRAME
+        preparation = Preparation.learn(form, table, self.inputs.names, None if is_classifier(self) else targets)
+        estimator.fit(preparation.inputs(table), preparation.scaled_target(targets), **arguments)
+        return self._keep(TableModel.of(estimator, self.inputs, preparation))
 
     def _apply(self, method: str, compute: Callable[[Table], Any], X: Any, *arguments: Any) -> Any:
         """`compute` does with the typed table what the estimator's `method` does with the user's own."""
-        frame, inputs = as_data_frame(X), self.model_.inputs
-        if self.form is Form.USERS_TABLE:
+        inputs = self.model_.inputs
+        frame = inputs.schema.as_frame(X)
+        if self.model_.form is InputForm.USERS_TABLE:
             columns = _users_columns(frame, inputs).set_axis(self.feature_names_in_, axis=1)
             if isinstance(first_step(self.estimator_), TableEncoder):  # It sees to the categories itself.
-                warn_in_python(outside_range(inputs.from_frame(frame), inputs.encodings))
+                warn_in_python(outside_range(inputs.schema.table_of_frame(frame), inputs.encodings))
             else:
                 columns = with_known_spellings(columns, inputs.encodings, self.estimator_)
             return getattr(self.estimator_, method)(columns, *arguments)
-        table = inputs.from_frame(frame)
-        warn_in_python([*table.warnings, *surprises(table, inputs.encodings)])
+        table = inputs.schema.table_of_frame(frame)
+        warn_in_python([*table.warnings, *new_row_warnings(table, inputs.encodings)])
         return compute(table)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -166,4 +170,4 @@ def as_table_model(estimator: Any) -> TableModel:
     check_is_fitted(estimator)
     if isinstance(getattr(estimator, "best_estimator_", None), _TableEstimator):
         raise InputError("A model file cannot hold a search over a loaded model; save its best_estimator_.")
-    return estimator.model_ if isinstance(estimator, _TableEstimator) else adopted(estimator)
+    return estimator.model_ if isinstance(estimator, _TableEstimator) else table_model_of(estimator)

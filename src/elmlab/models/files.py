@@ -13,7 +13,8 @@ from elmlab.data.encoding import ColumnEncoding
 from elmlab.models.card import Card
 from elmlab.models.inputs import Inputs
 from elmlab.models.packing import Arrays, pack, unpack
-from elmlab.models.table_model import Form, TableModel
+from elmlab.models.table_model import TableModel
+from elmlab.study.preparation import InputForm
 from elmlab.tables.table import Column, Table
 
 _SCALINGS = ("input_scaling", "target_scaling")
@@ -54,7 +55,7 @@ def _inputs(header: dict[str, Any]) -> Inputs:
 def _try_one_row(model: TableModel) -> None:
     """Parts that do not fit each other should fail now, and not in the middle of a prediction."""
     encodings = model.inputs.encodings
-    if model.form is Form.USERS_TABLE or not model.inputs.has_names:
+    if model.form is InputForm.USERS_TABLE or not model.inputs.has_names:
         return  # A row that we make up may rightly be refused by an estimator that was fitted in Python.
     table = Table([Column(e.name, e.kind, np.array([e.fill]), e.categories[:1]) for e in encodings], np.ones(1))
     numbers = model.classify(table)[1] if model.classes else model.predict(table)
@@ -70,7 +71,7 @@ def read_model(path: Path) -> TableModel:
         scalings: dict[str, Any] = {
             name: Scaling(*unpack(header[name], arrays)) for name in _SCALINGS if header.get(name)
         }
-        form = Form(header.get("form") or ("table" if header.get("takes_table") else "matrix"))
+        form = InputForm(header.get("form") or ("table" if header.get("takes_table") else "matrix"))
         card = Card.of(header.get("card", {}))
         model = TableModel(estimator, _inputs(header), form, header.get("class_names", []), card=card, **scalings)
         _try_one_row(model)

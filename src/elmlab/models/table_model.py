@@ -1,8 +1,7 @@
-"""A model for a table: what it knows of the columns, and a fitted estimator."""
+"""A model for a table joins a fitted estimator with what it knows of the columns. Pickles name this module."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from enum import Enum
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,34 +9,51 @@ import pandas as pd
 
 from elmlab.core import Array
 from elmlab.core.scaling import Scaling
-from elmlab.data.encoding import as_frame, encode
+from elmlab.data.encoding import ColumnEncoding
 from elmlab.models.card import Card
 from elmlab.models.inputs import Inputs
 from elmlab.models.users_tables import as_in_python, known_categories
+from elmlab.study.preparation import InputForm, Preparation
+from elmlab.study.traits import takes_typed_table
 from elmlab.tables.cells.text import as_text
-from elmlab.tables.table import Table
+from elmlab.tables.table import Column, Table
 
 _BLOCK_VALUES = 1 << 22
+_UNSEEN = "\0"  # No cell is read as this.
+
+Form = InputForm  # the name in older pickles
 
 
-class Form(Enum):
-    """What the estimator gets."""
-
-    MATRIX = "matrix"
-    SCALED_MATRIX = "scaled matrix"  # standardized, as is the target: what a study gives another party's estimator
-    TABLE = "table"  # a DataFrame of numbers, dates, categories and gaps
-    USERS_TABLE = "user's table"  # It was fitted in Python, to a DataFrame that elmlab did not read.
+def _frame_of_older_formats(table: Table, encodings: list[ColumnEncoding]) -> pd.DataFrame:
+    """Such an estimator knows a gap in text as the category "", every new category as one, and dates in UTC."""
+    columns = []
+    for encoding in encodings:
+        column = replace(table[encoding.name], zone="")
+        if encoding.kind == "text":
+            categories = [*encoding.categories, _UNSEEN]
+            column = Column(column.name, "text", encoding.positions(column) % len(categories), categories)
+        columns.append(column)
+    return Table(columns, table.row_numbers).to_frame()
 
 
 @dataclass(frozen=True)
 class TableModel:
     estimator: Any
     inputs: Inputs
-    form: Form = Form.MATRIX
+    form: InputForm = InputForm.MATRIX
     class_names: list[str] = field(default_factory=list)  # as the training file spells the estimator's `classes_`
     input_scaling: Scaling | None = None
     target_scaling: Scaling | None = None
     card: Card = field(default_factory=Card)
+
+    @classmethod
+    def of(cls, estimator: Any, inputs: Inputs, preparation: Preparation) -> "TableModel":
+        """Join an estimator with the preparation of its training rows, whose encodings replace those of `inputs`."""
+        inputs, scalings = (
+            replace(inputs, encodings=preparation.encodings),
+            (preparation.input_scaling, preparation.target_scaling),
+        )
+        return cls(estimator, inputs, preparation.form, [], *scalings)
 
     @property
     def targets(self) -> list[str]:
@@ -51,7 +67,7 @@ class TableModel:
     @property
     def feature_names(self) -> list[str]:
         """Of the inputs. An estimator that was fitted in Python knows them with any stray spaces."""
-        known = getattr(self.estimator, "feature_names_in_", ()) if self.form is Form.USERS_TABLE else ()
+        known = getattr(self.estimator, "feature_names_in_", ())
         spellings = {as_text(name): name for name in known}
         return [spellings.get(name, name) for name in self.inputs.names]
 
@@ -61,17 +77,17 @@ class TableModel:
     def encoded_blocks(self, table: Table) -> Iterator[Any]:
         """In blocks of rows, since a column of many categories makes a small file a large matrix."""
         encodings = self.inputs.encodings
-        if self.form is Form.USERS_TABLE:
+        if self.form is InputForm.USERS_TABLE:
             known = known_categories(self.estimator)
             columns = (as_in_python(table[e.name], e, known.get(e.name)) for e in encodings)
             yield pd.DataFrame(dict(zip(self.feature_names, columns, strict=True)))
-        elif self.form is Form.TABLE:
-            yield as_frame(table, encodings)
+        elif self.form is InputForm.TABLE:
+            yield table if takes_typed_table(type(self.estimator)) else _frame_of_older_formats(table, encodings)
         else:
-            step = max(1, _BLOCK_VALUES // sum(encoding.width for encoding in encodings))
+            preparation = Preparation(self.form, encodings, self.input_scaling)
+            step = max(1, _BLOCK_VALUES // sum(e.width for e in encodings)) if self.form.is_matrix else len(table)
             for start in range(0, len(table), step):
-                X = encode(table.take(slice(start, start + step)), encodings)
-                yield self.input_scaling.apply(X) if self.input_scaling else X
+                yield preparation.inputs(table.take(slice(start, start + step)))
 
     def _in_blocks(self, compute: Callable[[Any], Any], table: Table) -> np.ndarray:
         return np.concatenate([compute(X) for X in self.encoded_blocks(table)])
@@ -91,7 +107,9 @@ class TableModel:
 
     def predict_interval(self, table: Table, coverage: float) -> Array:
         """Rows x 2, or rows x targets x 2."""
-        return self._in_blocks(lambda X: self.estimator.predict_interval(X, coverage), table)
+        bounds = self._in_blocks(lambda X: self.estimator.predict_interval(X, coverage), table)
+        scaling = self.target_scaling
+        return scaling.offset[:, None] + scaling.unit[:, None] * bounds if scaling else bounds
 
     def classify(self, table: Table) -> tuple[np.ndarray, Array | None]:
         """Each row's place in `classes`, and the probabilities if there are any."""

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from elmlab.data.encoding import BLANK, ColumnEncoding
-from elmlab.models.surprises import unseen_categories
+from elmlab.common.in_python import warn_in_python
+from elmlab.data.encoding import ColumnEncoding
 from elmlab.tables.cells.text import as_text
-from elmlab.tables.frames import for_users, warn_in_python
+from elmlab.tables.frames import with_booleans
+from elmlab.tables.new_row_warnings import unseen_categories
+from elmlab.tables.schema import BLANK
 from elmlab.tables.table import Column, Table
 
 
@@ -40,13 +42,13 @@ def _known_values(encoding: ColumnEncoding, known: list[Any] | None) -> list[Any
 def as_in_python(column: Column, encoding: ColumnEncoding, known: list[Any] | None) -> Any:
     """Categories are the values that the estimator knows, and no Categorical, which an encoder may refuse."""
     if column.kind != "text" or not encoding.categories:
-        return for_users(column)
+        return with_booleans(column)
     known = _known_values(encoding, known)
     found = [*column.categories, BLANK]
     values = [
         known[place] if place >= 0 else new or np.nan for new, place in zip(found, encoding.places(found), strict=True)
     ]
-    return pd.Series(np.array(values, dtype=object)[column.for_pandas().codes], dtype=object)
+    return pd.Series(np.array(values, dtype=object)[column.codes], dtype=object)
 
 
 def with_known_spellings(frame: pd.DataFrame, encodings: list[ColumnEncoding], estimator: Any) -> pd.DataFrame:

@@ -6,14 +6,13 @@ Snakemake's metadata.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from itertools import islice
 from typing import Any
 
 from elmlab.common.errors import InputError, config_error
 from elmlab.common.files import digest
-from elmlab.common.mappings import from_keys
 from elmlab.data.sources import Source
 from elmlab.pipeline.conda import CondaEnvironment
 from elmlab.pipeline.costs import LONGEST_BLOCK, JobCost
@@ -139,7 +138,7 @@ class StudyPlan:
 
     def add_blocks(self, whole: Job, upstream: Sequence[PlannedJob] = ()) -> list[PlannedJob]:
         """Cut a job's runs into blocks. Each reads the table, the `upstream` blocks of its runs, or both."""
-        table, as_table = self.tables[whole.dataset], getattr(whole, "as_table", False)
+        table, as_table = self.tables[whole.dataset], isinstance(whole, FitJob) and not whole.form.is_matrix
         if not as_table:
             table.check_matrix()
         cost = whole.cost(table.typed_shape if as_table else table.shape)
@@ -163,8 +162,8 @@ class StudyPlan:
     def _add_arm(self, dataset: str, arm: Arm) -> None:
         method, blueprint, width = arm.method, arm.method.blueprint, arm.width
         method.check(width)
-        as_table = method.takes_table(width)
-        if as_table and width == AUTOMATIC:  # The sweep needs a matrix.
+        form = method.input_form(width)
+        if not form.is_matrix and width == AUTOMATIC:  # The sweep needs a matrix.
             width = None
         protocol, tuning = self.study.protocol(dataset, arm.split), method.tuning
         is_width_tuned = tuning and "n_hidden" in tuning.grid
@@ -177,13 +176,13 @@ class StudyPlan:
             blueprint=blueprint,
             tuning=tuning,
             n_hidden=width,
-            as_table=as_table,
+            form=form,
             save_predictions=self.study.save_predictions,
             timeout=self.study.timeout,
         )
         # Where rows are needed, one ELM is fitted again for less than it costs to restore all members.
         shared_members = None if _needs_rows(job) else method.shared_members
-        if as_table or tuning or not (shared_members or traits.has_members_stage(blueprint)):
+        if not form.is_matrix or tuning or not (shared_members or traits.has_members_stage(blueprint)):
             self.add_blocks(self._with_recorders(job))
         else:
             self._add_in_stages(job, shared_members)
@@ -198,11 +197,12 @@ class StudyPlan:
             combiner = Combiner(**linear) if linear else None
         # A function or an estimator goes into the job's digest as the config names it.
         arguments |= {k: v for k, v in whole.blueprint.arguments.items() if k.partition("__")[0] in arguments}
-        fields = vars(whole) | {"n_hidden": whole.n_hidden or model.n_hidden}
-        of_any_method = {"method": "", "protocol": replace(whole.protocol, metrics=()), "save_predictions": False}
-        members = from_keys(MembersJob, fields | of_any_method | {"blueprint": Blueprint(COMMITTEE, arguments)})
-        second_stage = CombineRowsJob if _needs_rows(whole) or not (combiner or shared_members) else CombineJob
-        job: Job = from_keys(second_stage, fields | {"combiner": combiner})
+        whole = replace(whole, n_hidden=whole.n_hidden or model.n_hidden)
+        of_any_method = replace(whole, method="", protocol=replace(whole.protocol, metrics=()), save_predictions=False)
+        members = MembersJob(**vars(replace(of_any_method, blueprint=Blueprint(COMMITTEE, arguments))))
+        job: Job = CombineRowsJob(**vars(whole), combiner=combiner)
+        if not _needs_rows(whole) and (combiner or shared_members):
+            job = CombineJob(**{field.name: getattr(whole, field.name) for field in fields(Job)}, combiner=combiner)
         self.add_blocks(self._with_recorders(job), self.add_blocks(members))
 
     def _with_recorders(self, job: Job) -> Job:

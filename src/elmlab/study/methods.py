@@ -8,6 +8,7 @@ from elmlab.common.errors import config_error, nearest
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint, Width
 from elmlab.study.importing import imported, split_path
+from elmlab.study.preparation import InputForm
 from elmlab.study.tuning import Tuning, import_paths
 
 
@@ -73,8 +74,10 @@ class Method:
         except Exception as error:
             raise config_error([*self.key, "tune" if tuned else "arguments"], str(error)) from error
 
-    def takes_table(self, width: Width) -> bool:
-        return self.inputs == "table" if self.inputs else traits.asks_for_table(self.blueprint.example(width))
+    def input_form(self, width: Width) -> InputForm:
+        if not (self.inputs == "table" if self.inputs else traits.asks_for_table(self.blueprint.example(width))):
+            return InputForm.SCALED_MATRIX
+        return InputForm.TYPED_TABLE if traits.takes_typed_table(self.blueprint.factory) else InputForm.DATA_FRAME
 
 
 def _import_hint(path: str) -> str:

@@ -8,20 +8,21 @@ import numpy as np
 
 from elmlab.common.errors import InputError, naming
 from elmlab.core import Array
-from elmlab.core.scaling import Scaling, identity_scaling, range_scaling, standard_scaling
 from elmlab.data.dataset import Dataset
-from elmlab.data.encoding import check_category_codes, encode, learn_encoding
+from elmlab.data.encoding import check_category_codes
 from elmlab.study.folds import RowRoles, Split
+from elmlab.study.preparation import InputForm, Preparation, learn_scaling
 from elmlab.study.protocol import Protocol
 from elmlab.study.splits import GIVEN, MIN_ROWS
 from elmlab.study.units import ClassUnits, Units
+from elmlab.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Part:
     """The training rows, or the test rows."""
 
-    X: Any  # an array or a DataFrame
+    X: Any  # an array, a DataFrame or a typed table
     y: np.ndarray
     target: np.ndarray  # y before any scaling
     row_numbers: np.ndarray  # in the source file
@@ -35,6 +36,12 @@ class Part:
         roles, y = RowRoles.of(dataset), target.astype(int) if dataset.classes else target
         return cls(X, y, y, dataset.table.row_numbers, roles.groups, roles.order, tuple(dataset.classes))
 
+    @classmethod
+    def prepared(cls, dataset: Dataset, preparation: Preparation) -> "Part":
+        """Return all of the data set's rows, as a method gets them."""
+        rows = cls.of(dataset, preparation.inputs(dataset.table), dataset.target_values)
+        return replace(rows, y=preparation.scaled_target(rows.y))
+
     def __len__(self) -> int:
         return len(self.y)
 
@@ -43,7 +50,10 @@ class Part:
         return RowRoles(len(self), self.groups, self.order, self.y if self.classes else None)
 
     def take(self, rows: np.ndarray) -> "Part":
-        X = self.X[rows] if isinstance(self.X, np.ndarray) else self.X.iloc[rows].reset_index(drop=True)
+        if isinstance(self.X, np.ndarray | Table):
+            X = self.X.take(rows) if isinstance(self.X, Table) else self.X[rows]
+        else:
+            X = self.X.iloc[rows].reset_index(drop=True)
         groups, order = (None if values is None else values[rows] for values in (self.groups, self.order))
         return Part(X, self.y[rows], self.target[rows], self.row_numbers[rows], groups, order, self.classes)
 
@@ -59,10 +69,10 @@ class Sample:
 
 
 class Sampler:
-    """All methods get the same rows in a run. With `as_table`, nothing is encoded, imputed or scaled."""
+    """All methods get the same rows in a run, each in the form that it takes."""
 
-    def __init__(self, dataset: Dataset, protocol: Protocol, as_table: bool = False) -> None:
-        self._protocol, self._as_table, name = protocol, as_table, protocol.table_name
+    def __init__(self, dataset: Dataset, protocol: Protocol, form: InputForm = InputForm.SCALED_MATRIX) -> None:
+        self._protocol, self._form, name = protocol, form, protocol.table_name
         dataset = dataset.for_target(protocol.target)
         if protocol.split_kind is not GIVEN:
             dataset = dataset.without_test_file()
@@ -90,25 +100,18 @@ class Sampler:
         return self._prepared_on(np.arange(len(self._dataset.table)))
 
     def _prepared_on(self, rows: np.ndarray) -> tuple[Part, Units]:
-        """Every row, with the encoding and the scaling learned from `rows`."""
-        table, inputs = self._dataset.table, self._dataset.inputs
-        y = table[self._dataset.target].values
-        target = self._learn_scaling(y[rows, None])
-        scaled_unit = float(target.unit[0]) or 1.0  # of the study's scaling, in the target's units
-        if self._as_table:
-            X, offset, unit = table.to_frame(inputs), 0.0, 1.0
-        else:
-            X = encode(table, learn_encoding(table.take(rows), inputs, self._protocol.category_codes))
-            X, offset, unit = self._learn_scaling(X[rows]).apply(X), float(target.offset[0]), scaled_unit
-        if self._dataset.classes:
-            return Part.of(self._dataset, X, y), ClassUnits(classes=tuple(self._dataset.classes))
-        everything, y = Part.of(self._dataset, X, y), (y - offset) / unit
-        reported_unit = 1.0 if self._protocol.error_units == "target" else scaled_unit
-        error_unit = unit / reported_unit
-        units = Units(offset, unit, error_unit, range_unit=float(1 / (np.ptp(y) or np.nan)))
-        return replace(everything, y=y), units
-
-    def _learn_scaling(self, values: Array) -> Scaling:
-        if self._protocol.scaling == "none":
-            return identity_scaling(values.shape[1])
-        return standard_scaling(values) if self._protocol.scaling == "standard" else range_scaling(values)
+        """Return every row, with the encoding and the scaling learned from `rows`."""
+        dataset, protocol = self._dataset, self._protocol
+        y = None if dataset.classes else dataset.target_values[rows]
+        preparation = Preparation.learn(
+            self._form, dataset.table.take(rows), dataset.inputs, y, protocol.scaling, protocol.category_codes
+        )
+        everything = Part.prepared(dataset, preparation)
+        if y is None:
+            return everything, ClassUnits(classes=tuple(dataset.classes))
+        # The study's scaling may be the unit of the errors also where the method gets the target as it is.
+        scaling = preparation.target_scaling or learn_scaling(protocol.scaling, y[:, None])
+        scaled_unit = float(scaling.unit[0]) or 1.0
+        offset, unit = (float(scaling.offset[0]), scaled_unit) if preparation.target_scaling else (0.0, 1.0)
+        error_unit = unit / (1.0 if protocol.error_units == "target" else scaled_unit)
+        return everything, Units(offset, unit, error_unit, range_unit=float(1 / (np.ptp(everything.y) or np.nan)))

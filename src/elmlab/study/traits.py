@@ -61,6 +61,11 @@ def asks_for_table(model: Any) -> bool:
         return False
 
 
+def takes_typed_table(estimator_class: Any) -> bool:
+    """A subclass gets a DataFrame, which is what a `fit` of its own would expect."""
+    return "_takes_typed_table" in getattr(estimator_class, "__dict__", {})
+
+
 def classifier_of(blueprint: Blueprint) -> str | None:
     """The import path of its twin for classes. A subclass has none, since the twin would lack what it changes."""
     return blueprint.factory._classifier if _declares(blueprint, "_classifier") else None

@@ -8,44 +8,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from elmlab.common.errors import InputError, naming, nearest
-from elmlab.data.encoding import ColumnEncoding
-from elmlab.data.targets import typed_labels
-from elmlab.study import traits
-from elmlab.study.blueprint import Blueprint, Width
+from elmlab.common.errors import InputError, naming
+from elmlab.study.blueprint import Blueprint
 from elmlab.study.folds import Split, folds_of
 from elmlab.study.metrics import Metric, Undefined
 from elmlab.study.samples import Part
 from elmlab.study.tasks import Task
 from elmlab.study.units import Units
 
-_YAML_WORDS = {"True": "yes", "False": "no"}  # YAML reads the second as the first.
+
+class Scoring(NamedTuple):
+    """Tuning judges predictions by this."""
+
+    task: Task
+    metric: Metric
+    units: Units
 
 
 class Choice(NamedTuple):
     arguments: dict[str, Any]
     metric: Metric
     score: float  # the mean over the folds
-
-
-def fitted(blueprint: Blueprint, train: Part, seed: int, width: Width) -> Any:
-    model = with_named_classes(blueprint, train).for_rows(train.X, train.y, seed, width)
-    model.fit(train.X, train.y, **traits.fit_arguments(model, train))
-    return model
-
-
-def with_named_classes(blueprint: Blueprint, train: Part, as_labels: bool = False) -> Blueprint:
-    """A config's `class_weight` names the classes in its own spelling; a method needs their numbers, or labels."""
-    if not (train.classes and isinstance(named := blueprint.arguments.get("class_weight"), Mapping)):
-        return blueprint
-    classes, weights = ColumnEncoding("", "text", categories=list(train.classes)), {}
-    for name, weight in named.items():
-        as_written, as_word = classes.places([name, _YAML_WORDS.get(str(name), "")])
-        if (place := as_written if as_written >= 0 else as_word) < 0:
-            raise InputError(f"class_weight names {name!r}, which is no class; {nearest(name, train.classes)}")
-        if place in train.y:
-            weights[typed_labels(train.classes)[place].item() if as_labels else place] = weight
-    return blueprint.with_arguments({"class_weight": weights})
 
 
 def combinations(values: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
@@ -59,21 +42,21 @@ class Tuning:
     grid: dict[str, list[Any]] = field(default_factory=dict)
     folds: int = 5
 
-    def choose(
-        self, blueprint: Blueprint, train: Part, units: Units, task: Task, metric: Metric, seed: int, width: Width
-    ) -> Choice:
-        """The combination with the best mean score; of equals, the first. One that fails is passed over.
+    def choose(self, fit: Callable[[dict[str, Any], Part], Any], train: Part, scoring: Scoring, seed: int) -> Choice:
+        """Return the combination with the best mean score; of equals, the first. One that fails is passed over.
 
-        If the metric is undefined for all of them, the task's own metric decides.
+        `fit` returns an estimator with such arguments, fitted to such rows. If the metric is undefined for all of them,
+        the task's own metric decides.
         """
         with naming("Tuning on the training rows"):
             folds = folds_of(train.roles, self.folds, seed, may_be_fewer=True)
+        task, metric, units = scoring
         metrics = task.with_own_metric([metric])
 
         def score(arguments: dict[str, Any], fold: Split) -> list[float]:
             known, held_out = train.take(fold.train), train.take(fold.test)
             own_rows = known.copy()  # The estimator may write into them.
-            model = fitted(blueprint.with_arguments(arguments), own_rows, seed, width)
+            model = fit(arguments, own_rows)
             predictions = task.predict(model, held_out.X, known)
             return [_score_or_nan(units, m, held_out, predictions) for m in metrics]
 

@@ -1,76 +1,45 @@
-"""The reader in Python: a file as a DataFrame, and a DataFrame as a source of typed columns."""
+"""A table in memory is typed as a file is: a dtype declares the kind as in Parquet, and strings are read as in CSV."""
 
 import os
-import re
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import fields
-from inspect import currentframe
-from itertools import takewhile
-from traceback import walk_stack
+from contextlib import suppress
 from typing import Any
 
+import narwhals.stable.v2 as narwhals
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from elmlab.common.errors import InputError
+from elmlab.common.messages import Message, Option
+from elmlab.tables.arrow import NOT_SINGLE_VALUES, arrow_column
 from elmlab.tables.cells import numbers
-from elmlab.tables.cells.text import DAY, raw_value
+from elmlab.tables.cells.text import raw_value
 from elmlab.tables.options import ReadOptions
-from elmlab.tables.raw import RawColumn, RawTable
-from elmlab.tables.table import Column
+from elmlab.tables.raw import RawColumn, RawTable, arrow_series
+from elmlab.tables.table import Column, Table
+from elmlab.tables.untyped import UntypedTable
 
-_OPTIONS = [*(field.name for field in fields(ReadOptions) if field.name != "missing_as_spelled"), "drop", "no_header"]
-_FLAG = re.compile(rf"(?<= )--({'|'.join(name.replace('_', '-') for name in _OPTIONS)})\b([ =](?=['\"\d-]))?")
-_EPOCH = pd.Timestamp(0, unit="s")
-_FRAME_HEADER = "of a DataFrame"
-
-
-def _in_keywords(message: str) -> str:
-    """The reader's advice names the command's flags: --date-order 'dmy' becomes date_order='dmy'."""
-    return _FLAG.sub(lambda flag: flag[1].replace("-", "_") + ("=" if flag[2] else ""), message)
+# What pandas finds in a column of objects that Arrow converts without loss.
+_UNIFORM_OBJECTS = ("string", "date", "time", "decimal", "empty")
+_WHOLE_NUMBER_OR_BLANK = r"^(0|[1-9]\d*|)$"
 
 
-def warn_in_python(messages: Iterable[str]) -> None:
-    """The warnings point to the user's own line, however deep the call."""
-    packages = (frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in walk_stack(currentframe()))
-    n_inner_frames = len(list(takewhile(lambda package: package in ("elmlab", "sklearn"), packages)))
-    for message in dict.fromkeys(messages):
-        warnings.warn(_in_keywords(message), UserWarning, stacklevel=n_inner_frames + 1)
-
-
-@contextmanager
-def errors_in_python(is_frame: bool = False) -> Iterator[None]:
-    """A DataFrame takes no options, so advice on them points to `read_table`."""
-    try:
-        yield
-    except InputError as error:
-        message = _in_keywords(str(error))
-        if is_frame:
-            where_options_go = " The options are those of elmlab.read_table." if message != str(error) else ""
-            message = re.sub(r"^line (?=\d)", "row ", message).replace(f" (header: {_FRAME_HEADER})", "")
-            message = f"X: {message}{where_options_go}"
-        raise InputError(message) from None
-
-
-def for_users(column: Column) -> Any:
-    if len(column.categories) == 2 and numbers.are_flags(column.categories):
-        flags = pd.array([label.casefold() == "true" for label in column.categories], dtype="boolean")
-        values = flags.take(np.nan_to_num(column.values, nan=-1).astype(int), allow_fill=True)
-        return values if values.isna().any() else values.to_numpy(bool)
-    return column.for_pandas()
+def is_frame(X: Any) -> bool:
+    """Return whether X is a DataFrame of pandas, polars, pyarrow or another library that Narwhals knows."""
+    return bool(narwhals.dependencies.is_into_dataframe(X))
 
 
 def as_data_frame(X: Any) -> pd.DataFrame:
-    """Of a DataFrame of any library, a dict of columns, one record or a list of them, or an array."""
+    """Convert a DataFrame of any library, a dict of columns, one record or a list of them, or an array."""
     if hasattr(X, "toarray"):
         raise TypeError("Sparse input is not supported; use X.toarray().")
     if isinstance(X, str | os.PathLike):
         raise TypeError(f"X must be a table, not the name of a file; use elmlab.read_table({os.fspath(X)!r}).")
     if isinstance(X, dict) and not any(map(pd.api.types.is_list_like, X.values())):
         return pd.DataFrame([X])
-    if hasattr(X, "to_pandas"):
+    if is_frame(X) and not isinstance(X, pd.DataFrame):
+        return narwhals.from_native(X, eager_only=True).to_pandas()
+    if hasattr(X, "to_pandas"):  # such as a record batch, or a data set of another library
         return pd.DataFrame(X.to_pandas())
     if isinstance(X, pd.DataFrame | dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
         return pd.DataFrame(X)
@@ -81,37 +50,80 @@ def as_data_frame(X: Any) -> pd.DataFrame:
 
 
 def has_names(frame: pd.DataFrame) -> bool:
-    """Not the 0, 1, 2, ... that pandas puts in their place."""
+    """Return whether the columns have other labels than the 0, 1, 2, ... that pandas puts in place of names."""
     return list(frame.columns) != list(range(frame.shape[1]))
 
 
-def _cells(values: pd.Series) -> pd.Series:
-    """As a workbook has them."""
-    codes, distinct = pd.factorize(values)
-    cells = np.array([*map(raw_value, distinct.tolist()), ""], dtype=object)
-    return pd.Series(cells[codes], values.index, dtype=object)
+def _arrow_column(name: str, values: pd.Series) -> RawColumn | None:
+    """Return None for values that Arrow has no single type for."""
+    if values.dtype == object and pd.api.types.infer_dtype(values) not in _UNIFORM_OBJECTS:
+        return None
+    # Arrow takes a datetime among dates for a date.
+    if values.dtype == object and any(hasattr(value, "hour") and hasattr(value, "day") for value in values.unique()):
+        return None
+    with suppress(pa.ArrowException, TypeError, UnicodeError):  # such as a sparse dtype, or a time zone without a name
+        converted = pa.array(values, from_pandas=True)
+        cells = converted if isinstance(converted, pa.ChunkedArray) else pa.chunked_array([converted])
+        if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
+            strings = pc.utf8_trim_whitespace(cells.cast(pa.string())).fill_null("")
+            return RawColumn(name, arrow_series(strings, values.index))
+        if not (column := arrow_column(name, cells, values.index)).fault:
+            return column
+    return None
 
 
 def _raw_column(name: str, values: pd.Series) -> RawColumn:
-    """A dtype declares the kind, as in Parquet. Only strings and objects are read as a text file's cells are."""
-    if isinstance(values.dtype, pd.PeriodDtype):
-        values = values.dt.to_timestamp()
     if values.dtype == object:
         values = values.infer_objects()
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.to_timestamp()
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r}.")
-    if values.dtype.kind in "iuf":
-        return RawColumn(name, values, "number", values.to_numpy(float, na_value=np.nan))
-    if values.dtype.kind == "M":
-        moments = pd.to_datetime(values, utc=True).dt.tz_localize(None)
-        return RawColumn(name, values, "date", ((moments - _EPOCH) / DAY).to_numpy(float, na_value=np.nan))
-    try:
-        return RawColumn(name, _cells(values), "text" if isinstance(values.dtype, pd.CategoricalDtype) else None)
+    kind = "text" if isinstance(values.dtype, pd.CategoricalDtype) else None
+    if not kind and (column := _arrow_column(name, values)):
+        return column
+    try:  # Mixed objects are read one by one, as a workbook's cells are.
+        codes, distinct = pd.factorize(values)
     except TypeError:  # They cannot be hashed.
-        return RawColumn(name, values, fault="holds lists or records, not single values")
+        return RawColumn(name, values.astype(object).map(str, na_action="ignore"), fault=NOT_SINGLE_VALUES)
+    cells = np.array([*map(raw_value, distinct.tolist()), ""], dtype=object)
+    return RawColumn(name, pd.Series(cells[codes], values.index, dtype=object), kind)
 
 
 def raw_table(frame: pd.DataFrame) -> RawTable:
-    rows, is_named = pd.RangeIndex(1, len(frame) + 1), has_names(frame)
-    columns = [_raw_column(str(name) if is_named else "", values.set_axis(rows)) for name, values in frame.items()]
-    return RawTable(columns, "DataFrame", _FRAME_HEADER, is_named)
+    if not frame.size:
+        what = "feature" if len(frame) else "sample"
+        raise ValueError(f"Found 0 {what}(s) (shape={frame.shape}) while a minimum of 1 is required.")
+    is_named, numbered = has_names(frame), frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+    columns = [_raw_column(str(name) if is_named else "", values) for name, values in numbered.items()]
+    return RawTable(columns, "DataFrame", has_names=is_named, is_file=False)
+
+
+def _may_be_codes(raw: RawColumn, column: Column) -> bool:
+    """Whole numbers that repeat, and that someone has kept as strings, may well be postcodes or the like."""
+    if column.kind != "number" or raw.kind or not isinstance(raw.cells.dtype, pd.ArrowDtype):
+        return False
+    are_whole = pc.all(pc.match_substring_regex(pa.array(raw.cells), _WHOLE_NUMBER_OR_BLANK)).as_py()
+    return are_whole and 2 < raw.cells.nunique() <= len(raw.cells) / 2
+
+
+def typed_frame(frame: pd.DataFrame, falls_back_to_text: bool = False) -> tuple[Table, UntypedTable]:
+    """Type every column of a training table. The second result has the names, and the conventions that were found."""
+    raw = raw_table(frame)
+    untyped = UntypedTable(raw, ReadOptions())
+    table = untyped.table(dict.fromkeys(untyped.names), falls_back_to_text=falls_back_to_text)
+    for name in (
+        column.name for own, column in zip(raw.columns, table.columns, strict=True) if _may_be_codes(own, column)
+    ):
+        doubt = f"Column {name!r} holds strings, which are read as numbers; if they are codes, pass "
+        table.warnings.append(Message(doubt, Option("categorical", name), "."))
+    return table, untyped
+
+
+def with_booleans(column: Column) -> Any:
+    """Return the column for pandas, with true and false as booleans and not as categories."""
+    if len(column.categories) == 2 and numbers.are_flags(column.categories):
+        flags = pd.array([label.casefold() == "true" for label in column.categories], dtype="boolean")
+        values = flags.take(column.codes, allow_fill=True)
+        return values if values.isna().any() else values.to_numpy(bool)
+    return column.for_pandas()

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 
 def arrow_series(cells: pa.Array | pa.ChunkedArray, lines: pd.Index) -> pd.Series:
-    """Without a copy, and without a Python object a cell."""
+    """Wrap the cells without a copy, and without a Python object for each."""
     return pd.Series(pd.arrays.ArrowExtensionArray(cells), lines, copy=False)
 
 
@@ -20,6 +20,8 @@ class RawColumn:
     # What the format declares:
     kind: str | None = None
     values: np.ndarray | None = None  # if it has typed them too
+    zone: str = ""  # of those values, which are then in UTC
+    unit: str = ""  # that has been taken off the cells
     date_format: str = ""  # for strptime
     stored: pa.ChunkedArray | None = None  # in Parquet's own type
     fault: str = ""  # why the column cannot be read; an error only if it is wanted
@@ -33,3 +35,4 @@ class RawTable:
     has_names: bool = True
     delimiter: str = ""
     warnings: list[str] = field(default_factory=list)
+    is_file: bool = True

@@ -1,4 +1,4 @@
-"""The standardized table: typed, not scaled, with text and missing values kept."""
+"""The typed table holds every column as floats. Nothing is scaled, and text and missing values are kept."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-_MILLISECONDS_A_DAY = 86_400_000
+MILLISECONDS_A_DAY = 86_400_000
 _SHOWN_CATEGORIES, _SHOWN_LETTERS = 4, 20
 
 
 def spelled_value(kind: str, value: float) -> str:
-    """A number, a date or a time, for people."""
+    """Return a number, a date or a time as people write it."""
     if kind == "number":
         return f"{value:.10g}"
     if kind == "date":
         return str(np.datetime64(math.floor(value), "D"))
-    seconds = round(value * _MILLISECONDS_A_DAY / 1000)
+    seconds = round(value * MILLISECONDS_A_DAY / 1000)
     minutes, second = divmod(abs(seconds), 60)
     return f"{'-' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{second:02}"
 
@@ -29,26 +29,34 @@ def spelled_categories(categories: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """Numbers; dates as days since 1970; times in days; or text as positions in `categories`. NaN is missing."""
+    """Dates are days since 1970, times and durations are days, and text is a position in `categories`. NaN is a gap."""
 
     name: str
     kind: str  # "number", "date", "time", "duration" or "text"
     values: np.ndarray
     categories: list[str] = field(default_factory=list)
+    zone: str = ""  # the time zone of dates, whose values are then in UTC
+    unit: str = ""  # that was written after each number, as in "74 bhp"
 
     def spelled(self, value: float) -> str:
         return spelled_value(self.kind, value)
 
+    @property
+    def codes(self) -> np.ndarray:
+        """Return each row's position in `categories`, or -1 for a gap."""
+        return np.where(np.isnan(self.values), -1, self.values).astype(int)
+
     def for_pandas(self) -> Any:
-        """As floats, datetimes, timedeltas or a Categorical."""
+        """Return the values as floats, datetimes, timedeltas or a Categorical."""
         import pandas as pd
 
         if self.kind == "text":
-            return pd.Categorical.from_codes(np.nan_to_num(self.values, nan=-1).astype(int), self.categories)
+            return pd.Categorical.from_codes(self.codes, self.categories)
         if self.kind == "number":
             return self.values
-        milliseconds = (self.values * _MILLISECONDS_A_DAY).round()
-        return milliseconds.astype("datetime64[ms]" if self.kind == "date" else "timedelta64[ms]")
+        milliseconds = (self.values * MILLISECONDS_A_DAY).round()
+        times = milliseconds.astype("datetime64[ms]" if self.kind == "date" else "timedelta64[ms]")
+        return pd.DatetimeIndex(times, tz="UTC").tz_convert(self.zone).array if self.zone else times
 
 
 @dataclass(frozen=True)
@@ -75,12 +83,15 @@ class Table:
         columns = [replace(column, values=column.values[rows]) for column in self.columns]
         return Table(columns, self.row_numbers[rows], self.warnings)
 
+    def select(self, names: list[str]) -> "Table":
+        return Table([self[name] for name in names], self.row_numbers)
+
     def row_keys(self, names: list[str]) -> np.ndarray:
-        """A number for each row, the same for rows that agree in these columns."""
+        """Return a number for each row, the same for rows that agree in these columns."""
         values = np.nan_to_num([self[name].values for name in names], nan=np.inf)
         return np.unique(values, axis=1, return_inverse=True)[1].ravel()
 
-    def to_frame(self, names: list[str]) -> Any:
+    def to_frame(self) -> Any:
         import pandas as pd
 
-        return pd.DataFrame({name: self[name].for_pandas() for name in names})
+        return pd.DataFrame({column.name: column.for_pandas() for column in self.columns})

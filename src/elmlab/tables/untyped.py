@@ -1,13 +1,15 @@
-"""Read any supported file into a typed table: format, then layout, then the columns' types."""
+"""Every table passes through here on its way from cells to types, whether it is a file or a DataFrame."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from elmlab.common.errors import InputError, nearest
+from elmlab.common.errors import InputError, first_few, nearest
+from elmlab.common.messages import Message, Option
 from elmlab.tables.cells.text import as_text, folded, is_mark
-from elmlab.tables.inference.across_columns import ColumnTyper, Conventions
+from elmlab.tables.cells.units import units_of
+from elmlab.tables.inference.across_columns import ColumnTyper, Conventions, WantedColumn
 from elmlab.tables.inference.one_column import is_value
 from elmlab.tables.options import ColumnName, ReadOptions
 from elmlab.tables.raw import RawColumn, RawTable
@@ -17,7 +19,7 @@ _MANY_LABELS = 2  # Two labels come to the same, whether they are numbers or cat
 
 
 class UntypedTable:
-    """A file whose columns have been found but not yet typed, so that those which are left out cannot fail."""
+    """The columns have been found and named but not yet typed, so that those which are left out cannot fail."""
 
     def __init__(self, content: RawTable, options: ReadOptions) -> None:
         if not content.columns or not len(content.columns[0].cells):
@@ -40,7 +42,7 @@ class UntypedTable:
         return list(names)
 
     def find(self, column: ColumnName, by_position: bool = True) -> str:
-        """A column's name: from that name, else from it in another case, else from its position from 1."""
+        """Return a column's name, given that name, or the name in another case, or its position from 1."""
         wanted = as_text(str(column))
         if wanted in self.names:
             return wanted
@@ -49,6 +51,8 @@ class UntypedTable:
             raise InputError(f"{column!r} could be the column {' or '.join(map(repr, alike))}; spell it as they are.")
         # Stored models and configs may call the later of t and T by its position, as T_3.
         alike += [name for position, name in enumerate(self.names, 1) if f"{name}_{position}" == wanted]
+        # They may also have kept the single quotes of a header.
+        alike += [name for name in self.names if f"'{name}'" == wanted]
         if alike:
             return alike[0]
         if by_position and wanted.isdecimal():
@@ -57,25 +61,35 @@ class UntypedTable:
             return self.names[int(wanted) - 1]
         if not self.has_names:
             raise InputError(
-                f"no header was found, so there is no column {column!r}; use a position, or --header-line."
+                f"no header was found, so there is no column {column!r}; use a position, or ",
+                Option("header_line"),
+                ".",
             )
-        raise InputError(f"there is no column {column!r} (header: {self._raw.header}); {nearest(column, self.names)}")
+        header = f" (header: {self._raw.header})" if self._raw.is_file else ""
+        raise InputError(f"there is no column {column!r}{header}; {nearest(column, self.names)}")
 
     def as_written(self, column: ColumnName) -> RawColumn:
-        """Untyped, to be passed on."""
+        """Return the column untyped, to be passed on."""
         name = self.find(column)
         return replace(self._raw.columns[self.names.index(name)], name=name)
 
     def table(
-        self, kinds: Mapping[str, str | None], need_values: Collection[str] = (), presumed: Conventions | None = None
+        self,
+        kinds: Mapping[str, str | None],
+        need_values: Collection[str] = (),
+        presumed: Conventions | None = None,
+        units: Mapping[str, str] | None = None,
+        falls_back_to_text: bool = False,
     ) -> Table:
-        """The columns named in `kinds`, in the file's order. A kind of None is declared, or else inferred.
+        """Type the columns named in `kinds`, in the table's order. A kind of None is declared, or else inferred.
 
         Columns in `need_values` are read as numbers or dates if they can be, even where the format declares text.
+        `presumed` and `units` are what an earlier table has shown.
         """
         options, warnings = self._options, list(self._raw.warnings)
         categorical = set(map(self.find, options.categorical))
-        numeric = {*need_values, *(self.names if options.numeric == "all" else map(self.find, options.numeric))}
+        demanded = set() if options.numeric == "all" else set(map(self.find, options.numeric))
+        numeric = {*need_values, *(self.names if options.numeric == "all" else demanded)}
         wanted = []
         for name, column in zip(self.names, self._raw.columns, strict=True):
             if name not in kinds:
@@ -83,15 +97,20 @@ class UntypedTable:
             kind = kinds[name] or ("text" if name in categorical else None)
             if not kind and not (column.kind == "text" and name in numeric):
                 kind = column.kind
-                if kind == "text" and _has_values_as_labels(column):
-                    warnings.append(f"The file declares {name!r} as text; --numeric {name!r} reads its values.")
-            wanted.append((replace(column, name=name), kind))
-        typer = ColumnTyper(options, self._raw.delimiter, warnings)
+                if kind == "text" and self._raw.is_file and _has_values_as_labels(column):
+                    advice = Option("numeric", name), " reads its values."
+                    warnings.append(Message(f"The file declares {name!r} as text; ", *advice))
+            wanted.append(WantedColumn(replace(column, name=name), kind, (units or {}).get(name, "")))
+        typer = ColumnTyper(options, self._raw.delimiter, warnings, falls_back_to_text)
         columns = typer.type_all(wanted, presumed or Conventions(), need_values)
         self.conventions = typer.conventions
+        for own, typed in zip(wanted, columns, strict=True):
+            if typed.name in demanded and own.kind is None and typed.kind == "text":
+                found = f"it holds text such as {first_few(typed.categories[::-1])}"
+                raise InputError(Option("numeric", typed.name), f" does not fit the column: {found}")
         return Table(columns, np.arange(1, len(self._raw.columns[0].cells) + 1), warnings)
 
 
 def _has_values_as_labels(column: RawColumn) -> bool:
     labels = [label for label in map(str, column.cells.dropna().unique()[:100]) if not is_mark(label)]
-    return len(labels) > _MANY_LABELS and all(map(is_value, labels))
+    return len(labels) > _MANY_LABELS and (all(map(is_value, labels)) or len(units_of(labels)) == 1)

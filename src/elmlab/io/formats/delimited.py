@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from elmlab.common.errors import InputError
+from elmlab.common.messages import Option
 from elmlab.io import limits
 from elmlab.io.layout.grid import Grid
 from elmlab.tables.byte_counts import count_bytes
@@ -26,6 +27,7 @@ _DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "sp
 _END = "\x1e"  # A record of its own after the last line, unless an open quote swallows it.
 _SAMPLE_BYTES, _SAMPLE_RECORDS = 1 << 20, 300
 _MOSTLY_WORDS = 0.3
+_MOSTLY_CLOSED = 0.9  # of the fields that start with an apostrophe. Excel's mark for text, as in '007, is never closed.
 _TITLE_LINES = 2  # So few lines without a # may be just a title and the header.
 
 
@@ -91,8 +93,28 @@ def _delimiter(text: bytes, given: str | None, decimal: str | None) -> str:
         return max(candidates, key=lambda candidate: _score(sample, candidate))
     delimiter = ({name: mark for mark, name in _DELIMITERS.items()} | {"\\t": "\t"}).get(given, given)
     if len(delimiter) != 1 or delimiter in '"\n':
-        raise InputError(f"--delimiter must be one character, tab or space, not {given!r}.")
+        raise InputError(Option("delimiter"), f" must be one character, tab or space, not {given!r}.")
     return delimiter
+
+
+def _with_double_quotes(text: bytes, delimiter: str) -> bytes:
+    """Requote a file whose fields stand in single quotes, as Weka and SQL tools write them."""
+    sample, mark = text[:_SAMPLE_BYTES], re.escape(delimiter.encode())
+    if b"'" not in sample:
+        return text
+    start = rb"(?m)(^ *|%b *)" % mark
+    quoted = re.compile(start + rb"'(.*?)'(?= *(?:%b|$))" % mark)
+    if re.search(start + b'"', sample) or len(quoted.findall(sample)) <= _MOSTLY_CLOSED * len(
+        re.findall(start + b"'", sample)
+    ):
+        return text
+
+    def requoted(field: re.Match[bytes]) -> bytes:
+        return b'%b"%b"' % (field[1], re.sub(rb"['\\]'", b"'", field[2]).replace(b'"', b'""'))
+
+    # Apostrophes that only look like a pair would join two fields.
+    before, after = (_score(own.decode(errors="ignore"), delimiter) for own in (sample, quoted.sub(requoted, sample)))
+    return quoted.sub(requoted, text) if after >= before else text
 
 
 def _read_regular(text: bytes, delimiter: str, n_lines: int) -> list[pa.ChunkedArray] | None:
@@ -132,6 +154,7 @@ def read_delimited(text: bytes, delimiter: str | None, decimal: str | None) -> G
     if declared := re.match(rb'(?i)"?sep=([ -~\t])"?.*', text):  # Excel's own hint
         text, delimiter = text[declared.end() :], delimiter or declared[1].decode()
     delimiter = _delimiter(text, delimiter, decimal)
+    text = _with_double_quotes(text, delimiter)
     n_breaks, n_delimiters = count_bytes(text, b"\n" + delimiter.encode()[-1:])
     n_lines = n_breaks + 1
     if delimiter == " ":  # Columns may be padded, so spaces cannot be counted.

@@ -11,6 +11,7 @@ import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from elmlab.common.errors import InputError, nearest
+from elmlab.common.messages import Option
 from elmlab.io import limits
 from elmlab.io.layout.grid import Grid
 from elmlab.tables.cells.text import DAY, Days, RawValue, raw_value
@@ -99,5 +100,7 @@ def _only_sheet(workbook: Any) -> str:
     tables = [sheet.name for sheet in sheets if sheet.height > 1 and sheet.width > 1]
     tables = [name for name in tables if name in visible] or tables
     if len(tables) > 1:
-        raise InputError(f"several sheets hold a table ({', '.join(map(repr, tables))}); choose one with --sheet.")
+        raise InputError(
+            f"several sheets hold a table ({', '.join(map(repr, tables))}); choose one with ", Option("sheet"), "."
+        )
     return (tables or visible or names)[0]

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from elmlab.common.errors import InputError
+from elmlab.common.messages import Option
 from elmlab.io.layout.footers import footer_rows
 from elmlab.io.layout.grid import Grid, cells_at
 from elmlab.io.layout.header import SAMPLE_ROWS, Body, find_header
@@ -32,7 +33,7 @@ def find_table(grid: Grid, header_line: int | None, wanted: Collection[str], eve
     elif header_line in lines:
         header_index, start = lines.get_loc(header_line), lines.get_loc(header_line) + 1
     else:
-        raise InputError(f"--header-line {header_line} is blank, or past the end.")
+        raise InputError(Option("header_line", header_line), " is blank, or past the end.")
     header = [] if header_index is None else grid.rows(filled[[header_index]])[0]
     where = "none" if header_index is None else f"line {lines[header_index]}"
 
@@ -118,6 +119,9 @@ def _check_lengths(grid: Grid, rows: np.ndarray, header: list[RawValue], where: 
         if len(row) < needed or any(cell != "" for cell in row[needed:]):
             other = f"the header ({where})" if header else f"line {grid.line(rows[0])}"
             raise InputError(
-                f"line {grid.line(position)} has {len(row)} fields, but {other} has {len(model)}. Mend the line, or "
-                "set --delimiter or --header-line."
+                f"line {grid.line(position)} has {len(row)} fields, but {other} has {len(model)}. Mend the line, or set ",
+                Option("delimiter"),
+                " or ",
+                Option("header_line"),
+                ".",
             )

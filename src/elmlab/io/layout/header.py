@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from elmlab.common.errors import InputError
+from elmlab.common.messages import Option
 from elmlab.tables.cells.numbers import looks_numeric
 from elmlab.tables.cells.text import RawValue, as_text, folded, is_mark
 from elmlab.tables.inference.one_column import is_value
@@ -83,7 +84,10 @@ def find_header(
     n_values, n_words = body.count(head[index])
     if n_values >= max(1, n_words):
         raise InputError(
-            f"line {lines[index]} mixes numbers and words, so it could be the header or data; "
-            f"settle it with --header-line {lines[index]} or --no-header."
+            f"line {lines[index]} mixes numbers and words, so it could be the header or data; settle it with ",
+            Option("header_line", int(lines[index])),
+            " or ",
+            Option("no_header"),
+            ".",
         )
     return index, index + 1

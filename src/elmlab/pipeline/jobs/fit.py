@@ -21,9 +21,11 @@ from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
 from elmlab.study import traits
 from elmlab.study.blueprint import Blueprint, Width
+from elmlab.study.fitting import fit_method
 from elmlab.study.nesting import spelled
+from elmlab.study.preparation import InputForm
 from elmlab.study.samples import Sample, Sampler
-from elmlab.study.tuning import Tuning, combinations, fitted, import_paths
+from elmlab.study.tuning import Scoring, Tuning, combinations, import_paths
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
 _PREPARATIONS = 2  # loading the method, and trying it on a few rows
@@ -41,7 +43,7 @@ class FitJob(Job):
     blueprint: Blueprint
     tuning: Tuning | None = None
     n_hidden: Width = None
-    as_table: bool = False
+    form: InputForm = InputForm.SCALED_MATRIX
     save_predictions: bool = False
     timeout: float | None = None  # seconds for one run
 
@@ -65,7 +67,7 @@ class FitJob(Job):
         return self.seed(run, self.n_hidden, self.method)
 
     def sampler(self, table: str) -> Sampler:
-        return Sampler(Dataset.load(table), self.protocol, self.as_table)
+        return Sampler(Dataset.load(table), self.protocol, self.form)
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
         """The method is imported and run in a child process. After a crash, another takes the remaining runs."""
@@ -108,18 +110,15 @@ class FitJob(Job):
 
     def _repeat(self, sample: Sample, row: Row, output: JobOutput) -> None:
         train = sample.train.copy()  # Another party's estimator may write into its input.
-        blueprint, seed, protocol = self.blueprint, self.model_seed(row.run), self.protocol
-        started = time.process_time()
-        if self.tuning:
-            metric = protocol.listed_metrics[0]
-            choice = self.tuning.choose(blueprint, train, sample.units, protocol.task, metric, seed, self.n_hidden)
-            blueprint = blueprint.with_arguments(choice.arguments)
-            for name, value in choice.arguments.items():
-                scored = {"metric": choice.metric.name, "score": choice.score}
-                output.add_table("tuned", run=row.run, argument=name, value=spelled(value), **scored)
+        scoring = Scoring(self.protocol.task, self.protocol.listed_metrics[0], sample.units)
+        seed, started = self.model_seed(row.run), time.process_time()
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-            model = fitted(blueprint, train, seed, self.n_hidden)
+            model, choice = fit_method(self.blueprint, self.tuning, train, scoring, seed, self.n_hidden)
         row.fit_seconds = time.process_time() - started
+        if choice:
+            scored = {"metric": choice.metric.name, "score": choice.score}
+            for name, value in choice.arguments.items():
+                output.add_table("tuned", run=row.run, argument=name, value=spelled(value), **scored)
         for message in dict.fromkeys(" ".join(str(warning.message).split()) for warning in caught):
             print(f"Warning: {message}", file=sys.stderr)
             output.add_table("warnings", run=row.run, note=message[:_WARNING_LENGTH])
@@ -127,11 +126,11 @@ class FitJob(Job):
 
     def _evaluate(self, model: Any, sample: Sample, row: Row, output: JobOutput) -> None:
         task, test = self.protocol.task, sample.test
-        X_test = test.X.copy()
+        X_test = test.copy().X
         started = time.process_time()
         predictions = task.predict(model, X_test, sample.train)
         row.predict_seconds = time.process_time() - started
-        self._score(sample, task.predict(model, sample.train.X.copy(), sample.train), predictions, row, output)
+        self._score(sample, task.predict(model, sample.train.copy().X, sample.train), predictions, row, output)
         row.n_hidden = _if_possible(traits.nodes, model) or row.n_hidden
         row.members, row.members_kept = _if_possible(traits.members, model), _if_possible(traits.members_kept, model)
         row.coverage_90 = _if_possible(traits.coverage, model, test)

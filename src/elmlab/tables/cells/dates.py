@@ -1,5 +1,6 @@
-"""Dates and times as people write them, as days since 1970."""
+"""Read dates and times as people write them, as days since 1970. Those with an offset become days in UTC."""
 
+import math
 import re
 from datetime import MAXYEAR, UTC, datetime
 
@@ -18,6 +19,7 @@ _DATE = re.compile(
     rf"|(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH}|{_MONTH} {_DAY}),?[- /]?\d{{2,4}}"
     rf"|{_MONTH}[- ]\d{{4}})(?:(?:T|,? ){_TIME})?|{_TIME}"
 )
+_OFFSET = re.compile(r"(?i):\d\d(?:[.,]\d+)? ?(?:[ap]m)? ?(?:z|utc|(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)$")
 
 
 class _FixedCentury(parser.parserinfo):
@@ -56,6 +58,14 @@ def _since_1970(moment: datetime) -> float:
 
 def in_format(text: str, date_format: str) -> float:
     return _since_1970(datetime.strptime(text, date_format))
+
+
+def utc_offset(cell: RawValue) -> float:
+    """Return the offset that follows the time of a date, in days, or NaN if there is none."""
+    if not (isinstance(cell, str) and (match := _OFFSET.search(cell))):
+        return math.nan
+    minutes = 60 * int(match["hours"] or 0) + int(match["minutes"] or 0)
+    return (-60 if match["sign"] == "-" else 60) * minutes / SECONDS_A_DAY
 
 
 def is_time_of_day(cell: str) -> bool:

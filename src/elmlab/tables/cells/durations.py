@@ -30,7 +30,7 @@ def readings(cell: RawValue) -> dict[str, float]:
         as_minutes = {"duration": 60 * first + second + fraction}
         seconds = as_minutes if match["fraction"] else seconds | as_minutes
     sign, days = -1 if match["minus"] else 1, int(match["days"] or 0)
-    return {kind: sign * value / dates.SECONDS_A_DAY + days for kind, value in seconds.items()}
+    return {kind: (sign * value + days * dates.SECONDS_A_DAY) / dates.SECONDS_A_DAY for kind, value in seconds.items()}
 
 
 def short_and_long(cells: Collection[RawValue]) -> tuple[list[str], list[str]]:

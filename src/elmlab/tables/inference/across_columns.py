@@ -1,17 +1,19 @@
-"""Give each column its type.
+"""Give each column of a table its type.
 
 A cell such as 1,234 or 01/02/2024 has a reading under each of two conventions. A column keeps those that explain all
 its cells. Where that leaves two, the other columns may decide; where they cannot, the user is asked.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from elmlab.common.errors import InputError
+from elmlab.common.messages import Message, Option
 from elmlab.tables.inference.decimal_marks import DecimalEvidence, could_be_lists
 from elmlab.tables.inference.one_column import Candidates, ColumnParser, where
 from elmlab.tables.options import ReadOptions
@@ -19,15 +21,22 @@ from elmlab.tables.raw import RawColumn
 from elmlab.tables.table import Column
 
 _MARK_NAMES = {".": "point", ",": "comma"}
+_ROWS_FOR_THREADS = 10_000  # Fewer are parsed before the threads have started.
 
 
 @dataclass(frozen=True)
 class Conventions:
-    """What a file has shown of its way of writing, which settles a later file of the same kind."""
+    """A file has shown this way of writing, which settles a later file of the same kind."""
 
     decimal: str | None = None
     date_order: str | None = None
     delimiter: str = ""
+
+
+class WantedColumn(NamedTuple):
+    raw: RawColumn
+    kind: str | None  # None is inferred.
+    unit: str = ""
 
 
 def _only(conventions: Collection[str]) -> str | None:
@@ -35,82 +44,97 @@ def _only(conventions: Collection[str]) -> str | None:
 
 
 class ColumnTyper:
-    def __init__(self, options: ReadOptions, delimiter: str, warnings: list[str]) -> None:
+    """With `falls_back_to_text`, a column that would be refused becomes text, and the cause becomes a warning."""
+
+    def __init__(self, options: ReadOptions, delimiter: str, warnings: list[str], falls_back_to_text: bool) -> None:
         self._options, self._warnings, self._parser = options, warnings, ColumnParser(options, warnings)
+        self._falls_back_to_text = falls_back_to_text
         self.conventions = Conventions(options.decimal, options.date_order, delimiter)
         self._marks_chosen: set[str] = set()  # for columns that had two readings
 
     def type_all(
-        self, columns: Iterable[tuple[RawColumn, str | None]], presumed: Conventions, need_values: Collection[str]
+        self, wanted: Sequence[WantedColumn], presumed: Conventions, need_values: Collection[str]
     ) -> list[Column]:
-        """Each column comes with its kind, if that is known. Those in `need_values` are never taken for lists."""
+        """Return the typed columns. Those in `need_values` are never taken for lists."""
         with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow parses without the GIL.
-            parsed = list(pool.map(lambda pair: self._parse(*pair), columns))
-        unsettled = [open_column for open_column, _ in parsed]
+            is_long = wanted and len(wanted[0].raw.cells) >= _ROWS_FOR_THREADS
+            parsed = list((pool.map if is_long else map)(self._parse, wanted))
+        columns = [column for column, _ in parsed]
         self._warnings += [warning for _, warnings in parsed for warning in warnings]
-        single = [
-            (d, next(iter(d.candidates))) for d in unsettled if isinstance(d, Candidates) and len(d.candidates) == 1
-        ]
+        proofs = [(c, next(iter(c.values))) for c in columns if isinstance(c, Candidates) and len(c.values) == 1]
         delimiter = self.conventions.delimiter
         evidence = DecimalEvidence.of(
-            [(mark, d.sample) for d, mark in single if d.kind == "number" and not could_be_lists(d.sample)],
+            [(mark, c.sample) for c, mark in proofs if c.kind == "number" and not could_be_lists(c.sample)],
             delimiter,
             # Another kind of file may well have another decimal mark.
             self._options.decimal or (presumed.decimal if presumed.delimiter == delimiter else None),
         )
-        orders = {order for open_column, order in single if open_column.kind == "date"}
+        orders = {order for column, order in proofs if column.kind == "date"}
         date_order = self._options.date_order or (_only(orders) if orders else presumed.date_order)
         self.conventions = replace(self.conventions, date_order=date_order)
-
-        typed = [self._settle(d, evidence, need_values) if isinstance(d, Candidates) else d for d in unsettled]
+        typed = []
+        for own, column in zip(wanted, columns, strict=True):
+            try:
+                typed.append(self._settle(column, evidence, need_values) if isinstance(column, Candidates) else column)
+            except InputError as error:
+                typed.append(self._as_text_instead(own, error, self._warnings))
         decimal = self._options.decimal or evidence.strong or _only(evidence.seen | self._marks_chosen)
         self.conventions = replace(self.conventions, decimal=decimal)
         return typed
 
-    def _parse(self, column: RawColumn, kind: str | None) -> tuple[Candidates | Column, list[str]]:
-        """With warnings of its own, so that their order does not depend on the threads."""
+    def _parse(self, wanted: WantedColumn) -> tuple[Candidates | Column, list[str]]:
+        """Return the column with warnings of its own, so that their order does not depend on the threads."""
         warnings: list[str] = []
-        return ColumnParser(self._options, warnings).parse(column, kind), warnings
+        try:
+            return ColumnParser(self._options, warnings).parse(*wanted), warnings
+        except InputError as error:
+            return self._as_text_instead(wanted, error, warnings), warnings
 
-    def _settle(self, open_column: Candidates, evidence: DecimalEvidence, need_values: Collection[str]) -> Column:
-        name, cells = open_column.column.name, open_column.column.cells
-        if open_column.may_be_lists and name not in need_values and evidence.likely != ",":
-            self._warnings.append(
-                f"Column {name!r} looks like lists such as {next(c for c in open_column.sample if ',' in c)!r}, and is read "
-                "as categories; --decimal ',' reads it as numbers."
-            )
-            return self._parser.text(open_column.column)
-        if open_column.kind == "number" and len(evidence.seen) > 1 and list(open_column.candidates) == [","]:
-            self._warnings.append(
-                f"Column {name!r} is read with a decimal comma, though others have a point; if it holds no numbers, "
-                f"pass --categorical {name!r}."
-            )
-        first, *others = open_column.candidates.values()
-        has_two_readings = others and others[0] is not first
-        differing = np.flatnonzero(np.abs(first - others[0]) > 0) if has_two_readings else np.empty(0, int)
-        if not len(differing):
-            return self._parser.finish(name, open_column.kind, first)
-        place = where(name, cells, differing[0])
-        if open_column.kind == "date":
-            convention, advice = self.conventions.date_order, "--date-order 'dmy' or --date-order 'mdy'"
+    def _as_text_instead(self, wanted: WantedColumn, error: InputError, warnings: list[str]) -> Column:
+        if not self._falls_back_to_text or wanted.kind not in (None, "text"):
+            raise error
+        warnings.append(Message(f"Column {wanted.raw.name!r} is used as text, since ", error.message))
+        return self._parser.text(wanted.raw)
+
+    def _settle(self, candidates: Candidates, evidence: DecimalEvidence, need_values: Collection[str]) -> Column:
+        raw, kind, name = candidates.column, candidates.kind, candidates.column.name
+        if candidates.may_be_lists and name not in need_values and evidence.likely != ",":
+            example = next(cell for cell in candidates.sample if "," in cell)
+            doubt = f"Column {name!r} looks like lists such as {example!r}, and is read as categories; "
+            self._warnings.append(Message(doubt, Option("decimal", ","), " reads it as numbers."))
+            return self._parser.text(raw)
+        if kind == "number" and len(evidence.seen) > 1 and list(candidates.values) == [","]:
+            doubt = f"Column {name!r} is read with a decimal comma, though others have a point; "
+            self._warnings.append(Message(doubt, "if it holds no numbers, pass ", Option("categorical", name), "."))
+        values, *others = candidates.values.values()
+        if others and others[0] is not values and len(differing := np.flatnonzero(np.abs(values - others[0]) > 0)):
+            values = candidates.values[self._convention(candidates, int(differing[0]), evidence)]
+        return self._parser.finish(raw, kind, values, candidates.utc_offsets)
+
+    def _convention(self, candidates: Candidates, row: int, evidence: DecimalEvidence) -> str:
+        """Choose between two conventions that read the cell in `row` differently."""
+        place = where(candidates.column.name, candidates.column.cells, row)
+        if candidates.kind == "date":
+            convention, choices = self.conventions.date_order, [Option("date_order", o) for o in ("dmy", "mdy")]
         else:
-            convention = self._decimal_mark(open_column, cells.iloc[differing[0]], evidence, place)
-            advice = "--decimal '.' or --decimal ','"
+            convention = self._decimal_mark(candidates, candidates.column.cells.iloc[row], evidence, place)
+            choices = [Option("decimal", mark) for mark in ".,"]
         if not convention:
-            raise InputError(f"{place}, which can be read in two ways; settle it with {advice}.")
-        return self._parser.finish(name, open_column.kind, open_column.candidates[convention])
+            raise InputError(
+                f"{place}, which can be read in two ways; settle it with ", choices[0], " or ", choices[1], "."
+            )
+        return convention
 
-    def _decimal_mark(self, open_column: Candidates, cell: str, evidence: DecimalEvidence, place: str) -> str | None:
+    def _decimal_mark(self, candidates: Candidates, cell: str, evidence: DecimalEvidence, place: str) -> str | None:
         decimal, is_doubtful = evidence.mark_for(cell)
         if not (evidence.seen or evidence.presumed or evidence.delimiter == ","):
             # 950 beside 1.200 suggests thousands.
-            as_point, as_comma = open_column.candidates["."], open_column.candidates[","]
+            as_point, as_comma = candidates.values["."], candidates.values[","]
             is_doubtful |= bool(((as_point == as_comma) & (np.abs(as_point) >= 100)).any())
         self._marks_chosen.update(filter(None, [decimal]))
         if decimal and is_doubtful:
             mark, other = "," if "," in cell else ".", "." if decimal == "," else ","
             role = "decimal" if mark == decimal else "thousands"
-            self._warnings.append(
-                f"The {_MARK_NAMES[mark]} is read as a {role} mark where {place}; --decimal '{other}' changes that."
-            )
+            doubt = f"The {_MARK_NAMES[mark]} is read as a {role} mark where {place}; "
+            self._warnings.append(Message(doubt, Option("decimal", other), " changes that."))
         return decimal

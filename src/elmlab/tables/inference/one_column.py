@@ -1,15 +1,17 @@
-"""What one column's own cells say about its type and its values."""
+"""Parse one column by itself. Where its cells allow two conventions, `across_columns.py` decides."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
-from elmlab.common.errors import InputError
-from elmlab.tables.cells import dates, durations, numbers
+from elmlab.common.errors import InputError, first_few
+from elmlab.common.messages import DROP, Message, Option
+from elmlab.tables import clocks
+from elmlab.tables.cells import dates, durations, numbers, units
 from elmlab.tables.cells.text import RawValue, as_text, folded, is_mark
 from elmlab.tables.inference.decimal_marks import could_be_lists
 from elmlab.tables.inference.missing import MissingMarks
@@ -28,21 +30,25 @@ _READERS: dict[str, Callable[[RawValue], Readings]] = {
 _CODE = re.compile(r"0\d+|\d+[eE]\d+")  # Read as a number, it loses its zeros, or becomes another code.
 _FEW_VALUES = 50
 _STRAY_VALUES = 10  # more of them among words are worth a warning
+_FEWEST_MEASUREMENTS = 3  # Two values, such as 2WD and 4WD, come to the same as categories.
+_FEW_UNITS = 4  # More different ones are the letters of codes, such as seats.
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """A column of numbers or dates whose convention may be open."""
+    """A column of numbers or dates has these values under each decimal mark, or order of day and month, that fits."""
 
     column: RawColumn
     kind: str
-    candidates: dict[str, np.ndarray]  # the values under each convention that explains every cell
+    values: dict[str, np.ndarray]
     sample: list[str]  # some distinct cells
     may_be_lists: bool = False
+    utc_offsets: np.ndarray | None = None  # of dates, in days
 
 
 def where(name: str, cells: pd.Series, position: int) -> str:
-    return f"line {cells.index[position]} has {as_text(_raw(cells.iloc[position]))[:60]!r} in column {name!r}"
+    cell = as_text(_raw(cells.iloc[position]))[:60]
+    return f"{cells.index.name or 'line'} {cells.index[position]} has {cell!r} in column {name!r}"
 
 
 def _raw(value: Any) -> RawValue:
@@ -57,7 +63,7 @@ def _number_or_flag(cell: RawValue) -> Readings:
 
 
 class _Distinct:
-    """A column's distinct cells, so that each is read once."""
+    """This holds a column's distinct cells, so that each is read once."""
 
     def __init__(self, column: RawColumn) -> None:
         self._column = column
@@ -69,8 +75,15 @@ class _Distinct:
         return where(self._column.name, self._column.cells, int(np.argmax(self._codes == self.cells.index(cell))))
 
     def spread(self, values: dict[RawValue, float]) -> np.ndarray:
-        """To every row. A null, or a cell with no value, is NaN."""
+        """Give every row the value of its cell. A null, or a cell with no value, gets NaN."""
         return np.array([*(values.get(cell, np.nan) for cell in self.cells), np.nan], float)[self._codes]
+
+    def without_unit(self, unit: str) -> RawColumn:
+        cells = np.array([*(units.without_unit(cell, unit) for cell in self.cells), ""], object)[self._codes]
+        return RawColumn(self._column.name, pd.Series(cells, self._column.cells.index, dtype=object), unit=unit)
+
+    def utc_offsets(self) -> np.ndarray:
+        return self.spread({cell: dates.utc_offset(cell) for cell in self.cells})
 
 
 class ColumnParser:
@@ -78,20 +91,26 @@ class ColumnParser:
         self._warnings, self._marks = warnings, MissingMarks(options)
         self._chosen = {"number": options.decimal, "date": options.date_order}
 
-    def parse(self, column: RawColumn, kind: str | None) -> Candidates | Column:
-        """A `kind` of None is inferred."""
+    def parse(self, column: RawColumn, kind: str | None, unit: str = "") -> Candidates | Column:
+        """Read the column as `kind`, or infer that if it is None. Numbers may be followed by `unit`."""
         if column.fault:
-            raise InputError(f"its column {column.name!r} {column.fault}; leave it out with --drop.")
+            raise InputError(f"its column {column.name!r} {column.fault}; leave it out with ", DROP, ".")
         if kind == "text":
             return self.text(column)
-        if column.values is not None and (kind == column.kind or (kind, column.kind) == ("number", "duration")):
+        is_in_days = column.kind in durations.KINDS and kind in ("number", *durations.KINDS)
+        if column.values is not None and (kind == column.kind or is_in_days):
             return self._declared(column, str(kind), column.values)
         if kind in (None, "number") and (plain := self._plain(column, kind)):
             return plain
         distinct = _Distinct(column)
+        if unit:
+            return self.parse(distinct.without_unit(unit), "number")
         if kind == "date" and column.date_format:
             return self._in_declared_format(column, distinct)
         present = [cell for cell in distinct.cells if not self._marks.is_missing(cell)]
+        if kind == "number" and not column.unit and len(found := units.units_of(present)) == 1:
+            self._warnings.append(f"Column {column.name!r} is read as plain numbers, without its unit {found[0]!r}.")
+            return self.parse(column, kind, found[0])
         if kind:
             read = _READERS["duration" if kind in durations.KINDS else kind]
             read = _number_or_flag if kind == "number" else read
@@ -107,8 +126,15 @@ class ColumnParser:
         codes = {category: float(code) for code, category in enumerate(categories)}
         return Column(column.name, "text", distinct.spread({c: codes[text] for c, text in texts.items()}), categories)
 
-    def finish(self, name: str, kind: str, values: np.ndarray) -> Column:
-        return Column(name, kind, self._marks.without_marks(values, kind))
+    def finish(self, raw: RawColumn, kind: str, values: np.ndarray, utc_offsets: np.ndarray | None = None) -> Column:
+        """Return the typed column, without the user's marks for missing values and with the zone of its dates."""
+        column = Column(raw.name, kind, self._marks.without_marks(values, kind), zone=raw.zone, unit=raw.unit)
+        if utc_offsets is None:
+            return column
+        if in_one_zone := clocks.with_written_offsets(column, utc_offsets):
+            return in_one_zone
+        self._warnings.append(f"Column {raw.name!r} has times of several zones, and is read on the clock of UTC.")
+        return replace(column, zone=clocks.UTC)
 
     def _declared(self, column: RawColumn, kind: str, values: np.ndarray) -> Column:
         for infinity in (np.inf, -np.inf):
@@ -116,7 +142,7 @@ class ColumnParser:
                 if not self._marks.is_missing(infinity):
                     self._refuse(where(column.name, column.cells, int(is_infinite.argmax())), infinity, kind)
                 values = np.where(is_infinite, np.nan, values)
-        return self.finish(column.name, kind, values)
+        return self.finish(column, kind, values)
 
     def _in_declared_format(self, column: RawColumn, distinct: _Distinct) -> Column:
         days = {}
@@ -125,7 +151,7 @@ class ColumnParser:
                 days[cell] = dates.in_format(as_text(cell), column.date_format)
             except (ValueError, OverflowError) as error:
                 raise InputError(f"{distinct.where(cell)}, which is no date of the declared format.") from error
-        return self.finish(column.name, "date", distinct.spread(days))
+        return self.finish(column, "date", distinct.spread(days), distinct.utc_offsets())
 
     def _plain(self, column: RawColumn, kind: str | None) -> Candidates | None:
         candidates, chosen = plain_readings(column.cells, self._marks), self._chosen["number"]
@@ -146,10 +172,8 @@ class ColumnParser:
     def _hint_at_codes(self, name: str, sample: list[str]) -> None:
         codes = [cell for cell in sample if _CODE.fullmatch(cell) and (cell[0] == "0" or len(sample) <= _FEW_VALUES)]
         if codes:
-            self._warnings.append(
-                f"Column {name!r} is read as numbers, but has values like {codes[0]!r}; if they are codes, "
-                f"pass --categorical {name!r}."
-            )
+            doubt = f"Column {name!r} is read as numbers, but has values like {codes[0]!r}; if they are codes, pass "
+            self._warnings.append(Message(doubt, Option("categorical", name), "."))
 
     def _infer(self, column: RawColumn, distinct: _Distinct, present: list[RawValue]) -> Candidates | Column:
         """A column has the first kind that explains half of its cells. The others are then faults."""
@@ -159,6 +183,12 @@ class ColumnParser:
         texts = [cell for cell in present if isinstance(cell, str)]
         if not self._chosen["number"] and could_be_lists(texts) and not all(map(numbers.looks_numeric, texts)):
             return self.text(column)
+        if len(present) >= _FEWEST_MEASUREMENTS and (found := units.units_of(present)):
+            if len(found) == 1:
+                return self.parse(distinct.without_unit(found[0]), "number")
+            if len(found) <= _FEW_UNITS and len(present) > _STRAY_VALUES:
+                mixes = f"Column {column.name!r} has numbers in several units ({first_few(found)})"
+                self._warnings.append(f"{mixes}, and is read as categories.")
         n_present = sum(distinct.counts[cell] for cell in present)
         for kind, read in _READERS.items() if present else [("number", numbers.readings)]:
             readings = {cell: read(cell) for cell in present}
@@ -177,7 +207,7 @@ class ColumnParser:
         if kind in durations.KINDS:
             return self._times(column.name, kind if is_known else None, distinct, readings)
         self._announce_doubts(kind, distinct, readings)
-        option, conventions = ("--decimal", ".,") if kind == "number" else ("--date-order", ["dmy", "mdy"])
+        option, conventions = ("decimal", ".,") if kind == "number" else ("date_order", ["dmy", "mdy"])
         chosen = self._chosen[kind]
         misfits = {
             c: [cell for cell in readings if c not in readings[cell]] for c in ([chosen] if chosen else conventions)
@@ -185,8 +215,9 @@ class ColumnParser:
         if all(misfits.values()):
             nearest = min(misfits, key=lambda convention: len(misfits[convention]))
             raise InputError(
-                f"{distinct.where(misfits[nearest][0])}, which does not fit {option} '{nearest}' as the column is "
-                "otherwise read. Mend it."
+                f"{distinct.where(misfits[nearest][0])}, which does not fit ",
+                Option(option, nearest),
+                " as the column is otherwise read. Mend it.",
             )
         candidates = {
             convention: distinct.spread({cell: values[convention] for cell, values in readings.items()})
@@ -197,9 +228,9 @@ class ColumnParser:
         is_guess = kind == "number" and not is_known
         if is_guess:
             self._hint_at_codes(column.name, texts[:SAMPLE_CELLS])
-        return Candidates(
-            column, kind, candidates, texts[:SAMPLE_CELLS], is_guess and not chosen and could_be_lists(texts)
-        )
+        may_be_lists = is_guess and not chosen and could_be_lists(texts)
+        utc_offsets = distinct.utc_offsets() if kind == "date" else None
+        return Candidates(column, kind, candidates, texts[:SAMPLE_CELLS], may_be_lists, utc_offsets)
 
     def _times(self, name: str, kind: str | None, distinct: _Distinct, readings: dict[RawValue, Readings]) -> Column:
         if has_fractions := [cell for cell, values in readings.items() if "time" not in values]:
@@ -223,12 +254,16 @@ class ColumnParser:
             self._warnings.append(f"Only some cells are divided by 100: {distinct.where(percents[0])}.")
 
     def _refuse(self, place: str, cell: RawValue, kind: str, could_be_text: str | None = None) -> NoReturn:
-        otherwise = f", or pass --categorical {could_be_text!r} to read the column as text" if could_be_text else ""
+        missing = Message("pass ", Option("missing", as_text(cell)[:60]), " to read it as missing")
+        as_categories = Message(", or pass ", Option("categorical", could_be_text), " to read the column as text")
         raise InputError(
-            f"{place}, which otherwise holds {kind}s. Mend it, or pass --missing {as_text(cell)[:60]!r} to read it as "
-            f"missing{otherwise}."
+            f"{place}, which otherwise holds {kind}s. Mend it, or ",
+            missing,
+            as_categories if could_be_text else "",
+            ".",
         )
 
 
 def is_value(cell: RawValue) -> bool:
+    """Return whether the cell can be a number, a date or a time."""
     return numbers.looks_numeric(cell) or dates.looks_like_date(cell) or bool(durations.readings(cell))

@@ -1,0 +1,86 @@
+"""Turn a typed table into the numbers and category codes that AutoELM's features start from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from elmlab.auto import Integers
+from elmlab.core import Array
+from elmlab.tables.clocks import clock_days
+from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.table import MILLISECONDS_A_DAY, Column, Table
+
+_NANOSECONDS_A_DAY = 1e6 * MILLISECONDS_A_DAY
+_WEEKDAY_OF_1970 = 3  # It began on a Thursday, and Monday is 0.
+
+
+class StoredColumn(TypedDict):
+    """A `ColumnSchema` is stored as plain values."""
+
+    name: str
+    kind: str
+    levels: list[str]  # the categories of text, the commonest first
+    low: float | None
+    high: float | None
+    zone: str | None
+    unit: str
+
+
+class EncodedInputs(NamedTuple):
+    numbers: Array  # rows x numbers, with NaN for a gap
+    codes: Integers  # rows x text columns: the category's place, or the number of categories for one that is new
+
+    def take(self, rows: Integers | slice) -> "EncodedInputs":
+        return EncodedInputs(self.numbers[rows], self.codes[rows])
+
+
+def stored_column(column: Column) -> StoredColumn:
+    """Describe a column of the training rows."""
+    own, levels = ColumnSchema.of(column), []
+    if column.kind == "text":
+        counts = np.unique(column.codes, return_counts=True)[1]
+        levels = [level for _, level in sorted(zip(-counts, own.categories, strict=True))]
+    return StoredColumn(
+        name=own.name, kind=own.kind, levels=levels, low=own.low, high=own.high, zone=own.zone, unit=own.unit
+    )
+
+
+def column_schema(stored: StoredColumn) -> ColumnSchema:
+    schema = ColumnSchema(stored["name"], stored["kind"], stored["levels"], stored["low"], stored["high"])
+    return replace(schema, zone=stored["zone"], unit=stored["unit"])
+
+
+def _calendar(days: Array) -> list[Array]:
+    """Return each date's point in time, and its place in the year, the week and the day."""
+    milliseconds = (days * MILLISECONDS_A_DAY).round()
+    day, of_day = np.divmod(milliseconds, MILLISECONDS_A_DAY)
+    dates = day.astype("datetime64[D]")
+    day_of_year = (dates - dates.astype("datetime64[Y]")) / np.timedelta64(1, "D") + 1
+    return [milliseconds / MILLISECONDS_A_DAY, day_of_year, (day + _WEEKDAY_OF_1970) % 7, of_day / MILLISECONDS_A_DAY]
+
+
+def _numbers(column: Column, schema: ColumnSchema) -> list[Array]:
+    """Times are rounded, so that every format gives the same bits: the fit orders its rows by their values."""
+    if column.kind == "date":
+        return _calendar(column.values if schema.zone is None else clock_days(column))
+    if column.kind == "number":
+        return [column.values]
+    return [(column.values * _NANOSECONDS_A_DAY).round() / _NANOSECONDS_A_DAY]
+
+
+def encode_inputs(table: Table, schemas: Sequence[ColumnSchema]) -> EncodedInputs:
+    """Encode a table whose dates are on the training rows' clock."""
+    numbers, codes = [], []
+    for schema in schemas:
+        if schema.kind != "text":
+            numbers += _numbers(table[schema.name], schema)
+            continue
+        places = schema.positions(table[schema.name])
+        if len(schema.categories) > 2:
+            codes.append(np.where(places < 0, len(schema.categories), places))
+        else:  # Two categories are one number, and a new third is a gap in it.
+            numbers.append(np.where(places < 0, np.nan, places))
+    n_rows = len(table)
+    return EncodedInputs(np.reshape(numbers, (-1, n_rows)).T, np.array(codes, np.int32).reshape(-1, n_rows).T)

@@ -1,0 +1,1 @@
+"""These modules serve only the AutoELMs that earlier releases stored."""

@@ -1,0 +1,178 @@
+"""AutoELM's regressor and classifier take their tables in the same way.
+
+A DataFrame or an array is typed by the reader's rules, and gets the command's warnings. A typed `Table` comes from a
+command or a study, which has seen to both.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import validate_data
+
+from elmlab.auto import Integers
+from elmlab.auto.inputs import EncodedInputs, StoredColumn, column_schema, encode_inputs, stored_column
+from elmlab.auto.legacy.columns import ExactSchema, legacy_table
+from elmlab.auto.sample import MIN_ROWS, Sample
+from elmlab.common.in_python import errors_in_python, warn_in_python
+from elmlab.core import Array
+from elmlab.data.audit import audit, usable_inputs
+from elmlab.tables.frames import as_data_frame, is_frame, typed_frame
+from elmlab.tables.matching import TableSchema
+from elmlab.tables.new_row_warnings import new_row_warnings
+from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.table import Column, Table
+
+_BATCH_VALUES, _MIN_BATCH_ROWS = 1 << 20, 8192  # A batch pays once for each expert that it visits.
+
+
+def _table_of_numbers(X: Array, names: list[str]) -> Table:
+    """An array of floats has no types to infer."""
+    columns = [Column(name, "number", values) for name, values in zip(names, X.T, strict=True)]
+    return Table(columns, np.arange(1, len(X) + 1))
+
+
+def _numbered(n_columns: int) -> list[str]:
+    return [f"column_{position}" for position in range(1, n_columns + 1)]
+
+
+class TableInputMixin:
+    columns_: list[StoredColumn]  # those in use
+    training_table_: dict[str, Any]  # the "names" of all its columns, whether it "has_names", and its way of "reading"
+    n_features_in_: int
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.string = tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def _is_legacy(self) -> bool:
+        return not hasattr(self, "training_table_")
+
+    @property
+    def _schema(self) -> TableSchema:
+        if not self._is_legacy:
+            names, has_names, reading = (self.training_table_[key] for key in ("names", "has_names", "reading"))
+            return TableSchema(list(map(column_schema, self.columns_)), [names], reading, has_names)
+        names = list(getattr(self, "feature_names_in_", _numbered(len(self.columns_))))
+        columns = [ColumnSchema(n, c["kind"], c["levels"]) for n, c in zip(names, self.columns_, strict=True)]
+        return TableSchema(columns, [names])
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        """Return a DataFrame as it is, and anything else as an array of floats or of objects."""
+        checked = X
+        if not is_frame(X):
+            if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+                checked = np.array(X, dtype=object)  # NumPy would spell the numbers of rows that also hold text.
+            checked = check_array(checked, dtype=None, ensure_all_finite=False, estimator=self, input_name="X")
+            if checked.dtype.kind in "biuf":
+                checked = check_array(checked, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return checked
+
+    def _training_table(self, X: Any) -> Table:
+        """Type X, and keep what is needed to type new rows alike."""
+        has_names, reading = True, {}
+        if isinstance(X, Table):
+            table, self.n_features_in_, self.feature_names_in_ = X, len(X.names), np.array(X.names, dtype=object)
+        elif isinstance(X := self._checked(X, reset=True), np.ndarray) and X.dtype == np.float64:
+            table, has_names = _table_of_numbers(X, _numbered(X.shape[1])), False
+        else:
+            with errors_in_python():
+                table, untyped = typed_frame(as_data_frame(X), falls_back_to_text=True)
+            has_names, reading = untyped.has_names, asdict(untyped.conventions)
+        self.training_table_ = {"names": table.names, "has_names": has_names, "reading": reading}
+        return table
+
+    def _training_rows(
+        self, table: Table, weights: Array | None, groups: Any, audited_targets: list[Column]
+    ) -> tuple[Sample, Integers | slice]:
+        """Learn the columns. Return the rows of positive weight with a target of zeros, and which rows those are.
+
+        With `audited_targets`, the table is audited and loses the columns that the command would leave out.
+        """
+        weights = np.ones(len(table)) if weights is None else weights
+        counted: Integers | slice = slice(None) if weights.all() else np.flatnonzero(weights)
+        if (n_rows := np.count_nonzero(weights)) < MIN_ROWS:
+            raise ValueError(f"{type(self).__name__} needs at least {MIN_ROWS} rows, got n_samples={n_rows}.")
+        numbers = group_numbers(groups, len(table))[counted]
+        if not np.ptp(numbers):
+            raise ValueError("groups puts every row in one group, so none can be left out. Fit without groups.")
+        table = table.take(counted)
+        inputs = table.columns
+        if audited_targets:
+            inputs = [table[name] for name in usable_inputs(table, table.names, self.training_table_["has_names"])]
+            targets = Table(audited_targets, np.arange(len(weights))).take(counted).columns
+            warn_in_python([*table.warnings, *(warning for target in targets for warning in audit(target, inputs))])
+        # A table without a usable input is fitted by its mean, for which one constant column stands in.
+        inputs = inputs or [Column(table.names[0], "text", np.full(n_rows, np.nan))]
+        self.columns_ = list(map(stored_column, inputs))
+        encoded = encode_inputs(Table(inputs, table.row_numbers), self._schema.columns)
+        return Sample(encoded, np.zeros(n_rows), weights[counted], numbers), counted
+
+    def _new_rows(self, X: Any) -> EncodedInputs:
+        schema = self._schema
+        if isinstance(X, Table):
+            return encode_inputs(X, schema.columns)
+        X, columns = self._checked(X, reset=False), schema.columns
+        if isinstance(X, np.ndarray) and X.dtype == np.float64 and all(c.kind == "number" for c in columns):
+            table = _table_of_numbers(X, schema.layouts[0])
+        elif self._is_legacy:
+            columns = [ExactSchema(column.name, column.kind, column.categories) for column in columns]
+            table = legacy_table(as_data_frame(X), columns)
+        else:
+            table = schema.table_of_frame(schema.as_frame(X))
+        warn_in_python([*table.warnings, *new_row_warnings(table, columns)])
+        return encode_inputs(table, columns)
+
+    def _new_rows_in_batches(self, X: Any) -> list[EncodedInputs]:
+        inputs, step = self._new_rows(X), max(_MIN_BATCH_ROWS, _BATCH_VALUES // len(self.columns_))
+        return [inputs.take(slice(start, start + step)) for start in range(0, len(inputs.codes), step)]
+
+
+def target_name(y: Any) -> str:
+    return str(getattr(y, "name", None) or "y")
+
+
+def target_columns(y: Any, targets: Array) -> list[Column]:
+    """Return a column for each output, named as in y."""
+    if targets.ndim == 1:
+        return [Column(target_name(y), "number", targets)]
+    names = as_data_frame(y).columns if is_frame(y) else [f"y[:, {output}]" for output in range(targets.shape[1])]
+    return [Column(str(name), "number", values) for name, values in zip(names, targets.T, strict=True)]
+
+
+def checked_targets(estimator: BaseEstimator, y: Any, n_rows: int) -> Array:
+    if y is None:
+        raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+    targets = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+    if len(targets) != n_rows:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(targets)}.")
+    return targets
+
+
+def _column(name: str, values: Any, n_rows: int) -> pd.Series:
+    if np.shape(values) != (n_rows,):
+        raise ValueError(f"{name} has shape {np.shape(values)}, expected {(n_rows,)}.")
+    return pd.Series(values)
+
+
+def group_numbers(groups: Any, n_rows: int) -> Integers:
+    """Number the groups. A row without a group is one of its own."""
+    if groups is None:
+        return np.arange(n_rows)
+    numbers = pd.factorize(_column("groups", groups, n_rows))[0]
+    return np.where(numbers < 0, n_rows + np.arange(n_rows), numbers)
+
+
+def order_ranks(order: Any, n_rows: int) -> Integers:
+    times = _column("order_by", order, n_rows)
+    if times.isna().any():
+        raise ValueError(f"order_by is missing in {times.isna().sum()} rows.")
+    if pd.api.types.infer_dtype(times) in ("string", "mixed", "mixed-integer"):
+        raise ValueError(f"order_by must hold numbers or dates, but holds text such as {times.iloc[0]!r}.")
+    return pd.factorize(times, sort=True)[0]

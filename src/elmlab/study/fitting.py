@@ -1,0 +1,78 @@
+"""`fit_method` is the one way to tune and fit a config's method, in a study and for `elmlab fit` alike."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from elmlab.common.errors import InputError, nearest
+from elmlab.core.scaling import standard_scaling
+from elmlab.data.targets import typed_labels
+from elmlab.study import traits
+from elmlab.study.blueprint import Blueprint, Width
+from elmlab.study.samples import Part
+from elmlab.study.tuning import Choice, Scoring, Tuning
+from elmlab.tables.schema import ColumnSchema
+
+_YAML_WORDS = {"True": "yes", "False": "no"}  # YAML reads the second as the first.
+
+
+def _with_named_classes(blueprint: Blueprint, train: Part, as_labels: bool) -> Blueprint:
+    """A config's `class_weight` names the classes in its own spelling; a method needs their numbers, or labels."""
+    if not (train.classes and isinstance(named := blueprint.arguments.get("class_weight"), Mapping)):
+        return blueprint
+    classes, weights = ColumnSchema("", "text", categories=list(train.classes)), {}
+    for name, weight in named.items():
+        as_written, as_word = classes.places([name, _YAML_WORDS.get(str(name), "")])
+        if (place := as_written if as_written >= 0 else as_word) < 0:
+            raise InputError(f"class_weight names {name!r}, which is no class; {nearest(name, train.classes)}")
+        if place in train.y:
+            weights[typed_labels(train.classes)[place].item() if as_labels else place] = weight
+    return blueprint.with_arguments({"class_weight": weights})
+
+
+class FittedMethod(NamedTuple):
+    estimator: Any
+    choice: Choice | None  # if it was tuned
+
+
+def _fit_estimator(
+    blueprint: Blueprint, train: Part, seed: int, width: Width, as_labels: bool, while_fitting: Mapping[str, Any]
+) -> Any:
+    y = typed_labels(train.classes)[train.y] if as_labels and train.classes else train.y
+    estimator = _with_named_classes(blueprint, train, as_labels).for_rows(train.X, y, seed, width)
+    own = estimator.get_params() if while_fitting else {}
+    left_open = {name: own[name] for name in while_fitting if name in own and not own[name]}
+    if left_open:
+        estimator.set_params(**{name: while_fitting[name] for name in left_open})
+    estimator.fit(train.X, y, **traits.fit_arguments(estimator, train))
+    return estimator.set_params(**left_open) if left_open else estimator
+
+
+def fit_method(
+    blueprint: Blueprint,
+    tuning: Tuning | None,
+    train: Part,
+    scoring: Scoring,
+    seed: int,
+    width: Width,
+    as_labels: bool = False,
+    while_fitting: Mapping[str, Any] | None = None,
+) -> FittedMethod:
+    """Choose the tuned arguments by cross-validation on `train`, and then fit the method to all of it.
+
+    The estimator learns classes as numbers from 0, or with `as_labels` under their names. `while_fitting` are
+    arguments such as `n_jobs`, which it gets for the last fit alone, if it has them and leaves them open.
+    """
+
+    def fit_fold(arguments: dict[str, Any], rows: Part) -> Any:
+        return _fit_estimator(blueprint.with_arguments(arguments), rows, seed, width, False, {})
+
+    choice = None
+    if tuning:
+        # Several targets count alike, whatever their units.
+        rows = replace(train, y=standard_scaling(train.y).apply(train.y)) if train.y.ndim > 1 else train
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # The last fit gives those that apply.
+            choice = tuning.choose(fit_fold, rows, scoring, seed)
+    chosen = blueprint.with_arguments(choice.arguments if choice else {})
+    return FittedMethod(_fit_estimator(chosen, train, seed, width, as_labels, while_fitting or {}), choice)

@@ -1,0 +1,79 @@
+"""Time zones.
+
+A column with a zone holds days in UTC, so that its values order the rows also when the clocks go back. Its weekday and
+its time of day are those of the zone's clock. A column without a zone holds the clock's own reading.
+"""
+
+import datetime
+import zoneinfo
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from elmlab.tables.table import MILLISECONDS_A_DAY, Column
+
+UTC = "UTC"
+_DAY = pd.Timedelta(days=1)
+_KNOWN_DAYS = (-25_000, 80_000)  # from 1901 to 2189. A date beyond, such as 9999-12-31, gets the end's offset.
+# Many zones keep the same clock. These are tried first, so that a column gets a name that people know.
+_WELL_KNOWN = (
+    "America/New_York America/Chicago America/Denver America/Los_Angeles Europe/London Europe/Berlin Europe/Athens "
+    "Australia/Sydney Pacific/Auckland"
+).split()
+_SCREENED_ROWS = 50  # They rule out nearly every zone, at little cost.
+
+
+def _moments(days: np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex((days.clip(*_KNOWN_DAYS) * MILLISECONDS_A_DAY).round().astype("datetime64[ms]"))
+
+
+def _offsets(utc_days: np.ndarray, zone: str) -> np.ndarray:
+    """Return how far the zone's clock is ahead of UTC at each moment, in days."""
+    moments = _moments(utc_days)
+    return ((moments.tz_localize(UTC).tz_convert(zone).tz_localize(None) - moments) / _DAY).to_numpy()
+
+
+def _to_utc(clock_days: np.ndarray, zone: str) -> np.ndarray:
+    """A time that the clock shows twice is the first of the two, and one that it skips moves to the end of the skip."""
+    readings = _moments(clock_days)
+    moments = readings.tz_localize(zone, ambiguous=np.ones(len(readings), bool), nonexistent="shift_forward")
+    return clock_days + ((moments.tz_convert(None) - readings) / _DAY).to_numpy()
+
+
+def clock_days(column: Column) -> np.ndarray:
+    """Return the dates as the column's own clock shows them."""
+    return column.values + _offsets(column.values, column.zone) if column.zone else column.values
+
+
+def in_zone(column: Column, zone: str) -> Column:
+    """Return the dates on the clock of `zone`. If either side has no zone, the clock's reading stays as it is."""
+    if bool(column.zone) == bool(zone):
+        return replace(column, zone=zone)
+    return replace(column, values=_to_utc(column.values, zone) if zone else clock_days(column), zone=zone)
+
+
+def _zone_with(utc_days: np.ndarray, offsets: np.ndarray) -> str | None:
+    """Return a zone that has these offsets at these moments, if there is one."""
+    if not np.ptp(offsets):
+        fixed = datetime.timezone(datetime.timedelta(minutes=round(offsets[0] * 24 * 60)))
+        return str(fixed).removeprefix(UTC) or UTC
+
+    def fits(zone: str) -> bool:
+        parts = slice(None, None, 1 + len(offsets) // _SCREENED_ROWS), slice(None)
+        return all(np.allclose(_offsets(utc_days[rows], zone), offsets[rows]) for rows in parts)
+
+    return next(filter(fits, _WELL_KNOWN), None) or next(filter(fits, sorted(zoneinfo.available_timezones())), None)
+
+
+def with_written_offsets(column: Column, offsets: np.ndarray) -> Column | None:
+    """Give dates from text the zone that their UTC offsets show, or return None if no zone has them all.
+
+    An offset is NaN where a cell has none. Such a cell is read on the clock of the others.
+    """
+    has_offset = ~np.isnan(offsets + column.values)
+    if not has_offset.any():
+        return column
+    if not (zone := _zone_with(column.values[has_offset], offsets[has_offset])):
+        return None
+    return replace(column, values=np.where(has_offset, column.values, _to_utc(column.values, zone)), zone=zone)

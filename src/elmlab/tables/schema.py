@@ -1,0 +1,85 @@
+"""A column's schema says what its training rows had, and recognises their categories in new rows."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Self
+
+import numpy as np
+
+from elmlab.tables.cells import dates, numbers
+from elmlab.tables.cells.text import as_text, folded, is_mark
+from elmlab.tables.table import Column
+
+BLANK = ""  # the category of missing text
+ANY_KIND = ""  # of an input whose estimator, fitted in Python, does not say what it takes
+_EXACT_UP_TO = 2**53
+_REMEMBERED_CATEGORIES = 1 << 16  # A model with thousands of categories would parse them all for each prediction.
+
+
+@lru_cache(_REMEMBERED_CATEGORIES)
+def _meaning(category: str) -> object:
+    """Return what is left of a category after another program has saved it: 01234 is 1234, TRUE is 1, NA is blank."""
+    if len(category) > 1 and category[0] == category[-1] == "'":  # Older models kept a file's single quotes.
+        category = category[1:-1]
+    if is_mark(category):
+        return BLANK
+    text = numbers.FLAGS.get(folded(category), as_text(category))
+    readings = numbers.readings(text)
+    if readings and abs(value := readings.get(".", readings.get(",", 0))) < _EXACT_UP_TO:
+        return value
+    days = set(dates.readings(text).values())
+    return ("date", days.pop()) if len(days) == 1 else text.casefold()
+
+
+@dataclass(frozen=True)
+class ColumnSchema:
+    """A model knows this of one column of its training rows."""
+
+    name: str
+    kind: str
+    categories: list[str] = field(default_factory=list)  # with BLANK if text was missing
+    low: float | None = None  # the range of the values, if it is known
+    high: float | None = None
+    zone: str | None = None  # None in a model from before zones were kept, which takes dates in UTC
+    unit: str = ""
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        """Describe the column's rows. Categories that none of them has are left out."""
+        if column.kind == "text":
+            seen = [BLANK if code < 0 else column.categories[code] for code in np.unique(column.codes)]
+            return cls(column.name, "text", seen)
+        low, high = float(np.fmin.reduce(column.values)), float(np.fmax.reduce(column.values))
+        schema = cls(column.name, column.kind, zone=column.zone, unit=column.unit)
+        return schema if math.isnan(low) else replace(schema, low=low, high=high)
+
+    def places(self, categories: Iterable[str]) -> list[int]:
+        """Return each category's place among ours, or -1. A respelled one matches if only one can be meant."""
+        exact = {category: place for place, category in enumerate(self.categories)}
+        return [exact[c] if c in exact else self._places_by_meaning.get(_meaning(c), -1) for c in categories]
+
+    @cached_property
+    def _places_by_meaning(self) -> dict[object, int]:
+        places: dict[object, int] = {}
+        for place, meaning in enumerate(map(_meaning, self.categories)):
+            places[meaning] = -1 if meaning in places else place
+        return places
+
+    def positions(self, column: Column) -> np.ndarray:
+        """Return each row's place in `categories`, or -1."""
+        return np.array(self.places([*column.categories, BLANK]))[column.codes]
+
+    def respelled(self, column: Column) -> Column:
+        """Return text with our categories first and in our spelling, and then those that are new."""
+        if self.kind != "text":
+            return column
+        found = [*column.categories, BLANK]
+        places = self.places(found)
+        spelled = [self.categories[place] if place >= 0 else new for new, place in zip(found, places, strict=True)]
+        codes = {
+            category: code for code, category in enumerate(filter(None, dict.fromkeys([*self.categories, *spelled])))
+        }
+        values = np.array([codes.get(category, np.nan) for category in spelled], float)[column.codes]
+        return Column(column.name, "text", values, list(codes))
