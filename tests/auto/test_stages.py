@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
 
-from elmlab.auto.columns import Inputs
 from elmlab.auto.copies import merge_copies
 from elmlab.auto.features import BINS, feature_values, learn_features, place
+from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.intervals import calibrate, reach, spread_loss
 from elmlab.auto.levels import _PRIORS, fit_offsets
 from elmlab.auto.linear import fit_linear, predict_linear
@@ -28,7 +28,7 @@ def rng():
 
 def sample_of(X, y, codes=None, groups=None):
     codes = np.zeros((len(y), 0), np.int32) if codes is None else np.reshape(codes, (len(y), -1)).astype(np.int32)
-    return Sample(Inputs(X, codes), y, np.ones(len(y)), np.arange(len(y)) if groups is None else groups)
+    return Sample(EncodedInputs(X, codes), y, np.ones(len(y)), np.arange(len(y)) if groups is None else groups)
 
 
 def test_each_step_is_the_best_one_and_the_output_weights_are_the_ridge_solution(rng):

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import uuid
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
@@ -157,3 +159,22 @@ def test_kept_columns_of_parquet_keep_their_types(elmlab):
     elmlab(f"{command} --out out.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet")[list(kept)], kept)
     assert f"{2**60 + 1},true,0.1,0:00:01.500000,2024-01-02 03:04:00" in elmlab(command).out
+
+
+def test_uuids_are_kept(elmlab):
+    elmlab(f"{FIT} price --method elm")
+    ids = [uuid.UUID(int=7**row) for row in range(3)]
+    column = pa.array([own.bytes for own in ids], pa.binary(16)).cast(pa.uuid())
+    pq.write_table(pa.table(homes(3)).append_column("id", column), "new.parquet")
+    assert printed(elmlab("predict m new.parquet --keep id"))["id"].tolist() == list(map(str, ids))
+    elmlab("predict m new.parquet --keep id --out out.parquet")
+    assert pq.read_table("out.parquet")["id"].to_pylist() == ids
+
+
+def test_new_rows_may_have_the_training_unit_or_none_but_no_other(elmlab):
+    homes().assign(area=lambda frame: frame["area"].map("{} m2".format)).to_csv("homes.csv", index=False)
+    elmlab(f"{FIT} price --method elm --drop town sold street")
+    Path("new.csv").write_text("area,id\n90 m2,1\n90,2\n")
+    assert printed(elmlab("predict m new.csv"))["prediction"].nunique() == 1
+    Path("new.csv").write_text("area,id\n90 m2,1\n970 sq ft,2\n")
+    assert "line 3 has '970 sq ft' in column 'area'" in elmlab("predict m new.csv", 1).err

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -327,3 +329,103 @@ def test_a_padded_delimiter_without_a_header_is_not_taken_for_spaces(tmp_path, d
     table = standardize(Source.of({"path": str(path), "target": 5})).table
     assert table["column_2"].categories == ["Private", "State-gov"]
     assert list(table["column_3"].values) == [row[2] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1248 CC", "998 cc", "2179 CC", ""], [1248, 998, 2179, np.nan]),
+        (["74 bhp", "103.52 bhp", "null bhp", "0"], [74, 103.52, np.nan, 0]),
+        (["1 year", "2 years", "10 years", "?"], [1, 2, 10, np.nan]),
+        (["-3.5°C", "20°C", "7°C", "NA"], [-3.5, 20, 7, np.nan]),
+        (["1,200.5 sq ft", "950 sq ft", "80 sq ft", "80 sq ft"], [1200.5, 950, 80, 80]),
+    ],
+)
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_numbers_with_one_unit_are_numbers(read, cells, values, form):
+    content = saved(FRAME.assign(c=cells * 10), form)
+    assert_array_equal(read(content)["c"].values, values * 10)
+    assert_array_equal(read(content, numeric=["c"])["c"].values, values * 10)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["5 km", "3 mi", "8 km", "9 km"],
+        ["5 mW", "3 MW", "8 MW", "9 MW"],
+        ["1.2k", "3k", "4k", "5k", "6k", "7k", "8k", "950"],
+        ["4th", "5th", "6th", "7th"],
+        ["2WD", "4WD"],
+        ["01A", "02A", "03A", "04A"],
+    ],
+)
+def test_other_numbers_with_letters_are_text_and_numeric_is_refused(read, cells):
+    content = saved(FRAME.assign(c=cells * (40 // len(cells))), "csv")
+    assert labels(read(content)["c"])[: len(cells)] == cells
+    with pytest.raises(InputError, match="--numeric 'c' does not fit the column: it holds text such as"):
+        read(content, numeric=["c"])
+
+
+def test_several_units_and_declared_text_get_a_warning(read):
+    mileage = [f"{value} {'km/kg' if value % 9 else 'kmpl'}" for value in range(20)] * 2
+    assert warns(read(saved(FRAME.assign(c=mileage), "csv")), "'c' has numbers in several units ('kmpl', 'km/kg')")
+    content = saved(FRAME.assign(c=["1 kg", "2 kg", "3 kg", "4 kg"] * 10), "parquet")
+    assert warns(read(content), "--numeric 'c' reads its values") and read(content, numeric=["c"])["c"].unit == "kg"
+
+
+def test_a_target_of_few_grades_holds_classes(read):
+    content = saved(FRAME.assign(y=["2 stars", "3 stars", "4 stars", "5 stars"] * 10), "csv")
+    assert read(content)["y"].categories[0] == "2 stars" and read(content, task="regression")["y"].values[0] == 2
+    assert_array_equal(read(saved(FRAME.assign(y=FRAME["y"].map("{} kg".format)), "csv"))["y"].values, FRAME["y"])
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", " ", ", "])
+def test_single_quotes_are_quotes(read, delimiter):
+    rows = [
+        ["'my town'", "'x'", "'y'"],
+        ["'Bern, CH'", "1.5", "2"],
+        ["'L''Aquila'", "'2.5'", "3"],
+        ["'O'Hare'", "4", "5"],
+    ]
+    table = read("\n".join(map(delimiter.join, rows)))
+    assert labels(table["my town"]) == ["Bern, CH", "L'Aquila", "O'Hare"]
+    assert table["x"].values.tolist() == [1.5, 2.5, 4]
+
+
+def test_apostrophes_are_no_quotes(read):
+    table = read("town,height,y\n's-Hertogenbosch,5',1\n't Zandt,6',2\n'Ewa,6',3\nEde,5',4\n")
+    assert labels(table["town"]) == ["'s-Hertogenbosch", "'t Zandt", "'Ewa", "Ede"]
+
+
+def test_sparks_timestamps_reach_the_year_9999(read):
+    ends = pa.array([datetime.datetime(2024, 1, 1), datetime.datetime(9999, 12, 31)])
+    pq.write_table(
+        pa.table({"end": ends, "y": [1, 2]}),
+        buffer := io.BytesIO(),
+        use_deprecated_int96_timestamps=True,
+        store_schema=False,
+    )
+    assert read(buffer.getvalue())["end"].values.tolist() == days("2024-01-01", "9999-12-31")
+
+
+@pytest.mark.parametrize("name", ["rownames", "case"])
+def test_shuffled_row_numbers_with_holes_get_a_warning(read, name):
+    frame = pd.DataFrame(
+        {name: RNG.permutation(130)[:90], "rent": RNG.permutation(9000)[:90], "y": RNG.normal(size=90)}
+    )
+    assert [warning.split()[2] for warning in read(saved(frame, "csv")).warnings] == [repr(name)]
+
+
+@pytest.mark.parametrize(
+    ("copy", "is_a_leak"),
+    [
+        (["closed", "open", "frozen", "open"], True),
+        ([7, 1, 3, 1], True),
+        (["closed", None, "frozen", None], True),
+        (["closed", "open", "open", "closed"], False),
+        (["a", "b", "c", "d"], False),
+    ],
+)
+def test_an_input_that_is_the_target_under_other_names(read, copy, is_a_leak):
+    table = read(saved(FRAME.assign(c=copy * 10, y=["yes", "no", "maybe", "no"] * 10), "csv"))
+    assert warns(table, "The input 'c' is the target 'y'") == is_a_leak
