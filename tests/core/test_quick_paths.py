@@ -1,4 +1,4 @@
-"""The float32 choice of the ridge, and the one-call fit of a small table."""
+"""The shortcuts against the plain path."""
 
 import numpy as np
 import pytest
@@ -78,8 +78,7 @@ def test_hard_tables_get_the_fit_of_the_exact_way(monkeypatch, X, y, activation)
 @pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu"])
 @pytest.mark.parametrize("plain", [True, False])
 @pytest.mark.parametrize("ridge", [0, 0.3])
-def test_a_small_fit_is_least_squares(monkeypatch, activation, plain, ridge):
-    monkeypatch.setattr("elmlab.core.design.Design.gram", None)  # It must not need the general way.
+def test_a_small_fit_is_least_squares(activation, plain, ridge):
     X, y = friedman(90)
     Y, flags = np.column_stack([y, y**2]), {"fit_intercept": not plain, "standardize": not plain}
     model = ELMRegressor(17, activation=activation, ridge=ridge, random_state=0, **flags).fit(X, Y)

@@ -55,7 +55,7 @@ def exponential(values: Array) -> None:
 
 
 @kernel()
-def activate_products(affine: Array, inputs: Array, out: Array, activation: int) -> None:
+def _activate_products(affine: Array, inputs: Array, out: Array, activation: int) -> None:
     # A few nodes at a time: BLAS then skips its packing, and the values are still in cache for the activation.
     for start in range(0, len(affine), _NODES_AT_ONCE):
         part = out[start : start + _NODES_AT_ONCE]
@@ -73,7 +73,7 @@ def activate_products(affine: Array, inputs: Array, out: Array, activation: int)
 
 def activate(activation: str, affine: Array, inputs: Array, out: Array) -> None:
     """out = g(affine @ inputs), on C-ordered float64 matrices."""
-    activate_products(affine, inputs, out, ACTIVATIONS.index(activation))
+    _activate_products(affine, inputs, out, ACTIVATIONS.index(activation))
 
 
 def load_compiled_code() -> None:

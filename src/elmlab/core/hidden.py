@@ -88,7 +88,8 @@ class HiddenLayer(Layer):
     def first(self, n_hidden: int) -> "HiddenLayer":
         return replace(self, weights=self.weights[:, :n_hidden], bias=self.bias[:n_hidden])
 
-    def affine(self) -> Array:
+    @cached_property
+    def _affine(self) -> Array:
         """Multiplies [x, 1], or [x, 1, |x|^2] for RBF units, to give the activations' arguments."""
         weights, bias = self.weights, self.bias
         if self.activation == "rbf":
@@ -96,8 +97,6 @@ class HiddenLayer(Layer):
         affine = np.empty((len(bias), len(weights) + 1))
         affine[:, :-1], affine[:, -1] = weights.T, bias
         return affine
-
-    _affine = cached_property(affine)
 
     def fill(self, X: Array, out: Array) -> Array:
         n_rows, n_inputs = X.shape

@@ -17,7 +17,6 @@ from elmlab.core.duplicates import merged_weights
 from elmlab.core.hidden import HiddenLayer
 from elmlab.core.loo import EXACT_RIDGE_FLOOR, NEAR_THE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
 from elmlab.core.quick_ridge import quick_ridge
-from elmlab.core.small_fit import fit_small, is_small
 from elmlab.core.spectrum import centred_gram, exact_spectrum, gram_spectrum, kernel_spectrum
 
 Ridge = float | Literal["loo"]
@@ -71,10 +70,6 @@ def cholesky_solve(upper: Array, right_sides: Array) -> tuple[Array, Array, floa
 
 
 def _solve_normal_equations(design: Design, ridges: Array) -> Solution | None:
-    if is_small(design):
-        gram, unknowns, rcond = fit_small(design, float(ridges[0]), _probes(design.n_unknowns))
-        if rcond >= RCOND_DIRECT:
-            return _solution(design, unknowns, ridges, gram)
     gram, n = design.gram(), design.n_unknowns
     penalty = np.full(n, ridges[0])
     penalty[: design.intercept] = 0
@@ -88,10 +83,6 @@ def _solve_normal_equations(design: Design, ridges: Array) -> Solution | None:
         for _, tile in design.tiles():
             gradient += product(tile[:n], (tile[n:] - product(unknowns.T, tile[:n])).T)
         unknowns += lapack.dpotrs(lower, gradient, lower=True)[0]
-    return _solution(design, unknowns, ridges, gram)
-
-
-def _solution(design: Design, unknowns: Array, ridges: Array, gram: Array) -> Solution:
     intercept = unknowns[0] if design.intercept else np.zeros(len(ridges))
     return Solution(unknowns[design.intercept :], intercept, ridges, gram)
 
@@ -147,5 +138,4 @@ def load_solvers() -> None:
     rng = np.random.default_rng(0)
     X = rng.uniform(-3, 3, (4 * _QUICK_ROWS_A_NODE * _QUICK_NODES, _QUICK_NODES))
     tied_targets = np.sign(X[:, :1])
-    solve(Design(HiddenLayer.draw(rng, X.shape[1], 2), X, tied_targets))
     solve(Design(HiddenLayer.draw(rng, X.shape[1], _QUICK_NODES), X, tied_targets), "loo")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection
 from difflib import get_close_matches
-from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -65,24 +64,8 @@ def check_jobs(n_jobs: Any) -> None:
         raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all; got {n_jobs!r}.")
 
 
-@lru_cache(maxsize=256)
-def _hashed_seed(seed: int, n_words: int, dtype: Any) -> np.ndarray:
-    return np.random.SeedSequence(seed).generate_state(n_words, dtype)
-
-
-class _Seed(np.random.SeedSequence):
-    """Hashing a seed is a fifth of a small fit, and cross-validation or a grid search fits with one seed many times."""
-
-    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
-        if self.spawn_key:
-            return super().generate_state(n_words, dtype)
-        return _hashed_seed(self.entropy, n_words, dtype).copy()
-
-
 def make_generator(random_state: Any) -> np.random.Generator:
     """None draws fresh entropy, and leaves NumPy's global generator alone."""
-    if type(random_state) is int and random_state >= 0:
-        return np.random.Generator(np.random.PCG64(_Seed(random_state)))
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**32, size=4, dtype=np.uint32))
     if random_state is not None and not isinstance(random_state, np.random.Generator):
