@@ -40,7 +40,7 @@ VARIANTS = {
 
 def score(variant: str, name: str, seed: int) -> dict[str, object]:
     dataset, model = real_table(name), AutoELMRegressor(random_state=seed)
-    X, y = dataset.table.to_frame(dataset.inputs), dataset.table[dataset.target].values
+    X, y = dataset.table.select(dataset.inputs).to_frame(), dataset.table[dataset.target].values
     train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [2 * len(y) // 3])
     train, test = train[:MAX_TRAINING_ROWS], test[:MAX_TEST_ROWS]
     model._recipe = VARIANTS[variant]

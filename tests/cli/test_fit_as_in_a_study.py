@@ -22,7 +22,13 @@ methods:
     arguments: {n_members: 3, n_hidden: 9, random_state: 1, combiner: {estimator: sklearn.linear_model.Ridge}}
   tuned: {estimator: sklearn.neighbors.KNeighborsRegressor, tune: {n_neighbors: [2, 60]}}
   auto_elm: {arguments: {effort: 0.005, random_state: 1}}
-  on_a_frame: {estimator: sklearn.ensemble.HistGradientBoostingRegressor, inputs: table, arguments: {max_iter: 9}}
+  on_a_frame:
+    estimator: sklearn.pipeline.Pipeline
+    inputs: table
+    arguments:
+      steps:
+        - [encode, {estimator: sklearn.preprocessing.OneHotEncoder, arguments: {handle_unknown: ignore}}]
+        - [fit, {estimator: sklearn.linear_model.Ridge, arguments: {tol: 1.0e-12}}]
 studies:
   mine: {datasets: [homes], methods: [%s], split: given, repetitions: 1, save_predictions: true}
 """

@@ -119,7 +119,8 @@ def _check_lengths(grid: Grid, rows: np.ndarray, header: list[RawValue], where: 
         if len(row) < needed or any(cell != "" for cell in row[needed:]):
             other = f"the header ({where})" if header else f"line {grid.line(rows[0])}"
             raise InputError(
-                f"line {grid.line(position)} has {len(row)} fields, but {other} has {len(model)}. Mend the line, or set ",
+                f"line {grid.line(position)} has {len(row)} fields, but {other} has {len(model)}. ",
+                "Mend the line, or set ",
                 Option("delimiter"),
                 " or ",
                 Option("header_line"),
