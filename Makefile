@@ -41,7 +41,7 @@ lock:
 
 install: .venv/installed
 
-# Bytecode and the kernels are compiled here, or the first jobs would all compile them at once.
+# Bytecode and Numba's loops are compiled here, or the first jobs would all compile them at once.
 .venv/installed: requirements.lock pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "elmlab needs Python 3.11 or later: make PYTHON=...")'
 	$(PYTHON) -m venv .venv

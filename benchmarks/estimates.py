@@ -27,7 +27,9 @@ _KNOWN = 2 / 3
 
 def _rows(name: str) -> tuple[pd.DataFrame, str]:
     dataset = real_table(name)
-    frame = dataset.table.to_frame([*dataset.inputs, dataset.target]).sample(frac=1, random_state=0)[:_MOST_ROWS]
+    frame = (
+        dataset.table.select([*dataset.inputs, dataset.target]).to_frame().sample(frac=1, random_state=0)[:_MOST_ROWS]
+    )
     return frame.assign(noise=np.random.default_rng(0).normal(size=len(frame))), dataset.target
 
 

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from elmlab import ELMClassifier, ELMRegressor, KernelELMRegressor, PrunedELMRegressor
 from elmlab.analysis.tables import Cell, ReportTable, count, number
-from elmlab.core.kernels import RELATIVE_RIDGES
+from elmlab.core.ridge.kernel_ridge import RELATIVE_RIDGES
 from elmlab.study.config import load_config
 
 OP_CANDIDATES, OP_SPLITS = 100, 10
@@ -114,7 +114,7 @@ def kernel_table() -> ReportTable:
 def classifier_table() -> ReportTable:
     """Both fit the same hidden layer by least squares."""
     dataset, rows = real_table("letter"), Rows()
-    X = StandardScaler().fit_transform(dataset.table.to_frame(dataset.inputs))
+    X = StandardScaler().fit_transform(dataset.table.select(dataset.inputs).to_frame())
     X, X_test, y, y_test = train_test_split(
         X, dataset.table[dataset.target].values.astype(int), test_size=1 / 3, random_state=0
     )

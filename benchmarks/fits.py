@@ -12,8 +12,8 @@ from scipy.special import expit
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor
 from elmlab.analysis.tables import Cell, ReportTable, number
-from elmlab.core.population import Population
-from elmlab.core.sweep import width_sweep
+from elmlab.core.ridge.population import Population
+from elmlab.core.ridge.sweep import width_sweep
 from elmlab.study.config import load_config
 
 SHAPES = {"ailerons": 600, "california": 400, "kin8nm": 400, "delta_elevators": 100, "concrete": 140}

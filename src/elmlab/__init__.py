@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from elmlab.core.elastic_net import elastic_net_path
+    from elmlab.core.ensemble.elastic_net import elastic_net_path
     from elmlab.estimators.auto import AutoELMRegressor
     from elmlab.estimators.auto_classifier import AutoELMClassifier
     from elmlab.estimators.committee import ELMCommitteeRegressor
@@ -56,7 +56,7 @@ _HOMES = {
     "ELMClassifier": "estimators.elm_classifiers",
     "ELMCommitteeClassifier": "estimators.elm_classifiers",
     "KernelELMClassifier": "estimators.elm_classifiers",
-    "elastic_net_path": "core.elastic_net",
+    "elastic_net_path": "core.ensemble.elastic_net",
     "TableEncoder": "models.encoder",
     "read_table": "io.read_table",
     "load": "models.storing",

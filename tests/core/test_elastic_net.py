@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmlab import elastic_net_path
-from elmlab.core.elastic_net import glmnet_length
+from elmlab.core.ensemble.elastic_net import glmnet_length
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*cannot determine")
 GLMNET = Path(__file__).parents[1] / "fixtures" / "glmnet"

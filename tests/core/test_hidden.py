@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from elmlab.core import activations
-from elmlab.core.hidden import HiddenLayer
+from elmlab.core.layers import activations
+from elmlab.core.layers.hidden import HiddenLayer
 
 from reference import hidden_outputs
 

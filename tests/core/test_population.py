@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from elmlab.core.population import Population
+from elmlab.core.ridge.population import Population
 
 from reference import brute_force_loo, friedman, hidden_outputs, least_squares, rmse
 
@@ -36,7 +36,7 @@ def test_singular_and_saturated_layers_among_healthy_ones():
 
 
 def test_layers_that_are_left_to_blas(monkeypatch):
-    monkeypatch.setattr("elmlab.core.population._MOST_SMALL_NODES", 0)
+    monkeypatch.setattr("elmlab.core.ridge.population._MOST_SMALL_NODES", 0)
     layers = np.random.default_rng(0).uniform(-1, 1, (3, 8, 7))
     layers[1, 3] = layers[1, 0]
     check(*friedman(60), layers)

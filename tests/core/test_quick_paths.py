@@ -1,12 +1,15 @@
 """The shortcuts against the plain path."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import RidgeCV
 
 from elmlab import ELMRegressor
-from elmlab.core import least_squares
+from elmlab.core.ridge import least_squares
 from elmlab.estimators.checks import make_generator
 
 from reference import friedman, hidden_of, sinc
@@ -92,3 +95,30 @@ def test_a_seed_gives_numpys_own_generator(seed):
     ours, theirs = make_generator(seed), np.random.default_rng(seed)
     for a, b in zip([ours, *ours.spawn(2)], [theirs, *theirs.spawn(2)], strict=True):
         assert_array_equal(a.random(5), b.random(5))
+
+
+FITS = """
+import builtins, sys
+import numpy as np
+def without_numbas_internals(name, scope=None, *others, real=builtins.__import__, **keywords):
+    if name.startswith("numba.") and (scope or {}).get("__name__", "").startswith("elmlab"):
+        raise ImportError(name)
+    return real(name, scope, *others, **keywords)
+if sys.argv[2] == "broken":
+    builtins.__import__ = without_numbas_internals
+import elmlab
+from elmlab.core import shortcuts
+assert (shortcuts.quick_ridge is None) == (sys.argv[2] == "broken")
+X = np.random.default_rng(0).normal(size=(400, 5))
+y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] + np.random.default_rng(1).normal(0, 0.3, 400)
+models = [elmlab.ELMRegressor(80), elmlab.ParetoELMRegressor(9, max_evaluations=100), elmlab.AutoELMRegressor(0.002)]
+np.save(sys.argv[1], [model.set_params(random_state=0).fit(X, y).predict(X) for model in models])
+"""
+
+
+def test_the_plain_path_runs_where_the_shortcuts_cannot_be_imported(tmp_path):
+    for state in ("whole", "broken"):
+        done = subprocess.run([sys.executable, "-c", FITS, tmp_path / state, state], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        assert ("runs without its shortcuts" in done.stderr) == (state == "broken")
+    assert_allclose(np.load(tmp_path / "broken.npy"), np.load(tmp_path / "whole.npy"), atol=1e-6)

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from elmlab.core.hidden import HiddenLayer
-from elmlab.core.sweep import width_sweep
+from elmlab.core.layers.hidden import HiddenLayer
+from elmlab.core.ridge.sweep import width_sweep
 
 from reference import brute_force_loo, friedman, hidden_outputs, least_squares, rmse, sinc
 

@@ -11,8 +11,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 from elmlab import DeepRVFLRegressor, ELMRegressor, KernelELMRegressor, PrunedELMRegressor
-from elmlab.core.kernels import KernelLayer, fit_exactly
-from elmlab.core.least_angle import least_angle_order
+from elmlab.core.layers.kernel import KernelLayer
+from elmlab.core.ridge.kernel_ridge import fit_exactly
+from elmlab.core.ridge.least_angle import least_angle_order
 
 from reference import friedman
 

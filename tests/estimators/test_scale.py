@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor
-from elmlab.core import design
+from elmlab.core.ridge import design
 from elmlab.core.threads import for_each
 
 from reference import friedman, hidden_of, least_squares, rmse, sinc
@@ -137,7 +137,7 @@ def test_overlapping_fits_keep_the_limit_in_every_worker_and_restore_it():
 
 
 def test_each_kind_of_processor_has_its_own_compiled_files(tmp_path):
-    code = "from elmlab.core.activations import load_compiled_code; load_compiled_code()"
+    code = "from elmlab.core.layers.activations import load_compiled_code; load_compiled_code()"
     names = []
     for processor in ({}, {"NUMBA_CPU_NAME": "generic"}):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | processor

@@ -112,7 +112,7 @@ def test_the_automatic_width_beats_the_others_that_it_tried(variant):
 
 
 def test_dependent_inputs_leave_an_rvfls_automatic_width_to_one_factorisation(monkeypatch):
-    monkeypatch.setattr("elmlab.core.sweep.factor_spectrum", None)
+    monkeypatch.setattr("elmlab.core.ridge.sweep.factor_spectrum", None)
     rows = np.column_stack([X[:80], X[:80, 0] - X[:80, 1], np.ones(80)])
     errors = [
         np.mean(

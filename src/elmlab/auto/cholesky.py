@@ -18,7 +18,7 @@ import numpy as np
 from numba import types
 
 from elmlab.auto import Floats, Integers
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.core.blas import INTEGER, routine_address
 
 _DIRECT_ROWS = 40  # Up to here LAPACK is faster.
@@ -56,7 +56,7 @@ def _schedule(n_rows: int) -> Integers:
     return np.array(list(_operations(0, n_rows)), INTEGER)
 
 
-@kernel()
+@compiled()
 def _invert(matrix: Floats, schedule: Integers, n_rows: Integers, failure: Integers) -> None:
     left, right, plain, transposed, upper = _L.ctypes, _R.ctypes, _N.ctypes, _T.ctypes, _U.ctypes
     one, minus_one, stride = _ONE.ctypes, _MINUS_ONE.ctypes, n_rows.ctypes
@@ -78,7 +78,7 @@ def _invert(matrix: Floats, schedule: Integers, n_rows: Integers, failure: Integ
             _trmm(right, upper, plain, plain, first, second, minus_one, m22, stride, m21, stride)
 
 
-@kernel()
+@compiled()
 def _square(factor: Floats, n_rows: Integers, failure: Integers) -> None:
     _lauum(_U.ctypes, n_rows.ctypes, factor.ctypes, n_rows.ctypes, failure.ctypes)
 
@@ -101,7 +101,7 @@ def to_inverse(factor: Floats) -> None:
     _square(factor, _checked_size(factor), np.zeros(1, INTEGER))
 
 
-@kernel(reorder_sums=True)
+@compiled(reorder_sums=True)
 def solve(factor: Floats, targets: Floats) -> tuple[Floats, Floats]:
     """From L^-1: C^-1 y for each row y of `targets`, and the diagonal of C^-1."""
     solutions, diagonal = np.zeros_like(targets), np.zeros(len(factor), np.float32)

@@ -13,7 +13,7 @@ from elmlab.auto.partition import grow_tree
 from elmlab.auto.sample import MIN_ROWS, Sample
 from elmlab.auto.units import Points, distances
 from elmlab.core import Array
-from elmlab.core.duplicates import row_hashes
+from elmlab.core.ridge.duplicates import row_hashes
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
 

@@ -17,7 +17,7 @@ from elmlab.auto.cholesky import invert_factor, solve, to_inverse
 from elmlab.auto.features import BINS, Rows
 from elmlab.auto.metric import JITTER, Metric, Noise, covariance, embed, is_manhattan, level_slots, warp, warp_gradient
 from elmlab.auto.units import Points, distances, gradients
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.core import Array
 
 
@@ -31,7 +31,7 @@ class Block(NamedTuple):
         return Block(self.rows.take(rows), self.y[rows], self.weights[rows], self.groups[rows])
 
 
-@kernel()
+@compiled()
 def _subtract_outer(matrix: Floats, vector: Floats) -> None:
     for i in range(len(matrix)):
         row, factor = matrix[i], vector[i]

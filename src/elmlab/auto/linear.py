@@ -8,12 +8,12 @@ import numpy as np
 from elmlab.auto import Integers
 from elmlab.auto.sample import Sample, draw_folds
 from elmlab.core import EPS, Array
-from elmlab.core.design import Design
-from elmlab.core.hidden import Layer
-from elmlab.core.least_squares import solve
-from elmlab.core.loo import loo_residuals, ridge_by_loo
+from elmlab.core.layers.hidden import Layer
+from elmlab.core.ridge.design import Design
+from elmlab.core.ridge.least_squares import solve
+from elmlab.core.ridge.loo import loo_residuals, ridge_by_loo
+from elmlab.core.ridge.spectrum import exact_spectrum
 from elmlab.core.scaling import standard_scaling
-from elmlab.core.spectrum import exact_spectrum
 
 _LEVELS = 24  # The commonest ones of a text column have an indicator.
 _FOLDS = 5

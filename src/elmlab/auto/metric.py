@@ -12,7 +12,7 @@ from elmlab.auto import Floats, Integers
 from elmlab.auto.features import BINS, Rows
 from elmlab.auto.hashing import category_signs
 from elmlab.auto.units import Points, add_outputs, distances
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.core import Array
 
 JITTER = 1e-4  # the least ridge, as a share of the amplitude: what single precision can factorise
@@ -33,7 +33,7 @@ class Noise(NamedTuple):
     shared: float  # by the rows of a group
 
 
-@kernel(checked=True)
+@compiled(checked=True)
 def _warp(positions: Floats, bin_lengths: Array) -> Floats:
     warped = np.empty((positions.shape[1], len(positions)), np.float32)
     starts = np.empty(BINS)
@@ -47,7 +47,7 @@ def _warp(positions: Floats, bin_lengths: Array) -> Floats:
     return warped
 
 
-@kernel()
+@compiled()
 def warp_gradient(positions: Floats, in_warped: Floats) -> Array:
     """From a gradient in the warped features to that in the bins' lengths. A shift of all rows is taken to be free."""
     in_lengths = np.zeros((len(in_warped), BINS))
@@ -64,7 +64,7 @@ def warp_gradient(positions: Floats, in_warped: Floats) -> Array:
     return in_lengths
 
 
-@kernel()
+@compiled()
 def _mix(mixing: Floats, warped: Floats) -> Floats:
     """mixing @ warped. BLAS would round a row differently in another batch, and large output weights magnify that."""
     mixed = np.zeros_like(warped)

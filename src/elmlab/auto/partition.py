@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 
 _SAMPLE_ROWS = 100  # that suggest a direction
 _FILL = 0.9  # of a leaf, on average: it leaves room for uneven cuts
@@ -19,7 +19,7 @@ class Tree(TypedDict):
     children: Integers  # cuts x 2: the next cut, or ~leaf
 
 
-@kernel()
+@compiled()
 def _along(point: Floats, direction: Floats) -> np.float32:
     total = np.float32(0)
     for j in range(len(point)):
@@ -27,7 +27,7 @@ def _along(point: Floats, direction: Floats) -> np.float32:
     return total
 
 
-@kernel()
+@compiled()
 def _project(layout: Floats, rows: Integers, direction: Floats) -> Floats:
     projections = np.empty(len(rows), np.float32)
     for i in range(len(rows)):
@@ -35,7 +35,7 @@ def _project(layout: Floats, rows: Integers, direction: Floats) -> Floats:
     return projections
 
 
-@kernel(checked=True)
+@compiled(checked=True)
 def _descend(layout: Floats, directions: Floats, thresholds: Floats, children: Integers) -> Integers:
     leaves = np.zeros(len(layout), np.int64)
     for i in range(len(layout)):

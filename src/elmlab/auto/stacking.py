@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from elmlab.core import Array
-from elmlab.core.design import triangular
+from elmlab.core.ridge.design import triangular
 
 SHRINKAGE = 40  # rows
 _NORMAL_KURTOSIS = 3

@@ -13,7 +13,7 @@ import numpy as np
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.sample import Sample, draw_folds
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.core import Array
 from elmlab.core.threads import Workers
 
@@ -78,7 +78,7 @@ def to_bins(feature: Array) -> Binned:
     return Binned(np.searchsorted(thresholds, values).astype(np.uint8), thresholds)
 
 
-@kernel(reorder_sums=True)
+@compiled(reorder_sums=True)
 def _gains(bins: Integers, n_bins: int, cells: Integers, n_cells: int, pairs: np.ndarray, ridge: np.float32) -> Floats:
     """By how much a step above each bin would lower the penalised squared error, up to a constant."""
     sums = np.zeros((n_bins, n_cells), np.complex64)
@@ -98,7 +98,7 @@ def _gains(bins: Integers, n_bins: int, cells: Integers, n_cells: int, pairs: np
     return gains
 
 
-@kernel()
+@compiled()
 def grow_round(
     bins: Integers,
     n_bins: Integers,
@@ -216,7 +216,7 @@ def _member(
     return StepMember(unit="step", features=chosen, thresholds=thresholds[chosen, steps], coef=coef)
 
 
-@kernel(checked=True)
+@compiled(checked=True)
 def _sum_rounds(values: Floats, features: Integers, thresholds: Floats, coef: Floats) -> Array:
     sums = np.zeros(len(values))
     for i in range(len(values)):

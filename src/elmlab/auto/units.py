@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 
 _LOG2_E = np.float32(1.4426950408889634)
 _LN2 = 0.6931471805599453
@@ -31,7 +31,7 @@ class Points(NamedTuple):
     level_lengths: Floats  # text columns x rows
 
 
-@kernel()
+@compiled()
 def _decay(r: np.float32) -> np.float32:
     """exp(-r), as a power of two times a polynomial. Unlike the C library's, it vectorises."""
     exponent = -_LOG2_E * (r if r < _FARTHEST else _FARTHEST)
@@ -41,17 +41,17 @@ def _decay(r: np.float32) -> np.float32:
     return power_of_two * (_ONE + x * (_C1 + x * (_C2 + x * (_C3 + x * (_C4 + x * (_C5 + x * _C6))))))
 
 
-@kernel()
+@compiled()
 def _row_length(i: int, n_columns: int, lower: bool) -> int:
     return min(n_columns, (i // _STRIDE + 1) * _STRIDE) if lower else n_columns
 
 
-@kernel()
+@compiled()
 def _part(difference: np.float32, manhattan: bool) -> np.float32:
     return abs(difference) if manhattan else difference * difference
 
 
-@kernel()
+@compiled()
 def distances(rows: Points, centres: Points, manhattan: bool, lower: bool) -> Floats:
     """Rows x centres."""
     A, B = rows.coordinates, centres.coordinates
@@ -78,7 +78,7 @@ def distances(rows: Points, centres: Points, manhattan: bool, lower: bool) -> Fl
     return result
 
 
-@kernel()
+@compiled()
 def _output_and_slope(r: np.float32, manhattan: bool) -> tuple[np.float32, np.float32]:
     """The slope is minus the output's derivative in r."""
     if manhattan:
@@ -87,7 +87,7 @@ def _output_and_slope(r: np.float32, manhattan: bool) -> tuple[np.float32, np.fl
     return (_ONE + root) * _decay(root), _HALF * _decay(root)
 
 
-@kernel()
+@compiled()
 def add_outputs(distance: Floats, manhattan: bool, amplitude: np.float32, lower: bool, outputs: Floats) -> None:
     for i in range(len(distance)):
         r, total, length = distance[i], outputs[i], _row_length(i, distance.shape[1], lower)
@@ -99,7 +99,7 @@ def add_outputs(distance: Floats, manhattan: bool, amplitude: np.float32, lower:
                 total[k] += amplitude * _output_and_slope(r[k], False)[0]
 
 
-@kernel(reorder_sums=True)
+@compiled(reorder_sums=True)
 def _pulls(r: Floats, weights: Floats, n_pairs: int, manhattan: bool, pulls: Floats) -> np.float32:
     """Fill `pulls` with weight x slope, and zeros past the pairs. Returns the sum of weight x output."""
     total = _ZERO
@@ -116,7 +116,7 @@ def _pulls(r: Floats, weights: Floats, n_pairs: int, manhattan: bool, pulls: Flo
     return total
 
 
-@kernel(reorder_sums=True)
+@compiled(reorder_sums=True)
 def gradients(points: Points, distance: Floats, weights: Floats, manhattan: bool) -> tuple[float, Floats, Floats]:
     """The sum over pairs i > k of weights[i, k] x output[i, k], and its gradients in the coordinates and lengths."""
     A, n_rows = points.coordinates, len(distance)
@@ -145,7 +145,7 @@ def gradients(points: Points, distance: Floats, weights: Floats, manhattan: bool
     return total, in_coordinates, in_lengths
 
 
-@kernel(reorder_sums=True)
+@compiled(reorder_sums=True)
 def weighted_sums(outputs: Floats, coef: Floats) -> np.ndarray:
     """outputs @ coef.T, summed in double precision, and for each row in the same order whatever the other rows."""
     sums = np.empty((len(outputs), len(coef)))

@@ -10,13 +10,19 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import codegen
+
+
+def _host_features() -> str:
+    try:
+        return llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # LLVM cannot tell them on every platform.
+        return ""
 
 
 @cache
 def _processor() -> str:
     """A short name for the processor that Numba compiles for."""
-    host = llvm.get_host_cpu_name(), codegen.get_host_cpu_features()
+    host = llvm.get_host_cpu_name(), _host_features()
     overrides = [os.environ.get(f"NUMBA_CPU_{part}") for part in ("NAME", "FEATURES")]
     return hashlib.sha256(f"{host} {overrides}".encode()).hexdigest()[:8]
 
@@ -25,13 +31,13 @@ def _edition(modules: Sequence[ModuleType]) -> str:
     return hashlib.sha256(b"".join(Path(str(module.__file__)).read_bytes() for module in modules)).hexdigest()[:8]
 
 
-def kernel(
+def compiled(
     *, reorder_sums: bool = False, checked: bool = False, inline: bool = False, calls: Sequence[ModuleType] = ()
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile with Numba, free of the GIL, with NaN and infinity intact.
 
-    Call a kernel with one set of argument types only: parallel jobs that fill the cache at once then write the same
-    file. A kernel that calls into other files names them in `calls`, or the cache would miss their edits. One whose
+    Call such a loop with one set of argument types only: parallel jobs that fill the cache at once then write the same
+    file. A loop that calls into other files names them in `calls`, or the cache would miss their edits. One whose
     indices come from a model file must be `checked`. An `inline` one is compiled only as a part of its callers.
     """
     fastmath = {"contract", "reassoc", "nsz"} if reorder_sums else {"contract"}

@@ -1,4 +1,4 @@
-"""Numerics on arrays. Imports nothing else of elmlab."""
+"""The numerics work on arrays, and know nothing of tables or estimators."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -15,7 +15,7 @@ from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from elmlab.core.design import Workspace
+from elmlab.core.ridge.design import Workspace
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from elmlab.core import Array
-from elmlab.core.activations import load_compiled_code
-from elmlab.core.hidden import HiddenLayer, Layer
+from elmlab.core.layers.activations import load_compiled_code
+from elmlab.core.layers.hidden import HiddenLayer, Layer
 from elmlab.core.scaling import Scaling, check_not_tiny, identity_scaling, standard_scaling
 from elmlab.estimators.checks import prediction_data
 from elmlab.estimators.costs import FitCost

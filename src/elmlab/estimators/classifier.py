@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from elmlab.core import Array
 from elmlab.core.calibration import SCORE_START, Calibration, calibrate, probabilities, score_terms
-from elmlab.core.duplicates import merged_class_weights
+from elmlab.core.ridge.duplicates import merged_class_weights
 from elmlab.estimators import checks, labels
 from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost

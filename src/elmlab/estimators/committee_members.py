@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from elmlab.core import Array
-from elmlab.core.design import Design, Workspace
-from elmlab.core.hidden import HiddenLayer, Layer
-from elmlab.core.layers import TransformerLayer
-from elmlab.core.least_squares import solve
-from elmlab.core.member_factor import MemberFactor
+from elmlab.core.ensemble.member_factor import MemberFactor
+from elmlab.core.layers.composite import TransformerLayer
+from elmlab.core.layers.hidden import HiddenLayer, Layer
+from elmlab.core.ridge.design import Design, Workspace
+from elmlab.core.ridge.least_squares import solve
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import for_each
 from elmlab.estimators import checks

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin
 
 from elmlab.core import Array
-from elmlab.core.activations import ACTIVATIONS
-from elmlab.core.design import Design, Workspace
-from elmlab.core.hidden import HiddenLayer, row_tiles
-from elmlab.core.layers import DirectLinks, Joined
-from elmlab.core.least_squares import Ridge, solve
+from elmlab.core.layers.activations import ACTIVATIONS
+from elmlab.core.layers.composite import DirectLinks, Joined
+from elmlab.core.layers.hidden import HiddenLayer, row_tiles
+from elmlab.core.ridge.design import Design, Workspace
+from elmlab.core.ridge.least_squares import Ridge, solve
 from elmlab.core.scaling import standard_scaling
 from elmlab.estimators import checks
 from elmlab.estimators.base import Regressor, all_or_nothing, warn_if_interpolating

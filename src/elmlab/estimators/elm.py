@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin
 
-from elmlab.core.design import Design, Workspace
-from elmlab.core.hidden import Activation, HiddenLayer, Layer
-from elmlab.core.inits import Init
-from elmlab.core.layers import TransformerLayer
-from elmlab.core.least_squares import Ridge, Solution, solve
+from elmlab.core.layers.composite import TransformerLayer
+from elmlab.core.layers.hidden import Activation, HiddenLayer, Layer
+from elmlab.core.layers.inits import Init
+from elmlab.core.ridge.design import Design, Workspace
+from elmlab.core.ridge.least_squares import Ridge, Solution, solve
+from elmlab.core.ridge.streaming import gram_root, solve_with_earlier_rows
 from elmlab.core.scaling import standard_scaling
-from elmlab.core.streaming import gram_root, solve_with_earlier_rows
 from elmlab.estimators import checks
 from elmlab.estimators.base import NetworkRegressor, all_or_nothing, warn_if_interpolating
 from elmlab.estimators.costs import FitCost, least_squares_cost

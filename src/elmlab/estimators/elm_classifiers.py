@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from elmlab.core import Array
-from elmlab.core.hidden import Activation
-from elmlab.core.inits import Init
-from elmlab.core.least_squares import Ridge
+from elmlab.core.layers.hidden import Activation
+from elmlab.core.layers.inits import Init
+from elmlab.core.ridge.least_squares import Ridge
 from elmlab.estimators import checks, labels
 from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.classifier import ScoringClassifier, all_scores, one_hot

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin
 
 from elmlab.core import Array
-from elmlab.core.duplicates import merged_weights
-from elmlab.core.kernels import KERNELS, KernelFit, KernelLayer, first_lowest, fit_exactly, fit_on_centres
-from elmlab.core.layers import scaled
-from elmlab.core.least_squares import Ridge
+from elmlab.core.layers.composite import scaled
+from elmlab.core.layers.kernel import KERNELS, KernelLayer
+from elmlab.core.ridge.duplicates import merged_weights
+from elmlab.core.ridge.kernel_ridge import KernelFit, first_lowest, fit_exactly, fit_on_centres
+from elmlab.core.ridge.least_squares import Ridge
 from elmlab.core.scaling import standard_scaling
 from elmlab.estimators import checks
 from elmlab.estimators.base import Regressor, all_or_nothing

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from elmlab.core import Array
-from elmlab.core.population import Population
+from elmlab.core.ridge.population import Population
 from elmlab.estimators import checks
 from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost, search_cost

@@ -8,13 +8,13 @@ from scipy.spatial.distance import pdist
 from sklearn.base import MultiOutputMixin
 
 from elmlab.core import Array
-from elmlab.core.design import Design
-from elmlab.core.hidden import HiddenLayer
-from elmlab.core.layers import DirectLinks, Joined, Selected, scaled
-from elmlab.core.least_angle import least_angle_order
-from elmlab.core.least_squares import solve
+from elmlab.core.layers.composite import DirectLinks, Joined, Selected, scaled
+from elmlab.core.layers.hidden import HiddenLayer
+from elmlab.core.ridge.design import Design
+from elmlab.core.ridge.least_angle import least_angle_order
+from elmlab.core.ridge.least_squares import solve
+from elmlab.core.ridge.sweep import width_sweep
 from elmlab.core.scaling import Scaling, standard_scaling
-from elmlab.core.sweep import width_sweep
 from elmlab.estimators import checks
 from elmlab.estimators.base import Regressor, all_or_nothing
 from elmlab.estimators.costs import FitCost, least_squares_cost

@@ -8,14 +8,14 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from elmlab.core import Array
-from elmlab.core.activations import ACTIVATIONS
-from elmlab.core.design import Design
-from elmlab.core.hidden import Activation, HiddenLayer, Layer
-from elmlab.core.inits import INITS, Init
-from elmlab.core.layers import DirectLinks, Joined, TransformerLayer, scaled
-from elmlab.core.least_squares import Ridge, load_solvers, solve
+from elmlab.core.layers.activations import ACTIVATIONS
+from elmlab.core.layers.composite import DirectLinks, Joined, TransformerLayer, scaled
+from elmlab.core.layers.hidden import Activation, HiddenLayer, Layer
+from elmlab.core.layers.inits import INITS, Init
+from elmlab.core.ridge.design import Design
+from elmlab.core.ridge.least_squares import Ridge, load_solvers, solve
+from elmlab.core.ridge.sweep import width_sweep
 from elmlab.core.scaling import Scaling, standard_scaling
-from elmlab.core.sweep import width_sweep
 from elmlab.estimators import checks
 
 _MAX_AUTOMATIC_WIDTH = 400

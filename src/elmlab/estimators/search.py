@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from elmlab.core import Array
-from elmlab.core.population import Population, as_layer
+from elmlab.core.ridge.population import Population, as_layer
 from elmlab.estimators import checks
 from elmlab.estimators.base import NetworkRegressor
 

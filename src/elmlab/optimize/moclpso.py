@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.optimize import Array
 from elmlab.optimize.pareto import Archive
 
@@ -22,7 +22,7 @@ _REFRESHING_GAP = 2
 _BINS = 256  # A bin then holds a handful of a particle's dimensions.
 
 
-@kernel()
+@compiled()
 def _kth_least(keys: Array, k: int) -> float:
     """Counted from 1, for keys that are spread evenly from 0 to 1: only those of one bin need sorting."""
     counts = np.zeros(_BINS, np.int32)
@@ -41,7 +41,7 @@ def _kth_least(keys: Array, k: int) -> float:
     return in_bin[k - 1]
 
 
-@kernel()
+@compiled()
 def draw_learning_plans(rng: np.random.Generator, owners: np.ndarray, donors: np.ndarray) -> None:
     """Fill the owners' rows of `donors` (particles x dimensions). Donor n_particles + owner is the owner's guide.
 
@@ -71,7 +71,7 @@ def draw_learning_plans(rng: np.random.Generator, owners: np.ndarray, donors: np
             plan[k] = n_particles + owner if keys[k] <= last_elite else plan[k]
 
 
-@kernel()
+@compiled()
 def _move(
     positions: Array,
     velocities: Array,
@@ -94,7 +94,7 @@ def _move(
             position[k] = min(max(position[k] + velocity[k], low[k]), high[k])
 
 
-@kernel()
+@compiled()
 def _update_bests(
     positions: Array, objectives: Array, bests: Array, best_objectives: Array, coins: Array, stalls: np.ndarray
 ) -> None:

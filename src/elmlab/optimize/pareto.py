@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.optimize import Array
 
 
-@kernel()
+@compiled()
 def _mark_non_dominated(objectives: Array, is_kept: np.ndarray) -> None:
     """`is_kept` starts as the finite rows. One that has been struck out need not be compared: its conqueror will be."""
     for row in range(len(objectives)):

@@ -28,7 +28,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from elmlab.core.least_squares import load_solvers
+from elmlab.core.ridge.least_squares import load_solvers
 from elmlab.pipeline import hand_over
 from elmlab.study.importing import imported
 

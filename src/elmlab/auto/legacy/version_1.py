@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from elmlab.auto.intervals import warn_if_unsupported
 from elmlab.core import Array
-from elmlab.core.hidden import row_tiles
+from elmlab.core.layers.hidden import row_tiles
 
 _VIEWS = ("linear", "uniform", "normal")
 _KEYS = {

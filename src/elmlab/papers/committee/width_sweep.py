@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elmlab.core.activations import load_compiled_code
-from elmlab.core.design import Workspace
-from elmlab.core.hidden import HiddenLayer
-from elmlab.core.sweep import width_sweep
+from elmlab.core.layers.activations import load_compiled_code
+from elmlab.core.layers.hidden import HiddenLayer
+from elmlab.core.ridge.design import Workspace
+from elmlab.core.ridge.sweep import width_sweep
 from elmlab.data.dataset import Dataset
 from elmlab.estimators.costs import solve_seconds, solve_values
 from elmlab.pipeline.costs import JobCost, Shape

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from elmlab.core import Array
-from elmlab.core.member_factor import MemberFactor
+from elmlab.core.ensemble.member_factor import MemberFactor
 from elmlab.pipeline.output import JobFile
 from elmlab.pipeline.rows import OK, Row
 from elmlab.study.units import Units

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from elmlab.core import Array
-from elmlab.core.combiners import combine
+from elmlab.core.ensemble.combiners import combine
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.jobs.cached_members import CachedMembers, read_members

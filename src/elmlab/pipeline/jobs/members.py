@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elmlab.core.member_factor import MemberFactor
+from elmlab.core.ensemble.member_factor import MemberFactor
 from elmlab.pipeline.jobs.cached_members import CachedMembers
 from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.output import JobOutput

@@ -5,60 +5,20 @@ Row i's leave-one-out residual is a_i / (U_i^2 . 1 / (e + r)) / sqrt(w_i).
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
-from scipy.spatial.distance import cdist
 
 from elmlab.core import EPS, Array
-from elmlab.core.activations import exponential
 from elmlab.core.blas import product
-from elmlab.core.design import Design
-from elmlab.core.hidden import Layer
-from elmlab.core.layers import scaled
-from elmlab.core.least_squares import Ridge, solve
-from elmlab.core.scaling import Scaling
+from elmlab.core.layers.hidden import Layer
+from elmlab.core.layers.kernel import KernelLayer
+from elmlab.core.ridge.design import Design
+from elmlab.core.ridge.least_squares import Ridge, solve
 
-KERNELS = ("rbf", "laplacian", "linear")
 RELATIVE_RIDGES = np.logspace(4, -8, 37)  # of the kernel's mean diagonal. Falling, so that the largest of equals wins.
 _TIE = 1e-6
-_FARTHEST = 200.0  # Beyond it a unit's output is negligible, and products of two would turn denormal and slow.
-
-
-@dataclass(frozen=True)
-class KernelLayer(Layer):
-    """A node for each centre. The kernels are scikit-learn's of the same names."""
-
-    kernel: str
-    gamma: float
-    centres: Array  # scaled
-    scaling: Scaling | None = None
-
-    @property
-    def n_hidden(self) -> int:
-        return len(self.centres)
-
-    @cached_property
-    def _origin(self) -> Array:
-        """Distances from products lose their digits far from zero."""
-        return self.centres.mean(axis=0)
-
-    def fill(self, X: Array, out: Array) -> Array:
-        X = scaled(X, self.scaling)
-        if self.kernel == "linear":
-            return product(self.centres, X.T, out)
-        if self.kernel == "laplacian":
-            cdist(self.centres, X, "cityblock", out=out)
-        else:
-            centres, X = self.centres - self._origin, X - self._origin
-            product(-2 * centres, X.T, out)
-            out += np.square(centres).sum(axis=1)[:, None]
-            out += np.square(X).sum(axis=1)
-        np.clip(np.multiply(out, -self.gamma, out=out), -_FARTHEST, 0, out=out)
-        exponential(out.reshape(-1))
-        return out
 
 
 class KernelFit(NamedTuple):

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from elmlab.core import Array
-from elmlab.core.activations import activate
 from elmlab.core.blas import aligned, product
-from elmlab.core.inits import Init, draw_nodes
+from elmlab.core.layers.activations import activate
+from elmlab.core.layers.inits import Init, draw_nodes
 from elmlab.core.scaling import Scaling
 from elmlab.core.user_code import checked_result, name_of
 

@@ -7,7 +7,7 @@ from scipy.linalg import lapack, qr
 
 from elmlab.core import Array
 from elmlab.core.blas import add_gram, aligned, product
-from elmlab.core.hidden import MIN_TILE_ROWS, Layer, row_tiles, tile_length
+from elmlab.core.layers.hidden import MIN_TILE_ROWS, Layer, row_tiles, tile_length
 
 KEEP_VALUES = 1 << 23  # 64 MB: a larger A is computed again on every pass.
 

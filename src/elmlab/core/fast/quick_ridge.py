@@ -12,12 +12,12 @@ precision is too coarse for the table, there is no answer, and the caller goes t
 import numpy as np
 from scipy.linalg import lapack
 
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.core import Array
 from elmlab.core.blas import tridiagonal_form
-from elmlab.core.design import Design
-from elmlab.core.loo import NEAR_THE_FLOOR, ridges_between
-from elmlab.core.quick_loo import Recurrences, loo_errors
+from elmlab.core.fast.quick_loo import Recurrences, loo_errors
+from elmlab.core.ridge.design import Design
+from elmlab.core.ridge.loo import NEAR_THE_FLOOR, ridges_between
 
 _ROUNDING = float(np.finfo(np.float32).eps)
 _MARGIN = 30  # A residual, and 1 minus a leverage, must be this many times what rounding could add to them.
@@ -26,7 +26,7 @@ _DIGITS = 1e-4  # of the extreme eigenvalues, which only set the ends of the gri
 _BY_POSITION = 2  # SciPy's code for choosing eigenvalues so
 
 
-@kernel()
+@compiled()
 def _recurrences(diagonal: Array, beside: Array, ridges: Array, steps: Array, last_c: Array, explained: Array) -> None:
     """For each ridge and k, `steps` gets (a, b), where u_k = a z_k + b u_(k-1). `beside` ends with Q'H'y's last entry.
 

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.core import Array
-from elmlab.core.hidden import row_tiles
+from elmlab.core.layers.hidden import row_tiles
 
 
 @cache
@@ -14,7 +14,7 @@ def _multipliers(n_columns: int) -> np.ndarray:
     return np.random.default_rng(0).integers(2**64, size=(2, n_columns), dtype=np.uint64) | np.uint64(1)
 
 
-@kernel()
+@compiled()
 def _hash_rows(rows: Array, multipliers: np.ndarray, hashes: np.ndarray) -> None:
     for i in range(len(rows)):
         total = np.uint64(0)

@@ -7,7 +7,7 @@ shared with the activation's own. They are accurate to a few units of rounding, 
 
 import numpy as np
 
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.core import Array
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "rbf")
@@ -19,7 +19,7 @@ _ROUNDER = 1.5 * 2.0**52  # Adding it rounds to an integer, left in the low bits
 _LIMIT = 300.0
 
 
-@kernel()
+@compiled()
 def _exp_fraction(x: float) -> tuple[float, float]:
     x = _LIMIT if x > _LIMIT else x
     x = -_LIMIT if x < -_LIMIT else x
@@ -33,28 +33,28 @@ def _exp_fraction(x: float) -> tuple[float, float]:
     return power_of_two * (even + odd), even - odd
 
 
-@kernel()
+@compiled()
 def logistic(values: Array) -> None:
     for i in range(values.size):
         above, below = _exp_fraction(values[i])
         values[i] = above / (above + below)
 
 
-@kernel()
+@compiled()
 def tanh(values: Array) -> None:
     for i in range(values.size):
         above, below = _exp_fraction(2 * values[i])
         values[i] = (above - below) / (above + below)
 
 
-@kernel()
+@compiled()
 def exponential(values: Array) -> None:
     for i in range(values.size):
         above, below = _exp_fraction(values[i])
         values[i] = above / below
 
 
-@kernel()
+@compiled()
 def _activate_products(affine: Array, inputs: Array, out: Array, activation: int) -> None:
     # A few nodes at a time: BLAS then skips its packing, and the values are still in cache for the activation.
     for start in range(0, len(affine), _NODES_AT_ONCE):

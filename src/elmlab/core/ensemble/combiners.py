@@ -3,8 +3,8 @@
 import numpy as np
 
 from elmlab.core import EPS, Array
-from elmlab.core.elastic_net import path_from_factor
-from elmlab.core.member_factor import MemberFactor
+from elmlab.core.ensemble.elastic_net import path_from_factor
+from elmlab.core.ensemble.member_factor import MemberFactor
 
 LINEAR_COMBINERS = ("elastic_net", "least_squares", "mean")
 

@@ -11,17 +11,19 @@ import math
 
 import numpy as np
 
-from elmlab.common.compiled import kernel
-from elmlab.core import Array, activations, lanes
+from elmlab.common.compiled import compiled
+from elmlab.core import Array
 from elmlab.core.blas import aligned
-from elmlab.core.lanes import LANES, load, spread, sqrt, store
+from elmlab.core.fast import lanes
+from elmlab.core.fast.lanes import LANES, load, spread, sqrt, store
+from elmlab.core.layers import activations
 
 _BLOCK = 3  # Nine sums and their six factors fill AVX2's 16 registers.
 _TILE_ROWS = (30, 27, 24, 21, 18)  # A tile of A stays in the first cache.
-_kernel = kernel(calls=[activations, lanes])
+_compiled = compiled(calls=[activations, lanes])
 
 
-@kernel(inline=True)
+@compiled(inline=True)
 def _block(A: Array, i: int, B: Array, j: int, length: int) -> tuple:
     """The inner products of A's rows from i with B's rows from j, over their first `length` entries."""
     s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = spread(0.0)
@@ -34,7 +36,7 @@ def _block(A: Array, i: int, B: Array, j: int, length: int) -> tuple:
     return (s00, s01, s02), (s10, s11, s12), (s20, s21, s22)
 
 
-@_kernel
+@_compiled
 def _multiply(nodes: Array, inputs: Array, tile: Array, n_nodes: int) -> None:
     for node in range(0, n_nodes, _BLOCK):
         for row in range(0, len(inputs), _BLOCK):
@@ -44,7 +46,7 @@ def _multiply(nodes: Array, inputs: Array, tile: Array, n_nodes: int) -> None:
                     store(tile, node + i, row + j, sums[i][j])
 
 
-@_kernel
+@_compiled
 def _add_gram(tile: Array, gram: Array, n_rows: int) -> None:
     """To the lower triangle."""
     for first in range(0, len(tile), _BLOCK):
@@ -55,7 +57,7 @@ def _add_gram(tile: Array, gram: Array, n_rows: int) -> None:
                     store(gram, first + i, second + j, load(gram, first + i, second + j) + sums[i][j])
 
 
-@_kernel
+@_compiled
 def _eliminate(gram: Array, M: Array, n_nodes: int, conditions: Array) -> None:
     """Write M with its rows scaled, and trace(H'H) trace(inverse), which bounds the condition number or is NaN."""
     M[:] = 0
@@ -81,7 +83,7 @@ def _eliminate(gram: Array, M: Array, n_nodes: int, conditions: Array) -> None:
     store(conditions, 0, 0, trace * inverse_trace)
 
 
-@_kernel
+@_compiled
 def _residuals_and_slack(tile: Array, M: Array, n_nodes: int, out: Array) -> None:
     """For each row, `out` gets its residual, and then 1 minus its leverage."""
     by_row = tile.transpose(1, 0, 2)
@@ -100,7 +102,7 @@ def _residuals_and_slack(tile: Array, M: Array, n_nodes: int, out: Array) -> Non
                 store(out, 1, row + i, slack)
 
 
-@_kernel
+@_compiled
 def _fit(layers: Array, inputs: Array, y: Array, with_loo: bool, scratch: tuple, coefs: Array, facts: Array) -> None:
     """A layer's `facts` are its condition, its mean squared LOO error, and the least slack of a row."""
     nodes, A, gram, M, of_rows = scratch

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.core import EPS, Array
-from elmlab.core.design import Design, Workspace, triangular
-from elmlab.core.hidden import HiddenLayer, Layer
-from elmlab.core.layers import Selected
-from elmlab.core.least_squares import RCOND_DIRECT, cholesky_solve
-from elmlab.core.loo import MIN_SLACK, loo_residuals
-from elmlab.core.spectrum import factor_spectrum
+from elmlab.core.layers.composite import Selected
+from elmlab.core.layers.hidden import HiddenLayer, Layer
+from elmlab.core.ridge.design import Design, Workspace, triangular
+from elmlab.core.ridge.least_squares import RCOND_DIRECT, cholesky_solve
+from elmlab.core.ridge.loo import MIN_SLACK, loo_residuals
+from elmlab.core.ridge.spectrum import factor_spectrum
 
 _MAX_CONDITION = 1e9  # of H; past it a width may be rank deficient, and gets its own SVD
 _QR_SAFETY = 100  # Without the square, the condition number alone leaves no room for the error's constants.
@@ -31,7 +31,7 @@ class WidthSweep:
     validation_rmse: Array | None
 
 
-@kernel(reorder_sums=True)
+@compiled(reorder_sums=True)
 def _add_loo_errors(Q: Array, c: Array, residuals: Array, min_slack: Array, errors: Array) -> None:
     slack = np.ones(len(residuals))
     for k in range(len(c)):
@@ -44,7 +44,7 @@ def _add_loo_errors(Q: Array, c: Array, residuals: Array, min_slack: Array, erro
         errors[k] += np.inf if undefined else total
 
 
-@kernel(reorder_sums=True)
+@compiled(reorder_sums=True)
 def _add_errors(Q: Array, c: Array, residuals: Array, errors: Array) -> None:
     for k in range(len(c)):
         total, step = 0.0, c[k]

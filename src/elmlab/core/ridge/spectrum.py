@@ -11,7 +11,7 @@ from scipy import linalg
 
 from elmlab.core import EPS, Array
 from elmlab.core.blas import product
-from elmlab.core.design import Design
+from elmlab.core.ridge.design import Design
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ columns as correlated as hidden units it can overflow.
 
 import numpy as np
 
-from elmlab.common.compiled import kernel
+from elmlab.common.compiled import compiled
 from elmlab.core import Array
 
 _DEPENDENT = 1e-12  # A column of which the active ones leave a smaller share of the variance is passed over.
 _EXPLAINED = 1e-10  # of the first correlation. Below it, what is left is rounding.
 
 
-@kernel()
+@compiled()
 def least_angle_order(gram: Array, with_target: Array) -> np.ndarray:
     """For standardized columns, from their correlations with each other and with the target."""
     n = len(with_target)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from elmlab.core import Array
-from elmlab.core.hidden import Layer
+from elmlab.core.layers.hidden import Layer
 from elmlab.core.scaling import Scaling
 from elmlab.core.user_code import checked_result, name_of
 

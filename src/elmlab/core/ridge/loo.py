@@ -15,8 +15,8 @@ import numpy as np
 
 from elmlab.core import EPS, Array
 from elmlab.core.blas import product
-from elmlab.core.design import Design
-from elmlab.core.spectrum import Spectrum
+from elmlab.core.ridge.design import Design
+from elmlab.core.ridge.spectrum import Spectrum
 
 # A leverage this close to 1 is 1 within rounding; the residual is then undefined, and reported as infinite.
 MIN_SLACK = 1e-10

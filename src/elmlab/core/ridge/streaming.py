@@ -7,10 +7,10 @@ import numpy as np
 from scipy.linalg import eigh
 
 from elmlab.core import EPS, Array
-from elmlab.core.design import Design
-from elmlab.core.least_squares import Ridge, Solution
-from elmlab.core.loo import EXACT_RIDGE_FLOOR, ridge_grid
-from elmlab.core.spectrum import Spectrum, factor_spectrum
+from elmlab.core.ridge.design import Design
+from elmlab.core.ridge.least_squares import Ridge, Solution
+from elmlab.core.ridge.loo import EXACT_RIDGE_FLOOR, ridge_grid
+from elmlab.core.ridge.spectrum import Spectrum, factor_spectrum
 
 
 def gram_root(upper: Array) -> Array:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elmlab.common.compiled import kernel
-from elmlab.core import Array, lanes
+from elmlab.common.compiled import compiled
+from elmlab.core import Array
 from elmlab.core.blas import aligned, product
-from elmlab.core.design import Design
-from elmlab.core.lanes import SINGLE_LANES, load, spread, store
+from elmlab.core.fast import lanes
+from elmlab.core.fast.lanes import SINGLE_LANES, load, spread, store
+from elmlab.core.ridge.design import Design
 
 _STRIP_ROWS = 2 * SINGLE_LANES
 
@@ -24,7 +25,7 @@ class Recurrences(NamedTuple):
     least_slack: Array  # what 1 minus a leverage must exceed, to be more than rounding
 
 
-@kernel()
+@compiled()
 def _centre(hidden: Array, means: Array, ones: Array, out: Array) -> None:
     """`out` has room for whole strips, and gets zeros past the last row."""
     for k in range(len(out)):
@@ -33,7 +34,7 @@ def _centre(hidden: Array, means: Array, ones: Array, out: Array) -> None:
         out[k, len(ones) :] = 0
 
 
-@kernel(inline=True)
+@compiled(inline=True)
 def _solve_pair(strip: Array, steps: Array, other_steps: Array, out: Array) -> None:
     """For two ridges, since one alone would wait for its own last step. `out` gets |u|^2 and u's last entry of each."""
     left0 = right0 = left_squares0 = right_squares0 = spread(np.float32(0))
@@ -52,7 +53,7 @@ def _solve_pair(strip: Array, steps: Array, other_steps: Array, out: Array) -> N
         store(out, row, 1, rights[row])
 
 
-@kernel(reorder_sums=True, calls=[lanes])
+@compiled(reorder_sums=True, calls=[lanes])
 def _add_errors(
     Z: Array, strip: Array, y: Array, room: Array, steps: Array, last_c: Array, least_slack: Array, errors: Array
 ) -> None:

@@ -12,12 +12,12 @@ from scipy.linalg import blas, lapack
 
 from elmlab.core import Array
 from elmlab.core.blas import product, solve_positive
-from elmlab.core.design import Design, triangular
-from elmlab.core.duplicates import merged_weights
-from elmlab.core.hidden import HiddenLayer
-from elmlab.core.loo import EXACT_RIDGE_FLOOR, NEAR_THE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
-from elmlab.core.quick_ridge import quick_ridge
-from elmlab.core.spectrum import centred_gram, exact_spectrum, gram_spectrum, kernel_spectrum
+from elmlab.core.layers.hidden import HiddenLayer
+from elmlab.core.ridge.design import Design, triangular
+from elmlab.core.ridge.duplicates import merged_weights
+from elmlab.core.ridge.loo import EXACT_RIDGE_FLOOR, NEAR_THE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
+from elmlab.core.ridge.spectrum import centred_gram, exact_spectrum, gram_spectrum, kernel_spectrum
+from elmlab.core.shortcuts import quick_ridge
 
 Ridge = float | Literal["loo"]
 
@@ -100,7 +100,7 @@ def _solve_by_loo(design: Design, with_loo: bool) -> Solution:
 def _solve_by_quick_ridge(design: Design, gram: Array) -> Solution | None:
     n_hidden = design.layer.n_hidden
     is_tall = design.n_counted_rows > _QUICK_ROWS_A_NODE * n_hidden
-    if design.Y.shape[1] > 1 or n_hidden < _QUICK_NODES or not is_tall:
+    if not quick_ridge or design.Y.shape[1] > 1 or n_hidden < _QUICK_NODES or not is_tall:
         return None
     centred, means, energy = centred_gram(gram, n_hidden, design.intercept)
     if (ridge := quick_ridge(design, centred, means, energy, RCOND_DIRECT)) is None:

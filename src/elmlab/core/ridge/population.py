@@ -10,12 +10,12 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from elmlab.core import EPS, Array
-from elmlab.core.activations import logistic
-from elmlab.core.hidden import HiddenLayer
-from elmlab.core.loo import MIN_SLACK
+from elmlab.core.layers.activations import logistic
+from elmlab.core.layers.hidden import HiddenLayer
+from elmlab.core.ridge.loo import MIN_SLACK
+from elmlab.core.ridge.spectrum import svd
 from elmlab.core.scaling import Scaling
-from elmlab.core.small_layers import SmallLayers
-from elmlab.core.spectrum import svd
+from elmlab.core.shortcuts import SmallLayers
 
 _GROUP_VALUES = 1 << 16
 _MAX_CONDITION = 1e11  # of H'H
@@ -55,7 +55,7 @@ class Population:
     def __init__(self, X: Array, y: Array) -> None:
         self._inputs = np.ascontiguousarray(np.vstack([X.T, np.ones(len(X))]))
         self._y = np.array(y, dtype=np.float64)
-        self._small_layers = SmallLayers(self._inputs.T, self._y)
+        self._small_layers = SmallLayers and SmallLayers(self._inputs.T, self._y)
 
     def _hidden_groups(self, layers: Array) -> Iterator[tuple[slice, Array]]:
         size = max(1, _GROUP_VALUES // (layers.shape[1] * len(self._y)))
@@ -69,7 +69,7 @@ class Population:
 
     def _through_gram(self, layers: Array, with_loo: bool) -> tuple[Array, ...]:
         n_hidden = layers.shape[1]
-        if n_hidden <= _MOST_SMALL_NODES and n_hidden * len(self._y) <= _MOST_SMALL_VALUES:
+        if self._small_layers and n_hidden <= _MOST_SMALL_NODES and n_hidden * len(self._y) <= _MOST_SMALL_VALUES:
             return self._small_layers.fit(layers, with_loo)
         fits = [_fit_by_cholesky(own, self._y, with_loo) for _, hidden in self._hidden_groups(layers) for own in hidden]
         return tuple(map(np.array, zip(*fits, strict=True)))

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from elmlab.core import EPS, Array
-from elmlab.core.member_factor import MemberFactor
+from elmlab.core.ensemble.member_factor import MemberFactor
 
 _N_LAMBDAS = 100
 _JITTER = 1e-13  # Lets the lasso step along the null space of dependent members until one drops out.

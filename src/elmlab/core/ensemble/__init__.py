@@ -1,0 +1,1 @@
+"""These modules weigh the members of a committee."""

@@ -1,0 +1,1 @@
+"""A layer turns inputs into the hidden outputs H."""
