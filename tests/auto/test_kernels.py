@@ -5,13 +5,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from elmlab.auto.cholesky import invert_factor, solve, to_inverse
-from elmlab.auto.experts import fit_expert, join_experts, predict_experts
 from elmlab.auto.features import BINS, Rows
-from elmlab.auto.likelihood import Block, likelihood_gradient
-from elmlab.auto.metric import JITTER, Noise, hidden_outputs
-from elmlab.auto.parameters import _PRIOR_SPREADS, FreeMetric
-from elmlab.auto.partition import find_leaves, grow_tree
+from elmlab.auto.kernel.cholesky import invert_factor, solve, to_inverse
+from elmlab.auto.kernel.experts import fit_expert, join_experts
+from elmlab.auto.kernel.likelihood import Block, likelihood_gradient
+from elmlab.auto.kernel.metric import JITTER, Noise, kernel_matrix
+from elmlab.auto.kernel.parameters import _PRIOR_SPREADS, FreeMetric
+from elmlab.auto.kernel.partition import find_leaves, grow_partition
+from elmlab.auto.predict import predict_experts
 from elmlab.auto.recipe import Recipe
 
 N_FEATURES, N_LEVELS = 6, 30
@@ -83,7 +84,7 @@ def test_an_indefinite_matrix_is_reported(row):
 def test_hidden_outputs_match_the_formula():
     rng = np.random.default_rng(0)
     metrics, rows, centres = [free.metric() for free in free_metrics(rng)], some_rows(21, rng), some_rows(75, rng)
-    assert_allclose(hidden_outputs(metrics, rows, centres), dense_outputs(metrics, rows, centres), rtol=1e-5)
+    assert_allclose(kernel_matrix(metrics, rows, centres), dense_outputs(metrics, rows, centres), rtol=1e-5)
 
 
 @pytest.mark.parametrize("shared", [0, 0.3])
@@ -149,7 +150,7 @@ def test_a_new_row_is_predicted_by_the_exact_expert_of_its_leaf():
     rng, n_rows, noise = np.random.default_rng(3), 200, Noise(0.1, 0)
     metrics, rows, new = [free.metric() for free in free_metrics(rng)], some_rows(n_rows, rng), some_rows(600, rng)
     y, ones, groups = rng.normal(size=(1, n_rows)).astype(np.float32), np.ones(n_rows), np.arange(n_rows)
-    tree, leaves = grow_tree(rows.positions, 60, rng)
+    tree, leaves = grow_partition(rows.positions, 60, rng)
     experts = [fit_expert(metrics, noise, rows.take(leaf), y[:, leaf], ones[leaf], groups[leaf]) for leaf in leaves]
     partition, residuals = join_experts(tree, leaves, experts)
     predictions, found = predict_experts(partition, metrics, rows, new, new.positions), find_leaves(tree, new.positions)
@@ -165,7 +166,7 @@ def test_a_new_row_is_predicted_by_the_exact_expert_of_its_leaf():
 def test_leaves_are_small_share_out_the_rows_and_are_found_again(n_values):
     rng = np.random.default_rng(0)
     layout = rng.integers(n_values, size=(3000, 5)).astype(np.float32)
-    tree, leaves = grow_tree(layout, 150, rng)
+    tree, leaves = grow_partition(layout, 150, rng)
     assert min(map(len, leaves)) > 0 and max(map(len, leaves)) <= 150
     assert_array_equal(np.sort(np.concatenate(leaves)), np.arange(3000))
     if n_values > 1:  # Otherwise all rows tie, and any leaf will do.

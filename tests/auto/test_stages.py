@@ -8,16 +8,20 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
 
+from elmlab.auto.boosting.binning import to_bins
+from elmlab.auto.boosting.growing import grow_tree
+from elmlab.auto.boosting.losses import spread_loss
+from elmlab.auto.boosting.trees import Boosting, fit_trees
+from elmlab.auto.conformal import calibrate, reach
 from elmlab.auto.copies import merge_copies
 from elmlab.auto.features import BINS, feature_values, learn_features, place
 from elmlab.auto.inputs import EncodedInputs
-from elmlab.auto.intervals import calibrate, reach, spread_loss
-from elmlab.auto.levels import _PRIORS, fit_offsets
-from elmlab.auto.linear import fit_linear, predict_linear
-from elmlab.auto.sample import Sample
-from elmlab.auto.scales import from_scale, learn_scale, unbiased
+from elmlab.auto.linear import fit_linear
+from elmlab.auto.predict import predict_linear, predict_trees
 from elmlab.auto.stacking import penalty_and_prior, stack_weights
-from elmlab.auto.steps import Growth, fit_steps, grow_round, predict_steps, to_bins
+from elmlab.auto.target_encoding import _PRIORS, fit_offsets
+from elmlab.auto.target_scales import from_scale, learn_scale, unbiased
+from elmlab.auto.training_rows import TrainingRows
 from elmlab.core.threads import Workers
 
 
@@ -28,14 +32,14 @@ def rng():
 
 def sample_of(X, y, codes=None, groups=None):
     codes = np.zeros((len(y), 0), np.int32) if codes is None else np.reshape(codes, (len(y), -1)).astype(np.int32)
-    return Sample(EncodedInputs(X, codes), y, np.ones(len(y)), np.arange(len(y)) if groups is None else groups)
+    return TrainingRows(EncodedInputs(X, codes), y, np.ones(len(y)), np.arange(len(y)) if groups is None else groups)
 
 
 def test_each_step_is_the_best_one_and_the_output_weights_are_the_ridge_solution(rng):
     bins, ridge = rng.integers(7, size=(4, 200), dtype=np.uint8), 3
     y, weights = rng.normal(size=200).astype(np.float32), rng.integers(3, size=200).astype(np.float32)
     candidates = np.array([[0, 1, 2], [1, 2, 3], [0, 2, 3]])
-    features, steps, coef, cells = grow_round(bins, np.full(4, 7), candidates, (0, 200), y, weights, np.float32(ridge))
+    features, steps, coef, cells = grow_tree(bins, np.full(4, 7), candidates, (0, 200), y, weights, np.float32(ridge))
 
     def fitted(cells):
         model = Ridge(ridge, fit_intercept=False).fit(np.eye(8)[cells], y, weights)
@@ -62,10 +66,12 @@ def test_bins_agree_with_their_thresholds(values):
 def test_step_units_find_a_jump_and_their_training_predictions_are_honest(rng):
     X = rng.uniform(size=(2000, 4))
     truth = 2.0 * (X[:, 0] > 0.37) * (X[:, 1] > 0.6)
-    sample, growth = sample_of(X, truth + 0.3 * rng.normal(size=2000)).take(np.arange(1000)), Growth("", 4, 0.2, 3)
-    member, honest = fit_steps([to_bins(x) for x in X[:1000].T], np.arange(4), sample, growth, 100, rng, Workers())
-    assert np.median(np.abs(predict_steps(member, X[1000:]) - truth[1000:])) < 0.05
-    assert np.std(honest - sample.y) > np.std(truth[:1000] - sample.y)
+    sample, boosting = sample_of(X, truth + 0.3 * rng.normal(size=2000)).take(np.arange(1000)), Boosting("", 4, 0.2, 3)
+    member, out_of_fold = fit_trees(
+        [to_bins(x) for x in X[:1000].T], np.arange(4), sample, boosting, 100, rng, Workers()
+    )
+    assert np.median(np.abs(predict_trees(member, X[1000:]) - truth[1000:])) < 0.05
+    assert np.std(out_of_fold - sample.y) > np.std(truth[:1000] - sample.y)
 
 
 def test_stack_weights_solve_their_constrained_problem(rng):
@@ -101,9 +107,9 @@ def test_offsets_are_ridge_regression_with_the_prior_that_best_predicts_new_grou
 
     left_out = {p: np.array([coef(p, groups != g)[c] for g, c in zip(groups, codes, strict=True)]) for p in _PRIORS[:8]}
     prior = min(left_out, key=lambda p: weights @ (y - left_out[p]) ** 2)
-    offsets, honest = fit_offsets(codes, y, weights, groups)
+    offsets, out_of_fold = fit_offsets(codes, y, weights, groups)
     assert_allclose(offsets, [*coef(prior, groups >= 0), 0])
-    assert_allclose(honest, left_out[prior])
+    assert_allclose(out_of_fold, left_out[prior])
 
 
 def test_a_rare_levels_mean_does_not_depend_on_the_rows_own_target(rng):
@@ -129,8 +135,8 @@ def test_positions_are_quantiles_and_gaps_are_marked(rng):
 def test_the_linear_member_recovers_slopes_and_levels(rng):
     X, codes = rng.normal(size=(300, 2)) * [1e-3, 1e4] + 5, rng.integers(4, size=(300, 1))
     y = X @ [2e3, -1e-4] + np.array([0, 1, 5, -2])[codes[:, 0]]
-    member, honest = fit_linear(sample_of(X, y, codes), X, rng)
-    assert_allclose(honest, y, atol=1e-5)
+    member, out_of_fold = fit_linear(sample_of(X, y, codes), X, rng)
+    assert_allclose(out_of_fold, y, atol=1e-5)
     within, excess = predict_linear(member, X + np.r_[1, 0], codes)
     assert_allclose(within + excess, y + 2e3, rtol=1e-6)
     assert_allclose(within, y + 2e3 * (X[:, 0].max() - X[:, 0]), atol=1e-5)

@@ -1,5 +1,6 @@
-"""AutoELM's parts. `model` joins them, and docs/auto-elm.md describes the method.
+"""AutoELM stacks Gaussian-process experts, gradient-boosted trees and a linear model. docs/auto-elm.md has the method.
 
+`regression.py` and `classification.py` fit it, `stored.py` says what they keep, and `predict.py` predicts from that.
 What a fit keeps is a TypedDict of arrays and plain values: a model file can hold it, and a pickle names no module here.
 """
 

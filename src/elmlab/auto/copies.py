@@ -9,9 +9,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.partition import grow_tree
-from elmlab.auto.sample import MIN_ROWS, Sample
-from elmlab.auto.units import Points, distances
+from elmlab.auto.kernel.functions import Points, distances
+from elmlab.auto.kernel.partition import grow_partition
+from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
 from elmlab.core import Array
 from elmlab.core.ridge.duplicates import row_hashes
 from elmlab.core.scaling import standard_scaling
@@ -23,7 +23,7 @@ _LEAF_ROWS, _SEARCHES = 256, 2  # They are sought among neighbours; a cut may pa
 _OUTSIDE = 1e3  # standard deviations: where a gap lies, and how far apart the levels of a text column are
 
 
-def _merge(sample: Sample, labels: Integers) -> Sample:
+def _merge(sample: TrainingRows, labels: Integers) -> TrainingRows:
     """Rows with the same label become one, at their mean, in the order of the labels."""
     _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
     merged = sample.take(firsts)._replace(weights=np.bincount(labels, sample.weights).astype(np.float64))
@@ -33,7 +33,7 @@ def _merge(sample: Sample, labels: Integers) -> Sample:
     return merged
 
 
-def _without_exact_copies(sample: Sample, groups: Integers) -> tuple[Sample, Integers]:
+def _without_exact_copies(sample: TrainingRows, groups: Integers) -> tuple[TrainingRows, Integers]:
     """In an order that depends on the rows' values alone. So a weight of 2 is the same as a row given twice."""
     numbers = sample.inputs.numbers
     if (gaps := np.isnan(numbers)).any():
@@ -66,7 +66,7 @@ def first_copies(squares: Floats, y: Array, limit: float) -> Integers:
 
 
 def _near_copy_labels(
-    sample: Sample, groups: Integers, y: Array, rng: np.random.Generator, workers: Workers
+    sample: TrainingRows, groups: Integers, y: Array, rng: np.random.Generator, workers: Workers
 ) -> Integers:
     numbers, n_rows = sample.inputs.numbers, sample.n_rows
     codes = np.column_stack([sample.inputs.codes, groups]).astype(np.int32)
@@ -79,7 +79,7 @@ def _near_copy_labels(
 
     def search(own: np.random.Generator) -> Integers:
         firsts = np.empty(n_rows, int)
-        for leaf in grow_tree(layout, _LEAF_ROWS, own)[1]:
+        for leaf in grow_partition(layout, _LEAF_ROWS, own)[1]:
             coordinates = np.where(np.isnan(numbers[leaf]), np.float32(_OUTSIDE), layout[leaf, : numbers.shape[1]])
             leaf_codes = np.ascontiguousarray(codes[leaf].T)
             points = Points(coordinates.T.copy(), leaf_codes, np.full(leaf_codes.shape, _OUTSIDE, np.float32))
@@ -91,7 +91,9 @@ def _near_copy_labels(
     return connected_components(links, directed=False)[1]
 
 
-def merge_copies(sample: Sample, rng: np.random.Generator, workers: Workers, are_classes: bool = False) -> Sample:
+def merge_copies(
+    sample: TrainingRows, rng: np.random.Generator, workers: Workers, are_classes: bool = False
+) -> TrainingRows:
     """With the groups numbered from 0 again. Only rows of one group are merged, if there are groups."""
     has_groups = sample.n_groups < sample.n_rows
     sample, groups = _without_exact_copies(sample, sample.groups if has_groups else np.zeros(sample.n_rows, int))

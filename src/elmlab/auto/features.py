@@ -10,8 +10,8 @@ import numpy as np
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.inputs import EncodedInputs
-from elmlab.auto.levels import level_means, look_up, sums_elsewhere
-from elmlab.auto.sample import Sample, draw_folds
+from elmlab.auto.target_encoding import level_means, look_up, sums_elsewhere
+from elmlab.auto.training_rows import TrainingRows, draw_folds
 from elmlab.core import Array
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
@@ -58,7 +58,7 @@ def _knots(values: Array) -> Array:
 
 
 def learn_features(
-    sample: Sample, targets: Array, rng: np.random.Generator, workers: Workers
+    sample: TrainingRows, targets: Array, rng: np.random.Generator, workers: Workers
 ) -> tuple[Features, Array]:
     """With the features of the training rows. The levels get the means of `targets`, centred columns."""
     numbers, codes = sample.inputs

@@ -5,8 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from elmlab.auto import Integers
-from elmlab.auto.sample import Sample, draw_folds
+from elmlab.auto.training_rows import TrainingRows, draw_folds
 from elmlab.core import EPS, Array
 from elmlab.core.layers.hidden import Layer
 from elmlab.core.ridge.design import Design
@@ -15,7 +14,7 @@ from elmlab.core.ridge.loo import loo_residuals, ridge_by_loo
 from elmlab.core.ridge.spectrum import exact_spectrum
 from elmlab.core.scaling import standard_scaling
 
-_LEVELS = 24  # The commonest ones of a text column have an indicator.
+INDICATED_LEVELS = 24  # The commonest ones of a text column have an indicator.
 _FOLDS = 5
 _RIDGES = np.logspace(1, -13, 29)  # of the features' sum of squares; low enough for a target without noise
 # A target is linear if the line's squared error exceeds the stack's by at most these shares: of the stack's, and of
@@ -56,11 +55,11 @@ class _DirectLinks(Layer):
         return out
 
 
-def fit_linear(sample: Sample, values: Array, rng: np.random.Generator) -> tuple[LinearMember, Array]:
+def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) -> tuple[LinearMember, Array]:
     """With its predictions for the training rows, each made without the row's group."""
     scaling, codes, n_features = standard_scaling(values), sample.inputs.codes, values.shape[1]
     X = np.column_stack([scaling.apply(values), codes])
-    layer = _DirectLinks(n_features, np.minimum(codes.max(axis=0) + 1, _LEVELS).tolist())
+    layer = _DirectLinks(n_features, np.minimum(codes.max(axis=0) + 1, INDICATED_LEVELS).tolist())
 
     def design(weights: Array) -> Design:
         return Design(layer, X, sample.y[:, None], weights, intercept=True)
@@ -68,16 +67,16 @@ def fit_linear(sample: Sample, values: Array, rng: np.random.Generator) -> tuple
     whole = design(sample.weights)
     spectrum = exact_spectrum(whole, for_loo=True)[0]
     ridge = ridge_by_loo(whole, spectrum, spectrum.energy * _RIDGES)
-    honest = sample.y - loo_residuals(whole, spectrum, ridge)[:, 0]
+    out_of_fold = sample.y - loo_residuals(whole, spectrum, ridge)[:, 0]
     if sample.n_groups < sample.n_rows:
         folds = draw_folds(sample.groups, _FOLDS, rng)
         for held_out in (folds == fold for fold in np.unique(folds)):
             rest = solve(design(np.where(held_out, 0, sample.weights)), float(ridge[0]))
-            honest[held_out] = layer.predict(X[held_out], rest.coef)[:, 0] + rest.intercept[0]
+            out_of_fold[held_out] = layer.predict(X[held_out], rest.coef)[:, 0] + rest.intercept[0]
 
     solved, intercept = spectrum.solve(ridge)
-    coef, level_coef = solved[:n_features, 0] * scaling.factor, np.zeros((codes.shape[1], _LEVELS + 1))
-    level_coef[np.arange(_LEVELS + 1) < np.reshape(layer.n_levels, (-1, 1))] = solved[n_features:, 0]
+    coef, level_coef = solved[:n_features, 0] * scaling.factor, np.zeros((codes.shape[1], INDICATED_LEVELS + 1))
+    level_coef[np.arange(INDICATED_LEVELS + 1) < np.reshape(layer.n_levels, (-1, 1))] = solved[n_features:, 0]
     member = LinearMember(
         unit="linear",
         coef=coef,
@@ -86,31 +85,14 @@ def fit_linear(sample: Sample, values: Array, rng: np.random.Generator) -> tuple
         low=values.min(axis=0),
         high=values.max(axis=0),
     )
-    return member, np.where(np.isfinite(honest), honest, 0)  # A row that no other can predict gets the mean.
+    return member, np.where(np.isfinite(out_of_fold), out_of_fold, 0)  # A row that no other can predict gets the mean.
 
 
-def predict_linear(member: LinearMember, values: Array, codes: Integers) -> tuple[Array, Array]:
-    """The prediction with each feature held within its training range, and what the excess would add."""
-    within = values.clip(member["low"], member["high"])
-    levels = np.take_along_axis(member["level_coef"].T, np.minimum(codes, _LEVELS), axis=0).sum(axis=1)
-    return member["intercept"] + within @ member["coef"] + levels, (values - within) @ member["coef"]
-
-
-def find_trend(line: LinearMember, by_line: Array, by_stack: Array, sample: Sample) -> Trend | None:
-    """If the target is linear, going by the honest predictions of the line and of the whole stack."""
+def find_trend(line: LinearMember, by_line: Array, by_stack: Array, sample: TrainingRows) -> Trend | None:
+    """If the target is linear, going by the out-of-fold predictions of the line and of the whole stack."""
     of_line, of_stack, of_mean = (
         np.average(np.square(sample.y - predictions), weights=sample.weights) for predictions in (by_line, by_stack, 0)
     )
     allowed = min(_EXCESS * of_stack, _EXCESS_OF_EXPLAINED * (of_mean - of_line))
     is_linear = of_line < of_mean and of_line - of_stack <= allowed
     return Trend(line=line, error=max(float(np.sqrt(of_line)), EPS)) if is_linear else None
-
-
-def follow_trend(trend: Trend, predictions: Array, values: Array, codes: Integers) -> tuple[Array, np.ndarray]:
-    """Beyond the training range the line takes over, wholly once its excess is as large as its error.
-
-    Also returns which rows lie beyond.
-    """
-    within, excess = predict_linear(trend["line"], values, codes)
-    share = np.minimum(np.abs(excess) / trend["error"], 1)
-    return predictions + share * (within + excess - predictions), share > 0

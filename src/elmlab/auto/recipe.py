@@ -15,16 +15,16 @@ class Recipe:
     block_rows: int = 256
     leaf_rows: int = 1000
     partitions: int = 2
-    step_rounds: int = 100
+    boosting_rounds: int = 100
 
-    units: tuple[str, ...] = ("manhattan", "matern")
+    kernels: tuple[str, ...] = ("manhattan", "matern")
     scales: tuple[str, ...] = ("plain", "log")
     standardizes: bool = True
     warps: bool = True
     mixes: bool = True
     neighbourhoods: bool = True
     cross_fits: bool = True
-    step_member: bool = True
+    tree_member: bool = True
     linear_member: bool = True
     corrects: bool = True
 
@@ -44,5 +44,5 @@ class Recipe:
             steps_a_fold=scaled(self.steps_a_fold, 1, least=10),
             block_rows=scaled(self.block_rows, 1 / 4, least=64),  # A block's cost grows with the square of its rows,
             leaf_rows=scaled(self.leaf_rows, 1 / 2, least=100),  # and so does a row's cost in a leaf.
-            step_rounds=scaled(self.step_rounds, 1, least=10),
+            boosting_rounds=scaled(self.boosting_rounds, 1, least=10),
         )

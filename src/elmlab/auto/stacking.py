@@ -1,4 +1,4 @@
-"""Weigh candidates by their honest predictions.
+"""Weigh candidates by their out-of-fold predictions.
 
 The weights w are non-negative, sum to one, and minimise |E w|^2 + |P (w - prior)|^2 for the candidates' errors E.
 The penalty matters on small tables, and where a few large errors decide, since the best weights are then mostly luck.

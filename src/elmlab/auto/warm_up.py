@@ -4,21 +4,21 @@ from functools import cache
 
 import numpy as np
 
-from elmlab.auto.fitting import fit_model
 from elmlab.auto.inputs import EncodedInputs
-from elmlab.auto.model import predict
+from elmlab.auto.predict import predict
 from elmlab.auto.recipe import Recipe
-from elmlab.auto.sample import Sample
+from elmlab.auto.regression import fit_model
+from elmlab.auto.training_rows import TrainingRows
 from elmlab.core.threads import working
 
 _ROWS = 24
-_SMALLEST = Recipe(members_a_scale=1, steps=1, leaf_rows=8, partitions=1, step_rounds=5, cross_fits=False)
+_SMALLEST = Recipe(members_a_scale=1, steps=1, leaf_rows=8, partitions=1, boosting_rounds=5, cross_fits=False)
 
 
 @cache
 def load_compiled_code() -> None:
     rng = np.random.default_rng(0)
     inputs = EncodedInputs(rng.normal(size=(_ROWS, 2)), rng.integers(3, size=(_ROWS, 2), dtype=np.int32))
-    sample = Sample(inputs, np.cos(inputs.numbers[:, 0]), np.ones(_ROWS), np.arange(_ROWS))
+    sample = TrainingRows(inputs, np.cos(inputs.numbers[:, 0]), np.ones(_ROWS), np.arange(_ROWS))
     with working(None) as workers:
         predict(fit_model(sample, _SMALLEST, rng, workers), inputs)

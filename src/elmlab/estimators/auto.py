@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from elmlab.auto.fitting import fit_model, fit_ordered_model
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.legacy import version_1
-from elmlab.auto.model import bounds, predict
+from elmlab.auto.predict import bounds, predict
 from elmlab.auto.recipe import Recipe
+from elmlab.auto.regression import fit_model, fit_ordered_model
 from elmlab.auto.warm_up import load_compiled_code
 from elmlab.core import Array
 from elmlab.core.threads import working

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from elmlab.auto.classes import fit_class_model, predict_logs
+from elmlab.auto.classification import fit_class_model
+from elmlab.auto.predict import predict_logs
 from elmlab.auto.recipe import Recipe
 from elmlab.core import Array
 from elmlab.core.threads import working

@@ -16,7 +16,7 @@ from sklearn.utils.validation import validate_data
 from elmlab.auto import Integers
 from elmlab.auto.inputs import EncodedInputs, StoredColumn, column_schema, encode_inputs, stored_column
 from elmlab.auto.legacy.columns import ExactSchema, legacy_table
-from elmlab.auto.sample import MIN_ROWS, Sample
+from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
 from elmlab.common.in_python import errors_in_python, warn_in_python
 from elmlab.core import Array
 from elmlab.data.audit import audit, usable_inputs
@@ -90,7 +90,7 @@ class TableInputMixin:
 
     def _training_rows(
         self, table: Table, weights: Array | None, groups: Any, audited_targets: list[Column]
-    ) -> tuple[Sample, Integers | slice]:
+    ) -> tuple[TrainingRows, Integers | slice]:
         """Learn the columns. Return the rows of positive weight with a target of zeros, and which rows those are.
 
         With `audited_targets`, the table is audited and loses the columns that the command would leave out.
@@ -112,7 +112,7 @@ class TableInputMixin:
         inputs = inputs or [Column(table.names[0], "text", np.full(n_rows, np.nan))]
         self.columns_ = list(map(stored_column, inputs))
         encoded = encode_inputs(Table(inputs, table.row_numbers), self._schema.columns)
-        return Sample(encoded, np.zeros(n_rows), weights[counted], numbers), counted
+        return TrainingRows(encoded, np.zeros(n_rows), weights[counted], numbers), counted
 
     def _new_rows(self, X: Any) -> EncodedInputs:
         schema = self._schema

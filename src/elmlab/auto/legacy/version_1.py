@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from elmlab.auto.intervals import warn_if_unsupported
+from elmlab.auto.conformal import warn_if_unsupported
 from elmlab.core import Array
 from elmlab.core.layers.hidden import row_tiles
 

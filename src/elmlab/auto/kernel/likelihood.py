@@ -13,10 +13,20 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.cholesky import invert_factor, solve, to_inverse
 from elmlab.auto.features import BINS, Rows
-from elmlab.auto.metric import JITTER, Metric, Noise, covariance, embed, is_manhattan, level_slots, warp, warp_gradient
-from elmlab.auto.units import Points, distances, gradients
+from elmlab.auto.kernel.cholesky import invert_factor, solve, to_inverse
+from elmlab.auto.kernel.functions import Points, distances, gradients
+from elmlab.auto.kernel.metric import (
+    JITTER,
+    LearnedMetric,
+    Noise,
+    covariance,
+    embed,
+    is_manhattan,
+    level_slots,
+    warp,
+    warp_gradient,
+)
 from elmlab.common.compiled import compiled
 from elmlab.core import Array
 
@@ -39,7 +49,7 @@ def _subtract_outer(matrix: Floats, vector: Floats) -> None:
             row[k] -= factor * vector[k]
 
 
-def _metric_gradient(metric: Metric, rows: Rows, points: Points, distance: Floats, W: Floats) -> Metric:
+def _metric_gradient(metric: LearnedMetric, rows: Rows, points: Points, distance: Floats, W: Floats) -> LearnedMetric:
     """Each pair of rows stands twice in C, and once in `gradients`."""
     pair_sum, in_coordinates, in_own_lengths = gradients(points, distance, W, is_manhattan(metric))
     factor, in_mixing = np.float32(2 * metric["amplitude"]), metric["mixing"]
@@ -48,7 +58,7 @@ def _metric_gradient(metric: Metric, rows: Rows, points: Points, distance: Float
         in_coordinates = metric["mixing"].T @ in_coordinates
     slots = level_slots(points.codes)
     in_levels = np.bincount(slots.ravel(), in_own_lengths.ravel(), BINS * len(slots)).reshape(-1, BINS)
-    return Metric(
+    return LearnedMetric(
         unit=metric["unit"],
         amplitude=2 * pair_sum + (1 + JITTER) * float(W.trace()),
         bin_lengths=factor * warp_gradient(rows.positions, in_coordinates),
@@ -57,7 +67,9 @@ def _metric_gradient(metric: Metric, rows: Rows, points: Points, distance: Float
     )
 
 
-def likelihood_gradient(metrics: list[Metric], noise: Noise, block: Block) -> tuple[list[Metric], Noise] | None:
+def likelihood_gradient(
+    metrics: list[LearnedMetric], noise: Noise, block: Block
+) -> tuple[list[LearnedMetric], Noise] | None:
     """In the form of the arguments. None if C cannot be factorised."""
     points = [embed(metric, block.rows) for metric in metrics]
     apart = [distances(p, p, is_manhattan(metric), True) for metric, p in zip(metrics, points, strict=True)]

@@ -88,7 +88,7 @@ def _output_and_slope(r: np.float32, manhattan: bool) -> tuple[np.float32, np.fl
 
 
 @compiled()
-def add_outputs(distance: Floats, manhattan: bool, amplitude: np.float32, lower: bool, outputs: Floats) -> None:
+def add_kernel_values(distance: Floats, manhattan: bool, amplitude: np.float32, lower: bool, outputs: Floats) -> None:
     for i in range(len(distance)):
         r, total, length = distance[i], outputs[i], _row_length(i, distance.shape[1], lower)
         if manhattan:  # Each loop vectorises only without the other's branch.

@@ -7,7 +7,7 @@ mixing = identity + free entries
 import numpy as np
 
 from elmlab.auto.features import BINS, Features, Rows
-from elmlab.auto.metric import Metric
+from elmlab.auto.kernel.metric import LearnedMetric
 from elmlab.auto.recipe import Recipe
 from elmlab.core import Array
 
@@ -33,32 +33,32 @@ def first_lengths(features: Features, values: Array, rows: Rows, standardize: bo
 
 
 class FreeMetric:
-    def __init__(self, unit: str, lengths: Array, n_text_columns: int, recipe: Recipe) -> None:
-        self._unit, self._first_lengths, self._warps = unit, lengths, recipe.warps
-        self._power = 1 if unit == "manhattan" else 2  # in which lengths add up to a distance
+    def __init__(self, kernel: str, lengths: Array, n_text_columns: int, recipe: Recipe) -> None:
+        self._kernel, self._first_lengths, self._warps = kernel, lengths, recipe.warps
+        self._power = 1 if kernel == "manhattan" else 2  # in which lengths add up to a distance
         n_features, n_scales = len(lengths), len(lengths) + n_text_columns
-        n_mixed = n_features if recipe.mixes and unit == "matern" and n_features <= _MAX_MIXED_FEATURES else 0
+        n_mixed = n_features if recipe.mixes and kernel == "matern" and n_features <= _MAX_MIXED_FEATURES else 0
         self.parameters: Parameters = {
-            "scales": np.full(n_scales, np.log(_FIRST_DISTANCE[unit]) - np.log(n_scales) / self._power),
+            "scales": np.full(n_scales, np.log(_FIRST_DISTANCE[kernel]) - np.log(n_scales) / self._power),
             "bends": np.zeros((n_features, BINS)),
             "levels": np.zeros((n_text_columns, BINS)),
             "mixing": np.zeros((n_mixed, n_mixed)),
             "amplitude": np.zeros(1),
         }
 
-    def metric(self) -> Metric:
+    def metric(self) -> LearnedMetric:
         free = self.parameters
         n_features = len(self._first_lengths)
         feature_scales, text_scales = free["scales"][:n_features, None], free["scales"][n_features:, None]
-        return Metric(
-            unit=self._unit,
+        return LearnedMetric(
+            unit=self._kernel,
             amplitude=float(np.exp(free["amplitude"][0])),
             bin_lengths=self._first_lengths * np.exp(feature_scales + free["bends"] @ _SMOOTHING.T),
             mixing=(np.eye(len(free["mixing"])) + free["mixing"]).astype(np.float32),
             level_lengths=(np.exp(self._power * (text_scales + free["levels"])) / 2).astype(np.float32),
         )
 
-    def gradient(self, metric: Metric, in_metric: Metric, prior_share: float) -> Parameters:
+    def gradient(self, metric: LearnedMetric, in_metric: LearnedMetric, prior_share: float) -> Parameters:
         """From the gradient in the metric to that in the parameters, with that share of the priors' added."""
         in_log_bins = in_metric["bin_lengths"] * metric["bin_lengths"]
         in_log_levels = self._power * in_metric["level_lengths"] * metric["level_lengths"]

@@ -1,6 +1,6 @@
 """Kernel members. Each learns its metrics on one scale of the target, and then solves its experts on every scale.
 
-A member's leave-one-out predictions are honest only as far as its metrics do not remember single rows. On a small table
+A member's leave-one-out predictions are unbiased only as far as its metrics do not remember single rows. On a small table
 they do. There each member learns them without one fold of the rows, and only that fold's predictions count.
 """
 
@@ -10,37 +10,37 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.experts import Expert, Partition, fit_expert, join_experts, predict_experts
 from elmlab.auto.features import Rows
-from elmlab.auto.learning import learn_metrics
-from elmlab.auto.likelihood import Block
-from elmlab.auto.metric import Metric, Noise, joint_layout, layout_spreads
-from elmlab.auto.partition import Tree, grow_tree
+from elmlab.auto.kernel.experts import Expert, Partition, fit_expert, join_experts
+from elmlab.auto.kernel.learning import learn_metrics
+from elmlab.auto.kernel.likelihood import Block
+from elmlab.auto.kernel.metric import LearnedMetric, Noise, joint_layout, layout_spreads
+from elmlab.auto.kernel.partition import PartitionTree, grow_partition
 from elmlab.auto.recipe import Recipe
-from elmlab.auto.sample import Sample, draw_folds
-from elmlab.auto.scales import Scale, from_scale, learn_scale, unbiased
+from elmlab.auto.target_scales import Scale, from_scales, learn_scale, unbiased
+from elmlab.auto.training_rows import TrainingRows, draw_folds
 from elmlab.core import Array
 from elmlab.core.threads import Workers
 
-_HONEST_GROUPS, _HONEST_GROUPS_A_FEATURE = 1000, 30  # With fewer rows or groups, the members are cross-fitted.
+_ENOUGH_GROUPS, _ENOUGH_GROUPS_A_FEATURE = 1000, 30  # With fewer rows or groups, the members are cross-fitted.
 _LEAVES_SOLVED_WHOLE = 2.5  # One exact solution then costs no more than the partitions.
 _SPREAD_ROWS = 1000
 
 
 class KernelMember(TypedDict):
     unit: str  # "kernel"
-    metrics: list[Metric]
+    metrics: list[LearnedMetric]
     spreads: list[float]  # of the metrics' layouts
     partitions: list[Partition]
     scales: list[Scale]
     shares: Array  # of the scales in its prediction
 
 
-class Team(NamedTuple):
+class Candidate(NamedTuple):
     """Members whose mean prediction on each scale is a candidate for the stack."""
 
     members: list[KernelMember]
-    honest: Array  # rows x scales
+    out_of_fold: Array  # rows x scales
 
 
 class _Plan(NamedTuple):
@@ -50,17 +50,19 @@ class _Plan(NamedTuple):
 
 
 class _Learned(NamedTuple):
-    metrics: list[Metric]
+    metrics: list[LearnedMetric]
     noise: Noise
     spreads: list[float]
-    trees: list[tuple[Tree, list[Integers]]]
+    trees: list[tuple[PartitionTree, list[Integers]]]
 
 
-def needs_cross_fitting(sample: Sample, rows: Rows) -> bool:
-    return sample.n_groups < max(_HONEST_GROUPS, _HONEST_GROUPS_A_FEATURE * rows.positions.shape[1])
+def needs_cross_fitting(sample: TrainingRows, rows: Rows) -> bool:
+    return sample.n_groups < max(_ENOUGH_GROUPS, _ENOUGH_GROUPS_A_FEATURE * rows.positions.shape[1])
 
 
-def _plan_teams(sample: Sample, cross_fitted: bool, recipe: Recipe, rng: np.random.Generator) -> list[list[_Plan]]:
+def _plan_candidates(
+    sample: TrainingRows, cross_fitted: bool, recipe: Recipe, rng: np.random.Generator
+) -> list[list[_Plan]]:
     scales = range(len(recipe.scales))
     if not cross_fitted:
         return [[_Plan(scale, None, own)] for scale in scales for own in rng.spawn(recipe.members_a_scale)]
@@ -79,11 +81,7 @@ def _learn(plan: _Plan, table: Block, first_lengths: Array, recipe: Recipe) -> _
     layout = joint_layout(metrics, spreads, table.rows)
     is_whole = n_rows <= _LEAVES_SOLVED_WHOLE * recipe.leaf_rows
     leaf_rows, n_partitions = (n_rows, 1) if is_whole else (recipe.leaf_rows, recipe.partitions)
-    return _Learned(metrics, noise, spreads, [grow_tree(layout, leaf_rows, plan.rng) for _ in range(n_partitions)])
-
-
-def _from_scales(scales: list[Scale], standardized: Array) -> Array:
-    return np.column_stack([from_scale(scale, values) for scale, values in zip(scales, standardized.T, strict=True)])
+    return _Learned(metrics, noise, spreads, [grow_partition(layout, leaf_rows, plan.rng) for _ in range(n_partitions)])
 
 
 def _fit_members(
@@ -111,29 +109,29 @@ def _fit_members(
         yield member, left_out.T
 
 
-def fit_teams(
-    sample: Sample,
+def fit_kernel_candidates(
+    sample: TrainingRows,
     rows: Rows,
     first_lengths: Array,
     cross_fitted: bool,
     recipe: Recipe,
     rng: np.random.Generator,
     workers: Workers,
-) -> list[Team]:
+) -> list[Candidate]:
     scales, on_scales = zip(*(learn_scale(kind, sample.y, sample.weights) for kind in recipe.scales), strict=True)
-    targets, teams = np.array(on_scales, np.float32), _plan_teams(sample, cross_fitted, recipe, rng)
+    targets, planned = np.array(on_scales, np.float32), _plan_candidates(sample, cross_fitted, recipe, rng)
     tables = [Block(rows, target, sample.weights, sample.groups) for target in targets]
 
     def on_its_scales(member: KernelMember, left_out: Array) -> tuple[KernelMember, Array]:
         own = [unbiased(s, values, sample.y, sample.weights) for s, values in zip(scales, left_out.T, strict=True)]
-        return member | {"scales": own, "shares": np.full(len(own), 1 / len(own))}, _from_scales(own, left_out)
+        return member | {"scales": own, "shares": np.full(len(own), 1 / len(own))}, from_scales(own, left_out)
 
-    fits = _fit_members([plan for team in teams for plan in team], tables, targets, first_lengths, recipe, workers)
-    return [_team(plans, [on_its_scales(*next(fits)) for _ in plans]) for plans in teams]
+    fits = _fit_members([plan for team in planned for plan in team], tables, targets, first_lengths, recipe, workers)
+    return [_candidate(plans, [on_its_scales(*next(fits)) for _ in plans]) for plans in planned]
 
 
 def fit_class_members(
-    sample: Sample,
+    sample: TrainingRows,
     centred: Array,
     rows: Rows,
     first_lengths: Array,
@@ -142,27 +140,18 @@ def fit_class_members(
     rng: np.random.Generator,
     workers: Workers,
 ) -> tuple[list[KernelMember], Array]:
-    """For centred one-hot targets, which share each metric. With the honest scores of the members' mean."""
-    targets, teams = centred.astype(np.float32), _plan_teams(sample, cross_fitted, recipe, rng)
+    """For centred one-hot targets, which share each metric. With the out-of-fold scores of the members' mean."""
+    targets, planned = centred.astype(np.float32), _plan_candidates(sample, cross_fitted, recipe, rng)
     tables = [Block(rows, targets, sample.weights, sample.groups)] * len(recipe.scales)
-    fits = _fit_members([plan for team in teams for plan in team], tables, targets.T, first_lengths, recipe, workers)
-    fitted = [_team(plans, [next(fits) for _ in plans]) for plans in teams]
-    return [member for team in fitted for member in team.members], np.mean([team.honest for team in fitted], axis=0)
+    fits = _fit_members([plan for team in planned for plan in team], tables, targets.T, first_lengths, recipe, workers)
+    fitted = [_candidate(plans, [next(fits) for _ in plans]) for plans in planned]
+    return [member for team in fitted for member in team.members], np.mean(
+        [team.out_of_fold for team in fitted], axis=0
+    )
 
 
-def _team(plans: list[_Plan], fits: list[tuple[KernelMember, Array]]) -> Team:
-    honest = fits[0][1]
+def _candidate(plans: list[_Plan], fits: list[tuple[KernelMember, Array]]) -> Candidate:
+    out_of_fold = fits[0][1]
     for plan, (_, left_out) in zip(plans[1:], fits[1:], strict=True):
-        honest[plan.held_out] = left_out[plan.held_out]
-    return Team([member for member, _ in fits], honest)
-
-
-def predict_targets(member: KernelMember, centres: Rows, rows: Rows) -> Array:
-    """Rows x the targets that it solved."""
-    metrics = member["metrics"]
-    layout = joint_layout(metrics, member["spreads"], rows)
-    return np.mean([predict_experts(part, metrics, centres, rows, layout) for part in member["partitions"]], axis=0)
-
-
-def predict_kernel_member(member: KernelMember, centres: Rows, rows: Rows) -> Array:
-    return (_from_scales(member["scales"], predict_targets(member, centres, rows)) * member["shares"]).sum(axis=1)
+        out_of_fold[plan.held_out] = left_out[plan.held_out]
+    return Candidate([member for member, _ in fits], out_of_fold)

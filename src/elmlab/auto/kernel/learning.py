@@ -6,11 +6,11 @@ The cost hardly depends on the rows. Random blocks show the target's broad shape
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.likelihood import Block, likelihood_gradient
-from elmlab.auto.metric import Metric, Noise, joint_layout, layout_spreads
-from elmlab.auto.parameters import FreeMetric, Parameters
+from elmlab.auto.kernel.likelihood import Block, likelihood_gradient
+from elmlab.auto.kernel.metric import LearnedMetric, Noise, joint_layout, layout_spreads
+from elmlab.auto.kernel.parameters import FreeMetric, Parameters
 from elmlab.auto.recipe import Recipe
-from elmlab.auto.sample import share_a_group
+from elmlab.auto.training_rows import share_a_group
 from elmlab.core import Array
 
 _RATE = 0.12
@@ -53,7 +53,7 @@ class _Adam:
 class _Neighbours:
     """A sample of the rows, laid out in the present metrics."""
 
-    def __init__(self, metrics: list[Metric], training: Block, rng: np.random.Generator) -> None:
+    def __init__(self, metrics: list[LearnedMetric], training: Block, rng: np.random.Generator) -> None:
         self._rows = rng.choice(len(training.y), min(len(training.y), _MAX_SEARCHED_ROWS), replace=False)
         rows = training.rows.take(self._rows)
         self._layout: Floats = joint_layout(metrics, layout_spreads(metrics, rows.take(slice(1000))), rows)
@@ -71,14 +71,14 @@ class _Neighbours:
 
 def learn_metrics(
     training: Block, first_lengths: Array, n_steps: int, recipe: Recipe, rng: np.random.Generator
-) -> tuple[list[Metric], Noise]:
+) -> tuple[list[LearnedMetric], Noise]:
     n_rows, n_block_rows = len(training.y), min(len(training.y), recipe.block_rows)
     has_groups = share_a_group(training.groups)
-    free = [FreeMetric(unit, first_lengths, training.rows.codes.shape[1], recipe) for unit in recipe.units]
+    free = [FreeMetric(kernel, first_lengths, training.rows.codes.shape[1], recipe) for kernel in recipe.kernels]
     log_noise: Parameters = {"noise": np.full(2, _FIRST_LOG_NOISE)}
     adam, neighbours = _Adam([*(metric.parameters for metric in free), log_noise]), None
 
-    def current() -> tuple[list[Metric], Noise]:
+    def current() -> tuple[list[LearnedMetric], Noise]:
         own, shared = np.exp(log_noise["noise"]).tolist()
         return [metric.metric() for metric in free], Noise(own, shared if has_groups else 0.0)
 

@@ -10,15 +10,15 @@ import numpy as np
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.features import BINS, Rows
-from elmlab.auto.hashing import category_signs
-from elmlab.auto.units import Points, add_outputs, distances
+from elmlab.auto.kernel.functions import Points, add_kernel_values, distances
+from elmlab.auto.kernel.hashing import category_signs
 from elmlab.common.compiled import compiled
 from elmlab.core import Array
 
 JITTER = 1e-4  # the least ridge, as a share of the amplitude: what single precision can factorise
 
 
-class Metric(TypedDict):
+class LearnedMetric(TypedDict):
     unit: str
     amplitude: float
     bin_lengths: Array  # features x bins
@@ -77,7 +77,7 @@ def _mix(mixing: Floats, warped: Floats) -> Floats:
     return mixed
 
 
-def warp(metric: Metric, rows: Rows) -> Floats:
+def warp(metric: LearnedMetric, rows: Rows) -> Floats:
     return _warp(rows.positions, metric["bin_lengths"])
 
 
@@ -86,51 +86,56 @@ def level_slots(codes: Integers) -> Integers:
     return np.minimum(codes, BINS - 1) + BINS * np.arange(len(codes))[:, None]
 
 
-def embed(metric: Metric, rows: Rows) -> Points:
+def embed(metric: LearnedMetric, rows: Rows) -> Points:
     coordinates, codes = warp(metric, rows), np.ascontiguousarray(rows.codes.T)
     if metric["mixing"].size:
         coordinates = _mix(metric["mixing"].reshape(len(coordinates), len(coordinates)), coordinates)
     return Points(coordinates, codes, metric["level_lengths"].take(level_slots(codes)))
 
 
-def is_manhattan(metric: Metric) -> bool:
+def is_manhattan(metric: LearnedMetric) -> bool:
     return metric["unit"] == "manhattan"
 
 
-def hidden_outputs(metrics: list[Metric], rows: Rows, centres: Rows) -> Floats:
+def kernel_matrix(metrics: list[LearnedMetric], rows: Rows, centres: Rows) -> Floats:
     """Rows x centres."""
     outputs = np.zeros((len(rows.positions), len(centres.positions)), np.float32)
     for metric in metrics:
         distance = distances(embed(metric, rows), embed(metric, centres), is_manhattan(metric), False)
-        add_outputs(distance, is_manhattan(metric), np.float32(metric["amplitude"]), False, outputs)
+        add_kernel_values(distance, is_manhattan(metric), np.float32(metric["amplitude"]), False, outputs)
     return outputs
 
 
 def covariance(
-    metrics: list[Metric], apart: list[Floats], noise: Noise, weights: Array, groups: Integers, jitter: float = JITTER
+    metrics: list[LearnedMetric],
+    apart: list[Floats],
+    noise: Noise,
+    weights: Array,
+    groups: Integers,
+    jitter: float = JITTER,
 ) -> Floats:
     """The lower triangle of C, for rows whose distances in each metric are `apart`."""
     matrix = np.zeros((len(weights), len(weights)), np.float32)
     for metric, distance in zip(metrics, apart, strict=True):
-        add_outputs(distance, is_manhattan(metric), np.float32(metric["amplitude"]), True, matrix)
+        add_kernel_values(distance, is_manhattan(metric), np.float32(metric["amplitude"]), True, matrix)
     if noise.shared:
         matrix += np.float32(noise.shared) * (groups[:, None] == groups)
     matrix.flat[:: len(matrix) + 1] += noise.own / weights + jitter * sum(metric["amplitude"] for metric in metrics)
     return matrix
 
 
-def layout(metric: Metric, rows: Rows) -> Floats:
+def layout(metric: LearnedMetric, rows: Rows) -> Floats:
     """Rows x coordinates, in which rows that are near in the metric are near. A text column gets two of them."""
     points = embed(metric, rows)
     sizes = points.level_lengths if is_manhattan(metric) else np.sqrt(points.level_lengths / 2)
     return np.vstack([points.coordinates, *(sizes * signs for signs in category_signs(points.codes))]).T
 
 
-def layout_spreads(metrics: list[Metric], rows: Rows) -> list[float]:
+def layout_spreads(metrics: list[LearnedMetric], rows: Rows) -> list[float]:
     return [float(np.sqrt(layout(metric, rows).var(axis=0).sum())) or 1.0 for metric in metrics]
 
 
-def joint_layout(metrics: list[Metric], spreads: list[float], rows: Rows) -> Floats:
+def joint_layout(metrics: list[LearnedMetric], spreads: list[float], rows: Rows) -> Floats:
     """The metrics' layouts side by side, each with an equal say."""
     layouts = [layout(metric, rows) / np.float32(spread) for metric, spread in zip(metrics, spreads, strict=True)]
     return np.ascontiguousarray(np.hstack(layouts))

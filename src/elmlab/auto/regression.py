@@ -1,6 +1,6 @@
 """Fit AutoELM to one output: grow the members, stack them, correct what is left, and calibrate the intervals.
 
-Each stage hands on honest predictions for the training rows: ones that were made without the row and its group.
+Each stage hands on out-of-fold predictions for the training rows: ones that were made without the row and its group.
 """
 
 from typing import Any, NamedTuple
@@ -8,28 +8,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elmlab.auto import Integers
+from elmlab.auto.boosting.binning import Binned, to_bins
+from elmlab.auto.boosting.losses import spread_loss
+from elmlab.auto.boosting.trees import BoostedTrees, Boosting, fit_trees
+from elmlab.auto.conformal import calibrate, error_sizes
 from elmlab.auto.copies import merge_copies
 from elmlab.auto.features import Rows, learn_features, place
-from elmlab.auto.intervals import calibrate, error_sizes, spread_loss
-from elmlab.auto.kernel_members import fit_teams, needs_cross_fitting
-from elmlab.auto.levels import fit_offsets
+from elmlab.auto.kernel.members import fit_kernel_candidates, needs_cross_fitting
+from elmlab.auto.kernel.parameters import first_lengths
 from elmlab.auto.linear import Trend, find_trend, fit_linear
-from elmlab.auto.model import Model, predict
-from elmlab.auto.parameters import first_lengths
+from elmlab.auto.predict import predict
 from elmlab.auto.recipe import Recipe
-from elmlab.auto.sample import MIN_ROWS, Sample
-from elmlab.auto.scales import learn_scale
 from elmlab.auto.stacking import stack_weights
-from elmlab.auto.steps import Binned, Growth, StepMember, fit_steps, to_bins
+from elmlab.auto.stored import RegressionModel
+from elmlab.auto.target_encoding import fit_offsets
+from elmlab.auto.target_scales import learn_scale
+from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
 from elmlab.core import Array
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
 
-_MEMBER_GROWTH = Growth("Growing step units", depth=6, rate=0.2, ridge=3)
-_CORRECTION_GROWTH = Growth("Correcting", depth=4, rate=0.15, ridge=30)
-_SPREAD_GROWTH = Growth("Measuring the noise", depth=2, rate=0.2, ridge=20, loss=spread_loss)
+_MEMBER_BOOSTING = Boosting("Boosting trees", depth=6, rate=0.2, ridge=3)
+_CORRECTION_BOOSTING = Boosting("Correcting", depth=4, rate=0.15, ridge=30)
+_SPREAD_BOOSTING = Boosting("Measuring the noise", depth=2, rate=0.2, ridge=20, loss=spread_loss)
 _FEATURES_A_PREDICTION = 5  # Among the candidates for a step, the prediction stands once for so many features.
-_STEP_PREFERENCE, _LINEAR_PREFERENCE = 0.3, 0.01  # prior weights in the stack, beside 1 for all kernel members
+_TREE_PREFERENCE, _LINEAR_PREFERENCE = 0.3, 0.01  # prior weights in the stack, beside 1 for all kernel members
 _MAX_ERRORS_KEPT = 10_000
 _EARLIER_SHARE = 2 / 3
 
@@ -37,65 +40,69 @@ _EARLIER_SHARE = 2 / 3
 class _Fit(NamedTuple):
     """What the stages of a fit share."""
 
-    sample: Sample
+    sample: TrainingRows
     rows: Rows
     binned: list[Binned]
     recipe: Recipe
     rng: np.random.Generator
     workers: Workers
 
-    def steps(self, y: Array, growth: Growth, prediction: Array | None = None) -> tuple[StepMember, Array]:
+    def boost(self, y: Array, boosting: Boosting, prediction: Array | None = None) -> tuple[BoostedTrees, Array]:
         """Step units on the features, and on a prediction as one more."""
         binned, pool = self.binned, np.arange(len(self.binned))
         if prediction is not None:
             binned = [*binned, to_bins(prediction)]
             pool = np.r_[pool, np.full(1 + len(pool) // _FEATURES_A_PREDICTION, len(pool))]
         sample = self.sample._replace(y=y)
-        return fit_steps(binned, pool, sample, growth, self.recipe.step_rounds, self.rng, self.workers)
+        return fit_trees(binned, pool, sample, boosting, self.recipe.boosting_rounds, self.rng, self.workers)
 
 
 class _Stack(NamedTuple):
     members: list[Any]
     weights: Array
-    honest: Array
+    out_of_fold: Array
     trend: Trend | None = None
 
 
 def _stack(fit: _Fit, values: Array, lengths: Array, cross_fitted: bool) -> _Stack:
     sample, recipe = fit.sample, fit.recipe
-    teams = fit_teams(sample, fit.rows, lengths, cross_fitted, recipe, fit.rng, fit.workers)
-    n_kernel = len(teams) * len(recipe.scales)
+    of_kernels = fit_kernel_candidates(sample, fit.rows, lengths, cross_fitted, recipe, fit.rng, fit.workers)
+    n_kernel = len(of_kernels) * len(recipe.scales)
     others: list[tuple[Any, Array]] = []
     preferences = [1 / n_kernel] * n_kernel
-    if recipe.step_member:
-        others.append(fit.steps(sample.y, _MEMBER_GROWTH))
-        preferences.append(_STEP_PREFERENCE)
+    if recipe.tree_member:
+        others.append(fit.boost(sample.y, _MEMBER_BOOSTING))
+        preferences.append(_TREE_PREFERENCE)
     if recipe.linear_member:
         others.append(fit_linear(sample, values, fit.rng))
         preferences.append(_LINEAR_PREFERENCE)
-    candidates = np.column_stack([*(team.honest for team in teams), *(honest for _, honest in others)])
+    candidates = np.column_stack(
+        [*(candidate.out_of_fold for candidate in of_kernels), *(out_of_fold for _, out_of_fold in others)]
+    )
     weights = stack_weights(candidates, sample.y, sample.weights, np.array(preferences))
 
     weighed: list[tuple[Any, float]] = []
-    for team, on_scales in zip(teams, weights[:n_kernel].reshape(len(teams), -1), strict=True):
+    for candidate, on_scales in zip(of_kernels, weights[:n_kernel].reshape(len(of_kernels), -1), strict=True):
         if total := on_scales.sum():
-            weighed += [(member | {"shares": on_scales / total}, total / len(team.members)) for member in team.members]
+            weighed += [
+                (member | {"shares": on_scales / total}, total / len(candidate.members)) for member in candidate.members
+            ]
     weighed += [(member, weight) for (member, _), weight in zip(others, weights[n_kernel:], strict=True) if weight]
     members, member_weights = zip(*weighed, strict=True)
-    honest = candidates @ weights
-    trend = find_trend(*others[-1], honest, sample) if recipe.linear_member else None
-    return _Stack(list(members), np.array(member_weights), honest, trend)
+    out_of_fold = candidates @ weights
+    trend = find_trend(*others[-1], out_of_fold, sample) if recipe.linear_member else None
+    return _Stack(list(members), np.array(member_weights), out_of_fold, trend)
 
 
-def _correct(fit: _Fit, honest: Array) -> tuple[list[Array], StepMember, Array]:
+def _correct(fit: _Fit, out_of_fold: Array) -> tuple[list[Array], BoostedTrees, Array]:
     """What the stack's residuals still show: offsets of levels, and then steps."""
     sample, offsets = fit.sample, []
     for codes in fit.rows.codes.T:
-        own, left_out = fit_offsets(codes, sample.y - honest, sample.weights, sample.groups)
+        own, left_out = fit_offsets(codes, sample.y - out_of_fold, sample.weights, sample.groups)
         offsets.append(own)
-        honest = honest + left_out
-    correction, left_out = fit.steps(sample.y - honest, _CORRECTION_GROWTH, honest)
-    return offsets, correction, honest + left_out
+        out_of_fold = out_of_fold + left_out
+    correction, left_out = fit.boost(sample.y - out_of_fold, _CORRECTION_BOOSTING, out_of_fold)
+    return offsets, correction, out_of_fold + left_out
 
 
 def _kept_errors(residuals: Array) -> Array:
@@ -103,33 +110,37 @@ def _kept_errors(residuals: Array) -> Array:
     return np.sort(np.abs(residuals))[ranks.round().astype(int)]
 
 
-def _level_target(sample: Sample) -> Array:
+def _level_target(sample: TrainingRows) -> Array:
     """What the levels of text are encoded by: between the target and its logarithm, as the members are."""
     return np.mean([learn_scale(kind, sample.y, sample.weights)[1] for kind in ("plain", "log")], axis=0)
 
 
-def fit_model(sample: Sample, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> Model:
+def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
     never_negative = bool(sample.y.min() >= 0)
     sample = merge_copies(sample, rng, workers)
     target = standard_scaling(sample.y[:, None], sample.weights)
-    mean, unit = float(target.offset[0]), float(target.unit[0])
+    mean, target_std = float(target.offset[0]), float(target.unit[0])
     sample = sample._replace(y=target.apply(sample.y)).with_relative_weights()
-    features, values = learn_features(sample, (_level_target(sample) if unit else sample.y)[:, None], rng, workers)
+    features, values = learn_features(
+        sample, (_level_target(sample) if target_std else sample.y)[:, None], rng, workers
+    )
     rows = place(features, values, sample.inputs.codes, workers)
     fit = _Fit(sample, rows, workers.map(to_bins, [*rows.positions.T, *rows.codes.T]), recipe, rng, workers)
 
     stack, cross_fitted = _Stack([], np.zeros(0), np.zeros(sample.n_rows)), False
-    if unit and values.shape[1]:
+    if target_std and values.shape[1]:
         cross_fitted = recipe.cross_fits and needs_cross_fitting(sample, rows)
         stack = _stack(fit, values, first_lengths(features, values, rows, recipe.standardizes), cross_fitted)
-    offsets, correction, honest = _correct(fit, stack.honest) if recipe.corrects else ([], None, stack.honest)
+    offsets, correction, out_of_fold = (
+        _correct(fit, stack.out_of_fold) if recipe.corrects else ([], None, stack.out_of_fold)
+    )
 
-    residuals = unit * sample.y - np.maximum(unit * honest, -mean if never_negative else -np.inf)
+    residuals = target_std * sample.y - np.maximum(target_std * out_of_fold, -mean if never_negative else -np.inf)
     typical_error = float(np.abs(residuals).mean()) or 1.0
-    log_spread, log_spreads = fit.steps(error_sizes(residuals), _SPREAD_GROWTH, honest)
-    return Model(
+    log_spread, log_spreads = fit.boost(error_sizes(residuals), _SPREAD_BOOSTING, out_of_fold)
+    return RegressionModel(
         mean=mean,
-        unit=unit,
+        unit=target_std,
         never_negative=never_negative,
         features=features,
         positions=rows.positions,
@@ -148,8 +159,8 @@ def fit_model(sample: Sample, recipe: Recipe, rng: np.random.Generator, workers:
 
 
 def fit_ordered_model(
-    sample: Sample, ranks: Integers, recipe: Recipe, rng: np.random.Generator, workers: Workers
-) -> Model:
+    sample: TrainingRows, ranks: Integers, recipe: Recipe, rng: np.random.Generator, workers: Workers
+) -> RegressionModel:
     """Its intervals are calibrated on the later rows, as a second model predicts them from the earlier ones."""
     boundary = np.quantile(ranks, _EARLIER_SHARE, method="lower")
     is_later = ranks > boundary if ranks.max() > boundary else ranks == boundary  # Rows of one time stay together.

@@ -14,14 +14,13 @@ import numpy as np
 
 from elmlab.core import Array
 
-_OUTLIER = np.float32(4)  # typical errors; a larger one pulls on the spread no harder
 _LEAST_SIZE = 0.02  # of the mean error. Where the fit is exact, the spread would shrink without end.
 _TAIL = 0.05
 _ROWS_TO_TRUST_TAILS = 100  # With as many rows, the two sides are halfway between equal and as measured.
 _LEAST_TAIL = 0.1  # of both together
 
 
-class Calibration(TypedDict):
+class ConformalScores(TypedDict):
     below: float  # the tails
     above: float
     scores: Array  # sorted
@@ -34,22 +33,15 @@ def error_sizes(residuals: Array) -> Array:
     return sizes / (sizes.mean() or 1) + _LEAST_SIZE
 
 
-def spread_loss(sizes: Array, log_spreads: Array) -> tuple[Array, Array]:
-    """The negative log likelihood of a Laplace distribution, with a power law's tail for the outliers."""
-    ratios = sizes * np.exp(-log_spreads)
-    capped = np.minimum(ratios, _OUTLIER)
-    return log_spreads + capped + _OUTLIER * np.log(ratios / capped), capped - 1
-
-
-def calibrate(scaled_residuals: Array, n_groups: int, lopsided: bool) -> Calibration:
-    """For honest residuals, each divided by its row's spread."""
+def calibrate(scaled_residuals: Array, n_groups: int, lopsided: bool) -> ConformalScores:
+    """For out-of-fold residuals, each divided by its row's spread."""
     low, high = np.quantile(scaled_residuals, [_TAIL, 1 - _TAIL])
     above = 0.5
     if lopsided and high > low:
         trust = n_groups / (n_groups + _ROWS_TO_TRUST_TAILS)
         above += trust * float(np.clip(high / (high - low), _LEAST_TAIL, 1 - _LEAST_TAIL) - 0.5)
     scores = np.maximum(scaled_residuals / above, -scaled_residuals / (1 - above))
-    return Calibration(below=1 - above, above=above, scores=np.sort(scores), n_groups=n_groups)
+    return ConformalScores(below=1 - above, above=above, scores=np.sort(scores), n_groups=n_groups)
 
 
 def warn_if_unsupported(n_scores: int, coverage: float) -> None:
@@ -58,7 +50,7 @@ def warn_if_unsupported(n_scores: int, coverage: float) -> None:
         warnings.warn(message, UserWarning, stacklevel=2)
 
 
-def reach(calibration: Calibration, coverage: float) -> Array:
+def reach(calibration: ConformalScores, coverage: float) -> Array:
     """From a prediction to its lower and its upper bound, in spreads."""
     scores, n_groups = calibration["scores"], calibration["n_groups"]
     warn_if_unsupported(n_groups, coverage)

@@ -13,7 +13,7 @@ _FILL = 0.9  # of a leaf, on average: it leaves room for uneven cuts
 _UNEVENNESS = 0.08  # Partitions should differ in their borders, also along one input.
 
 
-class Tree(TypedDict):
+class PartitionTree(TypedDict):
     directions: Floats  # cuts x coordinates
     thresholds: Floats
     children: Integers  # cuts x 2: the next cut, or ~leaf
@@ -48,7 +48,7 @@ def _descend(layout: Floats, directions: Floats, thresholds: Floats, children: I
     return leaves
 
 
-def find_leaves(tree: Tree, layout: Floats) -> Integers:
+def find_leaves(tree: PartitionTree, layout: Floats) -> Integers:
     directions = tree["directions"].reshape(len(tree["thresholds"]), layout.shape[1])
     return _descend(layout, directions, tree["thresholds"], tree["children"])
 
@@ -74,7 +74,7 @@ def _cut(projections: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple
     return threshold, projections > threshold
 
 
-def grow_tree(layout: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple[Tree, list[Integers]]:
+def grow_partition(layout: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple[PartitionTree, list[Integers]]:
     """With the rows of each leaf, which are at most `leaf_rows`."""
     directions: list[Floats] = []
     thresholds: list[np.float32] = []
@@ -96,7 +96,7 @@ def grow_tree(layout: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple
         threshold, above = _cut(_project(layout, rows, directions[-1]), leaf_rows, rng)
         thresholds.append(threshold)
         children += [add(rows[~above]), add(rows[above])]
-    tree = Tree(
+    tree = PartitionTree(
         directions=np.array(directions, np.float32).reshape(len(thresholds), layout.shape[1]),
         thresholds=np.array(thresholds, np.float32),
         children=np.array(children, np.int32).reshape(-1, 2),

@@ -44,3 +44,7 @@ def unbiased(scale: Scale, standardized: Array, y: Array, weights: Array) -> Sca
         return scale
     predicted = from_scale(scale, standardized)
     return scale | {"factor": float(weights @ (y - scale["origin"]) / (weights @ (predicted - scale["origin"])))}
+
+
+def from_scales(scales: list[Scale], standardized: Array) -> Array:
+    return np.column_stack([from_scale(scale, values) for scale, values in zip(scales, standardized.T, strict=True)])

@@ -12,7 +12,7 @@ MIN_ROWS = 5
 _LEAST_WEIGHT = 1e-9  # of the mean, so that a row's ridge stays finite in single precision
 
 
-class Sample(NamedTuple):
+class TrainingRows(NamedTuple):
     inputs: EncodedInputs
     y: Array
     weights: Array  # positive
@@ -26,11 +26,11 @@ class Sample(NamedTuple):
     def n_groups(self) -> int:
         return int(np.count_nonzero(np.bincount(self.groups)))
 
-    def with_relative_weights(self) -> "Sample":
+    def with_relative_weights(self) -> "TrainingRows":
         return self._replace(weights=np.maximum(self.weights / self.weights.mean(), _LEAST_WEIGHT))
 
-    def take(self, rows: Integers) -> "Sample":
-        return Sample(self.inputs.take(rows), self.y[rows], self.weights[rows], self.groups[rows])
+    def take(self, rows: Integers) -> "TrainingRows":
+        return TrainingRows(self.inputs.take(rows), self.y[rows], self.weights[rows], self.groups[rows])
 
 
 def draw_folds(groups: Integers, n_folds: int, rng: np.random.Generator) -> Integers:

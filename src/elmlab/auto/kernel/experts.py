@@ -9,20 +9,19 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.cholesky import invert_factor, solve, to_inverse
 from elmlab.auto.features import Rows
-from elmlab.auto.metric import JITTER, Metric, Noise, covariance, embed, hidden_outputs, is_manhattan
-from elmlab.auto.partition import Tree, find_leaves
-from elmlab.auto.sample import share_a_group
-from elmlab.auto.units import distances, weighted_sums
+from elmlab.auto.kernel.cholesky import invert_factor, solve, to_inverse
+from elmlab.auto.kernel.functions import distances
+from elmlab.auto.kernel.metric import JITTER, LearnedMetric, Noise, covariance, embed, is_manhattan
+from elmlab.auto.kernel.partition import PartitionTree
+from elmlab.auto.training_rows import share_a_group
 from elmlab.core import Array
 
 _JITTERS = JITTER * 4.0 ** np.arange(10)  # tried in turn. The last is far above any rounding.
-_ROWS_AT_ONCE = 512
 
 
 class Partition(TypedDict):
-    tree: Tree
+    tree: PartitionTree
     rows: Integers  # the training rows, leaf after leaf
     starts: Integers  # of each leaf among them, and the end of the last
     coef: Floats  # targets x rows, in that order
@@ -47,7 +46,7 @@ def _group_residuals(inverse: Floats, coef: Floats, groups: Integers) -> Floats:
 
 
 def fit_expert(
-    metrics: list[Metric], noise: Noise, rows: Rows, targets: Floats, weights: Array, groups: Integers
+    metrics: list[LearnedMetric], noise: Noise, rows: Rows, targets: Floats, weights: Array, groups: Integers
 ) -> Expert:
     """One factorisation serves all the targets (targets x rows)."""
     points = [embed(metric, rows) for metric in metrics]
@@ -64,23 +63,9 @@ def fit_expert(
     return Expert(coef, _group_residuals(factor, coef, groups))
 
 
-def join_experts(tree: Tree, leaves: list[Integers], experts: list[Expert]) -> tuple[Partition, Floats]:
+def join_experts(tree: PartitionTree, leaves: list[Integers], experts: list[Expert]) -> tuple[Partition, Floats]:
     """With the residuals in the order of the training rows."""
     rows, coef = np.concatenate(leaves), np.hstack([expert.coef for expert in experts])
     residuals = np.empty_like(coef)
     residuals[:, rows] = np.hstack([expert.residuals for expert in experts])
     return Partition(tree=tree, rows=rows, starts=np.cumsum([0, *map(len, leaves)]), coef=coef), residuals
-
-
-def predict_experts(partition: Partition, metrics: list[Metric], centres: Rows, rows: Rows, layout: Floats) -> Array:
-    """Rows x targets. `centres` are the training rows, and `layout` is that of `rows`."""
-    leaves = find_leaves(partition["tree"], layout)
-    order = np.argsort(leaves, kind="stable")
-    found, firsts = np.unique(leaves[order], return_index=True)
-    predictions = np.empty((len(leaves), len(partition["coef"])))
-    for leaf, visitors in zip(found, np.split(order, firsts[1:]), strict=True):
-        own = np.arange(partition["starts"][leaf], partition["starts"][leaf + 1])
-        own_centres, coef = centres.take(partition["rows"][own]), partition["coef"].take(own, axis=1)
-        for batch in np.split(visitors, range(_ROWS_AT_ONCE, len(visitors), _ROWS_AT_ONCE)):
-            predictions[batch] = weighted_sums(hidden_outputs(metrics, rows.take(batch), own_centres), coef)
-    return predictions

@@ -1,0 +1,82 @@
+"""AutoELM for classes: the regressor's members on one-hot targets, stacked by a softmax of their out-of-fold scores."""
+
+import numpy as np
+from scipy import special
+
+from elmlab.auto.boosting.binning import to_bins
+from elmlab.auto.boosting.losses import logistic_loss
+from elmlab.auto.boosting.trees import BoostedTrees, Boosting, fit_trees
+from elmlab.auto.copies import merge_copies
+from elmlab.auto.features import Rows, learn_features, place
+from elmlab.auto.kernel.members import KernelMember, fit_class_members, needs_cross_fitting
+from elmlab.auto.kernel.parameters import first_lengths
+from elmlab.auto.predict import modelled_classes, stack_terms
+from elmlab.auto.recipe import Recipe
+from elmlab.auto.stored import ClassModel
+from elmlab.auto.training_rows import TrainingRows
+from elmlab.core import Array
+from elmlab.core.calibration import SCORE_START, calibrate
+from elmlab.core.threads import Workers
+
+_BOOSTING = Boosting(
+    "Boosting trees", depth=6, rate=0.08, ridge=0.5, loss=logistic_loss, folds=8, candidates=2.5, patience=10
+)
+_ROUNDS = 6  # times the regressor's: a logit may have far to go
+# Each class has step units of its own, so with many they grow fast and stop early.
+_MANY_CLASSES, _ROUNDS_IF_MANY = 7, 1
+_BOOSTING_IF_MANY = _BOOSTING._replace(rate=0.3, folds=4, patience=3)
+_LEVEL_TARGETS = 4  # A text column is encoded by its levels' shares of so many classes, the commonest.
+_START = np.r_[SCORE_START / 2, 0.5]  # the kernel members and the step units count alike
+_PRECISION = 5.0  # of the prior that holds the stack near that start; it matters on small tables
+
+
+def _boost_classes(
+    sample: TrainingRows,
+    rows: Rows,
+    indicators: Array,
+    shares: Array,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    workers: Workers,
+) -> tuple[list[BoostedTrees], Array]:
+    """For each modelled class, with their out-of-fold logits as differences from that of its share."""
+    binned = workers.map(to_bins, [*rows.positions.T, *rows.codes.T]) or [to_bins(np.zeros(sample.n_rows))]
+    boosting, rounds = (_BOOSTING, _ROUNDS) if len(shares) < _MANY_CLASSES else (_BOOSTING_IF_MANY, _ROUNDS_IF_MANY)
+    pool, max_rounds, members, out_of_fold = np.arange(len(binned)), rounds * recipe.boosting_rounds, [], []
+    for indicator, share in zip(indicators.T, modelled_classes(shares), strict=True):
+        start = np.full(sample.n_rows, special.logit(share))
+        member, own = fit_trees(binned, pool, sample._replace(y=indicator), boosting, max_rounds, rng, workers, start)
+        members.append(member)
+        out_of_fold.append(own)
+    return members, np.column_stack(out_of_fold)
+
+
+def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> ClassModel:
+    """`sample.y` numbers the classes from 0, and each has a row."""
+    sample = merge_copies(sample, rng, workers, are_classes=True).with_relative_weights()
+    classes = sample.y.astype(int)
+    shares = np.bincount(classes, sample.weights) / sample.weights.sum()
+    indicators = modelled_classes(np.eye(len(shares))[classes])
+    centred = indicators - modelled_classes(shares)
+    commonest = np.sort(np.argsort(-modelled_classes(shares), kind="stable")[:_LEVEL_TARGETS])
+    features, values = learn_features(sample, centred[:, commonest], rng, workers)
+    rows = place(features, values, sample.inputs.codes, workers)
+
+    members: list[KernelMember] = []
+    kernel_scores: Array = np.zeros_like(centred)
+    if values.shape[1]:
+        lengths = first_lengths(features, values, rows, recipe.standardizes)
+        cross_fitted = recipe.cross_fits and needs_cross_fitting(sample, rows)
+        members, kernel_scores = fit_class_members(sample, centred, rows, lengths, cross_fitted, recipe, rng, workers)
+    steps, tree_logits = _boost_classes(sample, rows, indicators, shares, recipe, rng, workers)
+    terms = stack_terms(shares, kernel_scores, tree_logits)
+    stack = calibrate(terms, classes, sample.weights, _START, with_offsets=True, precision=_PRECISION)
+    return ClassModel(
+        shares=shares,
+        features=features,
+        positions=rows.positions,
+        codes=rows.codes,
+        members=members,
+        steps=steps,
+        stack=stack,
+    )

@@ -1,0 +1,1 @@
+"""The Gaussian-process members learn a kernel's metric, and solve local experts with it."""

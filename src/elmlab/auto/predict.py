@@ -1,0 +1,155 @@
+"""All of a fitted AutoELM's predictions are made here: first each kind of member's, and then the stack's."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from elmlab.auto import Floats, Integers
+from elmlab.auto.boosting.trees import BoostedTrees
+from elmlab.auto.conformal import reach
+from elmlab.auto.features import Rows, feature_values, place
+from elmlab.auto.inputs import EncodedInputs
+from elmlab.auto.kernel.experts import Partition
+from elmlab.auto.kernel.functions import weighted_sums
+from elmlab.auto.kernel.members import KernelMember
+from elmlab.auto.kernel.metric import LearnedMetric, joint_layout, kernel_matrix
+from elmlab.auto.kernel.partition import find_leaves
+from elmlab.auto.linear import INDICATED_LEVELS, LinearMember, Trend
+from elmlab.auto.stored import ClassModel, RegressionModel
+from elmlab.auto.target_encoding import look_up
+from elmlab.auto.target_scales import from_scales
+from elmlab.common.compiled import compiled
+from elmlab.core import Array
+from elmlab.core.calibration import logits, score_terms
+
+_ROWS_AT_ONCE = 512  # Their kernel matrix with one leaf stays in the cache.
+
+
+class Prediction(NamedTuple):
+    values: Array
+    spreads: Array
+    floors: Array
+
+
+def predict_experts(
+    partition: Partition, metrics: list[LearnedMetric], centres: Rows, rows: Rows, layout: Floats
+) -> Array:
+    """Rows x targets. `centres` are the training rows, and `layout` is that of `rows`."""
+    leaves = find_leaves(partition["tree"], layout)
+    order = np.argsort(leaves, kind="stable")
+    found, firsts = np.unique(leaves[order], return_index=True)
+    predictions = np.empty((len(leaves), len(partition["coef"])))
+    for leaf, visitors in zip(found, np.split(order, firsts[1:]), strict=True):
+        own = np.arange(partition["starts"][leaf], partition["starts"][leaf + 1])
+        own_centres, coef = centres.take(partition["rows"][own]), partition["coef"].take(own, axis=1)
+        for batch in np.split(visitors, range(_ROWS_AT_ONCE, len(visitors), _ROWS_AT_ONCE)):
+            predictions[batch] = weighted_sums(kernel_matrix(metrics, rows.take(batch), own_centres), coef)
+    return predictions
+
+
+def predict_targets(member: KernelMember, centres: Rows, rows: Rows) -> Array:
+    """Rows x the targets that it solved."""
+    metrics = member["metrics"]
+    layout = joint_layout(metrics, member["spreads"], rows)
+    return np.mean([predict_experts(part, metrics, centres, rows, layout) for part in member["partitions"]], axis=0)
+
+
+def predict_kernel_member(member: KernelMember, centres: Rows, rows: Rows) -> Array:
+    return (from_scales(member["scales"], predict_targets(member, centres, rows)) * member["shares"]).sum(axis=1)
+
+
+@compiled(checked=True)
+def _sum_rounds(values: Floats, features: Integers, thresholds: Floats, coef: Floats) -> Array:
+    sums = np.zeros(len(values))
+    for i in range(len(values)):
+        row, total = values[i], 0.0
+        for round_ in range(len(coef)):
+            cell = 0
+            for level in range(features.shape[1]):
+                cell |= int(row[features[round_, level]] > thresholds[round_, level]) << level
+            total += coef[round_, cell]
+        sums[i] = total
+    return sums
+
+
+def predict_trees(member: BoostedTrees, values: Array) -> Array:
+    """For the features that were binned, rows x features."""
+    values = np.ascontiguousarray(values, np.float32)
+    return _sum_rounds(values, member["features"], member["thresholds"], member["coef"])
+
+
+def predict_linear(member: LinearMember, values: Array, codes: Integers) -> tuple[Array, Array]:
+    """The prediction with each feature held within its training range, and what the excess would add."""
+    within = values.clip(member["low"], member["high"])
+    levels = np.take_along_axis(member["level_coef"].T, np.minimum(codes, INDICATED_LEVELS), axis=0).sum(axis=1)
+    return member["intercept"] + within @ member["coef"] + levels, (values - within) @ member["coef"]
+
+
+def follow_trend(trend: Trend, predictions: Array, values: Array, codes: Integers) -> tuple[Array, np.ndarray]:
+    """Beyond the training range the line takes over, wholly once its excess is as large as its error.
+
+    Also returns which rows lie beyond.
+    """
+    within, excess = predict_linear(trend["line"], values, codes)
+    share = np.minimum(np.abs(excess) / trend["error"], 1)
+    return predictions + share * (within + excess - predictions), share > 0
+
+
+def predict(model: RegressionModel, inputs: EncodedInputs) -> Prediction:
+    values = feature_values(model["features"], inputs)
+    rows, centres = place(model["features"], values, inputs.codes), Rows(model["positions"], model["codes"])
+    for_trees = np.hstack(rows, dtype=np.float32)
+    predictions: Array = np.zeros(len(values))
+    for member, weight in zip(model["members"], model["weights"], strict=True):
+        if member["unit"] == "kernel":
+            predictions += weight * predict_kernel_member(member, centres, rows)
+        elif member["unit"] == "step":
+            predictions += weight * predict_trees(member, for_trees)
+        else:
+            predictions += weight * predict_linear(member, values, rows.codes)[0]
+    if model["correction"]:
+        for offsets, codes in zip(model["offsets"], rows.codes.T, strict=True):
+            predictions += look_up(offsets, codes)
+        predictions += predict_trees(model["correction"], np.column_stack([for_trees, predictions]))
+    log_spreads = predict_trees(model["log_spread"], np.column_stack([for_trees, predictions]))
+    floors = np.full(len(values), 0.0 if model["never_negative"] else -np.inf)
+    if model["trend"]:
+        predictions, is_beyond = follow_trend(model["trend"], predictions, values, rows.codes)
+        floors[is_beyond] = -np.inf
+    in_units = np.maximum(model["mean"] + model["unit"] * predictions, floors)
+    return Prediction(in_units, model["typical_error"] * np.exp(log_spreads), floors)
+
+
+def bounds(model: RegressionModel, inputs: EncodedInputs, coverage: float) -> Array:
+    """Rows x 2."""
+    values, spreads, floors = (part[:, None] for part in predict(model, inputs))
+    return np.maximum(values + spreads * reach(model["calibration"], coverage), floors)
+
+
+def modelled_classes(by_class: Array) -> Array:
+    """Of two classes, the second's column says it all."""
+    return by_class[..., by_class.shape[-1] == 2 :]
+
+
+def _with_first_class(modelled: Array, first: Array) -> Array:
+    return np.column_stack([first, modelled]) if modelled.shape[1] == 1 else modelled
+
+
+def stack_terms(shares: Array, kernel_scores: Array, tree_logits: Array) -> Array:
+    """From the members' predictions for the modelled classes, as differences from predicting the shares."""
+    scores = shares + _with_first_class(kernel_scores, -kernel_scores)
+    odds = special.logit(modelled_classes(shares)) + tree_logits
+    return np.concatenate([score_terms(scores), special.log_expit(_with_first_class(odds, -odds))[None]])
+
+
+def predict_logs(model: ClassModel, inputs: EncodedInputs) -> Array:
+    """The logarithms of the probabilities, rows x classes."""
+    rows = place(model["features"], feature_values(model["features"], inputs), inputs.codes)
+    centres, for_trees = Rows(model["positions"], model["codes"]), np.hstack(rows, dtype=np.float32)
+    none = np.zeros((len(for_trees), len(model["steps"])))
+    each: list[Any] = [predict_targets(member, centres, rows) for member in model["members"]] or [none]
+    with_a_constant = np.column_stack([for_trees, none[:, 0]])  # It stands in if no feature varies.
+    tree_logits = np.column_stack([predict_trees(member, with_a_constant) for member in model["steps"]])
+    terms = stack_terms(model["shares"], np.mean(each, axis=0), tree_logits)
+    return special.log_softmax(logits(model["stack"], terms), axis=1)

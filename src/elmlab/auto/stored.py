@@ -1,0 +1,41 @@
+"""A fit keeps one of these. Model files and pickles have their keys, which therefore keep their spelling."""
+
+from typing import Any, TypedDict
+
+from elmlab.auto import Floats, Integers
+from elmlab.auto.boosting.trees import BoostedTrees
+from elmlab.auto.conformal import ConformalScores
+from elmlab.auto.features import Features
+from elmlab.auto.kernel.members import KernelMember
+from elmlab.auto.linear import Trend
+from elmlab.core import Array
+from elmlab.core.calibration import Calibration
+
+
+class RegressionModel(TypedDict):
+    mean: float  # of the target, which the members see standardized
+    unit: float
+    never_negative: bool
+    features: Features
+    positions: Floats  # of the training rows, which are the centres of every kernel member
+    codes: Integers
+    members: list[Any]
+    weights: Array
+    cross_fitted: bool
+    offsets: list[Array]  # for the levels of each text column
+    correction: BoostedTrees | None
+    trend: Trend | None  # if the target is linear
+    log_spread: BoostedTrees
+    typical_error: float  # in the target's units, as are the errors
+    calibration: ConformalScores
+    errors: Array
+
+
+class ClassModel(TypedDict):
+    shares: Array  # of the classes among the training rows
+    features: Features
+    positions: Floats
+    codes: Integers
+    members: list[KernelMember]
+    steps: list[BoostedTrees]  # each for the odds of one class against the rest
+    stack: Calibration
