@@ -15,10 +15,10 @@ from joblib import Parallel, delayed
 
 from elmlab import AutoELMRegressor
 from elmlab.analysis.docs import refill
-from elmlab.analysis.tables import Cell, ReportTable, number
+from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.auto.recipe import Recipe
 from elmlab.data.sources import catalogue
-from elmlab.study.config import load_config
+from elmlab.study.config.loading import load_config
 
 MAX_TRAINING_ROWS, MAX_TEST_ROWS = 4000, 5000
 SMALL_ROWS, SPLITS_OF_SMALL = 1500, 3

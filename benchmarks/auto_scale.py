@@ -17,7 +17,7 @@ from harness import synthetic
 
 from elmlab import AutoELMRegressor
 from elmlab.analysis.docs import refill
-from elmlab.analysis.tables import ReportTable, number
+from elmlab.analysis.report_table import ReportTable, number
 
 N_INPUTS = 20
 TURNS, LARGE = 4, 100_000  # A case of more rows runs once.

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.linear_model import RidgeCV
 
 from elmlab import ELMRegressor
-from elmlab.analysis.tables import Cell, ReportTable, number
+from elmlab.analysis.report_table import Cell, ReportTable, number
 
 _RIDGES = np.logspace(-5, 5, 31)  # as many, and as far apart, as elmlab tries
 

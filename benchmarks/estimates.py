@@ -11,7 +11,7 @@ import pandas as pd
 from harness import real_table
 
 import elmlab
-from elmlab.analysis.tables import Cell, ReportTable, number
+from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.cli import main
 from elmlab.study.metrics import rmse
 

@@ -13,9 +13,9 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.preprocessing import StandardScaler
 
 from elmlab import ELMClassifier, ELMRegressor, KernelELMRegressor, PrunedELMRegressor
-from elmlab.analysis.tables import Cell, ReportTable, count, number
+from elmlab.analysis.report_table import Cell, ReportTable, count, number
 from elmlab.core.ridge.kernel_ridge import RELATIVE_RIDGES
-from elmlab.study.config import load_config
+from elmlab.study.config.loading import load_config
 
 OP_CANDIDATES, OP_SPLITS = 100, 10
 KERNEL_ROWS = {"boston": 337, "concrete": 686, "abalone": 1000, "kin8nm": 2000}

@@ -11,10 +11,10 @@ from scipy.linalg import solve_triangular
 from scipy.special import expit
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor
-from elmlab.analysis.tables import Cell, ReportTable, number
+from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.core.ridge.population import Population
 from elmlab.core.ridge.sweep import width_sweep
-from elmlab.study.config import load_config
+from elmlab.study.config.loading import load_config
 
 SHAPES = {"ailerons": 600, "california": 400, "kin8nm": 400, "delta_elevators": 100, "concrete": 140}
 TINY_SHAPES = {"machine_cpu": 25, "auto_price": 20}

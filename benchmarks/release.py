@@ -18,7 +18,7 @@ import psutil
 from harness import geometric_mean, problem
 
 from elmlab.analysis.reference import verify
-from elmlab.analysis.tables import Cell, ReportTable, number
+from elmlab.analysis.report_table import Cell, ReportTable, number
 
 ROOT, RELEASE = Path(__file__).parents[1], "7559632"
 _HEADER = ["Version 0.1.0", "Now", "Ratio"]

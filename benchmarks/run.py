@@ -20,7 +20,7 @@ import scale
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from elmlab.analysis.docs import refill
-from elmlab.analysis.tables import ReportTable
+from elmlab.analysis.report_table import ReportTable
 
 DOCS = Path(__file__).parents[1] / "docs"
 PARTS = ["fits", "defaults", "release", "family", "scale", "reading", "estimates"]

@@ -11,8 +11,8 @@ from fits import fitters
 from harness import Problem, race, synthetic
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor
+from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.analysis.style import Colours, legend_above, log_axis, panels
-from elmlab.analysis.tables import Cell, ReportTable, number
 
 N_INPUTS, N_HIDDEN = 20, 400
 _LARGEST = {"elmlab": 10**6, "hpelm": 10**6, "scikit-elm": 10**5, "pinv": 10**4}

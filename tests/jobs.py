@@ -13,7 +13,7 @@ from elmlab.data.download import obtain
 from elmlab.pipeline.build import Build
 from elmlab.pipeline.collecting import collect
 from elmlab.registry import plan_extensions, report_extensions
-from elmlab.study.config import load_config
+from elmlab.study.config.loading import load_config
 
 
 def planned(config, *targets, rule_names=()):

@@ -12,8 +12,8 @@ from elmlab.analysis.comparison_tables import error_table
 from elmlab.analysis.findings import findings
 from elmlab.analysis.main_table import main_table
 from elmlab.analysis.notices import notices
+from elmlab.analysis.report_table import BETTER, WORSE
 from elmlab.analysis.run_tables import failure_tables
-from elmlab.analysis.tables import BETTER, WORSE
 
 NOISE = np.random.default_rng(0).normal(size=(3, 10)) * 0.02
 ERRORS = {"good": 0.5 + NOISE[0], "base": 1 + NOISE[1], "alike": 1.001 + NOISE[1][::-1], "poor": 2 + NOISE[2]}

@@ -15,9 +15,9 @@ from elmlab import load, save
 from elmlab.cli import main
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
-from elmlab.models.files import read_model, write_model
-from elmlab.models.fitting import MethodFitter
-from elmlab.study.config import load_config
+from elmlab.models.format.model_file import read_model, write_model
+from elmlab.models.method_fitter import MethodFitter
+from elmlab.study.config.loading import load_config
 
 from reference import homes, rmse
 

@@ -100,10 +100,10 @@ def test_a_seed_gives_numpys_own_generator(seed):
 FITS = """
 import builtins, sys
 import numpy as np
-def without_numbas_internals(name, scope=None, *others, real=builtins.__import__, **keywords):
-    if name.startswith("numba.") and (scope or {}).get("__name__", "").startswith("elmlab"):
+def without_numbas_internals(name, globals=None, locals=None, fromlist=(), level=0, real=builtins.__import__):
+    if name.startswith("numba.") and fromlist and globals["__name__"].startswith("elmlab"):
         raise ImportError(name)
-    return real(name, scope, *others, **keywords)
+    return real(name, globals, locals, fromlist, level)
 if sys.argv[2] == "broken":
     builtins.__import__ = without_numbas_internals
 import elmlab

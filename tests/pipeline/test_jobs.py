@@ -6,8 +6,8 @@ import pytest
 import yaml
 from pandas.testing import assert_frame_equal
 
-from elmlab.study.blueprint import Blueprint
-from elmlab.study.config import load_config
+from elmlab.study.config.loading import load_config
+from elmlab.study.estimator_spec import EstimatorSpec
 
 from jobs import planned, run_study, without_times
 from reference import rmse
@@ -47,7 +47,7 @@ def test_rows_from_cached_members_equal_standalone_fits(n_hidden):
         definition = load_config().settings["methods"][row.method]
         arguments = definition.get("arguments", {}) | {"n_hidden": row.n_hidden}
         sample = sampler_of(config).sample(row.repetition)
-        model = Blueprint(definition["estimator"], arguments).build(job.model_seed(row.repetition))
+        model = EstimatorSpec(definition["estimator"], arguments).build(job.model_seed(row.repetition))
         if n_hidden == "auto" and row.method != "elm":
             assert row.n_hidden == runs.query("method == 'elm' and repetition == @row.repetition").n_hidden.item()
         model.fit(sample.train.X, sample.train.y)

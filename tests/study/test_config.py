@@ -8,7 +8,7 @@ from elmlab.common.files import PROJECT
 from elmlab.pipeline.build import Build, check_study_names
 from elmlab.pipeline.conda import CondaEnvironment
 from elmlab.registry import plan_extensions
-from elmlab.study.config import load_config
+from elmlab.study.config.loading import load_config
 
 from jobs import planned
 from reference import homes
@@ -51,7 +51,7 @@ def test_a_mistake_gets_one_line_with_the_key_and_the_nearest_choice(text, key, 
 def test_nested_command_line_values_are_typed():
     overrides = {"studies": {"quickstart": {"repetitions": "3", "complete_rows": "false", "n_hidden": ["5"]}}}
     config = load_config(overrides=overrides | {"methods": {"elm": {"arguments": {"ridge": "1e-3"}}}})
-    assert config.methods.resolve("elm")[0].blueprint.arguments["ridge"] == 0.001
+    assert config.methods.resolve("elm")[0].spec.arguments["ridge"] == 0.001
     study = config.studies["quickstart"]
     assert (study.repetitions, study.common_protocol.complete_rows, study.n_hidden) == (3, False, [5])
 

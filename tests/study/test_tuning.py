@@ -115,7 +115,7 @@ def test_a_method_may_stand_inside_another_and_is_seeded():
     inner = {"estimator": "elm", "arguments": {"n_hidden": 8}}
     settings = config({"estimator": "sklearn.compose.TransformedTargetRegressor", "arguments": {"regressor": inner}})
     [block] = planned(settings, "mine").jobs.values()
-    model = block.job.blueprint.build(seed=7).regressor
+    model = block.job.spec.build(seed=7).regressor
     assert (type(model).__name__, model.n_hidden, model.random_state) == ("ELMRegressor", 8, 7)
     assert list(run_study(settings)["status"]) == ["ok"]
 
@@ -133,7 +133,7 @@ def test_an_argument_ends_the_tuning_that_it_inherits():
     settings = config({"estimator": "parent", "arguments": {"ridge": 9}})
     settings["methods"]["parent"] = {"estimator": "elm", "tune": {"ridge": [1, 2], "n_hidden": [3, 4]}}
     [method] = planned(settings, "mine").plans["mine"].study.methods
-    assert method.blueprint.arguments["ridge"] == 9 and list(method.tuning.grid) == ["n_hidden"]
+    assert method.spec.arguments["ridge"] == 9 and list(method.tuning.grid) == ["n_hidden"]
 
 
 def test_vary_is_called_picking_on_test_data():

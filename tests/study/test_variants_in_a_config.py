@@ -74,7 +74,7 @@ def test_cached_members_equal_a_whole_fit_and_an_edit_reruns_them(arguments, met
     [method, _] = planned(settings, "mine").plans["mine"].study.methods
     sample = members.job.sampler(members.inputs[0]).sample(0)
     width = None if "layer" in arguments else "auto"
-    model = method.blueprint.for_rows(sample.train.X, sample.train.y, members.job.model_seed(0), width)
+    model = method.spec.for_rows(sample.train.X, sample.train.y, members.job.model_seed(0), width)
     errors = (
         model.fit(sample.train.X, sample.train.y).predict(sample.test.X) - sample.test.y
     ) * sample.units.error_unit

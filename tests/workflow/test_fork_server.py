@@ -19,7 +19,7 @@ match sys.argv[1]:
 """
 WORKFLOW = """
 import json, os, subprocess, sys
-from elmlab.pipeline.fork_server import start_fork_server
+from elmlab.pipeline.runtime.fork_server import start_fork_server
 python = start_fork_server()
 def run(ending, **variables):
     command, variables = [python, "../script.py", ending], os.environ | {"WORD": ending} | variables

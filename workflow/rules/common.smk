@@ -33,11 +33,11 @@ from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
 from elmlab.common.events import send
 from elmlab.common.files import PROJECT
-from elmlab.common.locking import lock_folder
+from elmlab.pipeline.runtime.locking import lock_folder
 from elmlab.pipeline.build import Build, UnknownTarget, check_study_names, job_kinds
 from elmlab.pipeline.conda import CondaEnvironment
-from elmlab.pipeline.fork_server import start_fork_server
-from elmlab.pipeline.lifecycle import (
+from elmlab.pipeline.runtime.fork_server import start_fork_server
+from elmlab.pipeline.runtime.lifecycle import (
     REPORT,
     announce_retries,
     end_jobs_on_sigterm,
@@ -47,8 +47,8 @@ from elmlab.pipeline.lifecycle import (
 )
 from elmlab.pipeline.single_tables import SingleTable
 from elmlab.registry import plan_extensions
-from elmlab.study.config import load_config
-from elmlab.study.config_files import local_config_files
+from elmlab.study.config.loading import load_config
+from elmlab.study.config.files import local_config_files
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from elmlab.analysis.report import write_report
 from elmlab.common.logs import logged_step
-from elmlab.pipeline.lifecycle import OUTDATED_REPORT
+from elmlab.pipeline.runtime.lifecycle import OUTDATED_REPORT
 
 with logged_step(snakemake.log[0]):
     contents = json.loads(Path(snakemake.input.contents).read_text(encoding="utf-8"))

@@ -5,7 +5,7 @@ from pathlib import Path
 from elmlab.analysis.reference import verify
 from elmlab.common.files import PROJECT
 from elmlab.common.logs import logged_step
-from elmlab.pipeline.lifecycle import VERIFICATION
+from elmlab.pipeline.runtime.lifecycle import VERIFICATION
 
 with logged_step(snakemake.log[0]), Path(VERIFICATION).open("w", encoding="utf-8") as kept:
 

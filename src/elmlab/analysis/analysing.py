@@ -13,12 +13,12 @@ from elmlab.analysis.latex import latex
 from elmlab.analysis.main_table import main_table
 from elmlab.analysis.notices import notices, protocol_sentence
 from elmlab.analysis.prediction_figures import prediction_figures
+from elmlab.analysis.report_table import ReportTable
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.run_tables import failure_tables, interval_tables, tuning_tables
 from elmlab.analysis.study_figures import errors_figure
 from elmlab.analysis.style import Colours, Plot
 from elmlab.analysis.summary import FigureText, Summary
-from elmlab.analysis.tables import ReportTable
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic, write_text

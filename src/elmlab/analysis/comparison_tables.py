@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from elmlab.analysis.comparison import Comparison
+from elmlab.analysis.report_table import UNDEFINED, Cell, ReportTable, count, number, p_value
 from elmlab.analysis.statistics import Ranking
-from elmlab.analysis.tables import UNDEFINED, Cell, ReportTable, count, number, p_value
 from elmlab.study.splits import Variation
 
 _LONGEST_OPEN_TABLE = 40  # rows

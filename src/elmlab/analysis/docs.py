@@ -4,8 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
+from elmlab.analysis.report_table import markdown_text
 from elmlab.analysis.summary import FigureText, Summary
-from elmlab.analysis.tables import markdown_text
 from elmlab.common.files import atomic, write_text
 
 _NOTICE = "<!-- Written by `snakemake docs`. Do not edit. -->"

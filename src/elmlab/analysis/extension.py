@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from elmlab.analysis.report_table import Cell, ReportTable
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.style import Colours, Plot
 from elmlab.analysis.summary import Verdict
-from elmlab.analysis.tables import Cell, ReportTable
 
 PublishedError = Callable[[str, str, str], float | None]  # of a data set, a kind of split and an entry
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from elmlab.analysis.comparison import Comparison
+from elmlab.analysis.report_table import number
 from elmlab.analysis.statistics import LEVEL, Ranking
-from elmlab.analysis.tables import number
 
 _MOST_DATASETS_NAMED = 4
 

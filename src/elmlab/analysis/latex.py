@@ -2,7 +2,7 @@
 
 import textwrap
 
-from elmlab.analysis.tables import BETTER, MISSING, PLUS_MINUS, WORSE, Cell, ReportTable
+from elmlab.analysis.report_table import BETTER, MISSING, PLUS_MINUS, WORSE, Cell, ReportTable
 
 _ROWS_A_PAGE = 45
 _HEADER_WIDTH = 12  # characters in a line of a method's title

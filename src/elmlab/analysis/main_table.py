@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from elmlab.analysis.comparison import Comparison, same_mean
+from elmlab.analysis.report_table import BETTER, UNDEFINED, WORSE, Cell, ReportTable, mean_and_spread, number
 from elmlab.analysis.statistics import LEVEL
-from elmlab.analysis.tables import BETTER, UNDEFINED, WORSE, Cell, ReportTable, mean_and_spread, number
 
 
 def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:

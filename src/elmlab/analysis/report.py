@@ -7,8 +7,8 @@ from pathlib import Path
 import yaml
 
 from elmlab.analysis.pages import write_page
+from elmlab.analysis.report_table import Cell, ReportTable, count
 from elmlab.analysis.summary import FigureText, Summary
-from elmlab.analysis.tables import Cell, ReportTable, count
 from elmlab.common.files import PROJECT
 from elmlab.study.description import StudyDescription
 

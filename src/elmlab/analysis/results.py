@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from elmlab.analysis.tables import Cell
+from elmlab.analysis.report_table import Cell
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
 from elmlab.common.files import file_sha256

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from elmlab.analysis.report_table import Cell, ReportTable, count, number
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.tables import Cell, ReportTable, count, number
 
 _CELL = ["dataset", "split", "entry"]
 _LEAST_COVERAGE = 0.8  # Below it, a 90% interval misses more than twice as often as it promises.

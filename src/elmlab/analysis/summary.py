@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from elmlab.analysis.tables import Cell, ReportTable
+from elmlab.analysis.report_table import Cell, ReportTable
 from elmlab.common.errors import InputError
 from elmlab.common.files import write_text
 from elmlab.common.mappings import from_keys

@@ -9,17 +9,17 @@ import yaml
 
 from elmlab.analysis.summary import Summary
 from elmlab.cli.display import warn
-from elmlab.cli.fit_command import show_fit_commands
 from elmlab.cli.progress import run_with_progress
 from elmlab.cli.results import show_results
+from elmlab.cli.suggested_fit import show_fit_commands
 from elmlab.common.errors import InputError, nearest
 from elmlab.common.files import write_text
-from elmlab.common.locking import lock_folder
 from elmlab.data.sources import Source
-from elmlab.pipeline.lifecycle import REPORT, set_report_aside
+from elmlab.pipeline.runtime.lifecycle import REPORT, set_report_aside
+from elmlab.pipeline.runtime.locking import lock_folder
 from elmlab.pipeline.table_plan import TableCache
-from elmlab.study.config_files import Settings, local_config_files, read_settings
-from elmlab.study.definitions import MethodDefinitions
+from elmlab.study.config.files import Settings, local_config_files, read_settings
+from elmlab.study.config.method_definitions import MethodDefinitions
 from elmlab.study.importing import is_import_path
 from elmlab.study.metrics import METRICS
 from elmlab.study.splits import check_splittable

@@ -16,11 +16,11 @@ from elmlab.explain.estimates import with_estimates
 from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import HeldOut
 from elmlab.explain.sentences import headlines
-from elmlab.models.files import check_destination, write_model
-from elmlab.models.fitting import MethodFitter
+from elmlab.models.format.model_file import check_destination, write_model
+from elmlab.models.method_fitter import MethodFitter
 from elmlab.models.table_model import TableModel
-from elmlab.study.config import load_config
-from elmlab.study.config_files import local_config_files
+from elmlab.study.config.files import local_config_files
+from elmlab.study.config.loading import load_config
 from elmlab.study.importing import add_method_paths
 
 

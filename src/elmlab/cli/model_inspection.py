@@ -9,7 +9,7 @@ from elmlab.cli.display import say, show_table, warn
 from elmlab.common.errors import first_few
 from elmlab.data.targets import CLASSIFICATION, REGRESSION
 from elmlab.explain.sentences import headlines, inputs_table, origin
-from elmlab.models.files import read_model
+from elmlab.models.format.model_file import read_model
 from elmlab.models.table_model import TableModel
 
 

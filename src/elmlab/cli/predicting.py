@@ -13,7 +13,7 @@ from elmlab.common.archive import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
 from elmlab.io.reading import open_table
 from elmlab.io.writing import Cells, cells_to_pass_on, check_format, write_columns, write_csv_to
-from elmlab.models.files import read_model
+from elmlab.models.format.model_file import read_model
 from elmlab.models.table_model import TableModel
 from elmlab.tables.new_row_warnings import new_row_warnings
 from elmlab.tables.options import ReadOptions

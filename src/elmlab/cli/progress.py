@@ -13,8 +13,8 @@ from tqdm import tqdm
 from elmlab.cli.events import become_snakemake
 from elmlab.common.errors import InputError
 from elmlab.common.files import PROJECT
-from elmlab.common.locking import INHERITED
 from elmlab.common.logs import last_line
+from elmlab.pipeline.runtime.locking import INHERITED
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} jobs, {elapsed}"
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from elmlab.analysis.report_table import ReportTable
 from elmlab.analysis.summary import Summary
-from elmlab.analysis.tables import ReportTable
 from elmlab.cli.display import console_width, say, show_table, warn
 
 _BOLD_NOTE = re.compile(r" The \w+ mean is in bold\.")

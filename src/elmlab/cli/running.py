@@ -8,8 +8,8 @@ from pathlib import Path
 from elmlab.cli.display import printable, warn
 from elmlab.cli.progress import run_with_progress, workflow_arguments
 from elmlab.common.files import PROJECT
-from elmlab.common.locking import lock_folder
-from elmlab.pipeline.lifecycle import REPORT, VERIFICATION
+from elmlab.pipeline.runtime.lifecycle import REPORT, VERIFICATION
+from elmlab.pipeline.runtime.locking import lock_folder
 
 # Snakemake's options whose point is what it prints: whole groups of its help, and single ones from other groups.
 _PRINTING_GROUPS = ("REPORTS", "NOTEBOOKS", "UTILITIES", "OUTPUT")

@@ -74,17 +74,30 @@ class Regressor(RegressorMixin, BaseEstimator):
         self._require_fit()
         return prediction_data(self, X)
 
-    @staticmethod
-    def _predict_through(X: Array, layer: Layer, coef: Array, intercept: Any) -> Array:
-        predictions = layer.predict(X, coef[:, None] if coef.ndim == 1 else coef)
-        predictions += intercept
-        return predictions[:, 0] if coef.ndim == 1 else predictions
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")
 
 
-class NetworkRegressor(Regressor):
+class LayerRegressor(Regressor):
+    """It predicts H @ coef_ + intercept_, where `_layer` gives H."""
+
+    coef_: Array
+    intercept_: Any
+
+    @property
+    def _layer(self) -> Layer:
+        """Build the fitted hidden layer from the stored arrays. It scales the inputs itself."""
+        raise NotImplementedError
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return predictions in the target's units, shaped like the y of `fit`."""
+        X, coef = self._prediction_data(X), self.coef_
+        predictions = self._layer.predict(X, coef[:, None] if coef.ndim == 1 else coef)
+        predictions += self.intercept_
+        return predictions[:, 0] if coef.ndim == 1 else predictions
+
+
+class NetworkRegressor(LayerRegressor):
     """Predicts g((X - input_offset_) * input_factor_ @ hidden_weights_ + hidden_bias_) @ coef_ + intercept_."""
 
     def _keep_network(self, layer: HiddenLayer, coef: Array, intercept: Array, single_output: bool) -> None:
@@ -96,16 +109,12 @@ class NetworkRegressor(Regressor):
         self.n_hidden_ = layer.n_hidden
 
     def _keep_output_weights(self, coef: Array, intercept: Array, single_output: bool) -> None:
-        self.coef_: Array = coef[:, 0] if single_output else coef
-        self.intercept_: Any = float(intercept[0]) if single_output else intercept
+        self.coef_ = coef[:, 0] if single_output else coef
+        self.intercept_ = float(intercept[0]) if single_output else intercept
 
     @property
     def _layer(self) -> Layer:
         return HiddenLayer(self.hidden_weights_, self.hidden_bias_, self.activation_, self._input_scaling)
-
-    def predict(self, X: ArrayLike) -> Array:
-        """Predictions in the target's units, shaped like the y of `fit`."""
-        return self._predict_through(self._prediction_data(X), self._layer, self.coef_, self.intercept_)
 
 
 def warn_if_interpolating(n_hidden: int, n_rows: int, ridge: Any) -> None:

@@ -94,14 +94,19 @@ class Members(RandomLayerMixin, Regressor):
         errors = np.sqrt(np.mean(np.square(fitted[0] - y), axis=1))
         return fitted if np.allclose(errors, [factor.rmse(alone, 0) for alone in np.eye(self.n_members)]) else None
 
-    def _predict_member(self, X: Array, member: int) -> Array:
+    def _member_layer(self, member: int) -> Layer:
         coef, scaling = self.member_coef_[member], self._input_scaling
         layer: Layer
         if hasattr(self, "layers_"):
-            layer = TransformerLayer(self.layers_[member], len(coef) - self.direct_links_ * X.shape[1], scaling)
+            layer = TransformerLayer(
+                self.layers_[member], len(coef) - self.direct_links_ * self.n_features_in_, scaling
+            )
         else:
             layer = HiddenLayer(self.hidden_weights_[member], self.hidden_bias_[member], self.activation_, scaling)
-        return self._with_links(layer, scaling).predict(X, coef) + self.member_intercept_[member]
+        return self._with_links(layer, scaling)
+
+    def _predict_member(self, X: Array, member: int) -> Array:
+        return self._member_layer(member).predict(X, self.member_coef_[member]) + self.member_intercept_[member]
 
     def _predict_members(self, X: Array) -> Array:
         """Outputs x members x rows."""

@@ -17,14 +17,14 @@ from elmlab.core.ridge.kernel_ridge import KernelFit, first_lowest, fit_exactly,
 from elmlab.core.ridge.least_squares import Ridge
 from elmlab.core.scaling import standard_scaling
 from elmlab.estimators import checks
-from elmlab.estimators.base import Regressor, all_or_nothing
+from elmlab.estimators.base import LayerRegressor, all_or_nothing
 from elmlab.estimators.costs import FitCost, kernel_cost
 
 _GAMMA_POWERS = range(-7, 8)  # of 2, times a gamma under which typical rows have a kernel of about 1 / e
 _SCANNED_ROWS = 400  # So many try every power. From their best, all the centres step to the nearest minimum.
 
 
-class KernelELMRegressor(MultiOutputMixin, Regressor):
+class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
     """An ELM whose hidden layer is a kernel (Huang, Zhou, Ding and Zhang, 2012). It needs no tuning.
 
     It predicts K(x, X) (K + ridge I)^-1 y, as kernel ridge regression does. The paper's C is 1 / ridge.
@@ -115,8 +115,8 @@ class KernelELMRegressor(MultiOutputMixin, Regressor):
         if is_subset:
             K = KernelLayer(self.kernel, self.gamma_, self.centres_).outputs(self.centres_)
             fit = fit_on_centres(self._layer, K, X, Y, weights, self.ridge, with_loo)
-        self.coef_: Array = fit.coef[:, 0] if y.ndim == 1 else fit.coef
-        self.intercept_: Any = float(target.offset[0]) if y.ndim == 1 else target.offset
+        self.coef_ = fit.coef[:, 0] if y.ndim == 1 else fit.coef
+        self.intercept_ = float(target.offset[0]) if y.ndim == 1 else target.offset
         self.ridge_: Any = float(fit.ridge[0]) if y.ndim == 1 else fit.ridge
         if is_subset:
             return fit.loo_residuals
@@ -152,10 +152,6 @@ class KernelELMRegressor(MultiOutputMixin, Regressor):
     @property
     def _layer(self) -> KernelLayer:
         return KernelLayer(self.kernel_, self.gamma_, self.centres_, self._input_scaling)
-
-    def predict(self, X: ArrayLike) -> Array:
-        """Predictions in the target's units, shaped like the y of `fit`."""
-        return self._predict_through(self._prediction_data(X), self._layer, self.coef_, self.intercept_)
 
 
 def _nearest_minimum(error: Callable[[int], float], start: int) -> int:

@@ -16,7 +16,7 @@ from elmlab.core.ridge.least_squares import solve
 from elmlab.core.ridge.sweep import width_sweep
 from elmlab.core.scaling import Scaling, standard_scaling
 from elmlab.estimators import checks
-from elmlab.estimators.base import Regressor, all_or_nothing
+from elmlab.estimators.base import LayerRegressor, all_or_nothing
 from elmlab.estimators.costs import FitCost, least_squares_cost
 
 _WIDTH_PERCENTILES = (20, 80)  # of the distances between rows, as in the paper
@@ -24,7 +24,7 @@ _DISTANCE_ROWS = 200
 _CONSTANT = 1e-12  # A unit whose variance is a smaller share of its mean square cannot be ranked.
 
 
-class PrunedELMRegressor(MultiOutputMixin, Regressor):
+class PrunedELMRegressor(MultiOutputMixin, LayerRegressor):
     """Mixed units, ranked by least-angle regression and cut at the lowest leave-one-out error (Miche et al., 2010).
 
     Each output has its own ranking and cut. The output weights are least squares, with an intercept.
@@ -86,8 +86,8 @@ class PrunedELMRegressor(MultiOutputMixin, Regressor):
                 coef[kept, output], is_kept[kept] = solution.coef[:, 0], True
                 intercepts[output] += solution.intercept[0]
         self._keep_units(candidates, is_kept)
-        self.coef_: Array = coef[is_kept, 0] if y.ndim == 1 else coef[is_kept]
-        self.intercept_: Any = float(intercepts[0]) if y.ndim == 1 else intercepts
+        self.coef_ = coef[is_kept, 0] if y.ndim == 1 else coef[is_kept]
+        self.intercept_ = float(intercepts[0]) if y.ndim == 1 else intercepts
         self.ranking_: Any = rankings[0] if y.ndim == 1 else rankings
         self.loo_errors_: Any = errors[0] if y.ndim == 1 else errors
         return self
@@ -113,13 +113,12 @@ class PrunedELMRegressor(MultiOutputMixin, Regressor):
         self.hidden_weights_, self.hidden_bias_ = sigmoid.weights[:, is_sigmoid], sigmoid.bias[is_sigmoid]
         self.centres_, self.gammas_ = gaussian.weights[:, is_gaussian], gaussian.bias[is_gaussian]
 
-    def predict(self, X: ArrayLike) -> Array:
-        """Predictions in the target's units, shaped like the y of `fit`."""
-        X, scaling = self._prediction_data(X), self._input_scaling
+    @property
+    def _layer(self) -> Joined:
+        scaling = self._input_scaling
         sigmoid = HiddenLayer(self.hidden_weights_, self.hidden_bias_, "sigmoid", scaling)
         gaussian = HiddenLayer(self.centres_, self.gammas_, "rbf", scaling)
-        layer = Joined([DirectLinks(self.linear_inputs_, scaling), sigmoid, gaussian])
-        return self._predict_through(X, layer, self.coef_, self.intercept_)
+        return Joined([DirectLinks(self.linear_inputs_, scaling), sigmoid, gaussian])
 
 
 def _loo_errors(ranked: Selected, X: Array, y: Array) -> Array:

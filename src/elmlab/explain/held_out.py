@@ -12,7 +12,7 @@ from elmlab.common.errors import InputError
 from elmlab.core import Array
 from elmlab.data.dataset import Dataset
 from elmlab.explain.influence import shuffled_losses
-from elmlab.models.fitting import MethodFitter
+from elmlab.models.method_fitter import MethodFitter
 from elmlab.models.table_model import TableModel
 from elmlab.study.folds import Split
 from elmlab.study.metrics import METRICS

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.analysis.pages import write_page
+from elmlab.analysis.report_table import Cell, ReportTable
 from elmlab.analysis.style import Plot
-from elmlab.analysis.tables import Cell, ReportTable
 from elmlab.core import Array
 from elmlab.data.dataset import Dataset
 from elmlab.data.targets import class_counts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from elmlab.analysis.tables import Cell, ReportTable, number
+from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.data.encoding import ColumnEncoding
 from elmlab.models.card import Score, TargetEstimate
 from elmlab.models.table_model import TableModel

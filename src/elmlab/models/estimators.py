@@ -15,9 +15,9 @@ from elmlab.common.errors import InputError, nearest
 from elmlab.common.in_python import warn_in_python
 from elmlab.core import Array
 from elmlab.models.encoder import TableEncoder
+from elmlab.models.format.packing import is_ours
 from elmlab.models.from_python import table_model_of
 from elmlab.models.inputs import Inputs
-from elmlab.models.packing import is_ours
 from elmlab.models.table_model import TableModel
 from elmlab.models.users_tables import first_step, with_known_spellings
 from elmlab.study.preparation import InputForm, Preparation

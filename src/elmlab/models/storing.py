@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from elmlab.models.estimators import as_estimator, as_table_model
-from elmlab.models.files import check_destination, read_model, write_model
+from elmlab.models.format.model_file import check_destination, read_model, write_model
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from elmlab.analysis.extension import Reproduction
+from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.analysis.statistics import LEVEL, holm
 from elmlab.analysis.summary import Verdict
-from elmlab.analysis.tables import Cell, ReportTable, number
 from elmlab.papers.published import PaperResults
 from elmlab.papers.variants import differences, reference_results
 

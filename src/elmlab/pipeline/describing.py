@@ -22,8 +22,8 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
         if len(source.targets) > 1:
             title = f"{title}: {source.targets[dataset.target]}"
         warnings = [] if dataset.name in earlier else [*_twins(dataset.name, source, earlier), *_unused(study, source)]
-        arms = [arm for arm in study.arms(label) if traits.has_random_layer(arm.method.blueprint)]
-        stated = [arm.width or arm.method.blueprint.arguments.get("n_hidden") for arm in arms if not arm.method.tuning]
+        arms = [arm for arm in study.arms(label) if traits.has_random_layer(arm.method.spec)]
+        stated = [arm.width or arm.method.spec.arguments.get("n_hidden") for arm in arms if not arm.method.tuning]
         widths = sorted({width for width in stated if isinstance(width, int)})
         attribution = asdict(replace(source.attribution, title=title))
         datasets[label] = DatasetFacts(
@@ -41,13 +41,13 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
 
 
 def _method_facts(method: Method) -> MethodFacts:
-    blueprint, tuned = method.blueprint, method.tuning.grid if method.tuning else {}
-    defaults = {name: parameter.default for name, parameter in blueprint.parameters.items()}
+    spec, tuned = method.spec, method.tuning.grid if method.tuning else {}
+    defaults = {name: parameter.default for name, parameter in spec.parameters.items()}
     return MethodFacts(
-        estimator=blueprint.estimator,
-        arguments={name: value for name, value in blueprint.arguments.items() if name not in tuned},
-        has_random_layer=traits.has_random_layer(blueprint),
-        resists_rounding=traits.resists_rounding(blueprint) and not tuned,
+        estimator=spec.estimator,
+        arguments={name: value for name, value in spec.arguments.items() if name not in tuned},
+        has_random_layer=traits.has_random_layer(spec),
+        resists_rounding=traits.resists_rounding(spec) and not tuned,
         title=method.title,
         varied_from=method.name if method.name != method.label else "",
         tune=tuned,

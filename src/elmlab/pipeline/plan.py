@@ -25,8 +25,8 @@ from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.jobs.members import COMMITTEE, MembersJob
 from elmlab.pipeline.table_plan import PlannedTable, plan_table, slug
 from elmlab.study import traits
-from elmlab.study.blueprint import AUTOMATIC, Blueprint
-from elmlab.study.config_limits import MAX_JOBS, check_jobs
+from elmlab.study.config.limits import MAX_JOBS, check_jobs
+from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec
 from elmlab.study.metrics import RMSE
 from elmlab.study.study import Arm, Study
 
@@ -38,6 +38,7 @@ JobFilter = Callable[[Job], bool]
 class PlanExtension:
     """What a paper adds to the plan of any study that has its keys or its methods."""
 
+    keys: tuple[str, ...]  # that it adds to a study's config, all of them for regression
     job_types: tuple[type[Job], ...]
     add_jobs: Callable[["StudyPlan"], None]
     recorders: Callable[[Job], tuple[Callable[..., None], ...]]  # for a job that gives result rows
@@ -110,6 +111,9 @@ class StudyPlan:
                 f"the target of {with_classes[0]} holds classes, and that of {others[0]} numbers; make two studies."
             )
             raise config_error(study.key("datasets"), problem)
+        for key in ["paper", *(key for extension in self.extensions for key in extension.keys)] if with_classes else ():
+            if study.settings.get(key):
+                raise config_error(study.key(key), "it is for regression, and the study's targets hold classes.")
         return study.for_classes() if with_classes else study
 
     def _check_metrics(self, conda: CondaEnvironment | None) -> None:
@@ -160,7 +164,7 @@ class StudyPlan:
         return self.jobs.setdefault(path, PlannedJob(job, path, inputs, cost))
 
     def _add_arm(self, dataset: str, arm: Arm) -> None:
-        method, blueprint, width = arm.method, arm.method.blueprint, arm.width
+        method, spec, width = arm.method, arm.method.spec, arm.width
         method.check(width)
         form = method.input_form(width)
         if not form.is_matrix and width == AUTOMATIC:  # The sweep needs a matrix.
@@ -172,8 +176,8 @@ class StudyPlan:
             protocol=protocol,
             stop=self.study.repetitions_for(self.tables[dataset].shape.rows) * (protocol.n_folds or 1),
             method=method.label,
-            architecture="tuned" if is_width_tuned else _architecture(width or blueprint.arguments.get("n_hidden")),
-            blueprint=blueprint,
+            architecture="tuned" if is_width_tuned else _architecture(width or spec.arguments.get("n_hidden")),
+            spec=spec,
             tuning=tuning,
             n_hidden=width,
             form=form,
@@ -182,24 +186,24 @@ class StudyPlan:
         )
         # Where rows are needed, one ELM is fitted again for less than it costs to restore all members.
         shared_members = None if _needs_rows(job) else method.shared_members
-        if not form.is_matrix or tuning or not (shared_members or traits.has_members_stage(blueprint)):
+        if not form.is_matrix or tuning or not (shared_members or traits.has_members_stage(spec)):
             self.add_blocks(self._with_recorders(job))
         else:
             self._add_in_stages(job, shared_members)
 
     def _add_in_stages(self, whole: FitJob, shared_members: int | None) -> None:
         """The members, in jobs that other methods share, and then this method's combiner."""
-        model, combiner = whole.blueprint.example(whole.n_hidden), None
+        model, combiner = whole.spec.example(whole.n_hidden), None
         if shared_members:
             arguments = model._as_first_member(shared_members)
         else:
             arguments, linear = model._stages()
             combiner = Combiner(**linear) if linear else None
         # A function or an estimator goes into the job's digest as the config names it.
-        arguments |= {k: v for k, v in whole.blueprint.arguments.items() if k.partition("__")[0] in arguments}
+        arguments |= {k: v for k, v in whole.spec.arguments.items() if k.partition("__")[0] in arguments}
         whole = replace(whole, n_hidden=whole.n_hidden or model.n_hidden)
         of_any_method = replace(whole, method="", protocol=replace(whole.protocol, metrics=()), save_predictions=False)
-        members = MembersJob(**vars(replace(of_any_method, blueprint=Blueprint(COMMITTEE, arguments))))
+        members = MembersJob(**vars(replace(of_any_method, spec=EstimatorSpec(COMMITTEE, arguments))))
         job: Job = CombineRowsJob(**vars(whole), combiner=combiner)
         if not _needs_rows(whole) and (combiner or shared_members):
             job = CombineJob(**{field.name: getattr(whole, field.name) for field in fields(Job)}, combiner=combiner)

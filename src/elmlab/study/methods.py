@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from elmlab.common.errors import config_error, nearest
 from elmlab.study import traits
-from elmlab.study.blueprint import Blueprint, Width
+from elmlab.study.estimator_spec import EstimatorSpec, Width
 from elmlab.study.importing import imported, split_path
 from elmlab.study.preparation import InputForm
 from elmlab.study.tuning import Tuning, import_paths
@@ -16,7 +16,7 @@ from elmlab.study.tuning import Tuning, import_paths
 class Method:
     label: str
     name: str  # in the config; several labels share it if it varies an argument
-    blueprint: Blueprint  # with the first value of each argument that it tunes
+    spec: EstimatorSpec  # with the first value of each argument that it tunes
     splits: list[str]
     shared_members: int | None
     inputs: str | None  # "matrix" or "table"; None asks the estimator
@@ -27,7 +27,7 @@ class Method:
 
     @property
     def import_paths(self) -> list[str]:
-        return import_paths(self.blueprint, self.tuning)
+        return import_paths(self.spec, self.tuning)
 
     def check_import(self) -> None:
         for path in self.import_paths:
@@ -42,9 +42,9 @@ class Method:
         """Try the estimator's arguments, and each value that tuning may give it."""
         for name, values in self.tuning.grid.items() if self.tuning else ():
             for value in values:
-                self._check(self.blueprint.with_arguments({name: value}), width, tuned=name)
-        self._check(self.blueprint, width)
-        if self.shared_members and not traits.can_be_first_member(self.blueprint):
+                self._check(self.spec.with_arguments({name: value}), width, tuned=name)
+        self._check(self.spec, width)
+        if self.shared_members and not traits.can_be_first_member(self.spec):
             problem = "only elmlab.ELMRegressor itself can be a committee's first member; set this to null."
             raise config_error([*self.key, "shared_members"], problem)
 
@@ -52,7 +52,7 @@ class Method:
     def classifies(self) -> bool:
         """For a method that was resolved for classes. One that cannot be built gets its error from `check`."""
         with suppress(Exception):
-            return not traits.is_regressor(self.blueprint.example(None))
+            return not traits.is_regressor(self.spec.example(None))
         return True
 
     def check_classifies(self) -> None:
@@ -60,24 +60,24 @@ class Method:
             problem = f"the target holds classes, and {self.name} has no classifier; leave it out, or set `classifier`."
             raise config_error(self.key, problem)
 
-    def _check(self, blueprint: Blueprint, width: Width, tuned: str | None = None) -> None:
-        unknown = sorted(blueprint.direct_arguments.keys() - blueprint.parameters.keys())
-        if unknown and not blueprint.takes_any_keyword:
+    def _check(self, spec: EstimatorSpec, width: Width, tuned: str | None = None) -> None:
+        unknown = sorted(spec.direct_arguments.keys() - spec.parameters.keys())
+        if unknown and not spec.takes_any_keyword:
             place = "tune" if self.tuning and unknown[0] in self.tuning.grid else "arguments"
-            problem = f"unknown argument; {nearest(unknown[0], blueprint.parameters)}"
+            problem = f"unknown argument; {nearest(unknown[0], spec.parameters)}"
             raise config_error([*self.key, place, unknown[0]], problem)
         try:
-            model = blueprint.example(width)
+            model = spec.example(width)
             if not (hasattr(model, "fit") and hasattr(model, "predict")):
-                raise TypeError(f"{blueprint.estimator} has no fit and predict.")
+                raise TypeError(f"{spec.estimator} has no fit and predict.")
             traits.check_arguments(model)
         except Exception as error:
             raise config_error([*self.key, "tune" if tuned else "arguments"], str(error)) from error
 
     def input_form(self, width: Width) -> InputForm:
-        if not (self.inputs == "table" if self.inputs else traits.asks_for_table(self.blueprint.example(width))):
+        if not (self.inputs == "table" if self.inputs else traits.asks_for_table(self.spec.example(width))):
             return InputForm.SCALED_MATRIX
-        return InputForm.TYPED_TABLE if traits.takes_typed_table(self.blueprint.factory) else InputForm.DATA_FRAME
+        return InputForm.TYPED_TABLE if traits.takes_typed_table(self.spec.factory) else InputForm.DATA_FRAME
 
 
 def _import_hint(path: str) -> str:

@@ -10,9 +10,9 @@ from elmlab.common.mappings import from_keys
 from elmlab.data.sources import Source
 from elmlab.data.targets import CLASSIFICATION
 from elmlab.study import traits
-from elmlab.study.blueprint import AUTOMATIC, Width
-from elmlab.study.config_files import Settings
-from elmlab.study.definitions import MethodDefinitions
+from elmlab.study.config.files import Settings
+from elmlab.study.config.method_definitions import MethodDefinitions
+from elmlab.study.estimator_spec import AUTOMATIC, Width
 from elmlab.study.methods import Method
 from elmlab.study.protocol import Protocol
 from elmlab.study.splits import FIXED, GIVEN, KFOLD, RESAMPLED, SPLIT_KINDS, SplitSizes
@@ -81,9 +81,6 @@ class Study:
 
     def for_classes(self) -> "Study":
         """The same study with each method's classifier."""
-        for key in ("paper", "width_sweep", "l1_ratio_sweep", "sinc_figure"):
-            if self.settings.get(key):
-                raise config_error(self.key(key), "it is for regression, and the study's targets hold classes.")
         definitions = replace(self.definitions, for_classes=True)
         methods = [method for name in self.settings["methods"] for method in definitions.resolve(name)]
         protocol = replace(self.common_protocol, task_name=CLASSIFICATION)
@@ -101,13 +98,13 @@ class Study:
                 )
 
     def _widths(self, method: Method, split: str, dataset: str) -> list[Width]:
-        if not traits.takes_width(method.blueprint):
+        if not traits.takes_width(method.spec):
             return [None]
         like = RESAMPLED.name if split == KFOLD.name else split  # Folds get those widths, unless they have their own.
         stated, keys = self.n_hidden, (method.name, split, like, dataset, "default")
         while isinstance(stated, Mapping):
             stated = next((stated[key] for key in keys if key in stated), AUTOMATIC)
-        can_choose = traits.has_automatic_width(method.blueprint)
+        can_choose = traits.has_automatic_width(method.spec)
         listed = stated if isinstance(stated, list) else [stated]
         return [None if width == AUTOMATIC and not can_choose else width for width in listed]
 

@@ -1,4 +1,4 @@
-"""All that a study asks of an estimator, beyond `fit` and `predict`.
+"""A study asks all of this of an estimator, beyond `fit` and `predict`. `hooks.py` declares the private answers.
 
 It goes by what the estimator has, never by its name, so a user's class is treated like ours.
 docs/own-data.md lists the same for users.
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from elmlab.study.blueprint import Blueprint
+from elmlab.study.estimator_spec import EstimatorSpec
 from elmlab.study.samples import Part
 
 COVERAGE = 0.9  # of the intervals that a study checks
@@ -21,36 +21,36 @@ _WARM_UP_ROWS = 64
 _FIT_SECONDS, _SECONDS_A_VALUE, _VALUES_A_ROW = 0.2, 5e-5, 4500
 
 
-def takes_width(blueprint: Blueprint) -> bool:
+def takes_width(spec: EstimatorSpec) -> bool:
     """Whether the study's `n_hidden` applies. A width among the arguments wins, and so does a layer's own."""
-    has_own_layer = blueprint.arguments.get(getattr(blueprint.factory, "_width_is_set_by", "")) is not None
-    return "n_hidden" not in blueprint.arguments and not has_own_layer and blueprint.takes("n_hidden")
+    has_own_layer = spec.arguments.get(getattr(spec.factory, "_width_is_set_by", "")) is not None
+    return "n_hidden" not in spec.arguments and not has_own_layer and spec.takes("n_hidden")
 
 
-def has_automatic_width(blueprint: Blueprint) -> bool:
-    return hasattr(blueprint.factory, "_automatic_width")
+def has_automatic_width(spec: EstimatorSpec) -> bool:
+    return hasattr(spec.factory, "_automatic_width")
 
 
-def has_random_layer(blueprint: Blueprint) -> bool:
-    return getattr(blueprint.factory, "_has_random_layer", False)
+def has_random_layer(spec: EstimatorSpec) -> bool:
+    return getattr(spec.factory, "_has_random_layer", False)
 
 
-def resists_rounding(blueprint: Blueprint) -> bool:
+def resists_rounding(spec: EstimatorSpec) -> bool:
     """Whether rounding moves its result by little: it is a closed-form fit, or a class that draws nothing at random."""
-    return has_random_layer(blueprint) or (inspect.isclass(blueprint.factory) and not blueprint.takes("random_state"))
+    return has_random_layer(spec) or (inspect.isclass(spec.factory) and not spec.takes("random_state"))
 
 
-def _declares(blueprint: Blueprint, name: str) -> bool:
+def _declares(spec: EstimatorSpec, name: str) -> bool:
     """Not by inheritance: a subclass may have its own `fit` or `predict`, which cached members would bypass."""
-    return name in getattr(blueprint.factory, "__dict__", {})
+    return name in getattr(spec.factory, "__dict__", {})
 
 
-def has_members_stage(blueprint: Blueprint) -> bool:
-    return _declares(blueprint, "_stages")
+def has_members_stage(spec: EstimatorSpec) -> bool:
+    return _declares(spec, "_stages")
 
 
-def can_be_first_member(blueprint: Blueprint) -> bool:
-    return _declares(blueprint, "_as_first_member")
+def can_be_first_member(spec: EstimatorSpec) -> bool:
+    return _declares(spec, "_as_first_member")
 
 
 def asks_for_table(model: Any) -> bool:
@@ -66,9 +66,9 @@ def takes_typed_table(estimator_class: Any) -> bool:
     return "_takes_typed_table" in getattr(estimator_class, "__dict__", {})
 
 
-def classifier_of(blueprint: Blueprint) -> str | None:
+def classifier_of(spec: EstimatorSpec) -> str | None:
     """The import path of its twin for classes. A subclass has none, since the twin would lack what it changes."""
-    return blueprint.factory._classifier if _declares(blueprint, "_classifier") else None
+    return spec.factory._classifier if _declares(spec, "_classifier") else None
 
 
 def is_regressor(model: Any) -> bool:

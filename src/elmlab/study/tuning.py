@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elmlab.common.errors import InputError, naming
-from elmlab.study.blueprint import Blueprint
+from elmlab.study.estimator_spec import EstimatorSpec
 from elmlab.study.folds import Split, folds_of
 from elmlab.study.metrics import Metric, Undefined
 from elmlab.study.samples import Part
@@ -69,15 +69,15 @@ class Tuning:
         raise InputError("No combination of the values under `tune` gave finite predictions.")
 
 
-def variants(blueprint: Blueprint, tuning: Tuning | None) -> list[Blueprint]:
-    """The blueprint, and a copy for each single value that tuning may give it."""
+def variants(spec: EstimatorSpec, tuning: Tuning | None) -> list[EstimatorSpec]:
+    """The spec, and a copy for each single value that tuning may give it."""
     grid = tuning.grid.items() if tuning else ()
-    return [blueprint, *(blueprint.with_arguments({name: value}) for name, values in grid for value in values)]
+    return [spec, *(spec.with_arguments({name: value}) for name, values in grid for value in values)]
 
 
-def import_paths(blueprint: Blueprint, tuning: Tuning | None) -> list[str]:
+def import_paths(spec: EstimatorSpec, tuning: Tuning | None) -> list[str]:
     """Of all the code that a method names."""
-    return list(dict.fromkeys(path for variant in variants(blueprint, tuning) for path in variant.import_paths))
+    return list(dict.fromkeys(path for variant in variants(spec, tuning) for path in variant.import_paths))
 
 
 def _mean_scores(

@@ -1,7 +1,7 @@
 """Kernel members. Each learns its metrics on one scale of the target, and then solves its experts on every scale.
 
-A member's leave-one-out predictions are unbiased only as far as its metrics do not remember single rows. On a small table
-they do. There each member learns them without one fold of the rows, and only that fold's predictions count.
+A member's leave-one-out predictions are unbiased only as far as its metrics do not remember single rows. On a small
+table they do. There each member learns them without one fold of the rows, and only that fold's predictions count.
 """
 
 from collections.abc import Iterator

@@ -29,7 +29,7 @@ def _add_width_sweeps(plan: StudyPlan, n_initialisations: int) -> None:
     count = min(n_initialisations, study.forced_repetitions or n_initialisations)
     study.settings["width_sweep"] = count  # for the report
     for dataset in study.datasets:
-        arms = [arm for arm in study.arms(dataset) if traits.has_random_layer(arm.method.blueprint)]
+        arms = [arm for arm in study.arms(dataset) if traits.has_random_layer(arm.method.spec)]
         widths = [arm.width for arm in arms if isinstance(arm.width, int)]
         widest = max(_SWEEP_AT_LEAST, math.ceil(_SWEEP_REACH * max(widths, default=0)))
         protocol = replace(study.protocol(dataset, RESAMPLED.name), metrics=())
@@ -88,4 +88,6 @@ def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
     return filters
 
 
-EXTENSION = PlanExtension((WidthSweepJob, L1RatioSweepJob), _add_jobs, _recorders, _table_filters)
+EXTENSION = PlanExtension(
+    ("width_sweep", "l1_ratio_sweep"), (WidthSweepJob, L1RatioSweepJob), _add_jobs, _recorders, _table_filters
+)

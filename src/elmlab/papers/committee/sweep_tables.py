@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from elmlab.analysis.report_table import Cell, ReportTable, count, number
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.tables import Cell, ReportTable, count, number
 from elmlab.papers.published import read_published
 
 

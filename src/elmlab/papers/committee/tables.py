@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from elmlab.analysis.report_table import Cell, ReportTable, count, number, p_value
 from elmlab.analysis.statistics import holm, paired_test
-from elmlab.analysis.tables import Cell, ReportTable, count, number, p_value
 from elmlab.papers.published import PaperResults
 
 ELM, LINEAR, REGULARIZED, MEAN = "elm", "linear_committee", "regularized_committee", "mean_committee"

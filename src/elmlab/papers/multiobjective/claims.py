@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from elmlab.analysis.tables import number
+from elmlab.analysis.report_table import number
 from elmlab.papers import verdicts
 from elmlab.papers.multiobjective.tables import FLOO, GROWN, LOO_SIZED, RANDOM
 from elmlab.papers.published import PaperResults

@@ -10,12 +10,12 @@ from elmlab.pipeline.job import Job
 from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.plan import JobFilter, PlanExtension, StudyPlan
 from elmlab.pipeline.single_tables import gives_rows
-from elmlab.study.blueprint import Blueprint
+from elmlab.study.estimator_spec import EstimatorSpec
 from elmlab.study.splits import FIXED, SplitSizes
 
 
-def _has_front(blueprint: Blueprint) -> bool:
-    return getattr(blueprint.factory, "_has_front", False)
+def _has_front(spec: EstimatorSpec) -> bool:
+    return getattr(spec.factory, "_has_front", False)
 
 
 def _add_sinc_figure(plan: StudyPlan, method: str, n_hidden: int) -> None:
@@ -25,10 +25,10 @@ def _add_sinc_figure(plan: StudyPlan, method: str, n_hidden: int) -> None:
     check_names(key, [method], study.definitions.names)
     swarm = study.definitions.resolve(method)[0]
     swarm.check_import()
-    if not _has_front(swarm.blueprint):
+    if not _has_front(swarm.spec):
         raise config_error(key, "it has no front; did you mean 'elm_floo'?")
     swarm.check(n_hidden)
-    arguments = {name: value for name, value in swarm.blueprint.arguments.items() if name != "n_hidden"}
+    arguments = {name: value for name, value in swarm.spec.arguments.items() if name != "n_hidden"}
     plan.add_table("sinc", catalogue()["sinc"])
     job = SincJob(
         dataset="sinc",
@@ -37,7 +37,7 @@ def _add_sinc_figure(plan: StudyPlan, method: str, n_hidden: int) -> None:
         method=swarm.label,
         architecture=str(n_hidden),
         recorders=(record_curve,),
-        blueprint=replace(swarm.blueprint, arguments=arguments | {"standardize": False}),
+        spec=replace(swarm.spec, arguments=arguments | {"standardize": False}),
         n_hidden=n_hidden,
     )
     plan.add_blocks(job)
@@ -49,7 +49,7 @@ def _add_jobs(plan: StudyPlan) -> None:
 
 
 def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
-    return (record_search,) if isinstance(job, FitJob) and _has_front(job.blueprint) else ()
+    return (record_search,) if isinstance(job, FitJob) and _has_front(job.spec) else ()
 
 
 def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
@@ -61,4 +61,4 @@ def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
     return filters
 
 
-EXTENSION = PlanExtension((SincJob,), _add_jobs, _recorders, _table_filters)
+EXTENSION = PlanExtension(("sinc_figure",), (SincJob,), _add_jobs, _recorders, _table_filters)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from elmlab.analysis.report_table import Cell, ReportTable, count, number
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.tables import Cell, ReportTable, count, number
 from elmlab.papers.published import PaperResults
 from elmlab.study.splits import SPLIT_KINDS
 

@@ -6,7 +6,6 @@ The members' predictions would fill the disk, so they are computed again from th
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.jobs.cached_members import CachedMembers, read_members
@@ -15,6 +14,7 @@ from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
 from elmlab.study import traits
+from elmlab.study.hooks import StagedCommittee
 from elmlab.study.samples import Sample
 
 _SHARE_OF_A_FIT = 0.3
@@ -22,7 +22,7 @@ _SHARE_OF_A_FIT = 0.3
 
 @dataclass(frozen=True, kw_only=True)
 class CombineRowsJob(FitJob):
-    """Its blueprint is the whole committee. A recorder is called as by a `CombineJob`."""
+    """Its spec is the whole committee. A recorder is called as by a `CombineJob`."""
 
     kind = "combine_rows"
 
@@ -44,7 +44,7 @@ class CombineRowsJob(FitJob):
             row.status = members_row.status
             return
         train, test = sample.train, sample.test
-        committee: Any = self.blueprint.build(self.model_seed(row.run), members_row.n_hidden)
+        committee: StagedCommittee = self.spec.build(self.model_seed(row.run), members_row.n_hidden)
         factors = [members.train]
         on_training = committee._restore_members(train.X, train.y, members.output_weights, members.train)
         if on_training is None:

@@ -15,13 +15,13 @@ from elmlab.core import Array
 from elmlab.data.dataset import Dataset
 from elmlab.pipeline.class_records import record_classes
 from elmlab.pipeline.costs import JobCost, Shape
-from elmlab.pipeline.isolation import run_isolated
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
+from elmlab.pipeline.runtime.isolation import run_isolated
 from elmlab.study import traits
-from elmlab.study.blueprint import Blueprint, Width
-from elmlab.study.fitting import fit_method
+from elmlab.study.estimator_spec import EstimatorSpec, Width
+from elmlab.study.fit_method import fit_method
 from elmlab.study.nesting import spelled
 from elmlab.study.preparation import InputForm
 from elmlab.study.samples import Sample, Sampler
@@ -40,7 +40,7 @@ class FitJob(Job):
     kind = "fit"
     has_result_rows = True
 
-    blueprint: Blueprint
+    spec: EstimatorSpec
     tuning: Tuning | None = None
     n_hidden: Width = None
     form: InputForm = InputForm.SCALED_MATRIX
@@ -49,11 +49,11 @@ class FitJob(Job):
 
     @property
     def import_paths(self) -> list[str]:
-        return [*super().import_paths, *import_paths(self.blueprint, self.tuning)]
+        return [*super().import_paths, *import_paths(self.spec, self.tuning)]
 
     def cost(self, shape: Shape) -> JobCost:
         def estimate(arguments: dict[str, Any]) -> tuple[float, float]:
-            model = self.blueprint.with_arguments(arguments).example(self.n_hidden)
+            model = self.spec.with_arguments(arguments).example(self.n_hidden)
             return traits.estimated_cost(model, shape.training_rows, shape.inputs)
 
         seconds, values = zip(*map(estimate, combinations(self.tuning.grid if self.tuning else {})), strict=True)
@@ -62,8 +62,8 @@ class FitJob(Job):
 
     def model_seed(self, run: int) -> int:
         """An ELM and all committees of one width draw the same members."""
-        if traits.has_random_layer(self.blueprint):
-            return self.seed(run, self.n_hidden or self.blueprint.arguments.get("n_hidden"), _RANDOM_LAYERS)
+        if traits.has_random_layer(self.spec):
+            return self.seed(run, self.n_hidden or self.spec.arguments.get("n_hidden"), _RANDOM_LAYERS)
         return self.seed(run, self.n_hidden, self.method)
 
     def sampler(self, table: str) -> Sampler:
@@ -92,7 +92,7 @@ class FitJob(Job):
         """In the child: an output for each of the preparations, then one for each run."""
         task, first, model = self.protocol.task, runs[0], None
         with suppress(Exception, SystemExit):  # If a fault is a real one, the real fit reports it.
-            model = self.blueprint.example(self.n_hidden, self.model_seed(first))
+            model = self.spec.example(self.n_hidden, self.model_seed(first))
             if warms_up:
                 traits.call_warm_up(model)
         yield JobOutput(self.label, counts_start_up=False)
@@ -113,7 +113,7 @@ class FitJob(Job):
         scoring = Scoring(self.protocol.task, self.protocol.listed_metrics[0], sample.units)
         seed, started = self.model_seed(row.run), time.process_time()
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-            model, choice = fit_method(self.blueprint, self.tuning, train, scoring, seed, self.n_hidden)
+            model, choice = fit_method(self.spec, self.tuning, train, scoring, seed, self.n_hidden)
         row.fit_seconds = time.process_time() - started
         if choice:
             scored = {"metric": choice.metric.name, "score": choice.score}

@@ -10,6 +10,7 @@ from elmlab.pipeline.jobs.cached_members import CachedMembers
 from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
+from elmlab.study.hooks import StagedCommittee
 from elmlab.study.samples import Sample
 
 COMMITTEE = "elmlab.ELMCommitteeRegressor"
@@ -25,7 +26,7 @@ class MembersJob(FitJob):
     def _repeat(self, sample: Sample, row: Row, output: JobOutput) -> None:
         train, test = sample.train, sample.test
         started = time.process_time()
-        committee = self.blueprint.for_rows(train.X, train.y, self.model_seed(row.run), self.n_hidden)
+        committee: StagedCommittee = self.spec.for_rows(train.X, train.y, self.model_seed(row.run), self.n_hidden)
         [train_factor], _ = committee._fit_members(train.X, train.y[:, None])
         fitted = time.process_time()
         test_members = committee._predict_members(test.X)[0].T

@@ -10,12 +10,12 @@ from elmlab.common.errors import InputError
 from elmlab.data.dataset import Dataset
 from elmlab.data.targets import typed_labels
 from elmlab.models.card import Card
+from elmlab.models.format.packing import check_storable, is_ours
 from elmlab.models.inputs import Inputs
-from elmlab.models.packing import check_storable, is_ours
 from elmlab.models.table_model import TableModel
 from elmlab.study import traits
-from elmlab.study.blueprint import AUTOMATIC, Blueprint, Width
-from elmlab.study.fitting import fit_method
+from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec, Width
+from elmlab.study.fit_method import fit_method
 from elmlab.study.methods import Method
 from elmlab.study.nesting import spelled
 from elmlab.study.preparation import InputForm, Preparation
@@ -32,8 +32,8 @@ def _scales_for_itself(estimator: Any) -> bool:
     return not any(hasattr(value, "fit") for value in estimator.get_params().values())
 
 
-def automatic_width(blueprint: Blueprint) -> Width:
-    return AUTOMATIC if traits.takes_width(blueprint) and traits.has_automatic_width(blueprint) else None
+def automatic_width(spec: EstimatorSpec) -> Width:
+    return AUTOMATIC if traits.takes_width(spec) and traits.has_automatic_width(spec) else None
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class MethodFitter:
 
     @property
     def _width(self) -> Width:
-        return automatic_width(self.method.blueprint)
+        return automatic_width(self.method.spec)
 
     def check(self, dataset: Dataset) -> None:
         """Before the fit, which may take long."""
@@ -57,9 +57,9 @@ class MethodFitter:
         if dataset.classes:
             self.method.check_classifies()
         self.method.check(self._width)
-        for variant in variants(self.method.blueprint, self.method.tuning):
+        for variant in variants(self.method.spec, self.method.tuning):
             check_storable(variant.example(self._width))
-        tags = get_tags(self.method.blueprint.example(self._width))
+        tags = get_tags(self.method.spec.example(self._width))
         if dataset.other_targets and (dataset.classes or not tags.target_tags.multi_output):
             raise InputError(f"The method {self.method.label!r} predicts one target only; fit a model for each.")
 
@@ -74,11 +74,11 @@ class MethodFitter:
     def _form(self) -> InputForm:
         """Return a study's form, but without a scaling that would change nothing except the attributes' units."""
         form = self.method.input_form(self._width)
-        examples = (variant.example(self._width) for variant in variants(self.method.blueprint, self.method.tuning))
+        examples = (variant.example(self._width) for variant in variants(self.method.spec, self.method.tuning))
         return InputForm.MATRIX if form.is_matrix and all(map(_scales_for_itself, examples)) else form
 
     def fit(self, dataset: Dataset) -> TableModel:
-        method, is_foreign = self.method, not is_ours(self.method.blueprint.example(self._width))
+        method, is_foreign = self.method, not is_ours(self.method.spec.example(self._width))
         dataset = self._in_a_studys_order(dataset) if is_foreign else dataset
         y = None if dataset.classes else dataset.target_values
         preparation = Preparation.learn(self._form(), dataset.table, dataset.inputs, y)
@@ -88,7 +88,7 @@ class MethodFitter:
         while_fitting = {} if is_foreign else {"n_jobs": self.n_jobs, "verbose": self.verbose}
         try:
             estimator, choice = fit_method(
-                method.blueprint,
+                method.spec,
                 method.tuning,
                 rows,
                 scoring,

@@ -15,7 +15,7 @@ import yaml
 from elmlab.common.errors import InputError, config_error, nearest
 from elmlab.common.files import PROJECT, read_yaml
 from elmlab.common.mappings import merged
-from elmlab.study.config_limits import MAX_DEPTH, MAX_FILE_BYTES, check_size
+from elmlab.study.config.limits import MAX_DEPTH, MAX_FILE_BYTES, check_size
 
 Settings = dict[str, Any]  # keys and values as a config spells them
 

@@ -9,7 +9,7 @@ from elmlab.common.errors import InputError, nearest
 from elmlab.core.scaling import standard_scaling
 from elmlab.data.targets import typed_labels
 from elmlab.study import traits
-from elmlab.study.blueprint import Blueprint, Width
+from elmlab.study.estimator_spec import EstimatorSpec, Width
 from elmlab.study.samples import Part
 from elmlab.study.tuning import Choice, Scoring, Tuning
 from elmlab.tables.schema import ColumnSchema
@@ -17,10 +17,10 @@ from elmlab.tables.schema import ColumnSchema
 _YAML_WORDS = {"True": "yes", "False": "no"}  # YAML reads the second as the first.
 
 
-def _with_named_classes(blueprint: Blueprint, train: Part, as_labels: bool) -> Blueprint:
+def _with_named_classes(spec: EstimatorSpec, train: Part, as_labels: bool) -> EstimatorSpec:
     """A config's `class_weight` names the classes in its own spelling; a method needs their numbers, or labels."""
-    if not (train.classes and isinstance(named := blueprint.arguments.get("class_weight"), Mapping)):
-        return blueprint
+    if not (train.classes and isinstance(named := spec.arguments.get("class_weight"), Mapping)):
+        return spec
     classes, weights = ColumnSchema("", "text", categories=list(train.classes)), {}
     for name, weight in named.items():
         as_written, as_word = classes.places([name, _YAML_WORDS.get(str(name), "")])
@@ -28,7 +28,7 @@ def _with_named_classes(blueprint: Blueprint, train: Part, as_labels: bool) -> B
             raise InputError(f"class_weight names {name!r}, which is no class; {nearest(name, train.classes)}")
         if place in train.y:
             weights[typed_labels(train.classes)[place].item() if as_labels else place] = weight
-    return blueprint.with_arguments({"class_weight": weights})
+    return spec.with_arguments({"class_weight": weights})
 
 
 class FittedMethod(NamedTuple):
@@ -37,10 +37,10 @@ class FittedMethod(NamedTuple):
 
 
 def _fit_estimator(
-    blueprint: Blueprint, train: Part, seed: int, width: Width, as_labels: bool, while_fitting: Mapping[str, Any]
+    spec: EstimatorSpec, train: Part, seed: int, width: Width, as_labels: bool, while_fitting: Mapping[str, Any]
 ) -> Any:
     y = typed_labels(train.classes)[train.y] if as_labels and train.classes else train.y
-    estimator = _with_named_classes(blueprint, train, as_labels).for_rows(train.X, y, seed, width)
+    estimator = _with_named_classes(spec, train, as_labels).for_rows(train.X, y, seed, width)
     own = estimator.get_params() if while_fitting else {}
     left_open = {name: own[name] for name in while_fitting if name in own and not own[name]}
     if left_open:
@@ -50,7 +50,7 @@ def _fit_estimator(
 
 
 def fit_method(
-    blueprint: Blueprint,
+    spec: EstimatorSpec,
     tuning: Tuning | None,
     train: Part,
     scoring: Scoring,
@@ -66,7 +66,7 @@ def fit_method(
     """
 
     def fit_fold(arguments: dict[str, Any], rows: Part) -> Any:
-        return _fit_estimator(blueprint.with_arguments(arguments), rows, seed, width, False, {})
+        return _fit_estimator(spec.with_arguments(arguments), rows, seed, width, False, {})
 
     choice = None
     if tuning:
@@ -74,5 +74,5 @@ def fit_method(
         rows = replace(train, y=standard_scaling(train.y).apply(train.y)) if train.y.ndim > 1 else train
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # The last fit gives those that apply.
             choice = tuning.choose(fit_fold, rows, scoring, seed)
-    chosen = blueprint.with_arguments(choice.arguments if choice else {})
+    chosen = spec.with_arguments(choice.arguments if choice else {})
     return FittedMethod(_fit_estimator(chosen, train, seed, width, as_labels, while_fitting or {}), choice)

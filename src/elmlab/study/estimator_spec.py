@@ -14,7 +14,7 @@ _TYPICAL_AUTOMATIC_WIDTH = 250
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class EstimatorSpec:
     estimator: str  # the import path of a class, or of a function that returns an estimator
     arguments: dict[str, Any] = field(default_factory=dict)
 
@@ -28,7 +28,7 @@ class Blueprint:
         paths = [self.estimator, *self._named_code.values()]
         for nested in outermost_nested(list(self.arguments.values())):
             if is_import_path(nested["estimator"]):
-                paths += Blueprint(nested["estimator"], nested.get("arguments", {})).import_paths
+                paths += EstimatorSpec(nested["estimator"], nested.get("arguments", {})).import_paths
         return paths
 
     @property
@@ -44,8 +44,8 @@ class Blueprint:
     def _estimator_arguments(self) -> tuple[str, ...]:
         return getattr(self.factory, "_estimator_arguments", ())
 
-    def with_arguments(self, arguments: Mapping[str, Any]) -> "Blueprint":
-        return Blueprint(self.estimator, {**self.arguments, **arguments})
+    def with_arguments(self, arguments: Mapping[str, Any]) -> "EstimatorSpec":
+        return EstimatorSpec(self.estimator, {**self.arguments, **arguments})
 
     @property
     def direct_arguments(self) -> dict[str, Any]:
@@ -77,12 +77,12 @@ class Blueprint:
         def built(nested: Nested) -> Any:
             if not is_import_path(nested["estimator"]):
                 return nested
-            return Blueprint(nested["estimator"], nested.get("arguments", {})).build(seed)
+            return EstimatorSpec(nested["estimator"], nested.get("arguments", {})).build(seed)
 
         arguments = {name: with_nested_replaced(value, built) for name, value in self.arguments.items()}
         for name, path in self._named_code.items():
             is_to_build = name in self._estimator_arguments and callable(imported(path))
-            arguments[name] = Blueprint(path).build(seed) if is_to_build else imported(path)
+            arguments[name] = EstimatorSpec(path).build(seed) if is_to_build else imported(path)
         direct = {name: arguments.pop(name) for name in self.direct_arguments}
         estimator = self.factory(**{**offered, **direct})
         return estimator.set_params(**arguments) if arguments else estimator

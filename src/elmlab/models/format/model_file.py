@@ -11,8 +11,8 @@ from elmlab.common.errors import InputError, naming
 from elmlab.core.scaling import Scaling
 from elmlab.data.encoding import ColumnEncoding
 from elmlab.models.card import Card
+from elmlab.models.format.packing import Arrays, pack, unpack
 from elmlab.models.inputs import Inputs
-from elmlab.models.packing import Arrays, pack, unpack
 from elmlab.models.table_model import TableModel
 from elmlab.study.preparation import InputForm
 from elmlab.tables.table import Column, Table

@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 
 import elmlab
 from elmlab.common.errors import InputError
-from elmlab.models import foreign
+from elmlab.models.format import through_skops
 
 _RESERVED_KEYS = {"array", "estimator", "pipeline", "skops", "pairs"}
 Arrays = dict[str, np.ndarray]
@@ -75,7 +75,7 @@ def pack(value: Any, name: str, arrays: Arrays) -> Any:
         return value.item()
     if isinstance(value, str | int | float | None):
         return value
-    arrays[f"{prefix}skops"] = np.frombuffer(foreign.dumps(value), np.uint8)
+    arrays[f"{prefix}skops"] = np.frombuffer(through_skops.dumps(value), np.uint8)
     return {"skops": f"{prefix}skops"}
 
 
@@ -95,7 +95,7 @@ def unpack(packed: Any, arrays: Arrays) -> Any:
         case {"pipeline": steps}:
             return Pipeline(list(map(tuple, unpack(steps, arrays))))
         case {"skops": name}:
-            return foreign.loads(arrays[name].tobytes())
+            return through_skops.loads(arrays[name].tobytes())
         case {"array": name}:
             return arrays[name].astype(object) if packed.get("of_objects") else arrays[name]
         case {"pairs": pairs}:

@@ -9,8 +9,8 @@ from typing import Any
 from elmlab.common.errors import InputError, check_names, config_error, first_few, nearest
 from elmlab.common.mappings import merged
 from elmlab.study import traits
-from elmlab.study.blueprint import Blueprint
-from elmlab.study.config_limits import MAX_JOBS
+from elmlab.study.config.limits import MAX_JOBS
+from elmlab.study.estimator_spec import EstimatorSpec
 from elmlab.study.importing import is_import_path
 from elmlab.study.methods import Method
 from elmlab.study.nesting import Nested, spelled, with_nested_replaced
@@ -32,7 +32,7 @@ def _as_classifier(definition: dict[str, Any]) -> dict[str, Any]:
     """Its key `classifier` replaces its other keys. One of our regressors has a twin, with the same arguments."""
     definition = definition | {"shared_members": None} | (definition.get("classifier") or {})
     with suppress(Exception):  # `Method.check_import` says why it cannot be imported.
-        if twin := traits.classifier_of(Blueprint(definition["estimator"])):
+        if twin := traits.classifier_of(EstimatorSpec(definition["estimator"])):
             definition["estimator"] = twin
     return definition
 
@@ -87,13 +87,11 @@ class MethodDefinitions:
         title, methods = definition.get("title") or name, []
         for chosen, as_written in zip(combinations(varied), combinations(definition.get("vary") or {}), strict=True):
             suffix = f"[{', '.join(f'{k}={spelled(v)}' for k, v in as_written.items())}]" if chosen else ""
-            blueprint = Blueprint(estimator, arguments | chosen)
+            spec = EstimatorSpec(estimator, arguments | chosen)
             shared_members, inputs = definition.get("shared_members"), definition.get("inputs")
             own_title = title + suffix if title == name else f"{title} {suffix}".strip()
             methods.append(
-                Method(
-                    name + suffix, name, blueprint, splits, shared_members, inputs, key, own_title, tuning, except_on
-                )
+                Method(name + suffix, name, spec, splits, shared_members, inputs, key, own_title, tuning, except_on)
             )
         return methods
 

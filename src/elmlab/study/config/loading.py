@@ -7,8 +7,8 @@ from typing import Any
 
 from elmlab.common.errors import check_names
 from elmlab.data.sources import Source, catalogue
-from elmlab.study.config_files import Settings, read_settings
-from elmlab.study.definitions import MethodDefinitions
+from elmlab.study.config.files import Settings, read_settings
+from elmlab.study.config.method_definitions import MethodDefinitions
 from elmlab.study.study import Study, declared_study
 
 

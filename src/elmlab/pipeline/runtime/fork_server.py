@@ -29,7 +29,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from elmlab.core.ridge.least_squares import load_solvers
-from elmlab.pipeline import hand_over
+from elmlab.pipeline.runtime import hand_over
 from elmlab.study.importing import imported
 
 _POLL_SECONDS = 0.05  # for the end of the workflow

@@ -1,0 +1,1 @@
+"""These modules read the config's files, check them and resolve their names."""
