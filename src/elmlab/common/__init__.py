@@ -1,1 +1,1 @@
-"""Files and messages, for every layer. Imports nothing heavy until it is used."""
+"""This package handles files and messages for every layer. It imports nothing heavy until that is used."""

@@ -1,4 +1,4 @@
-"""The one stored format: a zip of `header.json` and NumPy arrays. Reading it never unpickles."""
+"""Write and read the one stored format, a zip of `header.json` and NumPy arrays. Reading never unpickles."""
 
 import json
 import math
@@ -37,7 +37,7 @@ def write_archive(path: str | Path, kind: str, header: Mapping[str, Any], arrays
 
 
 def starts_like_archive(path: Path, kind: str) -> bool:
-    """Whether it is such an archive or what damage has left of one, an empty file included."""
+    """Return whether the file is an archive of this kind or what damage has left of one, an empty file included."""
     with path.open("rb") as stream:
         start = stream.read(_SIGNATURE_BYTES)
     is_cut_short = len(start) < _SIGNATURE_BYTES and (not start or start.startswith(b"PK\x03\x04"))
@@ -45,7 +45,7 @@ def starts_like_archive(path: Path, kind: str) -> bool:
 
 
 def looks_like_a_model(path: Path) -> bool:
-    """For an argument that may be a model or a table. An empty file is left to the reader of tables."""
+    """Return whether a path that may name a model or a table names a model. An empty file counts as a table."""
     return path.is_file() and path.stat().st_size > 0 and starts_like_archive(path, "model")
 
 
@@ -65,7 +65,7 @@ def check_unpacked_size(archive: zipfile.ZipFile, packed_bytes: int) -> None:
 
 
 def read_archive(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and the arrays. The zip's checksums catch damage."""
+    """Return the header and the arrays. The zip's checksums catch damage."""
     with Path(path).open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:

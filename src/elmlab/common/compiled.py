@@ -1,4 +1,4 @@
-"""The one way in which loops are compiled."""
+"""Provide the one decorator with which loops are compiled."""
 
 import hashlib
 import os
@@ -21,7 +21,7 @@ def _host_features() -> str:
 
 @cache
 def _processor() -> str:
-    """A short name for the processor that Numba compiles for."""
+    """Return a short name for the processor that Numba compiles for."""
     host = llvm.get_host_cpu_name(), _host_features()
     overrides = [os.environ.get(f"NUMBA_CPU_{part}") for part in ("NAME", "FEATURES")]
     return hashlib.sha256(f"{host} {overrides}".encode()).hexdigest()[:8]

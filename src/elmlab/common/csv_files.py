@@ -1,4 +1,4 @@
-"""Result tables as CSV that a spreadsheet cannot mistake for formulas."""
+"""Write and read result tables as CSV whose text a spreadsheet cannot mistake for formulas."""
 
 import re
 from pathlib import Path
@@ -29,7 +29,7 @@ _NO_FORMULA = re.compile(r"[-+]|-\d+(\.\d+)?(e[-+]\d+)?")
 
 
 def guard(value: Any) -> Any:
-    """A leading apostrophe marks a cell as text."""
+    """Put an apostrophe, which marks a cell as text, before a string that a spreadsheet could take for a formula."""
     is_risky = isinstance(value, str) and value.startswith(_NEEDS_GUARD) and not _NO_FORMULA.fullmatch(value)
     return f"'{value}" if is_risky else value
 
@@ -45,7 +45,7 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
 
 
 def read_csv(path: Path) -> pd.DataFrame:
-    """The inverse of `write_csv`. A data set called NA or 007 keeps its name."""
+    """Read a table that `write_csv` wrote. A data set called NA or 007 keeps its name."""
     try:
         frame = pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""Errors that a user can mend."""
+"""Define the error that a user can mend, and help to word its messages."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ _SHOWN = 5  # Enough to recognize the values, in a message of one line.
 
 
 class InputError(ValueError):
-    """The command shows this error as one line, without a traceback."""
+    """An input error is one that the user can mend. The command shows it as one line, without a traceback."""
 
     def __init__(self, *parts: str | Option) -> None:
         self.message = Message(*parts)
@@ -39,7 +39,7 @@ def naming(path: object) -> Iterator[None]:
 
 
 def nearest(word: object, choices: Iterable[object]) -> str:
-    """The end of a message about an unknown word."""
+    """Return the end of a message about an unknown word, which suggests the nearest choice or lists the first few."""
     by_folded = {str(choice).casefold(): str(choice) for choice in choices}
     folded = str(word).casefold()
     if "," in folded and all(part.strip() in by_folded for part in folded.split(",")):
@@ -51,15 +51,15 @@ def nearest(word: object, choices: Iterable[object]) -> str:
 
 
 def first_few(values: Sequence[object]) -> str:
-    """The start of a list, for a message."""
+    """Return the first few values as text for a message."""
     return ", ".join(map(repr, values[:_SHOWN])) + (", ..." if len(values) > _SHOWN else "")
 
 
 def rows_in_words(n_rows: int, singular_verb: str = "", plural_verb: str = "") -> str:
-    """Such as "1 row has" or "3 rows have"."""
+    """Return a count of rows in words, such as "1 row has" or "3 rows have"."""
     return (f"1 row {singular_verb}" if n_rows == 1 else f"{n_rows} rows {plural_verb}").rstrip()
 
 
 def too_many_classes(n_classes: int, n_rows: int) -> bool:
-    """Whether a target is more likely an id or a number: most of its classes would have one row."""
+    """Return whether a target is more likely an id or a number, since most of its classes would have one row."""
     return n_classes > max(_FEW_CLASSES, n_rows / 2)

@@ -1,4 +1,4 @@
-"""How a workflow tells the command that started it what happens: a JSON object a line, on a file descriptor."""
+"""Send a workflow's events to the command that started it, as lines of JSON on a file descriptor."""
 
 import json
 import os
@@ -14,7 +14,7 @@ def send_to(descriptor: int) -> None:
 
 
 def send(**event: Any) -> None:
-    """Under plain Snakemake nobody listens."""
+    """Send an event if a command is listening. Under plain Snakemake none is."""
     if _descriptor is not None:
         with suppress(BrokenPipeError):
             os.write(_descriptor, f"{json.dumps(event)}\n".encode())

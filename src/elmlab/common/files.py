@@ -1,4 +1,4 @@
-"""Where the project's files are, and how outputs are written."""
+"""Locate the project's files, and write outputs atomically."""
 
 import glob
 import hashlib
@@ -23,7 +23,7 @@ def _remove(path: Path) -> None:
 
 
 def _temporary_name(path: Path) -> Path:
-    """A name of its own, because a job may outlive a killed Snakemake and still be writing."""
+    """Return a unique temporary name, because a job may outlive a killed Snakemake and still be writing."""
     return path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
 
 
@@ -48,7 +48,7 @@ def atomic(path: str | Path) -> Iterator[Path]:
 
 
 def check_writable(path: Path) -> None:
-    """Raise the OSError that writing it would."""
+    """Raise the OSError that writing to `path` would raise."""
     if not path.parent.exists():
         path.parent.mkdir(parents=True)
     probe = _temporary_name(path)
@@ -81,5 +81,5 @@ def file_sha256(path: str | Path) -> str:
 
 
 def digest(*parts: Any) -> str:
-    """A short name for JSON-like values, whatever the order of their keys."""
+    """Return a short hash of JSON-like values, whatever the order of their keys."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""The reader's warnings and errors reach a Python program in Python's words."""
+"""Pass the reader's warnings and errors to a Python program, with options spelled as keywords."""
 
 import warnings
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Where the output of a workflow's step goes."""
+"""Write the log of a workflow's step, and read its last line."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ _TAIL_BYTES = 2000
 
 @contextmanager
 def logged_step(log: str) -> Iterator[None]:
-    """Errors and warnings go to the log, which ends with the cause. One that a user can mend is also printed."""
+    """Send errors and warnings to the log, which ends with the cause. An error that a user can mend is also printed."""
     with Path(log).open("w") as stream:
         os.dup2(stream.fileno(), sys.stderr.fileno())  # also for what compiled code writes
     try:
@@ -26,7 +26,7 @@ def logged_step(log: str) -> Iterator[None]:
 
 
 def last_line(log: str | Path) -> str:
-    """Empty if the log is, or is missing."""
+    """Return the log's last line, or "" if the log is empty or missing."""
     if not Path(log).is_file():
         return ""
     return Path(log).read_bytes()[-_TAIL_BYTES:].decode(errors="replace").strip().rpartition("\n")[2]

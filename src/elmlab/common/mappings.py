@@ -1,4 +1,4 @@
-"""Between dataclasses and the mappings of a config or a stored file."""
+"""Merge the mappings of a config or a stored file, and build dataclasses from them."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -8,13 +8,13 @@ Record = TypeVar("Record")
 
 
 def from_keys(record_type: Callable[..., Record], mapping: Mapping[str, Any]) -> Record:
-    """A dataclass from those keys that are its fields."""
+    """Build a dataclass from those keys of the mapping that are its fields."""
     fields = inspect.signature(record_type).parameters
     return record_type(**{key: value for key, value in mapping.items() if key in fields})
 
 
 def merged(base: Any, update: Any) -> Any:
-    """Mappings merge; anything else is replaced."""
+    """Return `base` with `update` applied. Mappings merge at every depth; anything else is replaced."""
     if isinstance(base, Mapping) and isinstance(update, Mapping):
         return {**base, **{key: merged(base.get(key), value) for key, value in update.items()}}
     return update

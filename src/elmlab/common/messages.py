@@ -4,6 +4,8 @@ from typing import NamedTuple, Self
 
 
 class Option(NamedTuple):
+    """An option names a setting of the reader, and perhaps its value, for a message to recommend."""
+
     name: str  # with underscores
     value: str | int | None = None
     is_joined: bool = False  # It is written --missing=-999, since the value may start with a dash.
@@ -24,7 +26,7 @@ DROP = Option("drop")
 
 
 class Message(str):
-    """The text is the command's wording. The parts are kept, so that Python can word the options its own way."""
+    """A message is a string in the command's wording. It keeps its parts, so that Python can respell the options."""
 
     parts: list[str | Option]
 

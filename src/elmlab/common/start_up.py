@@ -1,4 +1,4 @@
-"""Settings for a process that does little but import libraries. They must come before the imports."""
+"""Speed up a process that does little but import libraries. These settings must come before the imports."""
 
 import atexit
 import gc
@@ -10,11 +10,11 @@ _NEW_OBJECTS_A_COLLECTION = 200_000
 
 
 def collect_seldom() -> None:
-    """Also not at the exit, where the system frees the memory anyway."""
+    """Collect garbage seldom, and not at all at the exit, where the system frees the memory anyway."""
     gc.set_threshold(_NEW_OBJECTS_A_COLLECTION)
     atexit.register(gc.freeze)
 
 
 def start_no_blas_threads() -> None:
-    """Planning needs none, and idle ones spin. Snakemake sets these again for each job."""
+    """Limit BLAS to one thread: planning needs no more, and idle ones spin. Snakemake sets this anew for each job."""
     os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

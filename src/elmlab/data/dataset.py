@@ -13,7 +13,7 @@ _ROLES = ("target", "inputs", "group", "order_by", "other_targets", "dropped")
 
 @dataclass(frozen=True)
 class Dataset:
-    """A table and the roles of its columns. After `for_target`, every row has a target."""
+    """A data set is a table and the roles of its columns. After `for_target`, every row has a target."""
 
     table: Table
     target: str
@@ -30,7 +30,7 @@ class Dataset:
 
     @property
     def classes(self) -> list[str]:
-        """None in a regression."""
+        """Return the target's classes. The list is empty in a regression."""
         return self.table[self.target].categories
 
     @property
@@ -46,10 +46,11 @@ class Dataset:
         return replace(self, table=self.table.take(np.flatnonzero(is_kept)), is_test=is_test)
 
     def complete_in(self, names: list[str]) -> "Dataset":
-        """The rows that have a value in each of these columns."""
+        """Return the data set with only the rows that have a value in each of these columns."""
         return self.take(np.asarray(~np.isnan([self.table[name].values for name in names]).any(axis=0)))
 
     def for_target(self, position: int) -> "Dataset":
+        """Return the data set with only the target at `position`, and only the rows that have a value of it."""
         target = self.targets[position]
         return replace(self, target=target, other_targets=[]).complete_in([target])
 

@@ -14,7 +14,10 @@ from elmlab.io import limits
 
 
 def obtain(source: Source, destination: Path, mirror: str | None, retries: int = 3, timeout: float = 30) -> None:
-    """Nothing appears at `destination` unless it is whole and has the checksum of the source or of an alternative."""
+    """Copy the source's file from the mirror, or else download it.
+
+    Nothing appears at `destination` unless it is whole and has the checksum of the source or of an alternative.
+    """
     faults: list[str] = []
     mirrored = {file: copy.url for copy in source.copies for file in in_mirror(copy, mirror)}
     with atomic(destination) as temporary:

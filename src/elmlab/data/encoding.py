@@ -16,7 +16,9 @@ _MOST_LEVELS = 20
 
 @dataclass(frozen=True)
 class ColumnEncoding(ColumnSchema):
-    """A missing number becomes `fill`. Text becomes an indicator a category, or its rank if `ordinal`.
+    """An encoding turns one column into numeric inputs.
+
+    A missing number becomes `fill`. Text becomes an indicator for each category, or its rank if `ordinal`.
 
     Missing text is a category like any other. Text that training never saw gets the categories' `shares`: all zeros
     would lie outside anything seen.
@@ -49,17 +51,17 @@ class ColumnEncoding(ColumnSchema):
 
 
 def _has_levels(present: np.ndarray) -> bool:
-    """Whether numbers repeat as a factor's do. A gap that is filled with one of them could not be told from it."""
+    """Return whether the numbers repeat like a factor's levels, so that a filled gap could not be told from a level."""
     return 0 < len(np.unique(present)) <= min(_MOST_LEVELS, len(present) // 2)
 
 
 def encoded_width(column: Column) -> int:
-    """How many inputs the column becomes."""
+    """Return how many inputs the column becomes."""
     return _learn(column).width if column.kind == "text" or np.isnan(column.values).any() else 1
 
 
 def check_matrix_size(n_rows: int, widths: Mapping[str, int]) -> None:
-    """For the inputs' encoded widths, before the matrix is made."""
+    """Refuse inputs whose encoded widths would make too large a matrix, before it is made."""
     n_encoded, widest = sum(widths.values()), max(widths, key=widths.__getitem__)
     if n_encoded > limits.MAX_COLUMNS or n_encoded * n_rows > limits.MAX_ENCODED_VALUES:
         raise InputError(
@@ -83,7 +85,10 @@ def _learn(column: Column) -> ColumnEncoding:
 def learn_encoding(
     table: Table, inputs: Iterable[str], category_codes: Mapping[str, list[str]] | None = None
 ) -> list[ColumnEncoding]:
-    """`category_codes` lists, for a text column, the categories to code as 1, 2, ... in one input."""
+    """Return an encoding for each input, learned from the table's rows.
+
+    `category_codes` lists, for a text column, the categories to code as 1, 2, ... in one input.
+    """
     codes = category_codes or {}
     return [
         ColumnEncoding(name, "text", categories=codes[name], ordinal=True) if name in codes else _learn(table[name])

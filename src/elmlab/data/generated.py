@@ -1,4 +1,4 @@
-"""The data sets that need no download."""
+"""Provide the data sets that need no download."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A data set's own test file."""
+"""Add a data set's own test file to it, and warn if its rows overlap with the training rows."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -20,7 +20,7 @@ _SUSPICIOUS_SHARE = 0.5  # of test rows that are also training rows; a table of 
 
 
 def with_test_file(dataset: Dataset, file: UntypedTable, source: Source) -> Dataset:
-    """Its rows follow the training rows. The training file alone decides the columns and their kinds."""
+    """Append the test file's rows to the training rows. The training file alone decides the columns and their kinds."""
     path, table = Path(source.test_path), dataset.table
     is_alike = path.suffix.lower() == Path(source.path).suffix.lower()
     sheet = source.test_sheet or (source.reading.sheet if is_alike else None)

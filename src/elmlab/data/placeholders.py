@@ -1,4 +1,4 @@
-"""Values such as -200 or 9999 that stand for a missing one, found by how far they lie from the others."""
+"""Find values such as -200 or 9999 that stand for a missing one, by how far they lie from the others."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def placeholders(column: Column) -> Iterator[float]:
 
 
 def _sample(values: np.ndarray) -> np.ndarray:
-    """Without gaps. Of a long column: some rows, and both ends."""
+    """Return the values without gaps. A long column is thinned to some rows, plus its smallest and largest value."""
     some = values[:: 1 + len(values) // _MOST_ROWS]
     if len(some) < len(values):
         some = np.append(some, np.setdiff1d([np.fmin.reduce(values), np.fmax.reduce(values)], some))
@@ -38,7 +38,7 @@ def _sample(values: np.ndarray) -> np.ndarray:
 
 
 def _stand_apart(column: Column, ends: np.ndarray, repeats: np.ndarray, others: np.ndarray, rest: np.ndarray) -> bool:
-    """Whether the values at one end are placeholders. `others` start with the nearest to them."""
+    """Return whether the values at one end are placeholders. `others` start with the nearest to them."""
     gap, spread = abs(others[0] - ends[-1]), abs(others[-1] - others[0])
     is_nines = np.array([bool(_NINES.fullmatch(column.spelled(end))) for end in ends])
     is_round = all(is_nines | (ends % 1 == 0))

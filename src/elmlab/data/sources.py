@@ -1,4 +1,4 @@
-"""Where a data set comes from, and whether it can be had."""
+"""Describe where a data set comes from, and check whether it can be obtained."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _PROBE_SECONDS = 6
 
 @dataclass(frozen=True)
 class Attribution:
-    """What the report says of a data set. It has no effect on the table."""
+    """An attribution is what the report says of a data set. It has no effect on the table."""
 
     title: str = ""
     credit: str = ""
@@ -30,7 +30,7 @@ class Attribution:
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """An entry of data/catalogue.yaml, or of `datasets` in the config. It has a path, a url or a generator."""
+    """A source is an entry of data/catalogue.yaml, or of the config's `datasets`. It has a path, url or generator."""
 
     path: str = ""
     url: str = ""
@@ -55,7 +55,7 @@ class Source:
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Source":
-        """From the flat keys of a config."""
+        """Build a source from the flat keys of a config."""
         parts = {"reading": from_keys(ReadOptions, settings), "attribution": from_keys(Attribution, settings)}
         return from_keys(cls, {**settings, **parts})
 
@@ -65,18 +65,18 @@ class Source:
 
     @property
     def copies(self) -> list["Source"]:
-        """Itself and its alternatives, in the order in which they are tried."""
+        """Return the source and its alternatives, in the order in which they are tried."""
         return [self, *(Source.of({**self.settings, **keys, "alternatives": ()}) for keys in self.alternatives)]
 
     def copy_in(self, path: Path) -> "Source | None":
-        """Which of its copies the file is."""
+        """Return the copy whose checksum the file has, or else one that declares no checksum, or None."""
         checksum = file_sha256(path)
         matching = (copy for wanted in (checksum, "") for copy in self.copies if copy.sha256 == wanted)
         return next(matching, None)
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The keys that decide the table, as a config spells them."""
+        """Return the keys that decide the table, as a config spells them."""
         own = {key: value for key, value in vars(self).items() if key not in ("reading", "attribution")}
         return {key: value for key, value in (own | vars(self.reading)).items() if value not in (None, "", (), {})}
 
@@ -91,7 +91,10 @@ def is_offline() -> bool:
 
 
 def find_mirror(configured: str | None = None, typed_in: Path = Path()) -> str | None:
-    """The config's mirror, else ELMLAB_MIRROR. A relative path starts where it was typed or, failing that, here."""
+    """Return the config's mirror, else ELMLAB_MIRROR, else None.
+
+    A relative path starts where it was typed or, if it does not exist there, in the working directory.
+    """
     if not (mirror := configured or os.environ.get("ELMLAB_MIRROR")):
         return None
     as_typed = typed_in / Path(mirror).expanduser()
@@ -103,7 +106,7 @@ def file_name(url: str) -> str:
 
 
 def raw_path(source: Source) -> str:
-    """Where the download is kept. Two sources that differ never share a file."""
+    """Return the path at which the download is kept. Two sources that differ never share a file."""
     name = re.sub(r"[^A-Za-z0-9._-]", "_", file_name(source.url))
     return f"data/raw/{(source.sha256 or digest(source.url))[:8]}-{name}"
 

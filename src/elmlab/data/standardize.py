@@ -1,4 +1,4 @@
-"""From a source to a `Dataset`: read it, give its columns their roles, and check that it can be learned from."""
+"""Turn a source into a `Dataset`: read it, give its columns their roles, and check that it can be learned from."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +26,7 @@ from elmlab.tables.untyped import UntypedTable
 
 
 def standardize(source: Source) -> Dataset:
+    """Read or generate the source's data set, with its test file if it has one. No value is scaled."""
     if source.generator:
         table = generate(source.generator, source.rows or 0)
         return Dataset(table, str(source.target), [name for name in table.names if name != source.target])
@@ -92,7 +93,7 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
 
 
 def _with_checked_targets(table: Table, targets: list[str], source: Source) -> Table:
-    """Text holds classes, unless the task says otherwise."""
+    """Check the targets, and drop the rows that have none. Text holds classes, unless the task says otherwise."""
     with_classes = [target for target in targets if table[target].kind == "text" and source.task != REGRESSION]
     if not with_classes:
         table = _rows_with_values(table, "target", targets, ["number"])
@@ -111,7 +112,7 @@ def _with_checked_targets(table: Table, targets: list[str], source: Source) -> T
 
 
 def _rows_with_values(table: Table, role: str, names: list[str], kinds: list[str]) -> Table:
-    """Those that have a value in any of these columns."""
+    """Check the kinds of these columns, and return the rows that have a value in any of them."""
     has_any = np.zeros(len(table), bool)
     for column in map(table.__getitem__, names):
         if column.kind not in kinds:
@@ -130,5 +131,5 @@ def _rows_with_values(table: Table, role: str, names: list[str], kinds: list[str
 
 
 def _distinct_rows(table: Table) -> Table:
-    """The first of each set of rows that agree in every column that was not dropped."""
+    """Keep the first of each set of rows that agree in every column that was not dropped."""
     return table.take(np.sort(np.unique(table.row_keys(table.names), return_index=True)[1]))

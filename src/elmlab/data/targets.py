@@ -1,4 +1,4 @@
-"""A target that holds classes."""
+"""Read and check a target that holds classes."""
 
 import re
 from collections import Counter
@@ -18,7 +18,10 @@ _FEW_VALUES = 10
 
 
 def as_classes(table: Table, target: str, options: ReadOptions) -> Table:
-    """A usual mark for a missing value is no class, and 1 and 1.0, or TRUE and True, are one class."""
+    """Return the table with the target's categories as classes.
+
+    A usual mark for a missing value is no class, and 1 and 1.0, or TRUE and True, are one class.
+    """
     column, kept = table[target], set(map(folded, options.not_missing))
     words = {"none", "nil"} | ({"-"} if "+" in column.categories else set())  # marks that may well be meant
     spellings: dict[str, str] = {}
@@ -42,12 +45,12 @@ def as_classes(table: Table, target: str, options: ReadOptions) -> Table:
 
 
 def _class_key(category: str) -> str:
-    """Other spellings may well be other classes: a and A, 1 and 01, or 1.1 and 1.10."""
+    """Return a key that 1 and 1.0, or TRUE and True, share. a and A, 1 and 01, or 1.1 and 1.10 may be two classes."""
     return category.casefold() if category.casefold() in numbers.FLAGS else re.sub(r"^(-?\d+)\.0+$", r"\1", category)
 
 
 def typed_labels(classes: Sequence[str]) -> np.ndarray:
-    """As Python has them: whole numbers, true and false, or else text."""
+    """Return the classes as Python would have them: as whole numbers, as booleans, or else as text."""
     if numbers.are_flags(classes):
         return np.array([label.casefold() == "true" for label in classes])
     are_whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in classes)
@@ -55,6 +58,7 @@ def typed_labels(classes: Sequence[str]) -> np.ndarray:
 
 
 def dropped_rows(n_rows: int, name: str, scope: str = "") -> str:
+    """Return the warning that rows without a value in the named column were dropped."""
     were = "was" if n_rows == 1 else "were"
     return f"{rows_in_words(n_rows, 'has', 'have')} no {name!r}, and {were} dropped{scope}."
 
@@ -65,7 +69,7 @@ def class_counts(column: Column) -> dict[str, int]:
 
 
 def check_classes(column: Column, earlier_warnings: list[str]) -> Iterator[str]:
-    """Raises if they cannot be learned, and yields warnings."""
+    """Raise an InputError if the classes cannot be learned, and yield warnings about doubtful ones."""
     counts = {label: n for label, n in class_counts(column).items() if n}
     labels, n_rows = list(counts), sum(counts.values())
     if len(labels) < 2:

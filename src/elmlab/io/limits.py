@@ -1,4 +1,4 @@
-"""The largest input that is accepted. Each limit is checked before the memory that it guards is taken."""
+"""Refuse input that is too large. Each limit is checked before the memory that it guards is taken."""
 
 from pathlib import Path
 
@@ -36,7 +36,10 @@ def check_shape(n_rows: int, n_columns: int) -> None:
 
 
 def check_text(content: bytes) -> None:
-    """Before decoding, which takes copies. The cells are estimated here, and counted once the delimiter is known."""
+    """Refuse text with too many cells or too long a line, before decoding copies it.
+
+    The cells are estimated here, and counted once the delimiter is known.
+    """
     n_lines, *n_delimiters = count_bytes(content, b"\n,;\t|", every=_BLOCKS_A_SAMPLE)
     if n_lines + max(n_delimiters) > _ESTIMATE_MARGIN * MAX_CELLS:
         raise InputError(f"it has more than the limit of {MAX_CELLS:,} cells.")

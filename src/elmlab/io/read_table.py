@@ -22,7 +22,7 @@ _CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
 
 
 def _checked(options: dict[str, Any]) -> dict[str, Any]:
-    """One value stands for a list of one."""
+    """Validate the options and return them normalized. One value stands for a list of one."""
     for name, value in options.items():
         if name not in _OPTIONS:
             raise TypeError(f"read_table has no option {name!r}; {nearest(name, _OPTIONS)}")
@@ -46,8 +46,9 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     ----------
     path : str or Path
     **options
-        The command's, with underscores: `sheet`, `delimiter`, `decimal`, `date_order`, `encoding`, `header_line`,
-        `no_header`, `missing`, `not_missing`, `categorical`, `numeric` and `drop`. docs/files.md explains them.
+        The command's options, with underscores: `sheet`, `delimiter`, `decimal`, `date_order`, `encoding`,
+        `header_line`, `no_header`, `missing`, `not_missing`, `categorical`, `numeric` and `drop`. docs/files.md
+        explains them.
     """
     options = _checked(options)
     drop = options.pop("drop", ())

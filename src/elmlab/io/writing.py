@@ -31,7 +31,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.0+)?)?")
 
 
 def cells_to_pass_on(column: RawColumn) -> Cells:
-    """A column of a user's file, for the output: 007 stays 007, and a long id keeps its digits."""
+    """Return a column of a user's file for the output, unchanged: 007 stays 007, and a long id keeps its digits."""
     if column.fault:
         raise InputError(f"its column {column.name!r} {column.fault}, so it cannot be kept.")
     if column.stored is not None:
@@ -52,7 +52,7 @@ def _spelled(cell: Any) -> str:
 
 
 def _exact_number(cell: RawValue) -> float:
-    """Not 007 or 1.10, which may be codes, nor more digits than a spreadsheet keeps."""
+    """Return the cell's number. Refuse 007 and 1.10, which may be codes, and more digits than a spreadsheet keeps."""
     if isinstance(cell, float):
         return cell
     if not _PLAIN_NUMBER.fullmatch(cell) or cell.removesuffix(".0") != _spelled(float(cell)):
@@ -69,7 +69,7 @@ def _exact_date(cell: RawValue) -> datetime.datetime:
 
 
 def _without_arrow_types(cells: Cells) -> Cells:
-    """For CSV and sheets: a column from Parquet as if it had come from one of those."""
+    """Convert a column from Parquet, for writing to CSV or a sheet, as if it had come from one of those."""
     if not isinstance(cells, pa.ChunkedArray):
         return cells
     cells = without_extension_type(cells)
@@ -82,7 +82,7 @@ def _without_arrow_types(cells: Cells) -> Cells:
 
 
 def _typed(cells: Cells) -> pa.Array:
-    """Numbers or dates if all of a user's cells are, and otherwise text."""
+    """Return an Arrow array. A user's cells become numbers or dates if all of them are such, and otherwise text."""
     if isinstance(cells, pa.ChunkedArray):
         return cells
     if isinstance(cells, np.ndarray):
@@ -120,7 +120,7 @@ def _write_parquet(path: Path, columns: Columns) -> None:
 
 
 def _write_workbook(path: Path, columns: Columns) -> None:
-    """Each cell goes by the writer of its type, since the general one takes some text for a formula or a link."""
+    """Write each cell with the method for its type, since the general one takes some text for a formula or a link."""
     from xlsxwriter import Workbook
 
     typed = [_typed(_without_arrow_types(cells)).to_pylist() for cells in columns.values()]

@@ -1,1 +1,1 @@
-"""Models for tables: fitting one, its file, and its face in Python."""
+"""This package fits models to tables, stores them in files, and presents them as scikit-learn estimators."""

@@ -1,4 +1,4 @@
-"""What a model file says of how its model was made, and how good it was."""
+"""A model file's card says how its model was made, and how good it was."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +8,7 @@ from elmlab.common.mappings import from_keys
 
 @dataclass(frozen=True)
 class Score:
-    """On rows that the model did not see."""
+    """A score is a metric's value on rows that the model did not see."""
 
     metric: str  # its name, as in a study
     value: float
@@ -27,7 +27,7 @@ class TargetEstimate:
 
 @dataclass(frozen=True)
 class Card:
-    """Empty for a model that was fitted in Python, or stored in format version 1."""
+    """A card records a model's fit and its scores. It is empty after a fit in Python, and in format version 1."""
 
     method: str = ""
     file_name: str = ""

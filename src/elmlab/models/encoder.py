@@ -1,4 +1,4 @@
-"""The command's encoder, as a scikit-learn transformer."""
+"""Offer the command's encoder as a scikit-learn transformer."""
 
 from dataclasses import asdict
 from typing import Any, Self
@@ -19,7 +19,7 @@ from elmlab.tables.new_row_warnings import unseen_categories
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Turns a table with text, dates and gaps into a matrix, as the command does for a method that takes one.
+    """This transformer turns a table with text, dates and gaps into the matrix that the command would give a method.
 
     Text becomes an indicator for each category, and a date becomes days since 1970. A missing number becomes the
     median. An empty column, or text that differs in nearly every row, is left out with a warning. Nothing is scaled.
@@ -40,7 +40,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
-        """X is a DataFrame or an array. y is not used."""
+        """Learn how to encode the columns of X, which is a DataFrame or an array. y is not used."""
         frame = as_data_frame(X)
         with errors_in_python():
             table, file = typed_frame(frame)
@@ -58,7 +58,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return Inputs(encodings, self.columns_, self.conventions_, self.has_names_)
 
     def transform(self, X: Any) -> Array:
-        """Rows x features, in the order of `get_feature_names_out`."""
+        """Return a matrix of rows x features, in the order of `get_feature_names_out`."""
         inputs = self._inputs
         frame = inputs.schema.as_frame(X)
         if not (self.has_names_ and has_names(frame)) and frame.shape[1] != self.n_features_in_:
@@ -69,7 +69,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return np.hstack([encoding.encode(table[encoding.name]) for encoding in inputs.encodings], dtype=np.float64)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
-        """NAME for a number, NAME_CATEGORY for an indicator, and NAME_missing for one that marks gaps."""
+        """Return the names: NAME for a number, NAME_CATEGORY for an indicator, NAME_missing for one that marks gaps."""
         encodings = self._inputs.encodings
         checked = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         given = self.columns_ if self.has_names_ and input_features is None else None

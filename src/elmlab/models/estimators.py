@@ -1,4 +1,4 @@
-"""A `TableModel` as a scikit-learn estimator: what `elmlab.load` returns. Pickles name this module."""
+"""Wrap a `TableModel` as the scikit-learn estimator that `elmlab.load` returns. Pickles name this module."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -33,7 +33,7 @@ def _if_estimator_has(method: str) -> Callable[..., Any]:
 
 
 def _users_columns(frame: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-    """An estimator that was fitted in Python gets them in the dtypes that they have, as it did before saving."""
+    """Select the inputs with their dtypes unchanged, as an estimator fitted in Python got them before it was saved."""
     if not has_names(frame):
         frame = frame.set_axis(inputs.file_columns, axis=1)
     labels = {as_text(str(label)): label for label in frame.columns}
@@ -44,7 +44,7 @@ def _users_columns(frame: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
 
 
 class _TableEstimator(BaseEstimator):
-    """Predicts from a DataFrame, matching columns by name. A copy can be fitted again, with the same settings.
+    """A loaded model predicts from a DataFrame, matching columns by name. A copy can be refitted with its settings.
 
     Parameters
     ----------
@@ -77,7 +77,7 @@ class _TableEstimator(BaseEstimator):
         return tags
 
     def __getattr__(self, name: str) -> Any:
-        """Not another party's `coef_` or the like, which is for encoded and standardized inputs."""
+        """Forward fitted attributes, except another library's, whose `coef_` is for encoded, standardized inputs."""
         is_attribute = "model_" in vars(self) and name.endswith("_") and not name.startswith("_")
         if is_attribute and (
             self.form is not InputForm.SCALED_MATRIX or is_ours(self.estimator_) or name == "classes_"
@@ -91,7 +91,7 @@ class _TableEstimator(BaseEstimator):
         return self
 
     def fit(self, X: Any, y: ArrayLike, **arguments: Any) -> Self:
-        """On the same columns; others are ignored. Further arguments, such as `sample_weight`, go to the estimator."""
+        """Fit on the same columns, ignoring others. Further arguments, such as `sample_weight`, go to the estimator."""
         frame, estimator = self.inputs.schema.as_frame(X), clone(self.estimator)
         if self.form is InputForm.USERS_TABLE:
             return self._keep(table_model_of(estimator.fit(_users_columns(frame, self.inputs), y, **arguments)))
@@ -107,7 +107,7 @@ class _TableEstimator(BaseEstimator):
         return self._keep(TableModel.of(estimator, self.inputs, preparation))
 
     def _apply(self, method: str, compute: Callable[[Table], Any], X: Any, *arguments: Any) -> Any:
-        """`compute` does with the typed table what the estimator's `method` does with the user's own."""
+        """Call `compute` on the typed table, or the estimator's `method` if it takes the user's own DataFrame."""
         inputs = self.model_.inputs
         frame = inputs.schema.as_frame(X)
         if self.model_.form is InputForm.USERS_TABLE:
@@ -122,7 +122,7 @@ class _TableEstimator(BaseEstimator):
         return compute(table)
 
     def predict(self, X: Any) -> np.ndarray:
-        """In the target's units, or among `classes_`."""
+        """Return predictions in the target's units, or labels from `classes_`."""
         check_is_fitted(self)
         return self._apply("predict", self.model_.predict, X)
 
@@ -132,7 +132,7 @@ class TableRegressor(RegressorMixin, _TableEstimator):
 
     @_if_estimator_has("predict_interval")
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
-        """Lower and upper bounds: rows x 2, or rows x targets x 2."""
+        """Return the lower and upper bounds, as an array of rows x 2, or rows x targets x 2."""
         check_is_fitted(self)
         return self._apply("predict_interval", lambda table: self.model_.predict_interval(table, coverage), X, coverage)
 
@@ -146,7 +146,7 @@ class TableClassifier(ClassifierMixin, _TableEstimator):
 
     @_if_estimator_has("predict_proba")
     def predict_proba(self, X: Any) -> Array:
-        """Rows x classes, in the order of `classes_`."""
+        """Return the probabilities as an array of rows x classes, in the order of `classes_`."""
         return self._call("predict_proba", X)
 
     @_if_estimator_has("predict_log_proba")
@@ -159,7 +159,7 @@ class TableClassifier(ClassifierMixin, _TableEstimator):
 
 
 def as_estimator(model: TableModel) -> Any:
-    """One that was fitted to an array has no names to match, and is returned as it was saved."""
+    """Wrap the model as an estimator. One fitted to an array has no names to match, and is returned as it was saved."""
     if not model.inputs.has_names:
         return model.estimator
     wrapper = TableClassifier if model.classes else TableRegressor

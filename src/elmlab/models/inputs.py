@@ -1,4 +1,4 @@
-"""A model file and a pickle keep this of the training table's columns. Pickles name this module."""
+"""Describe the training table's columns, as a model file or a pickle keeps them. Pickles name this module."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -26,7 +26,10 @@ from elmlab.study.units import ClassUnits, Units
 
 
 def _scales_for_itself(estimator: Any) -> bool:
-    """Another party's estimator among the arguments, such as a combiner, would see the target's own units."""
+    """Return whether the estimator is one of elmlab's that standardizes its data, and holds no other estimator.
+
+    Another library's estimator among the arguments, such as a combiner, would see the target's own units.
+    """
     if not (is_ours(estimator) and getattr(estimator, "standardize", False)):
         return False
     return not any(hasattr(value, "fit") for value in estimator.get_params().values())
@@ -38,7 +41,7 @@ def automatic_width(spec: EstimatorSpec) -> Width:
 
 @dataclass(frozen=True)
 class MethodFitter:
-    """It encodes, scales, tunes and fits in the same way for all rows as for a fold's."""
+    """A fitter encodes, scales, tunes and fits a method in the same way for all rows as for a fold's rows."""
 
     method: Method
     file_columns: list[str]
@@ -52,7 +55,7 @@ class MethodFitter:
         return automatic_width(self.method.spec)
 
     def check(self, dataset: Dataset) -> None:
-        """Before the fit, which may take long."""
+        """Refuse a method that cannot be fitted to the data set or stored, before a fit that may take long."""
         self.method.check_import()
         if dataset.classes:
             self.method.check_classifies()
@@ -64,7 +67,10 @@ class MethodFitter:
             raise InputError(f"The method {self.method.label!r} predicts one target only; fit a model for each.")
 
     def _in_a_studys_order(self, dataset: Dataset) -> Dataset:
-        """Another party's estimator may validate on its last rows, or on folds that it does not shuffle."""
+        """Sort the rows by `order_by`, or else shuffle them, as a study does.
+
+        Another library's estimator may validate on its last rows, or on folds that it does not shuffle.
+        """
         if dataset.order_by:
             rows = dataset.table[dataset.order_by].values.argsort(kind="stable")
         else:

@@ -1,4 +1,4 @@
-"""`elmlab.save` and `elmlab.load`."""
+"""Save and load models from Python, as `elmlab.save` and `elmlab.load`."""
 
 import os
 from pathlib import Path
@@ -11,9 +11,9 @@ from elmlab.models.format.model_file import check_destination, read_model, write
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to a model file, which holds no code.
 
-    It may be one of elmlab's, a loaded model, or a Pipeline of these and a `TableEncoder`. scikit-learn's estimators
-    need the extra `skops`. Any other class or function is refused by name, with a ValueError. An earlier model at
-    `path` is replaced, but no other file is.
+    `model` may be one of elmlab's estimators, a loaded model, or a Pipeline of these and a `TableEncoder`.
+    scikit-learn's estimators need the extra `skops`. Any other class or function is refused by name, with a ValueError.
+    An earlier model at `path` is replaced, but no other file is.
     """
     if not hasattr(model, "fit"):
         raise TypeError(f"save takes a fitted estimator and then a path, but got {type(model).__name__} first.")
@@ -23,9 +23,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The fitted scikit-learn estimator in a file of `elmlab fit` or `elmlab.save`. Loading runs no code.
+    """Return the fitted scikit-learn estimator in a file from `elmlab fit` or `elmlab.save`. Loading runs no code.
 
-    It predicts from a DataFrame, whose columns it matches by name; other columns are ignored. It has
+    The estimator predicts from a DataFrame, whose columns it matches by name; other columns are ignored. It has
     `predict_interval` or `predict_proba` if its method has, `feature_names_in_`, and the method itself as
     `estimator_`. A model that was fitted to an array is returned as it was saved.
     """

@@ -25,7 +25,10 @@ Form = InputForm  # the name in older pickles
 
 
 def _frame_of_older_formats(table: Table, encodings: list[ColumnEncoding]) -> pd.DataFrame:
-    """Such an estimator knows a gap in text as the category "", every new category as one, and dates in UTC."""
+    """Return the DataFrame that an estimator from an older model file expects.
+
+    Such an estimator knows a gap in text as the category "", all new categories as a single one, and dates in UTC.
+    """
     columns = []
     for encoding in encodings:
         column = replace(table[encoding.name], zone="")
@@ -61,12 +64,12 @@ class TableModel:
 
     @property
     def classes(self) -> list[str]:
-        """In the order of the probabilities. None in a regression."""
+        """Return the classes in the order of the probabilities. The list is empty in a regression."""
         return self.class_names or list(map(str, getattr(self.estimator, "classes_", ())))
 
     @property
     def feature_names(self) -> list[str]:
-        """Of the inputs. An estimator that was fitted in Python knows them with any stray spaces."""
+        """Return the inputs' names as the estimator knows them. One that was fitted in Python keeps stray spaces."""
         known = getattr(self.estimator, "feature_names_in_", ())
         spellings = {as_text(name): name for name in known}
         return [spellings.get(name, name) for name in self.inputs.names]
@@ -75,7 +78,7 @@ class TableModel:
         return hasattr(self.estimator, method)
 
     def encoded_blocks(self, table: Table) -> Iterator[Any]:
-        """In blocks of rows, since a column of many categories makes a small file a large matrix."""
+        """Yield the estimator's inputs in blocks of rows, since many categories make a small file a large matrix."""
         encodings = self.inputs.encodings
         if self.form is InputForm.USERS_TABLE:
             known = known_categories(self.estimator)
@@ -93,11 +96,11 @@ class TableModel:
         return np.concatenate([compute(X) for X in self.encoded_blocks(table)])
 
     def call(self, method: str, table: Table) -> np.ndarray:
-        """One of the estimator's methods, as it is."""
+        """Apply one of the estimator's methods to the table, and return its result unchanged."""
         return self._in_blocks(getattr(self.estimator, method), table)
 
     def predict(self, table: Table) -> np.ndarray:
-        """In the target's units, or among the estimator's `classes_`."""
+        """Return predictions in the target's units, or labels from the estimator's `classes_`."""
         predictions = self.call("predict", table)
         if self.target_scaling:
             offset, unit = self.target_scaling.offset, self.target_scaling.unit
@@ -106,13 +109,13 @@ class TableModel:
         return predictions
 
     def predict_interval(self, table: Table, coverage: float) -> Array:
-        """Rows x 2, or rows x targets x 2."""
+        """Return the lower and upper bounds, as an array of rows x 2, or rows x targets x 2."""
         bounds = self._in_blocks(lambda X: self.estimator.predict_interval(X, coverage), table)
         scaling = self.target_scaling
         return scaling.offset[:, None] + scaling.unit[:, None] * bounds if scaling else bounds
 
     def classify(self, table: Table) -> tuple[np.ndarray, Array | None]:
-        """Each row's place in `classes`, and the probabilities if there are any."""
+        """Return each row's predicted class as a position in `classes`, and the probabilities if there are any."""
         probabilities = self.call("predict_proba", table) if self.has("predict_proba") else None
         if probabilities is not None and type(self.estimator).__module__.startswith("elmlab."):
             return probabilities.argmax(axis=1), probabilities  # Another party's may have a threshold of its own.

@@ -1,4 +1,4 @@
-"""A file's columns as an estimator that was fitted to a DataFrame in Python expects them."""
+"""Present a table's columns as an estimator that was fitted to a DataFrame in Python expects them."""
 
 from typing import Any
 
@@ -16,14 +16,14 @@ from elmlab.tables.table import Column, Table
 
 
 def first_step(estimator: Any) -> Any:
-    """The part that gets the DataFrame."""
+    """Return the part of a pipeline or a search that gets the DataFrame."""
     if isinstance(estimator, Pipeline):
         return first_step(estimator[0])
     return first_step(estimator.best_estimator_) if hasattr(estimator, "best_estimator_") else estimator
 
 
 def known_categories(estimator: Any) -> dict[str, list[Any]]:
-    """By column, the values that scikit-learn's encoders have learned, which may be text, numbers or booleans."""
+    """Return each column's categories as scikit-learn's encoders learned them: as text, numbers or booleans."""
     first = first_step(estimator)
     if hasattr(first, "categories_") and hasattr(first, "feature_names_in_"):
         return {as_text(name): list(own) for name, own in zip(first.feature_names_in_, first.categories_, strict=True)}
@@ -40,7 +40,7 @@ def _known_values(encoding: ColumnEncoding, known: list[Any] | None) -> list[Any
 
 
 def as_in_python(column: Column, encoding: ColumnEncoding, known: list[Any] | None) -> Any:
-    """Categories are the values that the estimator knows, and no Categorical, which an encoder may refuse."""
+    """Return the column with the categories that the estimator knows, not as a Categorical, which some refuse."""
     if column.kind != "text" or not encoding.categories:
         return with_booleans(column)
     known = _known_values(encoding, known)
@@ -52,9 +52,9 @@ def as_in_python(column: Column, encoding: ColumnEncoding, known: list[Any] | No
 
 
 def with_known_spellings(frame: pd.DataFrame, encodings: list[ColumnEncoding], estimator: Any) -> pd.DataFrame:
-    """The user's columns, in which a respelled category, such as "north" for "North", is replaced as the command does.
+    """Return the frame with each respelled category, such as "north" for "North", replaced as the command does.
 
-    Warns of those that training never saw. All else stays as it is.
+    Categories that training never saw give a warning. All else stays as it is.
     """
     frame, known, categorical = frame.copy(deep=False), known_categories(estimator), []
     for label, encoding in zip(list(frame.columns), encodings, strict=True):

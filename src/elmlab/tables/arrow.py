@@ -1,4 +1,4 @@
-"""Arrow's types declare a column's kind. Parquet files and every library's DataFrames come this way."""
+"""Convert Arrow's columns, whose types declare their kinds. Parquet files and all DataFrames come this way."""
 
 import uuid
 from dataclasses import replace
@@ -20,7 +20,7 @@ def _floats(cells: pa.ChunkedArray) -> np.ndarray:
 
 
 def _seconds(cells: pa.ChunkedArray) -> np.ndarray:
-    """Convert the stored whole numbers, since Python's dates end in the year 9999."""
+    """Return seconds, computed from the stored whole numbers, since Python's dates end in the year 9999."""
     ticks = _floats(pc.cast(cells, pa.int32() if cells.type.bit_width == 32 else pa.int64()))
     if pa.types.is_date32(cells.type):
         return ticks * SECONDS_A_DAY

@@ -1,4 +1,4 @@
-"""Time zones.
+"""Convert dates between time zones, and find the zone that written offsets belong to.
 
 A column with a zone holds days in UTC, so that its values order the rows also when the clocks go back. Its weekday and
 its time of day are those of the zone's clock. A column without a zone holds the clock's own reading.
@@ -35,7 +35,10 @@ def _offsets(utc_days: np.ndarray, zone: str) -> np.ndarray:
 
 
 def _to_utc(clock_days: np.ndarray, zone: str) -> np.ndarray:
-    """A time that the clock shows twice is the first of the two, and one that it skips moves to the end of the skip."""
+    """Convert the readings of a zone's clock to UTC.
+
+    A time that the clock shows twice is the first of the two, and one that it skips moves to the end of the skip.
+    """
     readings = _moments(clock_days)
     moments = readings.tz_localize(zone, ambiguous=np.ones(len(readings), bool), nonexistent="shift_forward")
     return clock_days + ((moments.tz_convert(None) - readings) / _DAY).to_numpy()

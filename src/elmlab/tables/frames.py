@@ -1,4 +1,4 @@
-"""A table in memory is typed as a file is: a dtype declares the kind as in Parquet, and strings are read as in CSV."""
+"""Type a table in memory like a file: a dtype declares the kind as in Parquet, and strings are read as in CSV."""
 
 import os
 from contextlib import suppress
@@ -55,7 +55,7 @@ def has_names(frame: pd.DataFrame) -> bool:
 
 
 def _arrow_column(name: str, values: pd.Series) -> RawColumn | None:
-    """Return None for values that Arrow has no single type for."""
+    """Convert the column through Arrow, or return None if Arrow has no single type for its values."""
     if values.dtype == object and pd.api.types.infer_dtype(values) not in _UNIFORM_OBJECTS:
         return None
     # Arrow takes a datetime among dates for a date.
@@ -100,7 +100,7 @@ def raw_table(frame: pd.DataFrame) -> RawTable:
 
 
 def _may_be_codes(raw: RawColumn, column: Column) -> bool:
-    """Whole numbers that repeat, and that someone has kept as strings, may well be postcodes or the like."""
+    """Return whether the column has repeating whole numbers that were kept as strings, as postcodes often are."""
     if column.kind != "number" or raw.kind or not isinstance(raw.cells.dtype, pd.ArrowDtype):
         return False
     are_whole = pc.all(pc.match_substring_regex(pa.array(raw.cells), _WHOLE_NUMBER_OR_BLANK)).as_py()

@@ -22,7 +22,7 @@ from elmlab.tables.untyped import UntypedTable
 
 @dataclass(frozen=True)
 class TableSchema:
-    """A model knows this of its training table."""
+    """A table's schema records the columns that a model needs, and how its training table was laid out and read."""
 
     columns: Sequence[ColumnSchema]  # that it needs
     layouts: Sequence[list[str]]  # the columns that a table without a header may have, the training table's first
@@ -35,6 +35,7 @@ class TableSchema:
         return [column.name for column in self.columns]
 
     def with_training_marks(self, options: ReadOptions) -> ReadOptions:
+        """Return the options with the training table's marks for missing values added."""
         return replace(
             options,
             missing=[*self.reading.get("missing", []), *options.missing],
@@ -83,7 +84,7 @@ class TableSchema:
             return self.table(untyped, falls_back_to_text=True)
 
     def as_frame(self, X: Any) -> pd.DataFrame:
-        """Convert X. The labels 0, 1, 2, ... of a DataFrame are names where the order of the columns has changed."""
+        """Convert X to a DataFrame. Its labels 0, 1, 2, ... count as names, so that reordered columns still match."""
         frame = as_data_frame(X)
         if not isinstance(X, pd.DataFrame) or set(frame.columns) != set(range(frame.shape[1])):
             return frame

@@ -1,4 +1,4 @@
-"""Warnings about new rows that are unlike the training rows."""
+"""Warn about new rows that are unlike the training rows."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -34,7 +34,7 @@ def _excess(column: Column, low: float, high: float) -> _Excess | None:
 
 
 def outside_range(table: Table, schemas: Sequence[ColumnSchema]) -> Iterator[str]:
-    """One warning, which starts with the column that is farthest out."""
+    """Yield one warning if any values lie outside the training range. The column that is farthest out comes first."""
     found = (_excess(table[s.name], s.low, s.high) for s in schemas if s.low is not None and s.high is not None)
     if not (excesses := sorted(filter(None, found), key=lambda excess: -excess.distance)):
         return

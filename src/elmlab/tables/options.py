@@ -1,4 +1,4 @@
-"""The options that settle what a file leaves open."""
+"""Define the reader's options, which settle what a file leaves open."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ ColumnName = str | int  # a name, or a position from 1
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Named as in the config; on the command line they have dashes."""
+    """These options say how to read a file. They are named as in the config; on the command line they have dashes."""
 
     sheet: str | int | None = None
     delimiter: str | None = None

@@ -35,7 +35,7 @@ def _meaning(category: str) -> object:
 
 @dataclass(frozen=True)
 class ColumnSchema:
-    """A model knows this of one column of its training rows."""
+    """A column's schema records its kind, and the categories or the range of its training rows."""
 
     name: str
     kind: str

@@ -29,7 +29,10 @@ def spelled_categories(categories: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """Dates are days since 1970, times and durations are days, and text is a position in `categories`. NaN is a gap."""
+    """A column holds its values as floats, with NaN for a gap.
+
+    Dates are days since 1970, times and durations are days, and text is a position in `categories`.
+    """
 
     name: str
     kind: str  # "number", "date", "time", "duration" or "text"

@@ -1,4 +1,4 @@
-"""Every table passes through here on its way from cells to types, whether it is a file or a DataFrame."""
+"""Name a table's columns and type those that are wanted. Every file and every DataFrame passes through here."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -19,7 +19,7 @@ _MANY_LABELS = 2  # Two labels come to the same, whether they are numbers or cat
 
 
 class UntypedTable:
-    """The columns have been found and named but not yet typed, so that those which are left out cannot fail."""
+    """An untyped table has named columns that are not yet typed, so that those which are left out cannot fail."""
 
     def __init__(self, content: RawTable, options: ReadOptions) -> None:
         if not content.columns or not len(content.columns[0].cells):

@@ -1,4 +1,4 @@
-"""ARFF, with the liberties that files in the wild take: trailing commas, and spaces in place of commas.
+"""Read ARFF, with the liberties that files in the wild take: trailing commas, and spaces in place of commas.
 
 SciPy's and scikit-learn's readers refuse those, and several of the papers' data sets have them.
 """
@@ -28,7 +28,7 @@ def _unquote(value: str) -> str:
 
 
 def _value(field: str) -> str | None:
-    """Only a bare ? is missing."""
+    """Return the field without its quotes, or None if it is missing. Only a bare ? is missing."""
     return None if field.strip() == "?" else _unquote(field)
 
 
@@ -40,7 +40,7 @@ def _fields(line: str) -> list[str]:
 
 
 def _strptime_format(pattern: str) -> str:
-    """From Java's pattern of a date. Empty if strptime lacks a field, or the pattern is wrong, as yyyy-mm-dd is."""
+    """Translate Java's date pattern, or return "" if strptime lacks a field or the pattern is wrong (yyyy-mm-dd)."""
     tokens = [match[0] for match in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", pattern)]
     letters = [token[0] for token in tokens if token[0].isalpha()]
     if "M" not in letters or len(set(letters)) < len(letters) or not set(letters) <= _DATE_FIELDS.keys():

@@ -1,4 +1,4 @@
-"""Text whose fields are separated by commas, semicolons, tabs, bars or spaces."""
+"""Read text whose fields are separated by commas, semicolons, tabs, bars or spaces."""
 
 import csv
 import re
@@ -32,7 +32,7 @@ _TITLE_LINES = 2  # So few lines without a # may be just a title and the header.
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record but empty lines, with the line on which it starts."""
+    """Yield the number of the line on which each record starts, and the record. Empty lines are skipped."""
     lines: Any = chain((line[0] for line in re.finditer(r".+\n?|\n", text)), [_END])
     if delimiter == " ":
         lines = (line.replace("\t", " ").replace("\xa0", " ").strip(" \n") + "\n" for line in lines)
@@ -52,7 +52,7 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _fitness(records: list[list[str]], delimiter: str) -> float:
-    """High if the delimiter gives the lines one length, gives numbers, and parts the header's words too."""
+    """Score a delimiter highly if it gives the lines one length, gives numbers, and parts the header's words too."""
     if not records:
         return -1
     length, n_regular = Counter(map(len, reversed(records))).most_common(1)[0]
@@ -75,7 +75,7 @@ def _fitness(records: list[list[str]], delimiter: str) -> float:
 
 
 def _score(sample: str, delimiter: str) -> float:
-    """Lines that start with # may be comments, or rows whose first column is like #1."""
+    """Score a delimiter on a sample, in which lines that start with # may be comments, or rows that start like #1."""
     everything = []
     with suppress(InputError):  # The sample may end inside a quote.
         for _, record in islice(_records(sample, delimiter), _SAMPLE_RECORDS):
@@ -118,7 +118,7 @@ def _with_double_quotes(text: bytes, delimiter: str) -> bytes:
 
 
 def _read_regular(text: bytes, delimiter: str, n_lines: int) -> list[pa.ChunkedArray] | None:
-    """The columns, by Arrow, if every line is one record and all have the same fields."""
+    """Return the columns as Arrow reads them, or None unless every line is one record and all have the same fields."""
     has_odd_quotes = b'"' in text and (b' "' in text or count_bytes(text, b'"')[0] % 2)
     if delimiter == " " or not delimiter.isascii() or has_odd_quotes:
         return None
@@ -150,7 +150,7 @@ def _read_irregular(text: str, delimiter: str, grid: Grid) -> tuple[list[pa.Arra
 
 
 def read_delimited(text: bytes, delimiter: str | None, decimal: str | None) -> Grid:
-    """`text` is UTF-8, with lines that end in a line feed."""
+    """Split the text into a grid of cells. `text` is UTF-8, with lines that end in a line feed."""
     if declared := re.match(rb'(?i)"?sep=([ -~\t])"?.*', text):  # Excel's own hint
         text, delimiter = text[declared.end() :], delimiter or declared[1].decode()
     delimiter = _delimiter(text, delimiter, decimal)

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Read a sheet of an Excel workbook."""
 
 import datetime
 import io
@@ -31,7 +31,7 @@ def _column(values: tuple[Any, ...]) -> list[RawValue]:
 
 
 def _fill_merged_ranges(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> list[str]:
-    """Only a range's first cell holds its value; it goes to every row of data in the range. Returns warnings."""
+    """Copy a merged range's value, which only its first cell holds, to each of its data rows, and return warnings."""
     wide = []
     for (top, left), (bottom, right) in ranges:
         if top < len(rows) and left < len(rows[top]):
@@ -44,7 +44,7 @@ def _fill_merged_ranges(rows: list[list[Any]], ranges: list[tuple[tuple[int, int
 
 
 def _check_zipped_workbook(content: bytes) -> None:
-    """A sheet is read as a full rectangle, so one stray cell far away could take all memory."""
+    """Refuse a workbook that is too large. A sheet is read as a rectangle, so a stray cell could take all memory."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         limits.check_size(sum(entry.file_size for entry in archive.infolist()), unpacked=True)
         for name in archive.namelist():

@@ -1,4 +1,4 @@
-"""Parquet, whose columns have declared types."""
+"""Read Parquet files, whose columns have declared types."""
 
 from dataclasses import replace
 from typing import Any
@@ -35,7 +35,7 @@ def read_parquet(content: bytes) -> RawTable:
 
 
 def _columns(table: pa.Table, from_pandas: dict[str, Any]) -> list[RawColumn]:
-    """pandas notes its own types beside Arrow's, and stores an index that is a range as a note alone."""
+    """Return the columns, using pandas' notes: they give its own types, and are all that is stored of a range index."""
     notes = {note["field_name"]: note for note in from_pandas.get("columns", [])}
     lines, columns = pd.RangeIndex(1, table.num_rows + 1), []
     for name, cells in zip(table.column_names, table.columns, strict=True):

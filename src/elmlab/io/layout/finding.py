@@ -16,9 +16,10 @@ _LINES_SHOWN = 8
 
 
 def find_table(grid: Grid, header_line: int | None, wanted: Collection[str], every_row: bool) -> RawTable:
-    """`wanted` are names that the header is expected to have. What is skipped is added to the warnings.
+    """Return the table in the grid, with a warning about what is skipped.
 
-    With `every_row`, as for predictions, any line below the header that has the table's fields stays a row.
+    `wanted` are names that the header is expected to have. With `every_row`, as for predictions, any line below the
+    header that has the table's fields stays a row.
     """
     everything = np.arange(len(grid.n_fields))
     filled = np.delete(everything, grid.rows_equal_to([""] * len(grid.columns), everything))
@@ -93,7 +94,7 @@ def _without_remarks(grid: Grid, rows: np.ndarray, header: list[RawValue], body:
 
 
 def _without_comment_sign(header: list[RawValue], wanted: set[str], delimiter: str, body: Body) -> list[RawValue]:
-    """NumPy's savetxt writes one before the names."""
+    """Return the header without the # that NumPy's savetxt writes before the names."""
     if header and str(header[0]).startswith("# ") and folded(header[0]) not in wanted:
         return [str(header[0])[2:], *header[1:]]
     is_own_field = header[:1] == ["#"] and delimiter == " " and len(header) == body.width + 1
@@ -101,7 +102,7 @@ def _without_comment_sign(header: list[RawValue], wanted: set[str], delimiter: s
 
 
 def _has_row_names(grid: Grid, rows: np.ndarray, n_names: int) -> bool:
-    """R writes them as a first field, with no name for it. They differ, and are no measurements."""
+    """Return whether the first field has R's row names, which the header omits. They differ and are no measurements."""
     if (grid.n_fields[rows] != n_names + 1).any() or not (cells_at(grid.columns[n_names], rows) != "").any():
         return False
     names = cells_at(grid.columns[0], rows)
@@ -109,7 +110,7 @@ def _has_row_names(grid: Grid, rows: np.ndarray, n_names: int) -> bool:
 
 
 def _check_lengths(grid: Grid, rows: np.ndarray, header: list[RawValue], where: str) -> None:
-    """A field too many or too few shifts the values after it into the wrong columns."""
+    """Refuse a row with a field too many or too few, which would shift the later values into the wrong columns."""
     if not len(rows):
         return
     model = header or grid.rows(rows[:1])[0]

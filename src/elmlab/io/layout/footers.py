@@ -1,4 +1,4 @@
-"""Totals and footnotes below a table.
+"""Find the totals and footnotes below a table.
 
 A label alone makes no total: SD is also a state, Max a name and Total a company. The row's numbers have to agree.
 """
@@ -60,7 +60,7 @@ def _sums_up(grid: Grid, row: list[RawValue], statistic: str, above: np.ndarray,
 
 
 def footer_rows(grid: Grid, rows: np.ndarray, body: Body, width: int) -> list[int]:
-    """Those of the last `rows` that are no data."""
+    """Return those of the last `rows` that are totals or footnotes, and not data."""
     tail = rows[1:][-_LONGEST_FOOTER:]
     footer: list[int] = []
     totals: list[tuple[int, list[RawValue], str]] = []

@@ -11,7 +11,7 @@ from elmlab.tables.cells.text import RawValue
 
 @dataclass
 class Grid:
-    """Text or a sheet, in which the table has yet to be found. Cells are stripped, and a blank one is ""."""
+    """A grid is text or a sheet in which the table has yet to be found. Cells are stripped, and "" is a blank one."""
 
     columns: list[pd.Series]
     n_fields: np.ndarray  # of each row, before short ones were padded
@@ -27,7 +27,7 @@ class Grid:
         return [list(row[:n]) for row, n in zip(padded, self.n_fields[positions], strict=True)]
 
     def rows_equal_to(self, row: Iterable[RawValue], positions: np.ndarray) -> np.ndarray:
-        """Those of `positions` that start with these cells."""
+        """Return those of `positions` whose rows start with the cells of `row`."""
         for column, cell in zip(self.columns, row, strict=False):
             if len(positions):
                 positions = positions[(cells_at(column, positions) == cell).to_numpy(bool)]
@@ -35,7 +35,7 @@ class Grid:
 
 
 def cells_at(column: pd.Series, positions: np.ndarray) -> pd.Series:
-    """`positions` rise. Where they have no gap, nothing is copied."""
+    """Return the column's cells at `positions`, which must ascend. If they have no gap, nothing is copied."""
     if not len(positions):
         return column.iloc[:0]
     has_no_gap = positions[-1] - positions[0] == len(positions) - 1

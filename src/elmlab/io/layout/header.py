@@ -18,7 +18,7 @@ def n_filled(row: list[RawValue]) -> int:
 
 
 class Body:
-    """What the data rows look like, judged from rows below any title."""
+    """A body describes what the data rows look like, judged from rows below any title."""
 
     def __init__(self, head: list[list[RawValue]]) -> None:
         sample = head[len(head) // 2 :]
@@ -31,26 +31,26 @@ class Body:
                 self.value_columns.append(position)
 
     def count(self, row: list[RawValue]) -> tuple[int, int]:
-        """Of the row's cells in the columns of numbers and dates: how many are such values, and how many words."""
+        """Return how many values and how many words the row has in the columns of numbers and dates."""
         cells = [row[i] for i in self.value_columns if i < len(row) and not is_mark(row[i])]
         n_values = sum(map(is_value, cells))
         return n_values, len(cells) - n_values
 
     def is_data(self, row: list[RawValue]) -> bool:
-        """It has no word where the values are, and either a value or a category that recurs."""
+        """Return whether the row has no word where the values are, and either a value or a category that recurs."""
         n_values, n_words = self.count(row)
         recurs = any(self._occurrences[place] > 1 for place in enumerate(row) if place[1] != "")
         return not n_words and (n_values > 0 or recurs)
 
     def is_remark(self, row: list[RawValue], width: int) -> bool:
-        """A comment, a footnote or a line of units: words, and no value where the values are."""
+        """Return whether the row is a comment, a footnote or a line of units, with no value where the values are."""
         n_values, n_words = self.count(row)
         is_short = n_filled(row) == 1 and len(row) < width
         return not n_values and (n_words > 0 or is_short or str(row[0]).startswith("# "))
 
 
 def _counts_up(row: list[RawValue]) -> bool:
-    """Like the names 0, 1, 2 that pandas gives, or like years."""
+    """Return whether the row counts up like the names 0, 1, 2 that pandas gives, or like years."""
     numbers = [int(text) for text in map(as_text, row) if text.isdecimal() and len(text) < 5]
     if len(numbers) < max(2, sum(map(is_value, row))) or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
         return False
@@ -60,7 +60,7 @@ def _counts_up(row: list[RawValue]) -> bool:
 def find_header(
     head: list[list[RawValue]], lines: Sequence[int], body: Body, wanted: set[str]
 ) -> tuple[int | None, int]:
-    """The header's index, if there is one, and that of the first row after it."""
+    """Return the header's index, or None if there is no header, and the index at which the rows start."""
 
     def is_wide(row: list[RawValue]) -> bool:
         return 2 * n_filled(row) > body.width

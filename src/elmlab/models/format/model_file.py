@@ -1,4 +1,4 @@
-"""A `TableModel` in a file."""
+"""Write a `TableModel` to a file, and read it back."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -21,7 +21,7 @@ _SCALINGS = ("input_scaling", "target_scaling")
 
 
 def check_destination(path: Path) -> None:
-    """An earlier model is replaced even if it is damaged; no other file is."""
+    """Refuse to overwrite anything but an earlier model, which may be a damaged one."""
     if path.exists() and not (path.is_file() and starts_like_archive(path, "model")):
         raise InputError(f"{path} exists and is no model file, so it is not overwritten.")
 
@@ -53,7 +53,7 @@ def _inputs(header: dict[str, Any]) -> Inputs:
 
 
 def _try_one_row(model: TableModel) -> None:
-    """Parts that do not fit each other should fail now, and not in the middle of a prediction."""
+    """Predict a made-up row, so that parts that do not fit each other fail now, and not in a later prediction."""
     encodings = model.inputs.encodings
     if model.form is InputForm.USERS_TABLE or not model.inputs.has_names:
         return  # A row that we make up may rightly be refused by an estimator that was fitted in Python.

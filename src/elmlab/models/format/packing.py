@@ -1,4 +1,4 @@
-"""A fitted estimator as JSON and arrays, and back. Unpacking runs no code that the file brings.
+"""Pack a fitted estimator as JSON and arrays, and unpack it. Unpacking runs no code that the file brings.
 
 In the JSON, a mapping with one of these keys stands for something else:
 - "array": an array that is stored beside it, under that name.
@@ -27,12 +27,12 @@ def _our_classes() -> dict[str, Any]:
 
 
 def is_ours(estimator: Any) -> bool:
-    """Not a subclass, whose code a file cannot hold."""
+    """Return whether the estimator is one of elmlab's own. A subclass is not, since a file cannot hold its code."""
     return type(estimator) in _our_classes().values()
 
 
 def check_storable(estimator: Any) -> None:
-    """As far as an estimator shows it before its fit."""
+    """Raise an InputError if a model file cannot hold the estimator, as far as that shows before its fit."""
     pack(estimator, "", {})
 
 
@@ -55,7 +55,7 @@ def _pack_ours(estimator: Any, prefix: str, arrays: Arrays) -> dict[str, Any]:
 
 
 def pack(value: Any, name: str, arrays: Arrays) -> Any:
-    """Its arrays are added to `arrays`, under names that start with `name`."""
+    """Return the value in a form for JSON. Its arrays are added to `arrays`, under names that start with `name`."""
     prefix = f"{name}/" if name else ""
     if is_ours(value):
         return _pack_ours(value, prefix, arrays)

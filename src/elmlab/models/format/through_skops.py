@@ -1,4 +1,4 @@
-"""scikit-learn's estimators in a model file, through skops, which builds none but trusted types.
+"""Store scikit-learn's estimators in a model file through skops, which builds none but trusted types.
 
 skops trusts scikit-learn's estimators, but not their trees, because compiled code follows a tree's indices without
 checking them. So decision trees are checked here, and search trees are built anew.
@@ -41,7 +41,7 @@ _TRUSTED_PACKAGES = ("sklearn", "elmlab", "numpy", "scipy")
 
 
 def _type_name(value: Any) -> str:
-    """A function or a class goes by its own name."""
+    """Return the full name of the value's type. A function or a class goes by its own name."""
     named = value if hasattr(value, "__qualname__") else type(value)
     return f"{getattr(named, '__module__', '')}.{named.__qualname__}"
 
@@ -73,7 +73,7 @@ def _check_types(skops: Any, content: bytes) -> None:
 
 
 def dumps(value: Any) -> bytes:
-    """What could not be loaded is not saved."""
+    """Return the value as bytes in skops' format, and refuse one that could not be loaded again."""
     if (name := _type_name(value)).partition(".")[0] not in _TRUSTED_PACKAGES:
         raise _refusal([name])
     skops = _skops(f"Saving {type(value).__name__}")
@@ -97,7 +97,7 @@ def loads(content: bytes) -> Any:
 
 
 def _parts(value: Any, owners: tuple[Any, ...], seen: set[tuple[int, int]]) -> Iterator[tuple[Any, tuple[Any, ...]]]:
-    """Every object inside, with the estimators that hold it, the nearest first."""
+    """Yield the value and every object inside it, each with the estimators that hold it, the nearest first."""
     if (place := (id(value), id(owners[0]) if owners else 0)) in seen:
         return
     seen.add(place)
@@ -114,7 +114,7 @@ def _parts(value: Any, owners: tuple[Any, ...], seen: set[tuple[int, int]]) -> I
 
 
 def _check_nodes(left: np.ndarray, right: np.ndarray, features: np.ndarray, splits: np.ndarray, n_inputs: int) -> None:
-    """Children follow their parent, so every path ends."""
+    """Refuse a tree that points outside its nodes or inputs. Children must follow their parent, so every path ends."""
     parents, children = np.flatnonzero(splits), np.array([left[splits], right[splits]])
     has_its_children = ((parents < children) & (children < len(splits))).all()
     if not (len(splits) and has_its_children and np.isin(features[splits], np.arange(n_inputs)).all()):

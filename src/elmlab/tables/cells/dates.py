@@ -23,7 +23,7 @@ _OFFSET = re.compile(r"(?i):\d\d(?:[.,]\d+)? ?(?:[ap]m)? ?(?:z|utc|(?P<sign>[-+]
 
 
 class _FixedCentury(parser.parserinfo):
-    """By default the century of a two-digit year would depend on today's date."""
+    """This calendar reads a two-digit year as 1969 to 2068. By default its century would depend on today's date."""
 
     def convertyear(self, year: int, century_specified: bool = False) -> int:
         return year if year > 99 or century_specified else year + (2000 if year < 69 else 1900)
@@ -57,6 +57,7 @@ def _since_1970(moment: datetime) -> float:
 
 
 def in_format(text: str, date_format: str) -> float:
+    """Return the days since 1970 of a date that is written in the given strptime format."""
     return _since_1970(datetime.strptime(text, date_format))
 
 
@@ -73,7 +74,7 @@ def is_time_of_day(cell: str) -> bool:
 
 
 def readings(cell: RawValue) -> dict[str, float]:
-    """The cell's value under each order of day and month that can explain it."""
+    """Return the cell's value under each order of day and month that can explain it."""
     match = _DATE.fullmatch(cell.strip()) if isinstance(cell, str) else None
     try:
         if not match:

@@ -1,4 +1,4 @@
-"""Times of day and lengths of time, in days.
+"""Read times of day and lengths of time, in days.
 
 12:30 is hours and minutes in a column of the kind "time", and minutes and seconds in one of the kind "duration".
 """
@@ -19,7 +19,7 @@ _CLOCK = re.compile(
 
 
 def readings(cell: RawValue) -> dict[str, float]:
-    """The cell's value in each kind of column that can have it."""
+    """Return the cell's value in each kind of column that can have it."""
     if not isinstance(cell, str):
         return dict.fromkeys(KINDS, float(cell)) if isinstance(cell, Days) else {}
     if not (match := _CLOCK.fullmatch(cell)):
@@ -34,13 +34,13 @@ def readings(cell: RawValue) -> dict[str, float]:
 
 
 def short_and_long(cells: Collection[RawValue]) -> tuple[list[str], list[str]]:
-    """Those of two fields, and those of three."""
+    """Return the cells with two fields, such as 12:30, and those with three, such as 12:30:15."""
     matches = [match for cell in cells if isinstance(cell, str) and (match := _CLOCK.fullmatch(cell))]
     return [m[0] for m in matches if not m["third"]], [m[0] for m in matches if m["third"]]
 
 
 def likely_kind(cells: Collection[RawValue]) -> str:
-    """A stopwatch leaves out zero hours, and a clock zero seconds."""
+    """Guess whether the cells are times or durations. A stopwatch leaves out zero hours, and a clock zero seconds."""
     short, long = short_and_long(cells)
     in_days = {cell: readings(cell)["time"] for cell in cells}
     is_within_a_day = all(0 <= days <= 1 for days in in_days.values())

@@ -1,4 +1,4 @@
-"""Numbers as people write them."""
+"""Read numbers as people write them."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ _DRESSED = re.compile(
     rf"(?:(?:[eE]|[dD](?=[-+]))(?P<exponent>[-+]?[0-9]+))?"
     rf"(?P<late_minus>-)? ?(?:(?P<percent>%)|{_CURRENCY})?(?(open)\))"
 )
-# By decimal mark. Thousands come in threes, or in India's twos before the last three.
+# There is a pattern for each decimal mark. Thousands come in threes, or in India's twos before the last three.
 _DIGITS = {
     mark: re.compile(
         rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}' ][0-9]{{3}})+|[1-9][0-9]?(?:{other}[0-9]{{2}})+{other}[0-9]{{3}})"
@@ -24,13 +24,13 @@ _DIGITS = {
 
 
 def are_flags(labels: Iterable[str]) -> bool:
-    """Both true and false, in any case, and nothing else."""
+    """Return whether the labels are both true and false, in any letter case, and nothing else."""
     return {label.casefold() for label in labels} == FLAGS.keys()
 
 
 @lru_cache(maxsize=4096, typed=True)
 def readings(cell: RawValue) -> dict[str, float]:
-    """The cell's value under each decimal mark that can explain it."""
+    """Return the cell's value under each decimal mark that can explain it."""
     if isinstance(cell, float):
         return {".": cell, ",": cell}
     match = _DRESSED.fullmatch(tidy(cell).removeprefix("'")) if len(cell) < 400 else None

@@ -1,4 +1,4 @@
-"""A cell as a file holds it, before its column has a type."""
+"""Tidy and compare cells as a file holds them, before their column has a type."""
 
 import datetime
 import unicodedata
@@ -18,11 +18,11 @@ _PLAIN_SIGNS = str.maketrans(
 
 
 class Days(float):
-    """A number that the format had typed as a length of time."""
+    """A `Days` value is a number that the file's format had typed as a length of time."""
 
 
 def raw_value(value: Any) -> RawValue:
-    """Of a value that a workbook or a DataFrame has typed."""
+    """Convert a value that a workbook or a DataFrame has typed to a cell, which is a string or a float."""
     match value:
         case bool():
             return str(value)
@@ -36,6 +36,7 @@ def raw_value(value: Any) -> RawValue:
 
 
 def tidy(text: str) -> str:
+    """Replace typographic signs with plain ones, and collapse the white space."""
     return " ".join(text.translate(_PLAIN_SIGNS).split())
 
 
@@ -44,10 +45,10 @@ def as_text(cell: RawValue) -> str:
 
 
 def folded(cell: RawValue) -> str:
-    """For matching whatever the case and spacing."""
+    """Return the cell's text in a form that matches whatever its case and spacing."""
     return as_text(cell).casefold()
 
 
 def is_mark(cell: RawValue) -> bool:
-    """Whether it is blank, or a usual way to write that a value is missing."""
+    """Return whether the cell is blank, or a usual way to write that a value is missing."""
     return folded(cell) in MISSING_MARKS

@@ -26,7 +26,7 @@ _ROWS_FOR_THREADS = 10_000  # Fewer are parsed before the threads have started.
 
 @dataclass(frozen=True)
 class Conventions:
-    """A file has shown this way of writing, which settles a later file of the same kind."""
+    """Conventions are the ways of writing that a file has shown. They settle a later file of the same kind."""
 
     decimal: str | None = None
     date_order: str | None = None
@@ -44,7 +44,10 @@ def _only(conventions: Collection[str]) -> str | None:
 
 
 class ColumnTyper:
-    """With `falls_back_to_text`, a column that would be refused becomes text, and the cause becomes a warning."""
+    """A typer gives a table's columns their types, and lets the clear columns settle the ambiguous ones.
+
+    With `falls_back_to_text`, a column that would be refused becomes text, and the cause becomes a warning.
+    """
 
     def __init__(self, options: ReadOptions, delimiter: str, warnings: list[str], falls_back_to_text: bool) -> None:
         self._options, self._warnings, self._parser = options, warnings, ColumnParser(options, warnings)

@@ -1,6 +1,6 @@
-"""Which decimal mark a file has, for the columns whose own cells leave it open, such as 1,234 or 5.840.
+"""Decide a file's decimal mark for the columns whose own cells leave it open, such as 1,234 or 5.840.
 
-Getting it wrong is a factor of 1000. So another column can overrule the reading that a cell suggests only with many
+A wrong mark is off by a factor of 1000. So another column can overrule the reading that a cell suggests only with many
 values, and only toward the mark that is usual with the file's delimiter. Otherwise the user is asked.
 """
 
@@ -14,7 +14,10 @@ _WHOLE_NUMBERS = re.compile(r"(0|[1-9]\d*)(,(0|[1-9]\d*))*")
 
 
 def could_be_lists(cells: Collection[str]) -> bool:
-    """Like the answers "1,3", "2,3" and "1,2" to a question of several choices: few items, none twice in a cell."""
+    """Return whether the cells could be answers to a question of several choices, such as "1,3", "2,3" and "1,2".
+
+    Such lists draw on few items, and have none twice in a cell.
+    """
     if not all(map(_WHOLE_NUMBERS.fullmatch, cells)):
         return False
     lists = [cell.split(",") for cell in cells]
@@ -31,6 +34,8 @@ def _is_strong(cells: Collection[str]) -> bool:
 
 @dataclass(frozen=True)
 class DecimalEvidence:
+    """The evidence is what a file's unambiguous columns, its delimiter and the training file say of its mark."""
+
     strong: str | None
     seen: frozenset[str]  # every mark that some column needs
     delimiter: str
@@ -40,7 +45,7 @@ class DecimalEvidence:
     def of(
         cls, proofs: Iterable[tuple[str, Collection[str]]], delimiter: str, presumed: str | None
     ) -> "DecimalEvidence":
-        """From the columns that only one mark explains: that mark, and some of their distinct cells."""
+        """Weigh the columns that only one mark explains. Each proof is that mark and some of the distinct cells."""
         proofs = list(proofs)
         strong = {mark for mark, cells in proofs if _is_strong(cells)}
         return cls(strong.pop() if len(strong) == 1 else None, frozenset(m for m, _ in proofs), delimiter, presumed)
@@ -50,7 +55,7 @@ class DecimalEvidence:
         return self.strong or self.presumed or self._usual
 
     def mark_for(self, cell: str) -> tuple[str | None, bool]:
-        """For a cell with two readings: the decimal mark, or None to ask; and whether that deserves a warning."""
+        """Return the decimal mark for a cell with two readings, or None to ask the user, and whether to warn."""
         has_comma, is_comma_file = "," in cell, self.delimiter == ","
         suggested = "," if has_comma and not is_comma_file else "."  # by the cell alone
         if self.presumed and self.seen <= {self.presumed}:
@@ -65,5 +70,5 @@ class DecimalEvidence:
 
     @property
     def _usual(self) -> str:
-        """Files with decimal commas are separated by semicolons, hardly ever by commas."""
+        """Return the mark that goes with the delimiter: files with decimal commas use semicolons, hardly commas."""
         return "," if self.delimiter == ";" else "."

@@ -1,4 +1,4 @@
-"""Which cells are missing.
+"""Decide which cells are missing.
 
 NA, None or - is missing among numbers, where it can be nothing else, but a category among text, where it may well mean
 "none of these". The user's own marks are missing everywhere, and match by value: -999 is also -999.0.
@@ -12,12 +12,14 @@ from elmlab.tables.options import ReadOptions
 
 
 def _values(cell: RawValue, decimal: str | None) -> set[float]:
-    """A point is the decimal mark where the user has named none, and the cell allows it."""
+    """Return a set of the cell's number, if any. The user's decimal mark is tried first, then a point, then a comma."""
     readings = numbers.readings(cell)
     return {next(readings[mark] for mark in (decimal, ".", ",") if mark in readings)} if readings else set()
 
 
 class MissingMarks:
+    """Missing marks are the spellings and values that stand for a missing value: the usual ones and the user's."""
+
     def __init__(self, options: ReadOptions) -> None:
         self.kept = frozenset(map(folded, options.not_missing))
         self._own = frozenset(map(folded, [*options.missing, *options.missing_as_spelled, ""]))
@@ -36,6 +38,7 @@ class MissingMarks:
         return bool(readings) and readings <= self._numbers
 
     def without_marks(self, values: np.ndarray, kind: str) -> np.ndarray:
+        """Return the numbers or dates with NaN in place of the user's marks."""
         marks = {"number": self._numbers, "date": self._dates}.get(kind)
         if not marks:
             return values

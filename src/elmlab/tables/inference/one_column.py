@@ -36,7 +36,7 @@ _FEW_UNITS = 4  # More different ones are the letters of codes, such as seats.
 
 @dataclass(frozen=True)
 class Candidates:
-    """A column of numbers or dates has these values under each decimal mark, or order of day and month, that fits."""
+    """Candidates are a column's numbers or dates under each decimal mark, or order of day and month, that fits."""
 
     column: RawColumn
     kind: str
@@ -47,6 +47,7 @@ class Candidates:
 
 
 def where(name: str, cells: pd.Series, position: int) -> str:
+    """Describe a cell for a message, as in "line 3 has 'x' in column 'age'"."""
     cell = as_text(_raw(cells.iloc[position]))[:60]
     return f"{cells.index.name or 'line'} {cells.index[position]} has {cell!r} in column {name!r}"
 
@@ -58,12 +59,12 @@ def _raw(value: Any) -> RawValue:
 
 
 def _number_or_flag(cell: RawValue) -> Readings:
-    """Where numbers are expected, another program may have saved 1 as TRUE."""
+    """Read a number, or true and false as 1 and 0, since another program may have saved 1 as TRUE."""
     return numbers.readings(numbers.FLAGS.get(folded(cell), cell))
 
 
 class _Distinct:
-    """This holds a column's distinct cells, so that each is read once."""
+    """This class holds a column's distinct cells, so that each is read once."""
 
     def __init__(self, column: RawColumn) -> None:
         self._column = column
@@ -121,7 +122,7 @@ class ColumnParser:
         distinct = _Distinct(column)
         texts = {cell: as_text(cell) for cell in distinct.cells if cell == cell}  # NaN is a null.
         texts = {cell: text for cell, text in texts.items() if not self._marks.is_missing(cell, among_text=True)}
-        # MissingMarks come first, where the blank is encoded too, so that respelling one does not reorder the inputs.
+        # Marks such as NA sort first, as the blank does, so that respelling one does not reorder the encoded inputs.
         categories = sorted(set(texts.values()), key=lambda text: (not is_mark(text), text))
         codes = {category: float(code) for code, category in enumerate(categories)}
         return Column(column.name, "text", distinct.spread({c: codes[text] for c, text in texts.items()}), categories)
@@ -176,7 +177,7 @@ class ColumnParser:
             self._warnings.append(Message(doubt, Option("categorical", name), "."))
 
     def _infer(self, column: RawColumn, distinct: _Distinct, present: list[RawValue]) -> Candidates | Column:
-        """A column has the first kind that explains half of its cells. The others are then faults."""
+        """Give the column the first kind that explains half of its cells. The other cells are then errors."""
         has_only_marks = not present and len(distinct.cells) > 1  # such as None beside blanks
         if has_only_marks or self._marks.kept & set(map(folded, present)):
             return self.text(column)

@@ -1,4 +1,4 @@
-"""Columns that hold nothing but plain numbers, read by Arrow without a Python object a cell."""
+"""Read columns that hold nothing but plain numbers through Arrow, without a Python object for each cell."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,10 @@ def _floats(cells: pa.Array, decimal: str) -> np.ndarray | None:
 
 
 def _floats_or_gaps(cells: pa.Array, decimal: str, marks: MissingMarks) -> tuple[pa.Array, np.ndarray | None]:
-    """Looking for marks costs more than parsing, so it is done only where parsing fails, or could take one in."""
+    """Return the cells, with nulls for missing values, and their floats or None.
+
+    Looking for marks costs more than parsing, so it is done only where parsing fails, or could take one for a number.
+    """
     if not marks.has_own and (values := _floats(cells, decimal)) is not None:
         return cells, values
     is_mark = pc.is_in(pc.ascii_lower(cells), pa.array(list(marks.among_values), cells.type))
@@ -34,7 +37,7 @@ def _has(cells: pa.Array, mark: str) -> bool:
         return bool(pc.any(pc.match_substring(part, mark)).as_py())
 
     def in_buffer(chunk: pa.Array) -> bool:
-        """Far quicker to rule out, but it also holds cells that were sliced off."""
+        """Search the chunk's bytes, which rules the mark out far quicker, but also sees cells that were sliced off."""
         return count_bytes(chunk.buffers()[2] or b"", mark.encode()) != [0]
 
     chunks = getattr(cells, "chunks", [cells])
@@ -48,7 +51,7 @@ def _could_be_thousands(cells: pa.Array, mark: str) -> bool:
 
 
 def plain_readings(column: pd.Series, marks: MissingMarks) -> dict[str, np.ndarray]:
-    """The values under each decimal mark that explains every cell. Empty if the column needs a closer look."""
+    """Return the values under each decimal mark that explains every cell, or {} if the column needs a closer look."""
     if not (isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_string(column.dtype.pyarrow_dtype)):
         return {}
     cells = pa.array(column)
