@@ -1,1 +1,1 @@
-"""From result rows to statistics, verdicts, tables, figures and the report. Never fits."""
+"""Turn result rows into statistics, verdicts, tables, figures and the report. Nothing here fits a model."""

@@ -1,4 +1,4 @@
-"""From a study's result rows to its tables, figures and summary."""
+"""Turn a study's result rows into its tables, figures and summary."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -48,7 +48,7 @@ class _Analysis:
             yield from extension.tables(results)
 
     def rankings(self) -> dict[str, list[str]]:
-        """By the first kind of split."""
+        """Return each data set's methods, the best first, as the first kind of split ranks them."""
         first, method_of = self.comparisons[0], self.results.method_of
         return {d: list(dict.fromkeys(method_of[entry] for entry in first.best_first(d))) for d in first.runs}
 
@@ -71,7 +71,7 @@ def write_table(table: ReportTable, folder: Path, study: str) -> None:
 
 
 def write_one_table(folder: Path, extensions: Mapping[str, ReportExtension], name: str, destination: Path) -> None:
-    """`folder` may hold only the runs that this table needs."""
+    """Write the named table into `destination`. It is enough if `folder` holds the runs that this table needs."""
     analysis = _Analysis(folder, extensions)
     study, tables = analysis.results.description.name, [*analysis.reproduction.verdict_tables(), *analysis.tables()]
     if not (table := next((table for table in tables if table.name == name), None)):

@@ -1,4 +1,4 @@
-"""Figures of a study of classes: confusion matrices, and reliability diagrams."""
+"""Draw the figures of a classification study: confusion matrices and reliability diagrams."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ LEAST_BIN_ROWS = 5  # in a bin of a reliability diagram, over all runs
 
 
 def draw_confusion(axis: Any, counts: pd.DataFrame) -> None:
-    """True classes x predicted classes."""
+    """Draw a confusion matrix from `counts` (true classes x predicted classes)."""
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy()
     axis.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     names = [name[:_LONGEST_LABEL] for name in counts.index] if len(counts) <= _MOST_CLASSES_NAMED else []

@@ -1,4 +1,4 @@
-"""The statistics that any study gets, for one kind of split and one metric."""
+"""Compute the statistics that any study gets, for one kind of split and one metric."""
 
 from functools import cached_property
 
@@ -19,6 +19,8 @@ def same_mean(first: float, second: float) -> bool:
 
 
 class Comparison:
+    """A comparison scores and tests a study's entries, each a method at one architecture, on the runs they share."""
+
     def __init__(self, results: StudyResults, split: str, metric: Metric | None = None) -> None:
         self.results, self.split, self.metric = results, SPLIT_KINDS[split], metric or results.metric
         self.runs = dict(results.groups(split))
@@ -35,54 +37,54 @@ class Comparison:
 
     @property
     def unranked(self) -> list[str]:
-        """The titles of the methods and the data sets that lack results to pair."""
+        """Return the titles of the methods and the data sets that lack results to pair."""
         methods = [self.results.name(entry) for entry in self.entries if entry not in self.means]
         return methods + [self.results.title(dataset) for dataset in self.runs if dataset not in self.means.index]
 
     @property
     def reference(self) -> str | None:
-        """The entry against which the others are marked: the study's `reference`, or else its first method."""
+        """Return the entry that the others are marked against: the study's `reference`, or else its first method."""
         stated = self.results.description.settings.get("reference")
         return next((e for e in self.entries if stated in (None, self.results.method_of[e])), None)
 
     def side_table(self, name: str) -> pd.DataFrame | None:
-        """Its rows of the runs that are compared, each with its entry."""
+        """Return a side table's rows for the compared runs, each with its entry, or None if there is no such table."""
         if (rows := self.results.detail(name)) is None:
             return None
         used = pd.concat([runs[runs["run"].isin(self.scores[d].index)] for d, runs in self.runs.items()])
         return self.results.with_run_numbers(rows).merge(used[[*_CELL, "run", "entry"]], on=[*_CELL, "run"])
 
     def file_name(self, table: str) -> str:
-        """Such as main_kfold; with the metric, unless that is the first."""
+        """Return a table's file name, such as main_kfold. It ends in the metric, unless that is the study's first."""
         return f"{table}_{self.split.name}" + ("" if self.metric == self.results.metric else f"_{self.metric.name}")
 
     def best_first(self, dataset: str) -> list[str]:
-        """The entries that have a mean."""
+        """Return the entries that have a mean on the data set, the best first."""
         return list((self.metric.sign * self.all_means.loc[dataset].dropna()).sort_values(kind="stable").index)
 
     def best(self, dataset: str) -> str | None:
         return next(iter(self.best_first(dataset)), None)
 
     def is_best(self, dataset: str, entry: str) -> bool:
-        """Whether the entry has the best mean, or shares it."""
+        """Return whether the entry has the best mean, or shares it."""
         means = self.all_means.loc[dataset]
         return same_mean(means[entry], means.get(self.best(dataset), np.nan))
 
     def _losses(self, dataset: str) -> pd.DataFrame:
-        """Observations x entries. Repeating the same folds with other seeds adds no observation."""
+        """Return the losses (observations x entries). Repeating the same folds with other seeds adds no observation."""
         losses = self.metric.sign * self.scores[dataset].dropna(axis=1)
         if self.variations[dataset] is Variation.FOLDS:
             return losses.groupby(losses.index % self.results.description.sizes.folds).mean()
         return losses
 
     def why_untested(self, dataset: str) -> str | None:
-        """Why the corrected t-test does not apply, if it does not."""
+        """Return the reason why the corrected t-test does not apply, or None if it does."""
         if self.variations[dataset] is Variation.NOTHING:
             return "all runs have the same split, so they do not show how a result varies with the rows"
         return "it needs two runs that all methods completed" if len(self._losses(dataset)) < 2 else None
 
     def interval(self, dataset: str, entry: str) -> tuple[float, float]:
-        """Of the mean score. It stops at the perfect score, which no mean can pass."""
+        """Return the 95% interval of the mean score. It stops at the perfect score, which no mean can pass."""
         losses = self._losses(dataset)
         if entry not in losses:
             return np.nan, np.nan
@@ -94,14 +96,17 @@ class Comparison:
 
     @cached_property
     def tests(self) -> dict[str, pd.DataFrame]:
-        """Of all pairs."""
+        """Return each data set's t-tests of all pairs of entries."""
         return {dataset: pairwise_tests(self._losses(dataset), self._correction(dataset)) for dataset in self.runs}
 
     def _correction(self, dataset: str) -> float | None:
         return None if self.why_untested(dataset) else self.results.overlap(dataset, self.split.name)
 
     def p_against(self, dataset: str, entry: str | None) -> dict[str, float]:
-        """Of each other entry, by the corrected t-test with Holm's adjustment. Empty if that does not apply."""
+        """Return each other entry's p-value against `entry`, by the corrected t-test with Holm's adjustment.
+
+        The result is empty if that test does not apply.
+        """
         losses, overlap = self._losses(dataset), self._correction(dataset)
         if overlap is None or entry not in losses:
             return {}
@@ -112,7 +117,7 @@ class Comparison:
 
     @property
     def relative_errors(self) -> pd.Series:
-        """Each method's error over the best one's; the geometric mean over data sets."""
+        """Return each method's error divided by the best one's, as a geometric mean over the data sets."""
         if not self.metric.is_an_error:
             return pd.Series(np.nan, self.means.columns)
         ratios = self.means.div(self.means.min(axis=1), axis=0)
@@ -120,7 +125,7 @@ class Comparison:
 
     @property
     def fit_seconds(self) -> pd.Series:
-        """For one fit on each ranked data set."""
+        """Return each method's mean time for one fit, summed over the ranked data sets."""
         return sum(
             self.results.paired(d, self.split.name, "fit_seconds").mean()[self.means.columns] for d in self.means.index
         )

@@ -1,4 +1,4 @@
-"""Figures across methods: the critical-difference diagram, and error against CPU time."""
+"""Draw the figures that compare methods: the critical-difference diagram, and error against CPU time."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The tables behind the main one: each mean with its interval, ranks, ratios, and the tests of all pairs."""
+"""Build the tables behind the main one: each mean with its interval, ranks, ratios, and the tests of all pairs."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -97,7 +97,7 @@ def rank_tables(comparison: Comparison, ranking: Ranking) -> Iterator[ReportTabl
 
 
 def ratio_tables(comparison: Comparison) -> Iterator[ReportTable]:
-    """The reference against each of the others: in short, and on each data set."""
+    """Yield two tables of the reference's error divided by each other method's: in summary, and on each data set."""
     results, means = comparison.results, comparison.means
     if (
         not (comparison.ranking and comparison.metric.is_an_error and (means > 0).all(axis=None))

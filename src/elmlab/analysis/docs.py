@@ -52,7 +52,7 @@ def _page(summary: Summary, figures: list[FigureText]) -> str:
 
 
 def write_docs(studies: list[str]) -> None:
-    """The README's blocks are named STUDY/verdicts and STUDY/TABLE."""
+    """Write each study's page in docs/results, and refill the README's blocks named STUDY/verdicts and STUDY/TABLE."""
     blocks = {}
     for study in studies:
         summary = Summary.read(Path("results", study))

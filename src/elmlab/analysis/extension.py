@@ -1,4 +1,4 @@
-"""How a paper adds to the analysis, which knows of none."""
+"""Define how a paper adds to the analysis, which itself knows of no paper."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ PublishedError = Callable[[str, str, str], float | None]  # of a data set, a kin
 
 @dataclass(frozen=True)
 class Reproduction:
-    """A study judged against the paper that it names. The default is that of a study that names none."""
+    """A reproduction judges a study against the paper that it names. The defaults suit a study that names none."""
 
     citation: str | None = None
     verdicts: tuple[Verdict, ...] = ()

@@ -1,4 +1,4 @@
-"""The headlines of a study. None calls a method best without saying what the tests can tell."""
+"""Write the headlines of a study. None calls a method best without saying what the tests can tell."""
 
 from collections.abc import Iterator
 
@@ -46,7 +46,7 @@ def _on_dataset(comparison: Comparison, dataset: str) -> str:
 
 
 def findings(comparison: Comparison) -> Iterator[str]:
-    """A sentence on the ranks, and one a data set if there are few."""
+    """Yield a finding on the ranks, and one for each data set if there are few."""
     if comparison.ranking:
         yield _on_ranks(comparison, comparison.ranking)
     if len(comparison.runs) <= _MOST_DATASETS_NAMED:

@@ -1,4 +1,4 @@
-"""A table as LaTeX. Every text is escaped here, whoever wrote it."""
+"""Render a table as LaTeX. Every text is escaped here, whoever wrote it."""
 
 import textwrap
 
@@ -38,7 +38,7 @@ def _cell(cell: Cell, is_stacked: bool) -> str:
 
 
 def latex(table: ReportTable, study: str) -> str:
-    """Wide tables shrink to the line, and long ones continue in further floats."""
+    """Return the table as LaTeX. Wide tables shrink to the line, and long ones continue in further floats."""
     label, floats = f"tab:{study}:{table.name}", []
     caption = rf"\caption{{{_escaped(table.title)}. {_escaped(table.caption)}}}\label{{{label}}}"
     rows_a_page = _ROWS_A_PAGE // (len(table.parts) * (1 + table.stacks_spreads)) or 1

@@ -1,4 +1,4 @@
-"""The table that a paper prints: data sets by methods, with marks against a reference."""
+"""Build the table that a paper prints: data sets by methods, with marks against a reference."""
 
 from collections import Counter
 from dataclasses import replace
@@ -11,7 +11,7 @@ from elmlab.analysis.statistics import LEVEL
 
 
 def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:
-    """Whether each entry's mean is better than the reference's, worse, or neither."""
+    """Return whether each entry's mean is better than the reference's, worse, or neither."""
     losses = comparison.metric.sign * comparison.all_means.loc[dataset].dropna()
     if (reference := losses.get(comparison.reference)) is None:
         return {}
@@ -22,7 +22,10 @@ def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:
 
 
 def _outcomes(comparison: Comparison, dataset: str) -> dict[str, str]:
-    """A difference that the test cannot tell is a tie. Where the test does not apply, the means decide."""
+    """Return each entry's win, tie or loss against the reference.
+
+    A difference that the test cannot tell is a tie. Where the test does not apply, the means decide.
+    """
     sides, p = _sides(comparison, dataset), comparison.p_against(dataset, comparison.reference)
     return {entry: side if not p or p[entry] < LEVEL else "" for entry, side in sides.items()}
 

@@ -1,4 +1,4 @@
-"""What a reader must know before trusting the numbers: the protocol, and what may mislead."""
+"""Say what a reader must know before trusting the numbers: the protocol, and what may mislead."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Self-contained pages, in which every text is escaped."""
+"""Write self-contained HTML pages, in which every text is escaped."""
 
 import base64
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Predicted against true values."""
+"""Plot predicted against true values."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +12,7 @@ _FEW_DOTS = 300
 
 
 def draw_dots(axis: Any, x: np.ndarray, y: np.ndarray, colour: str) -> None:
-    """Many dots are small and pale, so that their density shows."""
+    """Draw a scatter plot. If the dots are many, they are small and pale, so that their density shows."""
     size, alpha = (12, 0.7) if len(x) <= _FEW_DOTS else (6, 0.4)
     axis.scatter(x, y, size, colour, alpha=alpha, linewidths=0)
 

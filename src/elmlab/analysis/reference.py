@@ -29,7 +29,11 @@ def write_reference(study: Path, folder: Path) -> None:
 
 
 def differences(pairs: pd.DataFrame, measures: list[str], sensitive_methods: set[str]) -> Iterator[str]:
-    """`pairs` has each measure of a run, and the same with the suffix _reference."""
+    """Yield a line for each measure whose mean or number of results differs from the reference's in a cell.
+
+    A cell is one data set, kind of split, method and architecture. `pairs` has each measure of a run, and the same
+    with the suffix _reference.
+    """
     for cell, rows in pairs.groupby(_CELL):
         dataset, _, method, _ = cell
         for measure in measures:
@@ -47,7 +51,10 @@ def differences(pairs: pd.DataFrame, measures: list[str], sensitive_methods: set
 
 
 def verify(studies: list[Path], references: Path, say: Callable[[str], None] = print) -> None:
-    """Over the repetitions that both have, so a short rebuild can be checked too."""
+    """Compare the studies with their references, and raise an InputError if they differ or none has a reference.
+
+    Only the repetitions that both have count, so a short rebuild can be checked too.
+    """
     n_cells = n_differing = 0
     for study in studies:
         for job_file in study.glob("jobs/*/*.npz"):

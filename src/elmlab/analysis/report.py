@@ -1,4 +1,4 @@
-"""One self-contained page with everything that was built."""
+"""Write one self-contained page with everything that was built."""
 
 import platform
 import subprocess

@@ -1,4 +1,4 @@
-"""A table, and its CSV and Markdown. Every text is escaped here, whoever wrote it."""
+"""Define a report's table, and render it as CSV and Markdown. Every text is escaped here, whoever wrote it."""
 
 import csv
 import io
@@ -51,7 +51,7 @@ def number(value: Any, spec: str = ".4g", bold: bool = False, star: bool = False
 
 
 def mean_and_spread(values: np.ndarray) -> Cell:
-    """Both have the same decimals."""
+    """Return a cell with the values' mean and standard deviation, both to the same decimals."""
     mean = number(values.mean())
     if len(values) < 2:
         return mean
@@ -60,7 +60,7 @@ def mean_and_spread(values: np.ndarray) -> Cell:
 
 
 def count(value: Any) -> Cell:
-    """A whole number, or a mean of them."""
+    """Return a cell for a whole number, or for a mean of whole numbers."""
     return number(value, ".0f" if value is None or math.isnan(value) or value % 1 == 0 else ".1f")
 
 
@@ -99,7 +99,7 @@ class ReportTable:
 
     @property
     def parts(self) -> list["ReportTable"]:
-        """A table of many methods is too wide for a page, and continues below. Each part has the first column."""
+        """Split a table of too many methods for a page into narrower ones, each of which has the first column."""
         n_columns = len(self.header) - 1
         if not self.csv_header or n_columns <= _MOST_METHODS_IN_LINE:
             return [self]
@@ -119,7 +119,7 @@ class ReportTable:
         return stream.getvalue()
 
     def _csv_columns(self) -> Iterator[list[Any]]:
-        """Each with its name first. Numbers stay numbers, so spreads, marks and stars get columns of their own."""
+        """Yield each column, its name first. Numbers stay numbers, so spreads, marks and stars get extra columns."""
         cells, names = self.cells, self.csv_header or self.header
         for position, name in enumerate(names):
             column = [row[position] for row in cells]

@@ -1,4 +1,4 @@
-"""A study's result rows and side tables, as the analysis reads them."""
+"""Read a study's result rows and its side tables, the CSV files in its details folder, for the analysis."""
 
 import json
 from collections.abc import Iterator
@@ -23,10 +23,13 @@ def _entries(runs: pd.DataFrame) -> pd.Series:
 
 
 class StudyResults:
-    """An entry is a method at one architecture. It bears the method's name unless that has several."""
+    """This class holds a study's runs, and labels each with its entry.
+
+    An entry is a method at one architecture. It bears the method's name unless that has several.
+    """
 
     def __init__(self, folder: Path, runs: pd.DataFrame | None = None) -> None:
-        """`runs` stand in for the folder's runs.csv."""
+        """Read the study in `folder`. If `runs` are given, they stand in for its runs.csv."""
         self.folder = folder
         self._details: dict[str, pd.DataFrame | None] = {}
         stored = json.loads((folder / "details" / "study.json").read_text(encoding="utf-8"))
@@ -51,7 +54,7 @@ class StudyResults:
         self.method_of: dict[str, str] = dict(zip(runs["entry"], runs["method"], strict=True))
 
     def with_run_numbers(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Runs with the same number have the same split."""
+        """Return the rows with a column `run`. Runs with the same number have the same split."""
         of_folds = rows["repetition"] * self.sizes.folds + rows.get("fold", np.nan)
         return rows.assign(run=of_folds.fillna(rows["repetition"]).astype(int))
 
@@ -63,14 +66,14 @@ class StudyResults:
         return self.datasets[dataset].title
 
     def name(self, entry: str) -> str:
-        """An entry's or a method's title. If two methods share one, each has its label too."""
+        """Return an entry's or a method's title. If two methods share one, each has its label too."""
         method = self.method_of.get(entry, entry)
         titles = [facts.title or label for label, facts in self.description.methods.items()]
         title = titles[self.methods.index(method)] if method in self.methods else method
         return (f"{title} ({method})" if titles.count(title) > 1 and title != method else title) + entry[len(method) :]
 
     def cell(self, entry: str, with_label: bool = False) -> Cell:
-        """A CSV file keeps the label, by which the config and runs.csv know the method."""
+        """Return a cell with the entry's title. Its CSV form is the label that the config and runs.csv use."""
         name = self.name(entry)
         return Cell(f"{name} ({entry})" if with_label and entry not in name else name, label=entry)
 
@@ -84,11 +87,14 @@ class StudyResults:
         return self.description.paper == of_paper or name in self.description.settings.get("figures", ())
 
     def groups(self, split: str) -> Iterator[tuple[str, pd.DataFrame]]:
-        """Each data set's rows, failed ones included."""
+        """Yield each data set with its runs of one kind of split, failed ones included."""
         yield from self.runs[self.runs["split"] == split].groupby("dataset", sort=False)
 
     def paired(self, dataset: str, split: str, value: str) -> pd.DataFrame:
-        """Runs x entries, of the runs that all completed. An entry that never did is left out."""
+        """Return the column `value` as runs x entries, for the runs that all entries completed.
+
+        An entry that completed no run is left out.
+        """
         rows = self.ok[(self.ok["dataset"] == dataset) & (self.ok["split"] == split)]
         entries = list(rows["entry"].unique())
         rows = rows[rows.groupby("run")["entry"].transform("size") == len(entries)]
@@ -102,7 +108,7 @@ class StudyResults:
         return SPLIT_KINDS[split].variation(self.sizes, self.is_ordered(dataset))
 
     def overlap(self, dataset: str, split: str) -> float:
-        """See `SplitKind.overlap`. It is zero if all runs have the same split."""
+        """Return the variance term for splits that share rows (see `SplitKind.overlap`), or 0 if all are the same."""
         if self.variation(dataset, split) is Variation.NOTHING:
             return 0.0
         rows = self.runs[(self.runs["dataset"] == dataset) & (self.runs["split"] == split)]
@@ -111,7 +117,7 @@ class StudyResults:
 
     @property
     def test_label(self) -> str:
-        """For an axis."""
+        """Return the label for an axis of test scores."""
         return f"Test {self.metric.title}{self.in_units(', in')}"
 
     def in_units(self, preposition: str, metric: Metric | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Tables of what single runs reported: failures, tuned arguments, and the coverage of intervals."""
+"""Tabulate what single runs reported: failures, tuned arguments, and the coverage of intervals."""
 
 from collections.abc import Iterator
 
@@ -43,7 +43,7 @@ def tuning_tables(results: StudyResults) -> Iterator[ReportTable]:
 
 
 def coverages(results: StudyResults) -> pd.Series:
-    """The mean for each data set, split and entry that has intervals."""
+    """Return the mean coverage of the 90% intervals, for each data set, split and entry that has them."""
     runs = results.ok.reindex(columns=[*_CELL, "coverage_90"]).dropna()
     return runs.groupby(_CELL, sort=False)["coverage_90"].mean()
 

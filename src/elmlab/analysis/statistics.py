@@ -1,4 +1,4 @@
-"""Intervals and tests. The formulas that SciPy lacks are written out; the rest is SciPy's."""
+"""Compute confidence intervals and tests. The formulas that SciPy lacks are written out; the rest is SciPy's."""
 
 from itertools import combinations
 
@@ -12,7 +12,7 @@ _FRIEDMAN_DATASETS = 5  # On fewer, its chi-squared approximation does not hold.
 
 
 def standard_error(values: np.ndarray, overlap: float) -> float:
-    """Of a mean over repetitions.
+    """Return the standard error of a mean over repetitions.
 
     Splits share rows, so the variance is multiplied by 1 / n + overlap, where the kind of split gives the second
     term. An overlap of 0 gives the usual formula.
@@ -21,7 +21,10 @@ def standard_error(values: np.ndarray, overlap: float) -> float:
 
 
 def paired_test(differences: ArrayLike, overlap: float = 0.0, one_tailed: bool = False) -> tuple[float, float]:
-    """t and p for a mean of zero; one-tailed, against a mean below zero. NaN for fewer than two differences."""
+    """Return t and p for the hypothesis that the mean difference is zero, or NaN for fewer than two differences.
+
+    The one-tailed test's alternative is a mean below zero.
+    """
     differences = np.asarray(differences, dtype=float)
     if len(differences) < 2:
         return np.nan, np.nan
@@ -32,7 +35,7 @@ def paired_test(differences: ArrayLike, overlap: float = 0.0, one_tailed: bool =
 
 
 def mean_interval(values: ArrayLike, overlap: float) -> tuple[float, float]:
-    """The 95% interval of a mean over repetitions."""
+    """Return the 95% interval of a mean over repetitions."""
     values = np.asarray(values, dtype=float)
     if len(values) < 2:
         return np.nan, np.nan
@@ -41,7 +44,7 @@ def mean_interval(values: ArrayLike, overlap: float) -> tuple[float, float]:
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
-    """Holm's step-down adjustment. NaN stays NaN, and is no member of the family."""
+    """Return the p-values after Holm's step-down adjustment. NaN stays NaN, and is no member of the family."""
     p_values = np.asarray(p_values, dtype=float)
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(p_values), np.nan)
@@ -50,7 +53,10 @@ def holm(p_values: ArrayLike) -> np.ndarray:
 
 
 def pairwise_tests(errors: pd.DataFrame, overlap: float | None) -> pd.DataFrame:
-    """Every pair of the losses (runs x methods), the better first. With no `overlap`, no corrected test."""
+    """Return t-tests of every pair of methods, the better first, from their losses (runs x methods).
+
+    If `overlap` is None, there is no corrected test.
+    """
     rows = []
     for better, worse in combinations(errors.mean().sort_values(kind="stable").index, 2):
         differences = errors[better] - errors[worse]
@@ -64,13 +70,16 @@ def pairwise_tests(errors: pd.DataFrame, overlap: float | None) -> pd.DataFrame:
 
 
 def wilcoxon_p(first: pd.Series, second: pd.Series) -> float:
-    """On relative differences, since data sets have different units."""
+    """Return the p-value of Wilcoxon's signed-rank test on relative differences, since data sets differ in units."""
     differences = ((first - second) / (first.abs() + second.abs())).fillna(0)
     return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
 
 
 class Ranking:
-    """Compares methods across data sets, from mean losses (data sets x methods). `omitted` says what it cannot."""
+    """A ranking compares methods across data sets, from their mean losses (data sets x methods).
+
+    `omitted` says which tests it cannot make.
+    """
 
     def __init__(self, means: pd.DataFrame) -> None:
         n, k = means.shape
@@ -99,7 +108,7 @@ class Ranking:
             self.pair_p = dict(zip(pairs, holm([wilcoxon_p(means[a], means[b]) for a, b in pairs]), strict=True))
 
     def groups(self) -> list[list[str]]:
-        """The largest sets of methods within which no pair differs. Every pair that does not differ is in one."""
+        """Return the largest sets of methods in which no pair differs. Every pair that does not differ is in one."""
         alike = {frozenset(pair) for pair, p in self.pair_p.items() if p >= LEVEL}
         found: list[set[str]] = []
         for method in self.ranks.index:

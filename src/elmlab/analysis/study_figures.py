@@ -1,4 +1,4 @@
-"""The figure of every run's score."""
+"""Draw the figure that shows every run's score."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ _MEAN: dict[str, Any] = {
 
 
 def _dot_size(n_dots: int) -> float:
-    """In points. Many large dots would hide each other."""
+    """Return the dots' size in points. It is smaller for many dots, which would hide each other."""
     return 3.6 if n_dots <= 20 else 2.4
 
 

@@ -1,4 +1,4 @@
-"""The one look of all figures."""
+"""Give all figures the same look."""
 
 import io
 import math
@@ -72,7 +72,7 @@ mpl.rcParams.update(
 
 
 class Colours:
-    """A method's colour and marker follow from its name. One of a user's avoids the others in its study."""
+    """This palette derives a method's colour and marker from its name. A user's method avoids those already taken."""
 
     def __init__(self, methods: Iterable[str]) -> None:
         methods = sorted(methods)
@@ -86,7 +86,7 @@ class Colours:
         return _PALETTE[self._slots[method]]
 
     def dot(self, method: str) -> dict[str, Any]:
-        """A dark rim keeps a pale colour visible on white."""
+        """Return the style of a method's dots. A dark rim keeps a pale colour visible on white."""
         rim = tuple(_RIM_BRIGHTNESS * part for part in to_rgb(self[method]))
         return {"color": self[method], "marker": "o", "markeredgecolor": rim, "markeredgewidth": 0.5, "linestyle": ""}
 
@@ -116,7 +116,7 @@ class Plot:
 
 
 def panels(titles: list[str], columns: int = 3, height: float = 1.7, **options: Any) -> tuple[Figure, list[Any]]:
-    """One titled panel a title, row by row."""
+    """Return a figure and its panels, one for each title, laid out row by row."""
     columns = min(columns, len(titles))
     rows = math.ceil(len(titles) / columns)
     figure = Figure(figsize=(WIDTH, rows * height + 0.6), layout="constrained")
@@ -130,7 +130,7 @@ def panels(titles: list[str], columns: int = 3, height: float = 1.7, **options: 
 
 
 def label_axes(figure: Figure, axes: list[Any], x: str, y: str) -> None:
-    """A lone square panel is far from the figure's edges."""
+    """Label the whole figure's axes, or a lone panel's own, since a lone square panel is far from the edges."""
     if len(axes) == 1:
         axes[0].set(xlabel=x, ylabel=y)
     else:
@@ -149,7 +149,7 @@ def label_legend(figure: Figure, handles: dict[str, Any], **placement: Any) -> N
 
 
 def log_axis(axis: Any, which: str) -> None:
-    """Plain tick labels, since mathematical text is switched off."""
+    """Make the x or y axis logarithmic, with plain tick labels, since mathematical text is switched off."""
     getattr(axis, f"set_{which}scale")("log")
     ticks = getattr(axis, f"{which}axis")
     low, high = getattr(axis, f"get_{which}lim")()

@@ -1,4 +1,4 @@
-"""`summary.json`: all that the report, the docs and the terminal show of a study."""
+"""Write and read `summary.json`, which holds all that the report, the docs and the terminal show of a study."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -51,12 +51,12 @@ class Summary:
     rankings: dict[str, list[str]] = field(default_factory=dict)  # each data set's methods, the best first
 
     def rows_of(self, name: str) -> list[dict[str, Cell]]:
-        """A table's cells by their column's header; none if there is no such table."""
+        """Return a table's rows, each as its cells by column header. The list is empty if there is no such table."""
         tables = [table for table in self.tables if table.name == name]
         return [dict(zip(table.header, row, strict=True)) for table in tables for row in table.cells]
 
     def write(self, folder: Path) -> None:
-        """The study's keys stand at the top level, beside the others."""
+        """Write `summary.json` into the folder. The study's keys stand at the top level, beside the others."""
         stored = asdict(self)
         for table, fields in zip(self.tables, stored["tables"], strict=True):
             fields["rows"] = [list(map(asdict, row)) for row in table.cells]

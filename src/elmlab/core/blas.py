@@ -1,4 +1,4 @@
-"""The BLAS and LAPACK calls of the hot path, on C-ordered float64 arrays.
+"""Call the BLAS and LAPACK routines of the hot path, on C-ordered float64 arrays.
 
 SciPy's Python wrappers hold the GIL, which serialises a committee's threads. NumPy's products cannot
 accumulate in place, and run on a second OpenBLAS whose idle threads spin against SciPy's. So these
@@ -48,7 +48,7 @@ def _address(array: Array, shape: tuple[int, ...], dtype: Any = np.float64) -> i
 
 
 def product(left: Array, right: Array, out: Array | None = None) -> Array:
-    """left @ right, in float32 if `out` is."""
+    """Return left @ right, in float32 if `out` is float32."""
     (rows, inner), columns = left.shape, right.shape[1]
     if out is None:
         out = np.empty((rows, columns))
@@ -72,7 +72,10 @@ def add_gram(tile: Array, gram: Array) -> None:
 
 
 def solve_positive(upper: Array, right_sides: Array, ridge: float = 0) -> tuple[Array, Array, bool]:
-    """For a symmetric matrix given by its upper triangle: its lower Cholesky factor, the solutions, and failure."""
+    """Solve a positive definite system, given by its upper triangle, with `ridge` added to its diagonal.
+
+    Return the lower Cholesky factor, the solutions, and whether the factorisation failed.
+    """
     (side, count), info = right_sides.shape, _Integer(0)
     factor, solved, n = np.array(upper, order="C"), np.array(right_sides.T, order="C"), _size(side)
     if ridge:
@@ -84,7 +87,7 @@ def solve_positive(upper: Array, right_sides: Array, ridge: float = 0) -> tuple[
 
 
 def tridiagonal_form(upper: Array) -> tuple[Array, Array, Array]:
-    """For a symmetric Q T Q', given by its upper triangle: T's two diagonals, and Q' in float32.
+    """Reduce a symmetric matrix, given by its upper triangle, to Q T Q'; return T's two diagonals, and Q' in float32.
 
     Q leaves the last axis as it is.
     """
@@ -100,7 +103,7 @@ def tridiagonal_form(upper: Array) -> tuple[Array, Array, Array]:
 
 
 def aligned(size: int) -> Array:
-    """Empty values that start on a cache line, where wide vector loads are a third faster."""
+    """Return an uninitialised array that starts on a cache line, where wide vector loads are a third faster."""
     padded = np.empty(size + 7)
     start = -padded.ctypes.data % 64 // 8
     return padded[start : start + size]

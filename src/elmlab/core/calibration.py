@@ -1,4 +1,4 @@
-"""From scores to probabilities: a softmax whose few parameters are fitted to held-out scores.
+"""Turn scores into probabilities, by a softmax whose few parameters are fitted to held-out scores.
 
 A class's logit is a sum of terms with weights that are at least zero and the same for all classes, so a higher score
 never lowers a probability. The weights minimise the log loss, by Newton's method.
@@ -24,7 +24,7 @@ class Calibration(TypedDict):
 
 
 def score_terms(scores: Array) -> Array:
-    """Terms x rows x classes, for least-squares fits to one-hot targets.
+    """Return the terms of the logits (terms x rows x classes) for scores from least-squares fits to one-hot targets.
 
     Where classes overlap such a score is about a probability, and its logarithm the right logit. Where they do not,
     the score itself does better. asinh is a logarithm that goes on below zero.
@@ -43,7 +43,9 @@ def probabilities(calibration: Calibration, terms: Array) -> Array:
 def calibrate(
     terms: Array, classes: np.ndarray, weights: Array, start: Array, with_offsets: bool = False, precision: float = 0
 ) -> Calibration:
-    """Rows with a term that is not finite are left out. Without offsets, the highest score has the highest probability.
+    """Fit the terms' weights, and the classes' offsets if asked, to the rows' true classes.
+
+    Rows with a term that is not finite are left out. Without offsets, the highest score has the highest probability.
 
     As in Platt's scaling, the targets are a little short of certain, so that separable classes get finite weights.
     """
@@ -83,7 +85,7 @@ def calibrate(
 def _derivatives(
     terms: Array, fitted: Array, targets: Array, weights: Array, with_offsets: bool
 ) -> tuple[Array, Array]:
-    """The Hessian is the covariance of the terms under the fitted probabilities."""
+    """Return the log loss's gradient and Hessian, which is the terms' covariance under the fitted probabilities."""
     weighted, errors = weights[:, None] * fitted, weights[:, None] * (fitted - targets)
     centred = terms - np.einsum("trc,rc->tr", terms, fitted)[..., None]
     flat, spread = centred.reshape(len(terms), -1), centred * weighted
@@ -95,7 +97,7 @@ def _derivatives(
 
 
 def _newton_step(gradient: Array, hessian: Array, lowest: Array) -> Array:
-    """The minimum of the quadratic model, among steps of at least `lowest`."""
+    """Return the step that minimises the quadratic model, among steps of at least `lowest`."""
     root = linalg.cholesky(hessian)
     goal = -linalg.solve_triangular(root, gradient, trans="T")
     return optimize.lsq_linear(root, goal, (np.minimum(lowest, 0), np.inf), method="bvls").x

@@ -1,4 +1,4 @@
-"""Column scaling that is learned and applied without a copy of the data."""
+"""Learn and apply a scaling of the columns without a copy of the data."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ _LEAST_VARIANCE = 1e-300  # Floats lose their digits not far below it.
 
 
 class Scaling(NamedTuple):
-    """Maps x to (x - offset) * factor. A column that was constant has factor 0."""
+    """A scaling maps x to (x - offset) * factor. A column that was constant has factor 0."""
 
     offset: Array
     factor: Array
@@ -21,7 +21,7 @@ class Scaling(NamedTuple):
 
     @property
     def unit(self) -> Array:
-        """What one scaled unit is in the original units."""
+        """Return the size of one scaled unit in the original units."""
         return _reciprocal(self.factor, self.factor > 0)
 
 
@@ -47,7 +47,7 @@ def identity_scaling(n_columns: int) -> Scaling:
 
 
 def standard_scaling(X: Array, weights: Array | None = None) -> Scaling:
-    """To zero mean and unit variance."""
+    """Return the scaling that gives each column zero mean and unit variance."""
     step = max(1, _BLOCK_VALUES // X.shape[1])
     blocks = [slice(start, start + step) for start in range(0, len(X), step)]
     shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
@@ -65,6 +65,6 @@ def standard_scaling(X: Array, weights: Array | None = None) -> Scaling:
 
 
 def range_scaling(X: Array) -> Scaling:
-    """To [-1, 1]."""
+    """Return the scaling that maps each column's range to [-1, 1]."""
     low, high = X.min(axis=0).astype(np.float64), X.max(axis=0).astype(np.float64)
     return _from_spread((low + high) / 2, (high - low) / 2)

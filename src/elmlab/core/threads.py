@@ -1,4 +1,4 @@
-"""Independent fits side by side, without oversubscribing the cores.
+"""Run independent fits side by side, without oversubscribing the cores.
 
 MKL and OpenMP have a thread limit for each thread, so every worker sets its own, which ends with it. OpenBLAS has one
 for the whole process: the first of overlapping fits sets it, and the last restores it.
@@ -53,7 +53,7 @@ class _ProcessLimit:
 
     @staticmethod
     def _let_go() -> None:
-        """threadpoolctl obeys only the thread that set a limit, until that thread leaves a `with` block."""
+        """Let other threads set the limit: threadpoolctl obeys only the last setter, until it leaves a `with` block."""
         with _libraries(per_thread=False).limit(limits=None):
             pass
 
@@ -62,7 +62,10 @@ _PROCESS_LIMIT = _ProcessLimit()
 
 
 def for_each(fit: Callable[[int, Workspace], None], n_fits: int, n_jobs: int | None) -> None:
-    """With a number of jobs, that many threads run and BLAS gets one each. With None, BLAS is left as it is."""
+    """Call `fit(index, workspace)` for each index below `n_fits`.
+
+    With a number of jobs, that many threads run and BLAS gets one thread in each. With None, BLAS is left as it is.
+    """
     if n_jobs is None:
         workspace = Workspace()
         for index in range(n_fits):
@@ -80,13 +83,13 @@ def for_each(fit: Callable[[int, Workspace], None], n_fits: int, n_jobs: int | N
 
 
 class Workers:
-    """Threads for the many stages of one fit. Results keep their order, so they do not depend on the threads."""
+    """Workers run the many stages of one fit on threads. Results keep their order, whatever the threads do."""
 
     def __init__(self, pool: ThreadPoolExecutor | None = None, shows_progress: bool = False) -> None:
         self._map, self._shows_progress = pool.map if pool else map, shows_progress
 
     def counted(self, items: Iterable[Item], title: str | None, total: int | None = None) -> Iterable[Item]:
-        """Behind a progress bar, if there is a title and progress is shown."""
+        """Return the items, wrapped in a progress bar if there is a title and progress is shown."""
         return tqdm(items, title, total, leave=False) if title and self._shows_progress else items
 
     def map(self, work: Callable[[Any], Result], items: Sequence[Any] | Any, title: str | None = None) -> list[Result]:
@@ -95,7 +98,10 @@ class Workers:
 
 @contextmanager
 def working(n_jobs: int | None, shows_progress: bool = False) -> Iterator[Workers]:
-    """BLAS gets one thread, also with one job: on small matrices more are slower, and they round differently."""
+    """Yield workers with `n_jobs` threads, and limit BLAS to one thread meanwhile.
+
+    The limit holds for one job too: on small matrices more BLAS threads are slower, and they round differently.
+    """
     n_threads, per_thread = effective_n_jobs(n_jobs), _libraries(per_thread=True)
     pool = ThreadPoolExecutor(n_threads, initializer=lambda: per_thread.limit(limits=1)) if n_threads > 1 else None
     with _PROCESS_LIMIT.one_thread(), per_thread.limit(limits=1):

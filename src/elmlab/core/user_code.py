@@ -13,6 +13,7 @@ def name_of(code: Any) -> str:
 
 
 def checked_result(values: Any, shape: tuple[int, ...], source: str, what: str) -> Array:
+    """Return what a user's code gave as float64, or raise a ValueError unless it is real, finite and of this shape."""
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{source} returned {what} of type {type(values).__name__} ({array.dtype}), not real numbers.")

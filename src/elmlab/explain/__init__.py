@@ -1,1 +1,1 @@
-"""How good a fitted model is, and what it depends on: the estimate of `elmlab fit`, and its page."""
+"""Estimate how good a fitted model is and what it depends on, for `elmlab fit` and its page."""

@@ -1,4 +1,4 @@
-"""From the predictions for held-out rows to the numbers that a model's card keeps."""
+"""Turn the predictions for held-out rows into the numbers that a model's card keeps."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -20,9 +20,9 @@ _MANY_COPIES = 0.05  # Fewer would move the RMSE by under 3%.
 
 
 def _standard_error(dataset: Dataset, held_out: HeldOut, target: int) -> float | None:
-    """Of the RMSE or the error rate, from how the rows' losses vary. A group's rows count as one draw.
+    """Return the standard error of the RMSE or the error rate, from how the rows' losses vary.
 
-    Rows that follow each other in time are no independent draws, so they give none.
+    A group's rows count as one draw. Rows that follow each other in time are not independent draws, so they give None.
     """
     groups = RowRoles.of(dataset).groups
     draws = held_out.rows if groups is None else groups[held_out.rows]
@@ -55,7 +55,10 @@ def _estimate(dataset: Dataset, held_out: HeldOut, target: int) -> TargetEstimat
 
 
 def _remark_on_copies(dataset: Dataset, held_out: HeldOut) -> str:
-    """Empty unless they are many. In a table of few levels new rows repeat old ones too, so they are not left out."""
+    """Return a remark if many held-out rows are copies of training rows, and otherwise an empty string.
+
+    In a table of few levels new rows repeat old ones too, so the copies are not left out.
+    """
     if (share := held_out.is_copy.mean()) < _MANY_COPIES:
         return ""
     remark = (
@@ -69,7 +72,7 @@ def _remark_on_copies(dataset: Dataset, held_out: HeldOut) -> str:
 
 
 def _worst_stretch(dataset: Dataset, stretches: list[HeldOut]) -> tuple[HeldOut, str]:
-    """By the first target."""
+    """Return the stretch of time with the highest error on the first target, and a remark that lists each error."""
     scores = [_scores(dataset, stretch, 0)[0] for stretch in stretches]
     worst, order = stretches[int(np.argmax([own.value for own in scores]))], dataset.table[dataset.order_by or ""]
     listed = " and ".join(
@@ -81,6 +84,7 @@ def _worst_stretch(dataset: Dataset, stretches: list[HeldOut]) -> tuple[HeldOut,
 
 
 def with_estimates(card: Card, dataset: Dataset, fitter: MethodFitter, n_folds: int | None) -> tuple[Card, HeldOut]:
+    """Return the card with error estimates from held-out rows, and the predictions for those rows."""
     seed = seed_of(fitter.seed)
     folds = draw_folds(dataset, n_folds, seed)
     if folds.keeps_the_worst:

@@ -1,4 +1,4 @@
-"""The figures of a model's page."""
+"""Draw the figures of a model's page."""
 
 from typing import Any
 
@@ -123,7 +123,7 @@ def _draw_effect(axis: Any, effect: Effect, outputs: dict[str, int], colours: Co
 
 
 def effects_plot(effects: list[Effect], outputs: dict[str, int], quantity: str) -> Plot:
-    """`outputs` are the rows of each effect's means to draw, by name."""
+    """Plot each input's partial dependence. `outputs` maps a curve's name to its row in each effect's means."""
     figure, axes = panels([_short(effect.column.name) for effect in effects], height=1.8, sharey=True)
     colours = Colours(outputs) if len(outputs) > 1 else None
     handles = [_draw_effect(axis, effect, outputs, colours) for axis, effect in zip(axes, effects, strict=True)]

@@ -1,4 +1,4 @@
-"""Which rows are held out to estimate a model's error."""
+"""Choose the rows that are held out to estimate a model's error."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,10 @@ def _until_enough(splits: list[Split], roles: RowRoles) -> list[Split]:
 
 
 def _later_rows(dataset: Dataset, n_folds: int | None, seed: int) -> Folds:
-    """Long stretches by default, since short ones would look only a short way ahead."""
+    """Return folds that test on later rows than they fit.
+
+    The stretches are long by default, since short ones would look only a short way ahead.
+    """
     splits = folds_of(RowRoles.of(dataset), n_folds or _STRETCHES, seed, may_be_fewer=not n_folds)
     if n_folds:
         return Folds(splits, f"{n_folds}-fold cross-validation that rolls forward in {dataset.order_by!r}")
@@ -34,7 +37,7 @@ def _later_rows(dataset: Dataset, n_folds: int | None, seed: int) -> Folds:
 
 
 def draw_folds(dataset: Dataset, n_folds: int | None, seed: int) -> Folds:
-    """With `n_folds`, all of them are used."""
+    """Return the folds and their description. If `n_folds` is given, all are used; otherwise a few may be enough."""
     check_splittable(dataset)
     roles = RowRoles.of(dataset)
     if dataset.order_by:

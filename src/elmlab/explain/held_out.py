@@ -30,7 +30,10 @@ _MOST_SHUFFLED_ROWS, _FEWEST_SHUFFLED_ROWS, _SHUFFLED_VALUES, _SHUFFLING_CALLS =
 
 @dataclass(frozen=True)
 class HeldOut:
-    """For classes, a prediction is the class's number and then the probabilities, as in a study."""
+    """This record holds the predictions for held-out rows, their true values, and the inputs' importances.
+
+    For classes, a prediction is the class's number and then the probabilities, as in a study.
+    """
 
     rows: np.ndarray  # their places in the table
     is_copy: np.ndarray  # of a row that the fit saw
@@ -42,7 +45,7 @@ class HeldOut:
     importance_metric: str
 
     def is_covered(self, target: int) -> Array | None:
-        """Rows x COVERAGES."""
+        """Return whether each true value lies in its interval (rows x COVERAGES), or None without intervals."""
         if self.bounds is None:
             return None
         truth, (low, high) = self.truth[:, target, None], np.moveaxis(self.bounds[:, :, target], -1, 0)
@@ -50,7 +53,7 @@ class HeldOut:
 
     @property
     def probabilities(self) -> Array | None:
-        """For classes."""
+        """Return a classifier's probabilities (rows x classes), or None if it gives none."""
         return None if np.isnan(self.predictions[:, 1:]).any() else self.predictions[:, 1:]
 
 
@@ -80,13 +83,13 @@ def score(metric_name: str, truth: Array, predictions: Array, target: int) -> fl
 
 
 def _losses(metric: str, truth: Array, predictions: Array) -> Array:
-    """For each target, in a form that can be averaged over folds."""
+    """Return each target's loss, in a form that can be averaged over folds: an RMSE is squared."""
     scores = np.array([score(metric, truth, predictions, target) for target in range(truth.shape[1])])
     return np.square(scores) if metric == "rmse" else scores
 
 
 def _rows_to_shuffle(test: np.ndarray, wanted: int, seed: int) -> np.ndarray:
-    """A small fold's rows are repeated, which is the same as shuffling it several times."""
+    """Return about `wanted` of a fold's rows. A small fold's are repeated, which is like shuffling it several times."""
     if len(test) > wanted:
         return np.random.default_rng(seed).choice(test, wanted, replace=False)
     return np.tile(test, wanted // len(test))
@@ -95,8 +98,9 @@ def _rows_to_shuffle(test: np.ndarray, wanted: int, seed: int) -> np.ndarray:
 def _importances(
     dataset: Dataset, folds: list[tuple[Predictor, np.ndarray]], metric: str, seed: int, n_jobs: int
 ) -> Array:
-    """The folds' rows are shuffled together, since an input may be constant inside a group or a small fold.
+    """Return the permutation importances (targets x inputs).
 
+    The folds' rows are shuffled together, since an input may be constant inside a group or a small fold.
     Each row is still predicted by the fit that did not see it.
     """
     n_rows = int(np.clip(_SHUFFLED_VALUES // len(dataset.inputs), _FEWEST_SHUFFLED_ROWS, _MOST_SHUFFLED_ROWS))

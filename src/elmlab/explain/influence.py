@@ -1,4 +1,4 @@
-"""How much a model depends on each of the user's columns, and in what way, by scikit-learn's inspection functions."""
+"""Measure how much and in what way a model depends on each input column, by scikit-learn's inspection functions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,7 +17,10 @@ _CURVE_SPAN = (0.01, 0.99)  # Beyond these quantiles a curve would rest on a few
 
 
 class _OnValues(RegressorMixin, BaseEstimator):
-    """A fitted model over a matrix of the columns' values. Text is one column of codes there, and so is one input."""
+    """This adapter lets a fitted model predict from a matrix of the columns' values.
+
+    Text is one column of codes there, and so is one input.
+    """
 
     def __init__(self, compute: Callable[[Table], Array], columns: list[Column]) -> None:
         self.compute = compute
@@ -27,7 +30,7 @@ class _OnValues(RegressorMixin, BaseEstimator):
         return True
 
     def fit(self, X: Array, y: Any = None) -> Self:
-        """scikit-learn asks for this method, but never calls it."""
+        """Do nothing: scikit-learn asks for this method, but never calls it."""
         return self
 
     def predict(self, X: Array) -> Array:
@@ -47,7 +50,7 @@ def shuffled_losses(
     seed: int,
     n_jobs: int,
 ) -> tuple[Array, Array]:
-    """Each target's loss on the rows, and by how much it rises when an input is shuffled (targets x inputs)."""
+    """Return each target's loss on the rows, and by how much it rises when an input is shuffled (targets x inputs)."""
     columns = [rows[name] for name in inputs]
 
     def scores(model: _OnValues, X: Array, _: Any) -> dict[str, float]:
@@ -63,7 +66,7 @@ def shuffled_losses(
 
 @dataclass(frozen=True)
 class Effect:
-    """The mean prediction when all rows are given one value of the input."""
+    """An effect is the mean prediction when all rows are given one value of the input (partial dependence)."""
 
     column: Column
     grid: Array  # its values, or the codes of its commonest categories

@@ -1,4 +1,4 @@
-"""The page of `elmlab fit --report`."""
+"""Write the page of `elmlab fit --report`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -102,7 +102,7 @@ def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int)
 
 
 def write_model_page(path: Path, model: TableModel, dataset: Dataset, held_out: HeldOut | None, seed: int) -> None:
-    """Without an estimate, it has the inputs and the warnings alone."""
+    """Write the model's HTML page. Without an estimate, the page has the inputs and the warnings alone."""
     write_page(
         path,
         "model.html",

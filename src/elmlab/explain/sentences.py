@@ -1,4 +1,4 @@
-"""A model's card in words, the same in the terminal and on its page."""
+"""Put a model's card into words, which are the same in the terminal and on its page."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Optimisers. They know nothing of ELMs, and evaluate a whole generation in one call."""
+"""These optimisers know nothing of ELMs. Those with a population evaluate a whole generation in one call."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""Differential evolution as the code of E-ELM runs it (Zhu, Qin, Suganthan and Huang, 2005).
+"""Run differential evolution as the code of E-ELM does (Zhu, Qin, Suganthan and Huang, 2005).
 
 Mutation is rand-to-best/1, and crossover takes one cyclic block of genes. Survival looks at the error alone. The
 incumbent also looks at a second measure: between errors within the tolerance, the smaller size wins.
@@ -16,6 +16,7 @@ _TOLERANCE = 0.02
 
 
 def takes_over(error: float, size: float, best_error: float, best_size: float) -> bool:
+    """Return whether a trial replaces the incumbent, by a clearly lower error or by a like error at a smaller size."""
     margin = _TOLERANCE * best_error
     return best_error - error > margin or (abs(error - best_error) < margin and size < best_size)
 
@@ -27,7 +28,10 @@ def differential_evolution(
     n_generations: int,
     observe: Callable[[], object] | None = None,
 ) -> Array:
-    """The final incumbent. `evaluate` gives each individual's error and size. Genes are unbounded."""
+    """Evolve the population, and return the final incumbent, which is the best individual by `takes_over`.
+
+    `evaluate` gives each individual's error and size. Genes are unbounded.
+    """
     population = population.copy()
     n, n_genes = population.shape
     errors, sizes = evaluate(population)

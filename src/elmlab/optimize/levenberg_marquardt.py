@@ -1,6 +1,6 @@
-"""Levenberg-Marquardt with validation stopping, by the rules of MATLAB's trainlm.
+"""Run Levenberg-Marquardt with validation stopping, by the rules of MATLAB's trainlm.
 
-SciPy's refuses more parameters than residuals, and cannot stop on a validation error.
+SciPy's version refuses more parameters than residuals, and cannot stop on a validation error.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,10 @@ _MIN_GRADIENT = 1e-7
 
 
 class DampedSteps:
-    """Solves (J'J / n + damping I) step = J'e / n, as J'(JJ' + n damping I)^-1 e if that system is smaller."""
+    """This solver finds steps from (J'J / n + damping I) step = J'e / n, for a Jacobian J and n residuals e.
+
+    It computes them as J'(JJ' + n damping I)^-1 e if that system is smaller.
+    """
 
     def __init__(self, J: Array, residuals: Array) -> None:
         self._J, self._residuals, self._is_wide = J, residuals, J.shape[1] > J.shape[0]
@@ -24,7 +27,7 @@ class DampedSteps:
         self.gradient_norm = 2 * float(np.linalg.norm(self._downhill)) / len(J)
 
     def step(self, damping: float) -> Array | None:
-        """None if the damped system is not positive definite to working precision."""
+        """Return the step, or None if the damped system is not positive definite to working precision."""
         system = self._gram + len(self._J) * damping * np.eye(len(self._gram))
         _, solution, failed = lapack.dposv(system, self._residuals if self._is_wide else self._downhill)
         if failed:
@@ -41,7 +44,7 @@ def levenberg_marquardt(
     patience: int = 6,
     observe: Callable[[], object] | None = None,
 ) -> tuple[Array, int]:
-    """The parameters with the lowest validation error (the last, without one), and the number of epochs.
+    """Return the parameters with the lowest validation error (without one, the last), and the number of epochs.
 
     Residuals are target minus prediction; the Jacobian is the prediction's.
     """

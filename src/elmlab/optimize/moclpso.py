@@ -1,4 +1,4 @@
-"""Multi-objective comprehensive learning particle swarm optimisation (Huang, Suganthan and Liang, 2006).
+"""Run multi-objective comprehensive learning particle swarm optimisation (Huang, Suganthan and Liang, 2006).
 
 Each dimension of a particle is drawn to one exemplar: an archive member in its elite dimensions, and otherwise
 the personal best of a donor, usually itself. A particle that stalls draws a new learning plan.
@@ -24,7 +24,7 @@ _BINS = 256  # A bin then holds a handful of a particle's dimensions.
 
 @compiled()
 def _kth_least(keys: Array, k: int) -> float:
-    """Counted from 1, for keys that are spread evenly from 0 to 1: only those of one bin need sorting."""
+    """Return the k-th least key, counted from 1. Keys are spread evenly from 0 to 1, so only one bin needs sorting."""
     counts = np.zeros(_BINS, np.int32)
     for key in keys:
         counts[np.uint32(key * _BINS)] += 1
@@ -82,7 +82,10 @@ def _move(
     inertia: float,
     acceleration: float,
 ) -> None:
-    """`pulls` come as random numbers from 0 to 1. The rows of `box` are the bounds, and the highest speeds."""
+    """Update each particle's velocity and position in place.
+
+    `pulls` come as random numbers from 0 to 1. The rows of `box` are the bounds, and the highest speeds.
+    """
     low, high, max_speed = box[0], box[1], box[2]
     for particle in range(len(positions)):
         position, velocity, pull, donor = positions[particle], velocities[particle], pulls[particle], donors[particle]
@@ -98,7 +101,7 @@ def _move(
 def _update_bests(
     positions: Array, objectives: Array, bests: Array, best_objectives: Array, coins: Array, stalls: np.ndarray
 ) -> None:
-    """If neither a position nor the particle's best dominates the other, a coin decides."""
+    """Update each particle's personal best. If neither it nor the position dominates the other, a coin decides."""
     for particle in range(len(positions)):
         is_better = is_worse = False
         for k in range(objectives.shape[1]):

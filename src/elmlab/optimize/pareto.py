@@ -1,4 +1,4 @@
-"""Dominance, crowding and the archive. All objectives are minimised."""
+"""Find the Pareto front, measure its crowding, and keep it in an archive. All objectives are minimised."""
 
 import numpy as np
 
@@ -8,7 +8,10 @@ from elmlab.optimize import Array
 
 @compiled()
 def _mark_non_dominated(objectives: Array, is_kept: np.ndarray) -> None:
-    """`is_kept` starts as the finite rows. One that has been struck out need not be compared: its conqueror will be."""
+    """Strike the dominated rows, and all but the first of equal rows, out of `is_kept`.
+
+    `is_kept` starts as the finite rows. One that has been struck out need not be compared: its conqueror will be.
+    """
     for row in range(len(objectives)):
         for other in range(len(objectives) if is_kept[row] else 0):
             is_no_worse, is_better = is_kept[other], other < row
@@ -21,14 +24,17 @@ def _mark_non_dominated(objectives: Array, is_kept: np.ndarray) -> None:
 
 
 def non_dominated(objectives: Array) -> np.ndarray:
-    """Positions of the finite rows that no other row dominates; of equal rows, the first."""
+    """Return the positions of the finite rows that no other row dominates. Of equal rows, only the first is kept."""
     is_kept = np.isfinite(objectives).all(axis=1)
     _mark_non_dominated(np.array(objectives, np.float64, order="C"), is_kept)
     return np.flatnonzero(is_kept)
 
 
 def crowding_distances(objectives: Array) -> Array:
-    """The ends of the front get the largest finite number, so that sums and comparisons stay defined."""
+    """Return each point's crowding distance: the sum over objectives of the scaled gap between its neighbours.
+
+    The ends of the front get the largest finite number, so that sums and comparisons stay defined.
+    """
     distances, ends = np.zeros(len(objectives)), []
     for column in objectives.T:
         order = column.argsort(kind="stable")
@@ -41,7 +47,7 @@ def crowding_distances(objectives: Array) -> Array:
 
 
 def knee(objectives: Array) -> int:
-    """The point nearest the ideal one, with each objective scaled to the front's range."""
+    """Return the index of the point nearest the ideal one, with each objective scaled to the front's range."""
     if len(objectives) == 1:
         return 0
     spans = np.ptp(objectives, axis=0)
@@ -49,7 +55,7 @@ def knee(objectives: Array) -> int:
 
 
 class Archive:
-    """Non-dominated positions. Past its capacity, it keeps the least crowded."""
+    """An archive holds non-dominated positions. Past its capacity, it keeps the least crowded."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity

@@ -1,4 +1,4 @@
-"""The control for a swarm: the same archive and budget, with positions drawn blindly."""
+"""Draw positions blindly, with the same archive and budget as a swarm, as a control for it."""
 
 import numpy as np
 

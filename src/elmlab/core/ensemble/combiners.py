@@ -1,4 +1,4 @@
-"""The three linear ways to weigh a committee's members."""
+"""Weigh a committee's members in one of three linear ways: by elastic net, by least squares, or equally."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ LINEAR_COMBINERS = ("elastic_net", "least_squares", "mean")
 def combine(
     factor: MemberFactor, combiner: str, l1_ratio: float = 0.2, early_stop: bool = False
 ) -> tuple[Array, float]:
-    """The members' weights and the intercept."""
+    """Return the members' weights and the intercept."""
     if combiner == "mean":
         return np.full(factor.n_members, 1 / factor.n_members), 0.0
     if combiner == "least_squares":

@@ -1,4 +1,4 @@
-"""The elastic-net path in glmnet's convention, solved exactly.
+"""Solve the elastic-net path exactly, in glmnet's convention.
 
 With members Z and target t standardized, and l = lambda / sd(y), each point minimises
 
@@ -24,7 +24,7 @@ _JITTER = 1e-13  # Lets the lasso step along the null space of dependent members
 
 @dataclass(frozen=True)
 class ElasticNetPath:
-    """One entry a penalty, largest first. A prediction is intercepts[k] + members @ coefs[k]."""
+    """A path has one entry for each penalty, largest first. Entry k predicts intercepts[k] + members @ coefs[k]."""
 
     lambdas: Array
     intercepts: Array
@@ -103,7 +103,7 @@ def path_from_factor(factor: MemberFactor, l1_ratio: float, early_stop: bool) ->
 
 
 def glmnet_length(dev_ratio: Array) -> int:
-    """How many points glmnet keeps: from the fifth on, up to the first that gains little or fits all."""
+    """Return how many points glmnet keeps. From the fifth on, it stops at the first that gains little or fits all."""
     for k in range(4, len(dev_ratio)):
         if dev_ratio[k] - dev_ratio[k - 1] < 1e-5 * dev_ratio[k] or dev_ratio[k] > 0.999:
             return k + 1

@@ -1,4 +1,4 @@
-"""A committee's rows, compressed to the triangular factor of sqrt(w) [1, members' predictions, y].
+"""Compress a committee's rows to the triangular factor of sqrt(w) [1, members' predictions, y].
 
 Every combiner, and the error of any linear combination, follows from this small matrix.
 Only NumPy is imported here, so that the workflow's combiner jobs start quickly.
@@ -20,7 +20,7 @@ class MemberFactor:
 
     @classmethod
     def of(cls, members: Array, y: Array, weights: Array | None = None) -> "MemberFactor":
-        """From predictions (rows x members) and their target. A weight counts copies of a row."""
+        """Build the factor from the predictions (rows x members) and their target. A weight counts copies of a row."""
         # Measured from a row that counts, a constant column comes out exactly constant.
         anchor = 0 if weights is None else weights.argmax()
         origin = np.concatenate([[0.0], members[anchor], [y[anchor]]])
@@ -40,14 +40,14 @@ class MemberFactor:
 
     @property
     def means(self) -> Array:
-        """Of the members, then y."""
+        """Return the mean of each member's predictions, and then the mean of y."""
         return self.R[0, 1:] / self.R[0, 0]
 
     @property
     def centred(self) -> Array:
-        """A matrix with the covariances of [members, y] as its inner products."""
+        """Return a matrix whose columns' inner products are the covariances of [members, y]."""
         return self.R[1:, 1:] / abs(self.R[0, 0])
 
     def rmse(self, weights: Array, intercept: float) -> float:
-        """Of the prediction intercept + members @ weights."""
+        """Return the RMSE of the prediction intercept + members @ weights."""
         return float(np.linalg.norm(self.R @ np.r_[intercept, weights, -1]) / abs(self.R[0, 0]))

@@ -1,8 +1,10 @@
-"""A processor's vector of floats, as a value inside kernels. Its lanes hold the same step of different small problems.
+"""Give compiled loops a processor's vector of floats (SIMD) as a value.
 
-The compiler vectorises a plain loop, but it will not keep a block of sums in registers while it does. Kernels that need
-that use `load` and `store` on arrays whose last axis has `LANES` values, and + - * / and `sqrt` in between. Indices are
-not checked. Arrays of float32 have `SINGLE_LANES` values there. Outside a kernel these functions cannot be called.
+The vector's places, or lanes, hold the same step of different small problems.
+
+The compiler vectorises a plain loop, but it will not keep a block of sums in registers while it does. Loops that need
+that use `load` and `store` on arrays whose last axis has `LANES` values (`SINGLE_LANES` for float32), and + - * / and
+`sqrt` in between. Indices are not checked. These functions cannot be called outside a compiled loop.
 """
 
 import operator
@@ -55,7 +57,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, i: Any, j:
 
 @_intrinsic
 def spread(_: Any, number: Any) -> Any:
-    """The number in every lane."""
+    """Return a vector with the number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _spread(builder, _VECTORS[number], *arguments)
@@ -65,7 +67,7 @@ def spread(_: Any, number: Any) -> Any:
 
 @_intrinsic
 def load(_: Any, array: Any, i: Any, j: Any) -> Any:
-    """array[i, j]: its lanes, or one number in every lane if the array has no further axis."""
+    """Return array[i, j] as a vector. If the array has no further axis, that one number fills every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address, vector = _address(context, builder, array, *arguments), _VECTORS[array.dtype]

@@ -1,4 +1,4 @@
-"""The pass over the rows that gives `quick_ridge.py` its leave-one-out errors; the symbols are explained there.
+"""Pass over the rows to give `quick_ridge.py` its leave-one-out errors. The symbols are explained there.
 
 Rows go in strips of two float32 vectors, one row in each lane. A strip stays in the cache while it serves every ridge.
 """
@@ -18,7 +18,7 @@ _STRIP_ROWS = 2 * SINGLE_LANES
 
 
 class Recurrences(NamedTuple):
-    """The first axis of each is the ridge."""
+    """These arrays define the recurrence that solves for u at each ridge. The first axis of each is the ridge."""
 
     steps: Array  # (a, b) for each k, where u_k = a z_k + b u_(k-1) and z = Q'h; in float32
     last_c: Array
@@ -27,7 +27,7 @@ class Recurrences(NamedTuple):
 
 @compiled()
 def _centre(hidden: Array, means: Array, ones: Array, out: Array) -> None:
-    """`out` has room for whole strips, and gets zeros past the last row."""
+    """Write the centred hidden outputs into `out`, which has room for whole strips and gets zeros past the last row."""
     for k in range(len(out)):
         for i in range(len(ones)):
             out[k, i] = hidden[k, i] - means[k] * ones[i]
@@ -36,7 +36,10 @@ def _centre(hidden: Array, means: Array, ones: Array, out: Array) -> None:
 
 @compiled(inline=True)
 def _solve_pair(strip: Array, steps: Array, other_steps: Array, out: Array) -> None:
-    """For two ridges, since one alone would wait for its own last step. `out` gets |u|^2 and u's last entry of each."""
+    """Solve for a strip's u at two ridges, and write |u|^2 and u's last entry for each into `out`.
+
+    Two ridges go together, since one alone would wait for its own last step.
+    """
     left0 = right0 = left_squares0 = right_squares0 = spread(np.float32(0))
     left1 = right1 = left_squares1 = right_squares1 = spread(np.float32(0))
     for k in range(len(steps)):
@@ -57,7 +60,10 @@ def _solve_pair(strip: Array, steps: Array, other_steps: Array, out: Array) -> N
 def _add_errors(
     Z: Array, strip: Array, y: Array, room: Array, steps: Array, last_c: Array, least_slack: Array, errors: Array
 ) -> None:
-    """Z is Q'H' for a tile, `strip` is space for one of its strips, and `room` is 1 minus the intercept's leverage."""
+    """Add a tile's squared leave-one-out residuals to each ridge's entry of `errors`.
+
+    Z is Q'H' for the tile, `strip` is space for one of its strips, and `room` is 1 minus the intercept's leverage.
+    """
     solved = np.empty((4, 2, SINGLE_LANES), np.float32)
     pair = solved.reshape(2, 2, _STRIP_ROWS)
     for start in range(0, len(y), _STRIP_ROWS):
@@ -81,7 +87,7 @@ def _single_floats(size: int) -> Array:
 
 
 def loo_errors(design: Design, means: Array, Q_transposed: Array, recurrences: Recurrences) -> Array:
-    """Each ridge's sum of squares, or infinity if rounding could have made any row's term."""
+    """Return each ridge's sum of squared leave-one-out residuals, or infinity if any row's could be mere rounding."""
     n_hidden, errors = design.layer.n_hidden, np.zeros(len(recurrences.steps))
     total_weight = design.n_rows if design.weights is None else float(design.weights.sum())
     strip = _single_floats(n_hidden * _STRIP_ROWS).reshape(n_hidden, 2, SINGLE_LANES)

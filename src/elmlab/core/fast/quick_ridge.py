@@ -1,4 +1,4 @@
-"""The ridge with the lowest leave-one-out error, for one output and many rows, at about half the cost of `loo.py`.
+"""Find the ridge with the lowest leave-one-out error, for one output and many rows, at about half `loo.py`'s cost.
 
 No eigenvectors are needed. With H centred, H'H = Q T Q' for a tridiagonal T, and T + ridge = C C' for a bidiagonal C.
 For a row h, let u = C^-1 Q'h, and let c be the same of H'y. The row's leverage is |u|^2 and its fitted value u . c, and
@@ -28,8 +28,9 @@ _BY_POSITION = 2  # SciPy's code for choosing eigenvalues so
 
 @compiled()
 def _recurrences(diagonal: Array, beside: Array, ridges: Array, steps: Array, last_c: Array, explained: Array) -> None:
-    """For each ridge and k, `steps` gets (a, b), where u_k = a z_k + b u_(k-1). `beside` ends with Q'H'y's last entry.
+    """Fill `steps`, `last_c` and `explained` for each ridge.
 
+    For each k, `steps` gets (a, b), where u_k = a z_k + b u_(k-1). `beside` ends with Q'H'y's last entry.
     `explained` gets the sum of squares that the fit takes from y's: |c|^2 + ridge |coef|^2.
     """
     a, below = np.zeros((2, len(diagonal) + 1, len(ridges)))  # Ridges come last, so that the loops vectorise.
@@ -48,12 +49,15 @@ def _recurrences(diagonal: Array, beside: Array, ridges: Array, steps: Array, la
 
 
 def _eigenvalue(diagonal: Array, beside: Array, position: int, scale: float) -> float:
-    """Counted from 1, the least first."""
+    """Return the tridiagonal matrix's eigenvalue at `position`, where 1 is the least."""
     return float(lapack.dstebz(diagonal, beside, _BY_POSITION, 0, 0, position, position, _DIGITS * scale, "E")[1][0])
 
 
 def quick_ridge(design: Design, gram: Array, means: Array, energy: float, relative_floor: float) -> float | None:
-    """`gram` is the upper triangle for [H, y] less their `means`; `energy` and the floor are as in `ridge_grid`."""
+    """Return the ridge with the lowest leave-one-out error, or None if the caller must go the exact way.
+
+    `gram` is the upper triangle for [H, y] less their `means`; `energy` and the floor are as in `ridge_grid`.
+    """
     n_hidden, y_squares = design.layer.n_hidden, gram[-1, -1]
     spread = gram.diagonal()[:-1].sum()
     if not (spread > relative_floor * energy and y_squares > 0):

@@ -1,4 +1,4 @@
-"""Least-squares fits of many small logistic layers to the same rows, one layer in each lane of the processor.
+"""Fit many small logistic layers to the same rows by least squares, one layer in each lane of a processor's vector.
 
 BLAS spends most of its time on packing matrices this small. Here every product is one loop over 3 x 3 blocks of sums.
 
@@ -25,7 +25,7 @@ _compiled = compiled(calls=[activations, lanes])
 
 @compiled(inline=True)
 def _block(A: Array, i: int, B: Array, j: int, length: int) -> tuple:
-    """The inner products of A's rows from i with B's rows from j, over their first `length` entries."""
+    """Return the inner products of three rows of A from i with three of B from j, over their first `length` entries."""
     s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = spread(0.0)
     for k in range(length):
         a0, a1, a2 = load(A, i, k), load(A, i + 1, k), load(A, i + 2, k)
@@ -48,7 +48,7 @@ def _multiply(nodes: Array, inputs: Array, tile: Array, n_nodes: int) -> None:
 
 @_compiled
 def _add_gram(tile: Array, gram: Array, n_rows: int) -> None:
-    """To the lower triangle."""
+    """Add the inner products of the tile's rows, over their first `n_rows` entries, to the lower triangle of `gram`."""
     for first in range(0, len(tile), _BLOCK):
         for second in range(0, first + 1, _BLOCK):
             sums = _block(tile, first, tile, second, n_rows)
@@ -85,7 +85,7 @@ def _eliminate(gram: Array, M: Array, n_nodes: int, conditions: Array) -> None:
 
 @_compiled
 def _residuals_and_slack(tile: Array, M: Array, n_nodes: int, out: Array) -> None:
-    """For each row, `out` gets its residual, and then 1 minus its leverage."""
+    """Write each row's residual into out[0], and its slack, which is 1 minus its leverage, into out[1]."""
     by_row = tile.transpose(1, 0, 2)
     for row in range(len(by_row)):
         store(out, 1, row, spread(1.0))
@@ -104,7 +104,7 @@ def _residuals_and_slack(tile: Array, M: Array, n_nodes: int, out: Array) -> Non
 
 @_compiled
 def _fit(layers: Array, inputs: Array, y: Array, with_loo: bool, scratch: tuple, coefs: Array, facts: Array) -> None:
-    """A layer's `facts` are its condition, its mean squared LOO error, and the least slack of a row."""
+    """Fit each layer, and write its `coefs` and its `facts`: condition, mean squared LOO error, and least slack."""
     nodes, A, gram, M, of_rows = scratch
     (n_layers, n_nodes, n_inputs), tile_rows = layers.shape, inputs.shape[1]
     conditions, squares, least = np.empty((1, 1, LANES)), np.empty((1, 1, LANES)), np.empty(LANES)
@@ -144,7 +144,10 @@ def _zeros(*shape: int) -> Array:
 
 
 class SmallLayers:
-    """For inputs that end in a column of ones. A layer's result does not depend on the layers beside it."""
+    """This solver fits small layers side by side, to inputs that end in a column of ones.
+
+    A layer's result does not depend on the layers beside it.
+    """
 
     def __init__(self, inputs: Array, y: Array) -> None:
         tile_rows = min(_TILE_ROWS, key=lambda size: -len(y) % size)
@@ -153,7 +156,10 @@ class SmallLayers:
         self._n_nodes, self._scratch = 0, tuple[Array, ...]()
 
     def fit(self, layers: Array, with_loo: bool) -> tuple[Array, ...]:
-        """The output weights, and each layer's condition, LOO error and least slack, by which to judge the others."""
+        """Return each layer's output weights, condition, leave-one-out error and least slack (1 minus a leverage).
+
+        The condition and the slack tell whether the other two can be trusted.
+        """
         n_layers, n_nodes, n_inputs = layers.shape
         if n_nodes != self._n_nodes:
             (n_tiles, tile_rows, _), side = self._inputs.shape, _BLOCK * (n_nodes // _BLOCK + 1)

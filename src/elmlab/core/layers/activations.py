@@ -1,6 +1,6 @@
-"""Activation functions, applied in place to a flat array.
+"""Apply activation functions in place to a flat array.
 
-The C library's exp does not vectorise, and costs as much as H'H. These loops do: they write
+The C library's exp does not vectorise, and costs as much as H'H. These compiled loops do vectorise: they write
 exp(x) = 2^k exp(r) with |r| <= ln(2)/2, and exp(r) as its (6, 6) Pade fraction, whose division is
 shared with the activation's own. They are accurate to a few units of rounding, and keep NaN.
 """
@@ -72,10 +72,10 @@ def _activate_products(affine: Array, inputs: Array, out: Array, activation: int
 
 
 def activate(activation: str, affine: Array, inputs: Array, out: Array) -> None:
-    """out = g(affine @ inputs), on C-ordered float64 matrices."""
+    """Write the activation of affine @ inputs into `out`. All three are C-ordered float64 matrices."""
     _activate_products(affine, inputs, out, ACTIVATIONS.index(activation))
 
 
 def load_compiled_code() -> None:
-    """The first call of a kernel costs a third of a second, which is no part of a fit's time."""
+    """Load the compiled loops now: their first call costs a third of a second, which is no part of a fit's time."""
     activate("sigmoid", np.ones((1, 1)), np.ones((1, 1)), np.empty((1, 1)))

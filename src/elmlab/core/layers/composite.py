@@ -1,4 +1,4 @@
-"""Layers beside the random one: the inputs themselves, a transformer, and layers made of others."""
+"""Define the layers beside the random one: the inputs themselves, a transformer, and layers made of others."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ from elmlab.core.user_code import checked_result, name_of
 
 
 def scaled(X: Array, scaling: Scaling | None) -> Array:
-    """A copy, which a user's code may alter."""
+    """Return the inputs, scaled if there is a scaling, as a copy that a user's code may alter."""
     return np.array(X, dtype=np.float64) if scaling is None else scaling.apply(X)
 
 
 @dataclass(frozen=True)
 class DirectLinks(Layer):
-    """Linear units, each of which hands on one scaled input."""
+    """Direct links are linear units, each of which hands on one scaled input."""
 
     columns: np.ndarray
     scaling: Scaling | None = None
@@ -39,7 +39,7 @@ class DirectLinks(Layer):
 
 @dataclass(frozen=True)
 class TransformerLayer(Layer):
-    """A fitted scikit-learn transformer of the scaled inputs."""
+    """This layer applies a fitted scikit-learn transformer to the scaled inputs."""
 
     transformer: Any
     width: int
@@ -47,7 +47,7 @@ class TransformerLayer(Layer):
 
     @classmethod
     def of(cls, transformer: Any, X: Array, scaling: Scaling | None) -> "TransformerLayer":
-        """A few of the rows X show its width."""
+        """Wrap a fitted transformer, and find its width by transforming a few rows of X."""
         shape = np.shape(transformer.transform(scaled(X[:2], scaling)))
         if len(shape) != 2 or not shape[1]:
             raise ValueError(f"The layer {name_of(transformer)} returned shape {shape}; expected rows x nodes.")
@@ -66,7 +66,7 @@ class TransformerLayer(Layer):
 
 @dataclass(frozen=True)
 class Joined(Layer):
-    """The nodes of several layers, one after another."""
+    """This layer has the nodes of several layers, one after another."""
 
     layers: Sequence[Layer]
 
@@ -84,7 +84,7 @@ class Joined(Layer):
 
 @dataclass(frozen=True)
 class Selected(Layer):
-    """Some of a layer's nodes, in the order given."""
+    """This layer has some of another layer's nodes, in the order given."""
 
     layer: Layer
     nodes: np.ndarray

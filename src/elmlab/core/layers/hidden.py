@@ -1,4 +1,4 @@
-"""The random hidden layer."""
+"""Define the interface of all layers, and the random hidden layer."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ MIN_TILE_ROWS = 376
 
 
 def tile_length(n_columns: int, min_rows: int) -> int:
-    """Rows that stay in a core's cache, yet are enough for BLAS to run at full speed."""
+    """Return the number of rows in a tile: few enough to stay in a core's cache, yet enough for BLAS's full speed."""
     return max(min_rows, _TILE_VALUES // (n_columns or 1) // 8 * 8)
 
 
@@ -31,6 +31,8 @@ def row_tiles(n_rows: int, n_columns: int, min_rows: int = MIN_TILE_ROWS) -> Ite
 
 
 class Layer(ABC):
+    """A layer maps rows of inputs to its nodes' outputs H, one tile (a block of rows) at a time."""
+
     @property
     @abstractmethod
     def n_hidden(self) -> int: ...
@@ -40,11 +42,11 @@ class Layer(ABC):
         """Write the outputs for a tile of rows into `out` (nodes x rows)."""
 
     def outputs(self, X: Array) -> Array:
-        """H, rows x nodes, in one piece."""
+        """Return H (rows x nodes) in one piece."""
         return self.fill(X, np.empty((self.n_hidden, len(X)))).T
 
     def tiles(self, X: Array) -> Iterator[tuple[slice, Array]]:
-        """H' in pieces (nodes x rows), each overwritten by the next."""
+        """Yield each slice of rows with its tile of H' (nodes x rows). Each tile is overwritten by the next."""
         buffer: Array = np.empty(0)
         for rows in row_tiles(len(X), self.n_hidden):
             size = self.n_hidden * (rows.stop - rows.start)
@@ -53,7 +55,7 @@ class Layer(ABC):
             yield rows, self.fill(X[rows], buffer[:size].reshape(self.n_hidden, rows.stop - rows.start))
 
     def predict(self, X: Array, coef: Array) -> Array:
-        """H @ coef, rows x outputs."""
+        """Return H @ coef (rows x outputs)."""
         predictions = np.empty((len(X), coef.shape[1]))
         for rows, tile in self.tiles(X):
             predictions[rows] = product(coef.T, tile).T
@@ -62,7 +64,7 @@ class Layer(ABC):
 
 @dataclass(frozen=True)
 class HiddenLayer(Layer):
-    """Node k computes g(w_k . x + b_k), or exp(-b_k |x - w_k|^2) if it is an RBF unit, on scaled x."""
+    """A hidden layer's node k computes g(w_k . x + b_k) on scaled x, or exp(-b_k |x - w_k|^2) if it is an RBF unit."""
 
     weights: Array  # inputs x nodes
     bias: Array
@@ -90,7 +92,7 @@ class HiddenLayer(Layer):
 
     @cached_property
     def _affine(self) -> Array:
-        """Multiplies [x, 1], or [x, 1, |x|^2] for RBF units, to give the activations' arguments."""
+        """Return the matrix that maps [x, 1], or [x, 1, |x|^2] for RBF units, to the activations' arguments."""
         weights, bias = self.weights, self.bias
         if self.activation == "rbf":
             return np.column_stack([(2 * bias * weights).T, -bias * np.square(weights).sum(axis=0), -bias]).copy("C")

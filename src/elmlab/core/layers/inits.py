@@ -1,4 +1,4 @@
-"""The ways to draw a hidden layer's weights (inputs x nodes) and biases."""
+"""Draw a hidden layer's weights (inputs x nodes) and biases."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ Init = Callable[[np.random.Generator, int, int], tuple[Array, Array]]
 
 
 def _uniform(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> tuple[Array, Array]:
-    """Node by node, so that a narrow layer is the start of a wide one."""
+    """Draw from [-1, 1] node by node, so that a narrow layer is the start of a wide one."""
     nodes = rng.uniform(-1.0, 1.0, (n_hidden, n_inputs + 1))
     return nodes[:, :-1].T, nodes[:, -1]
 
@@ -22,7 +22,7 @@ def _normal(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> tuple[Arr
 
 
 def _orthogonal(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> tuple[Array, Array]:
-    """Orthonormal columns; or rows, if there are more nodes than inputs."""
+    """Draw weights with orthonormal columns, or with orthonormal rows if there are more nodes than inputs."""
     Q, R = np.linalg.qr(rng.standard_normal((max(n_inputs, n_hidden), min(n_inputs, n_hidden))))
     Q *= np.sign(R.diagonal())  # LAPACK's own signs would favour some directions.
     return Q if n_inputs >= n_hidden else Q.T, rng.uniform(-1.0, 1.0, n_hidden)
@@ -34,7 +34,7 @@ INITS: dict[str, Init] = {"uniform": _uniform, "normal": _normal, "orthogonal": 
 def draw_nodes(
     init: str | Init, rng: np.random.Generator, n_inputs: int, n_hidden: int, is_radial: bool
 ) -> tuple[Array, Array]:
-    """For radial units, the weights are centres and the biases are their factors of the squared distance."""
+    """Return the weights and the biases. For radial units they are centres, and factors of the squared distance."""
     if isinstance(init, str):
         weights, bias = INITS[init](rng, n_inputs, n_hidden)
         # Squared distances grow with the number of inputs.

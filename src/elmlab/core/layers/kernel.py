@@ -19,7 +19,7 @@ _FARTHEST = 200.0  # Beyond it a unit's output is negligible, and products of tw
 
 @dataclass(frozen=True)
 class KernelLayer(Layer):
-    """A node for each centre. The kernels are scikit-learn's of the same names."""
+    """This layer has a node for each centre. Its kernel functions are scikit-learn's of the same names."""
 
     kernel: str
     gamma: float
@@ -32,7 +32,7 @@ class KernelLayer(Layer):
 
     @cached_property
     def _origin(self) -> Array:
-        """Distances from products lose their digits far from zero."""
+        """Return the centres' mean, to measure from: distances from products lose their digits far from zero."""
         return self.centres.mean(axis=0)
 
     def fill(self, X: Array, out: Array) -> Array:

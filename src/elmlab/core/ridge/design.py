@@ -1,4 +1,7 @@
-"""The matrix A = sqrt(w) [1, H, Y] of a least-squares fit, produced a tile of rows at a time."""
+"""Produce the matrix A = sqrt(w) [1, H, Y] of a least-squares fit, one tile (a block of rows) at a time.
+
+H holds the hidden layer's outputs, Y the targets, and w the rows' weights.
+"""
 
 from collections.abc import Iterator
 
@@ -13,7 +16,7 @@ KEEP_VALUES = 1 << 23  # 64 MB: a larger A is computed again on every pass.
 
 
 class Workspace:
-    """Memory in which one design after another keeps its tiles. Fresh pages cost as much as H itself."""
+    """A workspace is memory that one design after another reuses for its tiles. Fresh pages cost as much as H does."""
 
     _values: Array = np.empty(0)
 
@@ -24,7 +27,7 @@ class Workspace:
 
 
 class Design:
-    """Rows of one fit. The column of ones is there only with an intercept.
+    """A design is the matrix A of one fit. The column of ones is there only with an intercept.
 
     With a workspace, tiles are kept for later passes if they fit. Tiles are transposed (columns x rows).
     """
@@ -51,7 +54,7 @@ class Design:
         self._is_filled = False
 
     def with_weights(self, weights: Array | None) -> "Design":
-        """It takes over the workspace."""
+        """Return a design of the same rows with other weights, which takes over this one's workspace."""
         self._is_filled = False
         return Design(
             self.layer, self.X, self.Y, weights, self.intercept, self._workspace if self._keeps_tiles else None
@@ -70,7 +73,7 @@ class Design:
         self._is_filled = self._keeps_tiles
 
     def scratch_tiles(self) -> Iterator[tuple[slice, Array]]:
-        """A pass whose tiles the caller may overwrite."""
+        """Yield the tiles as `tiles` does, but let the caller overwrite them."""
         yield from self.tiles()
         self._is_filled = False
 
@@ -82,13 +85,13 @@ class Design:
             tile *= np.sqrt(self.weights[rows])
 
     def dense(self) -> Array:
-        """A in one piece, rows x columns."""
+        """Return A in one piece (rows x columns)."""
         whole = np.empty((self.n_columns, self.n_rows))
         self._fill(slice(None), whole)
         return whole.T
 
     def gram(self) -> Array:
-        """The upper triangle of A'A."""
+        """Return the upper triangle of A'A."""
         gram = np.zeros((self.n_columns, self.n_columns))
         for _, tile in self.tiles():
             add_gram(tile, gram)
@@ -97,7 +100,7 @@ class Design:
         return gram
 
     def factor(self, earlier_rows: Array | None = None) -> Array:
-        """R of A = QR. `earlier_rows` are stacked on top of A; their own R serves as well."""
+        """Return R of A = QR. `earlier_rows` are stacked on top of A; their own R serves as well."""
         if self.n_rows <= self.n_columns:
             return triangular(self.dense() if earlier_rows is None else np.vstack([earlier_rows, self.dense()]))
         R = np.zeros((self.n_columns, self.n_columns), order="F")
@@ -109,7 +112,7 @@ class Design:
         return R
 
     def fitted(self, coef: Array, intercept: Array) -> Array:
-        """Predictions for the design's own rows, from the kept tiles where there are any."""
+        """Return the predictions for the design's own rows, from the kept tiles where there are any."""
         if not self._is_filled or self.weights is not None:
             return self.layer.predict(self.X, coef) + intercept
         fitted = np.empty(self.Y.shape)
@@ -119,5 +122,5 @@ class Design:
 
 
 def triangular(matrix: Array) -> Array:
-    """R of matrix = QR, with at most as many rows as columns."""
+    """Return R of matrix = QR, with at most as many rows as columns."""
     return qr(matrix, mode="r", check_finite=False)[0][: matrix.shape[1]]

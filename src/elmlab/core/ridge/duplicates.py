@@ -1,4 +1,7 @@
-"""Repeated rows. Left out one at a time, each would be predicted by its twin, and LOO would favour interpolation."""
+"""Merge repeated rows by adding up their weights.
+
+If they were left out one at a time, each would be predicted by its twin, and leave-one-out would favour interpolation.
+"""
 
 from functools import cache
 
@@ -26,7 +29,7 @@ def _hash_rows(rows: Array, multipliers: np.ndarray, hashes: np.ndarray) -> None
 
 
 def row_hashes(X: Array, Y: Array) -> np.ndarray:
-    """64 bits a row, so that no sorted copy of the data is needed."""
+    """Return a 64-bit hash of each row of [X, Y], so that finding repeats needs no sorted copy of the data."""
     n_columns, hashes = X.shape[1] + Y.shape[1], np.empty(len(X), dtype=np.uint64)
     for rows in row_tiles(len(X), n_columns):
         tile = np.ascontiguousarray(np.concatenate([X[rows], Y[rows]], axis=1, dtype=np.float64))
@@ -40,7 +43,7 @@ def _are_distinct(values: np.ndarray) -> bool:
 
 
 def merged_weights(X: Array, Y: Array, weights: Array | None = None) -> Array | None:
-    """Row weights in which the first copy of a row has those of all its copies; `weights` itself if none repeats."""
+    """Return row weights in which a row's first copy carries all its copies, or `weights` itself if no row repeats."""
     if _are_distinct(Y[:, 0]) or _are_distinct(hashes := row_hashes(X, Y)):
         return weights
     _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
@@ -48,7 +51,7 @@ def merged_weights(X: Array, Y: Array, weights: Array | None = None) -> Array | 
 
 
 def merged_class_weights(X: Array, classes: np.ndarray, weights: Array | None) -> Array | None:
-    """As `merged_weights`, but rows with the same inputs stay apart if their classes differ.
+    """Merge weights as `merged_weights` does, but keep rows with the same inputs apart if their classes differ.
 
     Such rows show the noise. Leaving out all of one class's would leave only the other classes to predict it.
     """

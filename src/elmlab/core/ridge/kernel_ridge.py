@@ -1,4 +1,4 @@
-"""Kernel ridge regression, with its leave-one-out error at every ridge from one eigendecomposition.
+"""Fit kernel ridge regression, and get its leave-one-out error at every ridge from one eigendecomposition.
 
 With sqrt(w) K sqrt(w) = U diag(e) U' and z = U' sqrt(w) y, a ridge r gives the dual weights a = U (z / (e + r)).
 Row i's leave-one-out residual is a_i / (U_i^2 . 1 / (e + r)) / sqrt(w_i).
@@ -28,7 +28,10 @@ class KernelFit(NamedTuple):
 
 
 def first_lowest(errors: Array) -> np.ndarray:
-    """Along the last axis. Under a very narrow kernel all errors are nearly equal, and rounding must not choose."""
+    """Return the position of the first error that ties with the lowest, along the last axis.
+
+    Under a very narrow kernel all errors are nearly equal, and rounding must not choose.
+    """
     return np.argmax(errors <= errors.min(axis=-1, keepdims=True) * (1 + _TIE), axis=-1)
 
 
@@ -42,7 +45,7 @@ def ridge_values(ridge: Ridge, K: Array, weights: Array) -> Array:
 
 
 def fit_exactly(K: Array, Y: Array, weights: Array, ridge: Ridge) -> KernelFit:
-    """Every row is a centre, and its weight is above zero. A ridge of 0 gives the minimum-norm solution."""
+    """Fit with every row as a centre. All weights must be above zero. A ridge of 0 gives the minimum-norm solution."""
     ridges, roots = ridge_values(ridge, K, weights), np.sqrt(weights)[:, None]
     values, U = _eigen(K * roots * roots.T)
     shifted = values[:, None] + ridges
@@ -60,7 +63,10 @@ def fit_exactly(K: Array, Y: Array, weights: Array, ridge: Ridge) -> KernelFit:
 
 @dataclass(frozen=True)
 class _Whitened(Layer):
-    """Nyström's features K(x, centres) K(centres, centres)^-1/2, on which the kernel's penalty is a plain ridge."""
+    """This layer gives Nyström's features K(x, centres) K(centres, centres)^-1/2.
+
+    On these features the kernel's penalty is a plain ridge.
+    """
 
     layer: KernelLayer
     root: Array  # features x centres
@@ -76,7 +82,7 @@ class _Whitened(Layer):
 def fit_on_centres(
     layer: KernelLayer, K: Array, X: Array, Y: Array, weights: Array | None, ridge: Ridge, with_loo: bool
 ) -> KernelFit:
-    """All rows train, in blocks, but only some are centres. K is the centres' own kernel matrix."""
+    """Fit to all rows, in blocks, with only some of them as centres. K is the centres' own kernel matrix."""
     values, U = _eigen(K)
     kept = values >= EPS * len(K) * values[-1]
     root = np.ascontiguousarray((U[:, kept] / np.sqrt(np.maximum(values[kept], EPS))).T)

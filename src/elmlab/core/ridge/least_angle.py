@@ -1,4 +1,4 @@
-"""The order in which least-angle regression (Efron, Hastie, Johnstone and Tibshirani, 2004) takes its columns.
+"""Find the order in which least-angle regression (Efron, Hastie, Johnstone and Tibshirani, 2004) takes its columns.
 
 The fit moves along the direction that keeps the active columns' correlations with the residual equal, until another
 column correlates as much. With L L' the active columns' Gram matrix, B = L^-1 G[active, :] and u = L^-1 signs, that
@@ -19,7 +19,7 @@ _EXPLAINED = 1e-10  # of the first correlation. Below it, what is left is roundi
 
 @compiled()
 def least_angle_order(gram: Array, with_target: Array) -> np.ndarray:
-    """For standardized columns, from their correlations with each other and with the target."""
+    """Return the order in which standardized columns enter, from their correlations with each other and the target."""
     n = len(with_target)
     correlations, slopes, unexplained = with_target.copy(), np.zeros(n), np.ones(n)
     B, order, is_open = np.empty((n, n)), np.empty(n, np.int64), np.ones(n, np.bool_)

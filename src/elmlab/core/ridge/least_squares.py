@@ -1,4 +1,4 @@
-"""Output weights: minimise sum_i w_i |y_i - intercept - h_i' coef|^2 + ridge |coef|^2.
+"""Solve for the output weights that minimise sum_i w_i |y_i - intercept - h_i' coef|^2 + ridge |coef|^2.
 
 The normal equations are the fast way, and square the condition number. So their condition is estimated,
 and decides between taking their solution, refining it, and starting over with QR and an SVD.
@@ -40,6 +40,7 @@ class Solution(NamedTuple):
 
 
 def solve(design: Design, ridge: Ridge = 0.0, with_loo: bool = False, merges_copies: bool = True) -> Solution:
+    """Return the design's output weights. With ridge="loo", each output's leave-one-out error chooses its ridge."""
     if ridge == "loo":
         return _solve_by_loo(design, with_loo) if merges_copies else _solve_distinct_by_loo(design, with_loo)
     ridges = np.array([float(ridge)] * design.Y.shape[1])
@@ -57,7 +58,7 @@ def _probes(size: int) -> Array:
 
 
 def cholesky_solve(upper: Array, right_sides: Array) -> tuple[Array, Array, float]:
-    """For a matrix G given by its upper triangle: its lower Cholesky factor, G^-1 right_sides, and 1 / condition.
+    """Return the lower Cholesky factor of G, G^-1 right_sides, and 1 / condition, from G's upper triangle.
 
     The condition is trace(G) |G^-1|_F, which bounds the usual one. Random probes that ride along with the right
     sides estimate that norm, for far less than LAPACK's estimator costs. The chance that they are 100 times too

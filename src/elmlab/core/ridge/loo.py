@@ -1,4 +1,4 @@
-"""Leave-one-out residuals in closed form, and the ridge that minimises them.
+"""Compute leave-one-out (LOO) residuals in closed form, and find the ridge that minimises them.
 
 Leaving out row i turns its residual e_i into e_i / (1 - h_i), where h_i is its leverage. In the singular
 basis, with g = ridge / (s^2 + ridge), both are the least-squares value plus a term in g:
@@ -27,7 +27,7 @@ _STEPS_PER_DECADE = 3
 
 
 def _residual_tiles(design: Design, spectrum: Spectrum, ridges: Array) -> Iterator[tuple[slice, Array]]:
-    """LOO residuals as (outputs x ridges x rows), a tile at a time."""
+    """Yield the LOO residuals (outputs x ridges x rows), a tile at a time."""
     s, z, n_hidden = spectrum.values, spectrum.projected, design.layer.n_hidden
     g = ridges[:, None] / (s * s + ridges[:, None])
     damped = (z.T[:, None, :] * g).reshape(z.shape[1] * len(ridges), len(s))
@@ -59,7 +59,7 @@ def _residual_tiles(design: Design, spectrum: Spectrum, ridges: Array) -> Iterat
 
 
 def loo_residuals(design: Design, spectrum: Spectrum, ridge: Array) -> Array:
-    """Rows x outputs, for one ridge value an output."""
+    """Return the LOO residuals (rows x outputs), given one ridge value for each output."""
     distinct, position = np.unique(ridge, return_inverse=True)
     residuals = np.empty(design.Y.shape)
     for rows, tile in _residual_tiles(design, spectrum, distinct):
@@ -71,21 +71,21 @@ def loo_residuals(design: Design, spectrum: Spectrum, ridge: Array) -> Array:
 
 
 def ridges_between(least: float, largest: float, energy: float, relative_floor: float) -> Array:
-    """Falling ridge values, from well above the largest squared singular value to well below the least."""
+    """Return falling ridge values, from well above the largest squared singular value to well below the least."""
     largest, least = largest / energy, least / energy
     top, bottom = np.log10([100 * largest, max(least / 1000, min(relative_floor, largest))]) * _STEPS_PER_DECADE
     return energy * 10 ** (np.arange(np.ceil(top), np.floor(bottom) - 1, -1) / _STEPS_PER_DECADE)
 
 
 def ridge_grid(spectrum: Spectrum, relative_floor: float) -> Array:
-    """The floor is a share of the spectrum's energy."""
+    """Return the ridge values to try on a spectrum. `relative_floor` is a share of its energy, |H|^2."""
     if not spectrum.values.size:
         return np.ones(1)
     return ridges_between(spectrum.values[-1] ** 2, spectrum.values[0] ** 2, spectrum.energy, relative_floor)
 
 
 def ridge_by_loo(design: Design, spectrum: Spectrum, ridges: Array) -> Array:
-    """For each output, the ridge with the lowest LOO error; the largest one among equals."""
+    """Return each output's ridge with the lowest LOO error. Among equals, the largest ridge wins."""
     errors = np.zeros((design.Y.shape[1], len(ridges)))
     for rows, residuals in _residual_tiles(design, spectrum, ridges):
         squares = np.square(residuals, out=residuals)

@@ -24,7 +24,10 @@ _MOST_SMALL_NODES, _MOST_SMALL_VALUES = 100, 1 << 20  # of H. They bound the mem
 
 
 def _fit_by_cholesky(hidden: Array, y: Array, with_loo: bool) -> tuple[Array, float, float, float]:
-    """For H', what `SmallLayers.fit` gives for each layer."""
+    """Return one layer's output weights, condition, LOO error and least slack, as `SmallLayers.fit` does.
+
+    `hidden` is H' (nodes x rows). A row's slack is 1 minus its leverage.
+    """
     gram = blas.dsyrk(1.0, hidden.T, trans=True)
     factor, failed = lapack.dpotrf(gram)
     if failed:
@@ -50,7 +53,7 @@ def _fit_by_svd(H: Array, y: Array) -> tuple[Array, float]:
 
 
 class Population:
-    """Layers come as an array layers x nodes x (inputs + 1), each node's bias last."""
+    """A population fits many layers to the same rows. They come as layers x nodes x (inputs + 1), each bias last."""
 
     def __init__(self, X: Array, y: Array) -> None:
         self._inputs = np.ascontiguousarray(np.vstack([X.T, np.ones(len(X))]))
@@ -75,7 +78,10 @@ class Population:
         return tuple(map(np.array, zip(*fits, strict=True)))
 
     def fit(self, layers: Array, with_loo: bool = True) -> tuple[Array, Array]:
-        """Minimum-norm output weights (layers x nodes), and mean squared LOO errors, infinite at a leverage of 1."""
+        """Return the minimum-norm output weights (layers x nodes) and each layer's mean squared leave-one-out error.
+
+        The error is infinite where a row has a leverage of 1.
+        """
         coefs, conditions, loo, slack = self._through_gram(layers, with_loo)
         least_slack = np.maximum(_LEAST_SLACK, _SLACK_IN_ROUNDINGS * EPS * conditions)
         if (doubtful := np.flatnonzero(~((conditions < _MAX_CONDITION) & (slack > least_slack)))).size:

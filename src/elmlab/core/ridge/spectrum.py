@@ -1,4 +1,4 @@
-"""A least-squares problem in its singular basis, where every ridge value is cheap.
+"""Express a least-squares problem in its singular basis, where every ridge value is cheap to solve for.
 
 With H (centred, if there is an intercept) = U diag(s) V' and z = U'Y, the ridge solution is
 V diag(s / (s^2 + ridge)) z. At ridge 0, with the negligible s left out, it has the minimum norm.
@@ -25,7 +25,7 @@ class Spectrum:
     left: Array | None = None  # U, rows x rank, where it was cheap to keep
 
     def solve(self, ridge: Array) -> tuple[Array, Array]:
-        """Output weights and intercepts for one ridge value an output."""
+        """Return the output weights and the intercepts, given one ridge value for each output."""
         s = self.values[:, None]
         coef = product(self.right, self.projected * s / (s * s + ridge))
         n_hidden = len(coef)
@@ -40,7 +40,7 @@ def svd(matrix: Array) -> tuple[Array, Array, Array]:
 
 
 def factor_spectrum(R: Array, n_hidden: int, intercept: bool, n_rows: int, Q: Array | None = None) -> Spectrum:
-    """From A = QR, accurate down to the rank cut-off eps x max(rows, nodes) x |H|.
+    """Return the spectrum from R of A = QR. It is accurate down to the rank cut-off eps x max(rows, nodes) x |H|.
 
     The first reflection of QR removes the column of ones, so the rest of R factors the centred problem.
     """
@@ -62,7 +62,7 @@ def factor_spectrum(R: Array, n_hidden: int, intercept: bool, n_rows: int, Q: Ar
 
 
 def exact_spectrum(design: Design, for_loo: bool) -> tuple[Spectrum, Array]:
-    """The spectrum through QR, and R. Leverages close to 1 are accurate only from an explicit Q."""
+    """Return the spectrum, found through QR, and R. Leverages close to 1 are accurate only from an explicit Q."""
     if for_loo and design.n_rows * design.n_columns <= 1 << 21:
         Q, R = linalg.qr(design.dense(), mode="economic", overwrite_a=True, check_finite=False)
     else:
@@ -77,7 +77,10 @@ def _eigen(upper: Array, floor: float) -> tuple[Array, Array]:
 
 
 def centred_gram(gram: Array, n_hidden: int, intercept: bool) -> tuple[Array, Array, float]:
-    """From the upper triangle of A'A: that of [H, Y] less their means, those means, and the energy."""
+    """Return the Gram matrix of the centred [H, Y], the columns' means, and the energy |H|^2 before centring.
+
+    `gram` is A'A. Only the upper triangle counts, both there and in the result.
+    """
     energy = float(gram.diagonal()[intercept : intercept + n_hidden].sum())
     if not intercept:
         return gram, np.zeros(len(gram)), energy
@@ -86,7 +89,7 @@ def centred_gram(gram: Array, n_hidden: int, intercept: bool) -> tuple[Array, Ar
 
 
 def gram_spectrum(gram: Array, n_hidden: int, intercept: bool) -> Spectrum:
-    """From the upper triangle of A'A: several times as fast, but blind below sqrt(eps) |H|."""
+    """Return the spectrum from A'A's upper triangle, several times as fast as QR but blind below sqrt(eps) |H|."""
     intercept_weight = 1 / gram[0, 0] if intercept else 0.0
     gram, means, energy = centred_gram(gram, n_hidden, intercept)
     s, V = _eigen(gram[:n_hidden, :n_hidden], 4 * EPS * energy)
@@ -95,7 +98,7 @@ def gram_spectrum(gram: Array, n_hidden: int, intercept: bool) -> Spectrum:
 
 
 def kernel_spectrum(A: Array, n_hidden: int, intercept: bool) -> Spectrum:
-    """As `gram_spectrum`, through HH', for more nodes than rows."""
+    """Return the spectrum as `gram_spectrum` does, but through HH', which suits more nodes than rows."""
     energy = float(np.square(A[:, intercept : intercept + n_hidden]).sum())
     means, intercept_weight = np.zeros(A.shape[1]), 0.0
     if intercept:

@@ -1,4 +1,4 @@
-"""A fit that goes on with more rows, when the earlier ones cannot be seen again.
+"""Continue a fit with more rows, when the earlier ones cannot be seen again.
 
 The QR factor of [1, H, Y] is updated. Summing H'H would be twice as fast, but would lose the minimum-norm fit.
 """
@@ -14,7 +14,7 @@ from elmlab.core.ridge.spectrum import Spectrum, factor_spectrum
 
 
 def gram_root(upper: Array) -> Array:
-    """A matrix M with M'M equal to the matrix whose upper triangle is given."""
+    """Return a matrix M with M'M equal to the matrix whose upper triangle is given."""
     lengths = np.sqrt(upper.diagonal())
     lengths[lengths == 0] = 1  # Equilibrated, so that a large target does not drown the hidden layer.
     squares, vectors = eigh(upper / np.outer(lengths, lengths), lower=False)
@@ -22,7 +22,10 @@ def gram_root(upper: Array) -> Array:
 
 
 def ridge_by_gcv(spectrum: Spectrum, total_squares: Array, n_free: float) -> Array:
-    """Generalised cross-validation: LOO with every leverage replaced by their mean, which needs no rows."""
+    """Return each output's best ridge by generalised cross-validation.
+
+    That is leave-one-out with every leverage replaced by their mean, so it needs no rows.
+    """
     ridges = ridge_grid(spectrum, EXACT_RIDGE_FLOOR)
     damping = ridges[:, None] / (np.square(spectrum.values) + ridges[:, None])
     z_squares, n_left = np.square(spectrum.projected), max(n_free - len(spectrum.values), 0)
@@ -35,7 +38,10 @@ def ridge_by_gcv(spectrum: Spectrum, total_squares: Array, n_free: float) -> Arr
 def solve_with_earlier_rows(
     design: Design, earlier: Array | None, ridge: Ridge, n_rows: int, n_copies: float
 ) -> Solution:
-    """`earlier` stands for the rows before; `n_rows` counts all rows, and `n_copies` sums their weights."""
+    """Return the solution for the design's rows together with the earlier ones.
+
+    `earlier` stands for the rows before; `n_rows` counts all rows, and `n_copies` sums their weights.
+    """
     R = design.factor(earlier)
     spectrum = factor_spectrum(R, design.layer.n_hidden, design.intercept, n_rows)
     if ridge == "loo":

@@ -1,4 +1,4 @@
-"""Validation and leave-one-out error at every width, from one factorisation.
+"""Compute the validation and leave-one-out (LOO) errors at every width of a layer, from one factorisation.
 
 The first k columns of H are an ELM of width k, and the leading block of R is their factor. With Q = H R^-1
 and c = Q'y, node k adds Q[:, k] c[k] to the predictions and Q[:, k]^2 to the leverages.
@@ -25,7 +25,7 @@ _TILE_ROWS = 2040  # BLAS repacks R^-1 for every tile, so long tiles pay here.
 
 @dataclass(frozen=True)
 class WidthSweep:
-    """Entry k - 1 belongs to width k. The LOO error is infinite where a leverage is 1."""
+    """A sweep holds the errors of width k in entry k - 1. The LOO error is infinite where a leverage is 1."""
 
     loo_rmse: Array
     validation_rmse: Array | None
@@ -56,7 +56,7 @@ def _add_errors(Q: Array, c: Array, residuals: Array, errors: Array) -> None:
 
 
 def _factorise(design: Design) -> tuple[Array, Array, bool]:
-    """R with the targets' columns, the inverse of its sound leading block, and whether they come from H'H."""
+    """Return R with the targets' columns, the inverse of its sound leading block, and whether they come from H'H."""
     n = design.n_unknowns
     if design.n_rows > n:
         gram = design.gram()
@@ -75,13 +75,13 @@ def _factorise(design: Design) -> tuple[Array, Array, bool]:
 
 
 def _conditions(R: Array, inverse: Array) -> Array:
-    """Frobenius condition numbers of the leading blocks."""
+    """Return the Frobenius condition number of each leading block of R."""
     block = R[: len(inverse), : len(inverse)]
     return np.sqrt(np.einsum("ij,ij->j", block, block).cumsum() * np.einsum("ij,ij->j", inverse, inverse).cumsum())
 
 
 def _leverage_errors(conditions: Array, is_from_gram: bool) -> Array:
-    """How far rounding may move a leverage. Forming H'H squares the condition number; QR does not."""
+    """Return how far rounding may move a leverage. Forming H'H squares the condition number; QR does not."""
     return EPS * conditions**2 if is_from_gram else EPS * conditions * _QR_SAFETY
 
 
@@ -98,7 +98,7 @@ def width_sweep(
     intercept: bool = False,
     workspace: Workspace | None = None,
 ) -> WidthSweep:
-    """Errors of the minimum-norm least-squares fits on the first 1, 2, ... nodes of `layer`.
+    """Return the errors of the minimum-norm least-squares fits on the first 1, 2, ... nodes of `layer`.
 
     The squared errors of several outputs add up. `validation` is for one output.
     """
