@@ -1,4 +1,4 @@
-"""Extreme learning machines for regression and classification."""
+"""elmlab provides extreme learning machines for regression and classification."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

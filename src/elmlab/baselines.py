@@ -1,4 +1,4 @@
-"""Rivals that need a few lines around them. They join a study as any user's method would."""
+"""Wrap the rival methods that need a few lines around them. They join a study as any user's method would."""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 
 
 class TunedSVR(RegressorMixin, BaseEstimator):
-    """An RBF support vector regressor for standardized data.
+    """This estimator tunes and fits an RBF support vector regressor, for standardized data.
 
     C and gamma are chosen by three-fold cross-validation on at most `tuning_rows` of the training rows, because a
     fit's cost grows faster than the square of the rows. The final fit uses all of them.
@@ -36,7 +36,10 @@ class TunedSVR(RegressorMixin, BaseEstimator):
 
 
 class _Booster(BaseEstimator):
-    """Another party's gradient boosting with its defaults, on one thread, for a DataFrame whose text is categorical."""
+    """A subclass runs another package's gradient boosting with its defaults, on one thread.
+
+    X is a DataFrame whose text columns are categorical.
+    """
 
     _package: str  # also the name of the extra that installs it
     _class_name: str
@@ -62,7 +65,7 @@ class _Booster(BaseEstimator):
         import_module(self._package)
 
     def _table(self, X: Any) -> Any:
-        """Neither package takes dates, and LightGBM refuses some characters in a column's name."""
+        """Turn dates into numbers, as neither package takes them, and replace the names, which LightGBM may refuse."""
         table = X.set_axis([f"x{position}" for position in range(X.shape[1])], axis=1)
         times = table.select_dtypes(["datetime", "datetimetz", "timedelta"])
         return table.assign(**{name: values.astype("int64").where(values.notna()) for name, values in times.items()})
@@ -75,7 +78,7 @@ class _CatBoost(_Booster):
     _package = "catboost"
 
     def _table(self, X: Any) -> Any:
-        """It refuses a gap in a categorical column."""
+        """Also fill the gaps in categorical columns, which CatBoost refuses."""
         table = super()._table(X)
         text = table.select_dtypes("category")
         return table.assign(**{name: values.astype(object).fillna("") for name, values in text.items()})

@@ -1,4 +1,7 @@
-"""AutoELM for classes: the regressor's members on one-hot targets, stacked by a softmax of their out-of-fold scores."""
+"""Fit AutoELM to classes.
+
+Gaussian-process experts and boosted trees learn one-hot targets, and a softmax stacks their out-of-fold scores.
+"""
 
 import numpy as np
 from scipy import special
@@ -22,11 +25,11 @@ _BOOSTING = Boosting(
     "Boosting trees", depth=6, rate=0.08, ridge=0.5, loss=logistic_loss, folds=8, candidates=2.5, patience=10
 )
 _ROUNDS = 6  # times the regressor's: a logit may have far to go
-# Each class has step units of its own, so with many they grow fast and stop early.
+# Each class has boosted trees of its own, so with many they grow fast and stop early.
 _MANY_CLASSES, _ROUNDS_IF_MANY = 7, 1
 _BOOSTING_IF_MANY = _BOOSTING._replace(rate=0.3, folds=4, patience=3)
 _LEVEL_TARGETS = 4  # A text column is encoded by its levels' shares of so many classes, the commonest.
-_START = np.r_[SCORE_START / 2, 0.5]  # the kernel members and the step units count alike
+_START = np.r_[SCORE_START / 2, 0.5]  # the kernel members and the boosted trees count alike
 _PRECISION = 5.0  # of the prior that holds the stack near that start; it matters on small tables
 
 
@@ -39,7 +42,7 @@ def _boost_classes(
     rng: np.random.Generator,
     workers: Workers,
 ) -> tuple[list[BoostedTrees], Array]:
-    """For each modelled class, with their out-of-fold logits as differences from that of its share."""
+    """Return each modelled class's trees, and their out-of-fold logits minus the logit of the class's share."""
     binned = workers.map(to_bins, [*rows.positions.T, *rows.codes.T]) or [to_bins(np.zeros(sample.n_rows))]
     boosting, rounds = (_BOOSTING, _ROUNDS) if len(shares) < _MANY_CLASSES else (_BOOSTING_IF_MANY, _ROUNDS_IF_MANY)
     pool, max_rounds, members, out_of_fold = np.arange(len(binned)), rounds * recipe.boosting_rounds, [], []
@@ -52,7 +55,7 @@ def _boost_classes(
 
 
 def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> ClassModel:
-    """`sample.y` numbers the classes from 0, and each has a row."""
+    """Fit and stack the members. `sample.y` must number the classes from 0, and each class must have a row."""
     sample = merge_copies(sample, rng, workers, are_classes=True).with_relative_weights()
     classes = sample.y.astype(int)
     shares = np.bincount(classes, sample.weights) / sample.weights.sum()

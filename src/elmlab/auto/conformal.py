@@ -1,6 +1,6 @@
-"""Conformal intervals that follow the noise.
+"""Calibrate conformal prediction intervals whose width follows the noise.
 
-Step units predict each row's typical error, its spread. A residual's score is its size in units of that spread and of
+Boosted trees predict each row's typical error, its spread. A residual's score is its size relative to that spread and
 the tail on its own side. Of n scores, the one of rank ceil((n + 1) x coverage) bounds a new one with that probability.
 With groups, the 1 is the size of a group.
 """
@@ -28,13 +28,13 @@ class ConformalScores(TypedDict):
 
 
 def error_sizes(residuals: Array) -> Array:
-    """What the spread is fitted to, with a mean of about 1."""
+    """Return the residuals' sizes, scaled to a mean of about 1. The spread is fitted to them."""
     sizes = np.abs(residuals)
     return sizes / (sizes.mean() or 1) + _LEAST_SIZE
 
 
 def calibrate(scaled_residuals: Array, n_groups: int, lopsided: bool) -> ConformalScores:
-    """For out-of-fold residuals, each divided by its row's spread."""
+    """Return the tails and sorted scores of out-of-fold residuals, each already divided by its row's spread."""
     low, high = np.quantile(scaled_residuals, [_TAIL, 1 - _TAIL])
     above = 0.5
     if lopsided and high > low:
@@ -51,7 +51,7 @@ def warn_if_unsupported(n_scores: int, coverage: float) -> None:
 
 
 def reach(calibration: ConformalScores, coverage: float) -> Array:
-    """From a prediction to its lower and its upper bound, in spreads."""
+    """Return the offsets from a prediction to its lower and its upper bound, in spreads."""
     scores, n_groups = calibration["scores"], calibration["n_groups"]
     warn_if_unsupported(n_groups, coverage)
     with_a_new_group = len(scores) * Fraction(n_groups + 1, n_groups)

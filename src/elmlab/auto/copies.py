@@ -24,7 +24,7 @@ _OUTSIDE = 1e3  # standard deviations: where a gap lies, and how far apart the l
 
 
 def _merge(sample: TrainingRows, labels: Integers) -> TrainingRows:
-    """Rows with the same label become one, at their mean, in the order of the labels."""
+    """Merge the rows of each label into one, at their mean, in the order of the labels."""
     _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
     merged = sample.take(firsts)._replace(weights=np.bincount(labels, sample.weights).astype(np.float64))
     if len(firsts) < sample.n_rows:
@@ -34,7 +34,10 @@ def _merge(sample: TrainingRows, labels: Integers) -> TrainingRows:
 
 
 def _without_exact_copies(sample: TrainingRows, groups: Integers) -> tuple[TrainingRows, Integers]:
-    """In an order that depends on the rows' values alone. So a weight of 2 is the same as a row given twice."""
+    """Return the rows with exact copies merged, and their groups.
+
+    The order depends on the rows' values alone, so a weight of 2 is the same as a row given twice.
+    """
     numbers = sample.inputs.numbers
     if (gaps := np.isnan(numbers)).any():
         numbers = np.where(gaps, np.inf, numbers)  # NaN has many bit patterns.
@@ -52,7 +55,7 @@ def _without_exact_copies(sample: TrainingRows, groups: Integers) -> tuple[Train
 
 
 def first_copies(squares: Floats, y: Array, limit: float) -> Integers:
-    """For each row the first of its near-copies, which may be itself, from their squared distances."""
+    """Return the first near-copy of each row, which may be the row itself, given the rows' squared distances."""
     firsts = np.arange(len(y))
     rows = np.flatnonzero(np.count_nonzero(squares <= limit, axis=1) > 1)
     nearest = np.argsort(squares[rows], axis=1)
@@ -94,7 +97,7 @@ def _near_copy_labels(
 def merge_copies(
     sample: TrainingRows, rng: np.random.Generator, workers: Workers, are_classes: bool = False
 ) -> TrainingRows:
-    """With the groups numbered from 0 again. Only rows of one group are merged, if there are groups."""
+    """Merge exact and near copies, and number the groups from 0 again. Rows of different groups are never merged."""
     has_groups = sample.n_groups < sample.n_rows
     sample, groups = _without_exact_copies(sample, sample.groups if has_groups else np.zeros(sample.n_rows, int))
     y = sample.y if are_classes else standard_scaling(sample.y[:, None]).apply(sample.y)

@@ -1,6 +1,7 @@
-"""From inputs to features without gaps, and from a feature's value to its position among its quantiles.
+"""Turn inputs into features without gaps, and a feature's value into its position among its quantiles.
 
-A gap is the median, and an indicator. A text column is the target's mean in the row's level, and keeps its code.
+A gap is filled with the median, and marked by an indicator. A text column becomes the target's mean in the row's level
+(its category), and also keeps its code.
 """
 
 from itertools import cycle
@@ -60,7 +61,10 @@ def _knots(values: Array) -> Array:
 def learn_features(
     sample: TrainingRows, targets: Array, rng: np.random.Generator, workers: Workers
 ) -> tuple[Features, Array]:
-    """With the features of the training rows. The levels get the means of `targets`, centred columns."""
+    """Return how to compute the features, and their values in the training rows.
+
+    The levels of text columns are encoded by their means of `targets`, whose columns are centred.
+    """
     numbers, codes = sample.inputs
     n_gaps = np.isnan(numbers).sum(axis=0)
     fills = np.array(workers.map(lambda x: np.nan if np.isnan(x).all() else np.nanmedian(x), numbers.T), np.float64)
@@ -81,7 +85,7 @@ def feature_values(features: Features, inputs: EncodedInputs) -> Array:
 
 
 def place(features: Features, values: Array, codes: Integers, workers: Workers | None = None) -> Rows:
-    """A value beyond the training range is placed at its end."""
+    """Return each value's position among its feature's quantiles. One beyond the training range goes to its end."""
     positions = np.empty(values.shape, np.float32)
 
     def place_feature(j: int) -> None:

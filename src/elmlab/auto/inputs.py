@@ -25,7 +25,7 @@ class StoredColumn(TypedDict):
     low: float | None
     high: float | None
     zone: str | None
-    unit: str
+    unit: str  # the unit of measurement, as in `ColumnSchema`
 
 
 class EncodedInputs(NamedTuple):
@@ -62,7 +62,10 @@ def _calendar(days: Array) -> list[Array]:
 
 
 def _numbers(column: Column, schema: ColumnSchema) -> list[Array]:
-    """Times are rounded, so that every format gives the same bits: the fit orders its rows by their values."""
+    """Return the numbers that stand for a column that is not text.
+
+    Times are rounded, so that every format gives the same bits: the fit orders its rows by their values.
+    """
     if column.kind == "date":
         return _calendar(column.values if schema.zone is None else clock_days(column))
     if column.kind == "number":

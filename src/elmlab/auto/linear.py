@@ -1,4 +1,4 @@
-"""The linear member: direct links from the features to the output, with the ridge chosen by leave-one-out error."""
+"""Fit the stack's linear member: a ridge regression on the features, with the ridge chosen by leave-one-out error."""
 
 from dataclasses import dataclass
 from typing import TypedDict
@@ -23,7 +23,7 @@ _EXCESS, _EXCESS_OF_EXPLAINED = 0.2, 0.1
 
 
 class LinearMember(TypedDict):
-    unit: str  # "linear"
+    unit: str  # the kind of member: always "linear"
     coef: Array  # for the features as they are
     level_coef: Array  # text columns x levels
     intercept: float
@@ -38,7 +38,10 @@ class Trend(TypedDict):
 
 @dataclass(frozen=True)
 class _DirectLinks(Layer):
-    """For rows that hold standardized features, and then the codes of text columns with `n_levels` indicators."""
+    """This layer passes the standardized features on, and turns the text codes after them into indicators.
+
+    `n_levels` holds the number of indicators for each text column.
+    """
 
     n_features: int
     n_levels: list[int]
@@ -56,7 +59,7 @@ class _DirectLinks(Layer):
 
 
 def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) -> tuple[LinearMember, Array]:
-    """With its predictions for the training rows, each made without the row's group."""
+    """Return the linear member and its predictions for the training rows, each made without the row's group."""
     scaling, codes, n_features = standard_scaling(values), sample.inputs.codes, values.shape[1]
     X = np.column_stack([scaling.apply(values), codes])
     layer = _DirectLinks(n_features, np.minimum(codes.max(axis=0) + 1, INDICATED_LEVELS).tolist())
@@ -89,7 +92,7 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
 
 
 def find_trend(line: LinearMember, by_line: Array, by_stack: Array, sample: TrainingRows) -> Trend | None:
-    """If the target is linear, going by the out-of-fold predictions of the line and of the whole stack."""
+    """Return the line as a trend if it predicts out of fold about as well as the whole stack, or else None."""
     of_line, of_stack, of_mean = (
         np.average(np.square(sample.y - predictions), weights=sample.weights) for predictions in (by_line, by_stack, 0)
     )

@@ -35,7 +35,10 @@ class Prediction(NamedTuple):
 def predict_experts(
     partition: Partition, metrics: list[LearnedMetric], centres: Rows, rows: Rows, layout: Floats
 ) -> Array:
-    """Rows x targets. `centres` are the training rows, and `layout` is that of `rows`."""
+    """Return one partition's predictions (rows x targets), each by the expert of the row's leaf.
+
+    `centres` are the training rows, and `layout` is that of `rows`.
+    """
     leaves = find_leaves(partition["tree"], layout)
     order = np.argsort(leaves, kind="stable")
     found, firsts = np.unique(leaves[order], return_index=True)
@@ -49,7 +52,7 @@ def predict_experts(
 
 
 def predict_targets(member: KernelMember, centres: Rows, rows: Rows) -> Array:
-    """Rows x the targets that it solved."""
+    """Return the mean prediction of the member's partitions for each target that it solved (rows x targets)."""
     metrics = member["metrics"]
     layout = joint_layout(metrics, member["spreads"], rows)
     return np.mean([predict_experts(part, metrics, centres, rows, layout) for part in member["partitions"]], axis=0)
@@ -74,22 +77,22 @@ def _sum_rounds(values: Floats, features: Integers, thresholds: Floats, coef: Fl
 
 
 def predict_trees(member: BoostedTrees, values: Array) -> Array:
-    """For the features that were binned, rows x features."""
+    """Return the sum of the trees' predictions. `values` (rows x features) holds the features that were binned."""
     values = np.ascontiguousarray(values, np.float32)
     return _sum_rounds(values, member["features"], member["thresholds"], member["coef"])
 
 
 def predict_linear(member: LinearMember, values: Array, codes: Integers) -> tuple[Array, Array]:
-    """The prediction with each feature held within its training range, and what the excess would add."""
+    """Return the prediction with each feature held within its training range, and what the excess would add."""
     within = values.clip(member["low"], member["high"])
     levels = np.take_along_axis(member["level_coef"].T, np.minimum(codes, INDICATED_LEVELS), axis=0).sum(axis=1)
     return member["intercept"] + within @ member["coef"] + levels, (values - within) @ member["coef"]
 
 
 def follow_trend(trend: Trend, predictions: Array, values: Array, codes: Integers) -> tuple[Array, np.ndarray]:
-    """Beyond the training range the line takes over, wholly once its excess is as large as its error.
+    """Return the predictions blended with the line beyond the training range, and which rows lie beyond it.
 
-    Also returns which rows lie beyond.
+    The line takes over wholly once its excess is as large as its error.
     """
     within, excess = predict_linear(trend["line"], values, codes)
     share = np.minimum(np.abs(excess) / trend["error"], 1)
@@ -104,7 +107,7 @@ def predict(model: RegressionModel, inputs: EncodedInputs) -> Prediction:
     for member, weight in zip(model["members"], model["weights"], strict=True):
         if member["unit"] == "kernel":
             predictions += weight * predict_kernel_member(member, centres, rows)
-        elif member["unit"] == "step":
+        elif member["unit"] == "step":  # boosted trees
             predictions += weight * predict_trees(member, for_trees)
         else:
             predictions += weight * predict_linear(member, values, rows.codes)[0]
@@ -122,13 +125,13 @@ def predict(model: RegressionModel, inputs: EncodedInputs) -> Prediction:
 
 
 def bounds(model: RegressionModel, inputs: EncodedInputs, coverage: float) -> Array:
-    """Rows x 2."""
+    """Return the lower and upper bound of each row's prediction interval (rows x 2)."""
     values, spreads, floors = (part[:, None] for part in predict(model, inputs))
     return np.maximum(values + spreads * reach(model["calibration"], coverage), floors)
 
 
 def modelled_classes(by_class: Array) -> Array:
-    """Of two classes, the second's column says it all."""
+    """Return the columns of the classes that are modelled: all of them, or only the second of two."""
     return by_class[..., by_class.shape[-1] == 2 :]
 
 
@@ -137,14 +140,17 @@ def _with_first_class(modelled: Array, first: Array) -> Array:
 
 
 def stack_terms(shares: Array, kernel_scores: Array, tree_logits: Array) -> Array:
-    """From the members' predictions for the modelled classes, as differences from predicting the shares."""
+    """Return the terms that the stack weighs, given the members' predictions for the modelled classes.
+
+    Those predictions are differences from predicting the classes' shares.
+    """
     scores = shares + _with_first_class(kernel_scores, -kernel_scores)
     odds = special.logit(modelled_classes(shares)) + tree_logits
     return np.concatenate([score_terms(scores), special.log_expit(_with_first_class(odds, -odds))[None]])
 
 
 def predict_logs(model: ClassModel, inputs: EncodedInputs) -> Array:
-    """The logarithms of the probabilities, rows x classes."""
+    """Return the logarithms of the probabilities (rows x classes)."""
     rows = place(model["features"], feature_values(model["features"], inputs), inputs.codes)
     centres, for_trees = Rows(model["positions"], model["codes"]), np.hstack(rows, dtype=np.float32)
     none = np.zeros((len(for_trees), len(model["steps"])))

@@ -1,4 +1,4 @@
-"""How much work a fit does, and which parts take part in it."""
+"""Set how much work a fit does, and which parts take part in it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Recipe:
-    """The sizes at an effort of 1. The ablation in `benchmarks/` leaves out one ingredient at a time."""
+    """A recipe holds a fit's sizes and ingredients. The default sizes are those at an effort of 1.
+
+    The ablation in `benchmarks/` leaves out one ingredient at a time.
+    """
 
     members_a_scale: int = 2  # kernel members that learn from the target, and as many from its logarithm
     folds: int = 4  # on a small table there is a member for each fold instead
@@ -29,7 +32,7 @@ class Recipe:
     corrects: bool = True
 
     def with_effort(self, effort: float, standardizes: bool) -> "Recipe":
-        """Half of the effort goes to the number of members, and half to the size of each."""
+        """Return the recipe scaled to an effort, half of which goes to the number of members and half to their size."""
         share = math.sqrt(effort)
 
         def scaled(size: int, power: float, least: int) -> int:

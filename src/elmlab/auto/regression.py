@@ -31,14 +31,14 @@ from elmlab.core.threads import Workers
 _MEMBER_BOOSTING = Boosting("Boosting trees", depth=6, rate=0.2, ridge=3)
 _CORRECTION_BOOSTING = Boosting("Correcting", depth=4, rate=0.15, ridge=30)
 _SPREAD_BOOSTING = Boosting("Measuring the noise", depth=2, rate=0.2, ridge=20, loss=spread_loss)
-_FEATURES_A_PREDICTION = 5  # Among the candidates for a step, the prediction stands once for so many features.
+_FEATURES_A_PREDICTION = 5  # Among the features tried for a split, the prediction stands once for so many features.
 _TREE_PREFERENCE, _LINEAR_PREFERENCE = 0.3, 0.01  # prior weights in the stack, beside 1 for all kernel members
 _MAX_ERRORS_KEPT = 10_000
 _EARLIER_SHARE = 2 / 3
 
 
 class _Fit(NamedTuple):
-    """What the stages of a fit share."""
+    """This tuple holds what the stages of a fit share."""
 
     sample: TrainingRows
     rows: Rows
@@ -48,7 +48,7 @@ class _Fit(NamedTuple):
     workers: Workers
 
     def boost(self, y: Array, boosting: Boosting, prediction: Array | None = None) -> tuple[BoostedTrees, Array]:
-        """Step units on the features, and on a prediction as one more."""
+        """Fit boosted trees to y on the features, with `prediction` as one more feature if it is given."""
         binned, pool = self.binned, np.arange(len(self.binned))
         if prediction is not None:
             binned = [*binned, to_bins(prediction)]
@@ -95,7 +95,10 @@ def _stack(fit: _Fit, values: Array, lengths: Array, cross_fitted: bool) -> _Sta
 
 
 def _correct(fit: _Fit, out_of_fold: Array) -> tuple[list[Array], BoostedTrees, Array]:
-    """What the stack's residuals still show: offsets of levels, and then steps."""
+    """Fit what the stack's residuals still show: first an offset for each level of text, then boosted trees.
+
+    Return the offsets, the trees, and the corrected out-of-fold predictions.
+    """
     sample, offsets = fit.sample, []
     for codes in fit.rows.codes.T:
         own, left_out = fit_offsets(codes, sample.y - out_of_fold, sample.weights, sample.groups)
@@ -111,7 +114,7 @@ def _kept_errors(residuals: Array) -> Array:
 
 
 def _level_target(sample: TrainingRows) -> Array:
-    """What the levels of text are encoded by: between the target and its logarithm, as the members are."""
+    """Return the target that encodes levels of text: the mean of its plain and log scales, as the members use both."""
     return np.mean([learn_scale(kind, sample.y, sample.weights)[1] for kind in ("plain", "log")], axis=0)
 
 
@@ -161,7 +164,7 @@ def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
 def fit_ordered_model(
     sample: TrainingRows, ranks: Integers, recipe: Recipe, rng: np.random.Generator, workers: Workers
 ) -> RegressionModel:
-    """Its intervals are calibrated on the later rows, as a second model predicts them from the earlier ones."""
+    """Fit to all rows, and calibrate the intervals on the later ones, as a second model predicts them from the rest."""
     boundary = np.quantile(ranks, _EARLIER_SHARE, method="lower")
     is_later = ranks > boundary if ranks.max() > boundary else ranks == boundary  # Rows of one time stay together.
     earlier, later = sample.take(np.flatnonzero(~is_later)), sample.take(np.flatnonzero(is_later))

@@ -16,7 +16,7 @@ _MIN_WEIGHT = 0.005  # A candidate with less is not worth its time.
 
 
 def penalty_and_prior(errors: Array, preferences: Array) -> tuple[Array, Array]:
-    """The diagonal of P, and the prior weights, for errors (rows x candidates) of which the best have a norm of 1."""
+    """Return the diagonal of P and the prior weights, for errors (rows x candidates) whose best have a norm of 1."""
     squares = np.square(errors).sum(axis=0)
     best = errors[:, squares.argmin()]
     n_effective = min(len(errors), _NORMAL_KURTOSIS / float(np.sum(best**4)))
@@ -26,7 +26,10 @@ def penalty_and_prior(errors: Array, preferences: Array) -> tuple[Array, Array]:
 
 
 def stack_weights(predictions: Array, y: Array, row_weights: Array, preferences: Array) -> Array:
-    """For predictions that are rows x candidates. `preferences` are the prior weights of equally good candidates."""
+    """Return each candidate's weight, given the predictions (rows x candidates).
+
+    `preferences` are the prior weights of equally good candidates.
+    """
     errors = (predictions - y[:, None]) * np.sqrt(row_weights[:, None])
     norms = np.linalg.norm(errors, axis=0)
     if not norms.all():

@@ -1,4 +1,4 @@
-"""A fit keeps one of these. Model files and pickles have their keys, which therefore keep their spelling."""
+"""Define what a fit keeps. Model files and pickles hold these keys, which therefore keep their spelling."""
 
 from typing import Any, TypedDict
 
@@ -14,7 +14,7 @@ from elmlab.core.calibration import Calibration
 
 class RegressionModel(TypedDict):
     mean: float  # of the target, which the members see standardized
-    unit: float
+    unit: float  # the target's standard deviation
     never_negative: bool
     features: Features
     positions: Floats  # of the training rows, which are the centres of every kernel member
@@ -37,5 +37,5 @@ class ClassModel(TypedDict):
     positions: Floats
     codes: Integers
     members: list[KernelMember]
-    steps: list[BoostedTrees]  # each for the odds of one class against the rest
+    steps: list[BoostedTrees]  # the boosted trees; each entry is for the odds of one class against the rest
     stack: Calibration

@@ -1,4 +1,4 @@
-"""What the levels of a text column say about a target: its mean in each, shrunk toward zero.
+"""Encode each level of a text column by the target's mean in it, shrunk toward zero.
 
 The mean of level l is sum_l(w y) / (sum_l(w) + prior), which is the ridge regression on the levels' indicators.
 """
@@ -13,7 +13,7 @@ _PRIORS = (0.1, 0.3, 1, 2, 4, 8, 16, 32, 64, 128, np.inf)
 
 
 def level_means(codes: Integers, y: Array, weights: Array, prior: float) -> Array:
-    """One a level, and a last 0 for any level that is new."""
+    """Return the shrunken mean of y in each level, and a last 0 for any level that is new."""
     return np.r_[np.bincount(codes, weights * y) / (np.bincount(codes, weights) + prior), 0.0]
 
 
@@ -22,15 +22,15 @@ def look_up(means: Array, codes: Integers) -> Array:
 
 
 def sums_elsewhere(codes: Integers, values: Array, folds: Integers) -> Array:
-    """For each row, the sum over the rows of its level that are in other folds."""
+    """Return, for each row, the sum of `values` over the rows of its level that are in other folds."""
     cells = np.unique(codes.astype(np.int64) * (folds.max() + 1) + folds, return_inverse=True)[1]
     return np.subtract(np.bincount(codes, values)[codes], np.bincount(cells, values)[cells], dtype=np.float64)
 
 
 def fit_offsets(codes: Integers, residuals: Array, weights: Array, groups: Integers) -> tuple[Array, Array]:
-    """A random intercept for each level, with the prior chosen by leaving out each group.
+    """Fit a random intercept for each level, with the prior chosen by leaving out each group.
 
-    Returns the offsets, and each row's offset as the other groups give it.
+    Return the offsets, and each row's offset as the other groups give it.
     """
     totals, counts = sums_elsewhere(codes, weights * residuals, groups), sums_elsewhere(codes, weights, groups)
     prior = min(_PRIORS, key=lambda prior: weights @ np.square(residuals - totals / (counts + prior)))

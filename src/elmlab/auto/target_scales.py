@@ -1,4 +1,4 @@
-"""The scales on which a kernel member sees the target: as it is, and as a logarithm, which tames a long upper tail."""
+"""A kernel member sees the target on two scales: as it is, and as a logarithm, which tames a long upper tail."""
 
 from typing import TypedDict
 
@@ -22,7 +22,7 @@ class Scale(TypedDict):
 
 
 def learn_scale(kind: str, y: Array, weights: Array) -> tuple[Scale, Array]:
-    """With the target on it, standardized."""
+    """Return the scale, and the target on that scale, standardized."""
     lowest = y.min()
     origin = float(lowest - _MARGIN * (np.median(y) - lowest) - _MARGIN_IF_TIED * y.std())
     values = np.log(y - origin) if kind == "log" else y
@@ -39,7 +39,10 @@ def from_scale(scale: Scale, standardized: Array) -> Array:
 
 
 def unbiased(scale: Scale, standardized: Array, y: Array, weights: Array) -> Scale:
-    """The exponential of a mean of logarithms is too low. This factor gives the predictions the mean of y."""
+    """Return the scale with a factor that gives the predictions the mean of y.
+
+    Without that factor, the exponential of a mean of logarithms is too low.
+    """
     if scale["kind"] == "plain":
         return scale
     predicted = from_scale(scale, standardized)

@@ -1,4 +1,4 @@
-"""The training rows of one output."""
+"""Hold the training rows of one output, and divide them into folds."""
 
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ class TrainingRows(NamedTuple):
 
 
 def draw_folds(groups: Integers, n_folds: int, rng: np.random.Generator) -> Integers:
-    """Each row's fold, for groups that are numbered from 0. With too few groups, the last folds stay empty."""
+    """Return each row's fold, for groups that are numbered from 0. With too few groups, the last folds stay empty."""
     return (rng.permutation(groups.max() + 1) % n_folds)[groups]
 
 

@@ -1,1 +1,1 @@
-"""One scikit-learn estimator a file."""
+"""This package holds the scikit-learn estimators and the code that they share."""

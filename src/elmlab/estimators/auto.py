@@ -1,4 +1,4 @@
-"""An ELM that needs no tuning."""
+"""Define AutoELM's regressor, which needs no tuning."""
 
 from collections.abc import Callable
 from functools import partial
@@ -27,9 +27,13 @@ _FIXED_VALUES, _VALUES_A_ROW, _COPIES_OF_INPUTS = 2e7, 80, 7
 
 
 class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
-    """A stack of kernel ELMs with learned metrics, step units and direct links, for a table as it is.
+    """AutoELM stacks Gaussian-process experts, gradient-boosted oblivious trees and a linear model, with no tuning.
 
-    X may be an array with NaN for gaps, or a DataFrame with text, dates and gaps. docs/auto-elm.md has the method.
+    An expert is a kernel ridge regression, with a learned metric, on one leaf of a partition of the rows. The members
+    are weighed by their out-of-fold predictions. docs/auto-elm.md has the method.
+
+    X is an array or a pandas, polars or pyarrow table, and may hold text, dates and gaps. Its columns are typed by the
+    same rules as a file's, with the same warnings as the `elmlab` command gives.
 
     Parameters
     ----------
@@ -48,9 +52,10 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     With several outputs, each of these is a list with an entry for each output.
 
     weights_ : ndarray of shape (members,)
-        Of the members in use; the others have been dropped.
+        The stack's weights of the members in use; the others have been dropped.
     members_ : list of dict
-        Each one's kind of unit (the key "unit": "kernel", "step" or "linear"), hidden layer and output weights.
+        Each member's fitted arrays. The key "unit" gives its kind: "kernel" (Gaussian-process experts), "step" (boosted
+        trees) or "linear".
     errors_ : ndarray
         Sorted absolute errors of the predictions on which the intervals were calibrated; at most 10,000 are kept.
     cross_fitted_ : bool
@@ -115,7 +120,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
 
         Parameters
         ----------
-        X : array or DataFrame of shape (rows, inputs)
+        X : array or table of shape (rows, inputs)
         y : array of shape (rows,) or (rows, outputs)
             Each output gets a model of its own.
         sample_weight : array of shape (rows,), optional
@@ -151,7 +156,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         return results[0] if self.single_output_ else np.stack(results, axis=1)
 
     def predict(self, X: Any) -> Array:
-        """Predictions in the target's units, shaped like the y of `fit`."""
+        """Return predictions in the target's units, shaped like the y of `fit`."""
 
         def compute(model: Any, inputs: EncodedInputs) -> Array:
             if version_1.is_released(model):
@@ -161,7 +166,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         return self._for_each_output(X, compute)
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
-        """Lower and upper bounds that hold a new target with about that probability.
+        """Return lower and upper bounds that hold a new target with a probability of about `coverage`.
 
         The result is rows x 2, or rows x outputs x 2. An interval is wider where the errors were larger, and may be
         lopsided. With n errors to calibrate on, the coverage cannot exceed n / (n + 1); asking for more warns.

@@ -1,4 +1,4 @@
-"""AutoELM as a classifier."""
+"""Define AutoELM's classifier, which needs no tuning."""
 
 from functools import partial
 from typing import Any, Self
@@ -23,9 +23,13 @@ _LOG_OF_NEVER = -50.0  # for a class whose rows all have a weight of zero
 
 
 class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, BaseEstimator):
-    """Kernel ELMs with learned metrics and step units, stacked into calibrated probabilities, for a table as it is.
+    """AutoELM stacks Gaussian-process experts and gradient-boosted oblivious trees into calibrated probabilities.
 
-    X may be an array with NaN for gaps, or a DataFrame with text, dates and gaps. docs/auto-elm.md has the method.
+    An expert is a kernel ridge regression, with a learned metric, on one leaf of a partition of the rows. The stack is
+    fitted to the members' out-of-fold predictions. docs/auto-elm.md has the method.
+
+    X is an array or a pandas, polars or pyarrow table, and may hold text, dates and gaps. Its columns are typed by the
+    same rules as a file's, with the same warnings as the `elmlab` command gives.
 
     Parameters
     ----------
@@ -78,7 +82,7 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Bas
     def fit(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Self:
-        """Labels may be text, integers or true/false. With `groups`, the probabilities are made for new groups."""
+        """Fit to labels that are text, integers or true/false. With `groups`, the probabilities are for new groups."""
         self._check_arguments()
         name = auto_inputs.target_name(y)
         table, y = self._training_table(X), labels.checked_labels(self, y)
@@ -107,11 +111,11 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Bas
         return logs
 
     def predict_proba(self, X: Any) -> Array:
-        """Rows x classes, in the order of `classes_`."""
+        """Return the probabilities (rows x classes), in the order of `classes_`."""
         return np.exp(self.predict_log_proba(X))
 
     def decision_function(self, X: Any) -> Array:
-        """The logarithms of the probabilities; for two classes, the second's log odds."""
+        """Return the logarithms of the probabilities or, for two classes, the second's log odds."""
         logs = self.predict_log_proba(X)
         return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
 

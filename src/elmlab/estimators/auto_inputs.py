@@ -30,7 +30,7 @@ _BATCH_VALUES, _MIN_BATCH_ROWS = 1 << 20, 8192  # A batch pays once for each exp
 
 
 def _table_of_numbers(X: Array, names: list[str]) -> Table:
-    """An array of floats has no types to infer."""
+    """Wrap an array of floats as a table, which needs no types inferred."""
     columns = [Column(name, "number", values) for name, values in zip(names, X.T, strict=True)]
     return Table(columns, np.arange(1, len(X) + 1))
 

@@ -1,4 +1,4 @@
-"""What the estimators share: scaling, and predicting from one hidden layer."""
+"""Define the regressors' base classes, which scale the data and predict from one hidden layer."""
 
 import warnings
 from collections.abc import Callable
@@ -20,7 +20,10 @@ Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
 def all_or_nothing(fit: Fit) -> Fit:
-    """If the fit fails or is interrupted, the estimator stays as it was. A fit must replace arrays, not alter them."""
+    """Make a fit that fails or is interrupted leave the estimator as it was.
+
+    The fit must replace arrays, not alter them.
+    """
 
     @wraps(fit)
     def guarded(self: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -35,7 +38,7 @@ def all_or_nothing(fit: Fit) -> Fit:
 
 
 class Regressor(RegressorMixin, BaseEstimator):
-    """A fitted estimator's state is plain arrays and numbers, so that a model file can hold it."""
+    """The regressors share this base. Their fitted state is plain arrays and numbers, so a model file can hold it."""
 
     standardize: bool
     _merges_copies = True  # of a row, before leaving one out. A classifier has done that in its own way.
@@ -48,13 +51,13 @@ class Regressor(RegressorMixin, BaseEstimator):
         load_compiled_code()
 
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
-        """It sizes a study's jobs and their requests to a cluster, and never touches a result."""
+        """Estimate a fit's time and memory. That sizes a study's jobs and cluster requests, and changes no result."""
         raise NotImplementedError
 
     def _learn_scaling(
         self, X: Array, Y: Array, learn: Callable[[Array], Scaling] = standard_scaling
     ) -> tuple[Scaling | None, Scaling]:
-        """The inputs' scaling (None if there is none), and the targets'."""
+        """Learn and return the inputs' scaling (None if there is none) and the targets'."""
         if self.standardize:
             self.input_offset_, self.input_factor_ = learn(X)
             return self._input_scaling, learn(Y)
@@ -79,7 +82,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 
 
 class LayerRegressor(Regressor):
-    """It predicts H @ coef_ + intercept_, where `_layer` gives H."""
+    """A layer regressor predicts H @ coef_ + intercept_, where `_layer` gives H."""
 
     coef_: Array
     intercept_: Any
@@ -98,7 +101,10 @@ class LayerRegressor(Regressor):
 
 
 class NetworkRegressor(LayerRegressor):
-    """Predicts g((X - input_offset_) * input_factor_ @ hidden_weights_ + hidden_bias_) @ coef_ + intercept_."""
+    """A network regressor predicts from one hidden layer of weights and biases, with an activation g.
+
+    The prediction is g((X - input_offset_) * input_factor_ @ hidden_weights_ + hidden_bias_) @ coef_ + intercept_.
+    """
 
     def _keep_network(self, layer: HiddenLayer, coef: Array, intercept: Array, single_output: bool) -> None:
         self._keep_hidden_layer(layer)

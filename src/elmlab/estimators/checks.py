@@ -1,4 +1,4 @@
-"""Checks of arguments and data that the estimators share."""
+"""Check the estimators' arguments and data."""
 
 import math
 from collections.abc import Collection
@@ -65,7 +65,7 @@ def check_jobs(n_jobs: Any) -> None:
 
 
 def make_generator(random_state: Any) -> np.random.Generator:
-    """None draws fresh entropy, and leaves NumPy's global generator alone."""
+    """Return a Generator for `random_state`. None draws fresh entropy, and leaves NumPy's global generator alone."""
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**32, size=4, dtype=np.uint32))
     if random_state is not None and not isinstance(random_state, np.random.Generator):
@@ -81,7 +81,7 @@ def _is_clean(values: Any, ndim: int) -> bool:
 
 
 def training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) -> tuple[Array, Array]:
-    """Clean arrays skip scikit-learn's validation, which costs more than a small fit."""
+    """Return X and y, validated. Clean arrays skip scikit-learn's validation, which costs more than a small fit."""
     has_clean_y = _is_clean(y, 1) or (isinstance(estimator, MultiOutputMixin) and _is_clean(y, 2))
     if reset and _is_clean(X, 2) and has_clean_y and len(X) == len(y):
         estimator.n_features_in_ = X.shape[1]

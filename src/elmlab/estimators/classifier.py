@@ -1,4 +1,4 @@
-"""What the classifiers share: a regressor on one-hot targets, and the calibration of its scores."""
+"""Define the ELM classifiers' base class, which fits a regressor to one-hot targets and calibrates its scores."""
 
 from typing import Any, ClassVar, Self
 
@@ -18,7 +18,7 @@ _CALIBRATION_SCORES = 50_000  # rows x classes. More would hardly change its two
 
 
 def one_hot(codes: np.ndarray, n_classes: int) -> Array:
-    """Rows x classes. Of two classes, the second's column says it all."""
+    """Return the indicators of the classes (rows x classes). Of two classes, only the second gets a column."""
     return np.eye(n_classes)[:, n_classes == 2 :].take(codes, axis=0)
 
 
@@ -27,7 +27,7 @@ def all_scores(fitted: Array) -> Array:
 
 
 class ScoringClassifier(labels.LabelScoreMixin, BaseEstimator):
-    """The class with the highest score is predicted, and has the highest probability."""
+    """A scoring classifier predicts the class that its regressor scores highest, which is also the most probable."""
 
     _regressor_class: ClassVar[Any]
     class_weight: Any
@@ -48,12 +48,12 @@ class ScoringClassifier(labels.LabelScoreMixin, BaseEstimator):
         return self._new_regressor()._estimated_cost(n_rows, n_inputs)
 
     def _fit_regressor(self, X: Array, Y: Array, weights: Array | None) -> Array | None:
-        """Fit `regressor_`, and return the leave-one-out residuals; None if there is to be no calibration."""
+        """Fit `regressor_`, and return the leave-one-out residuals, or None if there is to be no calibration."""
         raise NotImplementedError
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Labels may be text, integers or true/false. A `sample_weight` of 2 is the same as that row twice."""
+        """Fit to labels that are text, integers or true/false. A `sample_weight` of 2 is the same as that row twice."""
         X, y, weights = self._checked(X, y, sample_weight, reset=True)
         self.classes_, codes = labels.find_classes(y, weights)
         self._fit_codes(X, codes, weights)
@@ -96,15 +96,15 @@ class ScoringClassifier(labels.LabelScoreMixin, BaseEstimator):
         return all_scores(self.regressor_.predict(checks.prediction_data(self, X)))
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """The raw scores, rows x classes: fits to 1 for the class and 0 for the others.
+        """Return the raw scores (rows x classes), which are fitted to 1 for a row's class and 0 for the others.
 
-        For two classes, the second's score minus the first's.
+        For two classes, return the second's score minus the first's.
         """
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """Rows x classes, in the order of `classes_`."""
+        """Return the probabilities (rows x classes), in the order of `classes_`."""
         terms = score_terms(self._scores(X))
         return probabilities(self.calibration_, terms)
 

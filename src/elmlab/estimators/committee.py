@@ -1,4 +1,4 @@
-"""The committee of ELMs."""
+"""Define the committee of ELMs, which fits a combiner to its members' predictions."""
 
 from typing import Any, Self
 
@@ -26,7 +26,7 @@ _PREDICTED_ROWS = 1 << 16  # at a time, since each call of a user's combiner has
 
 
 class ELMCommitteeRegressor(MultiOutputMixin, Members):
-    """A combination of ELMs, fitted to their training predictions (Escandell-Montero et al., 2012).
+    """A committee combines ELMs by a fit to their training predictions (Escandell-Montero et al., 2012).
 
     Parameters
     ----------
@@ -119,7 +119,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
         return FitCost(self.n_members * member.seconds, member.values)
 
     def _stages(self) -> tuple[dict[str, Any], dict[str, Any] | None]:
-        """The arguments that decide the members, and those of their combiner if it is a linear one."""
+        """Return the arguments that decide the members, and those of their combiner (None unless it is linear)."""
         combiner = {"combiner": self.combiner, "l1_ratio": self.l1_ratio, "early_stop": self.early_stop}
         members = self._member_arguments() | {"n_members": self.n_members}
         return members, combiner if self.combiner in LINEAR_COMBINERS else None
@@ -144,7 +144,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
             raise ValueError(f"The combiner {name_of(self.combiner)} takes no sample_weight.")
 
     def _fit_with_loo(self, X: Array, Y: Array, weights: Array | None) -> Array:
-        """For checked rows. Returns the residuals of the combined leave-one-out predictions of the members.
+        """Fit to checked rows, and return the residuals of the members' combined leave-one-out predictions.
 
         A combiner that takes no weights gets the rows as they are, which is right where weights stand for copies.
         """
@@ -181,12 +181,12 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
         return self.weights_.ndim == 1 if hasattr(self, "weights_") else self.single_output_
 
     def predict_members(self, X: ArrayLike) -> Array:
-        """Every member's predictions, dropped ones too: rows x members, or rows x members x outputs."""
+        """Return the predictions of all members, dropped ones too: rows x members, or rows x members x outputs."""
         predictions = self._predict_members(self._prediction_data(X)).T
         return predictions[..., 0] if self._is_single else predictions
 
     def _combine(self, members: Array) -> Array:
-        """From outputs x members x rows to predictions shaped like y."""
+        """Combine the members' predictions (outputs x members x rows) into predictions shaped like y."""
         if hasattr(self, "weights_"):
             combined = np.einsum("omr,mo->ro", members, self.weights_.reshape(len(self.weights_), -1)) + self.intercept_
         elif hasattr(self, "combiner_"):
@@ -197,7 +197,7 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
         return combined[:, 0] if self._is_single else combined
 
     def predict(self, X: ArrayLike) -> Array:
-        """Predictions in the target's units, shaped like the y of `fit`."""
+        """Return predictions in the target's units, shaped like the y of `fit`."""
         X = self._prediction_data(X)
         if not hasattr(self, "weights_"):
             blocks = row_tiles(len(X), len(self.member_coef_), min_rows=_PREDICTED_ROWS)

@@ -1,4 +1,4 @@
-"""A committee's members: drawing, fitting and restoring them, and their predictions."""
+"""Draw, fit and restore a committee's members, and predict with them."""
 
 from functools import partial
 from typing import Any
@@ -19,13 +19,13 @@ from elmlab.estimators.random_layer import RandomLayerMixin
 
 
 class Members(RandomLayerMixin, Regressor):
-    """The first stage of a committee, which knows nothing of the combiner."""
+    """The members are the first stage of a committee, which knows nothing of the combiner."""
 
     n_members: int
     n_jobs: int | None
 
     def _draw_members(self, X: Array, Y: Array, weights: Array | None) -> tuple[list[Layer], Array]:
-        """Their layers, and the target's offset."""
+        """Draw the members' hidden layers, and return them with the target's offset."""
         scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
         rng = checks.make_generator(self.random_state)
         layers: list[Any] = [
@@ -50,10 +50,10 @@ class Members(RandomLayerMixin, Regressor):
     def _fit_members(
         self, X: Array, Y: Array, weights: Array | None = None, left_out: Array | None = None
     ) -> tuple[list[MemberFactor], Array]:
-        """The costly stage, which studies run once for all combiners.
+        """Fit the members. Studies run this costly stage once for all combiners.
 
-        Returns a factor an output, and the training predictions (outputs x members x rows). `left_out` is filled with
-        the leave-one-out predictions, in the same form.
+        Return a `MemberFactor` for each output, and the training predictions (outputs x members x rows). `left_out` is
+        filled with the leave-one-out predictions, in the same form.
         """
         layers, offset = self._draw_members(X, Y, weights)
         centred = Y - offset
@@ -77,13 +77,13 @@ class Members(RandomLayerMixin, Regressor):
 
     @property
     def _output_weights(self) -> Array:
-        """The members' intercepts, and then each one's weights; a column an output."""
+        """Return the members' intercepts and then each one's weights, with a column for each output."""
         return np.vstack([self.member_intercept_, *self.member_coef_])
 
     def _restore_members(self, X: Array, y: Array, output_weights: Array, factor: MemberFactor) -> Array | None:
         """Draw the layers of an earlier fit again, and return their training predictions.
 
-        None if the factor shows that they are other layers, as when a user's code has randomness of its own.
+        Return None if the factor shows that they are other layers, as when a user's code has its own randomness.
         """
         layers, _ = self._draw_members(X, y[:, None], None)
         ends = np.cumsum([self.n_members, *(layer.n_hidden for layer in layers)])
@@ -109,5 +109,5 @@ class Members(RandomLayerMixin, Regressor):
         return self._member_layer(member).predict(X, self.member_coef_[member]) + self.member_intercept_[member]
 
     def _predict_members(self, X: Array) -> Array:
-        """Outputs x members x rows."""
+        """Return every member's predictions (outputs x members x rows)."""
         return np.stack([self._predict_member(X, member).T for member in range(len(self.member_coef_))], axis=1)

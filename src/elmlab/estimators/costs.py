@@ -1,4 +1,4 @@
-"""Rough costs of a fit, from the data's shape alone. The constants were measured on one AVX-512 core."""
+"""Estimate a fit's rough cost from the data's shape alone. The constants were measured on one AVX-512 core."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ class FitCost(NamedTuple):
 
 
 def solve_seconds(n_rows: int, n_inputs: int, n_hidden: int) -> float:
-    """For the hidden layer, its Gram matrix and the Cholesky factor."""
+    """Estimate the seconds to compute the hidden layer, its Gram matrix and the Cholesky factor."""
     an_output = _PRODUCT_SECONDS * (n_hidden + 2 * n_inputs) + _UNIT_SECONDS
     return n_rows * n_hidden * an_output + _FACTOR_SECONDS * n_hidden**3 / 3
 
@@ -42,7 +42,7 @@ def kernel_cost(n_rows: int, n_centres: int, searches: bool) -> FitCost:
 
 
 def search_cost(n_rows: int, n_inputs: int, widths: Sequence[int], n_evaluations: int) -> FitCost:
-    """For that many evaluations at each width."""
+    """Estimate the cost of a search with `n_evaluations` evaluations at each width."""
     seconds = 0.0
     for width in widths:
         fit, n_genes = solve_seconds(n_rows, n_inputs, width), width * (n_inputs + 2)

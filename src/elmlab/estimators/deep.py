@@ -1,4 +1,4 @@
-"""The ensemble deep random vector functional link network (edRVFL)."""
+"""Define the ensemble deep random vector functional link network (edRVFL)."""
 
 from functools import partial
 from typing import Any, Self
@@ -20,7 +20,7 @@ from elmlab.estimators.costs import FitCost, least_squares_cost
 
 
 class DeepRVFLRegressor(MultiOutputMixin, Regressor):
-    """A stack of random layers, each with output weights of its own (Shi, Katuwal, Suganthan and Tanveer, 2021).
+    """The edRVFL stacks random layers, each with its own output weights (Shi, Katuwal, Suganthan and Tanveer, 2021).
 
     The first layer sees the inputs, and each later one the layer before and the inputs. Each layer's outputs and the
     inputs are fitted to the target, and the prediction is the mean of those fits. A fit holds one layer's outputs for
@@ -98,11 +98,11 @@ class DeepRVFLRegressor(MultiOutputMixin, Regressor):
         return self
 
     def _with_inputs(self, layer: HiddenLayer) -> Joined:
-        """The inputs are the last columns of what any layer sees."""
+        """Join a layer with direct links to the inputs, which are the last columns of what any layer sees."""
         return Joined([layer, DirectLinks(np.arange(-self.n_features_in_, 0))])
 
     def predict(self, X: ArrayLike) -> Array:
-        """Predictions in the target's units, shaped like the y of `fit`."""
+        """Return predictions in the target's units, shaped like the y of `fit`."""
         X = self._prediction_data(X)
         nodes = zip(self.hidden_weights_, self.hidden_bias_, strict=True)
         layers = [self._with_inputs(HiddenLayer(weights, bias, self.activation_)) for weights, bias in nodes]

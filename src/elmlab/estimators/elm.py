@@ -1,4 +1,4 @@
-"""The extreme learning machine."""
+"""Define the extreme learning machine (ELM) for regression."""
 
 import warnings
 from functools import partial
@@ -22,7 +22,7 @@ from elmlab.estimators.random_layer import RandomLayerMixin
 
 
 class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
-    """One random hidden layer, and output weights in closed form.
+    """An extreme learning machine has one random hidden layer, and solves its output weights in closed form.
 
     The output weights minimise sum_i w_i (y_i - intercept - h_i . coef)^2 + ridge |coef|^2.
 
@@ -106,7 +106,7 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         return least_squares_cost(n_rows, n_inputs, self.n_hidden, self.ridge)
 
     def _as_first_member(self, n_members: int) -> dict[str, Any]:
-        """The arguments of the committee whose first member is this ELM."""
+        """Return the arguments of the committee whose first member is this ELM."""
         return self._member_arguments() | {"n_members": n_members}
 
     @all_or_nothing
@@ -142,7 +142,7 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         return self
 
     def _design(self, X: Any, y: Any, sample_weight: Any, is_first: bool) -> tuple[Design, bool]:
-        """The rows' design, and whether predictions are one-dimensional."""
+        """Return the rows' design, and whether predictions are one-dimensional. A first batch also draws the layer."""
         self._check_arguments()
         X, y = checks.training_data(self, X, y, reset=is_first)
         Y, weights = y.reshape(len(y), -1), checks.row_weights(sample_weight, len(y))

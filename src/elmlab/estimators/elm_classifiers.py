@@ -1,4 +1,4 @@
-"""The ELM, the committee and the kernel ELM as classifiers."""
+"""Define the classifiers that are built on the ELM, the committee and the kernel ELM."""
 
 from typing import Any, Literal, Self
 
@@ -21,7 +21,7 @@ _RECENT_ROWS = 2000  # on which `partial_fit` calibrates
 
 
 class _RandomLayerClassifier(ScoringClassifier):
-    """It answers a study's questions as its regressor does."""
+    """A classifier with a random layer tells a study about its layer and width just as its regressor does."""
 
     _has_random_layer = True
     _function_arguments = ELMRegressor._function_arguments
@@ -33,7 +33,7 @@ class _RandomLayerClassifier(ScoringClassifier):
 
 
 class ELMClassifier(_RandomLayerClassifier):
-    """An ELM on one-hot targets. One factorisation serves all classes.
+    """This classifier fits an ELM to one-hot targets. One factorisation serves all classes.
 
     Parameters
     ----------
@@ -131,7 +131,7 @@ class ELMClassifier(_RandomLayerClassifier):
 
 
 class ELMCommitteeClassifier(_RandomLayerClassifier):
-    """A committee of ELMs on one-hot targets, with a combiner for each class.
+    """This classifier fits a committee of ELMs to one-hot targets, with a combiner for each class.
 
     The probabilities are calibrated on the members' leave-one-out scores, combined by the fitted combiner. That has
     seen every row, which matters little for the linear combiners, and may for a flexible regressor.
@@ -195,14 +195,14 @@ class ELMCommitteeClassifier(_RandomLayerClassifier):
         return self.regressor_._fit_with_loo(X, Y, weights)
 
     def predict_members(self, X: ArrayLike) -> Array:
-        """Every member's raw scores: rows x members x classes."""
+        """Return every member's raw scores (rows x members x classes)."""
         check_is_fitted(self, "calibration_")
         scores = self.regressor_.predict_members(checks.prediction_data(self, X))
         return np.concatenate([1 - scores, scores], axis=2) if len(self.classes_) == 2 else scores
 
 
 class KernelELMClassifier(ScoringClassifier):
-    """The kernel ELM on one-hot targets, with probabilities that are calibrated on its leave-one-out scores.
+    """This classifier fits a kernel ELM to one-hot targets, and calibrates probabilities on leave-one-out scores.
 
     Parameters
     ----------

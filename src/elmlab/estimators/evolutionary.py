@@ -1,4 +1,4 @@
-"""E-ELM: a hidden layer bred by differential evolution."""
+"""Define E-ELM, whose hidden layer is bred by differential evolution."""
 
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from elmlab.optimize.differential_evolution import differential_evolution
 
 
 class EvolutionaryELMRegressor(SearchRegressor):
-    """E-ELM (Zhu, Qin, Suganthan and Huang, 2005).
+    """E-ELM is an ELM whose hidden layer is evolved (Zhu, Qin, Suganthan and Huang, 2005).
 
     Differential evolution breeds the hidden weights and biases for a low validation error; between errors within
     2%, the smaller norm of the output weights wins. The output weights are not refitted on the validation rows.
@@ -71,7 +71,7 @@ class EvolutionaryELMRegressor(SearchRegressor):
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Breed the hidden layer, and keep the incumbent."""
+        """Breed the hidden layer, and keep the best individual."""
         X, y, offset = self._centred_data(X, y)
         rng = checks.make_generator(self.random_state)
         training, validation = (

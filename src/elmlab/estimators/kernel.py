@@ -1,4 +1,4 @@
-"""The kernel ELM."""
+"""Define the kernel ELM for regression."""
 
 import warnings
 from collections.abc import Callable
@@ -25,7 +25,7 @@ _SCANNED_ROWS = 400  # So many try every power. From their best, all the centres
 
 
 class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
-    """An ELM whose hidden layer is a kernel (Huang, Zhou, Ding and Zhang, 2012). It needs no tuning.
+    """A kernel ELM has a kernel as its hidden layer, and needs no tuning (Huang, Zhou, Ding and Zhang, 2012).
 
     It predicts K(x, X) (K + ridge I)^-1 y, as kernel ridge regression does. The paper's C is 1 / ridge.
 
@@ -95,7 +95,7 @@ class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
         return self
 
     def _fit_with_loo(self, X: Array, Y: Array, weights: Array | None) -> Array:
-        """For checked rows. The leave-one-out residuals are infinite where a row has no weight."""
+        """Fit to checked rows, and return the leave-one-out residuals, which are infinite where a row has no weight."""
         self.n_features_in_ = X.shape[1]
         return self._fit(X, Y, weights, with_loo=True)
 
@@ -125,7 +125,7 @@ class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
         return residuals
 
     def _fit_centres(self, Y: Array, weights: Array) -> tuple[float, KernelFit]:
-        """The gamma, and the exact fit to the centres' own rows."""
+        """Choose gamma, and return it with the exact fit to the centres' own rows."""
 
         @cache
         def fit(gamma: float, step: int = 1) -> KernelFit:

@@ -1,4 +1,4 @@
-"""A classifier's labels, and the weights of its rows."""
+"""Check and number a classifier's labels, and weigh its rows by class."""
 
 import warnings
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ _SHOWN = 5
 
 
 def _are_intervals(labels: np.ndarray) -> bool:
-    """pandas.cut makes such labels, which scikit-learn does not know."""
+    """Say whether the labels are intervals, which pandas.cut makes and scikit-learn does not know."""
     return labels.dtype == object and pd.api.types.infer_dtype(labels) == "interval"
 
 
@@ -51,7 +51,7 @@ def checked_labels(estimator: object, y: Any) -> np.ndarray:
 
 
 def find_classes(labels: np.ndarray, weights: Array | None) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, and each row's number among them."""
+    """Return the sorted classes, and each row's number among them."""
     classes, codes = np.unique(labels, return_inverse=True)
     counts = np.bincount(codes if weights is None else codes[weights > 0], minlength=len(classes))
     if np.count_nonzero(counts) < 2:

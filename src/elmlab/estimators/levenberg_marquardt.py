@@ -1,4 +1,4 @@
-"""A network of one hidden layer, trained in full by Levenberg-Marquardt."""
+"""Define a network of one hidden layer, all of whose weights are trained by Levenberg-Marquardt."""
 
 from typing import Any, Self
 
@@ -16,7 +16,10 @@ from elmlab.optimize.levenberg_marquardt import levenberg_marquardt
 
 
 class TanhNetwork:
-    """The network on given rows. Its parameters are each node's weights and bias, the output weights, their bias."""
+    """This class computes a tanh network's residuals and Jacobian on given rows.
+
+    The parameters are each node's weights and bias, then the output weights, and then the output's bias.
+    """
 
     def __init__(self, X: Array, y: Array, n_hidden: int) -> None:
         self._inputs, self._y, self._n_hidden = np.column_stack([X, np.ones(len(X))]), y, n_hidden
@@ -40,7 +43,7 @@ class TanhNetwork:
 
 
 def nguyen_widrow(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> Array:
-    """A start whose units' steep parts are spread over inputs in [-1, 1]."""
+    """Draw initial parameters that spread the hidden nodes' steep parts over inputs in [-1, 1]."""
     length = 1.4 * n_hidden ** (1 / n_inputs)
     weights = rng.uniform(-1, 1, (n_hidden, n_inputs))
     weights *= length / np.linalg.norm(weights, axis=1, keepdims=True)
@@ -49,7 +52,7 @@ def nguyen_widrow(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> Arr
 
 
 class LevenbergMarquardtRegressor(SearchRegressor):
-    """One tanh hidden layer and a linear output, trained as MATLAB's `fitnet` is. Not an ELM, but its rival.
+    """This rival of the ELM trains one tanh hidden layer and a linear output, as MATLAB's `fitnet` does.
 
     Parameters may outnumber rows. The Jacobian takes rows x nodes x (inputs + 2) numbers of memory.
 

@@ -1,4 +1,4 @@
-"""ELM-FLOO: multi-objective selection of the hidden layer."""
+"""Define ELM-FLOO, which selects its hidden layer by two objectives."""
 
 import copy
 import warnings
@@ -24,7 +24,7 @@ _SEARCHES: dict[str, Any] = {"swarm": moclpso, "random": random_search}
 
 
 class ParetoELMRegressor(SearchRegressor):
-    """ELM-FLOO (Wang, Zhu and Sun): a particle swarm over the hidden weights and biases, in [-1, 1].
+    """ELM-FLOO searches the hidden weights and biases, in [-1, 1], with a particle swarm (Wang, Zhu and Sun).
 
     It minimises two objectives: the mean squared leave-one-out error, and the norm of the output weights.
     Units are logistic, and the output weights are the minimum-norm least-squares ones.
@@ -139,7 +139,7 @@ class ParetoELMRegressor(SearchRegressor):
         return self
 
     def _search(self, population: Population, width: int, rng: Any, history: list, progress: Any) -> Array:
-        """The archive's layers; or one random layer, if none has a LOO error."""
+        """Search at one width, and return the archive's layers, or one random layer if none has a LOO error."""
         shape = (-1, width, self.n_features_in_ + 1)
 
         def evaluate(positions: Array) -> Array:
@@ -168,7 +168,7 @@ class ParetoELMRegressor(SearchRegressor):
         self._keep_nodes(self.front_nodes_[nodes], self.front_coef_[nodes], intercept)
 
     def select(self, selection: int | str) -> Self:
-        """A fitted copy that predicts with another model: a row of `pareto_front_`, "knee" or "lowest_loo"."""
+        """Return a fitted copy that predicts with another model: a row of `pareto_front_`, "knee" or "lowest_loo"."""
         self._require_fit()
         other = copy.copy(self)
         other._choose(selection, self.intercept_)

@@ -1,4 +1,4 @@
-"""The optimally pruned ELM (OP-ELM)."""
+"""Define the optimally pruned ELM (OP-ELM)."""
 
 from typing import Any, Self
 
@@ -25,9 +25,10 @@ _CONSTANT = 1e-12  # A unit whose variance is a smaller share of its mean square
 
 
 class PrunedELMRegressor(MultiOutputMixin, LayerRegressor):
-    """Mixed units, ranked by least-angle regression and cut at the lowest leave-one-out error (Miche et al., 2010).
+    """OP-ELM ranks hidden units of mixed kinds by least-angle regression, and keeps the best (Miche et al., 2010).
 
-    Each output has its own ranking and cut. The output weights are least squares, with an intercept.
+    The ranking is cut at the lowest leave-one-out error. Each output has its own ranking and cut. The output weights
+    are least squares, with an intercept.
 
     Parameters
     ----------
@@ -122,13 +123,13 @@ class PrunedELMRegressor(MultiOutputMixin, LayerRegressor):
 
 
 def _loo_errors(ranked: Selected, X: Array, y: Array) -> Array:
-    """With 0, 1, 2, ... of the units."""
+    """Return the leave-one-out RMSE with the first 0, 1, 2, ... of the ranked units."""
     of_the_mean = np.array([y.std() * len(y) / max(len(y) - 1, 1)])
     return np.r_[of_the_mean, width_sweep(ranked, X, y, intercept=True).loo_rmse] if ranked.n_hidden else of_the_mean
 
 
 def _rankings(design: Design) -> list[np.ndarray]:
-    """For each output, the order of least-angle regression on the standardized units."""
+    """Return, for each output, the order in which least-angle regression takes the standardized units."""
     upper, n_units = design.gram(), design.layer.n_hidden
     moments = (np.triu(upper) + np.triu(upper, 1).T) / design.n_rows
     covariances = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:])

@@ -1,4 +1,4 @@
-"""What the ELM and the committee share: hidden layers that are drawn once and never trained."""
+"""Draw the hidden layers of the ELM and the committee, which are never trained."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ _MEMBER_ARGUMENTS = ("activation", "init", "direct_links", "layer", "ridge", "fi
 
 
 def seeded_clone(estimator: Any, rng: np.random.Generator, reseeds: bool = False) -> Any:
-    """Each `random_state` inside that is None gets a seed; with `reseeds`, every one does."""
+    """Return a clone in which each `random_state` that is None gets a seed. With `reseeds`, every one does."""
     copy = clone(estimator, safe=False)
     parameters = copy.get_params() if hasattr(copy, "get_params") else {}
     names = [name for name, value in parameters.items() if name.endswith("random_state") and (reseeds or value is None)]
@@ -36,7 +36,10 @@ def seeded_clone(estimator: Any, rng: np.random.Generator, reseeds: bool = False
 
 
 def _independent_columns(X: Array, with_intercept: bool) -> np.ndarray:
-    """They span all the columns. A dependent one, such as a last indicator, would cost a sweep an SVD a width."""
+    """Return the indices of independent columns that span all of X.
+
+    A dependent column, such as a last indicator, would cost a sweep one SVD for each width.
+    """
     columns = X - X.mean(axis=0) if with_intercept else X
     lengths = np.linalg.norm(X, axis=0)
     R, order = linalg.qr(columns / np.where(lengths > 0, lengths, 1), mode="r", pivoting=True)
@@ -44,7 +47,10 @@ def _independent_columns(X: Array, with_intercept: bool) -> np.ndarray:
 
 
 class RandomLayerMixin:
-    """With one seed and width, all such estimators start from the same layer, so a study pairs their draws."""
+    """This mixin draws an estimator's random hidden layer.
+
+    With one seed and width, all such estimators start from the same layer, so a study pairs their draws.
+    """
 
     _has_random_layer = True
     # A config names these by import path.
@@ -89,7 +95,10 @@ class RandomLayerMixin:
         scaling: Scaling | None,
         is_later_member: bool = False,
     ) -> HiddenLayer | TransformerLayer:
-        """A transformer's own seed holds for the first member only, or all members would be the same."""
+        """Draw a random layer, or fit a copy of the user's transformer.
+
+        A transformer's own seed holds for the first member only, or all members would be the same.
+        """
         if self.layer is None:
             return self._draw(rng, X.shape[1], self.n_hidden, scaling)
         transformer = seeded_clone(self.layer, rng, reseeds=is_later_member)
@@ -102,7 +111,7 @@ class RandomLayerMixin:
         return Joined([layer, DirectLinks(np.arange(self.n_features_in_), scaling)]) if self.direct_links_ else layer
 
     def _automatic_width(self, X: Array, y: Array, seed: int | None) -> int:
-        """The width, up to half the rows, whose least-squares fit has the lowest leave-one-out error."""
+        """Return the width, up to half the rows, whose least-squares fit has the lowest leave-one-out error."""
         step = 1 + len(X) // _MAX_SWEPT_ROWS
         X, Y, n_inputs = X[::step], y.reshape(len(y), -1)[::step], X.shape[1]
         widest = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * n_inputs**2))
@@ -127,6 +136,6 @@ class RandomLayerMixin:
         return int(sweep.loo_rmse[links.n_hidden :].argmin()) + 1
 
     def _member_arguments(self) -> dict[str, Any]:
-        """With defaults spelled out, so that two spellings of the same members share them."""
+        """Return a member's arguments with defaults spelled out, so that two spellings of the same members match."""
         arguments = {name: getattr(self, name) for name in _MEMBER_ARGUMENTS}
         return arguments if self.random_state is None else arguments | {"random_state": self.random_state}

@@ -1,4 +1,4 @@
-"""What the estimators that search for their hidden layer share."""
+"""Define the base class of the estimators that search for their hidden layer."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ class SearchRegressor(NetworkRegressor):
         return X, y
 
     def _centred_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, float]:
-        """Scaled inputs, the centred target, and its offset."""
+        """Return the scaled inputs, the centred target, and its offset."""
         X, y = self._checked_data(X, y)
         offset = float(self._learn_scaling(X, y[:, None])[1].offset[0])
         return self._input_scaling.apply(X), y - offset, offset
@@ -44,7 +44,7 @@ class SearchRegressor(NetworkRegressor):
 
 
 def hold_out(rng: np.random.Generator, n_rows: int, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """Rows to fit and rows to validate on. Neither is empty, unless the share is 0."""
+    """Return the rows to fit and the rows to validate on. Neither is empty, unless the share is 0."""
     n_held_out = min(max(round(share * n_rows), 1), n_rows - 1) if share else 0
     order = rng.permutation(n_rows)
     return order[n_held_out:], order[:n_held_out]

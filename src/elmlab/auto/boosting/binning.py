@@ -11,7 +11,7 @@ _ROWS_A_BIN, _MIN_BINS, MAX_BINS = 48, 32, 256  # A bin's number fits in a byte.
 
 
 class Binned(NamedTuple):
-    """A feature of the training rows. It is above thresholds[b] where its bin is above b."""
+    """This tuple holds one binned feature of the training rows. A value exceeds thresholds[b] if its bin exceeds b."""
 
     bins: Integers
     thresholds: Floats

@@ -8,7 +8,7 @@ from elmlab.common.compiled import compiled
 
 @compiled(reorder_sums=True)
 def _gains(bins: Integers, n_bins: int, cells: Integers, n_cells: int, pairs: np.ndarray, ridge: np.float32) -> Floats:
-    """By how much a step above each bin would lower the penalised squared error, up to a constant."""
+    """Return by how much a split above each bin would lower the penalised squared error, up to a constant."""
     sums = np.zeros((n_bins, n_cells), np.complex64)
     for i in range(len(bins)):
         sums[bins[i], cells[i]] += pairs[i]
@@ -36,9 +36,10 @@ def grow_tree(
     weights: Floats,
     ridge: np.float32,
 ) -> tuple[Integers, Integers, Floats, Integers]:
-    """Returns the steps' features and bins, the output weights, and each row's cell.
+    """Return the feature and the bin of each level's split, the leaf values, and each row's leaf.
 
-    `candidates` are depth x features to try. The rows in the `window` choose the steps, and all rows the weights.
+    `candidates` holds the features to try at each level (depth x features). The rows in the `window` choose the splits,
+    and all rows set the leaf values.
     """
     depth, n_rows, (start, stop) = len(candidates), len(residuals), window
     features, steps, cells = np.zeros(depth, np.int32), np.zeros(depth, np.int32), np.zeros(n_rows, np.uint8)

@@ -1,9 +1,9 @@
-"""Step units, grown one round at a time on the residuals, as in the incremental ELM. They follow jumps and thresholds.
+"""Fit gradient-boosted oblivious trees, which follow jumps and thresholds.
 
-A round picks a few steps, each the best among some random features. Their products are the round's hidden units: the
-cells of an oblivious tree. No row is in two cells, so the ridge solution for their output weights is a shrunken mean.
-Each fold of the rows is predicted by units that were grown without it. Those predictions say when to stop, and new rows
-get the mean over the folds.
+Each round adds one tree, fitted to the residuals, much as the incremental ELM adds hidden nodes. All the nodes of a
+tree's level share one split, the best among some random features. No row is in two leaves, so the ridge solution for a
+leaf's value is a shrunken mean. Each fold of the rows is predicted by trees that were grown without it. Those
+out-of-fold predictions say when to stop, and new rows get the mean over the folds.
 """
 
 from typing import NamedTuple, TypedDict
@@ -18,7 +18,7 @@ from elmlab.auto.training_rows import TrainingRows, draw_folds
 from elmlab.core import Array
 from elmlab.core.threads import Workers
 
-_CHOOSING_ROWS, _CHOOSING_SHARE = 5000, 0.25  # A round's steps are chosen on a run of rows, whose order is random.
+_CHOOSING_ROWS, _CHOOSING_SHARE = 5000, 0.25  # A tree's splits are chosen on a run of rows, whose order is random.
 _ROUNDS_A_CHECK = 5
 
 
@@ -29,19 +29,19 @@ class Boosting(NamedTuple):
     ridge: float  # in rows
     loss: Loss = squared_loss
     folds: int = 4
-    candidates: float = 1.7  # for a step, times the square root of the number of features
-    patience: int = 3  # It stops after that many checks without a gain.
+    candidates: float = 1.7  # features tried for a split, times the square root of the number of features
+    patience: int = 3  # Boosting stops after that many checks without a gain.
 
 
 class BoostedTrees(TypedDict):
-    unit: str  # "step"
-    features: Integers  # rounds x depth
-    thresholds: Floats  # rounds x depth
-    coef: Floats  # rounds x cells
+    unit: str  # the kind of member: always "step", which means boosted trees
+    features: Integers  # trees x depth
+    thresholds: Floats  # trees x depth
+    coef: Floats  # the leaf values, trees x leaves
 
 
 class _Fold:
-    """The units that grow without one fold of the rows."""
+    """A fold holds the trees that are grown without its rows, and their predictions for all rows."""
 
     def __init__(self, held_out: np.ndarray, weights: Array, start: Floats, rng: np.random.Generator) -> None:
         self.held_out, self._rng = np.flatnonzero(held_out), rng
@@ -80,9 +80,9 @@ def fit_trees(
     workers: Workers,
     start: Array | None = None,
 ) -> tuple[BoostedTrees, Array]:
-    """With the out-of-fold predictions, which add to `start`.
+    """Return the boosted trees and their out-of-fold predictions, which add to `start`.
 
-    Candidates are drawn from `pool`, where a feature may stand several times.
+    The features to try for a split are drawn from `pool`, where a feature may stand several times.
     """
     bins, n_bins = np.array([f.bins for f in features]), np.array([len(f.thresholds) + 1 for f in features])
     y, fold_of = sample.y.astype(np.float32), draw_folds(sample.groups, boosting.folds, rng)
@@ -105,7 +105,7 @@ def fit_trees(
 
 
 def _is_clear(gains: Array, sample: TrainingRows) -> bool:
-    """Whether the rows' gains exceed their standard error. Stopping at the best round finds a small gain in noise."""
+    """Say whether the mean gain exceeds its standard error. Stopping at the best round finds a small gain in noise."""
     by_group = np.bincount(sample.groups, sample.weights * gains)
     return bool(by_group.mean() > by_group.std() / np.sqrt(len(by_group)))
 

@@ -1,6 +1,6 @@
-"""The inverse of a Cholesky factor, in single precision and free of the GIL. Most of a fit's time goes here.
+"""Invert a Cholesky factor, in single precision and free of the GIL. Most of a fit's time goes here.
 
-With C = L L' split in halves, and M = L^-1:
+With C = L L' split in halves, and M = L^-1, the recursion computes:
 
     L21 = C21 M11'        M22 from C22 - L21 L21'        M21 = -M22 L21 M11
 
@@ -27,7 +27,7 @@ _DIRECT, _ELIMINATE, _JOIN = range(3)
 
 
 def _routine(name: str, n_arguments: int) -> Any:
-    """For compiled code. It finds the routine by name, so it can be cached."""
+    """Make a BLAS or LAPACK routine callable from compiled loops. They find it by name, so they can be cached."""
     llvm.add_symbol(f"elmlab_{name}", routine_address(name))
     return types.ExternalFunction(f"elmlab_{name}", types.void(*[types.voidptr] * n_arguments))
 
@@ -40,7 +40,7 @@ _ONE, _MINUS_ONE = np.array([1], np.float32), np.array([-1], np.float32)
 
 
 def _operations(start: int, n_rows: int) -> Iterator[tuple[int, int, int, int]]:
-    """The recursion, as a list: what to do with the block at `start`, and the rows of its two halves."""
+    """Yield the recursion's operations in order: what to do, the block's start, and the rows of its two halves."""
     if n_rows <= _DIRECT_ROWS:
         yield _DIRECT, start, n_rows, 0
         return
@@ -90,7 +90,7 @@ def _checked_size(matrix: Floats) -> Integers:
 
 
 def invert_factor(matrix: Floats) -> bool:
-    """Replace C by L^-1. False if C is not positive definite at this precision; it is then spoiled."""
+    """Replace C by L^-1. Return False, and leave the matrix spoiled, if C is not positive definite in float32."""
     failure = np.zeros(1, INTEGER)
     _invert(matrix, _schedule(len(matrix)), _checked_size(matrix), failure)
     return not failure[0] and bool(np.isfinite(matrix.diagonal()).all())
@@ -103,7 +103,7 @@ def to_inverse(factor: Floats) -> None:
 
 @compiled(reorder_sums=True)
 def solve(factor: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """From L^-1: C^-1 y for each row y of `targets`, and the diagonal of C^-1."""
+    """Return C^-1 y for each row y of `targets`, and the diagonal of C^-1, given the factor L^-1."""
     solutions, diagonal = np.zeros_like(targets), np.zeros(len(factor), np.float32)
     for i in range(len(factor)):
         row = factor[i]

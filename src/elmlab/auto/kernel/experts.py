@@ -1,4 +1,4 @@
-"""Local experts: kernel ridge regression on each leaf of a partition, with every row as a centre.
+"""Fit Gaussian-process experts: kernel ridge regression on each leaf of a partition, with every row as a centre.
 
 The output weights are a = C^-1 y. Had a group G of rows been left out, its residuals would be ((C^-1)_GG)^-1 a_G,
 which for one row is a_i / (C^-1)_ii.
@@ -33,7 +33,7 @@ class Expert(NamedTuple):
 
 
 def _group_residuals(inverse: Floats, coef: Floats, groups: Integers) -> Floats:
-    """Groups of one size are solved together."""
+    """Return each row's residual with its group left out. Groups of one size are solved together."""
     order = np.argsort(groups, kind="stable")
     _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
     residuals = np.empty_like(coef)
@@ -48,7 +48,7 @@ def _group_residuals(inverse: Floats, coef: Floats, groups: Integers) -> Floats:
 def fit_expert(
     metrics: list[LearnedMetric], noise: Noise, rows: Rows, targets: Floats, weights: Array, groups: Integers
 ) -> Expert:
-    """One factorisation serves all the targets (targets x rows)."""
+    """Fit kernel ridge regression to one leaf's rows. One factorisation serves all the targets (targets x rows)."""
     points = [embed(metric, rows) for metric in metrics]
     apart = [distances(p, p, is_manhattan(metric), True) for metric, p in zip(metrics, points, strict=True)]
     for jitter in _JITTERS:
@@ -64,7 +64,7 @@ def fit_expert(
 
 
 def join_experts(tree: PartitionTree, leaves: list[Integers], experts: list[Expert]) -> tuple[Partition, Floats]:
-    """With the residuals in the order of the training rows."""
+    """Return the partition with its experts' weights, and their residuals in the order of the training rows."""
     rows, coef = np.concatenate(leaves), np.hstack([expert.coef for expert in experts])
     residuals = np.empty_like(coef)
     residuals[:, rows] = np.hstack([expert.residuals for expert in experts])

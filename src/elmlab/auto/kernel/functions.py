@@ -1,8 +1,8 @@
-"""Radial units in single precision: distances between rows, the units' outputs, and the gradient of both.
+"""Compute the distances between rows, the kernels' values, and the gradient of both, in single precision.
 
-    unit        distance r                  output
-    manhattan   sum |a - b|                 exp(-r)
-    matern      sum (a - b)^2               (1 + sqrt r) exp(-sqrt r)
+    kernel                  distance r          value
+    manhattan (Laplace)     sum |a - b|         exp(-r)
+    matern (Matérn 3/2)     sum (a - b)^2       (1 + sqrt r) exp(-sqrt r)
 
 A text column adds the lengths of the two rows' levels to r, if these differ. That is the distance between their scaled
 indicators, at a cost that does not grow with the levels. With `lower`, only the lower triangle of a result is valid.
@@ -18,13 +18,13 @@ from elmlab.common.compiled import compiled
 _LOG2_E = np.float32(1.4426950408889634)
 _LN2 = 0.6931471805599453
 _C1, _C2, _C3, _C4, _C5, _C6 = np.cumprod(_LN2 / np.arange(1, 7)).astype(np.float32)  # the Taylor series of 2^x
-_FARTHEST = np.float32(25)  # Beyond it outputs are negligible, and their products would turn denormal and slow.
+_FARTHEST = np.float32(25)  # Beyond it a kernel's values are negligible, and their products denormal and slow.
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _STRIDE = 32  # Loops over a multiple of this have no scalar remainder.
 
 
 class Points(NamedTuple):
-    """Rows as a metric sees them. A row is a column here, so that loops over rows vectorise."""
+    """Points are rows as a metric sees them. A row is a column here, so that loops over rows vectorise."""
 
     coordinates: Floats  # features x rows
     codes: Integers  # text columns x rows
@@ -33,7 +33,7 @@ class Points(NamedTuple):
 
 @compiled()
 def _decay(r: np.float32) -> np.float32:
-    """exp(-r), as a power of two times a polynomial. Unlike the C library's, it vectorises."""
+    """Return exp(-r) as a power of two times a polynomial, which vectorises, unlike the C library's exp."""
     exponent = -_LOG2_E * (r if r < _FARTHEST else _FARTHEST)
     whole = np.floor(exponent + _HALF)
     x = exponent - whole
@@ -53,7 +53,7 @@ def _part(difference: np.float32, manhattan: bool) -> np.float32:
 
 @compiled()
 def distances(rows: Points, centres: Points, manhattan: bool, lower: bool) -> Floats:
-    """Rows x centres."""
+    """Return the distance r from each row to each centre (rows x centres)."""
     A, B = rows.coordinates, centres.coordinates
     result = np.empty((A.shape[1], B.shape[1]), np.float32)
     n_in_fours = len(A) // 4 * 4  # Four features a pass, since storing the sums costs more than computing them.
@@ -80,7 +80,7 @@ def distances(rows: Points, centres: Points, manhattan: bool, lower: bool) -> Fl
 
 @compiled()
 def _output_and_slope(r: np.float32, manhattan: bool) -> tuple[np.float32, np.float32]:
-    """The slope is minus the output's derivative in r."""
+    """Return the kernel's value at r, and its slope, which is minus the derivative in r."""
     if manhattan:
         return _decay(r), _decay(r)
     root = np.sqrt(r)
@@ -101,7 +101,7 @@ def add_kernel_values(distance: Floats, manhattan: bool, amplitude: np.float32, 
 
 @compiled(reorder_sums=True)
 def _pulls(r: Floats, weights: Floats, n_pairs: int, manhattan: bool, pulls: Floats) -> np.float32:
-    """Fill `pulls` with weight x slope, and zeros past the pairs. Returns the sum of weight x output."""
+    """Fill `pulls` with weight x slope, and zeros past the pairs. Return the sum of weight x kernel value."""
     total = _ZERO
     if manhattan:
         for k in range(len(pulls)):
@@ -118,7 +118,7 @@ def _pulls(r: Floats, weights: Floats, n_pairs: int, manhattan: bool, pulls: Flo
 
 @compiled(reorder_sums=True)
 def gradients(points: Points, distance: Floats, weights: Floats, manhattan: bool) -> tuple[float, Floats, Floats]:
-    """The sum over pairs i > k of weights[i, k] x output[i, k], and its gradients in the coordinates and lengths."""
+    """Return the sum of weights[i, k] x kernel[i, k] over i > k, and its gradients in the coordinates and lengths."""
     A, n_rows = points.coordinates, len(distance)
     total, in_coordinates, in_lengths = 0.0, np.zeros_like(A), np.zeros_like(points.level_lengths)
     buffer = np.empty(n_rows, np.float32)
@@ -147,7 +147,7 @@ def gradients(points: Points, distance: Floats, weights: Floats, manhattan: bool
 
 @compiled(reorder_sums=True)
 def weighted_sums(outputs: Floats, coef: Floats) -> np.ndarray:
-    """outputs @ coef.T, summed in double precision, and for each row in the same order whatever the other rows."""
+    """Return outputs @ coef.T, summed in double precision, in an order that does not depend on the other rows."""
     sums = np.empty((len(outputs), len(coef)))
     for i in range(len(outputs)):
         for t in range(len(coef)):

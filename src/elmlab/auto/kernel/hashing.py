@@ -1,4 +1,4 @@
-"""Signs for categories that look random and never change.
+"""Give categories signs that look random and never change.
 
 A stored model's partitions were cut along these signs, so its predictions need the same ones. NumPy does not promise to
 keep its random streams, so the generator (PCG64) and its states are written out here.

@@ -14,7 +14,7 @@ from elmlab.auto.training_rows import share_a_group
 from elmlab.core import Array
 
 _RATE = 0.12
-# Of the rate. These come in large numbers, and share a part of their step size, so that those without signal stay put.
+# Factors of the rate. These parameters are many, and partly share their step size, so those without signal stay put.
 _SLOWER = {"bends": 0.6, "levels": 0.6, "mixing": 0.25}
 _MOMENTUM, _MEMORY = 0.8, 0.95  # Adam's betas, short since there are few steps
 _FIRST_LOG_NOISE = -2.0
@@ -25,7 +25,7 @@ _MAX_SEARCHED_ROWS = 20_000
 
 
 class _Adam:
-    """On one flat vector, of which the arrays in `groups` become views."""
+    """The Adam optimiser updates one flat vector, of which the arrays in `groups` become views."""
 
     def __init__(self, groups: list[Parameters]) -> None:
         parts = [(group, name) for group in groups for name in group]
@@ -51,7 +51,7 @@ class _Adam:
 
 
 class _Neighbours:
-    """A sample of the rows, laid out in the present metrics."""
+    """This class draws blocks of neighbours from a sample of the rows, laid out in the present metrics."""
 
     def __init__(self, metrics: list[LearnedMetric], training: Block, rng: np.random.Generator) -> None:
         self._rows = rng.choice(len(training.y), min(len(training.y), _MAX_SEARCHED_ROWS), replace=False)
@@ -61,7 +61,7 @@ class _Neighbours:
         self._half_norms = np.square(self._layout).sum(axis=1) / 2
 
     def block(self, n_rows: int, n_neighbourhoods: int, rng: np.random.Generator) -> Integers:
-        """The rows nearest to some random ones. Where these overlap, random rows fill up."""
+        """Return the rows nearest to some random ones. Where the neighbourhoods overlap, random rows fill the block."""
         centres = self._layout[rng.integers(len(self._rows), size=n_neighbourhoods)]
         distances, size = self._half_norms - centres @ self._layout.T, n_rows // n_neighbourhoods
         is_near = (distances <= np.partition(distances, size - 1)[:, size - 1, None]).any(axis=0)

@@ -1,4 +1,4 @@
-"""How well metrics explain the targets of a block of rows, and the gradient of that.
+"""Compute the gradient of the marginal likelihood, which says how well metrics explain a block of rows' targets.
 
 Kernel ridge regression is the mean of a Gaussian process with covariance s C. With the best s, the negative log
 marginal likelihood of m rows is, up to constants and a factor of 2,
@@ -50,7 +50,7 @@ def _subtract_outer(matrix: Floats, vector: Floats) -> None:
 
 
 def _metric_gradient(metric: LearnedMetric, rows: Rows, points: Points, distance: Floats, W: Floats) -> LearnedMetric:
-    """Each pair of rows stands twice in C, and once in `gradients`."""
+    """Return the gradient in one metric's fields. Each pair of rows stands twice in C, and once in `gradients`."""
     pair_sum, in_coordinates, in_own_lengths = gradients(points, distance, W, is_manhattan(metric))
     factor, in_mixing = np.float32(2 * metric["amplitude"]), metric["mixing"]
     if in_mixing.size:
@@ -70,7 +70,7 @@ def _metric_gradient(metric: LearnedMetric, rows: Rows, points: Points, distance
 def likelihood_gradient(
     metrics: list[LearnedMetric], noise: Noise, block: Block
 ) -> tuple[list[LearnedMetric], Noise] | None:
-    """In the form of the arguments. None if C cannot be factorised."""
+    """Return the gradient in the metrics and the noise, in their own form, or None if C cannot be factorised."""
     points = [embed(metric, block.rows) for metric in metrics]
     apart = [distances(p, p, is_manhattan(metric), True) for metric, p in zip(metrics, points, strict=True)]
     W = covariance(metrics, apart, noise, block.weights, block.groups)

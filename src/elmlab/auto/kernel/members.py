@@ -1,4 +1,6 @@
-"""Kernel members. Each learns its metrics on one scale of the target, and then solves its experts on every scale.
+"""Fit the kernel members of the stack, each of which is a set of Gaussian-process experts.
+
+A member learns its metrics on one scale of the target, and then solves its experts on every scale.
 
 A member's leave-one-out predictions are unbiased only as far as its metrics do not remember single rows. On a small
 table they do. There each member learns them without one fold of the rows, and only that fold's predictions count.
@@ -28,7 +30,7 @@ _SPREAD_ROWS = 1000
 
 
 class KernelMember(TypedDict):
-    unit: str  # "kernel"
+    unit: str  # the kind of member: always "kernel"
     metrics: list[LearnedMetric]
     spreads: list[float]  # of the metrics' layouts
     partitions: list[Partition]
@@ -37,7 +39,7 @@ class KernelMember(TypedDict):
 
 
 class Candidate(NamedTuple):
-    """Members whose mean prediction on each scale is a candidate for the stack."""
+    """A candidate holds members whose mean prediction on each scale competes for a weight in the stack."""
 
     members: list[KernelMember]
     out_of_fold: Array  # rows x scales
@@ -87,7 +89,10 @@ def _learn(plan: _Plan, table: Block, first_lengths: Array, recipe: Recipe) -> _
 def _fit_members(
     plans: list[_Plan], tables: list[Block], targets: Floats, first_lengths: Array, recipe: Recipe, workers: Workers
 ) -> Iterator[tuple[KernelMember, Array]]:
-    """Each learns from its scale's table and solves all targets. With its left-out predictions, rows x targets."""
+    """Yield each plan's member and its left-out predictions (rows x targets).
+
+    A member learns its metrics from its own scale's table, and then solves all the targets.
+    """
     rows, _, weights, groups = tables[0]
 
     def solve(task: tuple[_Learned, Integers]) -> Expert:
@@ -140,7 +145,7 @@ def fit_class_members(
     rng: np.random.Generator,
     workers: Workers,
 ) -> tuple[list[KernelMember], Array]:
-    """For centred one-hot targets, which share each metric. With the out-of-fold scores of the members' mean."""
+    """Return the members and the out-of-fold scores of their mean. The centred one-hot targets share each metric."""
     targets, planned = centred.astype(np.float32), _plan_candidates(sample, cross_fitted, recipe, rng)
     tables = [Block(rows, targets, sample.weights, sample.groups)] * len(recipe.scales)
     fits = _fit_members([plan for team in planned for plan in team], tables, targets.T, first_lengths, recipe, workers)

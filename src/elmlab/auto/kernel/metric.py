@@ -1,4 +1,4 @@
-"""A learned metric, and the covariance that a sum of units in such metrics gives.
+"""Define a learned metric, and compute the covariance that a sum of kernels in such metrics gives.
 
 Each quantile bin of a feature has a length, which makes a monotone warp of that feature. The warped features may then
 be mixed linearly. Each of a text column's commonest levels has a length too, and the rarer ones share the last.
@@ -19,7 +19,7 @@ JITTER = 1e-4  # the least ridge, as a share of the amplitude: what single preci
 
 
 class LearnedMetric(TypedDict):
-    unit: str
+    unit: str  # the kernel: "manhattan" or "matern"
     amplitude: float
     bin_lengths: Array  # features x bins
     mixing: Floats  # mixed x warped features; empty if there is no mixing
@@ -27,7 +27,7 @@ class LearnedMetric(TypedDict):
 
 
 class Noise(NamedTuple):
-    """Variances of the noise, on the scale of the amplitudes."""
+    """The noise has two variances, both on the scale of the kernels' amplitudes."""
 
     own: float  # the ridge, for a row of weight 1
     shared: float  # by the rows of a group
@@ -49,7 +49,7 @@ def _warp(positions: Floats, bin_lengths: Array) -> Floats:
 
 @compiled()
 def warp_gradient(positions: Floats, in_warped: Floats) -> Array:
-    """From a gradient in the warped features to that in the bins' lengths. A shift of all rows is taken to be free."""
+    """Turn a gradient in the warped features into that in the bins' lengths. A shift of all rows counts as free."""
     in_lengths = np.zeros((len(in_warped), BINS))
     for j in range(len(in_warped)):
         by_bin = np.zeros(BINS)
@@ -66,7 +66,7 @@ def warp_gradient(positions: Floats, in_warped: Floats) -> Array:
 
 @compiled()
 def _mix(mixing: Floats, warped: Floats) -> Floats:
-    """mixing @ warped. BLAS would round a row differently in another batch, and large output weights magnify that."""
+    """Return mixing @ warped without BLAS, whose rounding varies with the batch. Large output weights magnify that."""
     mixed = np.zeros_like(warped)
     for j in range(len(warped)):
         total = mixed[j]
@@ -82,7 +82,7 @@ def warp(metric: LearnedMetric, rows: Rows) -> Floats:
 
 
 def level_slots(codes: Integers) -> Integers:
-    """For codes that are text columns x rows: their places among all the levels' lengths."""
+    """Return each code's index among all the levels' lengths, for codes that are text columns x rows."""
     return np.minimum(codes, BINS - 1) + BINS * np.arange(len(codes))[:, None]
 
 
@@ -98,7 +98,7 @@ def is_manhattan(metric: LearnedMetric) -> bool:
 
 
 def kernel_matrix(metrics: list[LearnedMetric], rows: Rows, centres: Rows) -> Floats:
-    """Rows x centres."""
+    """Return the sum of the metrics' kernels between each row and each centre (rows x centres)."""
     outputs = np.zeros((len(rows.positions), len(centres.positions)), np.float32)
     for metric in metrics:
         distance = distances(embed(metric, rows), embed(metric, centres), is_manhattan(metric), False)
@@ -114,7 +114,7 @@ def covariance(
     groups: Integers,
     jitter: float = JITTER,
 ) -> Floats:
-    """The lower triangle of C, for rows whose distances in each metric are `apart`."""
+    """Return the lower triangle of the covariance C, for rows whose distances in each metric are `apart`."""
     matrix = np.zeros((len(weights), len(weights)), np.float32)
     for metric, distance in zip(metrics, apart, strict=True):
         add_kernel_values(distance, is_manhattan(metric), np.float32(metric["amplitude"]), True, matrix)
@@ -125,7 +125,7 @@ def covariance(
 
 
 def layout(metric: LearnedMetric, rows: Rows) -> Floats:
-    """Rows x coordinates, in which rows that are near in the metric are near. A text column gets two of them."""
+    """Return rows x coordinates, in which rows that are near in the metric are near. A text column gets two."""
     points = embed(metric, rows)
     sizes = points.level_lengths if is_manhattan(metric) else np.sqrt(points.level_lengths / 2)
     return np.vstack([points.coordinates, *(sizes * signs for signs in category_signs(points.codes))]).T
@@ -136,6 +136,6 @@ def layout_spreads(metrics: list[LearnedMetric], rows: Rows) -> list[float]:
 
 
 def joint_layout(metrics: list[LearnedMetric], spreads: list[float], rows: Rows) -> Floats:
-    """The metrics' layouts side by side, each with an equal say."""
+    """Return the metrics' layouts side by side, scaled so that each has an equal say."""
     layouts = [layout(metric, rows) / np.float32(spread) for metric, spread in zip(metrics, spreads, strict=True)]
     return np.ascontiguousarray(np.hstack(layouts))

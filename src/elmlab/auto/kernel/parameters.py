@@ -1,4 +1,4 @@
-"""A metric as a function of free parameters, and the Gaussian priors on those.
+"""Express a metric as a function of free parameters, and put Gaussian priors on those.
 
 bin length = first length x exp(the feature's scale + its bends, smoothed along the bins)
 mixing = identity + free entries
@@ -24,7 +24,7 @@ _INDICATOR_LENGTH = 2  # as if half of the rows had it. Standardized, a rare ind
 
 
 def first_lengths(features: Features, values: Array, rows: Rows, standardize: bool) -> Array:
-    """Features x bins: a warp halfway between the standardized feature and its standardized rank."""
+    """Return the first lengths (features x bins): a warp halfway between a feature and its rank, both standardized."""
     lengths, spreads = np.zeros((len(features["knots"]), BINS)), values.std(axis=0)
     for j, knots in enumerate(features["knots"]):
         linear, ranked = np.diff(knots) / spreads[j], 1 / rows.positions[:, j].std(dtype=np.float64)
@@ -59,7 +59,7 @@ class FreeMetric:
         )
 
     def gradient(self, metric: LearnedMetric, in_metric: LearnedMetric, prior_share: float) -> Parameters:
-        """From the gradient in the metric to that in the parameters, with that share of the priors' added."""
+        """Turn the gradient in the metric into that in the parameters, and add `prior_share` of the priors' own."""
         in_log_bins = in_metric["bin_lengths"] * metric["bin_lengths"]
         in_log_levels = self._power * in_metric["level_lengths"] * metric["level_lengths"]
         gradient: Parameters = {

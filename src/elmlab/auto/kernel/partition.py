@@ -1,4 +1,4 @@
-"""Random partitions of the rows into leaves of neighbours, by cuts across directions in which the rows spread."""
+"""Partition the rows at random into leaves of neighbours, by cuts across directions in which the rows spread."""
 
 from collections import deque
 from typing import TypedDict
@@ -54,7 +54,7 @@ def find_leaves(tree: PartitionTree, layout: Floats) -> Integers:
 
 
 def _direction(sample: Floats, rng: np.random.Generator) -> Floats:
-    """A random one, drawn toward the main axes of the sample by a step of the power method, or half a step."""
+    """Return a random direction, drawn toward the sample's main axes by a step of the power method, or half a step."""
     sample = sample - sample.mean(axis=0)
     shares = sample @ rng.normal(size=sample.shape[1]) if rng.random() < 0.5 else rng.normal(size=len(sample))
     direction = shares @ sample
@@ -62,7 +62,7 @@ def _direction(sample: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _cut(projections: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple[np.float32, np.ndarray]:
-    """A threshold, and which rows lie above it. Rows that tie stay together, unless all do."""
+    """Return a threshold, and which rows lie above it. Rows that tie stay together, unless all do."""
     n_leaves = int(np.ceil(len(projections) / (_FILL * leaf_rows)))
     share = (n_leaves + rng.integers(2)) // 2 / n_leaves + rng.uniform(-_UNEVENNESS, _UNEVENNESS)
     rank = int(share * len(projections))
@@ -75,7 +75,7 @@ def _cut(projections: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple
 
 
 def grow_partition(layout: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple[PartitionTree, list[Integers]]:
-    """With the rows of each leaf, which are at most `leaf_rows`."""
+    """Return the tree and the rows of each leaf. A leaf has at most `leaf_rows` rows."""
     directions: list[Floats] = []
     thresholds: list[np.float32] = []
     children: list[int] = []  # two a cut

@@ -23,7 +23,7 @@ class ExactSchema(ColumnSchema):
 
 
 def _spelling(value: Any) -> str:
-    """A gap turns a column of whole numbers into floats, so 7.0 is the category 7."""
+    """Spell a value as a category. A gap turns a column of whole numbers into floats, so 7.0 is the category 7."""
     return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
 
 

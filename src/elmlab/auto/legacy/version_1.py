@@ -32,12 +32,12 @@ class ReleasedModel(TypedDict):
     cross_fitted: bool
     view_knots: Array  # inputs x knots
     view_values: Array  # views x inputs x knots: piecewise linear maps of the inputs
-    unit: float
+    unit: float  # the target's scale, by which predictions are multiplied
     mean: float
 
 
 def migrate(state: dict[str, Any]) -> dict[str, Any]:
-    """An estimator's attributes as they are today."""
+    """Return a stored estimator's attributes in the current form."""
     if "view_knots_" not in state:
         return state
     model = {key: state[attribute] for attribute, key in _KEYS.items()}
@@ -47,6 +47,7 @@ def migrate(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_released(model: Any) -> bool:
+    """Say whether version 0.1.0 stored the model."""
     return "view_knots" in model
 
 
