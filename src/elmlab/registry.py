@@ -1,6 +1,6 @@
-"""The one module that names the papers. The workflow hands what it finds here to the planner and the analysis.
+"""Hand the papers' extensions to the workflow, for planning and analysis. Only this module imports the papers.
 
-The imports are late, so that planning loads no plotting library and analysing no estimator.
+The imports are late, so that planning loads no plotting library and the analysis loads no estimator.
 """
 
 from typing import TYPE_CHECKING

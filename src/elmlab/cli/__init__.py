@@ -1,4 +1,4 @@
-"""The `elmlab` command. It imports no numerical library until a subcommand needs one."""
+"""Define the `elmlab` command. It imports no numerical library until a subcommand needs one."""
 
 import dataclasses
 import io
@@ -23,7 +23,7 @@ _PATH = click.Path(path_type=Path)
 
 
 class _ListCommand(click.Command):
-    """Lets an option take several values in a row, as in `--drop a b`."""
+    """A `_ListCommand` lets an option take several values in a row, as in `--drop a b`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spread: list[str] = []
@@ -83,7 +83,7 @@ _reading = _with(
 
 
 def _settings(options: dict[str, Any]) -> dict[str, Any]:
-    """The options as the config spells them."""
+    """Return the options as the config spells them."""
     if options.pop("no_header"):
         options["header_line"] = 0
     if len(options.get("target", ())) == 1:
@@ -96,7 +96,7 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _study_settings(options: dict[str, Any]) -> dict[str, Any]:
-    """Takes the study's options out of `options`."""
+    """Take the study's options out of `options`, and return them as the config spells them."""
     ways = {"--folds": options["folds"], "--test-size": options["test_size"], "--test": options["test_path"]}
     if len(given := [flag for flag, value in ways.items() if value]) > 1:
         raise click.UsageError(f"{' and '.join(given)} are different ways to split the rows; choose one.")

@@ -1,4 +1,4 @@
-"""elmlab compare: write a config for the file, and run the workflow on it."""
+"""Carry out `elmlab compare`: write a config for the file, and run the workflow on it."""
 
 import itertools
 import os
@@ -31,7 +31,7 @@ _PREFACE = (
 
 
 def _config(name: str, source: Source, study: dict[str, Any], out: Path) -> Settings:
-    """Methods from a config.yaml in the current folder are copied in, so that the new config stands alone."""
+    """Return the comparison's config. Methods from a local config.yaml are copied in, so it stands alone."""
     packaged, local = read_settings(), read_settings(local_config_files())
     own = {label: method for label, method in local["methods"].items() if method != packaged["methods"].get(label)}
     for label in study["methods"]:

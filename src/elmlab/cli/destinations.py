@@ -1,4 +1,4 @@
-"""Checks of the files that a command is to write, before the work, which may take long."""
+"""Check the files that a command is to write before it starts its work, which may take long."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +9,7 @@ from elmlab.common.files import check_writable
 
 
 def check_output(path: Path, others: Iterable[Path]) -> None:
-    """`others` are the files that the same command reads or writes."""
+    """Refuse a path that cannot be written, or is one of `others`, the files that the same command reads or writes."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file.")
     for other in others:

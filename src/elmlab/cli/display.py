@@ -1,4 +1,4 @@
-"""Terminal output in which a user's text is never markup."""
+"""Print to the terminal, never treating a user's text as markup."""
 
 import sys
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Snakemake in a fork of the command, with this module as a logger plugin.
+"""Run Snakemake in a fork of the command, with this module as a logger plugin.
 
 The fork spares it the imports that the command has made. It writes the run's progress and failures to a pipe, as a
 JSON object a line, and ends when the command does.
@@ -24,7 +24,7 @@ _PLUGIN = "elmlab"
 
 
 def _end_with(command: int) -> None:
-    """That pipe closes however the command ends."""
+    """Terminate this process when the pipe `command` closes, which it does however the command ends."""
 
     def watch() -> None:
         os.read(command, 1)
@@ -49,7 +49,7 @@ class LogHandler(LogHandlerBase):
 
 
 def _write_to(log: Path) -> None:
-    """Jobs get no input, so none can wait on the terminal."""
+    """Send the output and errors to the log. Jobs get no input, so none can wait on the terminal."""
     nothing, output = os.open(os.devnull, os.O_RDONLY), os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
     for standard, descriptor in enumerate([nothing, output, output]):
         os.dup2(descriptor, standard)
@@ -74,7 +74,7 @@ def _run_snakemake(arguments: list[str]) -> int:
 
 
 def become_snakemake(arguments: list[str], started_in: Path, log: Path, events: int, command: int) -> NoReturn:
-    """In the fork. `events` is the pipe to write to, and `command` one that only the command keeps open."""
+    """Run Snakemake in the fork, and exit. Events go to the pipe `events`; only the command keeps `command` open."""
     status = 1
     try:
         atexit._clear()  # Those are the command's. The workflow's own must run, which os._exit does not see to.

@@ -1,4 +1,4 @@
-"""elmlab fit"""
+"""Carry out `elmlab fit`: fit a model to a file, save it, and estimate its error."""
 
 import sys
 import warnings
@@ -64,7 +64,10 @@ def _fitted(fitter: MethodFitter, dataset: Dataset, source: Source) -> TableMode
 def _with_estimate(
     model: TableModel, fitter: MethodFitter, dataset: Dataset, n_folds: int | None
 ) -> tuple[TableModel, HeldOut | None]:
-    """A table that can be fitted may be too small to split. That costs the estimate, and not the model."""
+    """Return the model with its error estimate, and the held-out predictions.
+
+    A table that can be fitted may be too small to split. That costs the estimate, and not the model.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):  # The fit to all rows has given those that apply.
             card, held_out = with_estimates(model.card, dataset, fitter, n_folds)

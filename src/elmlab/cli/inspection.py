@@ -1,4 +1,4 @@
-"""elmlab inspect"""
+"""Carry out `elmlab inspect` for a table: show how it is read."""
 
 import json
 from pathlib import Path

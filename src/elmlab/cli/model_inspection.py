@@ -1,4 +1,4 @@
-"""elmlab inspect MODEL"""
+"""Carry out `elmlab inspect MODEL`: show what a model is, what it needs and how good it was."""
 
 import json
 import warnings

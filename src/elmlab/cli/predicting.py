@@ -1,4 +1,4 @@
-"""elmlab predict"""
+"""Carry out `elmlab predict`: write a model's prediction for each row of a file."""
 
 import sys
 import warnings

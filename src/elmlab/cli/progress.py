@@ -21,7 +21,7 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} jobs, {elapsed}"
 
 @dataclass
 class Built:
-    """What the workflow says at its end."""
+    """The workflow reports at its end what it has built."""
 
     studies: list[str] = field(default_factory=list)  # whose summaries are current
     tables: list[str] = field(default_factory=list)  # that were targets
@@ -29,7 +29,7 @@ class Built:
 
 
 def workflow_arguments(arguments: list[str], folder: Path = Path()) -> list[str]:
-    """The default profile is named, because Snakemake would take any folder called `default` for it."""
+    """Return Snakemake's arguments. The default profile is named, or any folder called `default` would pass for it."""
     profile = next(path for place in (folder.resolve(), PROJECT) if (path := place / "profiles" / "default").is_dir())
     is_named = any(argument.startswith("--workflow-profile") for argument in arguments)
     return [
@@ -41,12 +41,12 @@ def workflow_arguments(arguments: list[str], folder: Path = Path()) -> list[str]
 
 
 def _gist(message: str) -> str:
-    """A traceback ends with its cause; Snakemake's own messages are all cause."""
+    """Return the cause in an error message: a traceback's last line, or the whole of one of Snakemake's own."""
     return message.strip().rpartition("\n")[2] if "Traceback" in message else " ".join(message.split())
 
 
 def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> tuple[Built, list[str]]:
-    """Move the bar until the run ends. Returns what was built, and what went wrong, the most specific first."""
+    """Move the bar until the run ends. Return what was built, and what went wrong, the most specific first."""
     built, specific, general = Built(), [], []
     for event in map(json.loads, events):
         match event:
@@ -67,7 +67,10 @@ def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> tuple[Built
 
 
 def run_with_progress(arguments: list[str], description: str, folder: Path, started_in: Path) -> Built:
-    """Snakemake inherits the folder's lock, which the caller holds. Its own output goes to logs/workflow.log."""
+    """Run Snakemake behind a progress bar, and return what it built.
+
+    Snakemake inherits the folder's lock, which the caller holds. Its own output goes to logs/workflow.log.
+    """
     log = (folder / "logs" / "workflow.log").resolve()
     log.parent.mkdir(exist_ok=True)
     (receiving, sending), (watched, held) = os.pipe(), os.pipe()

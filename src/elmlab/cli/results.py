@@ -1,4 +1,4 @@
-"""A study's results in the terminal. Methods go by their labels, which is what one types."""
+"""Show a study's results in the terminal. Methods go by their labels, which is what one types."""
 
 import math
 import re
@@ -15,7 +15,7 @@ _RUN_COLUMNS = ("Nodes", "CPU seconds", "Failed")
 
 
 def _by_method(summary: Summary, main: ReportTable) -> None:
-    """For one data set: a row a method, the best first, and a column a metric."""
+    """Show one data set's results, with a row for each method, the best first, and a column for each metric."""
     tables = [table for table in summary.tables if table is main or table.name.startswith(f"{main.name}_")]
     runs = {row["Method"].label: row for row in summary.rows_of(main.name.replace("main", "errors", 1))}
     labels, means, sign = main.csv_header or main.header, main.cells[0], summary.study.metrics[0].sign
@@ -36,7 +36,7 @@ def _by_method(summary: Summary, main: ReportTable) -> None:
 
 
 def _fitting_columns(widths: list[int]) -> Iterator[list[int]]:
-    """Runs of columns that fit the terminal. Each starts with the first column."""
+    """Yield groups of columns that fit the terminal. Each starts with the first column."""
     part = [0]
     for position in range(1, len(widths)):
         if len(part) > 1 and sum(widths[column] + _GAP for column in [*part, position]) > console_width():
@@ -47,7 +47,7 @@ def _fitting_columns(widths: list[int]) -> Iterator[list[int]]:
 
 
 def _show_in_parts(lines: list[list[str]]) -> None:
-    """The first line is the header."""
+    """Show a table in as many parts as the terminal's width needs. The first line is the header."""
     for part in _fitting_columns([max(map(len, column)) for column in zip(*lines, strict=True)]):
         header, *rows = ([line[position] for position in part] for line in lines)
         show_table(header, rows, n_text_columns=1)

@@ -1,4 +1,4 @@
-"""elmlab run"""
+"""Carry out `elmlab run`: run the workflow, and show its results."""
 
 import os
 import sys
@@ -19,7 +19,7 @@ _CLUSTER_OPTIONS = ("profile", "executor")
 
 
 def _parse(arguments: list[str]) -> tuple[Namespace, bool]:
-    """Snakemake's reading of them, and whether they ask for its own output."""
+    """Return the arguments as Snakemake parses them, and whether they ask for its own output."""
     from snakemake.cli import get_argument_parser
 
     parser = get_argument_parser()

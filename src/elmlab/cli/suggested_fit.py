@@ -1,4 +1,4 @@
-"""The `elmlab fit` command that keeps a comparison's best method."""
+"""Suggest the `elmlab fit` command that keeps a comparison's best method."""
 
 import shlex
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _STORABLE, _THROUGH_SKOPS = ("elmlab.", "sklearn."), ("elmlab.baselines.", "skle
 
 
 def _option(flag: str, value: object) -> list[str]:
-    """A value that starts with a dash would be taken for an option."""
+    """Return an option's words. A value that starts with a dash is joined with =, or it would pass for an option."""
     return [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
 
 
@@ -28,7 +28,7 @@ def _words(source: Source, label: str, model: str) -> Iterator[str]:
 
 
 def _can_be_kept(method: MethodFacts) -> bool:
-    """By its import paths, since importing it would take longer than all else that is left to do."""
+    """Return whether a model file can hold the method, judging by its import paths, since importing it is slow."""
     return all(path.startswith(_STORABLE) and ".baselines.Native" not in path for path in method.import_paths)
 
 
@@ -39,7 +39,7 @@ def _introduction(method: MethodFacts, is_the_best: bool) -> str:
 
 
 def show_fit_commands(source: Source, summary: Summary, name: str) -> None:
-    """One for each target. A method that no model file can hold gives way to the next."""
+    """Print an `elmlab fit` command for each target. A method that no model file can hold gives way to the next."""
     methods = summary.study.methods
     for dataset, ranking in summary.rankings.items():
         label = next((label for label in ranking if _can_be_kept(methods[label])), None)

@@ -1,1 +1,1 @@
-"""The papers that elmlab rebuilds: their extra jobs, claims, tables and figures. Only `registry` imports them."""
+"""These packages rebuild the papers with extra jobs, claims, tables and figures. Only `registry` imports them."""

@@ -1,4 +1,4 @@
-"""A study's results beside the numbers that its paper prints."""
+"""Set a study's results beside the numbers that its paper prints."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from elmlab.study.splits import RESAMPLED, Variation
 
 @dataclass(frozen=True)
 class PublishedRun:
-    """A line of a paper's table."""
+    """A `PublishedRun` is one line of a paper's table."""
 
     n_hidden: int
     rmse_test: float
@@ -31,7 +31,7 @@ def read_published(paper: str) -> dict[str, Any]:
 
 
 class PaperResults(StudyResults, ABC):
-    """Each paper lays out its entry of data/published.yaml in its own way."""
+    """`PaperResults` adds a paper's numbers to a study's. Each paper has its own layout in data/published.yaml."""
 
     paper_splits: ClassVar[tuple[str, ...]]
 
@@ -45,7 +45,7 @@ class PaperResults(StudyResults, ABC):
         self.shortfalls: dict[str, str] = {}  # by kind: why a claim's evidence is only partial
 
     def split_for(self, papers: str) -> str:
-        """A variant may have another kind of split in place of the paper's resampled ones."""
+        """Return the study's kind of split for one of the paper's. A variant may replace the resampled splits."""
         others = [split for split in self.description.splits if split not in self.paper_splits]
         is_replaced = papers == RESAMPLED.name and papers not in self.description.splits
         return others[0] if is_replaced and others else papers
@@ -55,21 +55,21 @@ class PaperResults(StudyResults, ABC):
         return self.split_for(RESAMPLED.name)
 
     def corrected_p(self, dataset: str, differences: pd.Series, one_tailed: bool = False) -> float:
-        """NaN if a variant's runs do not each have a split of their own."""
+        """Return the corrected t-test's p-value, or NaN if a variant's runs do not each have a split of their own."""
         if self.variation(dataset, self.resampled) is not Variation.ROWS:
             return np.nan
         return paired_test(differences, self.overlap(dataset, self.resampled), one_tailed)[1]
 
     def reference_details(self) -> dict[str, pd.DataFrame]:
-        """As much of the side tables as the verdicts need."""
+        """Return as much of the side tables as the verdicts need."""
         return {}
 
     @abstractmethod
     def _published_runs(self) -> Iterator[tuple[str, str, str, PublishedRun]]:
-        """Each with its split, data set and method."""
+        """Yield each published run, after its split, data set and method."""
 
     def published_entry(self, dataset: str, split: str, entry: str) -> PublishedRun | None:
-        """The paper's numbers for an entry, if that has the paper's width."""
+        """Return the paper's numbers for an entry (a method at one width), if it has the paper's width."""
         method = self.method_of[entry]
         run = self.published_runs.get((split, dataset, method))
         return run if run and self.entry_at(dataset, split, method, run.n_hidden) == entry else None

@@ -1,4 +1,4 @@
-"""The run of a paper's protocol that the repository keeps, and how a study differs from it.
+"""Keep the reference run of a paper's protocol in the repository, and say how a study differs from it.
 
 data/reference/PAPER.csv has its rows. The folder beside it has its settings, and whatever else its verdicts need.
 """
@@ -46,7 +46,7 @@ def keep_reference(results: PaperResults) -> None:
 
 
 def differences(ours: PaperResults, papers: PaperResults) -> list[str]:
-    """In sentences. Fewer data sets, methods or repetitions, and another seed, make no variant."""
+    """Return a sentence per difference. Fewer data sets, methods or repetitions, or another seed, make no variant."""
     kinds = (_of_protocol, _of_data, _of_methods, _of_widths)
     return [difference for kind in kinds for difference in kind(ours, papers)]
 

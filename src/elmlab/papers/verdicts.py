@@ -1,4 +1,4 @@
-"""Verdicts on a paper's claims, computed from result rows by stated rules."""
+"""Compute verdicts on a paper's claims from result rows, by stated rules."""
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
@@ -59,7 +59,7 @@ def datasets_at_hand(results: PaperResults, claimed: Iterable[str]) -> list[str]
 
 
 def entry_of(results: PaperResults, dataset: str, split: str, method: str) -> str:
-    """Of several widths, the paper's."""
+    """Return a method's entry in the results. If it ran at several widths, take the paper's."""
     runs = results.ok[(results.ok["dataset"] == dataset) & (results.ok["split"] == split)]
     entries = list(runs.loc[runs["method"] == method, "entry"].unique())
     if any(facts.varied_from == method for facts in results.description.methods.values()):
@@ -74,7 +74,7 @@ def entry_of(results: PaperResults, dataset: str, split: str, method: str) -> st
 def paired_values(
     results: PaperResults, datasets: Iterable[str], split: str, methods: list[str], value: str = "rmse_test"
 ) -> dict[str, pd.DataFrame]:
-    """For each of these data sets that the study has, runs x methods. It notes what falls short of a verdict."""
+    """Return runs x methods for each of these data sets that the study has, and note gaps in `results.shortfalls`."""
     found, split = {}, results.split_for(split)
     for dataset in datasets_at_hand(results, datasets):
         entries = [entry_of(results, dataset, split, method) for method in methods]
@@ -88,7 +88,7 @@ def paired_values(
 
 
 def means_of(paired: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """Data sets x methods."""
+    """Return the means over the runs, as data sets x methods."""
     return pd.DataFrame({dataset: table.mean() for dataset, table in paired.items()}).T
 
 
@@ -97,7 +97,7 @@ def listed(results: PaperResults, chosen: pd.Series) -> str:
 
 
 def tally(results: PaperResults, cases: pd.Series) -> str:
-    """Such as "11 of 13 data sets (not Bank, Triazines)"."""
+    """Count the true cases in words, such as "11 of 13 data sets (not Bank, Triazines)"."""
     text = f"{cases.sum()} of {len(cases)} data sets"
     if cases.all() or not cases.any():
         return text
@@ -105,7 +105,7 @@ def tally(results: PaperResults, cases: pd.Series) -> str:
 
 
 def judge_duel(results: PaperResults, datasets: Iterable[str], method: str, rival: str) -> tuple[str, str]:
-    """Whether `method` has the lower mean test error, on resampled splits."""
+    """Judge whether `method` has a lower mean test error than `rival`, on resampled splits."""
     paired = paired_values(results, datasets, "resampled", [method, rival])
     means = means_of(paired)
     wins, ratio = means[method] < means[rival], np.exp(np.log(means[method] / means[rival]).mean())
@@ -123,7 +123,7 @@ def judge_duel(results: PaperResults, datasets: Iterable[str], method: str, riva
 
 
 def _published_errors(results: PaperResults) -> Iterator[tuple[str, str, str, str, float]]:
-    """Each with its split, data set, method and column."""
+    """Yield each published error, after its split, data set, method and column."""
     for (split, dataset, method), run in results.published_runs.items():
         yield split, dataset, method, "rmse_test", run.rmse_test
         if run.rmse_train is not None:

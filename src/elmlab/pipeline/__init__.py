@@ -1,1 +1,1 @@
-"""How a study is run: from its config to jobs, and from jobs to result rows."""
+"""These modules run a study: they turn its config into jobs, and the jobs' output into result rows."""

@@ -1,4 +1,4 @@
-"""What one invocation of the workflow builds: the studies that its targets ask for and whose data can be had."""
+"""Decide what one invocation of the workflow builds: the studies that its targets ask for, if their data can be had."""
 
 import json
 import re
@@ -20,7 +20,7 @@ from elmlab.study.importing import add_method_paths
 
 
 class UnknownTarget(InputError):
-    """A slip on the command line, which says nothing of what has been built."""
+    """The command line names a target that cannot be built. Such a slip says nothing of what has been built."""
 
 
 def job_kinds(extensions: Mapping[str, PlanExtension]) -> list[str]:
@@ -34,6 +34,8 @@ def check_study_names(config: Config, rule_names: Iterable[str]) -> None:
 
 
 class Build:
+    """A build holds the study plans, jobs and downloads of one invocation of the workflow."""
+
     def __init__(
         self,
         config: Config,
@@ -73,7 +75,7 @@ class Build:
         self.downloads = self._downloads(config, everything="download" in targets)
 
     def _single_tables(self, targets: Collection[str], wants_defaults: bool) -> dict[str, SingleTable]:
-        """By target."""
+        """Return the result tables that were asked for on their own, keyed by target."""
         tables = {}
         for target in targets:
             if not (match := TABLE_TARGET.search(target)):
@@ -91,7 +93,7 @@ class Build:
         return tables
 
     def current_studies(self) -> list[str]:
-        """Those that were asked for as a whole, and whose summary is of today's config, code and data."""
+        """Return the studies that were asked for whole, and whose summary matches the current config, code and data."""
         in_part = {table.plan.study.name for table in self.single_tables.values()}
         return [name for name, plan in self.plans.items() if name not in in_part and _has_current_summary(plan)]
 
@@ -113,7 +115,7 @@ class Build:
 
     @cached_property
     def report_contents(self) -> str:
-        """The report also shows what earlier invocations built, as long as the config still has that study."""
+        """Return as JSON which studies the report shows. Those built earlier count while the config still has them."""
         shown = [s for s in self._config.studies if s in self.plans or Path("results", s, "summary.json").exists()]
         contents = {
             "studies": shown,
@@ -139,7 +141,7 @@ class Build:
         return StudyPlan(config.studies[study], list(self._extensions.values()), config.block_size, self._conda)
 
     def files(self, studies: Iterable[str] | None = None) -> list[str]:
-        """A target names every job's file, because Snakemake remakes no missing file that it can do without."""
+        """Return a target's files, with every job's, since Snakemake remakes no missing file that it can do without."""
         plans = [self.plans[name] for name in studies or self.plans if name in self.plans]
         files = [path for plan in plans for path in (*plan.jobs, plan.description_path, f"{plan.folder}/runs.csv")]
         results = [f"{plan.folder}/{part}" for plan in plans for part in ("details", "tables", "figures")]
@@ -153,7 +155,7 @@ class Build:
 
 
 def _has_current_summary(plan: StudyPlan) -> bool:
-    """Whether it was made from today's config, code and data."""
+    """Return whether the study's summary was made from the current config, code and data."""
     try:
         return Path(plan.folder, "summary.json").stat().st_mtime >= Path(plan.description_path).stat().st_mtime
     except FileNotFoundError:
@@ -163,7 +165,7 @@ def _has_current_summary(plan: StudyPlan) -> bool:
 def _read_targets(
     targets: Collection[str], studies: Collection[str], rule_names: Collection[str]
 ) -> tuple[list[str], bool]:
-    """The studies that the targets name, and whether they also ask for the default ones."""
+    """Return the studies that the targets name, and whether they also ask for the default ones."""
     named, wants_defaults = [], not targets
     for target in targets:
         inside = re.search(r"(?:^|/)results/([^/]+)/", target)

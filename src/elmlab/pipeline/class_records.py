@@ -1,4 +1,4 @@
-"""What a study records of a classifier's test predictions, beside its row."""
+"""Record a classifier's test predictions in side tables, such as the confusion matrix, beside its result row."""
 
 import numpy as np
 

@@ -26,7 +26,7 @@ def _sorted(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_repetition(columns: dict[str, Any], label: JobLabel) -> dict[str, Any]:
-    """In place of the run's number."""
+    """Return the columns with the job's keys added, and the repetition and any fold in place of the run's number."""
     named = dict(label.keys)
     for name, values in columns.items():
         if name != "run":
@@ -39,7 +39,7 @@ def _with_repetition(columns: dict[str, Any], label: JobLabel) -> dict[str, Any]
 
 
 def _runs(rows: list[dict[str, Any]], metrics: list[Metric]) -> pd.DataFrame:
-    """`metrics` starts with the one that every study has, so that the first columns are always the same."""
+    """Build the table for runs.csv. `metrics` starts with the task's own, so the first columns are always the same."""
     own, *others = [[metric.column(part) for part in ("train", "test")] for metric in metrics]
     runs = pd.DataFrame(rows)
     leading = ["dataset", "split", "method", "n_hidden", "repetition", "status", *own, "fit_seconds", "members_kept"]
@@ -64,7 +64,7 @@ def _as_read(facts: DatasetFacts, dataset: Dataset) -> DatasetFacts:
 
 
 def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str], folder: Path) -> None:
-    """The order of rows and columns depends neither on the config's order nor on the blocks."""
+    """Write `runs.csv` and `details/`. Rows and columns have one order, whatever the config's order or the blocks."""
     study = StudyDescription.of(json.loads(study_file.read_text(encoding="utf-8")))
     rows, costs, side_tables = [], [], defaultdict(list)
     # Under conda the jobs and the analysis have other packages than the planner.

@@ -1,4 +1,4 @@
-"""The environment in which `--sdm conda` runs the jobs."""
+"""Check the environment in which `--sdm conda` runs the jobs."""
 
 import re
 from importlib import metadata
@@ -14,7 +14,7 @@ def _name(requirement: str) -> str:
 
 
 def _with_requirements(names: list[str]) -> set[str]:
-    """As far as this host's installation knows them."""
+    """Return the packages with all that they require, as far as this host's installation knows."""
     found: set[str] = set()
     while names:
         if (name := _name(names.pop())) not in found:
@@ -32,7 +32,7 @@ class CondaEnvironment:
         self._distributions = metadata.packages_distributions()
 
     def check(self, import_paths: list[str], key: list[str]) -> None:
-        """They were imported here, which says nothing of the jobs' environment."""
+        """Check that the jobs' environment has the import paths' packages, which importing them here cannot show."""
         for package in sorted({package for path in import_paths for package in imported_packages(path)}):
             names = self._distributions.get(package, [])
             if names and not self._packages & set(map(_name, names)):

@@ -1,4 +1,4 @@
-"""Rough costs of a job. They size blocks of runs and requests to a cluster, and never touch a result."""
+"""Estimate the costs of a job. They size blocks of runs and requests to a cluster, and never touch a result."""
 
 import math
 from typing import NamedTuple
@@ -29,20 +29,23 @@ class JobCost(NamedTuple):
 
     @classmethod
     def of_fits(cls, shape: Shape, seconds: float, values: float) -> "JobCost":
-        """For a job that loads the table, and whose method holds that many floats."""
+        """Return the cost of a job that loads the table, and whose method holds `values` floats."""
         n_bytes = 8 * (_TABLE_COPIES * shape.rows * shape.inputs + values)
         return cls(seconds, _LIBRARIES_MB + int(n_bytes / 2**20))
 
     @property
     def block_size(self) -> int:
-        """It divides 50, and does not depend on the number of runs."""
+        """Return the number of runs in a block. It divides 50, and does not depend on the total number of runs."""
         return next((n for n in _BLOCK_SIZES if n * self.seconds <= _BLOCK_SECONDS), 1)
 
     def is_short(self, n_runs: int) -> bool:
         return n_runs * self.seconds < _SCHEDULING_SECONDS
 
     def minutes(self, n_runs: int, attempt: int) -> int:
-        """Each retry asks for twice as much, and for enough that the study's timeout strikes before the cluster's."""
+        """Return the minutes to ask a cluster for.
+
+        Each retry asks for twice as much, and for enough that the study's timeout strikes before the cluster's.
+        """
         expected = _COLD_START_MINUTES + math.ceil(_SLOWEST_PROCESSOR * n_runs * self.seconds / 60)
         with_warm_up = n_runs + 1
         longest = _COLD_START_MINUTES + math.ceil(with_warm_up * self.timeout / 60)

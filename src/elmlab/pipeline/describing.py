@@ -13,7 +13,7 @@ from elmlab.study.study import Study
 
 
 def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
-    """`sources` are the study's, with the checksums of local files."""
+    """Return the study's description. `sources` are the study's, with the checksums of local files."""
     datasets: dict[str, DatasetFacts] = {}
     for label, dataset in study.datasets.items():
         source = sources[label]

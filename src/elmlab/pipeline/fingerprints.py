@@ -1,4 +1,4 @@
-"""Digests of the code that a job depends on.
+"""Compute digests of the code that a job depends on.
 
 Snakemake does not notice an edit to an imported module or an upgrade of a package. These digests go into the
 names of a job's files, so it reruns after either, and after nothing else: not a touch, nor a move.
@@ -44,7 +44,7 @@ def _imports(path: Path, module: str, _checksum: str) -> frozenset[str]:
 
 
 def _reach(module: str, locate: Callable[[str], Path | None]) -> tuple[dict[str, str], set[str]]:
-    """Checksums of the module and of all that it imports and `locate` finds, and the other names imported."""
+    """Return checksums of the module and of all that it imports and `locate` finds, and the other names imported."""
     checksums: dict[str, str] = {}
     outside, pending = set(), [module]
     while pending:
@@ -61,12 +61,12 @@ def _reach(module: str, locate: Callable[[str], Path | None]) -> tuple[dict[str,
 
 @cache
 def _our_file(module: str) -> Path | None:
-    """Not the package's own `__init__`, which names every estimator."""
+    """Return the file of an elmlab module, but never the package's own `__init__`, which names every estimator."""
     return _source_file(PACKAGE.parent, module) if module.startswith("elmlab.") else None
 
 
 def _users_file(module: str) -> Path | None:
-    """Source that no installer keeps a version of."""
+    """Return the file of a user's module, which is source that no installer keeps a version of."""
     top = module.split(".")[0]
     if top == "elmlab" or top in sys.stdlib_module_names or not (spec := find_spec(top)):
         return None
@@ -76,13 +76,13 @@ def _users_file(module: str) -> Path | None:
 
 @cache
 def code_digest(*modules: str) -> str:
-    """Of elmlab's modules, with all that they import of elmlab."""
+    """Return a digest of these elmlab modules, with all that they import of elmlab."""
     return digest([_reach(module, _our_file)[0] for module in modules])
 
 
 @cache
 def package_digest() -> str:
-    """Of all of elmlab, for the steps that are cheap to run again."""
+    """Return a digest of all of elmlab, for the steps that are cheap to run again."""
     return digest([file_sha256(path) for path in sorted([*PACKAGE.rglob("*.py"), *PROJECT.glob("data/*.yaml")])])
 
 
@@ -97,13 +97,13 @@ def _files_and_packages(path: str) -> tuple[dict[str, str], set[str]]:
 
 
 def imported_packages(path: str) -> set[str]:
-    """The installed packages, but for elmlab, that the code behind an import path names."""
+    """Return the installed packages, other than elmlab, that the code behind an import path names."""
     wrapped = getattr(imported(path), "_package", "elmlab")
     return (_files_and_packages(path)[1] | {wrapped}) - {"elmlab"}
 
 
 def estimator_digest(path: str) -> str:
-    """Of the code behind an import path: its source files, and the versions of the packages that they import."""
+    """Return a digest of the code behind an import path: its files, and the versions of the packages they import."""
     if split_path(path)[0].split(".")[0] == "elmlab":
         code, extra = code_digest(imported(path).__module__), getattr(imported(path), "_package", None)
         return digest(code, _installed_versions(extra)) if extra else code

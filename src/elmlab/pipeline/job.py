@@ -1,4 +1,4 @@
-"""A job: a block of runs, described in full, so that its digest can name its file.
+"""Define a job: a block of runs, described in full, so that its digest can name its file.
 
 A run is a repetition, or one fold of a repetition.
 """
@@ -22,7 +22,7 @@ _SHOWN_ROWS = 1000  # More dots would only hide each other.
 
 @dataclass(frozen=True, kw_only=True)
 class Job(ABC):
-    """A subclass's module, with all that it imports of elmlab, is the code that its results depend on."""
+    """A job is a block of runs. Its results depend on its subclass's module and all that this imports of elmlab."""
 
     kind: ClassVar[str]  # the name of its rule, and of its folder
     has_result_rows: ClassVar[bool] = False  # for runs.csv
@@ -38,14 +38,14 @@ class Job(ABC):
 
     @abstractmethod
     def run(self, inputs: Sequence[str]) -> JobOutput:
-        """`inputs` are the data set's table if it reads one, and then the files of the stage before."""
+        """Do the runs. `inputs` are the data set's table if the job reads one, then the earlier stage's files."""
 
     @abstractmethod
     def cost(self, shape: Shape) -> JobCost: ...
 
     @property
     def import_paths(self) -> list[str]:
-        """The code that it imports by name."""
+        """Return the import paths of the code that the job imports by name."""
         return [name for name in self.protocol.metrics if name not in METRICS]
 
     @property
@@ -59,7 +59,7 @@ class Job(ABC):
         return JobLabel(keys, self.kind, self.start, self.has_result_rows, self.protocol.n_folds)
 
     def shown_rows(self, run: int, n_test: int) -> np.ndarray:
-        """Which of a run's test rows the figure of predicted against true gets: some of the first repetition's."""
+        """Return the test rows to plot as predicted against true. Only the first repetition has any."""
         n_folds = self.protocol.n_folds or 1
         n_shown = min(n_test, math.ceil(_SHOWN_ROWS / n_folds)) if run < n_folds else 0
         return np.linspace(0, n_test - 1, n_shown).astype(int)
@@ -68,5 +68,5 @@ class Job(ABC):
         return asdict(self) | {"recorders": [recorder.__qualname__ for recorder in self.recorders]}
 
     def seed(self, run: int, width: object, family: str) -> int:
-        """For a model. Jobs of one family and width get the same seeds."""
+        """Return the seed for a run's model. Jobs of one family and width get the same seeds."""
         return seed_of(self.protocol.seed, self.dataset, run, width, family)

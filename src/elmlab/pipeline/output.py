@@ -1,4 +1,4 @@
-"""What a job leaves: result rows, named tidy side tables, and arrays for a later stage."""
+"""Collect, save and read a job's output: result rows, named tidy side tables, and arrays for a later stage."""
 
 import errno
 import os
@@ -36,7 +36,7 @@ class JobLabel:
 
 
 class JobOutput:
-    """Create it when the job has loaded what it needs: the time until then counts as start-up."""
+    """A job collects its results here. Create it once the job has loaded what it needs, which counts as start-up."""
 
     def __init__(self, label: JobLabel, counts_start_up: bool = True) -> None:
         self._label = label
@@ -139,7 +139,7 @@ def _blas_libraries() -> set[str]:
 
 @dataclass(frozen=True)
 class JobFile:
-    """A saved `JobOutput`."""
+    """A `JobFile` is a saved `JobOutput`, read back."""
 
     label: JobLabel
     rows: list[Row]
@@ -156,7 +156,7 @@ class JobFile:
         return from_keys(cls, header | {"label": label, "rows": rows, "arrays": arrays})
 
     def side_tables(self) -> dict[str, dict[str, np.ndarray]]:
-        """Each one's columns."""
+        """Return the columns of each side table, by the table's name."""
         tables: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
         for key, values in self.arrays.items():
             if key.startswith(_SIDE_TABLES):

@@ -1,4 +1,4 @@
-"""The jobs of a study, and the names of their files.
+"""Plan the jobs of a study, and name their files.
 
 A file's name ends in a digest of all that decides its content, so what exists is current, with or without
 Snakemake's metadata.
@@ -36,7 +36,7 @@ JobFilter = Callable[[Job], bool]
 
 @dataclass(frozen=True)
 class PlanExtension:
-    """What a paper adds to the plan of any study that has its keys or its methods."""
+    """A paper adds these jobs, recorders and tables to the plan of any study that has its keys or its methods."""
 
     keys: tuple[str, ...]  # that it adds to a study's config, all of them for regression
     job_types: tuple[type[Job], ...]
@@ -54,18 +54,20 @@ class PlannedJob:
 
     @property
     def is_short(self) -> bool:
-        """Whether a cluster would spend as long on scheduling it as on running it."""
+        """Return whether a cluster would spend longer on scheduling the job than on running it."""
         return self.cost.is_short(len(self.job.runs))
 
     def minutes(self, attempt: int) -> int:
         return self.cost.minutes(len(self.job.runs), attempt)
 
     def memory_mb(self, attempt: int) -> int:
-        """Each retry asks for twice as much."""
+        """Return the memory to ask a cluster for. Each retry asks for twice as much."""
         return self.cost.memory_mb * 2 ** (attempt - 1)
 
 
 class StudyPlan:
+    """A plan checks a study, and lists its tables and its jobs with the paths of their files."""
+
     def __init__(
         self,
         study: Study,
@@ -126,7 +128,7 @@ class StudyPlan:
             conda.check([metric.path for metric in metrics], key)
 
     def _check_size(self) -> None:
-        """Before planning anything, by the fewest jobs that the study could need."""
+        """Refuse a study that is too large before planning anything, judging by the fewest jobs that it could need."""
         study = self.study
         n_blocks = math.ceil(study.repetitions / (self._block_size or LONGEST_BLOCK))
         arms = (arm for dataset in study.datasets for arm in study.arms(dataset))
@@ -192,7 +194,7 @@ class StudyPlan:
             self._add_in_stages(job, shared_members)
 
     def _add_in_stages(self, whole: FitJob, shared_members: int | None) -> None:
-        """The members, in jobs that other methods share, and then this method's combiner."""
+        """Add the jobs that fit the members, which other methods share, and then those of this method's combiner."""
         model, combiner = whole.spec.example(whole.n_hidden), None
         if shared_members:
             arguments = model._as_first_member(shared_members)
@@ -218,5 +220,5 @@ def _needs_rows(job: FitJob) -> bool:
 
 
 def _architecture(width: Any) -> str:
-    """A width as configured: 40, auto, 5-30 for a list, or nothing."""
+    """Return a width as it was configured: 40, auto, 5-30 for a list, or an empty string."""
     return f"{min(width)}-{max(width)}" if width and isinstance(width, list) else str(width or "")

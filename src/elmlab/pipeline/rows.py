@@ -1,4 +1,4 @@
-"""A result row."""
+"""Define the result row that each fit gives."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -16,7 +16,7 @@ _CAUSE_LENGTH = 200
 
 @dataclass
 class Row:
-    """One fit, filled in as it goes on. None is an empty cell of runs.csv."""
+    """A row holds the results of one fit, and is filled in as the fit goes on. None is an empty cell of runs.csv."""
 
     run: int
     status: str = OK

@@ -1,4 +1,4 @@
-"""One table of a study as a target, and the jobs that it needs."""
+"""Let one result table of a study be a target, and find the jobs that it needs."""
 
 import re
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ def gives_rows(job: Job, split: str | None = None) -> bool:
 
 
 def table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
-    """The tables that a study may have, each with a test for the jobs whose results it shows."""
+    """Return the tables that a study may have, each with a test for the jobs whose results it shows."""
     filters: dict[str, JobFilter] = dict.fromkeys(_TABLES_OF_ALL_RUNS, gives_rows)
     for split in plan.study.splits:
         names = [f"{table}_{split}" for table in _TABLES_OF_A_SPLIT]
@@ -45,7 +45,10 @@ class SingleTable:
         return [Path(self.plan.folder, "tables", f"{self.name}.{suffix}") for suffix in ("csv", "md", "tex")]
 
     def remove_if_outdated(self) -> None:
-        """Snakemake would keep one that a whole study left, since it has no record of that file's inputs."""
+        """Delete the table's files if they are outdated.
+
+        Snakemake would keep one that a whole study left, since it has no record of that file's inputs.
+        """
         stamp = Path(self.plan.description_path)
         for path in filter(Path.exists, self.files):
             if not stamp.exists() or path.stat().st_mtime < stamp.stat().st_mtime:

@@ -1,4 +1,4 @@
-"""The standardized table of a data set: its file's name, and its shape."""
+"""Plan the standardized table of a data set: its file's name, and its shape."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -23,13 +23,13 @@ _UNKNOWN_SHAPE = Shape(rows=10_000, inputs=20)  # for a download that declares n
 
 
 def slug(*parts: object) -> str:
-    """For people who browse the folder. The digest beside it tells files apart."""
+    """Join the parts into a file name for people who browse the folder. The digest beside it tells files apart."""
     return ".".join(re.sub(r"[^A-Za-z0-9_-]+", "_", str(part))[:40].lstrip("-") or "_" for part in parts if part)
 
 
 @dataclass(frozen=True)
 class TableCache:
-    """Where a source's table is kept. One that is read before its rule runs waits as a draft, so it is parsed once."""
+    """A `TableCache` keeps a source's table. One read before its rule runs waits as a draft, so it is parsed once."""
 
     path: str
     source: Source
@@ -52,7 +52,7 @@ class TableCache:
 
     @property
     def inputs(self) -> list[str]:
-        """A user's own file is no input of the rule: its checksum is in the table's name."""
+        """Return the rule's input files. A user's own file is not among them: its checksum is in the table's name."""
         return [raw_path(self.source)] if self.source.url else []
 
     @property
@@ -93,7 +93,7 @@ class PlannedTable:
 
 
 def plan_table(name: str, source: Source, protocols: Iterable[Protocol]) -> PlannedTable:
-    """A local file is read now if it is new, so that its faults show before any job starts."""
+    """Return a table's cache and shape. A new local file is read now, so that its faults show before any job starts."""
     for key, path in (("path", source.path), ("test_path", source.test_path)):
         if path and not Path(path).is_file():
             raise config_error(["datasets", name, key], f"there is no file {path}.")

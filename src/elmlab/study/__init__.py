@@ -1,1 +1,1 @@
-"""What a study is: its config, task, metrics, splits and methods."""
+"""These modules define a study: its config, task, metrics, splits and methods."""

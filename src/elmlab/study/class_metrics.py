@@ -1,4 +1,4 @@
-"""Metrics for classes, as scikit-learn defines them. The true classes are numbers from 0."""
+"""Compute classification metrics as scikit-learn defines them. The true classes are numbers from 0."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ def error_rate(y: np.ndarray, labels: np.ndarray) -> float:
 
 
 def balanced_accuracy(y: np.ndarray, labels: np.ndarray) -> float:
-    """Over the classes that the rows have."""
+    """Return the mean recall over the classes that occur in `y`."""
     return float(np.mean([np.mean(labels[y == own] == own) for own in np.unique(y)]))
 
 
@@ -31,7 +31,7 @@ def log_loss(y: np.ndarray, probabilities: np.ndarray) -> float:
 
 
 def roc_auc(y: np.ndarray, probabilities: np.ndarray) -> float:
-    """For several classes, the mean of each against the rest, over those that the rows have."""
+    """Return the ROC AUC. With more than two classes, average one-vs-rest over the classes that occur in `y`."""
     from sklearn.metrics import roc_auc_score
 
     if len(present := np.unique(y)) < 2:
@@ -41,7 +41,10 @@ def roc_auc(y: np.ndarray, probabilities: np.ndarray) -> float:
 
 
 def reliability_bins(y: np.ndarray, probabilities: np.ndarray) -> dict[str, np.ndarray]:
-    """Totals for each bin of a probability: of two classes the second's, and of more that of the likeliest."""
+    """Return each probability bin's totals for a reliability diagram.
+
+    With two classes the second one's probability is binned, and with more the likeliest one's.
+    """
     judged = np.ones(len(y), int) if probabilities.shape[1] == 2 else probabilities.argmax(axis=1)
     stated = probabilities[np.arange(len(y)), judged]
     bins = np.clip(stated * _BINS, 0, _BINS - 1).astype(int)

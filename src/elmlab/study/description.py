@@ -1,4 +1,4 @@
-"""What the analysis knows of a study beside its rows: the content of `details/study.json`."""
+"""Define `details/study.json`, which holds what the analysis knows of a study beside its result rows."""
 
 import json
 from collections.abc import Mapping
@@ -95,7 +95,7 @@ class StudyDescription:
 
     @property
     def error_units(self) -> str:
-        """In words."""
+        """Return the units of the errors, in words."""
         if self.settings["error_units"] == "target" or self.settings["scaling"] == "none":
             return "the target's units"
         return "standard deviations of the target" if self.settings["scaling"] == "standard" else "half ranges"

@@ -1,4 +1,4 @@
-"""From an import path and arguments to an estimator."""
+"""Build an estimator from an import path and arguments."""
 
 import inspect
 from collections.abc import Mapping
@@ -15,6 +15,8 @@ _TYPICAL_AUTOMATIC_WIDTH = 250
 
 @dataclass(frozen=True)
 class EstimatorSpec:
+    """An `EstimatorSpec` names an estimator and its arguments, and builds unfitted instances of it."""
+
     estimator: str  # the import path of a class, or of a function that returns an estimator
     arguments: dict[str, Any] = field(default_factory=dict)
 
@@ -24,7 +26,7 @@ class EstimatorSpec:
 
     @property
     def import_paths(self) -> list[str]:
-        """Its own, and those of the estimators and functions among its arguments."""
+        """Return the estimator's import path, and those of the estimators and functions among its arguments."""
         paths = [self.estimator, *self._named_code.values()]
         for nested in outermost_nested(list(self.arguments.values())):
             if is_import_path(nested["estimator"]):
@@ -33,7 +35,7 @@ class EstimatorSpec:
 
     @property
     def _named_code(self) -> dict[str, str]:
-        """The arguments that take a function or an estimator, and are given as an import path."""
+        """Return the arguments that take a function or an estimator, and are given as an import path."""
         try:
             names = [*getattr(self.factory, "_function_arguments", ()), *self._estimator_arguments]
         except Exception:  # `Method.check_import` says why it cannot be imported.
@@ -49,7 +51,7 @@ class EstimatorSpec:
 
     @property
     def direct_arguments(self) -> dict[str, Any]:
-        """Without those such as svr__C, which are set on an estimator inside."""
+        """Return the constructor's arguments, leaving out those such as svr__C, which are set on a nested estimator."""
         return {name: value for name, value in self.arguments.items() if "__" not in name or name in self.parameters}
 
     @property
@@ -61,7 +63,7 @@ class EstimatorSpec:
         return any(parameter.kind == parameter.VAR_KEYWORD for parameter in self.parameters.values())
 
     def takes(self, name: str) -> bool:
-        """Whether it has the parameter, or hands it on through **kwargs to a parent class that has it."""
+        """Return whether the estimator has the parameter, or hands it through **kwargs to a parent that has it."""
         if name in self.parameters:
             return True
         parents = getattr(self.factory, "__mro__", ()) if self.takes_any_keyword else ()
@@ -88,7 +90,7 @@ class EstimatorSpec:
         return estimator.set_params(**arguments) if arguments else estimator
 
     def build(self, seed: int | None = None, n_hidden: int | None = None) -> Any:
-        """The seed goes to every `random_state` that the arguments leave open, those of nested estimators too."""
+        """Build the estimator. The seed goes to every `random_state` left unset, in nested estimators too."""
         offered = {"random_state": seed, "n_hidden": n_hidden}
         chosen: dict[str, Any] = {
             name: value for name, value in offered.items() if value is not None and self.takes(name)
@@ -103,9 +105,9 @@ class EstimatorSpec:
         return estimator
 
     def example(self, width: Width, seed: int | None = None) -> Any:
-        """An estimator to ask questions of, before an automatic width is known."""
+        """Build an estimator to inspect. A typical width stands in for an automatic one, which is not yet known."""
         return self.build(seed, _TYPICAL_AUTOMATIC_WIDTH if width == AUTOMATIC else width)
 
     def for_rows(self, X: Any, y: Any, seed: int | None, width: Width) -> Any:
-        """The estimator at its width. An automatic width looks at X and y, which must be training rows."""
+        """Build the estimator at its width. An automatic width is chosen from X and y, which must be training rows."""
         return self.build(seed, self.example(width)._automatic_width(X, y, seed) if width == AUTOMATIC else width)

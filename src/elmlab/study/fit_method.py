@@ -18,7 +18,7 @@ _YAML_WORDS = {"True": "yes", "False": "no"}  # YAML reads the second as the fir
 
 
 def _with_named_classes(spec: EstimatorSpec, train: Part, as_labels: bool) -> EstimatorSpec:
-    """A config's `class_weight` names the classes in its own spelling; a method needs their numbers, or labels."""
+    """Return `spec` with its `class_weight` keyed by class numbers or labels, in place of the config's spelling."""
     if not (train.classes and isinstance(named := spec.arguments.get("class_weight"), Mapping)):
         return spec
     classes, weights = ColumnSchema("", "text", categories=list(train.classes)), {}

@@ -1,4 +1,4 @@
-"""Folds for cross-validation, which respect groups, order and classes. scikit-learn draws them."""
+"""Draw cross-validation folds with scikit-learn, respecting groups, order and classes."""
 
 import warnings
 from typing import NamedTuple
@@ -10,14 +10,14 @@ from elmlab.data.dataset import Dataset
 
 
 class Split(NamedTuple):
-    """Row indices. With `order_by`, the training rows are in that order; otherwise they are shuffled."""
+    """A split holds row indices. With `order_by`, the training rows are in that order; otherwise they are shuffled."""
 
     train: np.ndarray
     test: np.ndarray
 
 
 class RowRoles(NamedTuple):
-    """What a split must respect."""
+    """A split must respect these properties of the rows: their groups, order and classes."""
 
     n_rows: int
     groups: np.ndarray | None = None  # numbered from 0; a row that has none is its own
@@ -41,7 +41,7 @@ class RowRoles(NamedTuple):
 
 
 def later_groups(roles: RowRoles, train: np.ndarray, later: np.ndarray) -> np.ndarray:
-    """A group that began among the training rows must not be tested on, so its later rows sit out."""
+    """Return the `later` rows whose groups have no training row, since a group that trains must not be tested on."""
     return later if roles.groups is None else later[~np.isin(roles.groups[later], roles.groups[train])]
 
 
@@ -73,7 +73,7 @@ def folds_of(roles: RowRoles, n_folds: int, seed: int, may_be_fewer: bool = Fals
 
 
 def _rolling_folds(roles: RowRoles, order: np.ndarray, n_folds: int) -> list[Split]:
-    """Each tests on a stretch of time, and trains on all before it. Rows of one time stay together."""
+    """Return folds that each test on a stretch of time and train on all before it. Rows of one time stay together."""
     from sklearn.model_selection import TimeSeriesSplit
 
     times, in_order = np.unique(order), order.argsort(kind="stable")

@@ -1,7 +1,7 @@
-"""A study may ask these things of an estimator, beyond what scikit-learn defines. Every one is optional.
+"""Declare the optional hooks that a study looks for on an estimator, beyond what scikit-learn defines.
 
-`traits.py` asks them, and has the answer for an estimator that lacks one. They start with an underscore because they
-are no part of the public interface, except `_warm_up`.
+`traits.py` reads most of them, and has a default for an estimator that lacks one. They start with an underscore because
+they are no part of the public interface, except `_warm_up`.
 """
 
 from typing import Any, Protocol
@@ -11,7 +11,7 @@ from elmlab.core.ensemble.member_factor import MemberFactor
 
 
 class StudyHooks(Protocol):
-    _classifier: str  # the import path of its twin for classes; not inherited
+    _classifier: str  # the import path of its matching classifier; not inherited
     _takes_typed_table: bool  # `fit` and `predict` take a `Table` in place of a DataFrame; not inherited
     _has_random_layer: bool  # It is paired with the other ELMs by its seed.
     _has_front: bool  # It keeps a Pareto front, which the study records.

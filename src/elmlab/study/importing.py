@@ -1,4 +1,4 @@
-"""Import paths, by which a config names code."""
+"""Parse and load the import paths by which a config names code."""
 
 import re
 import sys
@@ -9,7 +9,7 @@ from typing import Any
 
 
 def add_method_paths(folders: Iterable[str]) -> None:
-    """Last on the search path, so that a stray file beside the config cannot shadow an installed package."""
+    """Append the folders to `sys.path`, so that a stray file beside the config cannot shadow an installed package."""
     sys.path += [path for folder in folders if (path := str(Path(folder).resolve())) not in sys.path]
 
 
@@ -18,7 +18,7 @@ def is_import_path(text: str) -> bool:
 
 
 def split_path(path: str) -> tuple[str, str]:
-    """The module and the name in `module.Name`, `module:Name` or `module.py:Name`."""
+    """Return the module and the name in `module.Name`, `module:Name` or `module.py:Name`."""
     module, _, name = path.replace(".py:", ".").replace(":", ".").rpartition(".")
     return module, name
 

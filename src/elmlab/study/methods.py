@@ -1,4 +1,4 @@
-"""A method of a study, and the checks that it gets before any job starts."""
+"""Define a study's method, and the checks that it gets before any job starts."""
 
 import sys
 from contextlib import suppress
@@ -50,7 +50,10 @@ class Method:
 
     @property
     def classifies(self) -> bool:
-        """For a method that was resolved for classes. One that cannot be built gets its error from `check`."""
+        """Return whether a method that was resolved for classification is no regressor.
+
+        One that cannot be built passes here, and gets its error from `check`.
+        """
         with suppress(Exception):
             return not traits.is_regressor(self.spec.example(None))
         return True

@@ -1,4 +1,4 @@
-"""The measures by which a study scores predictions."""
+"""Define the metrics by which a study scores predictions."""
 
 import inspect
 import re
@@ -21,7 +21,7 @@ class Undefined(ArithmeticError):
 
 @dataclass(frozen=True)
 class Metric:
-    """Plain values, so that the analysis can read them without importing a user's function."""
+    """A metric is described by plain values, so that the analysis can read it without importing a user's function."""
 
     name: str  # in the columns of runs.csv
     title: str
@@ -37,17 +37,17 @@ class Metric:
         return imported(self.path)
 
     def column(self, part: str) -> str:
-        """Such as rmse_test."""
+        """Return the name of the metric's column for a part, such as rmse_test."""
         return f"{self.name}_{part}"
 
     @property
     def sign(self) -> int:
-        """A score times this is a loss: lower is better."""
+        """Return the factor, 1 or -1, that turns a score into a loss, where lower is better."""
         return -1 if self.higher_is_better else 1
 
     @property
     def is_an_error(self) -> bool:
-        """Whether zero is perfect, so that the ratio of two scores means something."""
+        """Return whether the metric is a loss that is zero at best, so that a ratio of two scores means something."""
         return not self.higher_is_better and self.perfect == 0
 
     @property
@@ -70,7 +70,7 @@ def r2(y: np.ndarray, predictions: np.ndarray) -> float:
 
 
 def mape(y: np.ndarray, predictions: np.ndarray) -> float:
-    """A fraction, as in scikit-learn."""
+    """Return the mean absolute percentage error as a fraction, as scikit-learn does."""
     if not y.all():
         raise Undefined("a target is zero")
     return float(np.mean(np.abs((predictions - y) / y)))
@@ -104,7 +104,10 @@ METRICS = REGRESSION_METRICS | CLASS_METRICS
 
 
 def named_metrics(names: Sequence[str], for_classes: bool = False) -> list[Metric]:
-    """Ours by their names, and a user's by its import path. That goes by its function's name, if the name is free."""
+    """Return the metrics, given the names of built-in ones and the import paths of a user's.
+
+    A user's metric takes its function's name, if that name is free.
+    """
     own_names = [split_path(name)[1] for name in names if name not in METRICS]
     metrics = []
     for name in names:
@@ -148,7 +151,7 @@ def _users_metric(path: str, for_classes: bool) -> Metric:
 
 
 def _trial_scores(function: Callable[[np.ndarray, np.ndarray], float], takes: str) -> tuple[np.ndarray, np.ndarray]:
-    """Of exact predictions and of poor ones, in pairs. They show in which direction the metric improves.
+    """Return paired scores of exact predictions and of poor ones, which show in which direction the metric improves.
 
     The targets are positive, of both signs, and large. A trial that fails, as a logarithm may, is left out.
     """

@@ -1,4 +1,4 @@
-"""Estimators among an estimator's arguments, such as a Pipeline's steps. Each is written as a method is."""
+"""Handle estimators nested in another's arguments, such as a Pipeline's steps. Each is written like a method."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -14,7 +14,7 @@ def is_nested(value: Any) -> bool:
 
 
 def with_nested_replaced(value: Any, replacement: Callable[[Nested], Any]) -> Any:
-    """A copy. Only the outermost ones are replaced."""
+    """Return a copy of `value` with its outermost nested estimators replaced."""
     if is_nested(value):
         return replacement(value)
     if isinstance(value, Mapping):
@@ -29,7 +29,7 @@ def outermost_nested(value: Any) -> list[Nested]:
 
 
 def spelled(value: Any) -> str:
-    """An argument's value in a label or a table, an estimator as SVR(C=10)."""
+    """Return an argument's value as text for a label or a table. An estimator is written as SVR(C=10)."""
     if not is_nested(value):
         return str(value)
     arguments = ", ".join(f"{name}={spelled(item)}" for name, item in value.get("arguments", {}).items())

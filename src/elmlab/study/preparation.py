@@ -38,7 +38,7 @@ def learn_scaling(kind: str, values: Array) -> Scaling:
 
 @dataclass(frozen=True)
 class Preparation:
-    """All of it is learned from training rows."""
+    """A preparation holds the encodings and scalings, all of which are learned from training rows."""
 
     form: InputForm
     encodings: list[ColumnEncoding]

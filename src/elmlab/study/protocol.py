@@ -1,4 +1,4 @@
-"""How a study prepares, splits and scores one data set, the same for every method."""
+"""Define how a study prepares, splits and scores one data set, which is the same for every method."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from elmlab.study.tasks import TASKS, Regression, Task
 
 @dataclass(frozen=True)
 class Protocol:
-    """Named as in the config. The defaults are a study's."""
+    """A protocol holds the settings for one data set and kind of split, with the config's names and defaults."""
 
     seed: int
     split: str = "resampled"

@@ -1,4 +1,4 @@
-"""A run's rows in the form that a method takes: a scaled matrix, or the typed table."""
+"""Give a method a run's rows in the form that it takes: a scaled matrix, a typed table or a DataFrame."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +20,7 @@ from elmlab.tables.table import Table
 
 @dataclass(frozen=True)
 class Part:
-    """The training rows, or the test rows."""
+    """A part holds the training rows or the test rows of a run."""
 
     X: Any  # an array, a DataFrame or a typed table
     y: np.ndarray
@@ -32,7 +32,7 @@ class Part:
 
     @classmethod
     def of(cls, dataset: Dataset, X: Any, target: Array) -> "Part":
-        """All of the data set's rows."""
+        """Return all of the data set's rows as one part."""
         roles, y = RowRoles.of(dataset), target.astype(int) if dataset.classes else target
         return cls(X, y, y, dataset.table.row_numbers, roles.groups, roles.order, tuple(dataset.classes))
 
@@ -63,13 +63,15 @@ class Part:
 
 @dataclass(frozen=True)
 class Sample:
+    """A sample holds one run's training and test rows, and the units in which its errors are reported."""
+
     train: Part
     test: Part
     units: Units
 
 
 class Sampler:
-    """All methods get the same rows in a run, each in the form that it takes."""
+    """A sampler splits and prepares each run's rows. All methods get the same rows, each in the form that it takes."""
 
     def __init__(self, dataset: Dataset, protocol: Protocol, form: InputForm = InputForm.SCALED_MATRIX) -> None:
         self._protocol, self._form, name = protocol, form, protocol.table_name

@@ -4,5 +4,5 @@ from elmlab.common.files import digest
 
 
 def seed_of(*names: object) -> int:
-    """32 bits, which every scikit-learn estimator accepts."""
+    """Hash the names into a 32-bit seed, which every scikit-learn estimator accepts."""
     return int(digest(*names)[:8], 16)

@@ -1,4 +1,4 @@
-"""Kinds of split. Each gives a run's rows, and knows what its runs say about new data.
+"""Define the kinds of split. Each gives a run's rows, and knows what its runs say about new data.
 
 A run is one fit of each method: a repetition, or one fold of a repetition. Runs are numbered from 0.
 """
@@ -26,7 +26,7 @@ _ORDERED_CUT = (0.6, 0.75)  # The share of early rows varies, so that repetition
 
 
 class SplitSizes(NamedTuple):
-    """Named as in the config."""
+    """These settings size a split, and are named as in the config."""
 
     folds: int = 10
     test_size: float | None = None  # None is a third.
@@ -37,7 +37,7 @@ class SplitSizes(NamedTuple):
 
 
 class Variation(Enum):
-    """What differs between runs, beside the methods' seeds. It decides which tests apply."""
+    """A variation says what differs between runs, beside the methods' seeds, and so which statistical tests apply."""
 
     ROWS = "Every run has a split of its own."
     FOLDS = "Every repetition has the same folds."
@@ -51,7 +51,7 @@ class SplitKind(ABC):
 
     @abstractmethod
     def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
-        """`seed_names` stand for the study's seed and the data set, so that all methods get the same rows."""
+        """Return a run's split. `seed_names` are the study's seed and data set, so all methods get the same rows."""
 
     @abstractmethod
     def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation: ...
@@ -60,11 +60,11 @@ class SplitKind(ABC):
     def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str: ...
 
     def n_folds(self, sizes: SplitSizes) -> int | None:
-        """The runs in a repetition, if there are several."""
+        """Return the number of runs in a repetition, or None if there is only one."""
         return None
 
     def overlap(self, n_train: np.ndarray, n_test: np.ndarray) -> float:
-        """The term c in the variance (1 / n + c) s^2 of a mean of n runs, which had these numbers of rows.
+        """Return the term c in the variance (1 / n + c) s^2 of a mean of n runs, which had these numbers of rows.
 
         This is Nadeau and Bengio's correction. Bouckaert and Frank's for repeated k-fold is the same, with n counting
         the folds of all repetitions.
@@ -106,7 +106,7 @@ class CrossValidation(SplitKind):
 
 class GivenTestFile(SplitKind):
     def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
-        """The training rows are shuffled or ordered as in any other split."""
+        """Return the split that tests on the given file. The training rows are shuffled or ordered as in any other."""
         train, order = np.flatnonzero(~dataset.is_test), RowRoles.of(dataset).order
         if order is None:
             train = np.random.default_rng(seed_of(*seed_names, self.name)).permutation(train)
@@ -129,12 +129,12 @@ SPLIT_KINDS = {kind.name: kind for kind in [RESAMPLED, KFOLD, FIXED, GIVEN]}  # 
 
 
 def _nearest_cut(sizes: np.ndarray, wanted: float) -> int:
-    """How many leading parts come nearest to `wanted` rows, leaving at least one part."""
+    """Return how many leading parts come nearest to `wanted` rows, leaving at least one part."""
     return int(np.abs(sizes.cumsum()[:-1] - wanted).argmin()) + 1
 
 
 def hold_out(dataset: Dataset, seed: int, test_size: float | None = None) -> Split:
-    """That share of the rows for testing, as nearly as groups and order allow. It is rounded up, as by scikit-learn."""
+    """Hold out `test_size` of the rows, as nearly as groups and order allow, rounding up as scikit-learn does."""
     rng, roles = np.random.default_rng(seed), RowRoles.of(dataset)
     n_train = roles.n_rows - math.ceil(roles.n_rows * (Fraction(str(test_size)) if test_size else Fraction(1, 3)))
     if n_train < _MIN_TRAINING_ROWS:
@@ -157,7 +157,7 @@ def hold_out(dataset: Dataset, seed: int, test_size: float | None = None) -> Spl
 
 
 def _stratified_order(classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each class is spread evenly over it, so any start has each class's share. A class of one row comes first."""
+    """Return a row order in which every prefix has each class's share. A class of one row comes first."""
     shuffled = rng.permutation(len(classes))
     by_class, counts = shuffled[classes[shuffled].argsort(kind="stable")], np.bincount(classes)
     sizes, places = counts[classes[by_class]], np.empty(len(classes))
@@ -172,13 +172,13 @@ def _training_groups(groups: np.ndarray, n_train: int, rng: np.random.Generator)
 
 
 def _imbalance(classes: np.ndarray, is_training: np.ndarray) -> float:
-    """How far the classes' shares of training rows are from that of all rows."""
+    """Return how far the share of training rows in each class is from the overall share, summed over the classes."""
     counts = np.bincount(classes)
     return float(np.abs(np.bincount(classes, is_training)[counts > 0] / counts[counts > 0] - is_training.mean()).sum())
 
 
 def check_splittable(dataset: Dataset) -> None:
-    """What every kind of split needs, for each target."""
+    """Check, for each target, that the data set has the rows, groups and times that every kind of split needs."""
     for position in range(len(dataset.targets)):
         table = dataset.for_target(position).without_test_file().table
         if len(table) < MIN_ROWS:

@@ -1,4 +1,4 @@
-"""A study as the config declares it, with names resolved and defaults filled in."""
+"""Build a `Study` from its declaration in the config, with names resolved and defaults filled in."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -34,7 +34,7 @@ _DEFAULTS = {
 
 
 class StudyDataset(NamedTuple):
-    """A data set with one of its targets. A study runs each target on its own, on the same splits."""
+    """A study treats each target of a data set as a data set of its own, and runs them all on the same splits."""
 
     name: str  # in the config
     source: Source
@@ -42,7 +42,7 @@ class StudyDataset(NamedTuple):
 
 
 class Arm(NamedTuple):
-    """What gets its own repetitions on a data set."""
+    """An arm is one combination of split, method and width, which gets its own repetitions on a data set."""
 
     split: str
     method: Method
@@ -67,7 +67,7 @@ class Study:
     settings: Settings  # every key as written, for the report and for the keys that extensions add
 
     def key(self, *names: str) -> list[str]:
-        """Where the config has one of its settings."""
+        """Return the path of keys to one of the study's settings in the config."""
         return ["studies", self.name, *names]
 
     def protocol(self, dataset: str, split: str) -> Protocol:
@@ -80,7 +80,7 @@ class Study:
         return {dataset.name: dataset.source for dataset in self.datasets.values()}
 
     def for_classes(self) -> "Study":
-        """The same study with each method's classifier."""
+        """Return the same study with each method's classifier."""
         definitions = replace(self.definitions, for_classes=True)
         methods = [method for name in self.settings["methods"] for method in definitions.resolve(name)]
         protocol = replace(self.common_protocol, task_name=CLASSIFICATION)
@@ -153,7 +153,7 @@ def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -
 
 
 def _implied_by_folds(stated: Settings) -> Settings:
-    """`folds` alone asks for cross-validation, which is one pass unless the study says otherwise."""
+    """Return the defaults for cross-validation, which `folds` alone asks for, and which makes one pass by default."""
     split = stated.get("split", KFOLD.name if stated.get("folds") else None)
     return {"split": split, "repetitions": 1} if split in (KFOLD.name, [KFOLD.name]) else {}
 

@@ -1,4 +1,4 @@
-"""What kind of target a study predicts."""
+"""Define the tasks, regression and classification, each with its metrics, baseline and form of predictions."""
 
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
@@ -26,14 +26,14 @@ class Task(ABC):
 
     @property
     def own_metric(self) -> Metric:
-        """Every run has it, and it is finite if the predictions are."""
+        """Return the metric that every run is scored by. It is finite if the predictions are."""
         return next(iter(self.metrics.values()))
 
     def with_own_metric(self, metrics: list[Metric]) -> list[Metric]:
         return metrics if self.own_metric in metrics else [*metrics, self.own_metric]
 
     def baseline_column(self, metric: Metric) -> str:
-        """Such as rmse_of_mean."""
+        """Return the name of the column for the baseline's score, such as rmse_of_mean."""
         return metric.column(f"of_{self.baseline_name}")
 
     @abstractmethod
@@ -41,7 +41,7 @@ class Task(ABC):
 
     @abstractmethod
     def predict(self, model: Any, X: Any, train: TrainingRows) -> np.ndarray:
-        """The predictions of a model that was fitted to `train`, in the form that `Units` scores."""
+        """Return the predictions of a model that was fitted to `train`, in the form that `Units` scores."""
 
 
 class Regression(Task):
@@ -58,7 +58,7 @@ class Regression(Task):
 
 
 class Classification(Task):
-    """A prediction is the predicted class's number, and then each class's probability; NaN if there is none."""
+    """In classification, a prediction is the class's number and then each class's probability (NaN if not given)."""
 
     name = CLASSIFICATION
     metrics = CLASS_METRICS
@@ -66,7 +66,7 @@ class Classification(Task):
     baseline_name, baseline_title = "majority", "the majority class"
 
     def baseline(self, train: TrainingRows, n_rows: int) -> np.ndarray:
-        """Its probabilities are the classes' shares."""
+        """Predict the majority class, with the classes' shares of the training rows as probabilities."""
         counts = np.bincount(train.y)
         shares = counts[counts > 0] / len(train.y)
         return np.tile(self._joined(np.array([counts.argmax()]), shares[None], train), (n_rows, 1))
@@ -87,7 +87,10 @@ class Classification(Task):
 
 
 def of_all_classes(probabilities: np.ndarray, seen: np.ndarray, train: TrainingRows) -> np.ndarray:
-    """A class that the training rows lack gets the share of one more row, so that the log loss stays finite."""
+    """Return the probabilities with a column for every class.
+
+    A class that the training rows lack gets the share of one more row, so that the log loss stays finite.
+    """
     n_classes = len(train.classes)
     unseen = 1 / (len(train.y) + n_classes)
     whole = np.full((len(probabilities), n_classes), unseen)

@@ -1,6 +1,6 @@
-"""A study asks all of this of an estimator, beyond `fit` and `predict`. `hooks.py` declares the private answers.
+"""Find out what a study needs to know of an estimator, beyond `fit` and `predict`. `hooks.py` declares the hooks.
 
-It goes by what the estimator has, never by its name, so a user's class is treated like ours.
+The answers go by what the estimator has, never by its name, so a user's class is treated like ours.
 docs/own-data.md lists the same for users.
 """
 
@@ -22,7 +22,7 @@ _FIT_SECONDS, _SECONDS_A_VALUE, _VALUES_A_ROW = 0.2, 5e-5, 4500
 
 
 def takes_width(spec: EstimatorSpec) -> bool:
-    """Whether the study's `n_hidden` applies. A width among the arguments wins, and so does a layer's own."""
+    """Return whether the study's `n_hidden` applies. A width among the arguments wins, and so does a layer's own."""
     has_own_layer = spec.arguments.get(getattr(spec.factory, "_width_is_set_by", "")) is not None
     return "n_hidden" not in spec.arguments and not has_own_layer and spec.takes("n_hidden")
 
@@ -36,12 +36,15 @@ def has_random_layer(spec: EstimatorSpec) -> bool:
 
 
 def resists_rounding(spec: EstimatorSpec) -> bool:
-    """Whether rounding moves its result by little: it is a closed-form fit, or a class that draws nothing at random."""
+    """Return whether rounding barely moves the result, as in a closed-form fit or a class that draws nothing random."""
     return has_random_layer(spec) or (inspect.isclass(spec.factory) and not spec.takes("random_state"))
 
 
 def _declares(spec: EstimatorSpec, name: str) -> bool:
-    """Not by inheritance: a subclass may have its own `fit` or `predict`, which cached members would bypass."""
+    """Return whether the estimator's class defines the attribute itself.
+
+    Inheriting it does not count: a subclass may have its own `fit` or `predict`, which cached members would bypass.
+    """
     return name in getattr(spec.factory, "__dict__", {})
 
 
@@ -54,7 +57,7 @@ def can_be_first_member(spec: EstimatorSpec) -> bool:
 
 
 def asks_for_table(model: Any) -> bool:
-    """Whether its scikit-learn tags say that it takes text."""
+    """Return whether the model's scikit-learn tags say that it takes text."""
     try:
         return bool(model.__sklearn_tags__().input_tags.string)
     except AttributeError:  # A class with a mixin but no BaseEstimator has half of the method.
@@ -62,12 +65,12 @@ def asks_for_table(model: Any) -> bool:
 
 
 def takes_typed_table(estimator_class: Any) -> bool:
-    """A subclass gets a DataFrame, which is what a `fit` of its own would expect."""
+    """Return whether the class takes a `Table`. A subclass gets a DataFrame, which its own `fit` would expect."""
     return "_takes_typed_table" in getattr(estimator_class, "__dict__", {})
 
 
 def classifier_of(spec: EstimatorSpec) -> str | None:
-    """The import path of its twin for classes. A subclass has none, since the twin would lack what it changes."""
+    """Return the import path of the matching classifier. A subclass has none, as that would lack its changes."""
     return spec.factory._classifier if _declares(spec, "_classifier") else None
 
 
@@ -89,14 +92,14 @@ def check_arguments(model: Any) -> None:
 
 
 def estimated_cost(model: Any, n_rows: int, n_inputs: int) -> tuple[float, float]:
-    """A fit's seconds, and how many floats it holds."""
+    """Estimate a fit's seconds, and how many floats it holds."""
     with suppress(AttributeError, NotImplementedError, TypeError):  # It states none, or inherits an unfit one.
         return model._estimated_cost(n_rows, n_inputs)
     return _FIT_SECONDS + _SECONDS_A_VALUE * n_rows * n_inputs, _VALUES_A_ROW * n_rows
 
 
 def fit_arguments(model: Any, train: Part) -> dict[str, Any]:
-    """What `fit` takes beside X and y. A search of scikit-learn's takes groups for its `cv`."""
+    """Return the arguments that `fit` takes beside X and y. A scikit-learn search takes groups for its `cv`."""
     parameters, arguments = inspect.signature(model.fit).parameters, {}
     for name, values in (("groups", train.groups), ("order_by", train.order)):
         if (parameter := parameters.get(name)) and (values is not None or parameter.default is parameter.empty):
@@ -119,7 +122,7 @@ def _package_that_defines(model: Any, method: str) -> str | None:
 def try_fit(model: Any, train: Part) -> None:
     """Pay for late imports and compilation before a clock starts, unless the model's `_warm_up` has.
 
-    One that is inherited from another package knows nothing of this `fit`. The model is spent afterwards.
+    A `_warm_up` inherited from another package knows nothing of this `fit`. Discard the model afterwards.
     """
     if "_warm_up" in vars(type(model)) or _package_that_defines(model, "_warm_up") == _package_that_defines(
         model, "fit"
@@ -137,12 +140,12 @@ def _count(model: Any, *names: str) -> int | None:
 
 
 def nodes(model: Any) -> int | None:
-    """The width that a fitted model has."""
+    """Return the number of hidden nodes of a fitted model."""
     return _count(model, "n_hidden_", "n_hidden")
 
 
 def members(model: Any) -> int | None:
-    """How many members it fitted, whether it kept them or not."""
+    """Return how many members the model fitted, whether it kept them or not."""
     return _count(model, "n_members")
 
 
@@ -155,7 +158,7 @@ def members_kept(model: Any) -> int | None:
 
 
 def coverage(model: Any, test: Part) -> float | None:
-    """The share of the rows inside the model's intervals."""
+    """Return the share of the test rows inside the model's prediction intervals, or None if it gives none."""
     if not hasattr(model, "predict_interval") or "coverage" not in inspect.signature(model.predict_interval).parameters:
         return None
     bounds = model.predict_interval(test.X, coverage=COVERAGE)

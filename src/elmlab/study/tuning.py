@@ -1,4 +1,4 @@
-"""Choose a method's arguments by cross-validation. It is handed training rows, and sees no others."""
+"""Choose a method's arguments by cross-validation. Tuning is handed training rows, and sees no others."""
 
 import itertools
 import sys
@@ -18,7 +18,7 @@ from elmlab.study.units import Units
 
 
 class Scoring(NamedTuple):
-    """Tuning judges predictions by this."""
+    """Tuning judges predictions by this task, metric and units."""
 
     task: Task
     metric: Metric
@@ -32,7 +32,7 @@ class Choice(NamedTuple):
 
 
 def combinations(values: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
-    """Their order does not depend on the order of the keys."""
+    """Return every combination of the values, in an order that does not depend on the order of the keys."""
     names = sorted(values)
     return [dict(zip(names, chosen, strict=True)) for chosen in itertools.product(*(values[name] for name in names))]
 
@@ -70,20 +70,20 @@ class Tuning:
 
 
 def variants(spec: EstimatorSpec, tuning: Tuning | None) -> list[EstimatorSpec]:
-    """The spec, and a copy for each single value that tuning may give it."""
+    """Return `spec`, and a copy of it for each single value that tuning may give an argument."""
     grid = tuning.grid.items() if tuning else ()
     return [spec, *(spec.with_arguments({name: value}) for name, values in grid for value in values)]
 
 
 def import_paths(spec: EstimatorSpec, tuning: Tuning | None) -> list[str]:
-    """Of all the code that a method names."""
+    """Return the import paths of all the code that a method names."""
     return list(dict.fromkeys(path for variant in variants(spec, tuning) for path in variant.import_paths))
 
 
 def _mean_scores(
     candidates: list[dict[str, Any]], folds: list[Split], score: Callable[..., list[float]], n_metrics: int
 ) -> np.ndarray:
-    """Candidates x metrics."""
+    """Return the mean scores over the folds, as candidates x metrics. A candidate that fails gets NaN."""
     scores, errors = np.full((len(candidates), n_metrics), np.nan), []
     for position, arguments in enumerate(candidates):
         try:

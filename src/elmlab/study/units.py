@@ -1,4 +1,4 @@
-"""From the y that a method sees to the numbers that a study reports."""
+"""Convert from the y that a method sees to the numbers that a study reports."""
 
 import math
 from dataclasses import dataclass
@@ -11,19 +11,21 @@ from elmlab.study.metrics import Metric, Undefined
 
 
 class Truth(Protocol):
-    """Rows to score predictions on."""
+    """Predictions are scored against the true values of these rows."""
 
     @property
     def y(self) -> np.ndarray:
-        """As the method sees it."""
+        """Return the target as the method sees it."""
 
     @property
     def target(self) -> np.ndarray:
-        """As the file has it. Scaling y back would not give a zero exactly."""
+        """Return the target as the file has it. Scaling y back would not give a zero exactly."""
 
 
 @dataclass(frozen=True)
 class Units:
+    """`Units` scores predictions of a scaled target, and converts the errors to the units that a study reports."""
+
     target_offset: float = 0.0  # The target is target_offset + target_unit * y.
     target_unit: float = 1.0
     error_unit: float = 1.0  # turns an error in y into the study's `error_units`
@@ -36,7 +38,7 @@ class Units:
         return self.columns(metric, "", truth, predictions)[metric.column("")]
 
     def columns(self, metric: Metric, part: str, truth: Truth, predictions: np.ndarray) -> dict[str, float]:
-        """The metric's columns of a result row, for the "train" or "test" part. It may raise `Undefined`."""
+        """Return the metric's columns of a result row, for the "train" or "test" part, or raise `Undefined`."""
         if metric.has_target_unit:
             return self.error_columns(metric, part, float(metric.function(truth.y, predictions)))
         try:
@@ -59,7 +61,7 @@ class Units:
 
 @dataclass(frozen=True)
 class ClassUnits(Units):
-    """A method sees the classes as numbers from 0. `Classification` gives the form of its predictions."""
+    """`ClassUnits` scores classes, which a method sees as numbers from 0. `Classification` defines the predictions."""
 
     classes: tuple[str, ...] = ()
 

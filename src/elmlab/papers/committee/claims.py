@@ -1,4 +1,4 @@
-"""The claims of the regularized-committee paper, and the rule for each."""
+"""State the claims of the regularized-committee paper, and judge each by its rule."""
 
 from typing import Any
 
@@ -52,7 +52,7 @@ def _large_gain(results: PaperResults) -> tuple[str, str]:
 
 
 def _sweep(results: PaperResults) -> pd.DataFrame | None:
-    """The sweep over alpha, of the runs that the other verdicts use."""
+    """Return the sweep over alpha, for the runs that the other verdicts use."""
     split, datasets = results.resampled, _errors(results, [REGULARIZED])
     if (sweep := results.detail("l1_ratio_sweep")) is None:
         return None

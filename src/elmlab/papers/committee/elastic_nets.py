@@ -1,4 +1,4 @@
-"""More elastic nets on a committee's cached members: the whole path, and other mixes of lasso and ridge."""
+"""Fit more elastic nets to a committee's cached members: the whole path, and other mixes of lasso and ridge."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from elmlab.pipeline.rows import Row
 
 
 def record_path(combiner: Combiner, members: CachedMembers, row: Row, output: JobOutput) -> None:
-    """Of the first run."""
+    """Record the elastic-net path of the first run."""
     if row.run == 0:
         path = path_from_factor(members.train, combiner.l1_ratio, combiner.early_stop)
         for member, weights in enumerate(path.coefs.T):
@@ -25,7 +25,7 @@ def record_path(combiner: Combiner, members: CachedMembers, row: Row, output: Jo
 
 @dataclass(frozen=True, kw_only=True)
 class L1RatioSweepJob(Job):
-    """The elastic net at several mixes; at the method's own, with glmnet's early stop too."""
+    """This job fits the elastic net at several mixes, and at the method's own mix with glmnet's early stop too."""
 
     kind = "sweep_l1_ratios"
     reads_table = False

@@ -1,4 +1,4 @@
-"""Figures of the width sweep and of an elastic-net path."""
+"""Draw the figures of the width sweep and of an elastic-net path."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from elmlab.papers.committee.sweep_tables import sweep_means
 
 
 def _axis_top(errors: pd.Series) -> float:
-    """Narrow layers have huge errors. Show most of the curve, but keep its minimum legible."""
+    """Return an axis top that shows most of the curve but keeps its minimum legible. Narrow layers have huge errors."""
     at_least, most_of_the_curve, at_most = 1.35 * errors.min(), errors.quantile(0.7), 3 * errors.min()
     return min(max(at_least, most_of_the_curve), at_most)
 

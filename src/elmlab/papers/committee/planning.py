@@ -1,4 +1,4 @@
-"""The jobs that a study's keys `width_sweep` and `l1_ratio_sweep` add."""
+"""Plan the jobs that a study's keys `width_sweep` and `l1_ratio_sweep` add."""
 
 import math
 from collections.abc import Callable

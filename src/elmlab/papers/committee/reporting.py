@@ -1,4 +1,4 @@
-"""What the committee paper adds to a report."""
+"""Add the committee paper's verdicts, tables and figures to a report."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +19,7 @@ class CommitteeResults(PaperResults):
     paper_splits = ("resampled",)
 
     def reference_details(self) -> dict[str, pd.DataFrame]:
-        """The means over the repetitions."""
+        """Return the sweep over alpha, averaged over the repetitions."""
         if (sweep := self.detail("l1_ratio_sweep")) is None:
             return {}
         cells = sweep.groupby(["dataset", "split", "method", "architecture", "l1_ratio", "early_stop"], as_index=False)

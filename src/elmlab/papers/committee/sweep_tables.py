@@ -1,4 +1,4 @@
-"""The tables of the width sweep and of the sweep over the elastic net's mix."""
+"""Build the tables of the width sweep and of the sweep over the elastic net's mix."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from elmlab.papers.published import read_published
 
 
 def sweep_means(sweep: pd.DataFrame) -> pd.DataFrame:
-    """Mean errors by data set and width. A width whose LOO error was ever undefined stays undefined."""
+    """Return the mean errors by data set and width. A width whose LOO error was ever undefined stays undefined."""
     return sweep.groupby(["dataset", "n_hidden"])[["rmse_validation", "rmse_loo"]].mean()
 
 

@@ -1,4 +1,4 @@
-"""Tables 1 and 2 of the regularized-committee paper, ours beside the published."""
+"""Build Tables 1 and 2 of the regularized-committee paper, with our numbers beside the published ones."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ ELM, LINEAR, REGULARIZED, MEAN = "elm", "linear_committee", "regularized_committ
 
 
 def errors_by_width(results: PaperResults, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
-    """For each architecture, the test errors of the paper's methods: runs x methods."""
+    """Yield each width with the test errors of the paper's methods and the mean committee, as runs x methods."""
     rows = results.ok[(results.ok["dataset"] == dataset) & (results.ok["split"] == results.resampled)]
     for width, part in rows[rows["method"].isin([ELM, LINEAR, REGULARIZED, MEAN])].groupby("architecture", sort=False):
         yield width, part.pivot(index="run", columns="method", values="rmse_test").dropna()

@@ -1,4 +1,4 @@
-"""The job behind the paper's choice of widths."""
+"""Sweep an ELM's width, which is how the paper chooses its widths."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _FITS_A_SWEEP, _SAMPLE_SECONDS = 2.5, 2e-3
 
 @dataclass(frozen=True, kw_only=True)
 class WidthSweepJob(Job):
-    """The papers' ELM at every width up to `widest`, each initialisation on its own split."""
+    """This job fits the papers' ELM at every width up to `widest`, each initialisation on its own split."""
 
     kind = "sweep_widths"
 

@@ -1,4 +1,4 @@
-"""The claims of the multi-objective paper, and the rule for each."""
+"""State the claims of the multi-objective paper, and judge each by its rule."""
 
 from functools import partial
 from typing import Any

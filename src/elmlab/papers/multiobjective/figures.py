@@ -1,4 +1,4 @@
-"""Figures of a multi-objective search: its fronts, its progress, and its fit to sinc."""
+"""Draw the figures of a multi-objective search: its fronts, its progress, and its fit to sinc."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from elmlab.analysis.style import FAINT, GREY, INK, Colours, Plot, legend_above,
 
 
 def _by_dataset(results: StudyResults, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """One kind of split is enough for a picture."""
+    """Return each data set's rows with a positive, finite LOO error. One kind of split is enough for a picture."""
     rows = rows[(rows["split"] == rows["split"].max()) & np.isfinite(rows["rmse_loo"]) & (rows["rmse_loo"] > 0)]
     return {
         dataset: rows[rows["dataset"] == dataset] for dataset in results.datasets if dataset in set(rows["dataset"])

@@ -1,4 +1,4 @@
-"""The record that every swarm leaves, and the job that a study's key `sinc_figure` adds."""
+"""Plan the record that every swarm leaves, and the job that a study's key `sinc_figure` adds."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,7 +19,7 @@ def _has_front(spec: EstimatorSpec) -> bool:
 
 
 def _add_sinc_figure(plan: StudyPlan, method: str, n_hidden: int) -> None:
-    """The paper fits raw x."""
+    """Add the job for the sinc figure. It fits unscaled x, as the paper does."""
     study = plan.study
     key = study.key("sinc_figure", "method")
     check_names(key, [method], study.definitions.names)

@@ -1,4 +1,4 @@
-"""What a study records of a multi-objective search, beside its row."""
+"""Record the details of a multi-objective search, beside its result row."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,14 +18,14 @@ _CURVE_POINTS = 400
 
 @dataclass(frozen=True, kw_only=True)
 class SincJob(FitJob):
-    """One fit for a figure, outside the study's rows."""
+    """A `SincJob` makes one fit for a figure, and adds no result row to the study."""
 
     kind = "fit_sinc"
     has_result_rows = False
 
 
 def record_search(model: Any, sample: Sample, row: Row, output: JobOutput) -> None:
-    """Both picks' test errors, the search's progress, and the first run's fronts."""
+    """Record the test errors of the knee and lowest-LOO picks, the search's progress, and the first run's fronts."""
     if not hasattr(model, "pareto_front_"):  # A subclass may have a `fit` that searches nothing.
         return
     for pick in _PICKS:
@@ -51,7 +51,7 @@ def record_search(model: Any, sample: Sample, row: Row, output: JobOutput) -> No
 
 
 def record_curve(model: Any, sample: Sample, row: Row, output: JobOutput) -> None:
-    """For one input: the training points, and each pick's predictions along it."""
+    """Record the training points of a model with one input, and each pick's predictions along that input."""
     x = sample.train.X[:, 0]
     output.add_table("curve", pick="training", x=x, y=sample.train.y)
     grid = np.linspace(x.min(), x.max(), _CURVE_POINTS)

@@ -1,4 +1,4 @@
-"""What the multi-objective paper adds to a report."""
+"""Add the multi-objective paper's verdicts, tables and figures to a report."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +19,7 @@ class MultiobjectiveResults(PaperResults):
     paper_splits = ("resampled", "fixed")
 
     def reference_details(self) -> dict[str, pd.DataFrame]:
-        """Where each search ended."""
+        """Return the lowest LOO error that each search reached."""
         if (progress := self.detail("search_progress")) is None:
             return {}
         progress = progress[(progress["split"] == self.resampled) & progress["method"].isin([FLOO, RANDOM])]

@@ -1,4 +1,4 @@
-"""Tables 1 and 2 of the multi-objective paper, ours beside the published."""
+"""Build Tables 1 and 2 of the multi-objective paper, with our numbers beside the published ones."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,1 @@
-"""The kinds of job that any study may have, a file each."""
+"""These modules define the kinds of job that any study may have."""

@@ -1,4 +1,4 @@
-"""A committee's members between its two stages."""
+"""Store a committee's members between its two stages: fitting them, and combining them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
@@ -14,7 +14,7 @@ from elmlab.study.units import Units
 
 @dataclass(frozen=True)
 class CachedMembers:
-    """The RMSE of any linear combination follows from the two factors, without the rows."""
+    """One run's members are cached as two factors, which give any linear combination's RMSE without the rows."""
 
     units: Units
     train: MemberFactor
@@ -29,7 +29,7 @@ class CachedMembers:
 
 
 def read_members(paths: Iterable[str]) -> Iterator[tuple[Row, CachedMembers | None]]:
-    """Each run's row, and its members unless their fit failed."""
+    """Yield each run's result row and its members, or None in their place if the fit failed."""
     for file in map(JobFile.read, paths):
         for row in file.rows:
             if row.status != OK:

@@ -1,4 +1,4 @@
-"""The cheap second stage of a committee: a combiner on cached members. It needs NumPy alone, and so starts quickly."""
+"""Run a committee's cheap second stage, a combiner on cached members. It needs NumPy alone, and so starts quickly."""
 
 import time
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ COMBINER_COST = JobCost(seconds=0.05, memory_mb=400)
 
 @dataclass(frozen=True)
 class Combiner:
-    """Named as the committee's arguments."""
+    """These settings define a linear combiner, and are named like the committee's arguments."""
 
     combiner: str
     l1_ratio: float
@@ -29,7 +29,7 @@ class Combiner:
 
 @dataclass(frozen=True, kw_only=True)
 class CombineJob(Job):
-    """It scores by the RMSE alone.
+    """A `CombineJob` combines cached members, and scores the result by the RMSE alone.
 
     A recorder is called with the `Combiner`, the `CachedMembers`, the `Row` and the `JobOutput`.
     """
@@ -58,7 +58,7 @@ class CombineJob(Job):
         return output
 
     def _weigh(self, members: CachedMembers, row: Row) -> tuple[Array, float]:
-        """The weights and the intercept. The row's times, which were those of all members, become this method's."""
+        """Return the weights and the intercept, and change the row's times from all members' to this method's."""
         factor, fit_seconds, predict_seconds = members.train, row.fit_seconds or 0, row.predict_seconds or 0
         if self.combiner:
             started = time.process_time()

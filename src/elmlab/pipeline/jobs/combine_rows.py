@@ -1,4 +1,4 @@
-"""A committee's second stage where it needs rows: for another metric, saved predictions, or a user's combiner.
+"""Run a committee's second stage where it needs rows: for another metric, saved predictions, or a user's combiner.
 
 The members' predictions would fill the disk, so they are computed again from the cached output weights.
 """
@@ -22,7 +22,10 @@ _SHARE_OF_A_FIT = 0.3
 
 @dataclass(frozen=True, kw_only=True)
 class CombineRowsJob(FitJob):
-    """Its spec is the whole committee. A recorder is called as by a `CombineJob`."""
+    """A `CombineRowsJob` restores cached members, and fits a combiner to their predictions.
+
+    Its `spec` describes the whole committee. A recorder is called as by a `CombineJob`.
+    """
 
     kind = "combine_rows"
 
@@ -34,7 +37,7 @@ class CombineRowsJob(FitJob):
         return whole._replace(seconds=_SHARE_OF_A_FIT * whole.seconds)
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
-        """The table comes first, and the members' files after it."""
+        """Combine and score each run's members. `inputs` are the table and then the members' files."""
         cached = {row.run: (row, members) for row, members in read_members(inputs[1:])}
         return FitJob.run(replace(self, cached=cached), inputs)
 

@@ -35,7 +35,10 @@ _LOADING_SECONDS = 120  # Imports and compilation can take far longer than a fit
 
 @dataclass(frozen=True, kw_only=True)
 class FitJob(Job):
-    """A recorder is called with the fitted model, its `Sample`, its `Row` and the `JobOutput`."""
+    """A `FitJob` fits and scores one method in each of its runs.
+
+    A recorder is called with the fitted model, its `Sample`, its `Row` and the `JobOutput`.
+    """
 
     kind = "fit"
     has_result_rows = True
@@ -61,7 +64,7 @@ class FitJob(Job):
         return JobCost.of_fits(shape, fit_seconds, max(values))._replace(timeout=self.timeout or 0)
 
     def model_seed(self, run: int) -> int:
-        """An ELM and all committees of one width draw the same members."""
+        """Return the seed for a run's model. An ELM and all committees of one width draw the same members."""
         if traits.has_random_layer(self.spec):
             return self.seed(run, self.n_hidden or self.spec.arguments.get("n_hidden"), _RANDOM_LAYERS)
         return self.seed(run, self.n_hidden, self.method)
@@ -70,7 +73,7 @@ class FitJob(Job):
         return Sampler(Dataset.load(table), self.protocol, self.form)
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
-        """The method is imported and run in a child process. After a crash, another takes the remaining runs."""
+        """Import and run the method in a child process. After a crash, another child takes the remaining runs."""
         sampler, output, warms_up = self.sampler(inputs[0]), JobOutput(self.label), True
         while remaining := self.runs[output.n_rows :]:
             loading = self.timeout and self.timeout + _LOADING_SECONDS
@@ -89,7 +92,7 @@ class FitJob(Job):
         return Row(run, n_hidden=self.n_hidden if isinstance(self.n_hidden, int) else None)
 
     def _work(self, sampler: Sampler, runs: range, warms_up: bool) -> Iterator[JobOutput]:
-        """In the child: an output for each of the preparations, then one for each run."""
+        """Yield, in the child process, an output for each of the two warm-up steps and then one for each run."""
         task, first, model = self.protocol.task, runs[0], None
         with suppress(Exception, SystemExit):  # If a fault is a real one, the real fit reports it.
             model = self.spec.example(self.n_hidden, self.model_seed(first))
@@ -153,7 +156,7 @@ class FitJob(Job):
 
 
 def _if_possible(diagnostic: Callable[..., Any], *arguments: Any) -> Any:
-    """A fault in a diagnostic leaves an empty cell and a traceback in the log, and the run keeps its scores."""
+    """Return the diagnostic's value, or log its traceback and return None, so that the run keeps its scores."""
     try:
         return diagnostic(*arguments)
     except Exception:

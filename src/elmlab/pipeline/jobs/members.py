@@ -1,4 +1,4 @@
-"""The costly first stage of a committee, which all combiners of the same members share."""
+"""Fit a committee's members, the costly first stage that all their combiners share."""
 
 import time
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ COMMITTEE = "elmlab.ELMCommitteeRegressor"
 
 @dataclass(frozen=True, kw_only=True)
 class MembersJob(FitJob):
-    """Keeps, for each run, what any combiner needs to be fitted and scored. It depends on no metric."""
+    """A `MembersJob` keeps, for each run, what any combiner needs to be fitted and scored. It depends on no metric."""
 
     kind = "fit_members"
     has_result_rows = False

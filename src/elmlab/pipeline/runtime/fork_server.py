@@ -1,4 +1,4 @@
-"""Runs a local workflow's scripts in forks of one process, which has imported the numerical libraries.
+"""Run a local workflow's scripts in forks of one process, which has imported the numerical libraries.
 
 Importing scikit-learn and loading Numba's code takes two seconds, which is more than most jobs of a small study. So
 Snakemake forks this server before it plans, and starts its scripts with `hand_over.py` in place of Python. A fork then
@@ -39,7 +39,7 @@ _PRELOADED = ("elmlab.ELMRegressor", "sklearn.linear_model.Ridge")  # What most 
 
 
 def _run_script(path: str) -> int:
-    """Its exit status, as Python would give it."""
+    """Run the script, and return its exit status as Python would give it."""
     try:
         runpy.run_path(path, run_name="__main__")
         return 0
@@ -86,7 +86,7 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
     _is_warm = False
 
     def process_request(self, request: Any, client_address: Any) -> None:
-        """Compiled code is loaded for the first script, since a run may have nothing to do."""
+        """Fork for a script. Compiled code is loaded only when the first comes, since a run may have nothing to do."""
         if not self._is_warm:
             threadpool_limits(1)
             load_solvers()
@@ -97,7 +97,10 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
 
 
 def _let_go_of_files(server: _Server) -> None:
-    """The folder's lock and the command's pipes must close when Snakemake ends, whatever jobs outlive it."""
+    """Release the inherited files.
+
+    The folder's lock and the command's pipes must close when Snakemake ends, whatever jobs outlive it.
+    """
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in {int(entry.name) for entry in Path("/dev/fd").iterdir()} - {1, 2, nothing, server.fileno()}:
         os.dup2(nothing, descriptor, inheritable=False)  # Not closed: its owner may yet write to the number.
@@ -130,7 +133,10 @@ def _write_stand_in(address: Path) -> Path:
 
 
 def start_fork_server() -> str:
-    """The program to run scripts with. Call it before a user's code is imported, so that each job imports that anew."""
+    """Start the server, and return the program to run scripts with.
+
+    Call this before a user's code is imported, so that each job imports that code anew.
+    """
     for path in _PRELOADED:
         imported(path)
     address, workflow = Path(tempfile.mkdtemp(prefix="elmlab-"), "socket"), os.getpid()  # Only its owner may enter.

@@ -12,7 +12,7 @@ STANDARD_STREAMS = (0, 1, 2)
 
 
 def _run_by_the_server(address: str, script: list[str]) -> int | None:
-    """The script's exit status, or None if the server did not take it."""
+    """Have the server run the script, and return its exit status, or None if the server did not take it."""
     with socket.socket(socket.AF_UNIX) as server:
         try:
             server.connect(address)
@@ -27,7 +27,10 @@ def _run_by_the_server(address: str, script: list[str]) -> int | None:
 
 
 def main(address: str, *arguments: str) -> None:
-    """The server's BLAS has one thread, so a job that was given more gets a Python of its own."""
+    """Hand the script to the server, or else run Python itself.
+
+    The server's BLAS has one thread, so a job that was given more gets a Python of its own.
+    """
     is_a_script = bool(arguments) and arguments[0].endswith(".py")
     has_one_thread = os.environ.get("OMP_NUM_THREADS", "1") == "1"
     if is_a_script and has_one_thread and (status := _run_by_the_server(address, list(arguments))) is not None:

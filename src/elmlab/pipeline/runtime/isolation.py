@@ -25,7 +25,7 @@ class Crash:
 
 
 def run_isolated(work: Callable[[], Iterator[Any]], timeouts: Iterator[float | None]) -> Iterator[Any]:
-    """What `work` yields in a forked child. If that dies, or takes too many seconds over an item, a last `Crash`.
+    """Yield what `work` yields in a forked child, and a final `Crash` if the child dies or an item times out.
 
     An OSError of the child, such as a full disk, is raised here.
     """

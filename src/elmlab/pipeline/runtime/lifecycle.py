@@ -1,4 +1,4 @@
-"""What a run does around its jobs: an outdated report, its log, retries, and being ended."""
+"""Handle what surrounds a workflow's jobs: an outdated report, the log, retries, and termination."""
 
 import os
 import signal
@@ -17,13 +17,13 @@ _FILES_SHOWN, _LONGEST_REASON = 3, 300
 
 
 def set_report_aside(folder: Path = Path()) -> None:
-    """So that a run which fails leaves no earlier report under the name of the current one."""
+    """Rename the report as outdated, so that a run which fails leaves no earlier report under the current name."""
     with suppress(FileNotFoundError):
         (folder / REPORT).replace(folder / OUTDATED_REPORT)
 
 
 def shorten_file_lists(record: LogRecord) -> bool:
-    """A filter for Snakemake's logger, which would list a step's thousands of inputs on one line."""
+    """Shorten a record of Snakemake's logger, which would list a step's thousands of inputs on one line."""
     fields = vars(record)
     if len(files := fields.get("input") or ()) > _FILES_SHOWN + 1:
         fields["input"] = [*files[:_FILES_SHOWN], f"and {len(files) - _FILES_SHOWN} more"]
@@ -33,7 +33,7 @@ def shorten_file_lists(record: LogRecord) -> bool:
 
 
 def announce_retries(retries: int) -> None:
-    """Snakemake tells a cluster's job its attempt, but not how many there may be. The job inherits the environment."""
+    """Put the number of retries in the environment, which jobs inherit. Snakemake tells a job only its attempt."""
     os.environ[_RETRIES] = str(retries)
 
 
@@ -42,7 +42,10 @@ def will_be_retried(attempt: int) -> bool:
 
 
 def end_jobs_on_sigterm() -> None:
-    """Snakemake would wait for the running jobs, for ever if one hangs. After Ctrl-C it cancels a cluster's too."""
+    """Make SIGTERM end the running jobs and then act like Ctrl-C, after which Snakemake cancels a cluster's jobs too.
+
+    Otherwise Snakemake would wait for the running jobs, for ever if one hangs.
+    """
 
     def interrupt(*_: object) -> None:
         for process in psutil.Process().children(recursive=True):

@@ -1,4 +1,4 @@
-"""One run at a time in a folder. The system drops the lock when its owner dies, so it is never stale."""
+"""Allow one run at a time in a folder. The system drops the lock when its owner dies, so it is never stale."""
 
 import fcntl
 import os
@@ -14,7 +14,7 @@ _PATIENCE_SECONDS = 3  # The children of a killed run take a moment to follow it
 
 
 def lock_folder(folder: Path) -> TextIO:
-    """The lock lasts until the returned file is closed, in every process that has inherited it."""
+    """Lock the folder until the returned file is closed in every process that has inherited it."""
     path = folder / ".snakemake" / "elmlab.lock"
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = path.open("a")

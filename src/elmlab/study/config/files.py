@@ -44,7 +44,7 @@ def local_config_files() -> list[Path]:
 
 
 def read_settings(files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> Settings:
-    """The packaged config, then `files`, then the `overrides` of the command line.
+    """Return the packaged config, overlaid by `files` and then by the `overrides` of the command line.
 
     Paths in a file start from its folder; in the result they start from the current one.
     """
@@ -107,7 +107,7 @@ def _parsed(text: str) -> Any:
 
 
 def _with_typed_arguments(value: Any, pattern: str, is_argument: bool = False) -> Any:
-    """A copy with text keys. The schema cannot type an estimator's arguments, so their spelling does."""
+    """Return a copy with text keys. An estimator's arguments are typed by their spelling, since the schema cannot."""
     if isinstance(value, Mapping):
         return {
             str(key): _with_typed_arguments(item, pattern, is_argument or key in ("arguments", "vary", "tune"))
@@ -119,7 +119,10 @@ def _with_typed_arguments(value: Any, pattern: str, is_argument: bool = False) -
 
 
 def _conform_to_schema(settings: Settings) -> None:
-    """Text becomes a number or a flag only where the schema refuses it as text, so a column may be called 4E2."""
+    """Validate the settings against the schema, converting text to numbers and flags in place.
+
+    Text is converted only where the schema refuses it as text, so a column may be called 4E2.
+    """
     validator = jsonschema.Draft202012Validator(read_yaml(PROJECT / "workflow" / "schemas" / "config.schema.yaml"))
     errors = list(validator.iter_errors(settings))
     for error in errors:

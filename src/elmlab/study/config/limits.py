@@ -1,4 +1,4 @@
-"""The largest config that is accepted. A few lines of YAML aliases can stand for billions of values."""
+"""Limit the size of a config. A few lines of YAML aliases can stand for billions of values."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -27,7 +27,7 @@ def _label(key: yaml.Node) -> str:
 
 
 def check_size(config: Any) -> None:
-    """Of a composed YAML document, or of plain values. Each shared part is measured once."""
+    """Refuse a composed YAML document, or plain values, if too large or too deep. A shared part is measured once."""
     sizes: dict[int, int] = {}
 
     def size(value: Any, key: list[object], ancestors: list[int]) -> int:

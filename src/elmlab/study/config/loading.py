@@ -1,4 +1,4 @@
-"""The checked config."""
+"""Load the config files into a checked `Config`."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""From the config's `methods` to a study's: inheritance, `vary`, nested estimators and classifiers."""
+"""Resolve the config's `methods` into a study's: inheritance, `vary`, nested estimators and classifiers."""
 
 import math
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ _DEEPEST_NESTING = 8  # of estimators. Only a method that holds itself goes deep
 
 
 def _overlaid(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]:
-    """An argument that the update sets is no longer tuned."""
+    """Merge `update` into a method's definition. An argument that the update sets is no longer tuned."""
     tuned = {
         name: values for name, values in (base.get("tune") or {}).items() if name not in update.get("arguments", {})
     }
@@ -29,7 +29,10 @@ def _overlaid(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, A
 
 
 def _as_classifier(definition: dict[str, Any]) -> dict[str, Any]:
-    """Its key `classifier` replaces its other keys. One of our regressors has a twin, with the same arguments."""
+    """Return a method's definition for classification, in which the keys under `classifier` replace the others.
+
+    One of our regressors gives way to its matching classifier, with the same arguments.
+    """
     definition = definition | {"shared_members": None} | (definition.get("classifier") or {})
     with suppress(Exception):  # `Method.check_import` says why it cannot be imported.
         if twin := traits.classifier_of(EstimatorSpec(definition["estimator"])):
@@ -39,7 +42,7 @@ def _as_classifier(definition: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class MethodDefinitions:
-    """The config's `methods`, overlaid by one study's `method_settings`."""
+    """A `MethodDefinitions` holds the config's `methods`, overlaid by one study's `method_settings`."""
 
     shared: Mapping[str, Any]
     own: Mapping[str, Any] = field(default_factory=dict)
@@ -51,7 +54,7 @@ class MethodDefinitions:
         return [*self.shared, *self.own]
 
     def by_label(self, label: str) -> Method:
-        """A method's name, one of the labels that its `vary` gives, or an import path."""
+        """Return the method for a name, for one of the labels that a `vary` gives, or for an import path."""
         name = next((name for name in self.names if label == name or label.startswith(f"{name}[")), None)
         if name is None:
             if not is_import_path(label):
@@ -63,7 +66,7 @@ class MethodDefinitions:
         raise InputError(f"The method {name!r} varies its arguments; a model needs one of {first_few(list(methods))}")
 
     def resolve(self, name: str) -> list[Method]:
-        """One method for each combination of the values under `vary`."""
+        """Return one method for each combination of the values under `vary`."""
         key = ("studies", self.study, "method_settings", name) if name in self.own else ("methods", name)
         definition = self._with_inherited_keys(name)
         if self.for_classes:
@@ -96,7 +99,7 @@ class MethodDefinitions:
         return methods
 
     def _with_import_paths(self, values: Mapping[str, Any], key: tuple[str, ...], depth: int = 0) -> dict[str, Any]:
-        """An estimator among them may be named as a method, whose arguments it then inherits."""
+        """Return the values with each nested method's name replaced by its import path and inherited arguments."""
 
         def resolved(nested: Nested) -> Nested:
             name, definition = nested["estimator"], dict(nested)
@@ -116,7 +119,7 @@ class MethodDefinitions:
         return {name: with_nested_replaced(value, resolved) for name, value in values.items()}
 
     def _with_inherited_keys(self, name: str, in_study: bool = True) -> dict[str, Any]:
-        """All of a parent's keys but its title."""
+        """Return a method's definition with all the keys that it inherits. A parent's title is not inherited."""
         definition, seen = _overlaid(self.shared.get(name, {}), self.own.get(name, {}) if in_study else {}), {name}
         title, has_own_classifier = definition.get("title"), "classifier" in definition
         while (parent := definition.get("estimator", "")) in self.shared and parent not in seen:
