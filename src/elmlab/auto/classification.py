@@ -71,7 +71,7 @@ def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generat
         lengths = first_lengths(features, values, rows, recipe.standardizes)
         cross_fitted = recipe.cross_fits and needs_cross_fitting(sample, rows)
         members, kernel_scores = fit_class_members(sample, centred, rows, lengths, cross_fitted, recipe, rng, workers)
-    steps, tree_logits = _boost_classes(sample, rows, indicators, shares, recipe, rng, workers)
+    trees, tree_logits = _boost_classes(sample, rows, indicators, shares, recipe, rng, workers)
     terms = stack_terms(shares, kernel_scores, tree_logits)
     stack = calibrate(terms, classes, sample.weights, _START, with_offsets=True, precision=_PRECISION)
     return ClassModel(
@@ -80,6 +80,6 @@ def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generat
         positions=rows.positions,
         codes=rows.codes,
         members=members,
-        steps=steps,
+        steps=trees,
         stack=stack,
     )

@@ -63,15 +63,15 @@ def predict_kernel_member(member: KernelMember, centres: Rows, rows: Rows) -> Ar
 
 
 @compiled(checked=True)
-def _sum_rounds(values: Floats, features: Integers, thresholds: Floats, coef: Floats) -> Array:
+def _sum_trees(values: Floats, features: Integers, thresholds: Floats, coef: Floats) -> Array:
     sums = np.zeros(len(values))
     for i in range(len(values)):
         row, total = values[i], 0.0
-        for round_ in range(len(coef)):
-            cell = 0
+        for tree in range(len(coef)):
+            leaf = 0
             for level in range(features.shape[1]):
-                cell |= int(row[features[round_, level]] > thresholds[round_, level]) << level
-            total += coef[round_, cell]
+                leaf |= int(row[features[tree, level]] > thresholds[tree, level]) << level
+            total += coef[tree, leaf]
         sums[i] = total
     return sums
 
@@ -79,7 +79,7 @@ def _sum_rounds(values: Floats, features: Integers, thresholds: Floats, coef: Fl
 def predict_trees(member: BoostedTrees, values: Array) -> Array:
     """Return the sum of the trees' predictions. `values` (rows x features) holds the features that were binned."""
     values = np.ascontiguousarray(values, np.float32)
-    return _sum_rounds(values, member["features"], member["thresholds"], member["coef"])
+    return _sum_trees(values, member["features"], member["thresholds"], member["coef"])
 
 
 def predict_linear(member: LinearMember, values: Array, codes: Integers) -> tuple[Array, Array]:

@@ -135,7 +135,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         n_rows = len(table)
         targets, weights = auto_inputs.checked_targets(self, y, n_rows), checks.row_weights(sample_weight, n_rows)
         audited = [] if isinstance(X, Table) else auto_inputs.target_columns(y, targets)
-        sample, counted = self._training_rows(table, weights, groups, audited)
+        sample, counted = self._learn_inputs(table, weights, groups, audited)
         ranks = None if order_by is None else auto_inputs.order_ranks(order_by, n_rows)[counted]
         self.single_output_ = targets.ndim == 1
         samples = [sample._replace(y=y) for y in targets.reshape(n_rows, -1)[counted].T]
@@ -159,7 +159,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         """Return predictions in the target's units, shaped like the y of `fit`."""
 
         def compute(model: Any, inputs: EncodedInputs) -> Array:
-            if version_1.is_released(model):
+            if version_1.is_version_1(model):
                 return version_1.predict(model, inputs.numbers)
             return predict(model, inputs).values
 
@@ -174,7 +174,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         checks.check_number("coverage", coverage, 0, 1)
 
         def compute(model: Any, inputs: EncodedInputs) -> Array:
-            if version_1.is_released(model):
+            if version_1.is_version_1(model):
                 return version_1.bounds(model, inputs.numbers, coverage)
             return bounds(model, inputs, coverage)
 

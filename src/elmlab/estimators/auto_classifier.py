@@ -92,7 +92,7 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Bas
         self.classes_, codes = labels.find_classes(y, weights)
         weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
         target = Column(name, "text", codes.astype(np.float64), list(map(str, self.classes_)))
-        sample, counted = self._training_rows(table, weights, groups, [] if isinstance(X, Table) else [target])
+        sample, counted = self._learn_inputs(table, weights, groups, [] if isinstance(X, Table) else [target])
         self.learned_classes_, learned = np.unique(codes[counted], return_inverse=True)
         if len(self.learned_classes_) < 2:
             raise ValueError("class_weight leaves one class only; a classifier needs two.")

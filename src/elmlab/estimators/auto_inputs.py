@@ -88,7 +88,7 @@ class TableInputMixin:
         self.training_table_ = {"names": table.names, "has_names": has_names, "reading": reading}
         return table
 
-    def _training_rows(
+    def _learn_inputs(
         self, table: Table, weights: Array | None, groups: Any, audited_targets: list[Column]
     ) -> tuple[TrainingRows, Integers | slice]:
         """Learn the columns. Return the rows of positive weight with a target of zeros, and which rows those are.

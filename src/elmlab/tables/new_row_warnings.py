@@ -9,10 +9,10 @@ from elmlab.common.errors import first_few, rows_in_words
 from elmlab.tables.cells.numbers import FLAGS
 from elmlab.tables.cells.text import is_mark
 from elmlab.tables.schema import BLANK, ColumnSchema
-from elmlab.tables.table import Column, Table
+from elmlab.tables.table import MILLISECONDS_A_DAY, Column, Table
 
 _ROUNDING = float(np.finfo(np.float32).eps)  # A training value that was saved as a float32 is not outside.
-_MILLISECOND = 1e-3 / 86_400  # in days: what a date or a time keeps in a DataFrame
+_MILLISECOND = 1 / MILLISECONDS_A_DAY  # in days: what a date or a time keeps in a DataFrame
 _COLUMNS_IN_DETAIL = 5
 
 

@@ -56,7 +56,7 @@ class _Fold:
             candidates = self._rng.permuted(np.tile(pool, (boosting.depth, 1)), axis=1)[:, :n_candidates].copy()
             start = int(self._rng.integers(len(y) - n_choosing + 1))
             _, residuals, *curvatures = boosting.loss(y, self.predictions)
-            features, steps, coef, cells = grow_tree(
+            features, splits, coef, leaves = grow_tree(
                 bins,
                 n_bins,
                 candidates,
@@ -66,8 +66,8 @@ class _Fold:
                 np.float32(boosting.ridge),
             )
             coef *= np.float32(boosting.rate)
-            self.predictions += coef.take(cells)
-            self.rounds.append((features, steps, coef))
+            self.predictions += coef.take(leaves)
+            self.rounds.append((features, splits, coef))
 
 
 def fit_trees(
@@ -116,6 +116,6 @@ def _member(
     thresholds = np.full((len(features), MAX_BINS), np.inf, np.float32)  # No row is above a feature's last bin.
     for row, feature in zip(thresholds, features, strict=True):
         row[: len(feature.thresholds)] = feature.thresholds
-    chosen, steps = (np.array([found[part] for found in rounds], np.int32).reshape(-1, depth) for part in (0, 1))
+    chosen, splits = (np.array([found[part] for found in rounds], np.int32).reshape(-1, depth) for part in (0, 1))
     coef = np.array([coef for *_, coef in rounds], np.float32).reshape(-1, 1 << depth) / np.float32(n_folds)
-    return BoostedTrees(unit="step", features=chosen, thresholds=thresholds[chosen, steps], coef=coef)
+    return BoostedTrees(unit="step", features=chosen, thresholds=thresholds[chosen, splits], coef=coef)

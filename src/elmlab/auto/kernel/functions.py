@@ -79,7 +79,7 @@ def distances(rows: Points, centres: Points, manhattan: bool, lower: bool) -> Fl
 
 
 @compiled()
-def _output_and_slope(r: np.float32, manhattan: bool) -> tuple[np.float32, np.float32]:
+def _value_and_slope(r: np.float32, manhattan: bool) -> tuple[np.float32, np.float32]:
     """Return the kernel's value at r, and its slope, which is minus the derivative in r."""
     if manhattan:
         return _decay(r), _decay(r)
@@ -88,15 +88,15 @@ def _output_and_slope(r: np.float32, manhattan: bool) -> tuple[np.float32, np.fl
 
 
 @compiled()
-def add_kernel_values(distance: Floats, manhattan: bool, amplitude: np.float32, lower: bool, outputs: Floats) -> None:
+def add_kernel_values(distance: Floats, manhattan: bool, amplitude: np.float32, lower: bool, values: Floats) -> None:
     for i in range(len(distance)):
-        r, total, length = distance[i], outputs[i], _row_length(i, distance.shape[1], lower)
+        r, total, length = distance[i], values[i], _row_length(i, distance.shape[1], lower)
         if manhattan:  # Each loop vectorises only without the other's branch.
             for k in range(length):
-                total[k] += amplitude * _output_and_slope(r[k], True)[0]
+                total[k] += amplitude * _value_and_slope(r[k], True)[0]
         else:
             for k in range(length):
-                total[k] += amplitude * _output_and_slope(r[k], False)[0]
+                total[k] += amplitude * _value_and_slope(r[k], False)[0]
 
 
 @compiled(reorder_sums=True)
@@ -105,14 +105,14 @@ def _pulls(r: Floats, weights: Floats, n_pairs: int, manhattan: bool, pulls: Flo
     total = _ZERO
     if manhattan:
         for k in range(len(pulls)):
-            output, slope = _output_and_slope(r[k], True)
+            value, slope = _value_and_slope(r[k], True)
             weight = weights[k] if k < n_pairs else _ZERO
-            pulls[k], total = weight * slope, total + weight * output
+            pulls[k], total = weight * slope, total + weight * value
     else:
         for k in range(len(pulls)):
-            output, slope = _output_and_slope(r[k], False)
+            value, slope = _value_and_slope(r[k], False)
             weight = weights[k] if k < n_pairs else _ZERO
-            pulls[k], total = weight * slope, total + weight * output
+            pulls[k], total = weight * slope, total + weight * value
     return total
 
 
@@ -146,12 +146,12 @@ def gradients(points: Points, distance: Floats, weights: Floats, manhattan: bool
 
 
 @compiled(reorder_sums=True)
-def weighted_sums(outputs: Floats, coef: Floats) -> np.ndarray:
-    """Return outputs @ coef.T, summed in double precision, in an order that does not depend on the other rows."""
-    sums = np.empty((len(outputs), len(coef)))
-    for i in range(len(outputs)):
+def weighted_sums(values: Floats, coef: Floats) -> np.ndarray:
+    """Return values @ coef.T, summed in double precision, in an order that does not depend on the other rows."""
+    sums = np.empty((len(values), len(coef)))
+    for i in range(len(values)):
         for t in range(len(coef)):
-            row, weights, total = outputs[i], coef[t], 0.0
+            row, weights, total = values[i], coef[t], 0.0
             for k in range(len(row)):
                 total += np.float64(row[k]) * np.float64(weights[k])
             sums[i, t] = total

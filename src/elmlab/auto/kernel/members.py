@@ -131,7 +131,7 @@ def fit_kernel_candidates(
         own = [unbiased(s, values, sample.y, sample.weights) for s, values in zip(scales, left_out.T, strict=True)]
         return member | {"scales": own, "shares": np.full(len(own), 1 / len(own))}, from_scales(own, left_out)
 
-    fits = _fit_members([plan for team in planned for plan in team], tables, targets, first_lengths, recipe, workers)
+    fits = _fit_members([plan for plans in planned for plan in plans], tables, targets, first_lengths, recipe, workers)
     return [_candidate(plans, [on_its_scales(*next(fits)) for _ in plans]) for plans in planned]
 
 
@@ -148,10 +148,12 @@ def fit_class_members(
     """Return the members and the out-of-fold scores of their mean. The centred one-hot targets share each metric."""
     targets, planned = centred.astype(np.float32), _plan_candidates(sample, cross_fitted, recipe, rng)
     tables = [Block(rows, targets, sample.weights, sample.groups)] * len(recipe.scales)
-    fits = _fit_members([plan for team in planned for plan in team], tables, targets.T, first_lengths, recipe, workers)
+    fits = _fit_members(
+        [plan for plans in planned for plan in plans], tables, targets.T, first_lengths, recipe, workers
+    )
     fitted = [_candidate(plans, [next(fits) for _ in plans]) for plans in planned]
-    return [member for team in fitted for member in team.members], np.mean(
-        [team.out_of_fold for team in fitted], axis=0
+    return [member for candidate in fitted for member in candidate.members], np.mean(
+        [candidate.out_of_fold for candidate in fitted], axis=0
     )
 
 

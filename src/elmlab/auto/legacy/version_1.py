@@ -25,7 +25,7 @@ _KEYS = {
 }
 
 
-class ReleasedModel(TypedDict):
+class Version1Model(TypedDict):
     members: list[dict[str, Any]]
     weights: Array
     errors: Array
@@ -46,7 +46,7 @@ def migrate(state: dict[str, Any]) -> dict[str, Any]:
     return kept | {"columns_": columns, "models_": [model], "single_output_": True}
 
 
-def is_released(model: Any) -> bool:
+def is_version_1(model: Any) -> bool:
     """Say whether version 0.1.0 stored the model."""
     return "view_knots" in model
 
@@ -61,7 +61,7 @@ def _predict_member(member: dict[str, Any], inputs: Array) -> Array:
     return member["log_origin"] + member["log_factor"] * np.exp(np.minimum(values, member["log_ceiling"]))
 
 
-def predict(model: ReleasedModel, X: Array) -> Array:
+def predict(model: Version1Model, X: Array) -> Array:
     if np.isnan(X).any():
         raise ValueError("Input X contains NaN, which a model from elmlab 0.1.0 cannot take. Fit it again.")
     predictions, widest = np.zeros(len(X)), max(len(member["coef"]) for member in model["members"])
@@ -75,7 +75,7 @@ def predict(model: ReleasedModel, X: Array) -> Array:
     return model["mean"] + model["unit"] * predictions
 
 
-def bounds(model: ReleasedModel, X: Array, coverage: float) -> Array:
+def bounds(model: Version1Model, X: Array, coverage: float) -> Array:
     errors = model["errors"]
     warn_if_unsupported(len(errors), coverage)
     half_width = np.interp(coverage * (len(errors) + 1), np.arange(len(errors) + 1), np.r_[0, errors])

@@ -16,7 +16,7 @@ from elmlab.core.layers.hidden import HiddenLayer
 from elmlab.core.ridge.design import Design, triangular
 from elmlab.core.ridge.duplicates import merged_weights
 from elmlab.core.ridge.loo import EXACT_RIDGE_FLOOR, NEAR_THE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
-from elmlab.core.ridge.spectrum import centred_gram, exact_spectrum, gram_spectrum, kernel_spectrum
+from elmlab.core.ridge.spectrum import centred_gram, exact_spectrum, gram_spectrum, wide_spectrum
 from elmlab.core.shortcuts import quick_ridge
 
 Ridge = float | Literal["loo"]
@@ -114,7 +114,7 @@ def _solve_distinct_by_loo(design: Design, with_loo: bool) -> Solution:
     n_hidden, gram, factor = design.layer.n_hidden, None, None
     if design.n_rows < n_hidden:
         rows = design.dense()
-        spectrum = kernel_spectrum(rows, n_hidden, design.intercept)
+        spectrum = wide_spectrum(rows, n_hidden, design.intercept)
         factor = triangular(rows)  # The rows themselves would do, but a stored model must not hold their targets.
     else:
         gram = design.gram()

@@ -97,7 +97,7 @@ def gram_spectrum(gram: Array, n_hidden: int, intercept: bool) -> Spectrum:
     return Spectrum(s, V, projected, means, intercept_weight, energy)
 
 
-def kernel_spectrum(A: Array, n_hidden: int, intercept: bool) -> Spectrum:
+def wide_spectrum(A: Array, n_hidden: int, intercept: bool) -> Spectrum:
     """Return the spectrum as `gram_spectrum` does, but through HH', which suits more nodes than rows."""
     energy = float(np.square(A[:, intercept : intercept + n_hidden]).sum())
     means, intercept_weight = np.zeros(A.shape[1]), 0.0

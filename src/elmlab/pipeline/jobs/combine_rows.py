@@ -41,7 +41,7 @@ class CombineRowsJob(FitJob):
         cached = {row.run: (row, members) for row, members in read_members(inputs[1:])}
         return FitJob.run(replace(self, cached=cached), inputs)
 
-    def _repeat(self, sample: Sample, row: Row, output: JobOutput) -> None:
+    def _run_once(self, sample: Sample, row: Row, output: JobOutput) -> None:
         members_row, members = self.cached[row.run]
         if members is None:
             row.status = members_row.status

@@ -108,10 +108,10 @@ class FitJob(Job):
             with output.attempt(self._new_row(run), task.own_metric) as row:
                 sample = sampler.sample(run)
                 row.note_sample(sample)
-                self._repeat(sample, row, output)
+                self._run_once(sample, row, output)
             yield output
 
-    def _repeat(self, sample: Sample, row: Row, output: JobOutput) -> None:
+    def _run_once(self, sample: Sample, row: Row, output: JobOutput) -> None:
         train = sample.train.copy()  # Another party's estimator may write into its input.
         scoring = Scoring(self.protocol.task, self.protocol.listed_metrics[0], sample.units)
         seed, started = self.model_seed(row.run), time.process_time()

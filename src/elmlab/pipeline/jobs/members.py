@@ -23,7 +23,7 @@ class MembersJob(FitJob):
     kind = "fit_members"
     has_result_rows = False
 
-    def _repeat(self, sample: Sample, row: Row, output: JobOutput) -> None:
+    def _run_once(self, sample: Sample, row: Row, output: JobOutput) -> None:
         train, test = sample.train, sample.test
         started = time.process_time()
         committee: StagedCommittee = self.spec.for_rows(train.X, train.y, self.model_seed(row.run), self.n_hidden)
