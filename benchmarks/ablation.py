@@ -28,12 +28,12 @@ VARIANTS = {
     "learning the metrics": replace(FULL, steps=0, steps_a_fold=0),
     "the warps": replace(FULL, warps=False),
     "the mixing": replace(FULL, mixes=False),
-    "the Manhattan units": replace(FULL, kernels=("matern",)),
-    "the Matérn units": replace(FULL, kernels=("manhattan",)),
+    "the Manhattan kernel": replace(FULL, kernels=("matern",)),
+    "the Matérn kernel": replace(FULL, kernels=("manhattan",)),
     "neighbourhood blocks": replace(FULL, neighbourhoods=False),
     "the logarithm": replace(FULL, scales=("plain", "plain")),
     "cross-fitting": replace(FULL, cross_fits=False),
-    "the step and linear members": replace(FULL, tree_member=False, linear_member=False),
+    "the trees and the linear member": replace(FULL, tree_member=False, linear_member=False),
     "the corrections": replace(FULL, corrects=False),
 }
 

@@ -46,7 +46,10 @@ def measure(case: Case) -> tuple[float, float]:
     if case.levels:
         rng = np.random.default_rng(1)
         level = rng.integers(case.levels, size=case.rows)
-        X, y = pd.DataFrame(X).add_prefix("x").assign(level=level.astype(str)), y + rng.normal(size=case.levels)[level]
+        X, y = (
+            pd.DataFrame(X).add_prefix("x").assign(level=pd.Categorical(level)),
+            y + rng.normal(size=case.levels)[level],
+        )
     model = AutoELMRegressor(random_state=0, n_jobs=case.n_jobs)
     model._warm_up()
     before, started = peak_mb(), time.perf_counter()

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 from pathlib import Path
 
@@ -151,3 +152,13 @@ class TestSecondRelease:
         is_auto = stored["method"] == "auto_elm"  # Its gradient steps magnify a processor's rounding.
         assert_frame_equal(rebuilt[~is_auto], stored[~is_auto], rtol=1e-6)
         assert_allclose(rebuilt["mae_test"][is_auto], stored["mae_test"][is_auto], rtol=0.05)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_manual_lists_every_module_that_a_pickle_names():
+    """Such a module can never move again."""
+    stored = b"".join(pickle.dumps(opened(name), protocol=2) for name in SECOND_EXPECTED)
+    modules = {name.decode() for name in re.findall(rb"celmlab\.([\w.]+)\n", stored)}
+    manual = (Path(__file__).parents[1] / "docs" / "development.md").read_text().partition("A pickle names")[2]
+    assert "models.table_model" in modules
+    assert [name for name in modules if not name.startswith("estimators.") and f"`{name}`" not in manual] == []
