@@ -137,6 +137,18 @@ class TestSecondRelease:
         assert main(["predict", str(SECOND / "models" / name), str(SECOND / "new.parquet"), "--out", str(out)]) == 0
         assert_as_released(pd.read_csv(out)["prediction"], SECOND_EXPECTED[name]["command"])
 
+    @pytest.mark.parametrize("name", ["fit_auto_elm.elm", "fit_elm.elm", "encoder.pickle", "AutoELMRegressor.pickle"])
+    def test_what_read_table_now_types_otherwise_keeps_its_meaning(self, name, tmp_path):
+        """It used to give times in UTC, and numbers with a unit as text."""
+        model = opened(name)
+        rows = pd.read_parquet(SECOND / "new.parquet")
+        rows[["when", "engine"]].to_csv(tmp_path / "new.csv", index=False)
+        today = elmlab.read_table(tmp_path / "new.csv")
+        assert today["engine"].dtype == float and str(today["when"].dt.tz) == "America/Chicago"
+        today[rows.columns.difference(today.columns)] = rows[rows.columns.difference(today.columns)]
+        earlier = rows.assign(when=rows["when"].dt.tz_convert(None))
+        assert_allclose(*(model.predict(own[model.feature_names_in_]) for own in (today, earlier)))
+
     def test_auto_elm_does_not_depend_on_numpys_random_stream(self, monkeypatch):
         monkeypatch.setattr(np.random, "default_rng", lambda seed=None: np.random.Generator(np.random.MT19937(seed)))
         assert_predicts_as_released(opened("partitioned.elm"), "partitioned.elm")

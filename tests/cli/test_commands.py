@@ -107,7 +107,7 @@ def test_damaged_newer_and_foreign_model_files(elmlab):
     for content, cause in [
         (good[:middle], "damaged"),
         (good[:middle] + bytes(b ^ 1 for b in good[middle : middle + 200]) + good[middle + 200 :], "damaged"),
-        (rewritten({"format_version": 3}), "format version 3, newer"),
+        (rewritten({"format_version": 4}), "format version 4, newer"),
         (rewritten({"estimator": "collections.Counter"}), "own estimators"),
         (rewritten(**{"coef_.npy": array_file(np.array([{}], dtype=object))}), "damaged"),
         (rewritten(**{"hidden_bias_.npy": array_file(np.zeros(1000))}), "damaged"),

@@ -354,6 +354,8 @@ def test_numbers_with_one_unit_are_numbers(read, cells, values, form):
         ["5 km", "3 mi", "8 km", "9 km"],
         ["5 mW", "3 MW", "8 MW", "9 MW"],
         ["1.2k", "3k", "4k", "5k", "6k", "7k", "8k", "950"],
+        ["8 Gb", "8 GB", "4 GB", "2 GB"],
+        ["12 PM", "1 PM", "2 PM", "3 PM"],
         ["4th", "5th", "6th", "7th"],
         ["2WD", "4WD"],
         ["01A", "02A", "03A", "04A"],

@@ -166,3 +166,30 @@ def test_tiny_values_are_fitted_or_refused_and_never_taken_for_constant(name, is
     else:
         with pytest.raises(ValueError, match="too small to scale"):
             model.fit(numbers, target)
+
+
+@pytest.mark.parametrize(("usual", "rare"), [("{} BHK", "1 RK"), ("{}", "X")])
+def test_a_word_that_the_training_strings_lacked_is_a_gap(usual, rare):
+    frame = X.assign(street=(X["street"] % 6 + 1).map(usual.format))
+    model, new = quick().fit(frame, y), frame[:3].copy()
+    expected = model.predict(new.assign(street=new["street"].mask(new.index == 1)))
+    with pytest.warns(UserWarning, match=f"'street' held numbers in training, so these count as missing: '{rare}'"):
+        assert_array_equal(model.predict(new.assign(street=new["street"].mask(new.index == 1, rare))), expected)
+
+
+def test_thousands_in_strings_are_read_as_in_a_csv_file():
+    with pytest.warns(UserWarning, match="comma is read as a thousands mark"):
+        assert TableEncoder().fit_transform(pd.DataFrame({"x": ["1,200", "950"]})).ravel().tolist() == [1200, 950]
+    german = pd.DataFrame({"x": ["1,200"] * 12, "share": [f"0,{row}7" for row in range(12)]})
+    assert TableEncoder().fit_transform(german)[0].tolist() == [1.2, 0.07]
+
+
+def test_only_an_unnamed_first_column_is_taken_for_row_names():
+    prices = np.random.default_rng(0).permutation(len(X)) * 370.0
+    for frame in (pl.DataFrame(np.c_[X["area"], prices]), pd.DataFrame({"column_1": prices, "area": X["area"]})):
+        assert "column_1" in kinds(quick().fit(frame, y))
+
+
+def test_durations_in_place_of_numbers_get_a_warning():
+    with pytest.warns(UserWarning, match="'street' holds times in place of numbers"):
+        quick().fit(X, y).predict(X.assign(street=pd.to_timedelta(X["street"], "h")))

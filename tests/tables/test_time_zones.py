@@ -108,3 +108,16 @@ def test_an_older_model_from_python_gives_the_command_its_own_clock():
     assert any("too old to know" in str(warning.message) for warning in caught)
     assert main(["predict", str(path), "new.parquet", "--out", "out.parquet"]) == 0
     assert_allclose(pd.read_parquet("out.parquet")["prediction"], expected)
+
+
+def test_a_model_without_a_zone_reads_each_time_on_its_own_clock():
+    model, cells = fitted(LOCAL.tz_localize(None)), ["2023-05-02 10:00+01:00", "2023-05-02 10:00+09:00"]
+    assert_array_equal(model.predict(table(cells)), model.predict(table(["2023-05-02 10:00"] * 2)))
+    with pytest.warns(UserWarning, match="had no time zone, so it is read on its own clock, UTC"):
+        model.predict(table(HOURS))
+
+
+def test_summer_time_after_a_winter_of_one_offset_gets_a_warning():
+    encoder = TableEncoder().fit(table(["2023-01-10 09:00+01:00", "2023-02-10 09:00+01:00"]))
+    with pytest.warns(UserWarning, match="moves it by an hour. If that is summer time"):
+        encoder.transform(table(["2023-07-10 09:00+02:00"]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,18 +16,6 @@ _NANOSECONDS_A_DAY = 1e6 * MILLISECONDS_A_DAY
 _WEEKDAY_OF_1970 = 3  # It began on a Thursday, and Monday is 0.
 
 
-class StoredColumn(TypedDict):
-    """A `ColumnSchema` is stored as plain values."""
-
-    name: str
-    kind: str
-    levels: list[str]  # the categories of text, the commonest first
-    low: float | None
-    high: float | None
-    zone: str | None
-    unit: str  # the unit of measurement, as in `ColumnSchema`
-
-
 class EncodedInputs(NamedTuple):
     numbers: Array  # rows x numbers, with NaN for a gap
     codes: Integers  # rows x text columns: the category's place, or the number of categories for one that is new
@@ -36,20 +24,15 @@ class EncodedInputs(NamedTuple):
         return EncodedInputs(self.numbers[rows], self.codes[rows])
 
 
-def stored_column(column: Column) -> StoredColumn:
-    """Describe a column of the training rows."""
-    own, levels = ColumnSchema.of(column), []
-    if column.kind == "text":
-        counts = np.unique(column.codes, return_counts=True)[1]
-        levels = [level for _, level in sorted(zip(-counts, own.categories, strict=True))]
-    return StoredColumn(
-        name=own.name, kind=own.kind, levels=levels, low=own.low, high=own.high, zone=own.zone, unit=own.unit
+def learn_column(column: Column) -> ColumnSchema:
+    """Describe a column of the training rows, with its commonest categories first."""
+    schema = ColumnSchema.of(column)
+    if column.kind != "text":
+        return schema
+    counts = np.unique(column.codes, return_counts=True)[1]
+    return replace(
+        schema, categories=[category for _, category in sorted(zip(-counts, schema.categories, strict=True))]
     )
-
-
-def column_schema(stored: StoredColumn) -> ColumnSchema:
-    schema = ColumnSchema(stored["name"], stored["kind"], stored["levels"], stored["low"], stored["high"])
-    return replace(schema, zone=stored["zone"], unit=stored["unit"])
 
 
 def _calendar(days: Array) -> list[Array]:

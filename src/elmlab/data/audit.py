@@ -41,14 +41,14 @@ def _is_row_id(column: Column) -> bool:
     return bool(_ID_NAME.search(column.name) or is_dense or (np.diff(values) > 0).all())
 
 
-def usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:
+def usable_inputs(table: Table, names: list[str], starts_unnamed: bool) -> list[str]:
     """Return the names without those of empty columns, ids and notes, for each of which the table gets a warning."""
     usable = []
     for name in names:
         column = table[name]
         if np.isnan(column.values).all():
             table.warnings.append(f"The input {name!r} is empty, and was left out.")
-        elif has_header and name == "column_1" and _is_row_name(column):
+        elif starts_unnamed and name == "column_1" and _is_row_name(column):
             table.warnings.append("The unnamed first column is a row id, and was left out.")
         elif _hardly_repeats(column):
             table.warnings.append(
@@ -59,9 +59,9 @@ def usable_inputs(table: Table, names: list[str], has_header: bool) -> list[str]
     return usable
 
 
-def required_inputs(table: Table, names: list[str], has_header: bool) -> list[str]:
+def required_inputs(table: Table, names: list[str], starts_unnamed: bool) -> list[str]:
     """Return the usable inputs, of which there must be one."""
-    if usable := usable_inputs(table, names, has_header):
+    if usable := usable_inputs(table, names, starts_unnamed):
         return usable
     causes = (Message(" ", warning) for warning in table.warnings[-2:])
     raise InputError("no column is left as an input; check ", DROP, " and ", Option("delimiter"), ".", *causes)

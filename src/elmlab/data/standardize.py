@@ -76,7 +76,7 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
         if source.distinct_rows:
             table = _distinct_rows(table)
         with_roles = {*targets, group, order_by}
-        inputs = required_inputs(table, [name for name in table.names if name not in with_roles], file.has_names)
+        inputs = required_inputs(table, [name for name in table.names if name not in with_roles], file.starts_unnamed)
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
             if declared not in (None, found):
                 raise InputError(f"it has {found} {what}, but {declared} are declared.")

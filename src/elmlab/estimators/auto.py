@@ -131,11 +131,11 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
             Numbers or dates. The intervals are then calibrated on the latest third of the rows, by a second fit.
         """
         self._check_arguments()
-        table = self._training_table(X)
+        table, untyped = self._training_table(X)
         n_rows = len(table)
         targets, weights = auto_inputs.checked_targets(self, y, n_rows), checks.row_weights(sample_weight, n_rows)
         audited = [] if isinstance(X, Table) else auto_inputs.target_columns(y, targets)
-        sample, counted = self._learn_inputs(table, weights, groups, audited)
+        sample, counted = self._learn_inputs(table, untyped, weights, groups, audited)
         ranks = None if order_by is None else auto_inputs.order_ranks(order_by, n_rows)[counted]
         self.single_output_ = targets.ndim == 1
         samples = [sample._replace(y=y) for y in targets.reshape(n_rows, -1)[counted].T]

@@ -85,14 +85,14 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Bas
         """Fit to labels that are text, integers or true/false. With `groups`, the probabilities are for new groups."""
         self._check_arguments()
         name = auto_inputs.target_name(y)
-        table, y = self._training_table(X), labels.checked_labels(self, y)
+        (table, untyped), y = self._training_table(X), labels.checked_labels(self, y)
         if len(y) != len(table):
             raise ValueError(f"X and y have inconsistent numbers of samples: {len(table)} and {len(y)}.")
         weights = checks.row_weights(sample_weight, len(y))
         self.classes_, codes = labels.find_classes(y, weights)
         weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
         target = Column(name, "text", codes.astype(np.float64), list(map(str, self.classes_)))
-        sample, counted = self._learn_inputs(table, weights, groups, [] if isinstance(X, Table) else [target])
+        sample, counted = self._learn_inputs(table, untyped, weights, groups, [] if isinstance(X, Table) else [target])
         self.learned_classes_, learned = np.unique(codes[counted], return_inverse=True)
         if len(self.learned_classes_) < 2:
             raise ValueError("class_weight leaves one class only; a classifier needs two.")

@@ -4,7 +4,7 @@ A DataFrame or an array is typed by the reader's rules, and gets the command's w
 command or a study, which has seen to both.
 """
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import validate_data
 
 from elmlab.auto import Integers
-from elmlab.auto.inputs import EncodedInputs, StoredColumn, column_schema, encode_inputs, stored_column
+from elmlab.auto.inputs import EncodedInputs, encode_inputs, learn_column
 from elmlab.auto.legacy.columns import ExactSchema, legacy_table
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
 from elmlab.common.in_python import errors_in_python, warn_in_python
@@ -25,6 +25,7 @@ from elmlab.tables.matching import TableSchema
 from elmlab.tables.new_row_warnings import new_row_warnings
 from elmlab.tables.schema import ColumnSchema
 from elmlab.tables.table import Column, Table
+from elmlab.tables.untyped import UntypedTable
 
 _BATCH_VALUES, _MIN_BATCH_ROWS = 1 << 20, 8192  # A batch pays once for each expert that it visits.
 
@@ -40,7 +41,7 @@ def _numbered(n_columns: int) -> list[str]:
 
 
 class TableInputMixin:
-    columns_: list[StoredColumn]  # those in use
+    columns_: list[dict[str, Any]]  # the `ColumnSchema` of each column in use, as plain values
     training_table_: dict[str, Any]  # the "names" of all its columns, whether it "has_names", and its way of "reading"
     n_features_in_: int
 
@@ -57,15 +58,18 @@ class TableInputMixin:
     def _schema(self) -> TableSchema:
         if not self._is_legacy:
             names, has_names, reading = (self.training_table_[key] for key in ("names", "has_names", "reading"))
-            return TableSchema(list(map(column_schema, self.columns_)), [names], reading, has_names)
+            return TableSchema([ColumnSchema(**column) for column in self.columns_], [names], reading, has_names)
         names = list(getattr(self, "feature_names_in_", _numbered(len(self.columns_))))
         columns = [ColumnSchema(n, c["kind"], c["levels"]) for n, c in zip(names, self.columns_, strict=True)]
         return TableSchema(columns, [names])
 
     def _checked(self, X: Any, reset: bool) -> Any:
-        """Return a DataFrame as it is, and anything else as an array of floats or of objects."""
+        """Return a DataFrame as it is, and anything else as an array of floats or of objects.
+
+        A legacy model knows no DataFrames but those of pandas, and was fitted to the others as arrays.
+        """
         checked = X
-        if not is_frame(X):
+        if not (isinstance(X, pd.DataFrame) if self._is_legacy and not reset else is_frame(X)):
             if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
                 checked = np.array(X, dtype=object)  # NumPy would spell the numbers of rows that also hold text.
             checked = check_array(checked, dtype=None, ensure_all_finite=False, estimator=self, input_name="X")
@@ -74,9 +78,9 @@ class TableInputMixin:
         validate_data(self, X, reset=reset, skip_check_array=True)
         return checked
 
-    def _training_table(self, X: Any) -> Table:
-        """Type X, and keep what is needed to type new rows alike."""
-        has_names, reading = True, {}
+    def _training_table(self, X: Any) -> tuple[Table, UntypedTable | None]:
+        """Type X, and keep what is needed to type new rows alike. The second result is None if no cell was parsed."""
+        has_names, reading, untyped = True, {}, None
         if isinstance(X, Table):
             table, self.n_features_in_, self.feature_names_in_ = X, len(X.names), np.array(X.names, dtype=object)
         elif isinstance(X := self._checked(X, reset=True), np.ndarray) and X.dtype == np.float64:
@@ -86,10 +90,15 @@ class TableInputMixin:
                 table, untyped = typed_frame(as_data_frame(X), falls_back_to_text=True)
             has_names, reading = untyped.has_names, asdict(untyped.conventions)
         self.training_table_ = {"names": table.names, "has_names": has_names, "reading": reading}
-        return table
+        return table, untyped
 
     def _learn_inputs(
-        self, table: Table, weights: Array | None, groups: Any, audited_targets: list[Column]
+        self,
+        table: Table,
+        untyped: UntypedTable | None,
+        weights: Array | None,
+        groups: Any,
+        audited_targets: list[Column],
     ) -> tuple[TrainingRows, Integers | slice]:
         """Learn the columns. Return the rows of positive weight with a target of zeros, and which rows those are.
 
@@ -105,13 +114,18 @@ class TableInputMixin:
         table = table.take(counted)
         inputs = table.columns
         if audited_targets:
-            inputs = [table[name] for name in usable_inputs(table, table.names, self.training_table_["has_names"])]
+            inputs = [
+                table[name] for name in usable_inputs(table, table.names, bool(untyped and untyped.starts_unnamed))
+            ]
             targets = Table(audited_targets, np.arange(len(weights))).take(counted).columns
             warn_in_python([*table.warnings, *(warning for target in targets for warning in audit(target, inputs))])
         # A table without a usable input is fitted by its mean, for which one constant column stands in.
         inputs = inputs or [Column(table.names[0], "text", np.full(n_rows, np.nan))]
-        self.columns_ = list(map(stored_column, inputs))
-        encoded = encode_inputs(Table(inputs, table.row_numbers), self._schema.columns)
+        # Other rows, as in another fold, might have made a column of strings text. So a word there must be no error.
+        parsed = untyped.undeclared_names if untyped else set()
+        schemas = [replace(learn_column(column), skips_words=column.name in parsed) for column in inputs]
+        self.columns_ = list(map(asdict, schemas))
+        encoded = encode_inputs(Table(inputs, table.row_numbers), schemas)
         return TrainingRows(encoded, np.zeros(n_rows), weights[counted], numbers), counted
 
     def _new_rows(self, X: Any) -> EncodedInputs:

@@ -11,7 +11,7 @@ import pandas as pd
 from elmlab.common.errors import naming, nearest
 from elmlab.common.in_python import errors_in_python, warn_in_python
 from elmlab.io.reading import open_table
-from elmlab.tables.frames import with_booleans
+from elmlab.tables.frames import FROM_READ_TABLE, with_booleans
 from elmlab.tables.options import ReadOptions
 
 _OPTIONS = [*(field.name for field in fields(ReadOptions) if field.name != "missing_as_spelled"), "drop", "no_header"]
@@ -57,4 +57,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
         dropped = set(map(file.find, drop))
         table = file.table({name: None for name in file.names if name not in dropped})
     warn_in_python(table.warnings, of_frame=False)
-    return pd.DataFrame({column.name: with_booleans(column) for column in table.columns})
+    frame = pd.DataFrame({column.name: with_booleans(column) for column in table.columns})
+    if any(column.zone for column in table.columns):
+        frame.attrs = FROM_READ_TABLE
+    return frame

@@ -44,7 +44,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         frame = as_data_frame(X)
         with errors_in_python():
             table, file = typed_frame(frame)
-            encodings = learn_encoding(table, required_inputs(table, table.names, file.has_names))
+            encodings = learn_encoding(table, required_inputs(table, table.names, file.starts_unnamed))
         validate_data(self, frame, skip_check_array=True)
         self.encodings_, self.columns_ = list(map(asdict, encodings)), file.names
         self.conventions_, self.has_names_ = asdict(file.conventions), file.has_names

@@ -44,6 +44,11 @@ def _to_utc(clock_days: np.ndarray, zone: str) -> np.ndarray:
     return clock_days + ((moments.tz_convert(None) - readings) / _DAY).to_numpy()
 
 
+def is_fixed(zone: str) -> bool:
+    """Return whether the zone is a mere offset, which knows no summer time."""
+    return zone.startswith((UTC, "+", "-"))
+
+
 def clock_days(column: Column) -> np.ndarray:
     """Return the dates as the column's own clock shows them."""
     return column.values + _offsets(column.values, column.zone) if column.zone else column.values

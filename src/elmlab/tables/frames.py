@@ -19,6 +19,7 @@ from elmlab.tables.raw import RawColumn, RawTable, arrow_series
 from elmlab.tables.table import Column, Table
 from elmlab.tables.untyped import UntypedTable
 
+FROM_READ_TABLE = {"read_by": "elmlab.read_table"}  # in the `attrs` of its DataFrames
 # What pandas finds in a column of objects that Arrow converts without loss.
 _UNIFORM_OBJECTS = ("string", "date", "time", "decimal", "empty")
 _WHOLE_NUMBER_OR_BLANK = r"^(0|[1-9]\d*|)$"
@@ -37,11 +38,13 @@ def as_data_frame(X: Any) -> pd.DataFrame:
         raise TypeError(f"X must be a table, not the name of a file; use elmlab.read_table({os.fspath(X)!r}).")
     if isinstance(X, dict) and not any(map(pd.api.types.is_list_like, X.values())):
         return pd.DataFrame([X])
-    if is_frame(X) and not isinstance(X, pd.DataFrame):
+    if isinstance(X, pd.DataFrame):
+        return X
+    if is_frame(X):
         return narwhals.from_native(X, eager_only=True).to_pandas()
     if hasattr(X, "to_pandas"):  # such as a record batch, or a data set of another library
         return pd.DataFrame(X.to_pandas())
-    if isinstance(X, pd.DataFrame | dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
+    if isinstance(X, dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
         return pd.DataFrame(X)
     cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)  # A list may mix kinds.
     if cells.ndim != 2:

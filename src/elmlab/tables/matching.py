@@ -11,7 +11,7 @@ import pandas as pd
 from elmlab.common.errors import InputError
 from elmlab.common.in_python import errors_in_python
 from elmlab.common.mappings import from_keys
-from elmlab.tables.clocks import in_zone
+from elmlab.tables.clocks import clock_days, in_zone, is_fixed
 from elmlab.tables.frames import as_data_frame, raw_table
 from elmlab.tables.inference.across_columns import Conventions
 from elmlab.tables.options import ReadOptions
@@ -69,7 +69,7 @@ class TableSchema:
         table = untyped.table(
             {name: column.kind or None for name, column in columns.items()},
             presumed=from_keys(Conventions, self.reading),
-            units={name: column.unit for name, column in columns.items()},
+            trained=columns,
             falls_back_to_text=falls_back_to_text,
         )
         on_clocks = [_on_training_clock(column, columns[column.name].zone, table.warnings) for column in table.columns]
@@ -94,8 +94,18 @@ class TableSchema:
 
 
 def _on_training_clock(column: Column, zone: str | None, warnings: list[str]) -> Column:
-    if column.kind != "date" or zone is None:
+    if column.kind != "date" or zone is None or np.isnan(column.values).all():
         return column
-    if zone and not column.zone and not np.isnan(column.values).all():
+    converted, own_clock = in_zone(column, zone), clock_days(column)
+    if zone and not column.zone:
         warnings.append(f"Column {column.name!r} has no time zone, and is read on the training rows' clock, {zone}.")
-    return in_zone(column, zone)
+    elif column.zone and not zone and (own_clock % 1 > 0).any():
+        warnings.append(
+            f"The training rows of {column.name!r} had no time zone, so it is read on its own clock, {column.zone}."
+        )
+    elif is_fixed(zone) and np.isclose(24 * np.abs(clock_days(converted) - own_clock), 1).any():
+        warnings.append(
+            f"Column {column.name!r} is converted to the training rows' clock, {zone}, which moves it by an hour. "
+            "If that is summer time, fit the model to times with a named zone, or with none."
+        )
+    return converted

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from elmlab.tables.schema import ColumnSchema
+
 
 def arrow_series(cells: pa.Array | pa.ChunkedArray, lines: pd.Index) -> pd.Series:
     """Wrap the cells without a copy, and without a Python object for each."""
@@ -22,6 +24,7 @@ class RawColumn:
     values: np.ndarray | None = None  # if it has typed them too
     zone: str = ""  # of those values, which are then in UTC
     unit: str = ""  # that has been taken off the cells
+    trained: ColumnSchema | None = None  # what the training rows had, if these are new rows
     date_format: str = ""  # for strptime
     stored: pa.ChunkedArray | None = None  # in Parquet's own type
     fault: str = ""  # why the column cannot be read; an error only if it is wanted

@@ -1,6 +1,7 @@
 """A column's schema says what its training rows had, and recognises their categories in new rows."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -8,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from elmlab.tables.cells import dates, numbers
+from elmlab.tables.cells import dates, numbers, units
 from elmlab.tables.cells.text import as_text, folded, is_mark
 from elmlab.tables.table import Column
 
@@ -22,7 +23,7 @@ _REMEMBERED_CATEGORIES = 1 << 16  # A model with thousands of categories would p
 def _meaning(category: str) -> object:
     """Return what is left of a category after another program has saved it: 01234 is 1234, TRUE is 1, NA is blank."""
     if len(category) > 1 and category[0] == category[-1] == "'":  # Older models kept a file's single quotes.
-        category = category[1:-1]
+        category = re.sub(r"['\\]'", "'", category[1:-1])
     if is_mark(category):
         return BLANK
     text = numbers.FLAGS.get(folded(category), as_text(category))
@@ -31,6 +32,14 @@ def _meaning(category: str) -> object:
         return value
     days = set(dates.readings(text).values())
     return ("date", days.pop()) if len(days) == 1 else text.casefold()
+
+
+def _unique_places(meanings: Iterable[object]) -> dict[object, int]:
+    """Return each meaning's place, or -1 if it has several."""
+    places: dict[object, int] = {}
+    for place, meaning in enumerate(meanings):
+        places[meaning] = -1 if meaning in places else place
+    return places
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class ColumnSchema:
     high: float | None = None
     zone: str | None = None  # None in a model from before zones were kept, which takes dates in UTC
     unit: str = ""
+    skips_words: bool = False  # A word among its new numbers or dates is a gap with a warning, and no error.
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -62,10 +72,14 @@ class ColumnSchema:
 
     @cached_property
     def _places_by_meaning(self) -> dict[object, int]:
-        places: dict[object, int] = {}
-        for place, meaning in enumerate(map(_meaning, self.categories)):
-            places[meaning] = -1 if meaning in places else place
-        return places
+        return self._places_by_number | _unique_places(map(_meaning, self.categories))
+
+    @property
+    def _places_by_number(self) -> dict[object, int]:
+        """Categories such as "30 kg" also match their bare numbers, which is what `read_table` gives for them."""
+        if len(found := units.units_of(self.categories)) != 1:
+            return {}
+        return _unique_places(_meaning(str(units.without_unit(category, found[0]))) for category in self.categories)
 
     def positions(self, column: Column) -> np.ndarray:
         """Return each row's place in `categories`, or -1."""

@@ -13,6 +13,7 @@ from elmlab.tables.inference.across_columns import ColumnTyper, Conventions, Wan
 from elmlab.tables.inference.one_column import is_value
 from elmlab.tables.options import ColumnName, ReadOptions
 from elmlab.tables.raw import RawColumn, RawTable
+from elmlab.tables.schema import ColumnSchema
 from elmlab.tables.table import Table
 
 _MANY_LABELS = 2  # Two labels come to the same, whether they are numbers or categories.
@@ -28,6 +29,7 @@ class UntypedTable:
         self.names, self.has_names = self._unique_names(), content.has_names
         self.description = f"{content.description}; header: {content.header}"
         self.conventions = Conventions()
+        self.starts_unnamed = self.has_names and not as_text(content.columns[0].name)  # as row names do
 
     def _unique_names(self) -> list[str]:
         names: dict[str, None] = {}
@@ -40,6 +42,11 @@ class UntypedTable:
                 name = f"{name}_{position}"
             names[name] = None
         return list(names)
+
+    @property
+    def undeclared_names(self) -> set[str]:
+        """Return the columns whose kind has to be inferred from their cells."""
+        return {name for name, column in zip(self.names, self._raw.columns, strict=True) if not column.kind}
 
     def find(self, column: ColumnName, by_position: bool = True) -> str:
         """Return a column's name, given that name, or the name in another case, or its position from 1."""
@@ -78,13 +85,13 @@ class UntypedTable:
         kinds: Mapping[str, str | None],
         need_values: Collection[str] = (),
         presumed: Conventions | None = None,
-        units: Mapping[str, str] | None = None,
+        trained: Mapping[str, ColumnSchema] | None = None,
         falls_back_to_text: bool = False,
     ) -> Table:
         """Type the columns named in `kinds`, in the table's order. A kind of None is declared, or else inferred.
 
         Columns in `need_values` are read as numbers or dates if they can be, even where the format declares text.
-        `presumed` and `units` are what an earlier table has shown.
+        `presumed` and `trained` are what an earlier table has shown.
         """
         options, warnings = self._options, list(self._raw.warnings)
         categorical = set(map(self.find, options.categorical))
@@ -100,8 +107,8 @@ class UntypedTable:
                 if kind == "text" and self._raw.is_file and _has_values_as_labels(column):
                     advice = Option("numeric", name), " reads its values."
                     warnings.append(Message(f"The file declares {name!r} as text; ", *advice))
-            wanted.append(WantedColumn(replace(column, name=name), kind, (units or {}).get(name, "")))
-        typer = ColumnTyper(options, self._raw.delimiter, warnings, falls_back_to_text)
+            wanted.append(WantedColumn(replace(column, name=name, trained=(trained or {}).get(name)), kind))
+        typer = ColumnTyper(options, self._raw, warnings, falls_back_to_text)
         columns = typer.type_all(wanted, presumed or Conventions(), need_values)
         self.conventions = typer.conventions
         for own, typed in zip(wanted, columns, strict=True):

@@ -4,12 +4,14 @@ Such a model typed a DataFrame by rules of its own, and keeps their meaning: a c
 and a date is read on its own clock. It knows no names, ranges or time zones of its columns.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from elmlab.tables.frames import FROM_READ_TABLE
 from elmlab.tables.schema import BLANK, ColumnSchema
 from elmlab.tables.table import Column, Table
 
@@ -18,8 +20,9 @@ _EPOCH = pd.Timestamp(0, unit="s")
 
 
 class ExactSchema(ColumnSchema):
-    def places(self, categories: Iterable[str]) -> list[int]:
-        return pd.Index(self.categories).get_indexer(list(categories)).tolist()
+    @cached_property
+    def _places_by_meaning(self) -> dict[object, int]:
+        return self._places_by_number
 
 
 def _spelling(value: Any) -> str:
@@ -42,6 +45,8 @@ def _numbers(values: pd.Series, kind: str, warnings: list[str]) -> pd.Series:
     if pd.api.types.is_numeric_dtype(values) and values.notna().any():
         raise TypeError("it holds numbers")
     dates = pd.to_datetime(values, format="ISO8601")
+    if dates.dt.tz and values.attrs.items() >= FROM_READ_TABLE.items():  # `read_table` gave such a model UTC.
+        dates = dates.dt.tz_convert("UTC")
     if str(dates.dt.tz) not in ("None", "UTC"):
         warnings.append(
             f"Column {values.name!r} is read on its own clock, {dates.dt.tz}, since the model is too old to know the "

@@ -32,7 +32,7 @@ def raw_value(value: Any) -> RawValue:
             return Days(value / DAY)
         case datetime.date() | datetime.time():
             return value.isoformat()
-    return str(value).strip()
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
 
 
 def tidy(text: str) -> str:

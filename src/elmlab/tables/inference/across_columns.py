@@ -17,7 +17,7 @@ from elmlab.common.messages import Message, Option
 from elmlab.tables.inference.decimal_marks import DecimalEvidence, could_be_lists
 from elmlab.tables.inference.one_column import Candidates, ColumnParser, where
 from elmlab.tables.options import ReadOptions
-from elmlab.tables.raw import RawColumn
+from elmlab.tables.raw import RawColumn, RawTable
 from elmlab.tables.table import Column
 
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -36,7 +36,6 @@ class Conventions:
 class WantedColumn(NamedTuple):
     raw: RawColumn
     kind: str | None  # None is inferred.
-    unit: str = ""
 
 
 def _only(conventions: Collection[str]) -> str | None:
@@ -49,10 +48,10 @@ class ColumnTyper:
     With `falls_back_to_text`, a column that would be refused becomes text, and the cause becomes a warning.
     """
 
-    def __init__(self, options: ReadOptions, delimiter: str, warnings: list[str], falls_back_to_text: bool) -> None:
+    def __init__(self, options: ReadOptions, table: RawTable, warnings: list[str], falls_back_to_text: bool) -> None:
         self._options, self._warnings, self._parser = options, warnings, ColumnParser(options, warnings)
-        self._falls_back_to_text = falls_back_to_text
-        self.conventions = Conventions(options.decimal, options.date_order, delimiter)
+        self._falls_back_to_text, self._is_frame = falls_back_to_text, not table.is_file
+        self.conventions = Conventions(options.decimal, options.date_order, table.delimiter)
         self._marks_chosen: set[str] = set()  # for columns that had two readings
 
     def type_all(
@@ -66,9 +65,11 @@ class ColumnTyper:
         self._warnings += [warning for _, warnings in parsed for warning in warnings]
         proofs = [(c, next(iter(c.values))) for c in columns if isinstance(c, Candidates) and len(c.values) == 1]
         delimiter = self.conventions.delimiter
+        marks = [(mark, c.sample) for c, mark in proofs if c.kind == "number" and not could_be_lists(c.sample)]
+        is_like_csv = self._is_frame and "," not in dict(marks)  # The strings of a DataFrame mostly come from one.
         evidence = DecimalEvidence.of(
-            [(mark, c.sample) for c, mark in proofs if c.kind == "number" and not could_be_lists(c.sample)],
-            delimiter,
+            marks,
+            "," if is_like_csv else delimiter,
             # Another kind of file may well have another decimal mark.
             self._options.decimal or (presumed.decimal if presumed.delimiter == delimiter else None),
         )
@@ -130,7 +131,7 @@ class ColumnTyper:
 
     def _decimal_mark(self, candidates: Candidates, cell: str, evidence: DecimalEvidence, place: str) -> str | None:
         decimal, is_doubtful = evidence.mark_for(cell)
-        if not (evidence.seen or evidence.presumed or evidence.delimiter == ","):
+        if not (evidence.seen or evidence.presumed or self.conventions.delimiter == ","):
             # 950 beside 1.200 suggests thousands.
             as_point, as_comma = candidates.values["."], candidates.values[","]
             is_doubtful |= bool(((as_point == as_comma) & (np.abs(as_point) >= 100)).any())

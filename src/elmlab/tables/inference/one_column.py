@@ -81,7 +81,8 @@ class _Distinct:
 
     def without_unit(self, unit: str) -> RawColumn:
         cells = np.array([*(units.without_unit(cell, unit) for cell in self.cells), ""], object)[self._codes]
-        return RawColumn(self._column.name, pd.Series(cells, self._column.cells.index, dtype=object), unit=unit)
+        spelled = pd.Series(cells, self._column.cells.index, dtype=object)
+        return RawColumn(self._column.name, spelled, unit=unit, trained=self._column.trained)
 
     def utc_offsets(self) -> np.ndarray:
         return self.spread({cell: dates.utc_offset(cell) for cell in self.cells})
@@ -92,26 +93,28 @@ class ColumnParser:
         self._warnings, self._marks = warnings, MissingMarks(options)
         self._chosen = {"number": options.decimal, "date": options.date_order}
 
-    def parse(self, column: RawColumn, kind: str | None, unit: str = "") -> Candidates | Column:
-        """Read the column as `kind`, or infer that if it is None. Numbers may be followed by `unit`."""
+    def parse(self, column: RawColumn, kind: str | None) -> Candidates | Column:
+        """Read the column as `kind`, or infer that if it is None."""
         if column.fault:
             raise InputError(f"its column {column.name!r} {column.fault}; leave it out with ", DROP, ".")
         if kind == "text":
             return self.text(column)
         is_in_days = column.kind in durations.KINDS and kind in ("number", *durations.KINDS)
         if column.values is not None and (kind == column.kind or is_in_days):
+            if is_in_days and kind == "number":
+                self._warnings.append(f"Column {column.name!r} holds times in place of numbers; they count in days.")
             return self._declared(column, str(kind), column.values)
         if kind in (None, "number") and (plain := self._plain(column, kind)):
             return plain
         distinct = _Distinct(column)
-        if unit:
-            return self.parse(distinct.without_unit(unit), "number")
+        if column.trained and column.trained.unit and not column.unit:
+            return self.parse(distinct.without_unit(column.trained.unit), "number")
         if kind == "date" and column.date_format:
             return self._in_declared_format(column, distinct)
         present = [cell for cell in distinct.cells if not self._marks.is_missing(cell)]
         if kind == "number" and not column.unit and len(found := units.units_of(present)) == 1:
             self._warnings.append(f"Column {column.name!r} is read as plain numbers, without its unit {found[0]!r}.")
-            return self.parse(column, kind, found[0])
+            return self.parse(distinct.without_unit(found[0]), kind)
         if kind:
             read = _READERS["duration" if kind in durations.KINDS else kind]
             read = _number_or_flag if kind == "number" else read
@@ -132,9 +135,12 @@ class ColumnParser:
         column = Column(raw.name, kind, self._marks.without_marks(values, kind), zone=raw.zone, unit=raw.unit)
         if utc_offsets is None:
             return column
+        if raw.trained and raw.trained.zone == "":  # Each time keeps its own clock, whatever the other rows have.
+            return replace(column, values=column.values + np.nan_to_num(utc_offsets))
         if in_one_zone := clocks.with_written_offsets(column, utc_offsets):
             return in_one_zone
-        self._warnings.append(f"Column {raw.name!r} has times of several zones, and is read on the clock of UTC.")
+        if not raw.trained:
+            self._warnings.append(f"Column {raw.name!r} has times of several zones, and is read on the clock of UTC.")
         return replace(column, zone=clocks.UTC)
 
     def _declared(self, column: RawColumn, kind: str, values: np.ndarray) -> Column:
@@ -202,9 +208,14 @@ class ColumnParser:
     def _read(
         self, column: RawColumn, kind: str, distinct: _Distinct, readings: dict[RawValue, Readings], is_known: bool
     ) -> Candidates | Column:
-        for cell, values in readings.items():
-            if not values or not np.isfinite(next(iter(values.values()))):
-                self._refuse(distinct.where(cell), cell, kind, None if is_known else column.name)
+        if words := [cell for cell, values in readings.items() if not np.isfinite(next(iter(values.values()), np.nan))]:
+            if not (column.trained and column.trained.skips_words):
+                self._refuse(distinct.where(words[0]), words[0], kind, None if is_known else column.name)
+            self._warnings.append(
+                f"Column {column.name!r} held {kind}s in training, so these count as missing: {first_few(words)}"
+            )
+            for word in words:
+                del readings[word]
         if kind in durations.KINDS:
             return self._times(column.name, kind if is_known else None, distinct, readings)
         self._announce_doubts(kind, distinct, readings)
