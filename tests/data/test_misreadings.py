@@ -370,7 +370,11 @@ def test_other_numbers_with_letters_are_text_and_numeric_is_refused(read, cells)
 
 def test_several_units_and_declared_text_get_a_warning(read):
     mileage = [f"{value} {'km/kg' if value % 9 else 'kmpl'}" for value in range(20)] * 2
-    assert warns(read(saved(FRAME.assign(c=mileage), "csv")), "'c' has numbers in several units ('kmpl', 'km/kg')")
+    assert warns(
+        read(saved(FRAME.assign(c=mileage), "csv")), "many cells are numbers in 'km/kg', since line 2 has '0 kmpl'"
+    )
+    engines = [f"{900 + 50 * row} CC" for row in range(13)] * 3 + ["electric"]
+    assert warns(read(saved(FRAME.assign(c=engines), "csv")), "line 41 has 'electric'")
     content = saved(FRAME.assign(c=["1 kg", "2 kg", "3 kg", "4 kg"] * 10), "parquet")
     assert warns(read(content), "--numeric 'c' reads its values") and read(content, numeric=["c"])["c"].unit == "kg"
 

@@ -77,9 +77,9 @@ class ColumnSchema:
     @property
     def _places_by_number(self) -> dict[object, int]:
         """Categories such as "30 kg" also match their bare numbers, which is what `read_table` gives for them."""
-        if len(found := units.units_of(self.categories)) != 1:
+        if not (unit := units.shared_unit(self.categories)):
             return {}
-        return _unique_places(_meaning(str(units.without_unit(category, found[0]))) for category in self.categories)
+        return _unique_places(_meaning(str(units.without_unit(category, unit))) for category in self.categories)
 
     def positions(self, column: Column) -> np.ndarray:
         """Return each row's place in `categories`, or -1."""

@@ -8,7 +8,7 @@ import numpy as np
 from elmlab.common.errors import InputError, first_few, nearest
 from elmlab.common.messages import Message, Option
 from elmlab.tables.cells.text import as_text, folded, is_mark
-from elmlab.tables.cells.units import units_of
+from elmlab.tables.cells.units import shared_unit
 from elmlab.tables.inference.across_columns import ColumnTyper, Conventions, WantedColumn
 from elmlab.tables.inference.one_column import is_value
 from elmlab.tables.options import ColumnName, ReadOptions
@@ -120,4 +120,4 @@ class UntypedTable:
 
 def _has_values_as_labels(column: RawColumn) -> bool:
     labels = [label for label in map(str, column.cells.dropna().unique()[:100]) if not is_mark(label)]
-    return len(labels) > _MANY_LABELS and (all(map(is_value, labels)) or len(units_of(labels)) == 1)
+    return len(labels) > _MANY_LABELS and (all(map(is_value, labels)) or bool(shared_unit(labels)))

@@ -1,7 +1,8 @@
 """Read numbers that are followed by a unit, such as "1248 CC" or "20°C"."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Sequence
 
 from elmlab.tables.cells.text import RawValue, as_text, is_mark
 
@@ -12,7 +13,8 @@ _MEASUREMENT = re.compile(
     r"(?P<unit>(?:[^\W\d_]|°)[^\s\d]{0,14}(?: [^\s\d]{1,14})?(?:(?<=[mt])[23])?)"
 )
 _LONGEST_SYMBOL = 3  # A longer unit that ends in s is a plural. A shorter one may be ms beside m.
-_MOST_WITHOUT_UNIT = 10  # spellings of zero and of a gap. Ordinary text is known by then, without reading all of it.
+_SAMPLE_CELLS = 60  # They show whether a column is measurements, without a pass over all of its text.
+_USUAL_SHARE = 1 / 3  # of them. The letters of codes, such as seats, are each rarer.
 
 
 def _key(unit: str) -> str:
@@ -30,16 +32,22 @@ def without_unit(cell: RawValue, unit: str) -> RawValue:
     return "" if is_mark(text.removesuffix(unit)) else cell
 
 
-def units_of(cells: Collection[RawValue]) -> list[str]:
-    """Return the units of the cells, or none unless each cell has one. Only a zero or a gap can do without."""
-    units: dict[str, str] = {}
-    others: list[str] = []
-    for text in map(as_text, cells):
-        if match := _MEASUREMENT.fullmatch(text):
-            units.setdefault(_key(match["unit"]), match["unit"])
-        elif len(others) < _MOST_WITHOUT_UNIT:
-            others.append(text)
-        else:
-            return []
-    found = list(units.values())
-    return found if found and all(without_unit(text, found[0]) in ("", "0") for text in others) else []
+def usual_unit(cells: Sequence[RawValue]) -> str:
+    """Return the unit that many of the cells have, or ""."""
+    sample = cells[:_SAMPLE_CELLS]
+    units = [match["unit"] for cell in sample if (match := _MEASUREMENT.fullmatch(as_text(cell)))]
+    for key, count in Counter(map(_key, units)).most_common(1):
+        if count > _USUAL_SHARE * len(sample):
+            return next(unit for unit in units if _key(unit) == key)
+    return ""
+
+
+def cells_without(cells: Sequence[RawValue], unit: str) -> list[RawValue]:
+    """Return the cells that lack the unit. A zero and a gap need none."""
+    return [cell for cell in cells if without_unit(cell, unit) is cell and as_text(cell) not in ("", "0")]
+
+
+def shared_unit(cells: Sequence[RawValue]) -> str:
+    """Return the unit that all of the cells have, or ""."""
+    unit = usual_unit(cells)
+    return unit if unit and not cells_without(cells, unit) else ""

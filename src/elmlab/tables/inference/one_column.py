@@ -31,7 +31,6 @@ _CODE = re.compile(r"0\d+|\d+[eE]\d+")  # Read as a number, it loses its zeros, 
 _FEW_VALUES = 50
 _STRAY_VALUES = 10  # more of them among words are worth a warning
 _FEWEST_MEASUREMENTS = 3  # Two values, such as 2WD and 4WD, come to the same as categories.
-_FEW_UNITS = 4  # More different ones are the letters of codes, such as seats.
 
 
 @dataclass(frozen=True)
@@ -112,9 +111,9 @@ class ColumnParser:
         if kind == "date" and column.date_format:
             return self._in_declared_format(column, distinct)
         present = [cell for cell in distinct.cells if not self._marks.is_missing(cell)]
-        if kind == "number" and not column.unit and len(found := units.units_of(present)) == 1:
-            self._warnings.append(f"Column {column.name!r} is read as plain numbers, without its unit {found[0]!r}.")
-            return self.parse(distinct.without_unit(found[0]), kind)
+        if kind == "number" and not column.unit and (unit := units.shared_unit(present)):
+            self._warnings.append(f"Column {column.name!r} is read as plain numbers, without its unit {unit!r}.")
+            return self.parse(distinct.without_unit(unit), kind)
         if kind:
             read = _READERS["duration" if kind in durations.KINDS else kind]
             read = _number_or_flag if kind == "number" else read
@@ -190,12 +189,12 @@ class ColumnParser:
         texts = [cell for cell in present if isinstance(cell, str)]
         if not self._chosen["number"] and could_be_lists(texts) and not all(map(numbers.looks_numeric, texts)):
             return self.text(column)
-        if len(present) >= _FEWEST_MEASUREMENTS and (found := units.units_of(present)):
-            if len(found) == 1:
-                return self.parse(distinct.without_unit(found[0]), "number")
-            if len(found) <= _FEW_UNITS and len(present) > _STRAY_VALUES:
-                mixes = f"Column {column.name!r} has numbers in several units ({first_few(found)})"
-                self._warnings.append(f"{mixes}, and is read as categories.")
+        if len(present) >= _FEWEST_MEASUREMENTS and (unit := units.usual_unit(present)):
+            if not (others := units.cells_without(present, unit)):
+                return self.parse(distinct.without_unit(unit), "number")
+            if len(present) > _STRAY_VALUES:
+                doubt = f"Column {column.name!r} is read as categories, though many cells are numbers in {unit!r}"
+                self._warnings.append(f"{doubt}, since {distinct.where(others[0])}.")
         n_present = sum(distinct.counts[cell] for cell in present)
         for kind, read in _READERS.items() if present else [("number", numbers.readings)]:
             readings = {cell: read(cell) for cell in present}
