@@ -74,7 +74,7 @@ class Comparison:
         """Return the losses (observations x entries). Repeating the same folds with other seeds adds no observation."""
         losses = self.metric.sign * self.scores[dataset].dropna(axis=1)
         if self.variations[dataset] is Variation.FOLDS:
-            return losses.groupby(losses.index % self.results.description.sizes.folds).mean()
+            return losses.groupby(losses.index % self.split.n_folds(self.results.sizes)).mean()
         return losses
 
     def why_untested(self, dataset: str) -> str | None:

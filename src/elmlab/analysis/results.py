@@ -25,7 +25,8 @@ def _entries(runs: pd.DataFrame) -> pd.Series:
 class StudyResults:
     """This class holds a study's runs, and labels each with its entry.
 
-    An entry is a method at one architecture. It bears the method's name unless that has several.
+    An entry is a method at one architecture, which is its width as configured. It bears the method's name unless
+    that has several.
     """
 
     def __init__(self, folder: Path, runs: pd.DataFrame | None = None) -> None:
@@ -55,7 +56,8 @@ class StudyResults:
 
     def with_run_numbers(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the rows with a column `run`. Runs with the same number have the same split."""
-        of_folds = rows["repetition"] * self.sizes.folds + rows.get("fold", np.nan)
+        n_folds = max(kind.n_folds(self.sizes) or 1 for kind in SPLIT_KINDS.values())
+        of_folds = rows["repetition"] * n_folds + rows.get("fold", np.nan)
         return rows.assign(run=of_folds.fillna(rows["repetition"]).astype(int))
 
     @property

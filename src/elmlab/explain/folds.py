@@ -8,7 +8,8 @@ from elmlab.data.dataset import Dataset
 from elmlab.study.folds import RowRoles, Split, folds_of
 from elmlab.study.splits import check_splittable
 
-_FOLDS, _STRETCHES = 5, 2
+_FOLDS = 5
+_STRETCHES = 2  # later periods to test on, if the rows have an order
 # Rows, or groups if there are any. With so many, a further fit would move the estimate by less than its bias.
 _ENOUGH_TESTED = 5000
 
