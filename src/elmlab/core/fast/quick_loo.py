@@ -58,9 +58,9 @@ def _solve_pair(strip: Array, steps: Array, other_steps: Array, out: Array) -> N
 
 @compiled(reorder_sums=True, calls=[lanes])
 def _add_errors(
-    Z: Array, strip: Array, y: Array, room: Array, steps: Array, last_c: Array, least_slack: Array, errors: Array
+    Z: Array, strip: Array, y: Array, room: Array, steps: Array, last_c: Array, least_slack: Array, sums: Array
 ) -> None:
-    """Add a tile's squared leave-one-out residuals to each ridge's entry of `errors`.
+    """Add a tile's squared leave-one-out residuals to the first row of `sums`, and its unsure rows to the second.
 
     Z is Q'H' for the tile, `strip` is space for one of its strips, and `room` is 1 minus the intercept's leverage.
     """
@@ -74,12 +74,14 @@ def _add_errors(
         for r in range(len(steps)):
             if r % 2 == 0:
                 _solve_pair(strip, steps[r], steps[min(r + 1, len(steps) - 1)], solved)
-            leverage, last_u, total, n_too_small = pair[r % 2, 0], pair[r % 2, 1], 0.0, 0
+            leverage, last_u, total, n_unsure = pair[r % 2, 0], pair[r % 2, 1], 0.0, 0
             for i in range(len(own_y)):
                 slack = own_room[i] - leverage[i]
-                total += ((own_y[i] - last_c[r] * last_u[i]) / slack) ** 2
-                n_too_small += not slack > least_slack[r]
-            errors[r] += np.inf if n_too_small else total
+                square, is_sure = ((own_y[i] - last_c[r] * last_u[i]) / slack) ** 2, slack > least_slack[r]
+                total += square if is_sure else 0.0
+                n_unsure += not is_sure
+            sums[0, r] += total
+            sums[1, r] += n_unsure
 
 
 def _single_floats(size: int) -> Array:
@@ -87,8 +89,11 @@ def _single_floats(size: int) -> Array:
 
 
 def loo_errors(design: Design, means: Array, Q_transposed: Array, recurrences: Recurrences) -> Array:
-    """Return each ridge's sum of squared leave-one-out residuals, or infinity if any row's could be mere rounding."""
-    n_hidden, errors = design.layer.n_hidden, np.zeros(len(recurrences.steps))
+    """Return each ridge's sum of squared leave-one-out residuals, and how many rows that sum leaves out.
+
+    It leaves out a row whose residual could be mere rounding, and is then only a lower bound.
+    """
+    n_hidden, sums = design.layer.n_hidden, np.zeros((2, len(recurrences.steps)))
     total_weight = design.n_rows if design.weights is None else float(design.weights.sum())
     strip = _single_floats(n_hidden * _STRIP_ROWS).reshape(n_hidden, 2, SINGLE_LANES)
     buffers: Array = np.empty(0)
@@ -102,5 +107,5 @@ def loo_errors(design: Design, means: Array, Q_transposed: Array, recurrences: R
         _centre(tile[design.intercept : design.n_unknowns], means, ones, centred)
         product(Q_transposed, centred, Z)
         y, room = tile[-1] - means[n_hidden] * ones, 1 - ones * ones / total_weight
-        _add_errors(Z.reshape(n_hidden, -1, SINGLE_LANES), strip, y, room, *recurrences, errors)
-    return errors
+        _add_errors(Z.reshape(n_hidden, -1, SINGLE_LANES), strip, y, room, *recurrences, sums)
+    return sums

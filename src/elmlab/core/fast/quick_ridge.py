@@ -73,19 +73,22 @@ def quick_ridge(design: Design, gram: Array, means: Array, energy: float, relati
     _recurrences(diagonal, beside, ridges, steps, last_c, explained)
     # Rounding changes Q'h by a share of its length, and C^-1 magnifies that.
     rounding = _MARGIN * _ROUNDING * np.sqrt(spread / design.n_counted_rows / (max(least, 0) + ridges))
-    least_slack, errors = np.maximum(rounding, _MARGIN * _ROUNDING), np.full(len(ridges), np.nan)
+    least_slack = np.maximum(rounding, _MARGIN * _ROUNDING)
+    errors, n_unsure = np.full((2, len(ridges)), np.nan)
 
     # The LOO error is never below the training error, which rules out most of the large ridges unseen.
     training_errors = y_squares - explained
-    bound = _LIKELY_EXCESS * training_errors[-1] / (1 - n_hidden / design.n_counted_rows) ** 2
+    with_equal_leverages = training_errors[-1] / (1 - n_hidden / design.n_counted_rows) ** 2  # at the least ridge
+    bound = _LIKELY_EXCESS * with_equal_leverages
     while (is_open := np.isnan(errors) & (training_errors <= bound)).any():
         recurrences = Recurrences(steps[is_open], last_c[is_open], least_slack[is_open])
-        errors[is_open] = loo_errors(design, means, Q_transposed, recurrences)
-        bound = np.nanmin(errors)
+        errors[is_open], n_unsure[is_open] = loo_errors(design, means, Q_transposed, recurrences)
+        bound = errors[n_unsure == 0].min(initial=np.inf)
     errors[np.isnan(errors)] = np.inf
 
     best = int(errors.argmin())
-    is_ranked = np.isfinite(errors[best : best + 2]).all()  # A better one may hide among the undefined.
+    is_ranked = n_unsure[best] == 0  # A mere lower bound that is the lowest may or may not hide the best ridge.
     is_above_rounding = errors[best] > y_squares * max(rounding[best] ** 2 * design.n_counted_rows, _MARGIN * _ROUNDING)
-    may_want_more = least <= relative_floor * energy and ridges[best] < NEAR_THE_FLOOR * relative_floor * energy
+    wants_the_floor = ridges[best] < NEAR_THE_FLOOR * relative_floor * energy or with_equal_leverages < errors[best]
+    may_want_more = least <= relative_floor * energy and wants_the_floor
     return float(ridges[best]) if is_ranked and is_above_rounding and not may_want_more else None

@@ -15,8 +15,15 @@ from elmlab.core.blas import product, solve_positive
 from elmlab.core.layers.hidden import HiddenLayer
 from elmlab.core.ridge.design import Design, triangular
 from elmlab.core.ridge.duplicates import merged_weights
-from elmlab.core.ridge.loo import EXACT_RIDGE_FLOOR, NEAR_THE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
-from elmlab.core.ridge.spectrum import centred_gram, exact_spectrum, gram_spectrum, wide_spectrum
+from elmlab.core.ridge.loo import (
+    EXACT_RIDGE_FLOOR,
+    NEAR_THE_FLOOR,
+    loo_residuals,
+    ridge_by_gcv,
+    ridge_by_loo,
+    ridge_grid,
+)
+from elmlab.core.ridge.spectrum import Spectrum, centred_gram, exact_spectrum, gram_spectrum, wide_spectrum
 from elmlab.core.shortcuts import quick_ridge
 
 Ridge = float | Literal["loo"]
@@ -110,6 +117,13 @@ def _solve_by_quick_ridge(design: Design, gram: Array) -> Solution | None:
     return None if failed else Solution(coef, means[-1:] - means[:-1] @ coef, np.array([ridge]), gram)
 
 
+def _ridges_of_typical_rows(design: Design, spectrum: Spectrum) -> Array:
+    """Return the ridges that equal leverages would give. One outlying row can hide these behind a local minimum."""
+    squares = np.square(design.Y - spectrum.means[design.layer.n_hidden :])
+    total_squares = squares.sum(axis=0) if design.weights is None else design.weights @ squares
+    return ridge_by_gcv(spectrum, total_squares, design.n_counted_rows - design.intercept)
+
+
 def _solve_distinct_by_loo(design: Design, with_loo: bool) -> Solution:
     n_hidden, gram, factor = design.layer.n_hidden, None, None
     if design.n_rows < n_hidden:
@@ -126,7 +140,11 @@ def _solve_distinct_by_loo(design: Design, with_loo: bool) -> Solution:
     # H'H may not resolve what the ridge wants, as on one smooth input.
     floor = RCOND_DIRECT * spectrum.energy
     n_resolved = np.count_nonzero(np.square(spectrum.values) > floor)
-    if n_resolved < min(n_hidden, design.n_counted_rows - design.intercept) and ridges.min() < NEAR_THE_FLOOR * floor:
+    is_unresolved = n_resolved < min(n_hidden, design.n_counted_rows - design.intercept)
+    is_at_the_floor = ridges.min() < 2 * floor  # The grid's next value is 2.15 times its last.
+    if is_at_the_floor or (
+        is_unresolved and min(*ridges, *_ridges_of_typical_rows(design, spectrum)) < NEAR_THE_FLOOR * floor
+    ):
         gram, (spectrum, factor) = None, exact_spectrum(design, for_loo=True)
         ridges = ridge_by_loo(design, spectrum, ridge_grid(spectrum, EXACT_RIDGE_FLOOR))
     residuals = loo_residuals(design, spectrum, ridges) if with_loo else None

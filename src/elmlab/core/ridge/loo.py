@@ -91,3 +91,17 @@ def ridge_by_loo(design: Design, spectrum: Spectrum, ridges: Array) -> Array:
         squares = np.square(residuals, out=residuals)
         errors += (squares if design.weights is None else squares * design.weights[rows]).sum(axis=2)
     return ridges[errors.argmin(axis=1)]
+
+
+def ridge_by_gcv(spectrum: Spectrum, total_squares: Array, n_free: float) -> Array:
+    """Return each output's best ridge by generalised cross-validation.
+
+    That is leave-one-out with every leverage replaced by their mean, so it needs no rows.
+    """
+    ridges = ridge_grid(spectrum, EXACT_RIDGE_FLOOR)
+    damping = ridges[:, None] / (np.square(spectrum.values) + ridges[:, None])
+    z_squares, n_left = np.square(spectrum.projected), max(n_free - len(spectrum.values), 0)
+    unexplained = np.maximum(total_squares - z_squares.sum(axis=0), EPS * total_squares) * (n_left > 0)
+    residual_squares = unexplained + np.square(damping) @ z_squares
+    residual_freedom = np.maximum(n_left + damping.sum(axis=1), EPS)
+    return ridges[(residual_squares / residual_freedom[:, None] ** 2).argmin(axis=0)]

@@ -6,11 +6,11 @@ The QR factor of [1, H, Y] is updated. Summing H'H would be twice as fast, but w
 import numpy as np
 from scipy.linalg import eigh
 
-from elmlab.core import EPS, Array
+from elmlab.core import Array
 from elmlab.core.ridge.design import Design
 from elmlab.core.ridge.least_squares import Ridge, Solution
-from elmlab.core.ridge.loo import EXACT_RIDGE_FLOOR, ridge_grid
-from elmlab.core.ridge.spectrum import Spectrum, factor_spectrum
+from elmlab.core.ridge.loo import ridge_by_gcv
+from elmlab.core.ridge.spectrum import factor_spectrum
 
 
 def gram_root(upper: Array) -> Array:
@@ -19,20 +19,6 @@ def gram_root(upper: Array) -> Array:
     lengths[lengths == 0] = 1  # Equilibrated, so that a large target does not drown the hidden layer.
     squares, vectors = eigh(upper / np.outer(lengths, lengths), lower=False)
     return (vectors * np.sqrt(squares.clip(0))).T * lengths
-
-
-def ridge_by_gcv(spectrum: Spectrum, total_squares: Array, n_free: float) -> Array:
-    """Return each output's best ridge by generalised cross-validation.
-
-    That is leave-one-out with every leverage replaced by their mean, so it needs no rows.
-    """
-    ridges = ridge_grid(spectrum, EXACT_RIDGE_FLOOR)
-    damping = ridges[:, None] / (np.square(spectrum.values) + ridges[:, None])
-    z_squares, n_left = np.square(spectrum.projected), max(n_free - len(spectrum.values), 0)
-    unexplained = np.maximum(total_squares - z_squares.sum(axis=0), EPS * total_squares) * (n_left > 0)
-    residual_squares = unexplained + np.square(damping) @ z_squares
-    residual_freedom = np.maximum(n_left + damping.sum(axis=1), EPS)
-    return ridges[(residual_squares / residual_freedom[:, None] ** 2).argmin(axis=0)]
 
 
 def solve_with_earlier_rows(

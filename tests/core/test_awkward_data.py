@@ -1,0 +1,90 @@
+"""Every shortcut in the numerics gives the plain path's answer on awkward data."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from elmlab.core.layers.hidden import HiddenLayer
+from elmlab.core.ridge import least_squares, population
+from elmlab.core.ridge.design import Design
+from elmlab.core.ridge.loo import EXACT_RIDGE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
+from elmlab.core.ridge.spectrum import exact_spectrum
+from elmlab.core.ridge.sweep import width_sweep
+from elmlab.core.scaling import standard_scaling
+
+from awkward import KINDS, awkward_table
+
+pytestmark = pytest.mark.parametrize("kind", KINDS)
+
+
+def design_of(kind, seed, n_hidden, n_rows=None):
+    X, y, weights = awkward_table(kind, seed, n_rows)
+    activation = ["sigmoid", "sigmoid", "tanh", "relu", "rbf"][seed % 5]
+    layer = HiddenLayer.draw(
+        np.random.default_rng(seed), X.shape[1], n_hidden, activation, standard_scaling(X, weights)
+    )
+    return Design(layer, X, (y - y.mean())[:, None], weights, intercept=seed % 4 > 0)
+
+
+def weighted_norm(design, values):
+    return np.sqrt(np.average(np.square(values.ravel()), weights=design.weights))
+
+
+def excess_loo_error(design):
+    """Of the ridge that a fit chooses, over that of the best one by QR and an SVD."""
+    spectrum = exact_spectrum(design, for_loo=True)[0]
+    best = ridge_by_loo(design, spectrum, ridge_grid(spectrum, EXACT_RIDGE_FLOOR))
+    chosen = least_squares.solve(design, "loo").ridge
+    return weighted_norm(design, loo_residuals(design, spectrum, chosen)) / weighted_norm(
+        design, loo_residuals(design, spectrum, best)
+    )
+
+
+@pytest.mark.parametrize("n_hidden", [60, 130])
+def test_the_quick_ridge_is_as_good_as_the_plain_one(kind, n_hidden):
+    assert [seed for seed in range(20) if excess_loo_error(design_of(kind, seed, n_hidden)) > 1.01] == []
+
+
+@pytest.mark.parametrize(("n_hidden", "n_rows"), [(30, None), (100, 150), (150, 80)])
+def test_a_ridge_from_the_gram_matrix_is_as_good_as_the_plain_one(kind, n_hidden, n_rows):
+    assert [seed for seed in range(20) if excess_loo_error(design_of(kind, seed, n_hidden, n_rows)) > 1.01] == []
+
+
+@pytest.mark.parametrize("ridge", [0, 1e-6])
+@pytest.mark.parametrize("n_hidden", [15, 70])
+def test_the_normal_equations_fit_as_qr_does(kind, n_hidden, ridge):
+    for seed in range(20):
+        design = design_of(kind, seed, n_hidden)
+        solution = least_squares.solve(design, ridge)
+        plain = design.fitted(*exact_spectrum(design, for_loo=False)[0].solve(np.array([ridge])))
+        difference = design.fitted(solution.coef, solution.intercept) - plain
+        assert weighted_norm(design, difference) < 1e-5 * weighted_norm(design, design.Y), seed
+
+
+def test_the_sweep_gives_each_widths_own_error(kind):
+    for seed in range(10):
+        design = design_of(kind, seed, 40, n_rows=300)
+        swept = width_sweep(design.layer, design.X, design.Y, intercept=design.intercept).loo_rmse
+        narrow = [
+            Design(design.layer.first(width), design.X, design.Y, None, design.intercept) for width in range(1, 41)
+        ]
+        plain = np.array(
+            [np.sqrt(np.mean(least_squares.solve(own, with_loo=True).loo_residuals ** 2)) for own in narrow]
+        )
+        assert plain[swept.argmin()] < 1.01 * plain.min(), seed
+        is_plausible = plain < 3 * plain.min()  # Larger errors come from leverages that are 1 within rounding.
+        assert_allclose(swept[is_plausible], plain[is_plausible], rtol=0.01)
+
+
+@pytest.mark.parametrize("n_hidden", [7, 25, 110])
+def test_a_population_fits_as_the_svd_does(kind, n_hidden, monkeypatch):
+    for seed in range(6):
+        X, y, _ = awkward_table(kind, seed, n_rows=300)
+        fitter = population.Population(standard_scaling(X).apply(X), y)
+        layers = np.random.default_rng(seed).uniform(-1, 1, (9, n_hidden, X.shape[1] + 1))
+        coefs, errors = fitter.fit(layers)
+        with monkeypatch.context() as patch:
+            patch.setattr(population, "_MAX_CONDITION", 0)
+            plain_coefs, plain_errors = fitter.fit(layers)
+        assert_allclose(errors, plain_errors, rtol=0.01)
+        assert_allclose(np.linalg.norm(coefs, axis=1), np.linalg.norm(plain_coefs, axis=1), rtol=1e-4)
