@@ -20,8 +20,9 @@ from workflows import snakemake, snakemake_command
 CONFIG = """
 block_size: 2
 studies:
-  mine: {datasets: [sinc], methods: [regularized_committee], n_hidden: 8, repetitions: 5}
+  mine: {datasets: [sinc], methods: [regularized_committee], n_hidden: 8, repetitions: 16}
 """
+JOB_FILES, N_JOBS = "results/mine/jobs/fit_members/sinc*.npz", 8
 
 
 @pytest.mark.parametrize("fault", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill -9"])
@@ -36,15 +37,16 @@ def test_a_killed_run_keeps_its_finished_jobs_and_its_numbers(in_tmp_path, fault
         first = subprocess.Popen(command, stdout=log, stderr=log, **reset)
     try:
         deadline = time.monotonic() + 200
-        while Path("first.log").read_text().count("rule fit_members") < 2:
+        while len(list(folder.glob(JOB_FILES))) < 2:
             assert first.poll() is None and time.monotonic() < deadline
             time.sleep(0.05)
-        time.sleep(0.3)
     finally:
         os.killpg(first.pid, fault)
         first.wait(100)
-    finished = {path: path.stat().st_mtime_ns for path in folder.glob("results/mine/jobs/fit_members/*.npz")}
-    assert 0 < len(finished) < 3
+    # The last job may have written its file before Snakemake recorded its end. It is then run again.
+    *recorded, _ = sorted(folder.glob(JOB_FILES), key=lambda path: path.stat().st_mtime_ns)
+    finished = {path: path.stat().st_mtime_ns for path in recorded}
+    assert 0 < len(finished) < N_JOBS - 1
 
     if fault == signal.SIGKILL:
         snakemake(folder, "--unlock")
