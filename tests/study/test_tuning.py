@@ -105,7 +105,11 @@ def test_a_tuned_pipeline_equals_a_grid_search():
 
 
 def test_a_committee_tunes_its_width():
-    method = {"estimator": "mean_committee", "arguments": {"n_members": 3}, "tune": {"n_hidden": [1, 12]}}
+    method = {
+        "estimator": "mean_committee",
+        "arguments": {"n_members": 3, "ridge": 1e-4},
+        "tune": {"n_hidden": [1, 12]},
+    }
     runs = run_study(config(method, n_hidden=50, folds=2))
     assert list(runs["n_hidden"]) == [12, 12] and set(runs["architecture"]) == {"tuned"}
     assert list(pd.read_csv("results/mine/details/tuned.csv")["fold"]) == [0, 1]
