@@ -90,3 +90,27 @@ def test_large_tables_get_fewer_repetitions():
     runs = run_study(f"studies: {{mine: {study}}}", analyse=True)
     assert runs["dataset"].value_counts().to_dict() == {"diabetes": 3, "sinc": 2}
     assert "3 repetitions (at most 2 on tables of 600 rows or more)" in Path("results/report.html").read_text()
+
+
+def test_the_order_column_is_an_input_only_on_request(elmlab):
+    fit, table = "fit homes.csv --target price --no-estimate --model m.elm", homes()
+    assert "--order-is-input" in "".join(elmlab(f"{fit} --order-by sold"))
+    assert "--order-is-input" not in "".join(elmlab(f"{fit} --order-by sold --order-is-input"))
+    X = table.drop(columns="price")
+    model = AutoELMRegressor(0.01, random_state=0).fit(X, table["price"], order_by=table["sold"])
+    assert_allclose(printed(elmlab("predict m.elm homes.csv"))[:, 0], model.predict(X))
+    assert "--order-is-input needs --order-by" in elmlab(f"{fit} --order-is-input", status=1).err
+
+
+def test_a_comparison_can_use_its_order_column_as_an_input(elmlab):
+    days = np.arange(200)
+    table = pd.DataFrame({"date": pd.date_range("2023-01-02", periods=200), "sales": 5 + 0.5 * days + np.cos(days)})
+    table.sample(frac=1, random_state=0).to_csv("sales.csv", index=False)
+    run_study(
+        {
+            "datasets": {"t": {"path": "sales.csv", "target": "sales", "order_by": "date", "order_is_input": True}},
+            "studies": {"mine": {"datasets": ["t"], "methods": ["ridge"], "repetitions": 1}},
+        }
+    )
+    runs = pd.read_csv("results/mine/runs.csv")
+    assert (runs["rmse_test"] < 0.2 * runs["rmse_of_mean"]).all()

@@ -69,6 +69,7 @@ $defs:
         else: {enum: [all]}
       group: {$ref: "#/$defs/column"}
       order_by: {$ref: "#/$defs/column"}
+      order_is_input: {type: boolean}
       distinct_rows: {type: boolean}
       sheet: {$ref: "#/$defs/column"}
       delimiter: {type: string}

@@ -64,9 +64,13 @@ _columns = _with(
     click.option("--categorical", multiple=True, metavar="COLUMN ...", help="Read these as categories, not numbers."),
     click.option("--numeric", multiple=True, metavar="COLUMN ...", help="Read these as numbers, not as declared."),
 )
+_order_is_input = click.option(
+    "--order-is-input", is_flag=True, default=None, help="Use the column of --order-by as an input too."
+)
 _splitting = _with(
     click.option("--group", metavar="COLUMN", help="Keep rows with one value on one side of every split."),
     click.option("--order-by", metavar="COLUMN", help="Test only on rows that are later in this column."),
+    _order_is_input,
 )
 _cores = click.option("--cores", type=click.IntRange(1), metavar="N", help="[default: all]")
 _reading = _with(
@@ -204,6 +208,7 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
 @_with(_file, _target(required=True), _columns)
 @click.option("--group", metavar="COLUMN", help="Fit and test for new values of this column, such as new patients.")
 @click.option("--order-by", metavar="COLUMN", help="Fit and test for rows that are later in this column.")
+@_order_is_input
 @click.option("--model", type=_PATH, required=True, help="The file to write.")
 @click.option("--method", default="auto_elm", show_default=True, metavar="NAME", help="As for compare.")
 @click.option("--report", type=_PATH, metavar="FILE", help="Write a web page on the model's errors and its inputs.")

@@ -42,7 +42,8 @@ def ask_for_a_target(source: Source) -> str:
 def inspect(source: Source, as_json: bool) -> None:
     dataset, file = read_dataset(Path(source.path), source)
     table, targets = dataset.table, [dataset.table[target] for target in dataset.targets]
-    roles = {dataset.group: "group", dataset.order_by: "order"} | dict.fromkeys(dataset.targets, "target")
+    order = "order, input" if dataset.order_by in dataset.inputs else "order"
+    roles = {dataset.group: "group", dataset.order_by: order} | dict.fromkeys(dataset.targets, "target")
     columns = [
         {"name": c.name, "role": roles.get(c.name, "input"), "kind": c.kind, "values": _values(c)}
         | {"missing": int(np.isnan(c.values).sum())}

@@ -23,7 +23,8 @@ def _words(source: Source, label: str, model: str) -> Iterator[str]:
     yield from ["elmlab", "fit", f"./{source.path}" if source.path.startswith("-") else source.path]
     for key, values in source.settings.items():
         for value in () if key in _NOT_FOR_FIT else values if isinstance(values, list) else [values]:
-            yield from _option(f"--{key.replace('_', '-')}", value)
+            flag = f"--{key.replace('_', '-')}"
+            yield from [flag] if value is True else _option(flag, value)
     yield from [*_option("--method", label), *_option("--model", model)]
 
 

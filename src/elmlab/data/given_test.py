@@ -25,7 +25,7 @@ def with_test_file(dataset: Dataset, file: UntypedTable, source: Source) -> Data
     is_alike = path.suffix.lower() == Path(source.path).suffix.lower()
     sheet = source.test_sheet or (source.reading.sheet if is_alike else None)
     options = replace(source.reading, sheet=sheet, categorical=(), numeric=())
-    optional = [name for name in (dataset.group, dataset.order_by) if name]
+    optional = [name for name in (dataset.group, dataset.order_by) if name and name not in dataset.inputs]
     columns = list(map(ColumnSchema.of, table.columns))
     schema = TableSchema(columns, [file.names, table.names], asdict(file.conventions), optional=optional)
     with naming(path):

@@ -44,6 +44,7 @@ class Source:
     drop: Sequence[ColumnName] = ()
     group: ColumnName | None = None
     order_by: ColumnName | None = None
+    order_is_input: bool | None = None  # None is false, with a warning.
     distinct_rows: bool | None = None
     rename: Mapping[str, str] = field(default_factory=dict)
     column_names: Sequence[str] = ()

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.common.errors import InputError, naming
+from elmlab.common.messages import Option
 from elmlab.data.audit import audit, required_inputs
 from elmlab.data.dataset import Dataset
 from elmlab.data.generated import generate
@@ -75,12 +76,12 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
             table = _rows_with_values(table, "order_by", [order_by], ["number", "date", "time", "duration"])
         if source.distinct_rows:
             table = _distinct_rows(table)
-        with_roles = {*targets, group, order_by}
+        with_roles = {*targets, group, order_by} - {_order_as_input(source, order_by, table.warnings)}
         inputs = required_inputs(table, [name for name in table.names if name not in with_roles], file.starts_unnamed)
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
             if declared not in (None, found):
                 raise InputError(f"it has {found} {what}, but {declared} are declared.")
-    used = with_roles | set(inputs)
+    used = {*targets, group, order_by, *inputs}
     table = replace(table, columns=[column for column in table.columns if column.name in used])
     unused = [name for name in file.names if name not in used]
     dataset = Dataset(table, targets[0], inputs, group, order_by, other_targets=targets[1:], dropped=unused)
@@ -90,6 +91,18 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
     )
     table.warnings.extend(dict.fromkeys(warning for warnings in audits for warning in warnings))
     return dataset, file
+
+
+def _order_as_input(source: Source, order_by: str | None, warnings: list[str]) -> str | None:
+    """Return the order column if it is an input too, and say so if it is left out without the user's word."""
+    if source.order_is_input and not order_by:
+        raise InputError(Option("order_is_input"), " needs ", Option("order_by"), ".")
+    if order_by and source.order_is_input is None:
+        warnings.append(
+            f"Column {order_by!r} orders the rows and is no input, so no trend or season can be learned from it; "
+            "--order-is-input makes it one."
+        )
+    return order_by if source.order_is_input else None
 
 
 def _with_checked_targets(table: Table, targets: list[str], source: Source) -> Table:
