@@ -8,6 +8,7 @@ import numpy as np
 
 from elmlab.common.errors import InputError
 from elmlab.common.messages import DROP, Message, Option
+from elmlab.data.far_targets import far_targets
 from elmlab.data.placeholders import placeholders
 from elmlab.tables.table import Column, Table
 
@@ -117,6 +118,13 @@ def audit(target: Column, inputs: list[Column]) -> Iterator[str]:
     if target.values.min() == target.values.max():
         yield f"The target {target.name!r} is constant."
     yield from _leaks(target, inputs)
+    is_far = far_targets(target.values, [column.values for column in inputs if column.kind != "text"])
+    if target.kind == "number" and is_far.any():
+        far, others = ", ".join(map(target.spelled, target.values[is_far])), target.values[~is_far]
+        yield (
+            f"The target {target.name!r} has the value {far}, far from all others ({target.spelled(others.min())} to "
+            f"{target.spelled(others.max())}); check it for a typing error."
+        )
     for column in [*inputs, target]:
         name = column.name
         if column is not target and _is_row_id(column):
