@@ -12,6 +12,7 @@ from elmlab.auto.kernel.likelihood import Block, likelihood_gradient
 from elmlab.auto.kernel.metric import JITTER, Noise, kernel_matrix
 from elmlab.auto.kernel.parameters import _PRIOR_SPREADS, FreeMetric
 from elmlab.auto.kernel.partition import find_leaves, grow_partition
+from elmlab.auto.kernel.variance import fit_variance_process, widening
 from elmlab.auto.predict import predict_experts
 from elmlab.auto.recipe import Recipe
 
@@ -136,6 +137,25 @@ def test_an_experts_residuals_are_those_of_refitting_without_each_group(n_groups
     for out in (groups == group for group in np.unique(groups)):
         predictions = C[np.ix_(out, ~out)] @ np.linalg.solve(C[np.ix_(~out, ~out)], Y.T[~out])
         assert_allclose(expert.residuals.T[out], Y.T[out] - predictions, atol=1e-3)
+
+
+@pytest.mark.parametrize("n_groups", [None, 17])
+def test_the_widening_is_the_posterior_deviation_of_new_and_of_left_out_rows(n_groups):
+    rng, n_rows, noise = np.random.default_rng(4), 60, Noise(0.1, 0)
+    metrics, rows, new = [free.metric() for free in free_metrics(rng)], some_rows(n_rows, rng), some_rows(40, rng)
+    groups = rng.integers(n_groups, size=n_rows) if n_groups else np.arange(n_rows)
+    process, left_out = fit_variance_process({"metrics": metrics, "noise": 0.1, "spreads": [1, 1]}, rows, groups)
+    C = dense_covariance(metrics, noise, rows, np.ones(n_rows), groups)
+
+    def variances(kernel, known):
+        return C[0, 0] - np.sum(kernel.T * np.linalg.solve(C[np.ix_(known, known)], kernel.T), axis=0)
+
+    expected = np.array([variances(C[[row]][:, groups != own], groups != own)[0] for row, own in enumerate(groups)])
+    least = np.quantile(expected, 0.2)
+    assert_allclose(left_out**2, np.maximum(expected / least, 1), rtol=1e-3)
+    found = widening(process, rows, new, np.zeros_like(new.positions))
+    of_new = variances(dense_outputs(metrics, new, rows), np.ones(n_rows, bool))
+    assert_allclose(found**2, np.maximum(of_new / least, 1), rtol=1e-3)
 
 
 def test_an_expert_on_identical_rows_without_noise_is_still_solved():

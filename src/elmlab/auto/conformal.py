@@ -8,7 +8,7 @@ With groups, the 1 is the size of a group.
 import math
 import warnings
 from fractions import Fraction
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class ConformalScores(TypedDict):
     below: float  # the tails
     above: float
     scores: Array  # sorted
+    deviation: NotRequired[float]  # the root mean square of the residuals, in spreads
     n_groups: int  # among them; each row is one if there are no groups
 
 
@@ -41,7 +42,15 @@ def calibrate(scaled_residuals: Array, n_groups: int, lopsided: bool) -> Conform
         trust = n_groups / (n_groups + _ROWS_TO_TRUST_TAILS)
         above += trust * float(np.clip(high / (high - low), _LEAST_TAIL, 1 - _LEAST_TAIL) - 0.5)
     scores = np.maximum(scaled_residuals / above, -scaled_residuals / (1 - above))
-    return ConformalScores(below=1 - above, above=above, scores=np.sort(scores), n_groups=n_groups)
+    rms = float(np.sqrt(np.mean(np.square(scaled_residuals))))
+    return ConformalScores(below=1 - above, above=above, scores=np.sort(scores), deviation=rms, n_groups=n_groups)
+
+
+def deviation(calibration: ConformalScores) -> float:
+    """Return the standard deviation of a new observation, in spreads. Older models have only scores to tell it by."""
+    if "deviation" in calibration:
+        return calibration["deviation"]
+    return float(np.sqrt(np.mean(np.square(calibration["scores"] / 2))))
 
 
 def warn_if_unsupported(n_scores: int, coverage: float) -> None:

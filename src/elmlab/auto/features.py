@@ -18,6 +18,7 @@ from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
 
 BINS = 24
+_FARTHEST = 1e6  # ranges. Its square must fit a float32.
 _MIN_GAPS = 5  # for an indicator
 _MEAN_PRIOR = 5  # rows
 # With more levels and fewer rows in each, a row's own target would show in its level's mean.
@@ -94,3 +95,9 @@ def place(features: Features, values: Array, codes: Integers, workers: Workers |
 
     (workers or Workers()).map(place_feature, range(values.shape[1]))
     return Rows(positions, np.ascontiguousarray(codes))
+
+
+def excess(features: Features, values: Array) -> Floats:
+    """Return how far each value lies beyond its feature's training range, in widths of that range and with a sign."""
+    low, high = (np.array([knots[end] for knots in features["knots"]]) for end in (0, -1))
+    return ((values - values.clip(low, high)) / (high - low)).clip(-_FARTHEST, _FARTHEST).astype(np.float32)

@@ -1,7 +1,7 @@
 """Fit the stack's linear member: a ridge regression on the features, with the ridge chosen by leave-one-out error."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -25,6 +25,7 @@ _EXCESS, _EXCESS_OF_EXPLAINED = 0.2, 0.1
 class LinearMember(TypedDict):
     unit: str  # the kind of member: always "linear"
     coef: Array  # for the features as they are
+    coef_errors: NotRequired[Array]  # their standard errors, if the noise had a standard deviation of 1
     level_coef: Array  # text columns x levels
     intercept: float
     low: Array  # each feature's training range
@@ -80,9 +81,11 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
     solved, intercept = spectrum.solve(ridge)
     coef, level_coef = solved[:n_features, 0] * scaling.factor, np.zeros((codes.shape[1], INDICATED_LEVELS + 1))
     level_coef[np.arange(INDICATED_LEVELS + 1) < np.reshape(layer.n_levels, (-1, 1))] = solved[n_features:, 0]
+    gains = spectrum.right[:n_features] * spectrum.values / (np.square(spectrum.values) + ridge)
     member = LinearMember(
         unit="linear",
         coef=coef,
+        coef_errors=np.linalg.norm(gains, axis=1) * scaling.factor,
         level_coef=level_coef,
         intercept=float(intercept[0] - scaling.offset @ coef),
         low=values.min(axis=0),

@@ -7,14 +7,16 @@ from scipy import special
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.boosting.trees import BoostedTrees
-from elmlab.auto.conformal import reach
-from elmlab.auto.features import Rows, feature_values, place
+from elmlab.auto.conformal import deviation, reach
+from elmlab.auto.drift import drift_values
+from elmlab.auto.features import Rows, excess, feature_values, place
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.kernel.experts import Partition
 from elmlab.auto.kernel.functions import weighted_sums
 from elmlab.auto.kernel.members import KernelMember
 from elmlab.auto.kernel.metric import LearnedMetric, joint_layout, kernel_matrix
-from elmlab.auto.kernel.partition import find_leaves
+from elmlab.auto.kernel.partition import leaves_and_visitors
+from elmlab.auto.kernel.variance import widening
 from elmlab.auto.linear import INDICATED_LEVELS, LinearMember, Trend
 from elmlab.auto.stored import ClassModel, RegressionModel
 from elmlab.auto.target_encoding import look_up
@@ -39,11 +41,8 @@ def predict_experts(
 
     `centres` are the training rows, and `layout` is that of `rows`.
     """
-    leaves = find_leaves(partition["tree"], layout)
-    order = np.argsort(leaves, kind="stable")
-    found, firsts = np.unique(leaves[order], return_index=True)
-    predictions = np.empty((len(leaves), len(partition["coef"])))
-    for leaf, visitors in zip(found, np.split(order, firsts[1:]), strict=True):
+    predictions = np.empty((len(layout), len(partition["coef"])))
+    for leaf, visitors in leaves_and_visitors(partition["tree"], layout):
         own = np.arange(partition["starts"][leaf], partition["starts"][leaf + 1])
         own_centres, coef = centres.take(partition["rows"][own]), partition["coef"].take(own, axis=1)
         for batch in np.split(visitors, range(_ROWS_AT_ONCE, len(visitors), _ROWS_AT_ONCE)):
@@ -94,15 +93,14 @@ def follow_trend(trend: Trend, predictions: Array, values: Array, codes: Integer
 
     The line takes over wholly once its excess is as large as its error.
     """
-    within, excess = predict_linear(trend["line"], values, codes)
-    share = np.minimum(np.abs(excess) / trend["error"], 1)
-    return predictions + share * (within + excess - predictions), share > 0
+    within, beyond = predict_linear(trend["line"], values, codes)
+    share = np.minimum(np.abs(beyond) / trend["error"], 1)
+    return predictions + share * (within + beyond - predictions), share > 0
 
 
-def predict(model: RegressionModel, inputs: EncodedInputs) -> Prediction:
-    values = feature_values(model["features"], inputs)
-    rows, centres = place(model["features"], values, inputs.codes), Rows(model["positions"], model["codes"])
-    for_trees = np.hstack(rows, dtype=np.float32)
+def _predict_stack(model: RegressionModel, values: Array, rows: Rows) -> Array:
+    """Return the members' weighted prediction with its corrections, in standard deviations of the target."""
+    centres, for_trees = Rows(model["positions"], model["codes"]), np.hstack(rows, dtype=np.float32)
     predictions: Array = np.zeros(len(values))
     for member, weight in zip(model["members"], model["weights"], strict=True):
         if member["unit"] == "kernel":
@@ -115,19 +113,47 @@ def predict(model: RegressionModel, inputs: EncodedInputs) -> Prediction:
         for offsets, codes in zip(model["offsets"], rows.codes.T, strict=True):
             predictions += look_up(offsets, codes)
         predictions += predict_trees(model["correction"], np.column_stack([for_trees, predictions]))
-    log_spreads = predict_trees(model["log_spread"], np.column_stack([for_trees, predictions]))
-    floors = np.full(len(values), 0.0 if model["never_negative"] else -np.inf)
+    return predictions
+
+
+def _spreads(model: RegressionModel, values: Array, rows: Rows, of_stack: Array) -> Array:
+    """Return each row's typical error, which grows where the row is unlike the training rows."""
+    log_spreads = predict_trees(model["log_spread"], np.column_stack([*rows, of_stack]))
+    spreads = model["typical_error"] * np.exp(log_spreads)
+    if process := model.get("variance"):
+        spreads *= widening(process, Rows(model["positions"], model["codes"]), rows, excess(model["features"], values))
+    if (trend := model["trend"]) and "coef_errors" in (line := trend["line"]):  # Far out, the slopes' errors count.
+        of_slopes = np.linalg.norm((values - values.clip(line["low"], line["high"])) * line["coef_errors"], axis=1)
+        spreads = np.hypot(spreads, model["typical_error"] * of_slopes)
+    return spreads
+
+
+def predict(model: RegressionModel, inputs: EncodedInputs, with_spreads: bool = False) -> Prediction:
+    """Return the predictions in the target's units. The spreads take time, and are zeros unless they are asked for."""
+    values = feature_values(model["features"], inputs)
+    rows = place(model["features"], values, inputs.codes)
+    predictions = _predict_stack(model, values, rows)
+    spreads = _spreads(model, values, rows, predictions) if with_spreads else np.zeros(len(values))
+    floors = np.full(len(values), model.get("floor", 0.0) if model["never_negative"] else -np.inf)
     if model["trend"]:
         predictions, is_beyond = follow_trend(model["trend"], predictions, values, rows.codes)
         floors[is_beyond] = -np.inf
-    in_units = np.maximum(model["mean"] + model["unit"] * predictions, floors)
-    return Prediction(in_units, model["typical_error"] * np.exp(log_spreads), floors)
+    in_units = model["mean"] + model["unit"] * predictions
+    if drift := model.get("drift"):
+        in_units += drift_values(drift, inputs)
+    return Prediction(np.maximum(in_units, floors), spreads, floors)
 
 
 def bounds(model: RegressionModel, inputs: EncodedInputs, coverage: float) -> Array:
     """Return the lower and upper bound of each row's prediction interval (rows x 2)."""
-    values, spreads, floors = (part[:, None] for part in predict(model, inputs))
+    values, spreads, floors = (part[:, None] for part in predict(model, inputs, with_spreads=True))
     return np.maximum(values + spreads * reach(model["calibration"], coverage), floors)
+
+
+def with_deviations(model: RegressionModel, inputs: EncodedInputs) -> Array:
+    """Return each row's prediction and the standard deviation of a new observation (rows x 2)."""
+    values, spreads, _ = predict(model, inputs, with_spreads=True)
+    return np.column_stack([values, spreads * deviation(model["calibration"])])
 
 
 def modelled_classes(by_class: Array) -> Array:

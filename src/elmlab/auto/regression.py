@@ -13,9 +13,11 @@ from elmlab.auto.boosting.losses import spread_loss
 from elmlab.auto.boosting.trees import BoostedTrees, Boosting, fit_trees
 from elmlab.auto.conformal import calibrate, error_sizes
 from elmlab.auto.copies import merge_copies
+from elmlab.auto.drift import drift_values, find_clock, fit_drift
 from elmlab.auto.features import Rows, learn_features, place
 from elmlab.auto.kernel.members import fit_kernel_candidates, needs_cross_fitting
 from elmlab.auto.kernel.parameters import first_lengths
+from elmlab.auto.kernel.variance import VarianceProcess, fit_variance_process
 from elmlab.auto.linear import Trend, find_trend, fit_linear
 from elmlab.auto.predict import predict
 from elmlab.auto.recipe import Recipe
@@ -24,15 +26,18 @@ from elmlab.auto.stored import RegressionModel
 from elmlab.auto.target_encoding import fit_offsets
 from elmlab.auto.target_scales import learn_scale
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
+from elmlab.common.in_python import warn_in_python
 from elmlab.core import Array
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
+from elmlab.data.far_targets import far_targets
 
 _MEMBER_BOOSTING = Boosting("Boosting trees", depth=6, rate=0.2, ridge=3)
 _CORRECTION_BOOSTING = Boosting("Correcting", depth=4, rate=0.15, ridge=30)
 _SPREAD_BOOSTING = Boosting("Measuring the noise", depth=2, rate=0.2, ridge=20, loss=spread_loss)
 _FEATURES_A_PREDICTION = 5  # Among the features tried for a split, the prediction stands once for so many features.
 _TREE_PREFERENCE, _LINEAR_PREFERENCE = 0.3, 0.01  # prior weights in the stack, beside 1 for all kernel members
+_FLOOR_SHARE = 0.5  # of the lowest target. A positive target is not predicted below it: new ones seldom are that low.
 _MAX_ERRORS_KEPT = 10_000
 _EARLIER_SHARE = 2 / 3
 
@@ -62,6 +67,8 @@ class _Stack(NamedTuple):
     weights: Array
     out_of_fold: Array
     trend: Trend | None = None
+    variance: VarianceProcess | None = None
+    widening: Array | float = 1.0  # of each training row's spread, out of fold
 
 
 def _stack(fit: _Fit, values: Array, lengths: Array, cross_fitted: bool) -> _Stack:
@@ -91,7 +98,8 @@ def _stack(fit: _Fit, values: Array, lengths: Array, cross_fitted: bool) -> _Sta
     members, member_weights = zip(*weighed, strict=True)
     out_of_fold = candidates @ weights
     trend = find_trend(*others[-1], out_of_fold, sample) if recipe.linear_member else None
-    return _Stack(list(members), np.array(member_weights), out_of_fold, trend)
+    variance, widening = fit_variance_process(of_kernels[0].members[0], fit.rows, sample.groups)
+    return _Stack(list(members), np.array(member_weights), out_of_fold, trend, variance, widening)
 
 
 def _correct(fit: _Fit, out_of_fold: Array) -> tuple[list[Array], BoostedTrees, Array]:
@@ -118,9 +126,25 @@ def _level_target(sample: TrainingRows) -> Array:
     return np.mean([learn_scale(kind, sample.y, sample.weights)[1] for kind in ("plain", "log")], axis=0)
 
 
+def _without_far_targets(sample: TrainingRows) -> tuple[TrainingRows, Integers]:
+    """Return the rows whose target does not look mistyped, and their positions. One that is would spoil the fit."""
+    is_far = far_targets(sample.y, list(sample.inputs.numbers.T))
+    if not is_far.any() or len(np.unique(sample.groups[~is_far])) < 2:
+        return sample, np.arange(sample.n_rows)
+    listed = ", ".join(f"{value:.10g}" for value in sample.y[is_far])
+    warn_in_python([f"AutoELM leaves out the rows whose target is {listed}, since that is far from all others."])
+    kept = sample.take(positions := np.flatnonzero(~is_far))
+    return kept._replace(groups=np.unique(kept.groups, return_inverse=True)[1]), positions
+
+
 def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
-    never_negative = bool(sample.y.min() >= 0)
-    sample = merge_copies(sample, rng, workers)
+    return _fit_distinct(_without_far_targets(merge_copies(sample, rng, workers))[0], recipe, rng, workers)
+
+
+def _fit_distinct(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
+    """Fit a model to rows whose copies have been merged."""
+    lowest = float(sample.y.min())
+    floor = _FLOOR_SHARE * lowest if lowest >= 0 else -np.inf
     target = standard_scaling(sample.y[:, None], sample.weights)
     mean, target_std = float(target.offset[0]), float(target.unit[0])
     sample = sample._replace(y=target.apply(sample.y)).with_relative_weights()
@@ -138,13 +162,15 @@ def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
         _correct(fit, stack.out_of_fold) if recipe.corrects else ([], None, stack.out_of_fold)
     )
 
-    residuals = target_std * sample.y - np.maximum(target_std * out_of_fold, -mean if never_negative else -np.inf)
+    residuals = target_std * sample.y - np.maximum(target_std * out_of_fold, floor - mean)
     typical_error = float(np.abs(residuals).mean()) or 1.0
-    log_spread, log_spreads = fit.boost(error_sizes(residuals), _SPREAD_BOOSTING, out_of_fold)
+    log_spread, log_spreads = fit.boost(error_sizes(residuals / stack.widening), _SPREAD_BOOSTING, out_of_fold)
+    spreads = typical_error * np.exp(log_spreads) * stack.widening
     return RegressionModel(
         mean=mean,
         unit=target_std,
-        never_negative=never_negative,
+        never_negative=lowest >= 0,
+        floor=max(floor, 0.0),
         features=features,
         positions=rows.positions,
         codes=rows.codes,
@@ -154,9 +180,10 @@ def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
         offsets=offsets,
         correction=correction,
         trend=stack.trend,
+        variance=stack.variance,
         log_spread=log_spread,
         typical_error=typical_error,
-        calibration=calibrate(residuals / (typical_error * np.exp(log_spreads)), sample.n_groups, lopsided=True),
+        calibration=calibrate(residuals / spreads, sample.n_groups, lopsided=True),
         errors=_kept_errors(residuals),
     )
 
@@ -164,7 +191,12 @@ def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
 def fit_ordered_model(
     sample: TrainingRows, ranks: Integers, recipe: Recipe, rng: np.random.Generator, workers: Workers
 ) -> RegressionModel:
-    """Fit to all rows, and calibrate the intervals on the later ones, as a second model predicts them from the rest."""
+    """Fit to all rows, and calibrate the intervals on the later ones, as a second model predicts them from the rest.
+
+    If the time is an input, those later rows also decide whether a straight trend in it is carried on.
+    """
+    sample, kept = _without_far_targets(sample)
+    ranks = ranks[kept]
     boundary = np.quantile(ranks, _EARLIER_SHARE, method="lower")
     is_later = ranks > boundary if ranks.max() > boundary else ranks == boundary  # Rows of one time stay together.
     earlier, later = sample.take(np.flatnonzero(~is_later)), sample.take(np.flatnonzero(is_later))
@@ -174,8 +206,17 @@ def fit_ordered_model(
         )
     if earlier.n_groups == 1:
         earlier = earlier._replace(groups=np.arange(earlier.n_rows))
-    model = fit_model(sample, recipe, rng, workers)
-    predictions, spreads, _ = predict(fit_model(earlier, recipe, rng, workers), later.inputs)
-    residuals = later.y - predictions
-    calibration = calibrate(residuals / spreads, later.n_groups, lopsided=False)  # A drift may turn.
-    return model | {"calibration": calibration, "errors": _kept_errors(residuals)}
+
+    def fit(rows: TrainingRows, clock: int | None) -> RegressionModel:
+        if clock is None:
+            return _fit_distinct(merge_copies(rows, rng, workers), recipe, rng, workers)
+        drift = fit_drift(rows, clock)
+        model = fit(rows._replace(y=rows.y - drift_values(drift, rows.inputs)), None)
+        return model | {"drift": drift, "never_negative": bool(rows.y.min() >= 0), "floor": 0.0}
+
+    clocks = list(dict.fromkeys([None, find_clock(sample.inputs, ranks)]))
+    trials = [predict(fit(earlier, clock), later.inputs, with_spreads=True) for clock in clocks]
+    best = int(np.argmin([later.weights @ np.square(later.y - trial.values) for trial in trials]))
+    residuals = later.y - trials[best].values
+    calibration = calibrate(residuals / trials[best].spreads, later.n_groups, lopsided=False)  # A drift may turn.
+    return fit(sample, clocks[best]) | {"calibration": calibration, "errors": _kept_errors(residuals)}

@@ -1,12 +1,14 @@
 """Define what a fit keeps. Model files and pickles hold these keys, which therefore keep their spelling."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.boosting.trees import BoostedTrees
 from elmlab.auto.conformal import ConformalScores
+from elmlab.auto.drift import Drift
 from elmlab.auto.features import Features
 from elmlab.auto.kernel.members import KernelMember
+from elmlab.auto.kernel.variance import VarianceProcess
 from elmlab.auto.linear import Trend
 from elmlab.core import Array
 from elmlab.core.calibration import Calibration
@@ -29,6 +31,10 @@ class RegressionModel(TypedDict):
     typical_error: float  # in the target's units, as are the errors
     calibration: ConformalScores
     errors: Array
+    # Older models lack these.
+    floor: NotRequired[float]  # the least prediction, if the target is never negative
+    variance: NotRequired[VarianceProcess | None]
+    drift: NotRequired[Drift]  # The members were fitted to what it leaves of the target.
 
 
 class ClassModel(TypedDict):

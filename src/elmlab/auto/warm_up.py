@@ -21,4 +21,4 @@ def load_compiled_code() -> None:
     inputs = EncodedInputs(rng.normal(size=(_ROWS, 2)), rng.integers(3, size=(_ROWS, 2), dtype=np.int32))
     sample = TrainingRows(inputs, np.cos(inputs.numbers[:, 0]), np.ones(_ROWS), np.arange(_ROWS))
     with working(None) as workers:
-        predict(fit_model(sample, _SMALLEST, rng, workers), inputs)
+        predict(fit_model(sample, _SMALLEST, rng, workers), inputs, with_spreads=True)

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.legacy import version_1
-from elmlab.auto.predict import bounds, predict
+from elmlab.auto.predict import bounds, predict, with_deviations
 from elmlab.auto.recipe import Recipe
 from elmlab.auto.regression import fit_model, fit_ordered_model
 from elmlab.auto.warm_up import load_compiled_code
@@ -155,21 +155,26 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
             results = [np.concatenate(workers.map(partial(compute, model), batches)) for model in self.models_]
         return results[0] if self.single_output_ else np.stack(results, axis=1)
 
-    def predict(self, X: Any) -> Array:
-        """Return predictions in the target's units, shaped like the y of `fit`."""
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """Return predictions in the target's units, shaped like the y of `fit`.
+
+        With `return_std`, return a pair: the predictions, and the standard deviations of new observations about them.
+        """
 
         def compute(model: Any, inputs: EncodedInputs) -> Array:
             if version_1.is_version_1(model):
-                return version_1.predict(model, inputs.numbers)
-            return predict(model, inputs).values
+                return (version_1.with_deviations if return_std else version_1.predict)(model, inputs.numbers)
+            return with_deviations(model, inputs) if return_std else predict(model, inputs).values
 
-        return self._for_each_output(X, compute)
+        results = self._for_each_output(X, compute)
+        return (results[..., 0], results[..., 1]) if return_std else results
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
         """Return lower and upper bounds that hold a new target with a probability of about `coverage`.
 
-        The result is rows x 2, or rows x outputs x 2. An interval is wider where the errors were larger, and may be
-        lopsided. With n errors to calibrate on, the coverage cannot exceed n / (n + 1); asking for more warns.
+        The result is rows x 2, or rows x outputs x 2. An interval is wider where the errors were larger and far from
+        the training rows, and may be lopsided. With n errors to calibrate on, the coverage cannot exceed n / (n + 1);
+        asking for more warns.
         """
         checks.check_number("coverage", coverage, 0, 1)
 

@@ -106,7 +106,7 @@ class _TableEstimator(BaseEstimator):
         estimator.fit(preparation.inputs(table), preparation.scaled_target(targets), **arguments)
         return self._keep(TableModel.of(estimator, self.inputs, preparation))
 
-    def _apply(self, method: str, compute: Callable[[Table], Any], X: Any, *arguments: Any) -> Any:
+    def _apply(self, method: str, compute: Callable[[Table], Any], X: Any, *arguments: Any, **keywords: Any) -> Any:
         """Call `compute` on the typed table, or the estimator's `method` if it takes the user's own DataFrame."""
         inputs = self.model_.inputs
         frame = inputs.schema.as_frame(X)
@@ -116,7 +116,7 @@ class _TableEstimator(BaseEstimator):
                 warn_in_python(outside_range(inputs.schema.table_of_frame(frame), inputs.encodings))
             else:
                 columns = with_known_spellings(columns, inputs.encodings, self.estimator_)
-            return getattr(self.estimator_, method)(columns, *arguments)
+            return getattr(self.estimator_, method)(columns, *arguments, **keywords)
         table = inputs.schema.table_of_frame(frame)
         warn_in_python([*table.warnings, *new_row_warnings(table, inputs.encodings)])
         return compute(table)
@@ -129,6 +129,13 @@ class _TableEstimator(BaseEstimator):
 
 class TableRegressor(RegressorMixin, _TableEstimator):
     __doc__ = _TableEstimator.__doc__
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """Return predictions in the target's units. `return_std` is for a method that takes it, as AutoELM does."""
+        if not return_std:
+            return super().predict(X)
+        check_is_fitted(self)
+        return self._apply("predict", self.model_.predict_with_std, X, return_std=True)
 
     @_if_estimator_has("predict_interval")
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:

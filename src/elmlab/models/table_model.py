@@ -108,6 +108,12 @@ class TableModel:
             return in_units[:, 0] if len(offset) == 1 else in_units
         return predictions
 
+    def predict_with_std(self, table: Table) -> tuple[Array, Array]:
+        """Return the predictions and their standard deviations, from an estimator that takes `return_std`."""
+        both = self._in_blocks(lambda X: np.stack(self.estimator.predict(X, return_std=True), axis=-1), table)
+        offset, unit = (self.target_scaling.offset, self.target_scaling.unit) if self.target_scaling else (0, 1)
+        return offset + unit * both[..., 0], unit * both[..., 1]
+
     def predict_interval(self, table: Table, coverage: float) -> Array:
         """Return the lower and upper bounds, as an array of rows x 2, or rows x targets x 2."""
         bounds = self._in_blocks(lambda X: self.estimator.predict_interval(X, coverage), table)

@@ -4,6 +4,7 @@ The output weights are a = C^-1 y. Had a group G of rows been left out, its resi
 which for one row is a_i / (C^-1)_ii.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -32,30 +33,39 @@ class Expert(NamedTuple):
     residuals: Floats  # of each row, with its group left out
 
 
-def _group_residuals(inverse: Floats, coef: Floats, groups: Integers) -> Floats:
-    """Return each row's residual with its group left out. Groups of one size are solved together."""
+def group_blocks(inverse: Floats, groups: Integers) -> Iterator[tuple[Integers, Array]]:
+    """Yield the rows of all groups of one size (groups x size), and their blocks (C^-1)_GG, from a lower triangle."""
     order = np.argsort(groups, kind="stable")
     _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
-    residuals = np.empty_like(coef)
     for size in np.unique(sizes):
-        rows = order[starts[sizes == size, None] + np.arange(size)]  # groups x their rows
+        rows = order[starts[sizes == size, None] + np.arange(size)]
         first, second = rows[:, :, None], rows[:, None, :]
-        blocks = inverse[np.maximum(first, second), np.minimum(first, second)].astype(np.float64)
+        yield rows, inverse[np.maximum(first, second), np.minimum(first, second)].astype(np.float64)
+
+
+def _group_residuals(inverse: Floats, coef: Floats, groups: Integers) -> Floats:
+    """Return each row's residual with its group left out."""
+    residuals = np.empty_like(coef)
+    for rows, blocks in group_blocks(inverse, groups):
         residuals.T[rows] = np.linalg.solve(blocks, coef.T[rows])
     return residuals
+
+
+def inverse_factor(metrics: list[LearnedMetric], noise: Noise, rows: Rows, weights: Array, groups: Integers) -> Floats:
+    """Return L^-1 for the rows' covariance C = L L'. Only its lower triangle is valid."""
+    points = [embed(metric, rows) for metric in metrics]
+    apart = [distances(p, p, is_manhattan(metric), True) for metric, p in zip(metrics, points, strict=True)]
+    for jitter in _JITTERS:
+        if invert_factor(factor := covariance(metrics, apart, noise, weights, groups, jitter)):
+            return factor
+    raise np.linalg.LinAlgError("A kernel matrix could not be factorised.")
 
 
 def fit_expert(
     metrics: list[LearnedMetric], noise: Noise, rows: Rows, targets: Floats, weights: Array, groups: Integers
 ) -> Expert:
     """Fit kernel ridge regression to one leaf's rows. One factorisation serves all the targets (targets x rows)."""
-    points = [embed(metric, rows) for metric in metrics]
-    apart = [distances(p, p, is_manhattan(metric), True) for metric, p in zip(metrics, points, strict=True)]
-    for jitter in _JITTERS:
-        if invert_factor(factor := covariance(metrics, apart, noise, weights, groups, jitter)):
-            break
-    else:
-        raise np.linalg.LinAlgError("A kernel matrix could not be factorised.")
+    factor = inverse_factor(metrics, noise, rows, weights, groups)
     coef, diagonal = solve(factor, np.ascontiguousarray(targets))
     if not share_a_group(groups):
         return Expert(coef, coef / diagonal)

@@ -32,6 +32,7 @@ _SPREAD_ROWS = 1000
 class KernelMember(TypedDict):
     unit: str  # the kind of member: always "kernel"
     metrics: list[LearnedMetric]
+    noise: float  # the variance that was learned with the metrics; older models lack it
     spreads: list[float]  # of the metrics' layouts
     partitions: list[Partition]
     scales: list[Scale]
@@ -104,12 +105,18 @@ def _fit_members(
     )
     tasks = [(member, leaf) for member in learned for _, leaves in member.trees for leaf in leaves]
     experts = iter(workers.map(solve, tasks, "Solving experts"))
-    for metrics, _, spreads, trees in learned:
+    for metrics, noise, spreads, trees in learned:
         joined = [join_experts(tree, leaves, [next(experts) for _ in leaves]) for tree, leaves in trees]
         left_out = targets - np.mean([residuals for _, residuals in joined], axis=0, dtype=np.float64)
         partitions = [partition for partition, _ in joined]
         member = KernelMember(
-            unit="kernel", metrics=metrics, spreads=spreads, partitions=partitions, scales=[], shares=np.zeros(0)
+            unit="kernel",
+            metrics=metrics,
+            noise=noise.own + noise.shared,
+            spreads=spreads,
+            partitions=partitions,
+            scales=[],
+            shares=np.zeros(0),
         )
         yield member, left_out.T
 

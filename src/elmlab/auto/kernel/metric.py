@@ -86,8 +86,11 @@ def level_slots(codes: Integers) -> Integers:
     return np.minimum(codes, BINS - 1) + BINS * np.arange(len(codes))[:, None]
 
 
-def embed(metric: LearnedMetric, rows: Rows) -> Points:
+def embed(metric: LearnedMetric, rows: Rows, excess: Floats | None = None) -> Points:
+    """Return the rows as the metric sees them. With `excess`, each warp goes on past its end at its mean slope."""
     coordinates, codes = warp(metric, rows), np.ascontiguousarray(rows.codes.T)
+    if excess is not None:
+        coordinates += (excess * metric["bin_lengths"].sum(axis=1)).T
     if metric["mixing"].size:
         coordinates = _mix(metric["mixing"].reshape(len(coordinates), len(coordinates)), coordinates)
     return Points(coordinates, codes, metric["level_lengths"].take(level_slots(codes)))
@@ -97,11 +100,11 @@ def is_manhattan(metric: LearnedMetric) -> bool:
     return metric["unit"] == "manhattan"
 
 
-def kernel_matrix(metrics: list[LearnedMetric], rows: Rows, centres: Rows) -> Floats:
+def kernel_matrix(metrics: list[LearnedMetric], rows: Rows, centres: Rows, excess: Floats | None = None) -> Floats:
     """Return the sum of the metrics' kernels between each row and each centre (rows x centres)."""
     outputs = np.zeros((len(rows.positions), len(centres.positions)), np.float32)
     for metric in metrics:
-        distance = distances(embed(metric, rows), embed(metric, centres), is_manhattan(metric), False)
+        distance = distances(embed(metric, rows, excess), embed(metric, centres), is_manhattan(metric), False)
         add_kernel_values(distance, is_manhattan(metric), np.float32(metric["amplitude"]), False, outputs)
     return outputs
 

@@ -1,6 +1,7 @@
 """Partition the rows at random into leaves of neighbours, by cuts across directions in which the rows spread."""
 
 from collections import deque
+from collections.abc import Iterator
 from typing import TypedDict
 
 import numpy as np
@@ -51,6 +52,14 @@ def _descend(layout: Floats, directions: Floats, thresholds: Floats, children: I
 def find_leaves(tree: PartitionTree, layout: Floats) -> Integers:
     directions = tree["directions"].reshape(len(tree["thresholds"]), layout.shape[1])
     return _descend(layout, directions, tree["thresholds"], tree["children"])
+
+
+def leaves_and_visitors(tree: PartitionTree, layout: Floats) -> Iterator[tuple[int, Integers]]:
+    """Return each leaf that the rows of `layout` fall into, with those rows."""
+    leaves = find_leaves(tree, layout)
+    order = np.argsort(leaves, kind="stable")
+    found, firsts = np.unique(leaves[order], return_index=True)
+    return zip(found.tolist(), np.split(order, firsts[1:]), strict=True)
 
 
 def _direction(sample: Floats, rng: np.random.Generator) -> Floats:

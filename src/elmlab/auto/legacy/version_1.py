@@ -80,3 +80,8 @@ def bounds(model: Version1Model, X: Array, coverage: float) -> Array:
     warn_if_unsupported(len(errors), coverage)
     half_width = np.interp(coverage * (len(errors) + 1), np.arange(len(errors) + 1), np.r_[0, errors])
     return predict(model, X)[:, None] + [-half_width, half_width]
+
+
+def with_deviations(model: Version1Model, X: Array) -> Array:
+    """Return each row's prediction, and the one standard deviation that such a model has (rows x 2)."""
+    return np.column_stack([predict(model, X), np.full(len(X), np.sqrt(np.mean(np.square(model["errors"]))))])

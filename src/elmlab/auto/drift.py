@@ -1,0 +1,45 @@
+"""Take a straight trend in time out of the target, so that predictions can follow it past the training rows.
+
+Kernels and trees stay flat beyond the training range. What the trend leaves, such as a season, they can learn.
+"""
+
+from typing import TypedDict
+
+import numpy as np
+
+from elmlab.auto import Integers
+from elmlab.auto.inputs import EncodedInputs
+from elmlab.auto.training_rows import TrainingRows
+from elmlab.core import Array
+
+_MOSTLY = 0.99  # of the steps from one time to the next
+
+
+class Drift(TypedDict):
+    clock: int  # the numeric input that is the time
+    origin: float
+    slope: float
+
+
+def find_clock(inputs: EncodedInputs, ranks: Integers) -> int | None:
+    """Return the first numeric input that rises with the rows' order, if there is one."""
+    order = ranks.argsort()
+    is_later = np.diff(ranks[order]) > 0
+    for position, values in enumerate(inputs.numbers.T):
+        # A local clock stands still or goes back once a year, when summer time ends.
+        if np.isfinite(values).all() and np.mean(np.diff(values[order])[is_later] > 0) > _MOSTLY:
+            return position
+    return None
+
+
+def fit_drift(sample: TrainingRows, clock: int) -> Drift:
+    """Fit the weighted least-squares slope of the target in time."""
+    times = sample.inputs.numbers[:, clock]
+    origin = float(np.average(times, weights=sample.weights))
+    weighted = sample.weights * (times - origin)
+    return Drift(clock=clock, origin=origin, slope=float(weighted @ sample.y / (weighted @ (times - origin) or 1)))
+
+
+def drift_values(drift: Drift, inputs: EncodedInputs) -> Array:
+    """Return what the trend adds to each row. A row without a time gets nothing."""
+    return drift["slope"] * np.nan_to_num(inputs.numbers[:, drift["clock"]] - drift["origin"])

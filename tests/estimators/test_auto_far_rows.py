@@ -1,0 +1,125 @@
+"""AutoELM on rows that are far from the others: in their inputs, in their target, or in time."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import Ridge
+
+from elmlab import AutoELMRegressor, load, read_table, save
+from elmlab.data.far_targets import far_targets
+
+from reference import friedman, rmse
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training range")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def quick():
+    return AutoELMRegressor(0.2, random_state=0)
+
+
+def width_and_coverage(model, X, y):
+    low, high = model.predict_interval(X).T
+    return np.mean(high - low), np.mean((low <= y) & (y <= high))
+
+
+@pytest.mark.parametrize("where", ["beyond", "in a hole"])
+def test_intervals_widen_away_from_the_training_rows(where, rng):
+    X = rng.uniform(0, 10, (3000, 2))
+    y = np.sin(X[:, 0]) + np.cos(X[:, 1]) + 0.1 * rng.normal(size=3000)
+    distance = X[:, 0] - 6 if where == "beyond" else 3.5 - np.linalg.norm(X - 5, axis=1)
+    near, far = np.flatnonzero(distance < 0), distance > 1.5
+    model = quick().fit(X[near[:400]], y[near[:400]])
+    near_width, near_coverage = width_and_coverage(model, X[near[400:]], y[near[400:]])
+    far_width, far_coverage = width_and_coverage(model, X[far], y[far])
+    assert 0.86 < near_coverage < 0.94
+    assert far_width > 1.5 * near_width and far_coverage > 0.5
+
+
+def test_a_wild_value_of_an_idle_input_gets_an_interval_that_holds_the_truth(rng):
+    X = rng.normal(size=(300, 3))
+    y = 20 + X[:, 0] + 2 * X[:, 1] + 0.3 * rng.normal(size=300)
+    low, high = quick().fit(X, y).predict_interval([[0, 0, 999_999]], 0.99)[0]
+    assert low < 20 < high
+
+
+def test_the_standard_deviation_is_that_of_new_errors_and_survives_saving(tmp_path, rng):
+    X = rng.uniform(-1, 1, (4000, 2))
+    y = np.sin(3 * X[:, 0]) + np.where(X[:, 1] > 0, 0.4, 0.1) * rng.normal(size=4000)
+    model = quick().fit(X[:1000], y[:1000])
+    predictions, deviations = model.predict(X[1000:], return_std=True)
+    assert_array_equal(predictions, model.predict(X[1000:]))
+    for side in (X[1000:, 1] > 0.2, X[1000:, 1] < -0.2):
+        assert 0.8 < np.std(((y[1000:] - predictions) / deviations)[side]) < 1.25
+    save(model, tmp_path / "m.elm")
+    assert_allclose(load(tmp_path / "m.elm").predict(X[1000:], return_std=True), (predictions, deviations))
+
+
+def test_each_output_has_its_own_standard_deviation():
+    X, y = friedman(150)
+    predictions, deviations = quick().fit(X, np.c_[y, 1000 * y]).predict(X[:9], return_std=True)
+    assert predictions.shape == deviations.shape == (9, 2)
+    assert 500 < np.median(deviations[:, 1] / deviations[:, 0]) < 2000
+
+
+def test_a_positive_target_gets_positive_predictions(rng):
+    X = rng.normal(size=(1500, 5))
+    y = np.exp(3 + X @ [1.5, 1, 0.5, 0, 0] + 0.5 * rng.normal(size=1500))
+    assert quick().fit(X[:500], y[:500]).predict(X[500:]).min() > 0
+
+
+@pytest.mark.parametrize("typed", [5470.6, -700.0])
+@pytest.mark.parametrize("order_by", [None, np.arange(300)], ids=["unordered", "ordered"])
+def test_a_mistyped_target_is_named_and_spoils_nothing(typed, order_by, rng):
+    X = rng.normal(size=(600, 3))
+    y = 70 + X @ [5, 3, 0] + rng.normal(size=600)
+    y[7] = typed
+    with pytest.warns(UserWarning, match=f"{typed:g}.* far from all others"):
+        model = quick().fit(X[:300], y[:300], order_by=order_by)
+    assert rmse(model.predict(X[300:]), y[300:]) < 1.15
+
+
+def test_a_long_tail_and_the_target_of_an_extreme_input_are_not_taken_for_typing_errors(rng):
+    tails = [rng.lognormal(0, 1.5, 500) for _ in range(200)] + [rng.exponential(size=50) for _ in range(200)]
+    assert sum(far_targets(y, []).any() for y in tails) <= 2
+    x = np.r_[rng.normal(size=200), 300]
+    assert far_targets(2 * x, [])[-1] and not far_targets(2 * x, [x]).any()
+
+
+def sales(slope, rng):
+    X = pd.DataFrame({"day": pd.date_range("2021-01-04", periods=700), "ads": rng.normal(size=700)})
+    return X, 200 + slope * np.arange(700) + 15 * (X["day"].dt.day_of_week > 4) + 3 * X["ads"] + rng.normal(size=700)
+
+
+@pytest.mark.parametrize("slope", [0.2, 0, -0.2])
+def test_a_trend_with_a_season_is_followed_better_than_by_ridge(slope, rng):
+    X, y = sales(slope, rng)
+    ours = quick().fit(X[:520], y[:520], order_by=X["day"][:520]).predict(X[520:])
+    Z = np.c_[np.arange(700), X["ads"]]
+    assert rmse(ours, y[520:]) < 0.5 * rmse(Ridge().fit(Z[:520], y[:520]).predict(Z[520:]), y[520:])
+
+
+def test_a_trend_that_has_ended_is_not_carried_on(rng):
+    X, y = sales(0, rng)
+    y += np.minimum(np.arange(700), 200) / 2
+    assert rmse(quick().fit(X[:520], y[:520], order_by=X["day"][:520]).predict(X[520:]), y[520:]) < 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_intervals_hold_most_concrete_mixes_with_more_cement_than_any_that_was_seen(seed, mirror, tmp_path):
+    (tmp_path / "concrete.xls").write_bytes(gzip.decompress((mirror / "Concrete_Data.xls.gz").read_bytes()))
+    mixes = read_table(tmp_path / "concrete.xls").to_numpy(float)
+    mixes = np.delete(mixes[mixes[:, 7] == 28], 7, axis=1)  # of one age, in days
+    cement = mixes[:, 0]
+    near = np.random.default_rng(seed).permutation(mixes[cement <= np.median(cement)])[:80]
+    far = mixes[cement >= np.quantile(cement, 0.75)]
+    model = AutoELMRegressor(random_state=seed).fit(near[:, :-1], near[:, -1])
+    far_width, far_coverage = width_and_coverage(model, far[:, :-1], far[:, -1])
+    assert far_coverage >= 0.6 and far_width >= 1.5 * width_and_coverage(model, near[:, :-1], near[:, -1])[0]
