@@ -127,7 +127,7 @@ def _level_target(sample: TrainingRows) -> Array:
 
 
 def _without_far_targets(sample: TrainingRows) -> tuple[TrainingRows, Integers]:
-    """Return the rows whose target does not look mistyped, and their positions. One that is would spoil the fit."""
+    """Return the rows whose target does not look mistyped, and their positions. A mistyped target spoils the fit."""
     is_far = far_targets(sample.y, list(sample.inputs.numbers.T))
     if not is_far.any() or len(np.unique(sample.groups[~is_far])) < 2:
         return sample, np.arange(sample.n_rows)
@@ -214,7 +214,8 @@ def fit_ordered_model(
         model = fit(rows._replace(y=rows.y - drift_values(drift, rows.inputs)), None)
         return model | {"drift": drift, "never_negative": bool(rows.y.min() >= 0), "floor": 0.0}
 
-    clocks = list(dict.fromkeys([None, find_clock(sample.inputs, ranks)]))
+    time_input = find_clock(sample.inputs, ranks)
+    clocks = [None] if time_input is None else [None, time_input]  # without a trend in time, and with one
     trials = [predict(fit(earlier, clock), later.inputs, with_spreads=True) for clock in clocks]
     best = int(np.argmin([later.weights @ np.square(later.y - trial.values) for trial in trials]))
     residuals = later.y - trials[best].values

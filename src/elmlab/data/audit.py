@@ -118,8 +118,8 @@ def audit(target: Column, inputs: list[Column]) -> Iterator[str]:
     if target.values.min() == target.values.max():
         yield f"The target {target.name!r} is constant."
     yield from _leaks(target, inputs)
-    is_far = far_targets(target.values, [column.values for column in inputs if column.kind != "text"])
-    if target.kind == "number" and is_far.any():
+    numbers = [column.values for column in inputs if column.kind != "text"]
+    if target.kind == "number" and (is_far := far_targets(target.values, numbers)).any():
         far, others = ", ".join(map(target.spelled, target.values[is_far])), target.values[~is_far]
         yield (
             f"The target {target.name!r} has the value {far}, far from all others ({target.spelled(others.min())} to "
