@@ -12,8 +12,8 @@ from elmlab.auto.boosting.binning import to_bins
 from elmlab.auto.boosting.growing import grow_tree
 from elmlab.auto.boosting.losses import spread_loss
 from elmlab.auto.boosting.trees import Boosting, fit_trees
+from elmlab.auto.cells import merge_cells
 from elmlab.auto.conformal import calibrate, reach
-from elmlab.auto.copies import merge_copies
 from elmlab.auto.features import BINS, feature_values, learn_features, place
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.linear import fit_linear
@@ -168,9 +168,10 @@ def test_the_spreads_residual_is_minus_the_gradient_of_its_loss():
 def test_the_bound_is_the_error_of_the_conformal_rank(n_rows, coverage, rank, rng, recwarn):
     residuals = rng.normal(size=n_rows)
     assert_allclose(
-        reach(calibrate(residuals, n_rows, False), coverage), np.sort(np.abs(residuals))[rank - 1] * np.r_[-1, 1]
+        reach(calibrate(residuals, np.ones(n_rows), n_rows, False), coverage),
+        np.sort(np.abs(residuals))[rank - 1] * np.r_[-1, 1],
     )
-    low, high = reach(calibrate(residuals, n_rows, True), coverage) * (1 + 1e-12)
+    low, high = reach(calibrate(residuals, np.ones(n_rows), n_rows, True), coverage) * (1 + 1e-12)
     assert np.count_nonzero((low <= residuals) & (residuals <= high)) == rank and not recwarn
 
 
@@ -179,18 +180,18 @@ def test_near_copies_merge_and_neighbours_and_replicates_do_not(rng):
     X[::7, 0] = np.nan
     copied = np.r_[np.arange(900), np.arange(300), np.arange(100), np.arange(100)]
     moved = 1 + 1e-3 * rng.normal(size=(len(copied), 5))
-    merged = merge_copies(sample_of(X[copied] * moved, y[copied]), rng, Workers())
+    merged = merge_cells(sample_of(X[copied] * moved, y[copied]), rng, Workers())[0]
     assert_allclose(np.sort(merged.y), np.sort(y))
     assert_array_equal(merged.weights[np.argsort(merged.y)], np.bincount(copied)[np.argsort(y)])
 
     line = rng.uniform(size=(2000, 1))
-    assert merge_copies(sample_of(line, np.sin(6 * line[:, 0])), rng, Workers()).n_rows > 0.7 * 2000
+    assert merge_cells(sample_of(line, np.sin(6 * line[:, 0])), rng, Workers())[0].n_rows > 0.7 * 2000
     ratings = sample_of(rng.integers(3, size=(500, 2)) * 1.0, rng.integers(5, size=500) * 1.0)
-    assert merge_copies(ratings, rng, Workers()).n_rows == 500
+    assert merge_cells(ratings, rng, Workers())[0].n_rows == 9
 
 
 def test_copies_in_different_groups_or_levels_stay_apart(rng):
     X, y, halves = np.tile(rng.normal(size=(50, 3)), (2, 1)), np.tile(rng.normal(size=50), 2), np.arange(100) // 50
-    assert merge_copies(sample_of(X, y), rng, Workers()).n_rows == 50
-    assert merge_copies(sample_of(X, y, groups=halves), rng, Workers()).n_rows == 100
-    assert merge_copies(sample_of(X, y, codes=halves), rng, Workers()).n_rows == 100
+    assert merge_cells(sample_of(X, y), rng, Workers())[0].n_rows == 50
+    assert merge_cells(sample_of(X, y, groups=halves), rng, Workers())[0].n_rows == 100
+    assert merge_cells(sample_of(X, y, codes=halves), rng, Workers())[0].n_rows == 100

@@ -9,16 +9,17 @@ from scipy import special
 from elmlab.auto.boosting.binning import to_bins
 from elmlab.auto.boosting.losses import logistic_loss
 from elmlab.auto.boosting.trees import BoostedTrees, Boosting, fit_trees
-from elmlab.auto.copies import merge_copies
+from elmlab.auto.cells import merge_cells
 from elmlab.auto.features import Rows, learn_features, place
 from elmlab.auto.kernel.members import KernelMember, fit_class_members, needs_cross_fitting
 from elmlab.auto.kernel.parameters import first_lengths
 from elmlab.auto.predict import modelled_classes, stack_terms
 from elmlab.auto.recipe import Recipe
+from elmlab.auto.seen_cells import fit_seen_classes
 from elmlab.auto.stored import ClassModel
 from elmlab.auto.training_rows import TrainingRows
 from elmlab.core import Array
-from elmlab.core.calibration import SCORE_START, calibrate
+from elmlab.core.calibration import SCORE_START, calibrate, probabilities
 from elmlab.core.threads import Workers
 
 _BOOSTING = Boosting(
@@ -56,10 +57,10 @@ def _boost_classes(
 
 def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> ClassModel:
     """Fit and stack the members. `sample.y` must number the classes from 0, and each class must have a row."""
-    sample = merge_copies(sample, rng, workers, are_classes=True).with_relative_weights()
-    classes = sample.y.astype(int)
-    shares = np.bincount(classes, sample.weights) / sample.weights.sum()
-    indicators = modelled_classes(np.eye(len(shares))[classes])
+    merged, seen = merge_cells(sample, rng, workers, are_classes=True)
+    sample, classes = merged.with_relative_weights(), seen.y.astype(int)
+    shares = np.bincount(classes, seen.weights) / seen.weights.sum()
+    indicators = modelled_classes(np.column_stack([seen.merged(1.0 * (classes == c)) for c in range(len(shares))]))
     centred = indicators - modelled_classes(shares)
     commonest = np.sort(np.argsort(-modelled_classes(shares), kind="stable")[:_LEVEL_TARGETS])
     features, values = learn_features(sample, centred[:, commonest], rng, workers)
@@ -73,8 +74,9 @@ def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generat
         members, kernel_scores = fit_class_members(sample, centred, rows, lengths, cross_fitted, recipe, rng, workers)
     trees, tree_logits = _boost_classes(sample, rows, indicators, shares, recipe, rng, workers)
     terms = stack_terms(shares, kernel_scores, tree_logits)
-    stack = calibrate(terms, classes, sample.weights, _START, with_offsets=True, precision=_PRECISION)
-    return ClassModel(
+    weights = seen.weights / merged.weights.mean()
+    stack = calibrate(terms[:, seen.rows], classes, weights, _START, with_offsets=True, precision=_PRECISION)
+    model = ClassModel(
         shares=shares,
         features=features,
         positions=rows.positions,
@@ -83,3 +85,6 @@ def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generat
         steps=trees,
         stack=stack,
     )
+    if seen.recurring:
+        model["seen_cells"] = fit_seen_classes(seen, seen.recurring, probabilities(stack, terms))
+    return model

@@ -18,6 +18,7 @@ _LEAST_SIZE = 0.02  # of the mean error. Where the fit is exact, the spread woul
 _TAIL = 0.05
 _ROWS_TO_TRUST_TAILS = 100  # With as many rows, the two sides are halfway between equal and as measured.
 _LEAST_TAIL = 0.1  # of both together
+_MAX_REPEATED_SCORES = 10_000  # A table of counts may stand for billions of rows.
 
 
 class ConformalScores(TypedDict):
@@ -34,8 +35,20 @@ def error_sizes(residuals: Array) -> Array:
     return sizes / (sizes.mean() or 1) + _LEAST_SIZE
 
 
-def calibrate(scaled_residuals: Array, n_groups: int, lopsided: bool) -> ConformalScores:
-    """Return the tails and sorted scores of out-of-fold residuals, each already divided by its row's spread."""
+def evenly_ranked(values: Array, counts: Array, most: int) -> Array:
+    """Return the values in order, each as often as it counts; or `most` of those, at even steps."""
+    order = np.argsort(values)
+    ends = counts[order].cumsum()
+    ranks = np.linspace(0, ends[-1] - 1, int(min(ends[-1], most))).round()
+    return values[order[np.searchsorted(ends, ranks, side="right")]]
+
+
+def calibrate(scaled_residuals: Array, counts: Array, n_groups: int, lopsided: bool) -> ConformalScores:
+    """Return the tails and sorted scores of out-of-fold residuals, each already divided by its row's spread.
+
+    `counts` are the observations that each residual stands for.
+    """
+    scaled_residuals = evenly_ranked(scaled_residuals, counts, max(len(counts), _MAX_REPEATED_SCORES))
     low, high = np.quantile(scaled_residuals, [_TAIL, 1 - _TAIL])
     above = 0.5
     if lopsided and high > low:

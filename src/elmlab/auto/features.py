@@ -70,7 +70,7 @@ def learn_features(
     n_gaps = np.isnan(numbers).sum(axis=0)
     fills = np.array(workers.map(lambda x: np.nan if np.isnan(x).all() else np.nanmedian(x), numbers.T), np.float64)
     fills, marked = np.nan_to_num(fills), np.flatnonzero(n_gaps >= _MIN_GAPS)
-    folds, grouped = draw_folds(sample.groups, _FOLDS, rng), sample.n_groups < sample.n_rows
+    folds, grouped = draw_folds(sample.groups, _FOLDS, rng), sample.has_groups
     pairs = [(code, target) for target in targets.T for code in codes.T]
     values = _assemble(numbers, fills, marked, [_training_means(*p, sample.weights, folds, grouped) for p in pairs])
     kept = np.flatnonzero(standard_scaling(values).factor)

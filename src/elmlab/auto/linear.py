@@ -72,7 +72,7 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
     spectrum = exact_spectrum(whole, for_loo=True)[0]
     ridge = ridge_by_loo(whole, spectrum, spectrum.energy * _RIDGES)
     out_of_fold = sample.y - loo_residuals(whole, spectrum, ridge)[:, 0]
-    if sample.n_groups < sample.n_rows:
+    if sample.has_groups:
         folds = draw_folds(sample.groups, _FOLDS, rng)
         for held_out in (folds == fold for fold in np.unique(folds)):
             rest = solve(design(np.where(held_out, 0, sample.weights)), float(ridge[0]))

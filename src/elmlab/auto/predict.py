@@ -1,5 +1,6 @@
 """All of a fitted AutoELM's predictions are made here: first each kind of member's, and then the stack's."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import special
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.boosting.trees import BoostedTrees
-from elmlab.auto.conformal import deviation, reach
+from elmlab.auto.conformal import ConformalScores, deviation, reach
 from elmlab.auto.drift import drift_values
 from elmlab.auto.features import Rows, excess, feature_values, place
 from elmlab.auto.inputs import EncodedInputs
@@ -18,6 +19,7 @@ from elmlab.auto.kernel.metric import LearnedMetric, joint_layout, kernel_matrix
 from elmlab.auto.kernel.partition import leaves_and_visitors
 from elmlab.auto.kernel.variance import widening
 from elmlab.auto.linear import INDICATED_LEVELS, LinearMember, Trend
+from elmlab.auto.seen_cells import find_cells
 from elmlab.auto.stored import ClassModel, RegressionModel
 from elmlab.auto.target_encoding import look_up
 from elmlab.auto.target_scales import from_scales
@@ -32,6 +34,7 @@ class Prediction(NamedTuple):
     values: Array
     spreads: Array
     floors: Array
+    is_seen: np.ndarray  # whether the row has the inputs of a known cell
 
 
 def predict_experts(
@@ -129,7 +132,7 @@ def _spreads(model: RegressionModel, values: Array, rows: Rows, of_stack: Array)
 
 
 def predict(model: RegressionModel, inputs: EncodedInputs, with_spreads: bool = False) -> Prediction:
-    """Return the predictions in the target's units. The spreads take time, and are zeros unless they are asked for."""
+    """Return the predictions in the target's units. The spreads take time, and are valid only if asked for."""
     values = feature_values(model["features"], inputs)
     rows = place(model["features"], values, inputs.codes)
     predictions = _predict_stack(model, values, rows)
@@ -139,21 +142,38 @@ def predict(model: RegressionModel, inputs: EncodedInputs, with_spreads: bool = 
         predictions, is_beyond = follow_trend(model["trend"], predictions, values, rows.codes)
         floors[is_beyond] = -np.inf
     in_units = model["mean"] + model["unit"] * predictions
+    is_seen = np.zeros(len(values), bool)
+    if seen := model.get("seen_cells"):
+        found, cells = find_cells(seen, inputs)
+        in_units[found], spreads[found], is_seen[found] = seen["values"][cells, 0], seen["spreads"][cells], True
     if drift := model.get("drift"):
         in_units += drift_values(drift, inputs)
-    return Prediction(np.maximum(in_units, floors), spreads, floors)
+    return Prediction(np.maximum(in_units, floors), spreads, floors, is_seen)
+
+
+def _by_calibration(model: RegressionModel, is_seen: np.ndarray) -> Iterator[tuple[np.ndarray, ConformalScores]]:
+    """Yield the rows with new inputs and then those in known cells, each with the scores that hold for them."""
+    if not is_seen.all():
+        yield ~is_seen, model["calibration"]
+    if is_seen.any():
+        yield is_seen, model["seen_cells"]["calibration"]
 
 
 def bounds(model: RegressionModel, inputs: EncodedInputs, coverage: float) -> Array:
     """Return the lower and upper bound of each row's prediction interval (rows x 2)."""
-    values, spreads, floors = (part[:, None] for part in predict(model, inputs, with_spreads=True))
-    return np.maximum(values + spreads * reach(model["calibration"], coverage), floors)
+    values, spreads, floors, is_seen = predict(model, inputs, with_spreads=True)
+    offsets = np.empty((len(values), 2))
+    for rows, calibration in _by_calibration(model, is_seen):
+        offsets[rows] = spreads[rows, None] * reach(calibration, coverage)
+    return np.maximum(values[:, None] + offsets, floors[:, None])
 
 
 def with_deviations(model: RegressionModel, inputs: EncodedInputs) -> Array:
     """Return each row's prediction and the standard deviation of a new observation (rows x 2)."""
-    values, spreads, _ = predict(model, inputs, with_spreads=True)
-    return np.column_stack([values, spreads * deviation(model["calibration"])])
+    values, spreads, _, is_seen = predict(model, inputs, with_spreads=True)
+    for rows, calibration in _by_calibration(model, is_seen):
+        spreads[rows] *= deviation(calibration)
+    return np.column_stack([values, spreads])
 
 
 def modelled_classes(by_class: Array) -> Array:
@@ -184,4 +204,8 @@ def predict_logs(model: ClassModel, inputs: EncodedInputs) -> Array:
     with_a_constant = np.column_stack([for_trees, none[:, 0]])  # It stands in if no feature varies.
     tree_logits = np.column_stack([predict_trees(member, with_a_constant) for member in model["steps"]])
     terms = stack_terms(model["shares"], np.mean(each, axis=0), tree_logits)
-    return special.log_softmax(logits(model["stack"], terms), axis=1)
+    logs = special.log_softmax(logits(model["stack"], terms), axis=1)
+    if seen := model.get("seen_cells"):
+        found, cells = find_cells(seen, inputs)
+        logs[found] = np.log(np.maximum(seen["values"][cells], np.finfo(float).tiny))
+    return logs

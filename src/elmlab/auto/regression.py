@@ -11,8 +11,8 @@ from elmlab.auto import Integers
 from elmlab.auto.boosting.binning import Binned, to_bins
 from elmlab.auto.boosting.losses import spread_loss
 from elmlab.auto.boosting.trees import BoostedTrees, Boosting, fit_trees
-from elmlab.auto.conformal import calibrate, error_sizes
-from elmlab.auto.copies import merge_copies
+from elmlab.auto.cells import distinct_rows, merge_cells
+from elmlab.auto.conformal import calibrate, error_sizes, evenly_ranked
 from elmlab.auto.drift import drift_values, find_clock, fit_drift
 from elmlab.auto.features import Rows, learn_features, place
 from elmlab.auto.kernel.members import fit_kernel_candidates, needs_cross_fitting
@@ -21,6 +21,7 @@ from elmlab.auto.kernel.variance import VarianceProcess, fit_variance_process
 from elmlab.auto.linear import Trend, find_trend, fit_linear
 from elmlab.auto.predict import predict
 from elmlab.auto.recipe import Recipe
+from elmlab.auto.seen_cells import fit_seen_numbers
 from elmlab.auto.stacking import stack_weights
 from elmlab.auto.stored import RegressionModel
 from elmlab.auto.target_encoding import fit_offsets
@@ -116,9 +117,8 @@ def _correct(fit: _Fit, out_of_fold: Array) -> tuple[list[Array], BoostedTrees, 
     return offsets, correction, out_of_fold + left_out
 
 
-def _kept_errors(residuals: Array) -> Array:
-    ranks = np.linspace(0, len(residuals) - 1, min(len(residuals), _MAX_ERRORS_KEPT))
-    return np.sort(np.abs(residuals))[ranks.round().astype(int)]
+def _kept_errors(residuals: Array, counts: Array) -> Array:
+    return evenly_ranked(np.abs(residuals), counts, _MAX_ERRORS_KEPT)
 
 
 def _level_target(sample: TrainingRows) -> Array:
@@ -128,22 +128,24 @@ def _level_target(sample: TrainingRows) -> Array:
 
 def _without_far_targets(sample: TrainingRows) -> tuple[TrainingRows, Integers]:
     """Return the rows whose target does not look mistyped, and their positions. A mistyped target spoils the fit."""
-    is_far = far_targets(sample.y, list(sample.inputs.numbers.T))
+    distinct = sample.take(distinct_rows(sample).firsts)
+    far = distinct.y[far_targets(distinct.y, list(distinct.inputs.numbers.T))]
+    is_far = np.isin(sample.y, far)
     if not is_far.any() or len(np.unique(sample.groups[~is_far])) < 2:
         return sample, np.arange(sample.n_rows)
-    listed = ", ".join(f"{value:.10g}" for value in sample.y[is_far])
+    listed = ", ".join(f"{value:.10g}" for value in np.sort(far))
     warn_in_python([f"AutoELM leaves out the rows whose target is {listed}, since that is far from all others."])
     kept = sample.take(positions := np.flatnonzero(~is_far))
     return kept._replace(groups=np.unique(kept.groups, return_inverse=True)[1]), positions
 
 
 def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
-    return _fit_distinct(_without_far_targets(merge_copies(sample, rng, workers))[0], recipe, rng, workers)
+    return _fit_rows(_without_far_targets(sample)[0], recipe, rng, workers)
 
 
-def _fit_distinct(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
-    """Fit a model to rows whose copies have been merged."""
-    lowest = float(sample.y.min())
+def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
+    sample, seen = merge_cells(sample, rng, workers)
+    lowest = float(seen.y.min())
     floor = _FLOOR_SHARE * lowest if lowest >= 0 else -np.inf
     target = standard_scaling(sample.y[:, None], sample.weights)
     mean, target_std = float(target.offset[0]), float(target.unit[0])
@@ -162,11 +164,13 @@ def _fit_distinct(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator
         _correct(fit, stack.out_of_fold) if recipe.corrects else ([], None, stack.out_of_fold)
     )
 
-    residuals = target_std * sample.y - np.maximum(target_std * out_of_fold, floor - mean)
+    predictions = np.maximum(mean + target_std * out_of_fold, floor)
+    residuals = seen.y - predictions[seen.rows]
     typical_error = float(np.abs(residuals).mean()) or 1.0
-    log_spread, log_spreads = fit.boost(error_sizes(residuals / stack.widening), _SPREAD_BOOSTING, out_of_fold)
+    sizes = error_sizes(seen.merged(np.abs(residuals)) / stack.widening)
+    log_spread, log_spreads = fit.boost(sizes, _SPREAD_BOOSTING, out_of_fold)
     spreads = typical_error * np.exp(log_spreads) * stack.widening
-    return RegressionModel(
+    model = RegressionModel(
         mean=mean,
         unit=target_std,
         never_negative=lowest >= 0,
@@ -183,9 +187,13 @@ def _fit_distinct(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator
         variance=stack.variance,
         log_spread=log_spread,
         typical_error=typical_error,
-        calibration=calibrate(residuals / spreads, sample.n_groups, lopsided=True),
-        errors=_kept_errors(residuals),
+        calibration=calibrate(residuals / spreads[seen.rows], seen.counts, sample.n_groups, lopsided=True),
+        errors=_kept_errors(residuals, seen.counts),
     )
+    if seen.recurring:
+        model["seen_cells"], residuals = fit_seen_numbers(seen, seen.recurring, predictions, spreads)
+        model["errors"] = _kept_errors(residuals, seen.counts)
+    return model
 
 
 def fit_ordered_model(
@@ -209,7 +217,7 @@ def fit_ordered_model(
 
     def fit(rows: TrainingRows, clock: int | None) -> RegressionModel:
         if clock is None:
-            return _fit_distinct(merge_copies(rows, rng, workers), recipe, rng, workers)
+            return _fit_rows(rows, recipe, rng, workers)
         drift = fit_drift(rows, clock)
         model = fit(rows._replace(y=rows.y - drift_values(drift, rows.inputs)), None)
         return model | {"drift": drift, "never_negative": bool(rows.y.min() >= 0), "floor": 0.0}
@@ -218,6 +226,9 @@ def fit_ordered_model(
     clocks = [None] if time_input is None else [None, time_input]  # without a trend in time, and with one
     trials = [predict(fit(earlier, clock), later.inputs, with_spreads=True) for clock in clocks]
     best = int(np.argmin([later.weights @ np.square(later.y - trial.values) for trial in trials]))
-    residuals = later.y - trials[best].values
-    calibration = calibrate(residuals / trials[best].spreads, later.n_groups, lopsided=False)  # A drift may turn.
-    return fit(sample, clocks[best]) | {"calibration": calibration, "errors": _kept_errors(residuals)}
+    residuals, once = later.y - trials[best].values, np.ones(later.n_rows)
+    calibration = calibrate(residuals / trials[best].spreads, once, later.n_groups, lopsided=False)  # A drift may turn.
+    model = fit(sample, clocks[best]) | {"calibration": calibration, "errors": _kept_errors(residuals, once)}
+    if "seen_cells" in model:
+        model["seen_cells"]["calibration"] = calibration
+    return model

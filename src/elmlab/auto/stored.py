@@ -10,6 +10,7 @@ from elmlab.auto.features import Features
 from elmlab.auto.kernel.members import KernelMember
 from elmlab.auto.kernel.variance import VarianceProcess
 from elmlab.auto.linear import Trend
+from elmlab.auto.seen_cells import SeenCells
 from elmlab.core import Array
 from elmlab.core.calibration import Calibration
 
@@ -35,6 +36,7 @@ class RegressionModel(TypedDict):
     floor: NotRequired[float]  # the least prediction, if the target is never negative
     variance: NotRequired[VarianceProcess | None]
     drift: NotRequired[Drift]  # The members were fitted to what it leaves of the target.
+    seen_cells: NotRequired[SeenCells]  # if new rows are likely to repeat the inputs of training rows
 
 
 class ClassModel(TypedDict):
@@ -45,3 +47,4 @@ class ClassModel(TypedDict):
     members: list[KernelMember]
     steps: list[BoostedTrees]  # the boosted trees; each entry is for the odds of one class against the rest
     stack: Calibration
+    seen_cells: NotRequired[SeenCells]

@@ -26,6 +26,10 @@ class TrainingRows(NamedTuple):
     def n_groups(self) -> int:
         return int(np.count_nonzero(np.bincount(self.groups)))
 
+    @property
+    def has_groups(self) -> bool:
+        return self.n_groups < self.n_rows
+
     def with_relative_weights(self) -> "TrainingRows":
         return self._replace(weights=np.maximum(self.weights / self.weights.mean(), _LEAST_WEIGHT))
 

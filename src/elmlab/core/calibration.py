@@ -78,6 +78,8 @@ def calibrate(
             if (trial := loss_and_probabilities(values + step))[0] <= loss:
                 break
             step /= 2
+        else:
+            break
         values, (loss, fitted) = values + step, trial
     return unpacked(values)
 

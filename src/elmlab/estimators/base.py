@@ -41,7 +41,6 @@ class Regressor(RegressorMixin, BaseEstimator):
     """The regressors share this base. Their fitted state is plain arrays and numbers, so a model file can hold it."""
 
     standardize: bool
-    _merges_copies = True  # of a row, before leaving one out. A classifier has done that in its own way.
 
     def _check_arguments(self) -> None:
         """Raise a ValueError that names the argument. Studies call this before any job starts."""

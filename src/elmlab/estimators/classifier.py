@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from elmlab.core import Array
 from elmlab.core.calibration import SCORE_START, Calibration, calibrate, probabilities, score_terms
-from elmlab.core.ridge.duplicates import merged_class_weights
+from elmlab.core.repeats import merge_repeats
 from elmlab.estimators import checks, labels
 from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost
@@ -70,15 +70,15 @@ class ScoringClassifier(labels.LabelScoreMixin, BaseEstimator):
     def _fit_codes(self, X: Array, codes: np.ndarray, weights: Array | None) -> None:
         Y = one_hot(codes, len(self.classes_))
         weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
-        if self._calibrates or self.ridge == "loo":  # A copy of a row would predict it when it is left out.
-            weights = merged_class_weights(X, codes, weights)
+        if self._calibrates:  # The leave-one-out scores are those of the distinct rows.
+            weights = merge_repeats(X, Y, weights).weights
         self.regressor_ = self._new_regressor()
-        self.regressor_._merges_copies = False
         residuals = self._fit_regressor(X, Y, weights)
         if residuals is None:
             self.calibration_ = Calibration(weights=np.array([1.0, 0.0]), offsets=np.zeros(len(self.classes_)))
         else:
-            self._calibrate(all_scores(Y - residuals), codes, np.ones(len(codes)) if weights is None else weights)
+            weights = np.ones(len(codes)) if weights is None else weights
+            self._calibrate(all_scores(Y - residuals)[weights > 0], codes[weights > 0], weights[weights > 0])
 
     @property
     def _calibrates(self) -> bool:

@@ -63,7 +63,7 @@ class Members(RandomLayerMixin, Regressor):
 
         def fit_member(member: int, workspace: Workspace) -> None:
             design = Design(layers[member], X, centred, weights, bool(self.fit_intercept), workspace)
-            solution = solve(design, self.ridge, left_out is not None, self._merges_copies)
+            solution = solve(design, self.ridge, left_out is not None, loo_as_given=False)
             if left_out is not None:
                 left_out[:, member] = (Y - np.asarray(solution.loo_residuals)).T
             coefs[member], self.member_intercept_[member] = solution.coef, solution.intercept + offset

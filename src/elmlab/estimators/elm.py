@@ -112,10 +112,13 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""
+        self._fit(X, y, sample_weight, loo_as_given=True)
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, loo_as_given: bool) -> None:
         design, is_single = self._design(X, y, sample_weight, is_first=True)
         warn_if_interpolating(design.layer.n_hidden, design.n_counted_rows, self.ridge)
-        self._keep(design, solve(design, self.ridge, self.compute_loo, self._merges_copies), is_single)
-        return self
+        self._keep(design, solve(design, self.ridge, self.compute_loo, loo_as_given), is_single)
 
     @all_or_nothing
     def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:

@@ -91,7 +91,7 @@ class ELMClassifier(_RandomLayerClassifier):
         return bool(self.calibrate)
 
     def _fit_regressor(self, X: Array, Y: Array, weights: Array | None) -> Array | None:
-        self.regressor_.set_params(compute_loo=self.calibrate).fit(X, Y, weights)
+        self.regressor_.set_params(compute_loo=self.calibrate)._fit(X, Y, weights, loo_as_given=False)
         return vars(self.regressor_).pop("loo_residuals_", None)
 
     def _calibrate(self, scores: Array, codes: np.ndarray, weights: Array) -> None:

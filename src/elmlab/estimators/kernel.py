@@ -12,7 +12,7 @@ from sklearn.base import MultiOutputMixin
 from elmlab.core import Array
 from elmlab.core.layers.composite import scaled
 from elmlab.core.layers.kernel import KERNELS, KernelLayer
-from elmlab.core.ridge.duplicates import merged_weights
+from elmlab.core.repeats import merge_repeats
 from elmlab.core.ridge.kernel_ridge import KernelFit, first_lowest, fit_exactly, fit_on_centres
 from elmlab.core.ridge.least_squares import Ridge
 from elmlab.core.scaling import standard_scaling
@@ -102,7 +102,7 @@ class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
     def _fit(self, X: Array, y: Array, given_weights: Array | None, with_loo: bool = False) -> Array:
         Y = y.reshape(len(y), -1)
         scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=given_weights))
-        Y, weights = Y - target.offset, merged_weights(X, Y, given_weights) if self._merges_copies else given_weights
+        Y, (weights, counts) = Y - target.offset, merge_repeats(X, Y, given_weights)
         weights = np.ones(len(Y)) if weights is None else weights
         rows, rng = np.flatnonzero(weights), checks.make_generator(self.random_state)
         if is_subset := len(rows) > self.max_centres:
@@ -111,7 +111,7 @@ class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
             rows = np.sort(rng.choice(rows, self.max_centres, replace=False))
 
         self.kernel_, self.centres_, self.n_hidden_ = self.kernel, scaled(X[rows], scaling), len(rows)
-        self.gamma_, fit = self._fit_centres(Y[rows], weights[rows])
+        self.gamma_, fit = self._fit_centres(Y[rows], weights[rows], None if counts is None else counts[rows])
         if is_subset:
             K = KernelLayer(self.kernel, self.gamma_, self.centres_).outputs(self.centres_)
             fit = fit_on_centres(self._layer, K, X, Y, weights, self.ridge, with_loo)
@@ -124,14 +124,14 @@ class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
         residuals[rows] = fit.loo_residuals
         return residuals
 
-    def _fit_centres(self, Y: Array, weights: Array) -> tuple[float, KernelFit]:
+    def _fit_centres(self, Y: Array, weights: Array, counts: Array | None) -> tuple[float, KernelFit]:
         """Choose gamma, and return it with the exact fit to the centres' own rows."""
 
         @cache
         def fit(gamma: float, step: int = 1) -> KernelFit:
             centres = self.centres_[::step]
             K = KernelLayer(self.kernel, gamma, centres).outputs(centres)
-            return fit_exactly(K, Y[::step], weights[::step], self.ridge)
+            return fit_exactly(K, Y[::step], weights[::step], self.ridge, None if counts is None else counts[::step])
 
         if self.gamma != "loo" or self.kernel == "linear":
             gamma = 1.0 if self.gamma == "loo" else float(self.gamma)

@@ -21,6 +21,7 @@ _FIRST_LOG_NOISE = -2.0
 _LOG_NOISE_AFTER_FAILURE = 0.7  # added when a block cannot be factorised
 _RANDOM_STEPS, _STEPS_A_LAYOUT = 10, 20  # Neighbours mean little until the metric has begun to settle.
 _NEIGHBOURHOODS_A_BLOCK = (1, 1, 4, 16, 0)  # Each block draws one of these; 0 is a random block.
+_UNEVEN = 0.25  # Weights that vary by less than this share of their mean might as well be equal.
 _MAX_SEARCHED_ROWS = 20_000
 
 
@@ -73,14 +74,15 @@ def learn_metrics(
     training: Block, first_lengths: Array, n_steps: int, recipe: Recipe, rng: np.random.Generator
 ) -> tuple[list[LearnedMetric], Noise]:
     n_rows, n_block_rows = len(training.y), min(len(training.y), recipe.block_rows)
-    has_groups = share_a_group(training.groups)
+    # Without noise of its own, a heavy row would have to be fitted exactly, by a kernel so narrow that it is noise.
+    has_shared_noise = share_a_group(training.groups) or training.weights.std() > _UNEVEN * training.weights.mean()
     free = [FreeMetric(kernel, first_lengths, training.rows.codes.shape[1], recipe) for kernel in recipe.kernels]
     log_noise: Parameters = {"noise": np.full(2, _FIRST_LOG_NOISE)}
     adam, neighbours = _Adam([*(metric.parameters for metric in free), log_noise]), None
 
     def current() -> tuple[list[LearnedMetric], Noise]:
         own, shared = np.exp(log_noise["noise"]).tolist()
-        return [metric.metric() for metric in free], Noise(own, shared if has_groups else 0.0)
+        return [metric.metric() for metric in free], Noise(own, shared if has_shared_noise else 0.0)
 
     for step in range(n_steps):
         metrics, noise = current()

@@ -30,7 +30,7 @@ class Noise(NamedTuple):
     """The noise has two variances, both on the scale of the kernels' amplitudes."""
 
     own: float  # the ridge, for a row of weight 1
-    shared: float  # by the rows of a group
+    shared: float  # by the rows of a group, or of a merged row; no weight makes it smaller
 
 
 @compiled(checked=True)

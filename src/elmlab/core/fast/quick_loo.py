@@ -58,25 +58,28 @@ def _solve_pair(strip: Array, steps: Array, other_steps: Array, out: Array) -> N
 
 @compiled(reorder_sums=True, calls=[lanes])
 def _add_errors(
-    Z: Array, strip: Array, y: Array, room: Array, steps: Array, last_c: Array, least_slack: Array, sums: Array
+    Z: Array, strip: Array, of_rows: Array, steps: Array, last_c: Array, least_slack: Array, sums: Array
 ) -> None:
     """Add a tile's squared leave-one-out residuals to the first row of `sums`, and its unsure rows to the second.
 
-    Z is Q'H' for the tile, `strip` is space for one of its strips, and `room` is 1 minus the intercept's leverage.
+    Z is Q'H' for the tile, and `strip` is space for one of its strips. `of_rows` holds each row's centred target, the
+    share of its leverage that one observation has, and 1 minus that observation's leverage from the intercept.
     """
+    y, shares, room = of_rows[0], of_rows[1], of_rows[2]
     solved = np.empty((4, 2, SINGLE_LANES), np.float32)
     pair = solved.reshape(2, 2, _STRIP_ROWS)
     for start in range(0, len(y), _STRIP_ROWS):
         for k in range(len(Z)):
             store(strip, k, 0, load(Z, k, start // SINGLE_LANES))
             store(strip, k, 1, load(Z, k, start // SINGLE_LANES + 1))
-        own_y, own_room = y[start : start + _STRIP_ROWS], room[start : start + _STRIP_ROWS]
+        stop = start + _STRIP_ROWS
+        own_y, own_shares, own_room = y[start:stop], shares[start:stop], room[start:stop]
         for r in range(len(steps)):
             if r % 2 == 0:
                 _solve_pair(strip, steps[r], steps[min(r + 1, len(steps) - 1)], solved)
             leverage, last_u, total, n_unsure = pair[r % 2, 0], pair[r % 2, 1], 0.0, 0
             for i in range(len(own_y)):
-                slack = own_room[i] - leverage[i]
+                slack = own_room[i] - own_shares[i] * leverage[i]
                 square, is_sure = ((own_y[i] - last_c[r] * last_u[i]) / slack) ** 2, slack > least_slack[r]
                 total += square if is_sure else 0.0
                 n_unsure += not is_sure
@@ -97,7 +100,7 @@ def loo_errors(design: Design, means: Array, Q_transposed: Array, recurrences: R
     total_weight = design.n_rows if design.weights is None else float(design.weights.sum())
     strip = _single_floats(n_hidden * _STRIP_ROWS).reshape(n_hidden, 2, SINGLE_LANES)
     buffers: Array = np.empty(0)
-    for _, tile in design.tiles():
+    for rows, tile in design.tiles():
         n_rows = tile.shape[1]
         size = n_hidden * (n_rows + -n_rows % _STRIP_ROWS)
         if not buffers.size:  # No tile is longer than the first.
@@ -106,6 +109,7 @@ def loo_errors(design: Design, means: Array, Q_transposed: Array, recurrences: R
         ones = tile[0] if design.intercept else np.zeros(n_rows)  # times the root of the row's weight
         _centre(tile[design.intercept : design.n_unknowns], means, ones, centred)
         product(Q_transposed, centred, Z)
-        y, room = tile[-1] - means[n_hidden] * ones, 1 - ones * ones / total_weight
-        _add_errors(Z.reshape(n_hidden, -1, SINGLE_LANES), strip, y, room, *recurrences, sums)
+        shares = np.ones(n_rows) if design.counts is None else 1 / design.counts[rows]
+        of_rows = np.array([tile[-1] - means[n_hidden] * ones, shares, 1 - shares * ones * ones / total_weight])
+        _add_errors(Z.reshape(n_hidden, -1, SINGLE_LANES), strip, of_rows, *recurrences, sums)
     return sums

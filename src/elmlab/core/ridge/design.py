@@ -11,6 +11,7 @@ from scipy.linalg import lapack, qr
 from elmlab.core import Array
 from elmlab.core.blas import add_gram, aligned, product
 from elmlab.core.layers.hidden import MIN_TILE_ROWS, Layer, row_tiles, tile_length
+from elmlab.core.repeats import merge_repeats
 
 KEEP_VALUES = 1 << 23  # 64 MB: a larger A is computed again on every pass.
 
@@ -31,6 +32,8 @@ class Design:
 
     With a workspace, tiles are kept for later passes if they fit. Tiles are transposed (columns x rows).
     """
+
+    counts: Array | None = None  # of the observations in each row, of which leave-one-out leaves out one
 
     def __init__(
         self,
@@ -53,12 +56,15 @@ class Design:
         self._keeps_tiles = self.n_rows <= self._tile_length or (workspace is not None and self.is_small)
         self._is_filled = False
 
-    def with_weights(self, weights: Array | None) -> "Design":
-        """Return a design of the same rows with other weights, which takes over this one's workspace."""
-        self._is_filled = False
-        return Design(
-            self.layer, self.X, self.Y, weights, self.intercept, self._workspace if self._keeps_tiles else None
-        )
+    def with_merged_repeats(self) -> "Design":
+        """Return a design of the same fit in which no row repeats. It takes over this one's workspace."""
+        weights, counts = merge_repeats(self.X, self.Y, self.weights)
+        if weights is None:
+            return self
+        self._is_filled, workspace = False, self._workspace if self._keeps_tiles else None
+        merged = Design(self.layer, self.X, self.Y, weights, self.intercept, workspace)
+        merged.counts = counts
+        return merged
 
     def tiles(self) -> Iterator[tuple[slice, Array]]:
         held_rows = self.n_rows if self._keeps_tiles else self._tile_length

@@ -1,7 +1,8 @@
 """Fit kernel ridge regression, and get its leave-one-out error at every ridge from one eigendecomposition.
 
 With sqrt(w) K sqrt(w) = U diag(e) U' and z = U' sqrt(w) y, a ridge r gives the dual weights a = U (z / (e + r)).
-Row i's leave-one-out residual is a_i / (U_i^2 . 1 / (e + r)) / sqrt(w_i).
+Row i's leave-one-out residual is a_i / (U_i^2 . 1 / (e + r)) / sqrt(w_i). The bracket, times r, is 1 minus its
+leverage.
 """
 
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from elmlab.core.layers.hidden import Layer
 from elmlab.core.layers.kernel import KernelLayer
 from elmlab.core.ridge.design import Design
 from elmlab.core.ridge.least_squares import Ridge, solve
+from elmlab.core.ridge.loo import slack_of_one
 
 RELATIVE_RIDGES = np.logspace(4, -8, 37)  # of the kernel's mean diagonal. Falling, so that the largest of equals wins.
 _TIE = 1e-6
@@ -44,8 +46,11 @@ def ridge_values(ridge: Ridge, K: Array, weights: Array) -> Array:
     return RELATIVE_RIDGES * (np.mean(K.diagonal() * weights) or 1) if ridge == "loo" else np.array([float(ridge)])
 
 
-def fit_exactly(K: Array, Y: Array, weights: Array, ridge: Ridge) -> KernelFit:
-    """Fit with every row as a centre. All weights must be above zero. A ridge of 0 gives the minimum-norm solution."""
+def fit_exactly(K: Array, Y: Array, weights: Array, ridge: Ridge, counts: Array | None = None) -> KernelFit:
+    """Fit with every row as a centre. All weights must be above zero. A ridge of 0 gives the minimum-norm solution.
+
+    `counts` are the observations in each row, of which one is left out.
+    """
     ridges, roots = ridge_values(ridge, K, weights), np.sqrt(weights)[:, None]
     values, U = _eigen(K * roots * roots.T)
     shifted = values[:, None] + ridges
@@ -54,7 +59,11 @@ def fit_exactly(K: Array, Y: Array, weights: Array, ridge: Ridge) -> KernelFit:
     z = product(U.T, roots * Y)
     duals = product(U, (z[:, :, None] * inverses[:, None]).reshape(len(K), -1)).reshape(*Y.shape, len(ridges))
     with np.errstate(divide="ignore", invalid="ignore"):
-        residuals = duals / (product(np.square(U), inverses) * roots)[:, None]
+        divisors = product(np.square(U), inverses)
+        if counts is not None:
+            is_many = counts > 1
+            divisors[is_many] = slack_of_one(ridges * divisors[is_many], counts[is_many, None]) / ridges
+        residuals = duals / (divisors * roots)[:, None]
     residuals[..., ~is_resolved.all(axis=0)] = np.inf
     best = first_lowest(np.einsum("i,ijk->jk", weights, np.square(residuals)))
     outputs = np.arange(Y.shape[1])
@@ -86,6 +95,6 @@ def fit_on_centres(
     values, U = _eigen(K)
     kept = values >= EPS * len(K) * values[-1]
     root = np.ascontiguousarray((U[:, kept] / np.sqrt(np.maximum(values[kept], EPS))).T)
-    solution = solve(Design(_Whitened(layer, root), X, Y, weights), ridge, with_loo, merges_copies=False)
+    solution = solve(Design(_Whitened(layer, root), X, Y, weights), ridge, with_loo, loo_as_given=False)
     residuals = np.empty((0, Y.shape[1])) if solution.loo_residuals is None else solution.loo_residuals
     return KernelFit(product(root.T, solution.coef), solution.ridge, residuals)

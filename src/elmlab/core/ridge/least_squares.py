@@ -14,7 +14,6 @@ from elmlab.core import Array
 from elmlab.core.blas import product, solve_positive
 from elmlab.core.layers.hidden import HiddenLayer
 from elmlab.core.ridge.design import Design, triangular
-from elmlab.core.ridge.duplicates import merged_weights
 from elmlab.core.ridge.loo import (
     EXACT_RIDGE_FLOOR,
     NEAR_THE_FLOOR,
@@ -46,10 +45,17 @@ class Solution(NamedTuple):
     loo_residuals: Array | None = None
 
 
-def solve(design: Design, ridge: Ridge = 0.0, with_loo: bool = False, merges_copies: bool = True) -> Solution:
-    """Return the design's output weights. With ridge="loo", each output's leave-one-out error chooses its ridge."""
-    if ridge == "loo":
-        return _solve_by_loo(design, with_loo) if merges_copies else _solve_distinct_by_loo(design, with_loo)
+def solve(design: Design, ridge: Ridge = 0.0, with_loo: bool = False, loo_as_given: bool = True) -> Solution:
+    """Return the design's output weights. With ridge="loo", each output's leave-one-out error chooses its ridge.
+
+    That choice treats repeated rows as `repeats.py` says. So do the residuals of `with_loo`, unless `loo_as_given`.
+    """
+    if with_loo and not loo_as_given:
+        design = design.with_merged_repeats()
+        if ridge == "loo":
+            return _solve_distinct_by_loo(design, with_loo)
+    elif ridge == "loo":
+        return _solve_by_loo(design, with_loo)
     ridges = np.array([float(ridge)] * design.Y.shape[1])
     is_tall = design.n_counted_rows > design.n_unknowns
     if is_tall and not with_loo and (solution := _solve_normal_equations(design, ridges)):
@@ -96,9 +102,9 @@ def _solve_normal_equations(design: Design, ridges: Array) -> Solution | None:
 
 
 def _solve_by_loo(design: Design, with_loo: bool) -> Solution:
-    if (merged := merged_weights(design.X, design.Y, design.weights)) is design.weights:
+    if (merged := design.with_merged_repeats()) is design:
         return _solve_distinct_by_loo(design, with_loo)
-    solution = _solve_distinct_by_loo(design.with_weights(merged), with_loo=False)
+    solution = _solve_distinct_by_loo(merged, with_loo=False)
     if with_loo:
         residuals = loo_residuals(design, exact_spectrum(design, for_loo=True)[0], solution.ridge)
         return solution._replace(loo_residuals=residuals)

@@ -6,7 +6,7 @@ basis, with g = ridge / (s^2 + ridge), both are the least-squares value plus a t
     e = (y - U z) + U (g z)          1 - h = (1 - |U_i|^2) + U^2 g
 
 If U spans all rows the brackets are exactly zero, which keeps the ratio accurate at the smallest ridges.
-A weighted row is left out whole.
+A weighted row is left out whole, unless it stands for c observations. Each of those has the leverage h / c.
 """
 
 from collections.abc import Iterator
@@ -24,6 +24,11 @@ MIN_SLACK = 1e-10
 EXACT_RIDGE_FLOOR = (1e4 * EPS) ** 2
 NEAR_THE_FLOOR = 1e3  # A ridge within this factor of its floor may want directions that H'H cannot resolve.
 _STEPS_PER_DECADE = 3
+
+
+def slack_of_one(slack: Array, counts: Array) -> Array:
+    """Return 1 minus the leverage of one observation, given that of a row which stands for `counts` of them."""
+    return (counts - 1 + slack) / counts
 
 
 def _residual_tiles(design: Design, spectrum: Spectrum, ridges: Array) -> Iterator[tuple[slice, Array]]:
@@ -48,6 +53,8 @@ def _residual_tiles(design: Design, spectrum: Spectrum, ridges: Array) -> Iterat
         if not spans_rows:
             residuals += (centred[n_hidden:] - product(z.T, U))[:, None, :]
             slack += 1 - weights * spectrum.intercept_weight - squares.sum(axis=0)
+        if design.counts is not None:
+            slack = slack_of_one(slack, design.counts[rows])
         with np.errstate(divide="ignore", invalid="ignore"):
             if design.weights is not None:
                 residuals /= np.sqrt(weights)
