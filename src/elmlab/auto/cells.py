@@ -9,52 +9,50 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.auto import Integers
-from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.near_copies import near_copy_labels
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
-from elmlab.core import Array
+from elmlab.core import EPS, Array
 from elmlab.core.repeats import Repeats, count_observations, find_repeats, inputs_recur, row_hashes
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
 
 _REPEATED_SHARE = 0.1  # of the observations. If so many repeat another's inputs, new rows are taken to do so too.
+_KEY_SURPRISE = 25  # The rows of each value of a key agree in their target by a chance of less than exp(-25).
 
 
 class Observations(NamedTuple):
-    """This tuple holds the distinct training rows, and says how they were merged."""
+    """This tuple holds the distinct training rows."""
 
     y: Array
     weights: Array
     counts: Array  # of the observations that each stands for
-    cells: Integers
-    row_of_cell: Integers  # the merged row. Cells that are near-copies share one.
-    recurring: EncodedInputs | None  # each cell's inputs, if new rows are likely to have them
+    rows: Integers  # the merged row that each went into. Cells that are near-copies share one.
 
-    @property
-    def rows(self) -> Integers:
-        return self.row_of_cell[self.cells]
-
-    def take(self, rows: np.ndarray) -> "Observations":
-        return self._replace(
-            y=self.y[rows], weights=self.weights[rows], counts=self.counts[rows], cells=self.cells[rows]
-        )
+    def take(self, which: np.ndarray) -> "Observations":
+        return Observations(self.y[which], self.weights[which], self.counts[which], self.rows[which])
 
     def merged(self, values: Array) -> Array:
         """Return the weighted mean of `values` in each merged row."""
         return _means(values, self.weights, self.rows)
 
 
-def cell_keys(inputs: EncodedInputs, groups: Integers | None = None) -> np.ndarray:
-    numbers = inputs.numbers
-    if (gaps := np.isnan(numbers)).any():
-        numbers = np.where(gaps, np.inf, numbers)  # NaN has many bit patterns.
-    return row_hashes(numbers, inputs.codes, np.zeros((len(numbers), 1)) if groups is None else groups[:, None])
+class Recurring(NamedTuple):
+    """This tuple holds the cells into which new rows are likely to fall."""
+
+    columns: Integers  # that make a cell, among the numbers and then the codes: all, or one that determines the target
+    inputs: Array  # cells x those columns
+    cells: Integers  # of each of the `Observations`
+
+
+def cell_keys(*blocks: np.ndarray) -> np.ndarray:
+    """Return a hash of each row of the blocks side by side. All gaps are alike, although NaN has many bit patterns."""
+    return row_hashes(
+        *(np.where(gaps, np.inf, block) if (gaps := np.isnan(block)).any() else block for block in blocks)
+    )
 
 
 def distinct_rows(sample: TrainingRows) -> Repeats:
-    return find_repeats(
-        cell_keys(sample.inputs, sample.groups if sample.has_groups else None), sample.y, sample.weights
-    )
+    return find_repeats(cell_keys(*sample.inputs, sample.shared_groups[:, None]), sample.y, sample.weights)
 
 
 def _means(values: Array, weights: Array, labels: Integers) -> Array:
@@ -70,38 +68,67 @@ def _merge_near_copies(cells: TrainingRows, labels: Integers) -> TrainingRows:
     return merged._replace(weights=np.bincount(labels, cells.weights).astype(np.float64))
 
 
-def _counts_if_recurring(sample: TrainingRows, repeats: Repeats) -> Array | None:
-    """Return the observations in each distinct row, or None if new rows will hardly fall into known cells.
+def _whole_rows_recur(sample: TrainingRows, repeats: Repeats, counts: Array) -> bool:
+    """Say whether new rows are likely to have all the inputs of a training row.
 
     Knowing a cell costs other rows nothing. So it is enough that some rows are repeated and others are not, although
     those repeats may be copies.
     """
-    counts = count_observations(repeats, sample.y)
-    if sample.has_groups or counts.sum() * (1 - _REPEATED_SHARE) < len(repeats.cell_starts):
-        return None
-    are_partly_repeated = repeats.weights.min() == 1 and (repeats.weights % 1 == 0).all()
-    return counts if are_partly_repeated or inputs_recur(np.hstack(sample.inputs), repeats) else None
+    if counts.sum() * (1 - _REPEATED_SHARE) < len(repeats.cell_starts):
+        return False
+    are_partly_repeated = repeats.weights.min() == 1 and not (repeats.weights % 1).any()
+    return bool(are_partly_repeated) or inputs_recur(sample.inputs.side_by_side(), repeats)
+
+
+def _key_column(cells: TrainingRows) -> int | None:
+    """Return the column whose value alone determines the target, as a product's code does its price, if there is one.
+
+    The members would blur such a table, since they shrink rare categories and learn slowly what to ignore.
+    """
+    shares = np.unique(cells.y, return_counts=True)[1] / cells.n_rows
+    surprise = -float(np.log(shares @ shares))  # that two rows have one target
+    found, fewest = None, cells.n_rows - max(_KEY_SURPRISE / max(surprise, EPS), _REPEATED_SHARE * cells.n_rows)
+    for column, values in enumerate([*cells.inputs.numbers.T, *cells.inputs.codes.T] if len(shares) < fewest else []):
+        levels = find_repeats(cell_keys(values[:, None]), cells.y, cells.weights)
+        if len(levels.cells) < fewest and not levels.is_mixed.any():
+            found, fewest = column, len(levels.cells)
+    return found
+
+
+def _find_recurring(sample: TrainingRows, cells: TrainingRows, repeats: Repeats, counts: Array) -> Recurring | None:
+    if not repeats.is_mixed.any() and (column := _key_column(cells)) is not None:
+        values = cells.inputs.side_by_side()[:, [column]]
+        _, firsts, levels = np.unique(cell_keys(values), return_index=True, return_inverse=True)
+        return Recurring(np.array([column]), values[firsts], levels)
+    if _whole_rows_recur(sample, repeats, counts):
+        inputs = cells.inputs.side_by_side()
+        return Recurring(np.arange(inputs.shape[1]), inputs, repeats.cells)
+    return None
 
 
 def merge_cells(
     sample: TrainingRows, rng: np.random.Generator, workers: Workers, are_classes: bool = False
-) -> tuple[TrainingRows, Observations]:
-    """Return a row for each cell or set of near-copies, with the groups numbered from 0, and the rows behind them.
+) -> tuple[TrainingRows, Observations, Recurring | None]:
+    """Return a row for each cell or set of near-copies, the rows behind them, and the cells that are likely to recur.
 
-    The order depends on the rows' values alone, so a weight of 2 is the same as a row given twice.
+    The groups are numbered from 0 again. The order depends on the rows' values alone, so a weight of 2 is the same as
+    a row given twice.
     """
     repeats = distinct_rows(sample)
-    y, counts = sample.y[repeats.firsts], _counts_if_recurring(sample, repeats)
-    cells = sample.take(repeats.firsts[repeats.cell_starts])._replace(
+    y, counts = sample.y[repeats.firsts], count_observations(repeats, sample.y)
+    firsts = repeats.firsts[repeats.cell_starts]
+    cells = sample.take(firsts)._replace(
         y=_means(y, repeats.weights, repeats.cells), weights=np.add.reduceat(repeats.weights, repeats.cell_starts)
     )
-    groups = cells.groups if sample.has_groups else np.zeros(cells.n_rows, int)
+    # Rows of new groups are validated on the cells of other groups, so the members learn how far to trust those.
+    recurring = None if sample.has_groups else _find_recurring(sample, cells, repeats, counts)
     compared = cells.y if are_classes else standard_scaling(cells.y[:, None]).apply(cells.y)
-    labels = near_copy_labels(cells, groups, compared, rng, workers)
+    labels = near_copy_labels(cells, sample.shared_groups[firsts], compared, rng, workers)
     if MIN_ROWS <= labels.max() + 1 < cells.n_rows:
         merged = _merge_near_copies(cells, labels)
     else:
         merged, labels = cells, np.arange(cells.n_rows)
     numbered = np.unique(merged.groups, return_inverse=True)[1] if sample.has_groups else np.arange(merged.n_rows)
-    recurring, counts = (None, np.ones(len(y))) if counts is None else (cells.inputs, counts)
-    return merged._replace(groups=numbered), Observations(y, repeats.weights, counts, repeats.cells, labels, recurring)
+    are_counted = recurring or repeats.is_mixed.any()  # Otherwise a repeat is a copy, or its weight no count.
+    observations = Observations(y, repeats.weights, counts if are_counted else np.ones(len(y)), labels[repeats.cells])
+    return merged._replace(groups=numbered), observations, recurring

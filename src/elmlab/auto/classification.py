@@ -57,7 +57,7 @@ def _boost_classes(
 
 def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> ClassModel:
     """Fit and stack the members. `sample.y` must number the classes from 0, and each class must have a row."""
-    merged, seen = merge_cells(sample, rng, workers, are_classes=True)
+    merged, seen, recurring = merge_cells(sample, rng, workers, are_classes=True)
     sample, classes = merged.with_relative_weights(), seen.y.astype(int)
     shares = np.bincount(classes, seen.weights) / seen.weights.sum()
     indicators = modelled_classes(np.column_stack([seen.merged(1.0 * (classes == c)) for c in range(len(shares))]))
@@ -85,6 +85,6 @@ def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generat
         steps=trees,
         stack=stack,
     )
-    if seen.recurring:
-        model["seen_cells"] = fit_seen_classes(seen, seen.recurring, probabilities(stack, terms))
+    if recurring:
+        model["seen_cells"] = fit_seen_classes(seen, recurring, probabilities(stack, terms))
     return model

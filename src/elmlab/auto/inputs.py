@@ -23,6 +23,9 @@ class EncodedInputs(NamedTuple):
     def take(self, rows: Integers | slice) -> "EncodedInputs":
         return EncodedInputs(self.numbers[rows], self.codes[rows])
 
+    def side_by_side(self) -> Array:
+        return np.hstack([self.numbers, self.codes], dtype=np.float64)
+
 
 def learn_column(column: Column) -> ColumnSchema:
     """Describe a column of the training rows, with its commonest categories first."""

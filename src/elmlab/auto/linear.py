@@ -20,6 +20,9 @@ _RIDGES = np.logspace(1, -13, 29)  # of the features' sum of squares; low enough
 # A target is linear if the line's squared error exceeds the stack's by at most these shares: of the stack's, and of
 # what the line explains.
 _EXCESS, _EXCESS_OF_EXPLAINED = 0.2, 0.1
+# A line that explains 92% of what the stack does keeps half of its slopes, and one that explains 69% none.
+_SLOPE_POWER, _LEAST_SHARE = 8, 0.05
+_CURVED_REACH = 0.5  # widths of the training range, for a target that is only nearly linear
 
 
 class LinearMember(TypedDict):
@@ -35,6 +38,9 @@ class LinearMember(TypedDict):
 class Trend(TypedDict):
     line: LinearMember
     error: float
+    # Older models lack these.
+    reach: NotRequired[float]  # how far it goes on beyond a feature's training range, in widths of that range
+    slope_share: NotRequired[float]  # If the target is only nearly linear, so much of the slopes goes on.
 
 
 @dataclass(frozen=True)
@@ -95,10 +101,19 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
 
 
 def find_trend(line: LinearMember, by_line: Array, by_stack: Array, sample: TrainingRows) -> Trend | None:
-    """Return the line as a trend if it predicts out of fold about as well as the whole stack, or else None."""
+    """Return how the line goes on beyond the training range, given its and the stack's out-of-fold predictions.
+
+    It takes over if it predicts about as well as the whole stack. If it comes close, a share of its slopes goes on.
+    """
     of_line, of_stack, of_mean = (
-        np.average(np.square(sample.y - predictions), weights=sample.weights) for predictions in (by_line, by_stack, 0)
+        float(np.average(np.square(sample.y - predictions), weights=sample.weights))
+        for predictions in (by_line, by_stack, 0)
     )
-    allowed = min(_EXCESS * of_stack, _EXCESS_OF_EXPLAINED * (of_mean - of_line))
-    is_linear = of_line < of_mean and of_line - of_stack <= allowed
-    return Trend(line=line, error=max(float(np.sqrt(of_line)), EPS)) if is_linear else None
+    if (explained := of_mean - of_line) <= 0:
+        return None
+    # The noisier a line, the less it is trusted far out, where an input is more likely mistyped than extreme.
+    trend = Trend(line=line, error=max(of_line**0.5, EPS), reach=explained / max(of_line, EPS))
+    if of_line - of_stack <= min(_EXCESS * of_stack, _EXCESS_OF_EXPLAINED * explained):
+        return trend
+    share = (explained / (of_mean - of_stack)) ** _SLOPE_POWER
+    return trend | {"slope_share": share, "reach": min(trend["reach"], _CURVED_REACH)} if share > _LEAST_SHARE else None

@@ -92,11 +92,15 @@ def predict_linear(member: LinearMember, values: Array, codes: Integers) -> tupl
 
 
 def follow_trend(trend: Trend, predictions: Array, values: Array, codes: Integers) -> tuple[Array, np.ndarray]:
-    """Return the predictions blended with the line beyond the training range, and which rows lie beyond it.
+    """Return the predictions carried on beyond the training range, and the rows in which the line takes over.
 
-    The line takes over wholly once its excess is as large as its error.
+    For a linear target, it does so wholly once its excess is as large as its error.
     """
-    within, beyond = predict_linear(trend["line"], values, codes)
+    line = trend["line"]
+    farthest = trend.get("reach", np.inf) * (line["high"] - line["low"])
+    within, beyond = predict_linear(line, values.clip(line["low"] - farthest, line["high"] + farthest), codes)
+    if "slope_share" in trend:
+        return predictions + trend["slope_share"] * beyond, np.zeros(len(beyond), bool)
     share = np.minimum(np.abs(beyond) / trend["error"], 1)
     return predictions + share * (within + beyond - predictions), share > 0
 

@@ -37,6 +37,8 @@ _MEMBER_BOOSTING = Boosting("Boosting trees", depth=6, rate=0.2, ridge=3)
 _CORRECTION_BOOSTING = Boosting("Correcting", depth=4, rate=0.15, ridge=30)
 _SPREAD_BOOSTING = Boosting("Measuring the noise", depth=2, rate=0.2, ridge=20, loss=spread_loss)
 _FEATURES_A_PREDICTION = 5  # Among the features tried for a split, the prediction stands once for so many features.
+# of the target's variance. A flatter leave-one-out prediction betrays its row's target, by being lower if that is high.
+_LEAST_EXPLAINED = 0.1
 _TREE_PREFERENCE, _LINEAR_PREFERENCE = 0.3, 0.01  # prior weights in the stack, beside 1 for all kernel members
 _FLOOR_SHARE = 0.5  # of the lowest target. A positive target is not predicted below it: new ones seldom are that low.
 _MAX_ERRORS_KEPT = 10_000
@@ -56,7 +58,7 @@ class _Fit(NamedTuple):
     def boost(self, y: Array, boosting: Boosting, prediction: Array | None = None) -> tuple[BoostedTrees, Array]:
         """Fit boosted trees to y on the features, with `prediction` as one more feature if it is given."""
         binned, pool = self.binned, np.arange(len(self.binned))
-        if prediction is not None:
+        if prediction is not None and prediction.var() > _LEAST_EXPLAINED:
             binned = [*binned, to_bins(prediction)]
             pool = np.r_[pool, np.full(1 + len(pool) // _FEATURES_A_PREDICTION, len(pool))]
         sample = self.sample._replace(y=y)
@@ -144,7 +146,7 @@ def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
 
 
 def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
-    sample, seen = merge_cells(sample, rng, workers)
+    sample, seen, recurring = merge_cells(sample, rng, workers)
     lowest = float(seen.y.min())
     floor = _FLOOR_SHARE * lowest if lowest >= 0 else -np.inf
     target = standard_scaling(sample.y[:, None], sample.weights)
@@ -190,8 +192,8 @@ def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
         calibration=calibrate(residuals / spreads[seen.rows], seen.counts, sample.n_groups, lopsided=True),
         errors=_kept_errors(residuals, seen.counts),
     )
-    if seen.recurring:
-        model["seen_cells"], residuals = fit_seen_numbers(seen, seen.recurring, predictions, spreads)
+    if recurring:
+        model["seen_cells"], residuals = fit_seen_numbers(seen, recurring, predictions, spreads)
         model["errors"] = _kept_errors(residuals, seen.counts)
     return model
 

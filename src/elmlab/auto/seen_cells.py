@@ -12,88 +12,101 @@ import numpy as np
 
 from elmlab.auto import Integers
 from elmlab.auto.boosting.losses import spread_loss
-from elmlab.auto.cells import Observations, cell_keys
+from elmlab.auto.cells import Observations, Recurring, cell_keys
 from elmlab.auto.conformal import ConformalScores, calibrate, error_sizes
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.core import Array
 
 _PRIORS = np.geomspace(0.01, 1e6, 49)  # in observations. The least keeps every class possible.
 _NO_PRIOR = 1e-9  # for numbers that a cell's rows give exactly
+_TINY = float(np.finfo(float).tiny)
 
 
 class SeenCells(TypedDict):
-    numbers: Array  # the cells' inputs
-    codes: Integers
+    columns: Integers  # that make a cell, among the numbers and then the codes
+    inputs: Array  # cells x those columns
     values: Array  # cells x 1 in the target's units, or the probabilities of the classes
     spreads: NotRequired[Array]
     calibration: NotRequired[ConformalScores]
 
 
 def _squared_loss(targets: Array, predictions: Array) -> Array:
-    return np.square(targets - predictions).sum(axis=1)
-
-
-def _log_loss(indicators: Array, probabilities: Array) -> Array:
-    return -np.log(np.maximum((indicators * probabilities).sum(axis=1), np.finfo(float).tiny))
-
-
-def _pool(
-    seen: Observations, targets: Array, guesses: Array, priors: Array, loss: Callable[[Array, Array], Array]
-) -> tuple[Array, Array]:
-    """Return each cell's value, and each row's prediction with one of its observations left out.
-
-    `targets` has a line for each distinct row, and `guesses` one for each cell.
-    """
-    cells, residuals = seen.cells, targets - guesses[seen.cells]
-    weights, of_one = seen.weights[:, None], (seen.weights / seen.counts)[:, None]
-    sums, totals = np.zeros(guesses.shape), np.zeros((len(guesses), 1))
-    np.add.at(sums, cells, weights * residuals)
-    np.add.at(totals, cells, weights)
-
-    def left_out(prior: float) -> Array:
-        return guesses[cells] + (sums[cells] - of_one * residuals) / (totals[cells] - of_one + prior)
-
-    prior = min(priors * np.median(of_one), key=lambda prior: seen.weights @ loss(targets, left_out(prior)))
-    return guesses + sums / (totals + prior), left_out(prior)
-
-
-def fit_seen_classes(seen: Observations, inputs: EncodedInputs, probabilities: Array) -> SeenCells:
-    """Return the cells' probabilities, given the out-of-fold ones of the merged rows."""
-    indicators = np.eye(probabilities.shape[1])[seen.y.astype(int)]
-    values = _pool(seen, indicators, probabilities[seen.row_of_cell], _PRIORS, _log_loss)[0]
-    return SeenCells(numbers=inputs.numbers, codes=inputs.codes, values=values)
-
-
-def fit_seen_numbers(
-    seen: Observations, inputs: EncodedInputs, predictions: Array, spreads: Array
-) -> tuple[SeenCells, Array]:
-    """Return the cells' values and intervals, and each row's residual with one of its observations left out.
-
-    `predictions` and `spreads` are the out-of-fold ones of the merged rows.
-    """
-    guesses = predictions[seen.row_of_cell, None]
-    values, left_out = _pool(seen, seen.y[:, None], guesses, np.r_[_NO_PRIOR, _PRIORS], _squared_loss)
-    residuals = seen.y - left_out[:, 0]
-
-    # A cell of one observation is unknown once that is left out, so only the others show the errors in known cells.
-    has_company = np.bincount(seen.cells, seen.counts)[seen.cells] > 1
-    known, errors = seen.take(has_company), residuals[has_company]
-    sizes = error_sizes(errors) * (np.abs(errors).mean() or np.finfo(np.float32).tiny)
-    guesses = spreads[seen.row_of_cell, None]
-    guesses *= np.average(sizes / guesses[known.cells, 0], weights=known.weights)
-    own_spreads, left_out = _pool(known, sizes[:, None], guesses, _PRIORS, _spread_loss)
-    calibration = calibrate(errors / left_out[:, 0], known.counts, round(known.counts.sum()), lopsided=True)
-    cells = SeenCells(numbers=inputs.numbers, codes=inputs.codes, values=values)
-    return cells | {"spreads": own_spreads[:, 0], "calibration": calibration}, residuals
+    return np.square(targets - predictions)[:, 0]
 
 
 def _spread_loss(sizes: Array, spreads: Array) -> Array:
     return spread_loss(sizes[:, 0], np.log(spreads[:, 0]))[0]
 
 
+def _log_loss(indicators: Array, probabilities: Array) -> Array:
+    return -np.log(np.maximum((indicators * probabilities).sum(axis=1), _TINY))
+
+
+def _pool(
+    seen: Observations,
+    cells: Integers,
+    targets: Array,
+    guesses: Array,
+    priors: Array,
+    loss: Callable[[Array, Array], Array],
+) -> tuple[Array, Array]:
+    """Return each cell's value, and each distinct row's prediction with one of its observations left out.
+
+    `cells` and `targets` have a line for each distinct row, and `guesses` one for each cell.
+    """
+    residuals, weights, of_one = targets - guesses[cells], seen.weights[:, None], (seen.weights / seen.counts)[:, None]
+    sums, totals = np.zeros(guesses.shape), np.zeros((len(guesses), 1))
+    np.add.at(sums, cells, weights * residuals)
+    np.add.at(totals, cells, weights)
+    sums_of_others, others = sums[cells] - of_one * residuals, np.maximum(totals[cells] - of_one, 0)
+
+    def left_out(prior: float) -> Array:
+        return guesses[cells] + sums_of_others / (others + prior)
+
+    prior = min(priors * np.median(of_one), key=lambda prior: seen.weights @ loss(targets, left_out(prior)))
+    return guesses + sums / (totals + prior), left_out(prior)
+
+
+def _row_of_each_cell(seen: Observations, recurring: Recurring) -> Integers:
+    return seen.rows[np.unique(recurring.cells, return_index=True)[1]]
+
+
+def fit_seen_classes(seen: Observations, recurring: Recurring, probabilities: Array) -> SeenCells:
+    """Return the cells' probabilities, given the out-of-fold ones of the merged rows."""
+    indicators = np.eye(probabilities.shape[1])[seen.y.astype(int)]
+    guesses = probabilities[_row_of_each_cell(seen, recurring)]
+    values = _pool(seen, recurring.cells, indicators, guesses, _PRIORS, _log_loss)[0]
+    return SeenCells(columns=recurring.columns, inputs=recurring.inputs, values=values)
+
+
+def fit_seen_numbers(
+    seen: Observations, recurring: Recurring, predictions: Array, spreads: Array
+) -> tuple[SeenCells, Array]:
+    """Return the cells' values and intervals, and each distinct row's residual with one of its observations left out.
+
+    `predictions` and `spreads` are the out-of-fold ones of the merged rows.
+    """
+    (columns, inputs, cells), rows = recurring, _row_of_each_cell(seen, recurring)
+    priors = np.r_[_NO_PRIOR, _PRIORS]
+    values, left_out = _pool(seen, cells, seen.y[:, None], predictions[rows, None], priors, _squared_loss)
+    residuals = seen.y - left_out[:, 0]
+
+    # A cell of one observation is unknown once that is left out, so only the others show the errors in known cells.
+    has_company = np.bincount(cells, seen.counts)[cells] > 1
+    known, cells, errors = seen.take(has_company), cells[has_company], residuals[has_company]
+    sizes = error_sizes(errors) * max(np.abs(errors).mean(), _NO_PRIOR * spreads.mean())
+    guesses = spreads[rows] * np.average(sizes / spreads[rows][cells], weights=known.weights)
+    own_spreads, left_out = _pool(known, cells, sizes[:, None], guesses[:, None], _PRIORS, _spread_loss)
+    calibration = calibrate(errors / left_out[:, 0], known.counts, round(known.counts.sum()), lopsided=True)
+    fitted = SeenCells(
+        columns=columns, inputs=inputs, values=values, spreads=own_spreads[:, 0], calibration=calibration
+    )
+    return fitted, residuals
+
+
 def find_cells(cells: SeenCells, inputs: EncodedInputs) -> tuple[Integers, Integers]:
-    """Return the rows that have the inputs of a cell, and their cells."""
-    known, keys = cell_keys(EncodedInputs(cells["numbers"], cells["codes"])), cell_keys(inputs)
+    """Return the rows that fall into a known cell, and their cells."""
+    known, keys = cell_keys(cells["inputs"]), cell_keys(inputs.side_by_side()[:, cells["columns"]])
     order = np.argsort(known)
     nearest = order[np.searchsorted(known, keys, sorter=order).clip(max=len(known) - 1)]
     rows = np.flatnonzero(known[nearest] == keys)

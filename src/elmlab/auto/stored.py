@@ -27,7 +27,7 @@ class RegressionModel(TypedDict):
     cross_fitted: bool
     offsets: list[Array]  # for the levels of each text column
     correction: BoostedTrees | None
-    trend: Trend | None  # if the target is linear
+    trend: Trend | None  # if the target is linear, or nearly so
     log_spread: BoostedTrees
     typical_error: float  # in the target's units, as are the errors
     calibration: ConformalScores

@@ -10,6 +10,7 @@ from elmlab.core import Array
 
 # In rows: the noise's variance over that of the levels' effects. With the last, the levels have none.
 _PRIORS = (0.1, 0.3, 1, 2, 4, 8, 16, 32, 64, 128, np.inf)
+_NO_WEIGHT = 1e-9  # of a row's own: what rounding leaves of a difference of sums
 
 
 def level_means(codes: Integers, y: Array, weights: Array, prior: float) -> Array:
@@ -30,8 +31,11 @@ def sums_elsewhere(codes: Integers, values: Array, folds: Integers) -> Array:
 def fit_offsets(codes: Integers, residuals: Array, weights: Array, groups: Integers) -> tuple[Array, Array]:
     """Fit a random intercept for each level, with the prior chosen by leaving out each group.
 
-    Return the offsets, and each row's offset as the other groups give it.
+    Return the offsets, and each row's offset as the other groups give it. A level of one group gets none: its
+    residual is that of an unknown level, and the members have since learned it.
     """
     totals, counts = sums_elsewhere(codes, weights * residuals, groups), sums_elsewhere(codes, weights, groups)
     prior = min(_PRIORS, key=lambda prior: weights @ np.square(residuals - totals / (counts + prior)))
-    return level_means(codes, residuals, weights, prior), totals / (counts + prior)
+    offsets = level_means(codes, residuals, weights, prior)
+    offsets[codes[counts <= _NO_WEIGHT * weights]] = 0
+    return offsets, totals / (counts + prior)

@@ -30,6 +30,11 @@ class TrainingRows(NamedTuple):
     def has_groups(self) -> bool:
         return self.n_groups < self.n_rows
 
+    @property
+    def shared_groups(self) -> Integers:
+        """Return the groups, or else zeros: without groups, any two rows may be merged."""
+        return self.groups if self.has_groups else np.zeros(self.n_rows, int)
+
     def with_relative_weights(self) -> "TrainingRows":
         return self._replace(weights=np.maximum(self.weights / self.weights.mean(), _LEAST_WEIGHT))
 

@@ -91,7 +91,7 @@ def _are_coarse(X: Array, rows: np.ndarray) -> bool:
 
 
 def inputs_recur(X: Array, repeats: Repeats) -> bool:
-    """Say whether a new row is likely to have the inputs of one of these rows."""
+    """Say whether a new row is likely to have the inputs of a row of X, whose repeats are given."""
     cell_weights = np.bincount(repeats.cells, repeats.weights)
     if repeats.is_mixed.mean() >= _MIXED_SHARE or len(cell_weights) == 1:
         return True
