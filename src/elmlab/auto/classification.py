@@ -1,6 +1,7 @@
 """Fit AutoELM to classes.
 
-Gaussian-process experts and boosted trees learn one-hot targets, and a softmax stacks their out-of-fold scores.
+Gaussian-process experts, boosted trees and a logistic regression learn the classes, and a softmax stacks their
+out-of-fold scores.
 """
 
 import numpy as np
@@ -13,13 +14,14 @@ from elmlab.auto.cells import merge_cells
 from elmlab.auto.features import Rows, learn_features, place
 from elmlab.auto.kernel.members import KernelMember, fit_class_members, needs_cross_fitting
 from elmlab.auto.kernel.parameters import first_lengths
+from elmlab.auto.logistic import fit_logistic
 from elmlab.auto.predict import modelled_classes, stack_terms
 from elmlab.auto.recipe import Recipe
 from elmlab.auto.seen_cells import fit_seen_classes
 from elmlab.auto.stored import ClassModel
 from elmlab.auto.training_rows import TrainingRows
 from elmlab.core import Array
-from elmlab.core.calibration import SCORE_START, calibrate, probabilities
+from elmlab.core.calibration import SCORE_START, Calibration, calibrate, logits, probabilities
 from elmlab.core.threads import Workers
 
 _BOOSTING = Boosting(
@@ -30,8 +32,12 @@ _ROUNDS = 6  # times the regressor's: a logit may have far to go
 _MANY_CLASSES, _ROUNDS_IF_MANY = 7, 1
 _BOOSTING_IF_MANY = _BOOSTING._replace(rate=0.3, folds=4, patience=3)
 _LEVEL_TARGETS = 4  # A text column is encoded by its levels' shares of so many classes, the commonest.
-_START = np.r_[SCORE_START / 2, 0.5]  # the kernel members and the boosted trees count alike
-_PRECISION = 5.0  # of the prior that holds the stack near that start; it matters on small tables
+# For the kernel members, the boosted trees and the logistic member: their terms, and those terms' weights if alone.
+_TERMS, _ALONE = (slice(0, 2), slice(2, 3), slice(3, 4)), np.r_[SCORE_START, 1, 1]
+_PREFERENCES = np.array([1, 1, 0.3])  # their prior shares, if they are equally good
+_LOSS_POWER = 3  # A member with twice the loss has an eighth of the prior share.
+_PRECISION = 5.0  # of the prior that holds the stack near those shares; it matters on small tables
+_COMPARED_SCORES = 20_000  # rows x classes, on which the members' losses are compared
 
 
 def _boost_classes(
@@ -44,7 +50,7 @@ def _boost_classes(
     workers: Workers,
 ) -> tuple[list[BoostedTrees], Array]:
     """Return each modelled class's trees, and their out-of-fold logits minus the logit of the class's share."""
-    binned = workers.map(to_bins, [*rows.positions.T, *rows.codes.T]) or [to_bins(np.zeros(sample.n_rows))]
+    binned = workers.map(to_bins, [*rows.positions.T, *rows.codes.T] or [np.zeros(sample.n_rows)])
     boosting, rounds = (_BOOSTING, _ROUNDS) if len(shares) < _MANY_CLASSES else (_BOOSTING_IF_MANY, _ROUNDS_IF_MANY)
     pool, max_rounds, members, out_of_fold = np.arange(len(binned)), rounds * recipe.boosting_rounds, [], []
     for indicator, share in zip(indicators.T, modelled_classes(shares), strict=True):
@@ -55,12 +61,27 @@ def _boost_classes(
     return members, np.column_stack(out_of_fold)
 
 
+def _fit_stack(terms: Array, classes: np.ndarray, weights: Array) -> Calibration:
+    """Fit the softmax of the members' out-of-fold terms, from a start that leans toward the better members."""
+    some = slice(None, None, 1 + terms[0].size // _COMPARED_SCORES)
+    start, losses = _ALONE.copy(), []
+    for own in _TERMS:
+        alone = calibrate(terms[own, some], classes[some], weights[some], _ALONE[own], True, _PRECISION)
+        logs = special.log_softmax(logits(alone, terms[own, some]), axis=1)
+        losses.append(1 - weights[some] @ logs[np.arange(len(logs)), classes[some]])
+    shares = _PREFERENCES / np.power(losses, _LOSS_POWER)
+    for own, share in zip(_TERMS, shares / shares.sum(), strict=True):
+        start[own] *= share
+    return calibrate(terms, classes, weights, start, with_offsets=True, precision=_PRECISION)
+
+
 def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> ClassModel:
     """Fit and stack the members. `sample.y` must number the classes from 0, and each class must have a row."""
     merged, seen, recurring = merge_cells(sample, rng, workers, are_classes=True)
     sample, classes = merged.with_relative_weights(), seen.y.astype(int)
     shares = np.bincount(classes, seen.weights) / seen.weights.sum()
-    indicators = modelled_classes(np.column_stack([seen.merged(1.0 * (classes == c)) for c in range(len(shares))]))
+    in_rows = np.column_stack([seen.merged(1.0 * (classes == c)) for c in range(len(shares))])
+    indicators = modelled_classes(in_rows)
     centred = indicators - modelled_classes(shares)
     commonest = np.sort(np.argsort(-modelled_classes(shares), kind="stable")[:_LEVEL_TARGETS])
     features, values = learn_features(sample, centred[:, commonest], rng, workers)
@@ -73,9 +94,9 @@ def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generat
         cross_fitted = recipe.cross_fits and needs_cross_fitting(sample, rows)
         members, kernel_scores = fit_class_members(sample, centred, rows, lengths, cross_fitted, recipe, rng, workers)
     trees, tree_logits = _boost_classes(sample, rows, indicators, shares, recipe, rng, workers)
-    terms = stack_terms(shares, kernel_scores, tree_logits)
-    weights = seen.weights / merged.weights.mean()
-    stack = calibrate(terms[:, seen.rows], classes, weights, _START, with_offsets=True, precision=_PRECISION)
+    logistic, linear_logs = fit_logistic(sample, values, in_rows, rng)
+    terms = np.concatenate([stack_terms(shares, kernel_scores, tree_logits), [linear_logs]])
+    stack = _fit_stack(terms[:, seen.rows], classes, seen.weights / merged.weights.mean())
     model = ClassModel(
         shares=shares,
         features=features,
@@ -84,6 +105,7 @@ def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generat
         members=members,
         steps=trees,
         stack=stack,
+        logistic=logistic,
     )
     if recurring:
         model["seen_cells"] = fit_seen_classes(seen, recurring, probabilities(stack, terms))

@@ -14,7 +14,7 @@ from elmlab.core.ridge.loo import loo_residuals, ridge_by_loo
 from elmlab.core.ridge.spectrum import exact_spectrum
 from elmlab.core.scaling import standard_scaling
 
-INDICATED_LEVELS = 24  # The commonest ones of a text column have an indicator.
+_LEAST_INDICATORS, _INDICATORS = 24, 100  # for a text column's commonest levels: its own, and those that all share
 _FOLDS = 5
 _RIDGES = np.logspace(1, -13, 29)  # of the features' sum of squares; low enough for a target without noise
 # A target is linear if the line's squared error exceeds the stack's by at most these shares: of the stack's, and of
@@ -69,7 +69,10 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
     """Return the linear member and its predictions for the training rows, each made without the row's group."""
     scaling, codes, n_features = standard_scaling(values), sample.inputs.codes, values.shape[1]
     X = np.column_stack([scaling.apply(values), codes])
-    layer = _DirectLinks(n_features, np.minimum(codes.max(axis=0) + 1, INDICATED_LEVELS).tolist())
+    n_indicated = max(
+        _LEAST_INDICATORS, _INDICATORS // max(np.count_nonzero(codes.max(axis=0) >= _LEAST_INDICATORS), 1)
+    )
+    layer = _DirectLinks(n_features, np.minimum(codes.max(axis=0) + 1, n_indicated).tolist())
 
     def design(weights: Array) -> Design:
         return Design(layer, X, sample.y[:, None], weights, intercept=True)
@@ -85,8 +88,8 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
             out_of_fold[held_out] = layer.predict(X[held_out], rest.coef)[:, 0] + rest.intercept[0]
 
     solved, intercept = spectrum.solve(ridge)
-    coef, level_coef = solved[:n_features, 0] * scaling.factor, np.zeros((codes.shape[1], INDICATED_LEVELS + 1))
-    level_coef[np.arange(INDICATED_LEVELS + 1) < np.reshape(layer.n_levels, (-1, 1))] = solved[n_features:, 0]
+    coef, level_coef = solved[:n_features, 0] * scaling.factor, np.zeros((codes.shape[1], n_indicated + 1))
+    level_coef[np.arange(n_indicated + 1) < np.reshape(layer.n_levels, (-1, 1))] = solved[n_features:, 0]
     gains = spectrum.right[:n_features] * spectrum.values / (np.square(spectrum.values) + ridge)
     member = LinearMember(
         unit="linear",

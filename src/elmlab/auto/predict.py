@@ -18,7 +18,8 @@ from elmlab.auto.kernel.members import KernelMember
 from elmlab.auto.kernel.metric import LearnedMetric, joint_layout, kernel_matrix
 from elmlab.auto.kernel.partition import leaves_and_visitors
 from elmlab.auto.kernel.variance import widening
-from elmlab.auto.linear import INDICATED_LEVELS, LinearMember, Trend
+from elmlab.auto.linear import LinearMember, Trend
+from elmlab.auto.logistic import predict_logistic
 from elmlab.auto.seen_cells import find_cells
 from elmlab.auto.stored import ClassModel, RegressionModel
 from elmlab.auto.target_encoding import look_up
@@ -86,8 +87,8 @@ def predict_trees(member: BoostedTrees, values: Array) -> Array:
 
 def predict_linear(member: LinearMember, values: Array, codes: Integers) -> tuple[Array, Array]:
     """Return the prediction with each feature held within its training range, and what the excess would add."""
-    within = values.clip(member["low"], member["high"])
-    levels = np.take_along_axis(member["level_coef"].T, np.minimum(codes, INDICATED_LEVELS), axis=0).sum(axis=1)
+    within, n_indicated = values.clip(member["low"], member["high"]), member["level_coef"].shape[1] - 1
+    levels = np.take_along_axis(member["level_coef"].T, np.minimum(codes, n_indicated), axis=0).sum(axis=1)
     return member["intercept"] + within @ member["coef"] + levels, (values - within) @ member["coef"]
 
 
@@ -201,13 +202,16 @@ def stack_terms(shares: Array, kernel_scores: Array, tree_logits: Array) -> Arra
 
 def predict_logs(model: ClassModel, inputs: EncodedInputs) -> Array:
     """Return the logarithms of the probabilities (rows x classes)."""
-    rows = place(model["features"], feature_values(model["features"], inputs), inputs.codes)
+    values = feature_values(model["features"], inputs)
+    rows = place(model["features"], values, inputs.codes)
     centres, for_trees = Rows(model["positions"], model["codes"]), np.hstack(rows, dtype=np.float32)
     none = np.zeros((len(for_trees), len(model["steps"])))
     each: list[Any] = [predict_targets(member, centres, rows) for member in model["members"]] or [none]
     with_a_constant = np.column_stack([for_trees, none[:, 0]])  # It stands in if no feature varies.
     tree_logits = np.column_stack([predict_trees(member, with_a_constant) for member in model["steps"]])
     terms = stack_terms(model["shares"], np.mean(each, axis=0), tree_logits)
+    if logistic := model.get("logistic"):
+        terms = np.concatenate([terms, [predict_logistic(logistic, values)]])
     logs = special.log_softmax(logits(model["stack"], terms), axis=1)
     if seen := model.get("seen_cells"):
         found, cells = find_cells(seen, inputs)

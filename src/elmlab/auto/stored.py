@@ -10,6 +10,7 @@ from elmlab.auto.features import Features
 from elmlab.auto.kernel.members import KernelMember
 from elmlab.auto.kernel.variance import VarianceProcess
 from elmlab.auto.linear import Trend
+from elmlab.auto.logistic import LogisticMember
 from elmlab.auto.seen_cells import SeenCells
 from elmlab.core import Array
 from elmlab.core.calibration import Calibration
@@ -47,4 +48,5 @@ class ClassModel(TypedDict):
     members: list[KernelMember]
     steps: list[BoostedTrees]  # the boosted trees; each entry is for the odds of one class against the rest
     stack: Calibration
+    logistic: NotRequired[LogisticMember]  # Older models lack it, and its term in the stack.
     seen_cells: NotRequired[SeenCells]
