@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, clone
 from sklearn.cross_decomposition import PLSRegression
@@ -108,7 +109,16 @@ def test_the_automatic_width_beats_the_others_that_it_tried(variant):
         return np.mean(model.loo_residuals_**2)
 
     widths = range(1, 31) if "direct_links" in variant else np.unique(np.geomspace(1, 30, 16).round().astype(int))
-    assert ELMRegressor(**variant)._automatic_width(X[:60], y[:60], 3) == min(widths, key=error)
+    assert ELMRegressor(ridge=0, **variant)._automatic_width(X[:60], y[:60], 3) == min(widths, key=error)
+
+
+@pytest.mark.parametrize("arguments", [{}, {"ridge": 1e-9}, {"ridge": 3}, {"direct_links": True}])
+def test_with_a_ridge_the_automatic_width_is_the_widest_that_is_not_clearly_worse(arguments):
+    fits = {k: ELMRegressor(k, compute_loo=True, random_state=3, **arguments) for k in (25, 50, 100, 200, 400)}
+    errors = {k: model.fit(X[:120], y[:120]).loo_residuals_ ** 2 for k, model in fits.items()}
+    best = min(errors.values(), key=np.sum)
+    expected = max(k for k, own in errors.items() if own is best or stats.ttest_rel(own, best).statistic < 1)
+    assert ELMRegressor(**arguments)._automatic_width(X[:120], y[:120], 3) == expected
 
 
 def test_dependent_inputs_leave_an_rvfls_automatic_width_to_one_factorisation(monkeypatch):
@@ -123,7 +133,7 @@ def test_dependent_inputs_leave_an_rvfls_automatic_width_to_one_factorisation(mo
         )
         for k in range(1, 41)
     ]
-    assert ELMRegressor(direct_links=True)._automatic_width(rows, y[:80], 0) == np.argmin(errors) + 1
+    assert ELMRegressor(direct_links=True, ridge=0)._automatic_width(rows, y[:80], 0) == np.argmin(errors) + 1
 
 
 def test_the_default_draws_are_uniform_node_by_node():

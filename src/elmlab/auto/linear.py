@@ -14,7 +14,8 @@ from elmlab.core.ridge.loo import loo_residuals, ridge_by_loo
 from elmlab.core.ridge.spectrum import exact_spectrum
 from elmlab.core.scaling import standard_scaling
 
-_LEAST_INDICATORS, _INDICATORS = 24, 100  # for a text column's commonest levels: its own, and those that all share
+# The commonest levels of a text column have indicators: at least so many, or its part of so many in all.
+_LEAST_INDICATORS, _INDICATORS = 24, 100
 _FOLDS = 5
 _RIDGES = np.logspace(1, -13, 29)  # of the features' sum of squares; low enough for a target without noise
 # A target is linear if the line's squared error exceeds the stack's by at most these shares: of the stack's, and of
@@ -69,9 +70,8 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
     """Return the linear member and its predictions for the training rows, each made without the row's group."""
     scaling, codes, n_features = standard_scaling(values), sample.inputs.codes, values.shape[1]
     X = np.column_stack([scaling.apply(values), codes])
-    n_indicated = max(
-        _LEAST_INDICATORS, _INDICATORS // max(np.count_nonzero(codes.max(axis=0) >= _LEAST_INDICATORS), 1)
-    )
+    n_long_columns = int(np.count_nonzero(codes.max(axis=0) >= _LEAST_INDICATORS))
+    n_indicated = max(_LEAST_INDICATORS, _INDICATORS // max(n_long_columns, 1))
     layer = _DirectLinks(n_features, np.minimum(codes.max(axis=0) + 1, n_indicated).tolist())
 
     def design(weights: Array) -> Design:

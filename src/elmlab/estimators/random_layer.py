@@ -19,6 +19,7 @@ from elmlab.core.scaling import Scaling, standard_scaling
 from elmlab.estimators import checks
 
 _MAX_AUTOMATIC_WIDTH = 400
+_WIDTHS_WITH_RIDGE = (25, 50, 100, 200, _MAX_AUTOMATIC_WIDTH)  # The error then changes slowly with the width.
 _MAX_SWEPT_ROWS = 20_000
 # On few inputs, more nodes than this many times their square only add columns that rounding cannot tell apart.
 _USEFUL_NODES = 40
@@ -44,6 +45,17 @@ def _independent_columns(X: Array, with_intercept: bool) -> np.ndarray:
     lengths = np.linalg.norm(X, axis=0)
     R, order = linalg.qr(columns / np.where(lengths > 0, lengths, 1), mode="r", pivoting=True)
     return np.sort(order[: np.count_nonzero(np.abs(R.diagonal()) > _DEPENDENT)])
+
+
+def _widest_of_the_best(errors: dict[int, Array]) -> int:
+    """Return the widest width whose rows' errors exceed the lowest by at most one standard error.
+
+    With a ridge, more nodes only make the fit depend less on their draw. So a narrow layer must be clearly better.
+    """
+    best = min(errors, key=lambda width: errors[width].sum())
+    with np.errstate(invalid="ignore"):  # An error may be infinite.
+        excess = {width: own - errors[best] for width, own in errors.items()}
+        return max((width for width, own in excess.items() if own.mean() <= own.std() / len(own) ** 0.5), default=best)
 
 
 class RandomLayerMixin:
@@ -111,27 +123,35 @@ class RandomLayerMixin:
         return Joined([layer, DirectLinks(np.arange(self.n_features_in_), scaling)]) if self.direct_links_ else layer
 
     def _automatic_width(self, X: Array, y: Array, seed: int | None) -> int:
-        """Return the width, up to half the rows, whose least-squares fit has the lowest leave-one-out error."""
+        """Return the width at which an ELM with these arguments, its ridge too, has the lowest leave-one-out error."""
         step = 1 + len(X) // _MAX_SWEPT_ROWS
         X, Y, n_inputs = X[::step], y.reshape(len(y), -1)[::step], X.shape[1]
-        widest = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * n_inputs**2))
         scaling, Y = (standard_scaling(X), Y - Y.mean(axis=0)) if self.standardize else (None, Y)
         if Y.shape[1] > 1:  # All outputs count alike.
             Y = Y * standard_scaling(Y).factor
-        linked = _independent_columns(X, bool(self.fit_intercept)) if self.direct_links else np.arange(0)
+        linked = np.arange(n_inputs if self.direct_links else 0)
+        if self.direct_links and not self.ridge:
+            linked = _independent_columns(X, bool(self.fit_intercept))
         links = DirectLinks(linked, scaling)
 
         def drawn(width: int) -> HiddenLayer:
             return self._draw(np.random.default_rng(seed), n_inputs, width, scaling)
 
-        def loo_error(width: int) -> float:
+        def loo_errors(width: int) -> Array:
+            """Return each distinct row's squared leave-one-out residuals, times its weight."""
             design = Design(Joined([links, drawn(width)]), X, Y, intercept=bool(self.fit_intercept))
-            return float(np.square(np.asarray(solve(design, with_loo=True).loo_residuals)).sum())
+            design = design.with_merged_repeats()
+            squares = np.square(np.asarray(solve(design, self.ridge, True, loo_as_given=False).loo_residuals))
+            return squares.sum(axis=1) if design.weights is None else squares.sum(axis=1) * design.weights
 
+        if self.ridge:
+            return _widest_of_the_best({width: loo_errors(width) for width in _WIDTHS_WITH_RIDGE})
+        widest = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * n_inputs**2))
         wide, narrow = drawn(widest), drawn((widest + 1) // 2)
         # One sweep serves every width only if a narrow layer is the start of a wide one.
         if not np.allclose(narrow.outputs(X[:2]), wide.outputs(X[:2])[:, : narrow.n_hidden]):
-            return min(np.unique(np.geomspace(1, widest, _WIDTHS_TRIED).round().astype(int)).tolist(), key=loo_error)
+            widths = np.unique(np.geomspace(1, widest, _WIDTHS_TRIED).round().astype(int)).tolist()
+            return min(widths, key=lambda width: loo_errors(width).sum())
         sweep = width_sweep(Joined([links, wide]) if links.n_hidden else wide, X, Y, intercept=bool(self.fit_intercept))
         return int(sweep.loo_rmse[links.n_hidden :].argmin()) + 1
 
