@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from elmlab.auto.boosting.binning import to_bins
 from elmlab.auto.boosting.growing import grow_tree
@@ -17,6 +17,7 @@ from elmlab.auto.conformal import calibrate, reach
 from elmlab.auto.features import BINS, feature_values, learn_features, place
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.linear import fit_linear
+from elmlab.auto.logistic import fit_logistic, predict_logistic
 from elmlab.auto.predict import predict_linear, predict_trees
 from elmlab.auto.stacking import penalty_and_prior, stack_weights
 from elmlab.auto.target_encoding import _PRIORS, fit_offsets
@@ -175,7 +176,7 @@ def test_the_bound_is_the_error_of_the_conformal_rank(n_rows, coverage, rank, rn
     assert np.count_nonzero((low <= residuals) & (residuals <= high)) == rank and not recwarn
 
 
-def test_near_copies_merge_and_neighbours_and_replicates_do_not(rng):
+def test_near_copies_and_replicates_merge_and_neighbours_do_not(rng):
     X, y = rng.normal(size=(900, 5)), rng.normal(size=900)
     X[::7, 0] = np.nan
     copied = np.r_[np.arange(900), np.arange(300), np.arange(100), np.arange(100)]
@@ -195,3 +196,21 @@ def test_copies_in_different_groups_or_levels_stay_apart(rng):
     assert merge_cells(sample_of(X, y), rng, Workers())[0].n_rows == 50
     assert merge_cells(sample_of(X, y, groups=halves), rng, Workers())[0].n_rows == 100
     assert merge_cells(sample_of(X, y, codes=halves), rng, Workers())[0].n_rows == 100
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_the_logistic_member_is_scikit_learns_regression_at_one_of_its_ridges(n_classes, rng):
+    X, weights = rng.normal(size=(300, 4)) * [1, 10, 0.1, 1] + 5, rng.uniform(0.5, 1.5, 300)
+    scaled = (X - X.mean(axis=0)) / X.std(axis=0)
+    classes = (scaled[:, :n_classes] + rng.gumbel(size=(300, n_classes))).argmax(axis=1)
+    sample = sample_of(X, classes)._replace(weights=weights)
+    ours = np.exp(predict_logistic(fit_logistic(sample, X, np.eye(n_classes)[classes], rng)[0], X))
+    # Of two classes, scikit-learn models only the difference, which has twice the squared length.
+    fits = [LogisticRegression(C=(1 + (n_classes == 2)) / ridge) for ridge in 10.0 ** np.arange(-2, 3)]
+    assert min(np.abs(fit.fit(scaled, classes, weights).predict_proba(scaled) - ours).max() for fit in fits) < 0.005
+
+
+def test_a_level_of_one_row_gets_no_offset(rng):
+    codes = np.r_[np.arange(5).repeat(20), 5]
+    offsets = fit_offsets(codes, codes + 0.1 * rng.normal(size=101), np.ones(101), np.arange(101))[0]
+    assert_allclose(offsets[:6], [0, 1, 2, 3, 4, 0], atol=0.1)

@@ -3,10 +3,14 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import rbf_kernel
 
+from elmlab import ELMRegressor
 from elmlab.core.layers.hidden import HiddenLayer
 from elmlab.core.ridge import least_squares, population
 from elmlab.core.ridge.design import Design
+from elmlab.core.ridge.kernel_ridge import fit_exactly
 from elmlab.core.ridge.loo import EXACT_RIDGE_FLOOR, loo_residuals, ridge_by_loo, ridge_grid
 from elmlab.core.ridge.spectrum import exact_spectrum
 from elmlab.core.ridge.sweep import width_sweep
@@ -88,3 +92,43 @@ def test_a_population_fits_as_the_svd_does(kind, n_hidden, monkeypatch):
             plain_coefs, plain_errors = fitter.fit(layers)
         assert_allclose(errors, plain_errors, rtol=0.01)
         assert_allclose(np.linalg.norm(coefs, axis=1), np.linalg.norm(plain_coefs, axis=1), rtol=1e-4)
+
+
+@pytest.mark.parametrize("n_hidden", [30, 60])
+def test_a_merged_row_leaves_out_one_observation_as_the_repeated_rows_do(kind, n_hidden):
+    for seed in range(10):
+        distinct = design_of(kind, seed, n_hidden, 150)
+        rng = np.random.default_rng(seed)
+        rows = rng.integers(150, size=3000)
+        Y = (distinct.Y[rows] / distinct.Y.std() + rng.normal(size=(3000, 1))).round().clip(-2, 2)
+        repeated = Design(distinct.layer, distinct.X[rows], Y, intercept=True)
+        merged = Design(distinct.layer, distinct.X[rows], Y, intercept=True).with_merged_repeats()
+        ridge, firsts = np.array([0.01]), merged.weights > 0
+        short, plain = (loo_residuals(d, exact_spectrum(d, for_loo=True)[0], ridge) for d in (merged, repeated))
+        assert merged.counts.max() > 5
+        assert_allclose(short[firsts], plain[firsts], atol=1e-6)
+        assert excess_loo_error(repeated) < 1.001, seed
+
+
+@pytest.mark.parametrize("counted", [False, True])
+def test_a_kernels_residuals_are_those_of_refitting(kind, counted):
+    for seed in range(5):
+        X, y, weights = awkward_table(kind, seed, 40)
+        K, weights = rbf_kernel(standard_scaling(X).apply(X)), np.ones(40) if weights is None else weights
+        counts = np.random.default_rng(seed).integers(1, 4, 40) if counted else np.ones(40)
+        refitted = [
+            KernelRidge(alpha=0.01, kernel="precomputed").fit(K, y, weights * (1 - out / counts)).predict(K[out])[0]
+            for out in np.eye(40, dtype=bool)
+        ]
+        fit = fit_exactly(K, y[:, None], weights, 0.01, counts if counted else None)
+        assert_allclose(fit.loo_residuals[:, 0], y - refitted, atol=1e-7 * y.std())
+
+
+def test_rows_in_batches_give_the_fit_of_all_rows(kind):
+    for seed in range(10):
+        X, y, weights = awkward_table(kind, seed, 300)
+        weights = np.ones(300) if weights is None else weights
+        online, whole = (ELMRegressor(40, ridge=1e-6, standardize=False, random_state=seed) for _ in range(2))
+        for rows in np.split(np.arange(300), [1, 20, 21, 200]):
+            online.partial_fit(X[rows], y[rows], weights[rows])
+        assert_allclose(online.predict(X), whole.fit(X, y, weights).predict(X), atol=1e-5 * y.std())

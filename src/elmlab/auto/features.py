@@ -19,7 +19,7 @@ from elmlab.core.threads import Workers
 
 BINS = 24
 _FARTHEST = 1e6  # ranges. Its square must fit a float32.
-_MIN_GAPS = 5  # for an indicator
+_MIN_GAPS, _MIN_GAP_SHARE = 5, 0.05  # for an indicator: so many rows, or, since rows are merged, so much weight
 _MEAN_PRIOR = 5  # rows
 # With more levels and fewer rows in each, a row's own target would show in its level's mean.
 _FEW_LEVELS, _MANY_ROWS_A_LEVEL, _FOLDS = 12, 100, 10
@@ -67,9 +67,10 @@ def learn_features(
     The levels of text columns are encoded by their means of `targets`, whose columns are centred.
     """
     numbers, codes = sample.inputs
-    n_gaps = np.isnan(numbers).sum(axis=0)
+    shares = sample.weights / sample.weights.sum()
+    has_gaps = [gaps.sum() >= _MIN_GAPS or shares @ gaps >= _MIN_GAP_SHARE for gaps in np.isnan(numbers.T)]
     fills = np.array(workers.map(lambda x: np.nan if np.isnan(x).all() else np.nanmedian(x), numbers.T), np.float64)
-    fills, marked = np.nan_to_num(fills), np.flatnonzero(n_gaps >= _MIN_GAPS)
+    fills, marked = np.nan_to_num(fills), np.flatnonzero(has_gaps)
     folds, grouped = draw_folds(sample.groups, _FOLDS, rng), sample.has_groups
     pairs = [(code, target) for target in targets.T for code in codes.T]
     values = _assemble(numbers, fills, marked, [_training_means(*p, sample.weights, folds, grouped) for p in pairs])

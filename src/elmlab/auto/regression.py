@@ -58,7 +58,7 @@ class _Fit(NamedTuple):
     def boost(self, y: Array, boosting: Boosting, prediction: Array | None = None) -> tuple[BoostedTrees, Array]:
         """Fit boosted trees to y on the features, with `prediction` as one more feature if it is given."""
         binned, pool = self.binned, np.arange(len(self.binned))
-        if prediction is not None and prediction.var() > _LEAST_EXPLAINED:
+        if prediction is not None and (prediction.var() > _LEAST_EXPLAINED or not binned):
             binned = [*binned, to_bins(prediction)]
             pool = np.r_[pool, np.full(1 + len(pool) // _FEATURES_A_PREDICTION, len(pool))]
         sample = self.sample._replace(y=y)

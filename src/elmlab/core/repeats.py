@@ -19,8 +19,12 @@ from elmlab.core.layers.hidden import row_tiles
 
 _MIXED_SHARE = 0.2  # If so many cells hold several targets, the same inputs have been observed again and again.
 _CHANCE_MATCHES = 0.1  # other cells that a cell would equal if its columns were independent; then the inputs are coarse
-_FEW_CELLS, _HEAVY_CELL = 50, 5  # So few cells, each of such weight, are no accident of copying.
-_SPARSE_CELLS, _SPARSE_SHARE = 10, 0.25  # With so many cells of one target only, cells hold few observations.
+_HEAVY = 5  # Rows are seldom copied that often by accident.
+_FEW_CELLS = 50  # So few heavy cells are all that there are, whatever their inputs.
+_MANY = 10  # cells or targets. Fewer say nothing about their kind.
+_SPARSE_SHARE = 0.25  # If so many cells have one target only, cells hold few observations.
+_NOISY_SHARE = 0.1  # of the cells that hold repeats. If fewer are mixed, the inputs all but determine the target.
+_ROUNDING = 1e-6
 
 
 class Repeats(NamedTuple):
@@ -95,25 +99,31 @@ def inputs_recur(X: Array, repeats: Repeats) -> bool:
     cell_weights = np.bincount(repeats.cells, repeats.weights)
     if repeats.is_mixed.mean() >= _MIXED_SHARE or len(cell_weights) == 1:
         return True
-    if len(cell_weights) <= _FEW_CELLS and np.median(cell_weights) >= _HEAVY_CELL:
+    if len(cell_weights) <= _FEW_CELLS and np.median(cell_weights) >= _HEAVY:
         return True
     return _are_coarse(X, repeats.firsts[repeats.cell_starts])
 
 
 def count_observations(repeats: Repeats, target_keys: np.ndarray) -> Array:
-    """Return how many observations each distinct row stands for.
+    """Return how many observations each distinct row stands for, if its inputs recur.
 
-    An observation weighs 1, unless the rows show otherwise, as with a survey's weights, with exposures, or in a table
-    that was pasted twice. They show it where the lightest row of a mixed cell is most likely a single observation: if
-    cells hold few observations, or if targets seldom tie.
+    As a rule that is its weight. But where cells hold few observations, or targets seldom tie, the lightest row of a
+    mixed cell is one observation, and shows that the weights are something else. Each row then counts once.
     """
-    is_mixed, unit = repeats.is_mixed, 1.0
-    if is_mixed.any():
-        lightest = np.quantile(np.minimum.reduceat(repeats.weights, repeats.cell_starts)[is_mixed], 0.25)
-        is_sparse = np.count_nonzero(~is_mixed) >= max(_SPARSE_CELLS, _SPARSE_SHARE * len(is_mixed))
-        seldom_tie = len(np.unique(target_keys[repeats.firsts])) > max(len(repeats.firsts) / 2, _SPARSE_CELLS)
-        unit = float(lightest if is_sparse or seldom_tie else min(lightest, 1))
-    return np.maximum(np.round(repeats.weights / unit), 1)
+    weights, is_mixed, once = repeats.weights, repeats.is_mixed, np.ones(len(repeats.weights))
+    is_sparse = np.count_nonzero(~is_mixed) >= max(_MANY, _SPARSE_SHARE * len(is_mixed))
+    seldom_tie = len(np.unique(target_keys[repeats.firsts])) > max(_MANY, len(weights) / 2)
+    if not is_mixed.any():
+        return np.maximum(weights.round(), 1)
+    if not (is_sparse or seldom_tie):
+        return (weights / min(weights.min(), 1)).round()
+    counts = weights / weights.min()
+    if np.abs(counts - counts.round()).max() > _ROUNDING:  # They are a survey's weights, or exposures.
+        return once
+    of_one = np.median(np.minimum.reduceat(counts, repeats.cell_starts)[is_mixed])
+    is_noisy = is_mixed.sum() >= _NOISY_SHARE * np.count_nonzero(np.bincount(repeats.cells, counts) > 1)
+    may_be_copies = counts[counts < _HEAVY * of_one].sum() > counts.sum() / 2
+    return once if is_noisy and may_be_copies else counts.round()
 
 
 def _are_distinct(values: np.ndarray) -> bool:

@@ -48,7 +48,7 @@ def identity_scaling(n_columns: int) -> Scaling:
 
 def standard_scaling(X: Array, weights: Array | None = None) -> Scaling:
     """Return the scaling that gives each column zero mean and unit variance."""
-    step = max(1, _BLOCK_VALUES // X.shape[1])
+    step = max(1, _BLOCK_VALUES // max(X.shape[1], 1))
     blocks = [slice(start, start + step) for start in range(0, len(X), step)]
     shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
     # Measured from a row that counts, a constant column comes out exactly constant.

@@ -23,7 +23,7 @@ _LOG_OF_NEVER = -50.0  # for a class whose rows all have a weight of zero
 
 
 class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, BaseEstimator):
-    """AutoELM stacks Gaussian-process experts and gradient-boosted oblivious trees into calibrated probabilities.
+    """AutoELM stacks Gaussian-process experts, gradient-boosted trees and a logistic regression into probabilities.
 
     An expert is a kernel ridge regression, with a learned metric, on one leaf of a partition of the rows. The stack is
     fitted to the members' out-of-fold predictions. docs/auto-elm.md has the method.
