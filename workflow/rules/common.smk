@@ -150,6 +150,12 @@ def built_studies(wildcards):
     return list(build().plans)
 
 
+def sent_studies(wildcards):
+    from elmlab.handover.archive import SentStudy  # Late, since it imports pandas.
+
+    return [SentStudy.of(plan) for plan in build().plans.values()]
+
+
 def download_source(wildcards):
     return look_up(build().downloads, f"data/raw/{wildcards.file}")
 

@@ -122,6 +122,9 @@ $defs:
         type: object
         additionalProperties: {$ref: "#/$defs/method"}
       n_hidden: {$ref: "#/$defs/widths"}
+      conditions:
+        type: [object, "null"]
+        additionalProperties: {type: array, minItems: 1, uniqueItems: true, items: {type: number}}
       repetitions: {$ref: "#/$defs/repetitions"}
       large_tables:
         type: [object, "null"]

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from elmlab.analysis.reference import verify
-from elmlab.common.files import PROJECT
 from elmlab.common.logs import logged_step
 from elmlab.pipeline.runtime.lifecycle import VERIFICATION
 
@@ -13,4 +12,4 @@ with logged_step(snakemake.log[0]), Path(VERIFICATION).open("w", encoding="utf-8
         print(line)
         print(line, file=kept)
 
-    verify([Path("results", study) for study in snakemake.params.studies], PROJECT / "data" / "reference", say)
+    verify([Path("results", study) for study in snakemake.params.studies], say=say)

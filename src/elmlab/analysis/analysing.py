@@ -1,12 +1,15 @@
 """Turn a study's result rows into its tables, figures and summary."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from elmlab.analysis.class_figures import class_figures
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.comparison_figures import comparison_figures
 from elmlab.analysis.comparison_tables import comparison_tables, ratio_tables
+from elmlab.analysis.conditions import levels_of
 from elmlab.analysis.extension import ReportExtension, Reproduction
 from elmlab.analysis.findings import findings
 from elmlab.analysis.latex import latex
@@ -15,7 +18,8 @@ from elmlab.analysis.notices import notices, protocol_sentence
 from elmlab.analysis.prediction_figures import prediction_figures
 from elmlab.analysis.report_table import ReportTable
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.run_tables import failure_tables, interval_tables, tuning_tables
+from elmlab.analysis.run_tables import datasets_table, failure_tables, interval_tables, tuning_tables
+from elmlab.analysis.sensitivity import sensitivity_figures, with_grids
 from elmlab.analysis.study_figures import errors_figure
 from elmlab.analysis.style import Colours, Plot
 from elmlab.analysis.summary import FigureText, Summary
@@ -24,20 +28,41 @@ from elmlab.common.errors import InputError
 from elmlab.common.files import atomic, write_text
 from elmlab.study.splits import SPLIT_KINDS
 
+_Titled = TypeVar("_Titled", ReportTable, Plot)
+
 
 class _Analysis:
     def __init__(self, folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
-        self.results, self._extensions = StudyResults(folder), extensions.values()
-        paper = self.results.description.paper
+        self.all_results, self._extensions = StudyResults(folder), extensions.values()
+        conditions, paper = self.all_results.description.conditions, self.all_results.description.paper
+        # The tables and figures that know of no condition show the mildest level of the first.
+        self.results = self.all_results.under(conditions[0]) if conditions else self.all_results
         self.reproduction = extensions[paper].reproduce(folder) if paper else Reproduction()
         self.comparisons = [Comparison(self.results, split) for split in SPLIT_KINDS if split in self.results.splits]
+        self.levels = [own for c in self.comparisons for own in levels_of(self.all_results, c.split.name)]
+
+    def _with_level(self, item: _Titled) -> _Titled:
+        if not (condition := self.results.condition):
+            return item
+        return replace(item, title=f"{item.title}, with {condition.name} at {condition.level:g}")
+
+    def findings(self) -> list[str]:
+        if self.levels:
+            return [finding for levels in self.levels for finding in levels.findings()]
+        return [finding for comparison in self.comparisons for finding in findings(comparison)]
 
     def tables(self) -> Iterator[ReportTable]:
+        yield from failure_tables(self.all_results)
+        yield from (levels.table() for levels in self.levels)
+        for table in self._tables_of_one_level():
+            yield self._with_level(replace(table, is_main=table.is_main and not self.levels))
+        yield datasets_table(self.results)
+
+    def _tables_of_one_level(self) -> Iterator[ReportTable]:
         results = self.results
-        yield from failure_tables(results)
         yield from self.reproduction.tables
         for comparison in self.comparisons:
-            yield main_table(comparison)
+            yield from with_grids(main_table(comparison), comparison)
             for metric in results.description.metrics[1:]:
                 yield main_table(by_metric := Comparison(results, comparison.split.name, metric))
                 yield from ratio_tables(by_metric)
@@ -53,7 +78,14 @@ class _Analysis:
         return {d: list(dict.fromkeys(method_of[entry] for entry in first.best_first(d))) for d in first.runs}
 
     def plots(self) -> Iterator[Plot]:
-        results, colours = self.results, Colours(self.results.methods)
+        colours = Colours(self.results.methods)
+        yield from (levels.plot(colours) for levels in self.levels)
+        yield from map(self._with_level, self._plots_of_one_level(colours))
+
+    def _plots_of_one_level(self, colours: Colours) -> Iterator[Plot]:
+        results = self.results
+        for comparison in self.comparisons:
+            yield from sensitivity_figures(comparison, colours)
         for split in results.splits:
             yield errors_figure(results, split, colours, self.reproduction.published_error)
         for extension in self._extensions:
@@ -81,7 +113,7 @@ def write_one_table(folder: Path, extensions: Mapping[str, ReportExtension], nam
 
 def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
     analysis = _Analysis(folder, extensions)
-    results, reproduction = analysis.results, analysis.reproduction
+    results, reproduction = analysis.all_results, analysis.reproduction
     tables, plots = list(analysis.tables()), list(analysis.plots())
     with atomic(folder / "tables") as temporary:
         temporary.mkdir()
@@ -97,7 +129,7 @@ def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
         study=results.description,
         citation=reproduction.citation,
         verdicts=list(reproduction.verdicts),
-        findings=[finding for comparison in analysis.comparisons for finding in findings(comparison)],
+        findings=analysis.findings(),
         tables=tables,
         figures=[FigureText(plot.name, plot.title, plot.caption) for plot in plots],
         n_runs=len(results.runs),

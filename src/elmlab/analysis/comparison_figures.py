@@ -5,10 +5,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.statistics import LEVEL, Ranking
 from elmlab.analysis.style import INK, WIDTH, Colours, Plot, label_legend, log_axis
+
+_RULER_HEIGHT = 0.3  # inches above the axis, which clears its numbers
+
+
+def _draw_ruler(axis: Any, difference: float, n_methods: int) -> None:
+    """Draw the critical difference above the axis of ranks, in its units, and move that axis's label aside."""
+    above = axis.get_xaxis_transform() + ScaledTranslation(0, _RULER_HEIGHT, axis.figure.dpi_scale_trans)
+    ends = [1, min(1 + difference, n_methods)]
+    axis.plot(ends, [1, 1], "|-", color=INK, transform=above, clip_on=False)
+    axis.annotate(f"CD = {difference:.2f}", (sum(ends) / 2, 1), (0, 3), above, "offset points", ha="center")
+    axis.set_xlabel("")
+    axis.annotate("Mean rank", (0, 1), (-10, 7), "axes fraction", "offset points", ha="right")
 
 
 def critical_difference(comparison: Comparison, ranking: Ranking, colours: Colours) -> Plot:
@@ -42,7 +55,11 @@ def critical_difference(comparison: Comparison, ranking: Ranking, colours: Colou
     axis.xaxis.set(ticks_position="top", label_position="top")
     axis.spines[["left", "bottom"]].set_visible(False)
     axis.spines["top"].set_visible(True)
-    caption = f"A bar joins, at its dots, methods that the Wilcoxon-Holm tests cannot tell apart at p < {LEVEL}."
+    test = "the Wilcoxon-Holm tests" if ranking.pair_p else "Nemenyi's test"
+    caption = f"A bar joins, at its dots, methods that {test} cannot tell apart at p < {LEVEL}."
+    if ranking.nemenyi_cd and not ranking.pair_p:
+        _draw_ruler(axis, ranking.nemenyi_cd, k)
+        caption += " Ranks differ if they are further apart than CD. The data sets are too few for Wilcoxon's test."
     caption += "" if groups else " Here every pair differs."
     title = f"Critical-difference diagram, {comparison.split.title}"
     return Plot(f"critical_difference_{comparison.split.name}", title, caption, figure)
@@ -71,7 +88,7 @@ def error_against_time(comparison: Comparison, colours: Colours) -> Plot:
 
 
 def comparison_figures(comparison: Comparison, colours: Colours) -> Iterator[Plot]:
-    if comparison.ranking and comparison.ranking.pair_p:
+    if comparison.ranking and (comparison.ranking.pair_p or comparison.ranking.nemenyi_cd):
         yield critical_difference(comparison, comparison.ranking, colours)
     n_datasets, n_entries = comparison.means.shape
     if n_entries > 1 and (n_datasets == 1 or (n_datasets > 1 and comparison.metric.is_an_error)):

@@ -79,6 +79,7 @@ def rank_tables(comparison: Comparison, ranking: Ranking) -> Iterator[ReportTabl
         caption.append(f"The relative error is the geometric mean of {title} / best {title}.")
     if ranking.friedman_p is not None:
         caption.append(f"Friedman's test: p = {ranking.friedman_p:.2g}.")
+    if ranking.nemenyi_cd:
         caption.append(f"Nemenyi's critical difference: {ranking.nemenyi_cd:.3f}.")
     if comparison.unranked:
         caption.append(f"Left out for lack of results to pair: {', '.join(comparison.unranked)}.")

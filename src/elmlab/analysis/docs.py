@@ -9,7 +9,7 @@ from elmlab.analysis.summary import FigureText, Summary
 from elmlab.common.files import atomic, write_text
 
 _NOTICE = "<!-- Written by `snakemake docs`. Do not edit. -->"
-_LEFT_TO_THE_REPORT = ("tests_", "errors_fixed", "error_vs_time_fixed", "ranks_fixed", "wilcoxon_")
+_LEFT_TO_THE_REPORT = ("datasets", "tests_", "errors_fixed", "error_vs_time_fixed", "ranks_fixed", "wilcoxon_")
 
 
 def _verdicts(summary: Summary, columns: tuple[str, ...]) -> str:

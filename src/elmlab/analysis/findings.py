@@ -6,18 +6,21 @@ from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.report_table import number
 from elmlab.analysis.statistics import LEVEL, Ranking
 
-_MOST_DATASETS_NAMED = 4
+_MOST_DATASETS_NAMED = _MOST_RIVALS_NAMED = 4
 
 
 def _told_apart(comparison: Comparison, test: str, p_values: dict[str, float]) -> str:
     if alike := [comparison.results.name(entry) for entry, p in p_values.items() if not p < LEVEL]:
-        return f"The {test} with Holm's adjustment cannot tell it from {', '.join(alike)}."
+        named = ", ".join(alike) if len(alike) <= _MOST_RIVALS_NAMED else f"{len(alike)} of the {len(p_values)} others"
+        return f"The {test} with Holm's adjustment cannot tell it from {named}."
     return f"It beats every other method ({test} with Holm's adjustment, p < {LEVEL})."
 
 
 def _on_ranks(comparison: Comparison, ranking: Ranking) -> str:
     best = ranking.ranks[ranking.ranks == ranking.ranks.min()]
     names = " and ".join(map(comparison.results.name, best.index))
+    if len(best) > _MOST_RIVALS_NAMED:
+        names = f"{len(best)} of the {len(ranking.ranks)} methods"
     text = (
         f"Best mean rank on {len(comparison.means)} data sets, {comparison.split.title}: {names} ({best.iloc[0]:.2f})."
     )

@@ -14,12 +14,12 @@ _LATEX = str.maketrans(
 )
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return text.translate(_LATEX)
 
 
 def _lines(lines: list[str]) -> str:
-    return _stack(list(map(_escaped, lines))) if len(lines) > 1 else _escaped("".join(lines))
+    return _stack(list(map(escaped, lines))) if len(lines) > 1 else escaped("".join(lines))
 
 
 def _stack(lines: list[str]) -> str:
@@ -27,7 +27,7 @@ def _stack(lines: list[str]) -> str:
 
 
 def _cell(cell: Cell, is_stacked: bool) -> str:
-    text = rf"\textbf{{{_escaped(cell.text)}}}" if cell.bold else _escaped(cell.text)
+    text = rf"\textbf{{{escaped(cell.text)}}}" if cell.bold else escaped(cell.text)
     text += "$^{*}$" if cell.star else ""
     # A mark hangs in the gap between the columns, so that the digits stay in line.
     mark = cell.mark and rf"\rlap{{$^{{{'+' if cell.mark == BETTER else '-'}}}$}}"
@@ -40,7 +40,7 @@ def _cell(cell: Cell, is_stacked: bool) -> str:
 def latex(table: ReportTable, study: str) -> str:
     """Return the table as LaTeX. Wide tables shrink to the line, and long ones continue in further floats."""
     label, floats = f"tab:{study}:{table.name}", []
-    caption = rf"\caption{{{_escaped(table.title)}. {_escaped(table.caption)}}}\label{{{label}}}"
+    caption = rf"\caption{{{escaped(table.title)}. {escaped(table.caption)}}}\label{{{label}}}"
     rows_a_page = _ROWS_A_PAGE // (len(table.parts) * (1 + table.stacks_spreads)) or 1
     for start in range(0, max(len(table.rows), 1), rows_a_page):
         tabulars = (_tabular(part, slice(start, start + rows_a_page), table.stacks_spreads) for part in table.parts)

@@ -21,7 +21,7 @@ def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:
     }
 
 
-def _outcomes(comparison: Comparison, dataset: str) -> dict[str, str]:
+def outcomes_on(comparison: Comparison, dataset: str) -> dict[str, str]:
     """Return each entry's win, tie or loss against the reference.
 
     A difference that the test cannot tell is a tie. Where the test does not apply, the means decide.
@@ -30,7 +30,7 @@ def _outcomes(comparison: Comparison, dataset: str) -> dict[str, str]:
     return {entry: side if not p or p[entry] < LEVEL else "" for entry, side in sides.items()}
 
 
-def _dataset_row(comparison: Comparison, dataset: str, outcomes: dict[str, str]) -> list[Cell | str]:
+def dataset_row(comparison: Comparison, dataset: str, outcomes: dict[str, str]) -> list[Cell | str]:
     results, scores = comparison.results, comparison.scores[dataset]
     row: list[Cell | str] = [results.title(dataset)]
     for entry in comparison.entries:
@@ -47,9 +47,10 @@ def _summary(scores: object) -> Cell:
     return mean_and_spread(values) if values.size else number(None)
 
 
-def _caption(comparison: Comparison) -> str:
+def main_caption(comparison: Comparison) -> str:
     results, metric, reference = comparison.results, comparison.metric, comparison.reference
     runs = "folds" if comparison.split.n_folds(results.sizes) else "repetitions"
+    level = f" at {results.condition.level:g}" if results.condition else ""
     parts = [
         f"Mean and standard deviation over the {runs}{results.in_units(', in', metric)}. "
         f"The {metric.best} mean is in bold."
@@ -57,7 +58,8 @@ def _caption(comparison: Comparison) -> str:
     for dataset, own in comparison.runs.items():
         if 0 < (n_paired := len(comparison.scores[dataset])) < (n_runs := own["run"].nunique()):
             parts.append(
-                f"{results.title(dataset)} has only the {n_paired} of {n_runs} {runs} that all methods completed."
+                f"{results.title(dataset)}{level} has only the {n_paired} of {n_runs} {runs} that all methods "
+                "completed."
             )
     if len(comparison.entries) == 1:
         return " ".join(parts)
@@ -81,8 +83,8 @@ def _caption(comparison: Comparison) -> str:
 
 def main_table(comparison: Comparison) -> ReportTable:
     results, metric, split, entries = comparison.results, comparison.metric, comparison.split, comparison.entries
-    outcomes = {dataset: _outcomes(comparison, dataset) for dataset in comparison.runs}
-    rows = [_dataset_row(comparison, dataset, outcomes[dataset]) for dataset in comparison.runs]
+    outcomes = {dataset: outcomes_on(comparison, dataset) for dataset in comparison.runs}
+    rows = [dataset_row(comparison, dataset, outcomes[dataset]) for dataset in comparison.runs]
 
     def tally(entry: str) -> Cell:
         counts = Counter(own[entry] for own in outcomes.values() if entry in own)
@@ -97,7 +99,7 @@ def main_table(comparison: Comparison) -> ReportTable:
     return ReportTable(
         name=comparison.file_name("main"),
         title=f"Test {metric.title}, {split.title}",
-        caption=_caption(comparison),
+        caption=main_caption(comparison),
         header=["Data set", *map(results.name, entries), baseline],
         rows=rows,
         csv_header=["Data set", *entries, baseline],

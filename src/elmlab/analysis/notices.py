@@ -44,6 +44,8 @@ def protocol_sentence(results: StudyResults) -> str:
         clauses.append(
             f"scaling is learned from {'all' if settings['scaling_scope'] == 'all' else 'the training'} rows"
         )
+    if conditions := _listed(condition.name for condition in results.description.conditions):
+        clauses.append(f"the training rows alone are under the levels of {conditions}")
     titles: dict[str, list[str]] = defaultdict(list)
     for facts in results.datasets.values():
         if own := ", and ".join(_column_clauses(facts)):
@@ -107,6 +109,10 @@ def _unseen_classes(results: StudyResults) -> Iterator[str]:
         )
 
 
+def _methods_notes(results: StudyResults) -> Iterator[str]:
+    yield from dict.fromkeys(facts.note for facts in results.description.methods.values() if facts.note)
+
+
 def _several_targets(results: StudyResults) -> Iterator[str]:
     if any(facts.target_position for facts in results.datasets.values()):
         yield "Each target counts as a data set. Those of one file share their inputs, so they are not independent."
@@ -118,6 +124,7 @@ def notices(results: StudyResults) -> list[str]:
         _unseen_classes,
         _narrow_intervals,
         _picking_on_test_data,
+        _methods_notes,
         _several_targets,
         _one_test_row,
         _methods_warnings,

@@ -78,6 +78,7 @@ class ReportTable:
     folded: bool = False  # The report shows it on request.
     csv_header: list[str] | None = None  # where the header has methods' titles, with their labels
     n_footer_rows: int = 0
+    n_key_columns: int = 1  # that say what a row is
     is_main: bool = False  # It stands at the top of the report, and ends a run in the terminal.
 
     @property
@@ -99,16 +100,16 @@ class ReportTable:
 
     @property
     def parts(self) -> list["ReportTable"]:
-        """Split a table of too many methods for a page into narrower ones, each of which has the first column."""
-        n_columns = len(self.header) - 1
+        """Split a table of too many methods for a page into narrower ones, each of which has the key columns."""
+        keys, n_columns = range(self.n_key_columns), len(self.header) - self.n_key_columns
         if not self.csv_header or n_columns <= _MOST_METHODS_IN_LINE:
             return [self]
-        runs = np.array_split(np.arange(1, n_columns + 1), math.ceil(n_columns / _MOST_METHODS_IN_LINE))
+        runs = np.array_split(np.arange(len(keys), len(self.header)), math.ceil(n_columns / _MOST_METHODS_IN_LINE))
         return [
             replace(
                 self,
-                header=[self.header[i] for i in (0, *run)],
-                rows=[[row[i] for i in (0, *run)] for row in self.rows],
+                header=[self.header[i] for i in (*keys, *run)],
+                rows=[[row[i] for i in (*keys, *run)] for row in self.rows],
             )
             for run in runs
         ]

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from elmlab.analysis.report_table import Cell
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
 from elmlab.common.files import file_sha256
+from elmlab.study.conditions import Condition
 from elmlab.study.description import StudyDescription
 from elmlab.study.metrics import Metric
 from elmlab.study.splits import SPLIT_KINDS, Variation
@@ -31,6 +34,7 @@ class StudyResults:
 
     def __init__(self, folder: Path, runs: pd.DataFrame | None = None) -> None:
         """Read the study in `folder`. If `runs` are given, they stand in for its runs.csv."""
+        self.condition: Condition | None = None
         self.folder = folder
         self._details: dict[str, pd.DataFrame | None] = {}
         stored = json.loads((folder / "details" / "study.json").read_text(encoding="utf-8"))
@@ -53,6 +57,20 @@ class StudyResults:
         self.ok = self.runs[self.runs["status"] == "ok"]
         self.splits: list[str] = list(self.runs["split"].unique())
         self.method_of: dict[str, str] = dict(zip(runs["entry"], runs["method"], strict=True))
+
+    def under(self, condition: Condition) -> Self:
+        """Return the results at one level of a condition. Methods are compared only within a level."""
+        view = copy(self)
+        view.condition = condition
+        view.runs, view.ok = view._at_its_level(self.runs), view._at_its_level(self.ok)
+        return view
+
+    def _at_its_level(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if not self.condition:
+            return rows
+        return rows[
+            (rows["condition"] == self.condition.name) & np.isclose(rows["level"], self.condition.level, 1e-12, 0)
+        ]
 
     def with_run_numbers(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the rows with a column `run`. Runs with the same number have the same split."""
@@ -83,7 +101,8 @@ class StudyResults:
         if name not in self._details:
             path = self.folder / "details" / f"{name}.csv"
             self._details[name] = read_csv(path) if path.exists() else None
-        return self._details[name]
+        rows = self._details[name]
+        return None if rows is None else self._at_its_level(rows)
 
     def asks_for_figure(self, name: str, of_paper: str) -> bool:
         return self.description.paper == of_paper or name in self.description.settings.get("figures", ())

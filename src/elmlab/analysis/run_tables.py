@@ -1,4 +1,4 @@
-"""Tabulate what single runs reported: failures, tuned arguments, and the coverage of intervals."""
+"""Tabulate what single runs reported: their rows, failures, tuned arguments, and the coverage of intervals."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,22 @@ import pandas as pd
 
 from elmlab.analysis.report_table import Cell, ReportTable, count, number
 from elmlab.analysis.results import StudyResults
+from elmlab.study.splits import SPLIT_KINDS
 
 _CELL = ["dataset", "split", "entry"]
 _LEAST_COVERAGE = 0.8  # Below it, a 90% interval misses more than twice as often as it promises.
+
+
+def datasets_table(results: StudyResults) -> ReportTable:
+    sizes = results.runs[results.runs["split"] == results.splits[0]].groupby("dataset")[["n_train", "n_test"]].mean()
+    has_classes = any(facts.classes for facts in results.datasets.values())
+    rows: list[list[Cell | str]] = []
+    for dataset, facts in results.datasets.items():
+        counts = [facts.rows, facts.inputs, *[len(facts.classes)] * has_classes, *sizes.reindex([dataset]).iloc[0]]
+        rows.append([facts.title, *map(count, counts), facts.target, facts.credit])
+    header = ["Data set", "Rows", "Inputs", *["Classes"] * has_classes, "Training", "Test", "Target", "Source"]
+    caption = f"Training and test rows are means over the runs, with {SPLIT_KINDS[results.splits[0]].title}."
+    return ReportTable("datasets", "Data sets", caption, header, rows, folded=True)
 
 
 def failure_tables(results: StudyResults) -> Iterator[ReportTable]:

@@ -9,6 +9,7 @@ from scipy import stats
 
 LEVEL = 0.05
 _FRIEDMAN_DATASETS = 5  # On fewer, its chi-squared approximation does not hold.
+_NEMENYI_DATASETS = 3  # On fewer, no two ranks can be as far apart as the critical difference.
 
 
 def standard_error(values: np.ndarray, overlap: float) -> float:
@@ -94,6 +95,7 @@ class Ranking:
         else:
             is_tied = (means.nunique(axis=1) == 1).all()
             self.friedman_p = 1.0 if is_tied else float(stats.friedmanchisquare(*means.T.to_numpy()).pvalue)
+        if k >= 3 and n >= _NEMENYI_DATASETS:
             spread = stats.studentized_range.ppf(1 - LEVEL, k, np.inf)
             self.nemenyi_cd = float(spread * np.sqrt(k * (k + 1) / (12 * n)))
 
@@ -101,15 +103,21 @@ class Ranking:
         if len(pairs) * 2.0 ** (1 - n) >= LEVEL:  # the adjusted p of a method that wins everywhere
             needed = int(np.log2(len(pairs) / LEVEL)) + 2
             self.omitted.append(
-                f"Pairwise Wilcoxon-Holm tests and their diagram are left out: with {k} methods none could reach "
+                f"Pairwise Wilcoxon-Holm tests are left out: with {k} methods none could reach "
                 f"p < {LEVEL} on fewer than {needed} data sets."
             )
         else:
             self.pair_p = dict(zip(pairs, holm([wilcoxon_p(means[a], means[b]) for a, b in pairs]), strict=True))
 
     def groups(self) -> list[list[str]]:
-        """Return the largest sets of methods in which no pair differs. Every pair that does not differ is in one."""
+        """Return the largest sets of methods in which no pair differs. Every pair that does not differ is in one.
+
+        The Wilcoxon tests decide, or without them Nemenyi's critical difference.
+        """
         alike = {frozenset(pair) for pair, p in self.pair_p.items() if p >= LEVEL}
+        if self.nemenyi_cd and not self.pair_p:
+            pairs = combinations(self.ranks.index, 2)
+            alike = {frozenset((a, b)) for a, b in pairs if self.ranks[b] - self.ranks[a] < self.nemenyi_cd}
         found: list[set[str]] = []
         for method in self.ranks.index:
             found += [{method} | {other for other in group if {method, other} in alike} for group in found or [set()]]

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 INK, GREY, FAINT = "#1b1f24", "#6b7280", "#d9dce1"
 BLUE = "#0072B2"  # for a figure of one model
 WIDTH = 7.2  # inches: a journal page's text
+COLUMN_WIDTH = 3.5  # one of its two columns
 
 # Okabe and Ito's palette, then Paul Tol's muted one: both are made for colour-blind readers. No figure relies
 # on colour alone, since methods are also named on an axis or have their own marker.
@@ -115,11 +116,13 @@ class Plot:
             self.figure.savefig(folder / f"{self.name}.pdf", metadata={"CreationDate": None})
 
 
-def panels(titles: list[str], columns: int = 3, height: float = 1.7, **options: Any) -> tuple[Figure, list[Any]]:
+def panels(
+    titles: list[str], columns: int = 3, height: float = 1.7, lone_width: float = WIDTH, **options: Any
+) -> tuple[Figure, list[Any]]:
     """Return a figure and its panels, one for each title, laid out row by row."""
     columns = min(columns, len(titles))
     rows = math.ceil(len(titles) / columns)
-    figure = Figure(figsize=(WIDTH, rows * height + 0.6), layout="constrained")
+    figure = Figure(figsize=(WIDTH if columns > 1 else lone_width, rows * height + 0.6), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for unused in axes[len(titles) :]:
         unused.remove()

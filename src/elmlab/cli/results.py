@@ -35,20 +35,20 @@ def _by_method(summary: Summary, main: ReportTable) -> None:
     _show_in_parts([["Method", f"Test {first_metric}", *other_metrics, *_RUN_COLUMNS], *rows])
 
 
-def _fitting_columns(widths: list[int]) -> Iterator[list[int]]:
-    """Yield groups of columns that fit the terminal. Each starts with the first column."""
-    part = [0]
-    for position in range(1, len(widths)):
-        if len(part) > 1 and sum(widths[column] + _GAP for column in [*part, position]) > console_width():
+def _fitting_columns(widths: list[int], n_keys: int) -> Iterator[list[int]]:
+    """Yield groups of columns that fit the terminal. Each starts with the key columns."""
+    part = [*range(n_keys)]
+    for position in range(n_keys, len(widths)):
+        if len(part) > n_keys and sum(widths[column] + _GAP for column in [*part, position]) > console_width():
             yield part
-            part = [0]
+            part = [*range(n_keys)]
         part.append(position)
     yield part
 
 
-def _show_in_parts(lines: list[list[str]]) -> None:
+def _show_in_parts(lines: list[list[str]], n_keys: int = 1) -> None:
     """Show a table in as many parts as the terminal's width needs. The first line is the header."""
-    for part in _fitting_columns([max(map(len, column)) for column in zip(*lines, strict=True)]):
+    for part in _fitting_columns([max(map(len, column)) for column in zip(*lines, strict=True)], n_keys):
         header, *rows = ([line[position] for position in part] for line in lines)
         show_table(header, rows, n_text_columns=1)
 
@@ -66,10 +66,13 @@ def show_results(summary: Summary) -> None:
     say(f"{summary.study.title}: {summary.protocol}")
     _verdicts(summary)
     for main in (table for table in summary.tables if table.is_main):
-        if len(summary.study.datasets) == 1:
+        if len(summary.study.datasets) == 1 and main.n_key_columns == 1:
             _by_method(summary, main)
         else:
-            _show_in_parts([main.csv_header or main.header, *([cell.plain for cell in row] for row in main.cells)])
+            _show_in_parts(
+                [main.csv_header or main.header, *([cell.plain for cell in row] for row in main.cells)],
+                main.n_key_columns,
+            )
         say(f"{main.title}. {_BOLD_NOTE.sub('', main.caption)}")
     for finding in summary.findings:
         say(finding)

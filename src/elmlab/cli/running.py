@@ -8,7 +8,7 @@ from pathlib import Path
 from elmlab.cli.display import printable, warn
 from elmlab.cli.progress import run_with_progress, workflow_arguments
 from elmlab.common.files import PROJECT
-from elmlab.pipeline.runtime.lifecycle import REPORT, VERIFICATION
+from elmlab.pipeline.runtime.lifecycle import ARCHIVE, REPORT, VERIFICATION
 from elmlab.pipeline.runtime.locking import lock_folder
 
 # Snakemake's options whose point is what it prints: whole groups of its help, and single ones from other groups.
@@ -45,6 +45,8 @@ def run(arguments: list[str], shows_log: bool) -> None:
         try:
             built = run_with_progress(arguments, "Building", folder, started_in=Path())
             _show(folder, built.studies, built.tables)
+            if "archive" in given.targets and (folder / ARCHIVE).exists():
+                print(f"Archive: {folder / ARCHIVE}")
             for line in built.closing_message.splitlines():
                 print(printable(line), file=sys.stderr)
         finally:

@@ -15,6 +15,7 @@ _TEXT_COLUMNS = (
     "split",
     "method",
     "architecture",
+    "condition",
     "status",
     "pick",
     "kind",
@@ -38,10 +39,19 @@ def _map_distinct(column: pd.Series, function: Any) -> pd.Series:
     return column.map({value: function(value) for value in column.unique()})
 
 
+def _guarded(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(
+        **{name: _map_distinct(frame[name], guard) for name in frame.select_dtypes(["object", "string"])}
+    )
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    return _guarded(frame).to_csv(index=False, lineterminator="\n")
+
+
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    guarded = {name: _map_distinct(frame[name], guard) for name in frame.select_dtypes(["object", "string"])}
     with atomic(path) as temporary:
-        frame.assign(**guarded).to_csv(temporary, index=False, lineterminator="\n")
+        _guarded(frame).to_csv(temporary, index=False, lineterminator="\n")
 
 
 def read_csv(path: Path) -> pd.DataFrame:

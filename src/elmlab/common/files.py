@@ -13,6 +13,7 @@ from typing import Any
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package; a checkout has it at the top.
 PROJECT = PACKAGE / "_project" if (PACKAGE / "_project").is_dir() else PACKAGE.parents[1]
+REFERENCES = "data/reference"
 
 
 def _remove(path: Path) -> None:
@@ -54,6 +55,12 @@ def check_writable(path: Path) -> None:
     probe = _temporary_name(path)
     probe.touch()
     probe.unlink()
+
+
+def reference_file(study: str) -> Path | None:
+    """Return the rows that `verify` compares a study with: the working folder's own, or else the packaged ones."""
+    paths = (folder / REFERENCES / f"{study}.csv" for folder in (Path(), PROJECT))
+    return next((path for path in paths if path.is_file()), None)
 
 
 def write_text(path: str | Path, text: str) -> None:

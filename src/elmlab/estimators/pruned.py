@@ -19,7 +19,7 @@ from elmlab.estimators import checks
 from elmlab.estimators.base import LayerRegressor, all_or_nothing
 from elmlab.estimators.costs import FitCost, least_squares_cost
 
-_WIDTH_PERCENTILES = (20, 80)  # of the distances between rows, as in the paper
+_WIDTH_PERCENTILES = (20, 80)  # of the distances between rows
 _DISTANCE_ROWS = 200
 _CONSTANT = 1e-12  # A unit whose variance is a smaller share of its mean square cannot be ranked.
 
@@ -28,7 +28,8 @@ class PrunedELMRegressor(MultiOutputMixin, LayerRegressor):
     """OP-ELM ranks hidden units of mixed kinds by least-angle regression, and keeps the best (Miche et al., 2010).
 
     The ranking is cut at the lowest leave-one-out error. Each output has its own ranking and cut. The output weights
-    are least squares, with an intercept.
+    are least squares, with an intercept. The candidates differ from those of the authors' toolbox, as
+    docs/protocols.md says.
 
     Parameters
     ----------

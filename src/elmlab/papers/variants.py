@@ -18,7 +18,16 @@ from elmlab.papers.published import PaperResults
 from elmlab.study.description import MethodFacts
 
 _FOLDER = Path("data", "reference")
-_FURTHER_COLUMNS = ["status", "n_train", "n_test", "members", "front_loo_ratio", "front_norm_ratio"]
+_FURTHER_COLUMNS = [
+    "status",
+    "n_train",
+    "n_test",
+    "members",
+    "front_loo_ratio",
+    "front_norm_ratio",
+    "n_hidden_knee",
+    "n_hidden_lowest_loo",
+]
 _PROTOCOL_KEYS = ("scaling", "error_units", "complete_rows", "test_size")
 _WHERE_A_FILE_IS = ("url", "path", "alternatives")
 

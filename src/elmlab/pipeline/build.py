@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from elmlab.common.errors import InputError, check_names, config_error, nearest
-from elmlab.common.files import PACKAGE, digest, file_sha256
+from elmlab.common.files import PACKAGE, REFERENCES, digest, file_sha256, reference_file
 from elmlab.data.sources import Source, find_mirror, is_obtainable, raw_path, supply_advice
 from elmlab.pipeline.conda import CondaEnvironment
 from elmlab.pipeline.plan import JOB_TYPES, PlanExtension, PlannedJob, StudyPlan
@@ -62,6 +62,11 @@ class Build:
                 raise InputError(f"The study {name} cannot be built. {advice}")
             else:
                 self.left_out[name] = advice
+        if "verify" in targets and self.plans and not any(map(reference_file, self.plans)):
+            raise UnknownTarget(
+                f"Nothing has a reference: {REFERENCES} holds no rows of {' or '.join(self.plans)}. The target archive "
+                "writes them, for whoever unpacks it."
+            )
         if "docs" in targets and (self.left_out or config.repetitions):
             raise InputError(f"The docs show a full run, with all data and repetitions. {self.closing_message()}")
 
@@ -150,6 +155,8 @@ class Build:
     def closing_message(self) -> str:
         datasets = [facts for plan in self.plans.values() for facts in plan.description.datasets.values()]
         lines = [f"Warning: {warning}" for facts in datasets for warning in facts.warnings]
+        notes = (facts.note for plan in self.plans.values() for facts in plan.description.methods.values())
+        lines += [f"Warning: {note}" for note in dict.fromkeys(notes) if note]
         lines += [f"The study {name} was left out. {advice}" for name, advice in self.left_out.items()]
         return "\n".join(lines + self._not_downloaded)
 
@@ -166,13 +173,13 @@ def _read_targets(
     targets: Collection[str], studies: Collection[str], rule_names: Collection[str]
 ) -> tuple[list[str], bool]:
     """Return the studies that the targets name, and whether they also ask for the default ones."""
-    named, wants_defaults = [], not targets
+    named, wants_defaults = [], False
     for target in targets:
         inside = re.search(r"(?:^|/)results/([^/]+)/", target)
         if (name := inside[1] if inside else target) in studies:
             named.append(name)
         elif target in rule_names or "/" in target:
-            wants_defaults = True
+            wants_defaults |= target != "archive"  # It takes the default studies only if none is named.
         else:
             raise UnknownTarget(f"Unknown target {target!r}; {nearest(target, [*studies, *rule_names])}")
-    return sorted(named), wants_defaults
+    return sorted(named), wants_defaults or not named

@@ -18,7 +18,7 @@ from elmlab.pipeline.output import JobFile, JobLabel
 from elmlab.study.description import DatasetFacts, StudyDescription
 from elmlab.study.metrics import Metric
 
-_ORDER = ["dataset", "split", "method", "architecture", "repetition", "fold"]
+_ORDER = ["dataset", "split", "method", "architecture", "condition", "level", "repetition", "fold"]
 
 
 def _sorted(frame: pd.DataFrame) -> pd.DataFrame:
@@ -43,11 +43,11 @@ def _runs(rows: list[dict[str, Any]], metrics: list[Metric]) -> pd.DataFrame:
     own, *others = [[metric.column(part) for part in ("train", "test")] for metric in metrics]
     runs = pd.DataFrame(rows)
     leading = ["dataset", "split", "method", "n_hidden", "repetition", "status", *own, "fit_seconds", "members_kept"]
-    leading += ["architecture", "n_train", "n_test", *(["fold"] if "fold" in runs else [])]
+    leading += ["architecture", "n_train", "n_test", *(key for key in ("fold", "condition", "level") if key in runs)]
     leading += [column for columns in others for column in columns]
     runs = runs.reindex(columns=leading + sorted(set(runs.columns) - set(leading)))
     # An empty cell would turn a column of whole numbers into floats.
-    whole_numbers = [name for name in runs if all(isinstance(row.get(name, 0), int) for row in rows)]
+    whole_numbers = [name for name in runs if all(type(row.get(name, 0)) is int for row in rows)]
     return _sorted(runs.astype(dict.fromkeys(whole_numbers, "Int64")))
 
 
@@ -73,7 +73,8 @@ def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str
         label = file.label
         versions |= file.versions
         if label.has_result_rows:
-            rows += [_with_repetition(row.columns(), label) for row in file.rows]
+            varied = {f"param_{name}": value for name, value in study.methods[str(label.keys["method"])].varied.items()}
+            rows += [_with_repetition(row.columns(), label) | varied for row in file.rows]
         job = {"kind": label.kind, "start": label.start, "blas": "; ".join(file.blas)}
         costs.append(label.keys | job | {"startup_seconds": file.startup_seconds, "cpu_seconds": file.cpu_seconds})
         for name, columns in file.side_tables().items():

@@ -8,6 +8,7 @@ from elmlab.pipeline.fingerprints import NUMERICAL_PACKAGES, versions
 from elmlab.study import traits
 from elmlab.study.description import DatasetFacts, MethodFacts, StudyDescription
 from elmlab.study.methods import Method
+from elmlab.study.nesting import spelled
 from elmlab.study.splits import GIVEN
 from elmlab.study.study import Study
 
@@ -33,14 +34,30 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
         name=study.name,
         settings=study.settings,
         datasets=datasets,
-        methods={method.label: _method_facts(method) for method in study.methods},
+        methods={method.label: _method_facts(method, study) for method in study.methods},
         versions=versions(*NUMERICAL_PACKAGES, "pandas", "matplotlib", "snakemake"),
         task_name=study.common_protocol.task_name,
         metrics=study.common_protocol.listed_metrics,
     )
 
 
-def _method_facts(method: Method) -> MethodFacts:
+def _width_note(method: Method, study: Study) -> str:
+    """Return a warning if the study's width does not reach the method's nested ELMs."""
+    places = method.spec.nested_widths
+    if len(places) > 1:
+        return (
+            f"The study's n_hidden is ambiguous for {method.name}, which has several: {', '.join(places)}. Each keeps "
+            "its default; set them under arguments, vary or tune."
+        )
+    if places and any(arm.width is None and arm.method is method for d in study.datasets for arm in study.arms(d)):
+        return (
+            f"The automatic width cannot see the inputs of an ELM inside {method.name}, so {places[0]} keeps its "
+            "default. Give the study a number as n_hidden, or tune it."
+        )
+    return ""
+
+
+def _method_facts(method: Method, study: Study) -> MethodFacts:
     spec, tuned = method.spec, method.tuning.grid if method.tuning else {}
     defaults = {name: parameter.default for name, parameter in spec.parameters.items()}
     return MethodFacts(
@@ -50,6 +67,10 @@ def _method_facts(method: Method) -> MethodFacts:
         resists_rounding=traits.resists_rounding(spec) and not tuned,
         title=method.title,
         varied_from=method.name if method.name != method.label else "",
+        varied={
+            name: value if isinstance(value, int | float) else spelled(value) for name, value in method.varied.items()
+        },
+        note=_width_note(method, study),
         tune=tuned,
         inputs=method.inputs,
         import_paths=method.import_paths,

@@ -96,6 +96,16 @@ def _files_and_packages(path: str) -> tuple[dict[str, str], set[str]]:
     return checksums, {name.split(".")[0] for name in outside} - sys.stdlib_module_names - checksums.keys()
 
 
+def users_files(path: str) -> dict[str, Path]:
+    """Return the user's files behind an import path, by their place in a folder from which they can be imported."""
+    files = {module: _users_file(module) for module in _files_and_packages(path)[0]}
+    return {
+        module.replace(".", "/") + ("/__init__.py" if file.name == "__init__.py" else ".py"): file
+        for module, file in files.items()
+        if file
+    }
+
+
 def imported_packages(path: str) -> set[str]:
     """Return the installed packages, other than elmlab, that the code behind an import path names."""
     wrapped = getattr(imported(path), "_package", "elmlab")

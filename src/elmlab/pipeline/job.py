@@ -46,7 +46,8 @@ class Job(ABC):
     @property
     def import_paths(self) -> list[str]:
         """Return the import paths of the code that the job imports by name."""
-        return [name for name in self.protocol.metrics if name not in METRICS]
+        of_condition = self.protocol.condition.import_paths if self.protocol.condition else []
+        return [*(name for name in self.protocol.metrics if name not in METRICS), *of_condition]
 
     @property
     def runs(self) -> range:
@@ -54,8 +55,10 @@ class Job(ABC):
 
     @property
     def label(self) -> JobLabel:
-        keys = {"dataset": self.dataset, "split": self.protocol.split}
+        keys: dict[str, str | float] = {"dataset": self.dataset, "split": self.protocol.split}
         keys |= {"method": self.method, "architecture": self.architecture}
+        if condition := self.protocol.condition:
+            keys |= {"condition": condition.name, "level": condition.level}
         return JobLabel(keys, self.kind, self.start, self.has_result_rows, self.protocol.n_folds)
 
     def shown_rows(self, run: int, n_test: int) -> np.ndarray:

@@ -28,7 +28,7 @@ _SIDE_TABLES = "tables/"
 
 @dataclass(frozen=True)
 class JobLabel:
-    keys: dict[str, str]  # the columns that say whose results these are
+    keys: dict[str, str | float]  # the columns that say whose results these are
     kind: str
     start: int
     has_result_rows: bool

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from elmlab.common.errors import InputError, config_error
+from elmlab.common.errors import InputError, config_error, naming
 from elmlab.common.files import digest
 from elmlab.data.sources import Source
 from elmlab.pipeline.conda import CondaEnvironment
@@ -28,6 +28,7 @@ from elmlab.study import traits
 from elmlab.study.config.limits import MAX_JOBS, check_jobs
 from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec
 from elmlab.study.metrics import RMSE
+from elmlab.study.protocol import Protocol
 from elmlab.study.study import Arm, Study
 
 JOB_TYPES: tuple[type[Job], ...] = (FitJob, MembersJob, CombineJob, CombineRowsJob)
@@ -96,6 +97,7 @@ class StudyPlan:
             if conda:
                 conda.check(method.import_paths, [*method.key, "estimator"])
         self._check_metrics(conda)
+        self._check_conditions(conda)
         for dataset in study.datasets:
             for arm in study.arms(dataset):
                 self._add_arm(dataset, arm)
@@ -113,9 +115,8 @@ class StudyPlan:
                 f"the target of {with_classes[0]} holds classes, and that of {others[0]} numbers; make two studies."
             )
             raise config_error(study.key("datasets"), problem)
-        for key in ["paper", *(key for extension in self.extensions for key in extension.keys)] if with_classes else ():
-            if study.settings.get(key):
-                raise config_error(study.key(key), "it is for regression, and the study's targets hold classes.")
+        if with_classes and (key := self._papers_key()):
+            raise config_error(study.key(key), "it is for regression, and the study's targets hold classes.")
         return study.for_classes() if with_classes else study
 
     def _check_metrics(self, conda: CondaEnvironment | None) -> None:
@@ -127,6 +128,28 @@ class StudyPlan:
         if conda:
             conda.check([metric.path for metric in metrics], key)
 
+    def _check_conditions(self, conda: CondaEnvironment | None) -> None:
+        """Check each condition, and try it on the first run of each table that has been read."""
+        study = self.study
+        if study.conditions and (taken := self._papers_key()):
+            raise config_error(study.key(taken), "it does not go with `conditions`; make two studies.")
+        for condition in study.conditions:
+            key = study.key("conditions", condition.name)
+            try:
+                condition.check(study.definitions.for_classes)
+                for label, table in self.tables.items():
+                    with naming(label):
+                        table.try_first_run(study.protocol(label, study.splits[0], condition))
+            except InputError as error:
+                raise config_error(key, str(error)) from error
+            if conda:
+                conda.check(condition.import_paths, key)
+
+    def _papers_key(self) -> str | None:
+        """Return one of the study's keys that only a paper's extension knows, if it has any."""
+        keys = ["paper", *(key for extension in self.extensions for key in extension.keys)]
+        return next((key for key in keys if self.study.settings.get(key)), None)
+
     def _check_size(self) -> None:
         """Refuse a study that is too large before planning anything, judging by the fewest jobs that it could need."""
         study = self.study
@@ -137,6 +160,9 @@ class StudyPlan:
     @property
     def table_paths(self) -> dict[str, str]:
         return {name: table.cache.path for name, table in self.tables.items()}
+
+    def n_runs(self, dataset: str, protocol: Protocol) -> int:
+        return self.study.repetitions_for(self.tables[dataset].shape.rows) * (protocol.n_folds or 1)
 
     def add_table(self, name: str, source: Source) -> None:
         if name not in self.tables:
@@ -171,12 +197,12 @@ class StudyPlan:
         form = method.input_form(width)
         if not form.is_matrix and width == AUTOMATIC:  # The sweep needs a matrix.
             width = None
-        protocol, tuning = self.study.protocol(dataset, arm.split), method.tuning
+        protocol, tuning = self.study.protocol(dataset, arm.split, arm.condition), method.tuning
         is_width_tuned = tuning and "n_hidden" in tuning.grid
         job = FitJob(
             dataset=dataset,
             protocol=protocol,
-            stop=self.study.repetitions_for(self.tables[dataset].shape.rows) * (protocol.n_folds or 1),
+            stop=self.n_runs(dataset, protocol),
             method=method.label,
             architecture="tuned" if is_width_tuned else _architecture(width or spec.arguments.get("n_hidden")),
             spec=spec,

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.plan import JobFilter, StudyPlan
+from elmlab.study.conditions import file_name
 
 TABLE_TARGET = re.compile(r"(?:^|/)results/(?P<study>[^/]+)/tables/(?P<name>[^/]+)\.(?P<suffix>csv|md|tex)$")
 _TABLES_OF_A_SPLIT = ("main", "errors", "tests", "ranks", "wilcoxon", "lead", "ratios")
 _TABLES_OF_A_METRIC = ("main", "lead", "ratios")
-_TABLES_OF_ALL_RUNS = ("failures", "intervals", "tuned")
+_TABLES_OF_ALL_RUNS = ("datasets", "failures", "intervals", "tuned")
 
 
 def gives_rows(job: Job, split: str | None = None) -> bool:
@@ -24,6 +25,7 @@ def table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
     for split in plan.study.splits:
         names = [f"{table}_{split}" for table in _TABLES_OF_A_SPLIT]
         names += [f"{table}_{split}_{m.name}" for m in plan.description.metrics[1:] for table in _TABLES_OF_A_METRIC]
+        names += [file_name(condition.name, split) for condition in plan.study.conditions]
         filters |= dict.fromkeys(names, partial(gives_rows, split=split))
     for extension in plan.extensions:
         filters |= extension.table_filters(plan)

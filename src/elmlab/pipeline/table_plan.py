@@ -86,6 +86,10 @@ class PlannedTable:
     def typed_shape(self) -> Shape:
         return Shape(self.shape.rows, len(self.widths) or self.shape.inputs)
 
+    def try_first_run(self, protocol: Protocol) -> None:
+        if self.widths:
+            Sampler(self.cache.read(), protocol).rows(run=0)
+
     def check_matrix(self) -> None:
         if self.widths:
             with naming(self.cache.source.path):

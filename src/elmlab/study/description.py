@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from elmlab.common.mappings import from_keys
+from elmlab.study.conditions import Condition, conditions_of
 from elmlab.study.metrics import RMSE, Metric
 from elmlab.study.protocol import Protocol
 from elmlab.study.splits import SplitSizes
@@ -40,6 +41,8 @@ class MethodFacts:
     resists_rounding: bool = False
     title: str = ""
     varied_from: str = ""  # the method's name, if this is one combination of its `vary`
+    varied: dict[str, Any] = field(default_factory=dict)  # that combination; a value is a number, a flag or text
+    note: str = ""  # a warning about how the study treats it
     tune: dict[str, list[Any]] = field(default_factory=dict)
     inputs: str | None = None
     import_paths: list[str] = field(default_factory=list)  # of all the code that it names
@@ -84,6 +87,10 @@ class StudyDescription:
     @property
     def sizes(self) -> SplitSizes:
         return SplitSizes.of(self.settings)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return conditions_of(self.settings)
 
     @property
     def paper(self) -> str | None:

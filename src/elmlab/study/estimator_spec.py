@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from elmlab.study.importing import imported, is_import_path
@@ -11,6 +12,13 @@ from elmlab.study.nesting import Nested, outermost_nested, with_nested_replaced
 AUTOMATIC: Literal["auto"] = "auto"
 Width = int | Literal["auto"] | None  # None leaves it to the estimator.
 _TYPICAL_AUTOMATIC_WIDTH = 250
+
+
+def _has_default_width(estimator: Any) -> bool:
+    """Return whether the estimator's width is its class's default, and counts, as it does not beside a `layer`."""
+    parameter = inspect.signature(type(estimator)).parameters.get("n_hidden")
+    has_own_layer = getattr(estimator, getattr(estimator, "_width_is_set_by", ""), None) is not None
+    return parameter is not None and estimator.n_hidden == parameter.default and not has_own_layer
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,28 @@ class EstimatorSpec:
             return False
         return True
 
+    @cached_property
+    def nested_widths(self) -> list[str]:
+        """Return the open widths of nested estimators, such as model__n_hidden, unless it has a width of its own."""
+        try:
+            if self.takes("n_hidden") or "n_hidden" in self.arguments:
+                return []
+            stated, marked = (spec._construct({}).get_params() for spec in (self, self._with_widths_marked()))
+        except Exception:  # It has no parameters to ask for, or `Method.check` says why it cannot be built.
+            return []
+        owners = {key: stated[key.rpartition("__")[0]] for key in stated if key.endswith("__n_hidden")}
+        return [key for key, owner in owners.items() if marked[key] is not None and _has_default_width(owner)]
+
+    def _with_widths_marked(self) -> "EstimatorSpec":
+        """Return the spec with None for each width that it states, since a stated one may equal the default."""
+
+        def marked(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {key: None if str(key).endswith("n_hidden") else marked(item) for key, item in value.items()}
+            return list(map(marked, value)) if isinstance(value, list) else value
+
+        return EstimatorSpec(self.estimator, marked(self.arguments))
+
     def _construct(self, offered: Mapping[str, Any], seed: int | None = None) -> Any:
         def built(nested: Nested) -> Any:
             if not is_import_path(nested["estimator"]):
@@ -90,7 +120,10 @@ class EstimatorSpec:
         return estimator.set_params(**arguments) if arguments else estimator
 
     def build(self, seed: int | None = None, n_hidden: int | None = None) -> Any:
-        """Build the estimator. The seed goes to every `random_state` left unset, in nested estimators too."""
+        """Build the estimator. The seed goes to every `random_state` left unset, in nested estimators too.
+
+        So does the width, if only one of them takes it.
+        """
         offered = {"random_state": seed, "n_hidden": n_hidden}
         chosen: dict[str, Any] = {
             name: value for name, value in offered.items() if value is not None and self.takes(name)
@@ -98,6 +131,8 @@ class EstimatorSpec:
         if (own := self.parameters.get("random_state")) and own.default is own.empty:
             chosen["random_state"] = seed
         estimator = self._construct(chosen, seed)
+        if n_hidden is not None and "n_hidden" not in chosen and len(self.nested_widths) == 1:
+            estimator.set_params(**{self.nested_widths[0]: n_hidden})
         if seed is not None and hasattr(estimator, "get_params"):
             nested = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
             if nested:

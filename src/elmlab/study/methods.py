@@ -2,7 +2,8 @@
 
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from elmlab.common.errors import config_error, nearest
 from elmlab.study import traits
@@ -24,6 +25,7 @@ class Method:
     title: str
     tuning: Tuning | None = None
     except_on: tuple[str, ...] = ()  # data sets
+    varied: dict[str, Any] = field(default_factory=dict)  # its values of the arguments under `vary`, as written
 
     @property
     def import_paths(self) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from elmlab.data.targets import CLASSIFICATION
+from elmlab.study.conditions import Condition
 from elmlab.study.metrics import Metric, named_metrics
 from elmlab.study.splits import SPLIT_KINDS, SplitKind, SplitSizes
 from elmlab.study.tasks import TASKS, Regression, Task
@@ -25,6 +26,7 @@ class Protocol:
     task_name: str = Regression.name
     table_name: str = ""  # the data set's name in the config, which seeds its splits
     target: int = 0  # which of its targets
+    condition: Condition | None = None
 
     @property
     def task(self) -> Task:

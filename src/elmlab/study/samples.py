@@ -13,6 +13,7 @@ from elmlab.data.encoding import check_category_codes
 from elmlab.study.folds import RowRoles, Split
 from elmlab.study.preparation import InputForm, Preparation, learn_scaling
 from elmlab.study.protocol import Protocol
+from elmlab.study.seeds import seed_of
 from elmlab.study.splits import GIVEN, MIN_ROWS
 from elmlab.study.units import ClassUnits, Units
 from elmlab.tables.table import Table
@@ -92,28 +93,47 @@ class Sampler:
         protocol = self._protocol
         return protocol.split_kind.split(self._dataset, protocol.sizes, (protocol.seed, protocol.table_name), run)
 
+    def rows(self, run: int) -> tuple[Table, Table]:
+        """Return a run's training rows, under the protocol's condition, and its test rows."""
+        protocol, (train, test) = self._protocol, map(self._dataset.table.take, self.split(run))
+        if condition := protocol.condition:
+            seed = seed_of(protocol.seed, protocol.table_name, run, condition.name)
+            train = condition.apply(replace(self._dataset, table=train, is_test=np.zeros(0, bool)), seed).table
+        return train, test
+
     def sample(self, run: int) -> Sample:
-        protocol, (train, test) = self._protocol, self.split(run)
-        everything, units = self._prepared_on_all if protocol.scaling_scope == "all" else self._prepared_on(train)
-        return Sample(everything.take(train), everything.take(test), units)
+        dataset, (train, test) = self._dataset, self.split(run)
+        learns_from_all = self._protocol.scaling_scope == "all"
+        if self._protocol.condition:
+            unspoiled = dataset.target_values[slice(None) if learns_from_all else train]
+            training_rows, test_rows = self.rows(run)
+            dataset = replace(dataset, table=training_rows.followed_by(test_rows))
+            train, test = np.split(everything := np.arange(len(dataset.table)), [len(training_rows)])
+            rows, units = self._prepared_on(dataset, everything if learns_from_all else train, unspoiled)
+        else:
+            rows, units = self._prepared_on_all if learns_from_all else self._prepared_on(dataset, train)
+        return Sample(rows.take(train), rows.take(test), units)
 
     @cached_property
     def _prepared_on_all(self) -> tuple[Part, Units]:
-        return self._prepared_on(np.arange(len(self._dataset.table)))
+        return self._prepared_on(self._dataset, np.arange(len(self._dataset.table)))
 
-    def _prepared_on(self, rows: np.ndarray) -> tuple[Part, Units]:
-        """Return every row, with the encoding and the scaling learned from `rows`."""
-        dataset, protocol = self._dataset, self._protocol
-        y = None if dataset.classes else dataset.target_values[rows]
+    def _prepared_on(self, dataset: Dataset, rows: np.ndarray, unspoiled: Array | None = None) -> tuple[Part, Units]:
+        """Return every row, with the encoding and the scaling learned from `rows`.
+
+        Errors are measured in units of the `unspoiled` targets, so that the levels of a condition can be compared.
+        """
+        protocol, y = self._protocol, None if dataset.classes else dataset.target_values[rows]
         preparation = Preparation.learn(
             self._form, dataset.table.take(rows), dataset.inputs, y, protocol.scaling, protocol.category_codes
         )
         everything = Part.prepared(dataset, preparation)
         if y is None:
             return everything, ClassUnits(classes=tuple(dataset.classes))
+        own = preparation.target_scaling
+        offset, unit = (float(own.offset[0]), float(own.unit[0]) or 1.0) if own else (0.0, 1.0)
         # The study's scaling may be the unit of the errors also where the method gets the target as it is.
-        scaling = preparation.target_scaling or learn_scaling(protocol.scaling, y[:, None])
-        scaled_unit = float(scaling.unit[0]) or 1.0
-        offset, unit = (float(scaling.offset[0]), scaled_unit) if preparation.target_scaling else (0.0, 1.0)
-        error_unit = unit / (1.0 if protocol.error_units == "target" else scaled_unit)
-        return everything, Units(offset, unit, error_unit, range_unit=float(1 / (np.ptp(everything.y) or np.nan)))
+        scaled_unit = float(learn_scaling(protocol.scaling, (y if unspoiled is None else unspoiled)[:, None]).unit[0])
+        error_unit = unit / (1.0 if protocol.error_units == "target" else scaled_unit or 1.0)
+        extent = np.ptp(preparation.scaled_target(self._dataset.target_values))
+        return everything, Units(offset, unit, error_unit, range_unit=float(1 / (extent or np.nan)))

@@ -20,7 +20,7 @@ from elmlab.study.folds import RowRoles, Split, folds_of, later_groups
 from elmlab.study.seeds import seed_of
 
 MIN_ROWS = 6
-_MIN_TRAINING_ROWS = 2
+MIN_TRAINING_ROWS = 2
 _GROUP_DRAWS = 10  # Whole groups cannot be stratified exactly; the most even of so many draws is taken.
 _ORDERED_CUT = (0.6, 0.75)  # The share of early rows varies, so that repetitions differ in their split too.
 
@@ -137,7 +137,7 @@ def hold_out(dataset: Dataset, seed: int, test_size: float | None = None) -> Spl
     """Hold out `test_size` of the rows, as nearly as groups and order allow, rounding up as scikit-learn does."""
     rng, roles = np.random.default_rng(seed), RowRoles.of(dataset)
     n_train = roles.n_rows - math.ceil(roles.n_rows * (Fraction(str(test_size)) if test_size else Fraction(1, 3)))
-    if n_train < _MIN_TRAINING_ROWS:
+    if n_train < MIN_TRAINING_ROWS:
         raise InputError(f"A test share of {test_size} leaves {n_train} of the {roles.n_rows} rows to train on.")
     if roles.order is not None:
         _, sizes = np.unique(roles.order, return_counts=True)
@@ -150,13 +150,13 @@ def hold_out(dataset: Dataset, seed: int, test_size: float | None = None) -> Spl
     if roles.groups is None:
         if roles.classes is None:
             return Split(*np.split(rng.permutation(roles.n_rows), [n_train]))
-        return Split(*map(rng.permutation, np.split(_stratified_order(roles.classes, rng), [n_train])))
+        return Split(*map(rng.permutation, np.split(stratified_order(roles.classes, rng), [n_train])))
     draws = [_training_groups(roles.groups, n_train, rng) for _ in range(1 if roles.classes is None else _GROUP_DRAWS)]
     is_training = draws[0] if roles.classes is None else min(draws, key=partial(_imbalance, roles.classes))
     return Split(rng.permutation(np.flatnonzero(is_training)), np.flatnonzero(~is_training))
 
 
-def _stratified_order(classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def stratified_order(classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return a row order in which every prefix has each class's share. A class of one row comes first."""
     shuffled = rng.permutation(len(classes))
     by_class, counts = shuffled[classes[shuffled].argsort(kind="stable")], np.bincount(classes)

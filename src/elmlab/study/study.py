@@ -10,6 +10,7 @@ from elmlab.common.mappings import from_keys
 from elmlab.data.sources import Source
 from elmlab.data.targets import CLASSIFICATION
 from elmlab.study import traits
+from elmlab.study.conditions import Condition, conditions_of
 from elmlab.study.config.files import Settings
 from elmlab.study.config.method_definitions import MethodDefinitions
 from elmlab.study.estimator_spec import AUTOMATIC, Width
@@ -42,11 +43,12 @@ class StudyDataset(NamedTuple):
 
 
 class Arm(NamedTuple):
-    """An arm is one combination of split, method and width, which gets its own repetitions on a data set."""
+    """An arm is one combination of split, method, width and condition, which gets its own repetitions on a data set."""
 
     split: str
     method: Method
     width: Width
+    condition: Condition | None
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Study:
     definitions: MethodDefinitions  # also of methods that it does not list
     splits: list[str]
     n_hidden: Widths
+    conditions: list[Condition]
     repetitions: int
     forced_repetitions: int | None  # the config's top-level key
     save_predictions: bool
@@ -70,10 +73,17 @@ class Study:
         """Return the path of keys to one of the study's settings in the config."""
         return ["studies", self.name, *names]
 
-    def protocol(self, dataset: str, split: str) -> Protocol:
+    def protocol(self, dataset: str, split: str, condition: Condition | None = None) -> Protocol:
         name, _, target = self.datasets.get(dataset, (dataset, None, 0))  # An extension may add a table.
         codes = self.category_codes.get(name, {})
-        return replace(self.common_protocol, split=split, category_codes=codes, table_name=name, target=target)
+        return replace(
+            self.common_protocol, split=split, category_codes=codes, table_name=name, target=target, condition=condition
+        )
+
+    def protocols(self, dataset: str) -> list[Protocol]:
+        """Return a protocol for each kind of split at each level of each condition."""
+        conditions: list[Condition | None] = [*self.conditions] or [None]
+        return [self.protocol(dataset, split, condition) for split in self.splits for condition in conditions]
 
     @property
     def sources(self) -> dict[str, Source]:
@@ -91,11 +101,10 @@ class Study:
         return min(self.repetitions, large["repetitions"]) if large and n_rows >= large["rows"] else self.repetitions
 
     def arms(self, dataset: str) -> Iterator[Arm]:
-        for split, method in itertools.product(self.splits, self.methods):
-            if split in method.splits and self.datasets[dataset].name not in method.except_on:
-                yield from (
-                    Arm(split, method, width) for width in self._widths(method, split, self.datasets[dataset].name)
-                )
+        name = self.datasets[dataset].name
+        for protocol, method in itertools.product(self.protocols(dataset), self.methods):
+            if (split := protocol.split) in method.splits and name not in method.except_on:
+                yield from (Arm(split, method, w, protocol.condition) for w in self._widths(method, split, name))
 
     def _widths(self, method: Method, split: str, dataset: str) -> list[Width]:
         if not traits.takes_width(method.spec):
@@ -141,6 +150,7 @@ def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -
         definitions=definitions,
         splits=splits,
         n_hidden=settings["n_hidden"],
+        conditions=conditions_of(settings),
         repetitions=settings["repetitions"],
         forced_repetitions=config.get("repetitions"),
         save_predictions=settings["save_predictions"],

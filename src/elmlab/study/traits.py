@@ -24,7 +24,11 @@ _FIT_SECONDS, _SECONDS_A_VALUE, _VALUES_A_ROW = 0.2, 5e-5, 4500
 def takes_width(spec: EstimatorSpec) -> bool:
     """Return whether the study's `n_hidden` applies. A width among the arguments wins, and so does a layer's own."""
     has_own_layer = spec.arguments.get(getattr(spec.factory, "_width_is_set_by", "")) is not None
-    return "n_hidden" not in spec.arguments and not has_own_layer and spec.takes("n_hidden")
+    return (
+        "n_hidden" not in spec.arguments
+        and not has_own_layer
+        and (spec.takes("n_hidden") or len(spec.nested_widths) == 1)
+    )
 
 
 def has_automatic_width(spec: EstimatorSpec) -> bool:

@@ -86,6 +86,11 @@ class Table:
         columns = [replace(column, values=column.values[rows]) for column in self.columns]
         return Table(columns, self.row_numbers[rows], self.warnings)
 
+    def followed_by(self, other: "Table") -> "Table":
+        """Return these rows and then those of a table with the same columns and categories."""
+        columns = [replace(c, values=np.r_[c.values, other[c.name].values]) for c in self.columns]
+        return Table(columns, np.r_[self.row_numbers, other.row_numbers])
+
     def select(self, names: list[str]) -> "Table":
         return Table([self[name] for name in names], self.row_numbers)
 

@@ -41,6 +41,12 @@ def _committees_improve(results: PaperResults) -> tuple[str, str]:
     means = means_of(_errors(results, [ELM, LINEAR, REGULARIZED]))
     linear, regularized = means[LINEAR] < means[ELM], means[REGULARIZED] < means[ELM]
     evidence = f"The linear one on {tally(results, linear)}, the regularized one on {tally(results, regularized)}."
+    published = {
+        dataset: dict(zip(results.published["methods"], results.published["datasets"][dataset]["rmse"], strict=True))
+        for dataset in means.index
+    }
+    if worse := [results.title(dataset) for dataset, errors in published.items() if errors[LINEAR] > errors[ELM]]:
+        evidence += f" The paper's own Table 2 contradicts the claim: its linear one is worse on {' and '.join(worse)}."
     return by_cases([*linear, *regularized]), evidence
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from elmlab.analysis.report_table import number
 from elmlab.papers import verdicts
-from elmlab.papers.multiobjective.tables import FLOO, GROWN, LOO_SIZED, RANDOM
+from elmlab.papers.multiobjective.tables import FLOO, GROWN, LOO_SIZED, RANDOM, TABLE_NUMBERS
 from elmlab.papers.published import PaperResults
 from elmlab.papers.verdicts import BY_CASES, Claim, Undecidable, by_cases, means_of, paired_values, tally
 
@@ -30,15 +30,26 @@ def _objectives_conflict(results: PaperResults) -> tuple[str, str]:
     )
 
 
-def _beats_rivals(results: PaperResults, value: str) -> tuple[str, str]:
-    rivals = results.published["claims"]["rivals"]
-    means = pd.concat(means_of(_values(results, [FLOO, *rivals], value, split)) for split in ("fixed", "resampled"))
-    wins = means[rivals].gt(means[FLOO], axis=0)
-    counts = ", ".join(f"{results.name(rival)} in {wins[rival].sum()}" for rival in rivals)
-    evidence = (
-        f"Of {len(wins)} cases (data set and table) it is below {counts}, and below all in {wins.all(axis=1).sum()}."
-    )
-    return by_cases(wins.to_numpy().ravel()), evidence
+def _against_its_own_table(results: PaperResults, split: str, value: str) -> str:
+    """Return a sentence on where the paper's own table has a rival below ELM-FLOO, if it has any."""
+    table, clauses = results.published["tables"][split], []
+    for rival in (method for method in results.published["methods"] if method != FLOO):
+        if n_lower := sum(methods[rival][value] < methods[FLOO][value] for methods in table.values()):
+            clauses.append(f"{results.name(rival)} is lower on {n_lower} of its {len(table)} data sets")
+    opening = f" The paper's own Table {TABLE_NUMBERS[split]} contradicts the claim"
+    return f"{opening}: {', and '.join(clauses)}." if clauses else ""
+
+
+def _beats_rivals(results: PaperResults, value: str, splits: tuple[str, ...]) -> tuple[str, str]:
+    rivals, cases, sentences = results.published["claims"]["rivals"], [], []
+    for split in splits:
+        means = means_of(_values(results, [FLOO, *rivals], value, split))
+        wins = means[rivals].gt(means[FLOO], axis=0)
+        counts = ", ".join(f"{results.name(rival)} on {wins[rival].sum()}" for rival in rivals)
+        sentences.append(f"In our Table {TABLE_NUMBERS[split]}, of {len(wins)} data sets, it is below {counts}.")
+        cases += wins.to_numpy().ravel().tolist()
+    contradictions = "".join(_against_its_own_table(results, split, value) for split in splits)
+    return by_cases(cases), f"True in {sum(cases)} of {len(cases)} cases. {' '.join(sentences)}{contradictions}"
 
 
 def _best_on(results: PaperResults) -> tuple[str, str]:
@@ -51,10 +62,15 @@ def _best_on(results: PaperResults) -> tuple[str, str]:
 
 
 def _fewer_nodes(results: PaperResults) -> tuple[str, str]:
-    nodes = means_of(_values(results, [GROWN, LOO_SIZED], "n_hidden"))
-    cases = nodes[GROWN] < nodes[LOO_SIZED]
-    pairs = ", ".join(f"{results.title(d)} {n[GROWN]:.1f} against {n[LOO_SIZED]:.1f}" for d, n in nodes.iterrows())
-    return by_cases(cases), f"Fewer than an ELM sized by LOO on {cases.sum()} of {len(cases)} data sets: {pairs}."
+    of_elm, cases, sentences = means_of(_values(results, [LOO_SIZED], "n_hidden"))[LOO_SIZED], [], []
+    for pick, title in (("knee", "The knee"), ("lowest_loo", "The lowest-LOO pick")):
+        nodes = means_of(_values(results, [GROWN], f"n_hidden_{pick}"))[GROWN]
+        if nodes.isna().any():
+            raise Undecidable(f"The study has no record of what {GROWN} picked.")
+        cases += (nodes < of_elm).tolist()
+        sentences.append(f"{title} has fewer nodes than an ELM sized by LOO on {tally(results, nodes < of_elm)}.")
+    untested = "Against LM and E-ELM it cannot be tested: the paper fixes their widths, and gives no rule for them."
+    return by_cases(cases), " ".join([*sentences, untested])
 
 
 def _swarm_optimises(results: PaperResults) -> tuple[str, str]:
@@ -78,7 +94,7 @@ def _swarm_optimises(results: PaperResults) -> tuple[str, str]:
 
 def claims(published: dict[str, Any]) -> list[Claim]:
     stated = published["claims"]
-    duels = f"A case is a rival on a data set in one of the two tables, true if ELM-FLOO's mean is lower. {BY_CASES}"
+    duels = f"A case is a rival on a data set in one table, true if ELM-FLOO's mean is the lower. {BY_CASES}"
     lower = f"A case is a data set on resampled splits, true if the swarm's mean is the lower. {BY_CASES}"
     return [
         verdicts.ERRORS_REPRODUCE,
@@ -88,12 +104,14 @@ def claims(published: dict[str, Any]) -> list[Claim]:
             _objectives_conflict,
         ),
         Claim(
-            "ELM-FLOO has a lower training error than LM, ELM and E-ELM",
-            duels,
-            partial(_beats_rivals, value="rmse_train"),
+            "ELM-FLOO has a lower training error than LM, ELM and E-ELM, on one fixed split",
+            f"The paper claims it for its Table 1 only. {duels}",
+            partial(_beats_rivals, value="rmse_train", splits=("fixed",)),
         ),
         Claim(
-            "ELM-FLOO has a lower test error than LM, ELM and E-ELM", duels, partial(_beats_rivals, value="rmse_test")
+            "ELM-FLOO has a lower test error than LM, ELM and E-ELM",
+            duels,
+            partial(_beats_rivals, value="rmse_test", splits=("fixed", "resampled")),
         ),
         Claim(
             f"ELM-FLOO is the best on {stated['best_on'].title()}",
@@ -101,9 +119,11 @@ def claims(published: dict[str, Any]) -> list[Claim]:
             _best_on,
         ),
         Claim(
-            "ELM-FLOO needs fewer hidden nodes",
-            "The tables' widths are inputs, so a case is a data set, true if ELM-FLOO grown through widths picks fewer "
-            f"nodes than an ELM sized by its LOO error. {BY_CASES}",
+            "ELM-FLOO needs fewer hidden nodes than LM, ELM and E-ELM",
+            "The tables' widths are inputs, and test nothing. So ELM-FLOO is grown through widths. A case is a pick "
+            "from its front on a data set, true if it has fewer nodes than an ELM sized by its LOO error. The knee is "
+            "the point of the front nearest to the best of both objectives, with each scaled to the front's range. "
+            f"{BY_CASES}",
             _fewer_nodes,
         ),
         Claim("The swarm reaches a lower LOO error than random search", lower, _swarm_optimises, is_the_papers=False),

@@ -11,6 +11,7 @@ import psutil
 
 REPORT = "results/report.html"
 OUTDATED_REPORT = "results/report.outdated.html"
+ARCHIVE = "results/archive.zip"
 VERIFICATION = "logs/verify.txt"  # what the target verify printed
 _RETRIES = "ELMLAB_RETRIES"
 _FILES_SHOWN, _LONGEST_REASON = 3, 300

@@ -93,9 +93,10 @@ class MethodDefinitions:
             spec = EstimatorSpec(estimator, arguments | chosen)
             shared_members, inputs = definition.get("shared_members"), definition.get("inputs")
             own_title = title + suffix if title == name else f"{title} {suffix}".strip()
-            methods.append(
-                Method(name + suffix, name, spec, splits, shared_members, inputs, key, own_title, tuning, except_on)
+            method = Method(
+                name + suffix, name, spec, splits, shared_members, inputs, key, own_title, tuning, except_on
             )
+            methods.append(replace(method, varied=as_written))
         return methods
 
     def _with_import_paths(self, values: Mapping[str, Any], key: tuple[str, ...], depth: int = 0) -> dict[str, Any]:

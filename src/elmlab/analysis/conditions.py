@@ -1,0 +1,75 @@
+"""Compare the methods within each level of a condition, in one table and one figure of score against level."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from elmlab.analysis.comparison import Comparison
+from elmlab.analysis.curves import SPREAD_NOTE, curve_figure, tick_label
+from elmlab.analysis.findings import findings
+from elmlab.analysis.main_table import dataset_row, main_caption, outcomes_on
+from elmlab.analysis.report_table import Cell, ReportTable
+from elmlab.analysis.results import StudyResults
+from elmlab.analysis.style import Colours, Plot
+from elmlab.study.conditions import TRAIN_SHARE, file_name, level_title
+
+
+@dataclass(frozen=True)
+class Levels:
+    """This class holds a comparison for each level of one condition, on one kind of split. The mildest comes first."""
+
+    name: str
+    comparisons: dict[float, Comparison]
+
+    @property
+    def _first(self) -> Comparison:
+        return next(iter(self.comparisons.values()))
+
+    @property
+    def _title(self) -> str:
+        against = f"Test {self._first.metric.title} against {self.name}"
+        return f"{'Learning curve' if self.name == TRAIN_SHARE else against}, {self._first.split.title}"
+
+    def table(self) -> ReportTable:
+        first, rows = self._first, []
+        for dataset in first.runs:
+            for level, comparison in self.comparisons.items():
+                title, *scores = dataset_row(comparison, dataset, outcomes_on(comparison, dataset))
+                rows.append([title, Cell(tick_label(level), level), *scores])
+        sentences = (s for c in self.comparisons.values() for s in re.split(r"(?<=\.) (?=\S)", main_caption(c)))
+        baseline = f"Predicting {first.results.description.task.baseline_title}"
+        return ReportTable(
+            name=file_name(self.name, first.split.name),
+            title=self._title,
+            caption=" ".join([f"Level: {level_title(self.name).lower()}.", *dict.fromkeys(sentences)]),
+            header=["Data set", "Level", *map(first.results.name, first.entries), baseline],
+            rows=rows,
+            csv_header=["Data set", "Level", *first.entries, baseline],
+            n_key_columns=2,
+            is_main=True,
+        )
+
+    def plot(self, colours: Colours) -> Plot:
+        first, results = self._first, self._first.results
+        curves: dict[str, dict] = {dataset: {} for dataset in first.runs}
+        for level, comparison in self.comparisons.items():
+            for dataset, scores in comparison.scores.items():
+                for entry in scores:
+                    curves[dataset].setdefault(results.name(str(entry)), {})[level] = scores[entry]
+        methods = {results.name(entry): results.method_of[entry] for entry in first.entries}
+        figure = curve_figure(results, curves, level_title(self.name), colours, methods)
+        return Plot(file_name(self.name, first.split.name), self._title, SPREAD_NOTE, figure)
+
+    def findings(self) -> Iterator[str]:
+        """Yield the headline at the mildest level and at the harshest."""
+        levels = list(self.comparisons)
+        for level in dict.fromkeys([levels[0], levels[-1]]):
+            if finding := next(findings(self.comparisons[level]), None):
+                yield f"With {self.name} at {tick_label(level)}. {finding}"
+
+
+def levels_of(results: StudyResults, split: str) -> list[Levels]:
+    by_name: dict[str, dict[float, Comparison]] = {}
+    for condition in results.description.conditions:
+        by_name.setdefault(condition.name, {})[condition.level] = Comparison(results.under(condition), split)
+    return [Levels(name, comparisons) for name, comparisons in by_name.items()]
