@@ -1,10 +1,12 @@
 """The commands of docs/recipes.md and docs/classification.md."""
 
+import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
 
-from workflows import run_shell, shell_blocks
+from workflows import ROOT, run_shell, shell_blocks
 
 
 def test_from_a_new_method_to_a_papers_table(tmp_path):
@@ -38,3 +40,18 @@ def test_the_commands_of_the_page_on_classification(tmp_path):
     run_shell(shell_blocks("classification.md")[0], tmp_path)
     predicted, wines = (pd.read_csv(tmp_path / name) for name in ("predictions.csv", "wine.csv"))
     assert (predicted["prediction"] == wines["target"]).mean() > 0.95 and "probability_2" in predicted
+
+
+def test_a_whole_experiment_section_is_checked_by_a_co_author(tmp_path):
+    run_shell(shell_blocks("recipes.md")[2], tmp_path)
+    results = tmp_path / "robust/results"
+    for path in re.findall(r"(?m)^\| `(\S+)`", (ROOT / "docs/recipes.md").read_text().split("| In `results/`")[1]):
+        assert (results / path).stat().st_size > 300
+    spoiled = pd.read_csv(results / "paper/runs.csv").query("condition == 'outliers' and level == 0.2")
+    errors = spoiled.pivot_table("rmse_test", "dataset", "method")
+    assert (errors["robust_elm"] < 0.95 * errors["elm"]).all()
+
+    shutil.unpack_archive(results / "archive.zip", tmp_path / "received")
+    shutil.rmtree(tmp_path / "robust")
+    done = run_shell("elmlab run paper verify --config repetitions=1", tmp_path / "received")
+    assert "paper: 0 differences in 63 of the reference's 63 cells, over 63 of its 630 runs" in done.stdout

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import pandas as pd
+
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.curves import SPREAD_NOTE, curve_figure, tick_label
 from elmlab.analysis.findings import findings
@@ -11,7 +13,8 @@ from elmlab.analysis.main_table import dataset_row, main_caption, outcomes_on
 from elmlab.analysis.report_table import Cell, ReportTable
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.style import Colours, Plot
-from elmlab.study.conditions import TRAIN_SHARE, file_name, level_title
+from elmlab.study.conditions import TRAIN_SHARE, level_title
+from elmlab.study.description import file_name
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Levels:
         sentences = (s for c in self.comparisons.values() for s in re.split(r"(?<=\.) (?=\S)", main_caption(c)))
         baseline = f"Predicting {first.results.description.task.baseline_title}"
         return ReportTable(
-            name=file_name(self.name, first.split.name),
+            name=file_name("condition", self.name, first.split.name),
             title=self._title,
             caption=" ".join([f"Level: {level_title(self.name).lower()}.", *dict.fromkeys(sentences)]),
             header=["Data set", "Level", *map(first.results.name, first.entries), baseline],
@@ -51,14 +54,14 @@ class Levels:
 
     def plot(self, colours: Colours) -> Plot:
         first, results = self._first, self._first.results
-        curves: dict[str, dict] = {dataset: {} for dataset in first.runs}
+        curves: dict[str, dict[str, dict[float, pd.Series]]] = {dataset: {} for dataset in first.runs}
         for level, comparison in self.comparisons.items():
             for dataset, scores in comparison.scores.items():
                 for entry in scores:
                     curves[dataset].setdefault(results.name(str(entry)), {})[level] = scores[entry]
         methods = {results.name(entry): results.method_of[entry] for entry in first.entries}
         figure = curve_figure(results, curves, level_title(self.name), colours, methods)
-        return Plot(file_name(self.name, first.split.name), self._title, SPREAD_NOTE, figure)
+        return Plot(file_name("condition", self.name, first.split.name), self._title, SPREAD_NOTE, figure)
 
     def findings(self) -> Iterator[str]:
         """Yield the headline at the mildest level and at the harshest."""

@@ -9,10 +9,15 @@ from elmlab.analysis.statistics import LEVEL, Ranking
 _MOST_DATASETS_NAMED = _MOST_RIVALS_NAMED = 4
 
 
+def _some_of(names: list[str], n_others: int) -> str:
+    if len(names) <= _MOST_RIVALS_NAMED:
+        return ", ".join(names)
+    return f"{'any' if len(names) == n_others else len(names)} of the {n_others} others"
+
+
 def _told_apart(comparison: Comparison, test: str, p_values: dict[str, float]) -> str:
     if alike := [comparison.results.name(entry) for entry, p in p_values.items() if not p < LEVEL]:
-        named = ", ".join(alike) if len(alike) <= _MOST_RIVALS_NAMED else f"{len(alike)} of the {len(p_values)} others"
-        return f"The {test} with Holm's adjustment cannot tell it from {named}."
+        return f"The {test} with Holm's adjustment cannot tell it from {_some_of(alike, len(p_values))}."
     return f"It beats every other method ({test} with Holm's adjustment, p < {LEVEL})."
 
 
@@ -26,6 +31,11 @@ def _on_ranks(comparison: Comparison, ranking: Ranking) -> str:
     )
     if len(best) > 1:
         return f"{text} They tie."
+    if ranking.nemenyi_cd and not ranking.pair_p:
+        others = ranking.ranks.iloc[1:]
+        if alike := list(map(comparison.results.name, others.index[others - best.iloc[0] < ranking.nemenyi_cd])):
+            return f"{text} Nemenyi's test cannot tell it from {_some_of(alike, len(others))}."
+        return f"{text} It beats every other method (Nemenyi's test, p < {LEVEL})."
     if not ranking.pair_p:
         return f"{text} These are too few data sets for a test to tell it from the others."
     rivals = {worse: p for (better, worse), p in ranking.pair_p.items() if better == best.index[0]}

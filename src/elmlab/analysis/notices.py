@@ -56,9 +56,9 @@ def protocol_sentence(results: StudyResults) -> str:
 
 
 def _picking_on_test_data(results: StudyResults) -> Iterator[str]:
-    varied = [facts.varied_from for facts in results.description.methods.values() if facts.varied_from]
-    at_several_widths = [method for entry, method in results.method_of.items() if entry != method]
-    if names := _listed([*varied, *at_several_widths]):
+    varied = {label: facts.varied_from for label, facts in results.description.methods.items() if facts.varied_from}
+    at_several_widths = [varied.get(method, method) for entry, method in results.method_of.items() if entry != method]
+    if names := _listed([*varied.values(), *at_several_widths]):
         yield (
             f"Several settings of {names} are shown. Picking the best of them is picking on test data, and its score "
             "is then too good. To choose inside the training rows, list the values under the key tune."

@@ -1,6 +1,5 @@
 """Show how a method's score depends on the arguments that it varies: as lines for one, and as a heat map for two."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -13,11 +12,12 @@ from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.curves import SPREAD_NOTE, curve_figure, in_order, tick_label
 from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.analysis.style import COLUMN_WIDTH, INK, Colours, Plot, label_axes, panels
+from elmlab.study.description import file_name
 
 _WIDTH = "n_hidden"
 _COLOURED_SHARE = 0.8  # of the cells. One setting that blows up must not leave all the others one colour.
 _MOST_NUMBERED_CELLS = 7  # across, in one column of a page
-_DARK = 0.55  # of the colour scale. Beyond it, white text is the more legible.
+_DARK = 0.4  # of the colour scale. Beyond it, white text is the more legible.
 
 
 class Sensitivity:
@@ -100,7 +100,7 @@ def _shades(losses: np.ndarray) -> np.ndarray:
 
 
 def _file_name(comparison: Comparison, name: str) -> str:
-    return comparison.file_name(f"sensitivity_{re.sub(r'[^A-Za-z0-9]+', '_', name)}")
+    return file_name("sensitivity", name, comparison.split.name)
 
 
 def sensitivities(comparison: Comparison) -> list[Sensitivity]:
@@ -131,8 +131,8 @@ def sensitivity_figures(comparison: Comparison, colours: Colours) -> Iterator[Pl
 
 
 def with_grids(main: ReportTable, comparison: Comparison) -> list[ReportTable]:
-    """Return the main table and each method's grid. If it is too wide for a page, the grids take its place on top."""
+    """Return the main table and each method's grid. If it is too wide for a page, it is folded under the grids."""
     grids = [own.table() for own in sensitivities(comparison) if len(own.values) > 1]
     if grids and main.is_main and len(main.parts) > 1:
-        return [*(replace(grid, is_main=True) for grid in grids), replace(main, is_main=False, folded=True)]
+        return [*(replace(grid, is_main=True) for grid in grids), replace(main, folded=True)]
     return [main, *grids]

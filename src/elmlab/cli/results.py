@@ -68,6 +68,8 @@ def show_results(summary: Summary) -> None:
     for main in (table for table in summary.tables if table.is_main):
         if len(summary.study.datasets) == 1 and main.n_key_columns == 1:
             _by_method(summary, main)
+        elif main.folded:
+            continue
         else:
             _show_in_parts(
                 [main.csv_header or main.header, *([cell.plain for cell in row] for row in main.cells)],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.plan import JobFilter, StudyPlan
-from elmlab.study.conditions import file_name
+from elmlab.study.description import file_name
 
 TABLE_TARGET = re.compile(r"(?:^|/)results/(?P<study>[^/]+)/tables/(?P<name>[^/]+)\.(?P<suffix>csv|md|tex)$")
 _TABLES_OF_A_SPLIT = ("main", "errors", "tests", "ranks", "wilcoxon", "lead", "ratios")
@@ -25,7 +25,8 @@ def table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
     for split in plan.study.splits:
         names = [f"{table}_{split}" for table in _TABLES_OF_A_SPLIT]
         names += [f"{table}_{split}_{m.name}" for m in plan.description.metrics[1:] for table in _TABLES_OF_A_METRIC]
-        names += [file_name(condition.name, split) for condition in plan.study.conditions]
+        names += [file_name("condition", condition.name, split) for condition in plan.study.conditions]
+        names += [file_name("sensitivity", method.name, split) for method in plan.study.methods if method.varied]
         filters |= dict.fromkeys(names, partial(gives_rows, split=split))
     for extension in plan.extensions:
         filters |= extension.table_filters(plan)

@@ -4,7 +4,6 @@ It acts on the typed table, so every method gets the same rows, whatever form it
 random numbers at every level. So the rows that a low level spoils or keeps are among those of a higher one.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -118,11 +117,6 @@ _KINDS = {
 
 def level_title(name: str) -> str:
     return _KINDS[name].level_title if name in _KINDS else f"Level of {split_path(name)[1]}"
-
-
-def file_name(name: str, split: str) -> str:
-    """Return the name of a condition's table and of its figure."""
-    return f"condition_{re.sub(r'[^A-Za-z0-9]+', '_', name)}_{split}"
 
 
 @dataclass(frozen=True)

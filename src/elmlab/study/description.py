@@ -1,6 +1,7 @@
 """Define `details/study.json`, which holds what the analysis knows of a study beside its result rows."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -11,6 +12,11 @@ from elmlab.study.metrics import RMSE, Metric
 from elmlab.study.protocol import Protocol
 from elmlab.study.splits import SplitSizes
 from elmlab.study.tasks import TASKS, Task
+
+
+def file_name(kind: str, subject: str, split: str) -> str:
+    """Return the name of the table and the figure on a condition, a method or an argument."""
+    return "_".join([kind, re.sub(r"\W+", "_", subject), split])
 
 
 @dataclass(frozen=True)
