@@ -25,6 +25,8 @@ methods:
   kernel_elm: {title: Kernel ELM, estimator: elmlab.KernelELMRegressor}
   op_elm: {title: OP-ELM, estimator: elmlab.PrunedELMRegressor}
   auto_elm: {title: AutoELM, estimator: elmlab.AutoELMRegressor}
+  naive: {title: Naive, estimator: elmlab.baselines.NaiveForecast}
+  seasonal_naive: {title: Seasonal naive, estimator: elmlab.baselines.SeasonalNaiveForecast}
   # Any scikit-learn regressor joins in this way, also one in a file beside the config.
   ridge:
     title: Ridge

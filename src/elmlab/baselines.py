@@ -11,6 +11,8 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.svm import SVR
 from sklearn.utils import Tags
 
+from elmlab.data.series.history import SEASONAL_CHANGE
+
 
 class TunedSVR(RegressorMixin, BaseEstimator):
     """This estimator tunes and fits an RBF support vector regressor, for standardized data.
@@ -33,6 +35,35 @@ class TunedSVR(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         return self.svr_.predict(X)
+
+
+class NaiveForecast(RegressorMixin, BaseEstimator):
+    """This forecast is the last value that is known. With `lags`, a method's y is the change from it."""
+
+    _needed_key = "lags"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.allow_nan = True  # So it gets y unscaled, where no change is 0.
+        tags.requires_fit = False
+        return tags
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        return self
+
+    partial_fit = fit
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.zeros(len(X))
+
+
+class SeasonalNaiveForecast(NaiveForecast):
+    """This forecast is the latest known value at the same time of the season, or the last value if that is missing."""
+
+    _needed_key = "season"
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.nan_to_num(X[SEASONAL_CHANGE].to_numpy())
 
 
 class _Booster(BaseEstimator):

@@ -23,6 +23,7 @@ properties:
 
 $defs:
   count: {type: integer, minimum: 1}
+  steps: {type: integer, minimum: 1, maximum: 1000000}
   repetitions: {type: integer, minimum: 1, maximum: 10000}
   optional_text: {type: [string, "null"], not: {const: "null"}}  # --config gives null as text.
   names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
@@ -67,9 +68,16 @@ $defs:
         if: {type: array}
         then: {items: {$ref: "#/$defs/column"}}
         else: {enum: [all]}
-      group: {$ref: "#/$defs/column"}
+      group:
+        if: {type: array}
+        then: {minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/column"}}
+        else: {$ref: "#/$defs/column"}
       order_by: {$ref: "#/$defs/column"}
       order_is_input: {type: boolean}
+      lags: {$ref: "#/$defs/steps"}
+      horizons: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/steps"}}
+      season: {$ref: "#/$defs/steps"}
+      known_in_advance: {type: array, items: {$ref: "#/$defs/column"}}
       distinct_rows: {type: boolean}
       sheet: {$ref: "#/$defs/column"}
       delimiter: {type: string}
@@ -140,6 +148,8 @@ $defs:
         else: {$ref: "#/$defs/split"}
       folds: {type: [integer, "null"], minimum: 2, maximum: 10000}
       test_size: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
+      gap: {type: [integer, "null"], minimum: 0}
+      batch_size: {$ref: "#/$defs/count"}
       metrics: {$ref: "#/$defs/names"}
       reference: {$ref: "#/$defs/optional_text"}
       scaling: {enum: [standard, range, none]}

@@ -12,6 +12,7 @@ from elmlab.analysis.comparison_tables import comparison_tables, ratio_tables
 from elmlab.analysis.conditions import levels_of
 from elmlab.analysis.extension import ReportExtension, Reproduction
 from elmlab.analysis.findings import findings
+from elmlab.analysis.forecasts import forecast_figures, forecast_tables
 from elmlab.analysis.latex import latex
 from elmlab.analysis.main_table import main_table
 from elmlab.analysis.notices import notices, protocol_sentence
@@ -66,6 +67,7 @@ class _Analysis:
             for metric in results.description.metrics[1:]:
                 yield main_table(by_metric := Comparison(results, comparison.split.name, metric))
                 yield from ratio_tables(by_metric)
+            yield from forecast_tables(comparison)
             yield from comparison_tables(comparison)
         yield from tuning_tables(results)
         yield from interval_tables(results)
@@ -85,6 +87,7 @@ class _Analysis:
     def _plots_of_one_level(self, colours: Colours) -> Iterator[Plot]:
         results = self.results
         for comparison in self.comparisons:
+            yield from forecast_figures(comparison, colours)
             yield from sensitivity_figures(comparison, colours)
         for split in results.splits:
             yield errors_figure(results, split, colours, self.reproduction.published_error)

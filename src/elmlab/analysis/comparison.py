@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.statistics import Ranking, holm, mean_interval, paired_test, pairwise_tests
+from elmlab.analysis.statistics import Ranking, diebold_mariano, holm, mean_interval, paired_test, pairwise_tests
 from elmlab.study.metrics import Metric
 from elmlab.study.splits import SPLIT_KINDS, Variation
 
@@ -77,8 +77,31 @@ class Comparison:
             return losses.groupby(losses.index % self.split.n_folds(self.results.sizes)).mean()
         return losses
 
+    @cached_property
+    def forecasts(self) -> dict[str, pd.DataFrame]:
+        """Return the first repetition's forecasts on each data set that has any."""
+        rows = self.side_table("forecasts")
+        return {} if rows is None else {str(dataset): own for dataset, own in rows.groupby("dataset", sort=False)}
+
+    def forecast_tests(self, dataset: str, entry: str) -> dict[str, tuple[float, float]]:
+        """Return each other entry's Diebold-Mariano statistic and p against `entry`, with all series averaged."""
+        rows = self.forecasts[dataset]
+        errors = (rows["prediction"] - rows["target"]).abs()
+        by_metric = {"mae": errors, "mase": errors / rows["naive_error"], "mape": errors / rows["target"].abs()}
+        losses = rows.assign(loss=by_metric.get(self.metric.name, errors**2)).pivot_table("loss", "time", "entry")
+        others, horizon = losses.columns.drop(entry) if entry in losses else [], self.results.datasets[dataset].horizon
+        return {other: diebold_mariano(losses[other] - losses[entry], horizon) for other in others}
+
+    def test_name(self, *datasets: str) -> str:
+        """Return the name of the test that `p_against` makes on these data sets."""
+        names = ("Diebold-Mariano test" if dataset in self.forecasts else "corrected t-test" for dataset in datasets)
+        return " or ".join(dict.fromkeys(names))
+
     def why_untested(self, dataset: str) -> str | None:
-        """Return the reason why the corrected t-test does not apply, or None if it does."""
+        """Return the reason why `p_against` makes no test, or None if it makes one."""
+        return None if dataset in self.forecasts else self._why_no_t_test(dataset)
+
+    def _why_no_t_test(self, dataset: str) -> str | None:
         if self.variations[dataset] is Variation.NOTHING:
             return "all runs have the same split, so they do not show how a result varies with the rows"
         return "it needs two runs that all methods completed" if len(self._losses(dataset)) < 2 else None
@@ -100,13 +123,17 @@ class Comparison:
         return {dataset: pairwise_tests(self._losses(dataset), self._correction(dataset)) for dataset in self.runs}
 
     def _correction(self, dataset: str) -> float | None:
-        return None if self.why_untested(dataset) else self.results.overlap(dataset, self.split.name)
+        return None if self._why_no_t_test(dataset) else self.results.overlap(dataset, self.split.name)
 
     def p_against(self, dataset: str, entry: str | None) -> dict[str, float]:
-        """Return each other entry's p-value against `entry`, by the corrected t-test with Holm's adjustment.
+        """Return each other entry's p-value against `entry`, with Holm's adjustment, or nothing if no test applies.
 
-        The result is empty if that test does not apply.
+        Forecasts get the Diebold-Mariano test. A difference counts only if it has the sign of that between the means.
         """
+        if dataset in self.forecasts and entry is not None:
+            tests, means = self.forecast_tests(dataset, entry), self.metric.sign * self.all_means.loc[dataset]
+            p = [p if statistic * (means[other] - means[entry]) > 0 else 1 for other, (statistic, p) in tests.items()]
+            return dict(zip(tests, holm(p), strict=True))
         losses, overlap = self._losses(dataset), self._correction(dataset)
         if overlap is None or entry not in losses:
             return {}

@@ -55,8 +55,10 @@ def curve_figure(
     colours: Colours,
     methods: Mapping[str, str],
 ) -> Figure:
-    """Return a panel for each data set of `curves`, with a line for each name. `methods` gives the lines' colours."""
-    figure, axes = panels([results.title(dataset) for dataset in curves], height=2, lone_width=COLUMN_WIDTH)
+    """Return a panel for each data set or title in `curves`, with a line for each name in its method's colour."""
+    figure, axes = panels(
+        [results.title(key) if key in results.datasets else key for key in curves], height=2, lone_width=COLUMN_WIDTH
+    )
     handles = {}
     for axis, lines in zip(axes, curves.values(), strict=True):
         places = _lay_out_settings(axis, in_order([value for curve in lines.values() for value in curve]))

@@ -55,7 +55,7 @@ def _on_dataset(comparison: Comparison, dataset: str) -> str:
     text = f"{title}: {name} has the {metric.best} test {metric.title}, {mean}."
     if reason := comparison.why_untested(dataset):
         return f"{text} The corrected t-test cannot tell whether it is the best: {reason}."
-    return f"{text} {_told_apart(comparison, 'corrected t-test', comparison.p_against(dataset, best))}"
+    return f"{text} {_told_apart(comparison, comparison.test_name(dataset), comparison.p_against(dataset, best))}"
 
 
 def findings(comparison: Comparison) -> Iterator[str]:

@@ -27,7 +27,7 @@ def outcomes_on(comparison: Comparison, dataset: str) -> dict[str, str]:
     A difference that the test cannot tell is a tie. Where the test does not apply, the means decide.
     """
     sides, p = _sides(comparison, dataset), comparison.p_against(dataset, comparison.reference)
-    return {entry: side if not p or p[entry] < LEVEL else "" for entry, side in sides.items()}
+    return {entry: side if not p or p.get(entry, 1) < LEVEL else "" for entry, side in sides.items()}
 
 
 def dataset_row(comparison: Comparison, dataset: str, outcomes: dict[str, str]) -> list[Cell | str]:
@@ -66,9 +66,9 @@ def main_caption(comparison: Comparison) -> str:
     if reference is None or comparison.all_means[reference].isna().all():
         return " ".join([*parts, "The reference has no result here, so nothing is marked."])
     reasons = {dataset: comparison.why_untested(dataset) for dataset in comparison.runs}
-    if not all(reasons.values()):
+    if test := comparison.test_name(*(dataset for dataset in reasons if not reasons[dataset])):
         parts.append(
-            f"{BETTER} is better and {WORSE} worse than {results.name(reference)} by the corrected t-test, with Holm's "
+            f"{BETTER} is better and {WORSE} worse than {results.name(reference)} by the {test}, with Holm's "
             f"adjustment in each row (p < {LEVEL}); any other result is a tie."
         )
     for reason in dict.fromkeys(filter(None, reasons.values())):

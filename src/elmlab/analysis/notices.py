@@ -20,6 +20,8 @@ def _listed(names: Iterable[str]) -> str:
 def _column_clauses(facts: DatasetFacts) -> Iterator[str]:
     if facts.order_by:
         yield f"rows are ordered by {facts.order_by!r}"
+    if facts.horizon:
+        yield f"forecasts have {facts.source['lags']} lags, and no training target lies after the first one's origin"
     if facts.group:
         yield f"rows with the same {facts.group!r} stay together"
     if facts.dropped:
@@ -44,6 +46,8 @@ def protocol_sentence(results: StudyResults) -> str:
         clauses.append(
             f"scaling is learned from {'all' if settings['scaling_scope'] == 'all' else 'the training'} rows"
         )
+    if results.sizes.gap:
+        clauses.append(f"{results.sizes.gap} times are left out before the test rows")
     if conditions := _listed(condition.name for condition in results.description.conditions):
         clauses.append(f"the training rows alone are under the levels of {conditions}")
     titles: dict[str, list[str]] = defaultdict(list)
@@ -118,6 +122,11 @@ def _several_targets(results: StudyResults) -> Iterator[str]:
         yield "Each target counts as a data set. Those of one file share their inputs, so they are not independent."
 
 
+def _several_horizons(results: StudyResults) -> Iterator[str]:
+    if any(len(facts.source.get("horizons", ())) > 1 for facts in results.datasets.values()):
+        yield "Each horizon counts as a data set. Those of one series are not independent."
+
+
 def notices(results: StudyResults) -> list[str]:
     kinds = (
         _undefined_metrics,
@@ -126,6 +135,7 @@ def notices(results: StudyResults) -> list[str]:
         _picking_on_test_data,
         _methods_notes,
         _several_targets,
+        _several_horizons,
         _one_test_row,
         _methods_warnings,
     )

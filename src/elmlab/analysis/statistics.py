@@ -44,6 +44,24 @@ def mean_interval(values: ArrayLike, overlap: float) -> tuple[float, float]:
     return float(values.mean() - half), float(values.mean() + half)
 
 
+def diebold_mariano(differences: ArrayLike, horizon: int) -> tuple[float, float]:
+    """Return the statistic and the two-sided p of the test that two forecasts' losses, in order of time, differ.
+
+    Forecasts `horizon` steps ahead overlap, so the variance takes in the autocovariances at the shorter lags. If that
+    sum is not positive, they get Bartlett's weights. Harvey, Leybourne and Newbold's correction is for small samples.
+    """
+    differences = np.asarray(differences, dtype=float)
+    if (n := len(differences)) <= horizon:
+        return np.nan, np.nan
+    centred, lags = differences - differences.mean(), np.arange(horizon)
+    covariances = np.array([centred[lag:] @ centred[: n - lag] for lag in lags]) / n * np.where(lags, 2, 1)
+    variance = covariances.sum() if covariances.sum() > 0 else covariances @ (1 - lags / horizon)
+    if variance <= 0:
+        return (np.copysign(np.inf, differences[0]), 0.0) if differences[0] else (0.0, 1.0)
+    statistic = differences.mean() * np.sqrt((n + 1 - 2 * horizon + horizon * (horizon - 1) / n) / variance)
+    return float(statistic), float(2 * stats.t.sf(abs(statistic), n - 1))
+
+
 def holm(p_values: ArrayLike) -> np.ndarray:
     """Return the p-values after Holm's step-down adjustment. NaN stays NaN, and is no member of the family."""
     p_values = np.asarray(p_values, dtype=float)

@@ -44,6 +44,8 @@ _SLOTS = {
     "ridge": 11,
     "extra_trees": 14,
     "gradient_boosting": 12,
+    "naive": 8,
+    "seasonal_naive": 4,
 }
 
 mpl.rcParams.update(

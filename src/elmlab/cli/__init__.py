@@ -18,7 +18,17 @@ if TYPE_CHECKING:
 
 DEFAULT_METHODS = ("auto_elm", "elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
 _REPETITIONS = 10
-_LIST_OPTIONS = ("--drop", "--methods", "--metrics", "--categorical", "--numeric", "--keep")
+_LIST_OPTIONS = (
+    "--drop",
+    "--methods",
+    "--metrics",
+    "--categorical",
+    "--numeric",
+    "--keep",
+    "--horizons",
+    "--known-in-advance",
+)
+_STEPS = click.IntRange(1, 1_000_000)
 _PATH = click.Path(path_type=Path)
 
 
@@ -67,10 +77,17 @@ _columns = _with(
 _order_is_input = click.option(
     "--order-is-input", is_flag=True, default=None, help="Use the column of --order-by as an input too."
 )
+_lags = _with(
+    click.option("--lags", type=_STEPS, metavar="N", help="Forecast from the last N values. Each --group is a series."),
+    click.option("--horizons", type=_STEPS, multiple=True, metavar="H ...", help="Steps to look ahead.  [default: 1]"),
+    click.option("--season", type=_STEPS, metavar="N", help="The steps in a season, such as 7 for days."),
+    click.option("--known-in-advance", multiple=True, metavar="COLUMN ...", help="Such as a holiday."),
+)
 _splitting = _with(
-    click.option("--group", metavar="COLUMN", help="Keep rows with one value on one side of every split."),
+    click.option("--group", multiple=True, metavar="COLUMN", help="Keep rows with one value on one side of a split."),
     click.option("--order-by", metavar="COLUMN", help="Test only on rows that are later in this column."),
     _order_is_input,
+    _lags,
 )
 _cores = click.option("--cores", type=click.IntRange(1), metavar="N", help="[default: all]")
 _reading = _with(
@@ -90,8 +107,9 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
     """Return the options as the config spells them."""
     if options.pop("no_header"):
         options["header_line"] = 0
-    if len(options.get("target", ())) == 1:
-        [options["target"]] = options["target"]
+    for key in ("target", "group"):
+        if len(options.get(key, ())) == 1:
+            [options[key]] = options[key]
     return {
         key: list(value) if isinstance(value, tuple) else value
         for key, value in options.items()
@@ -109,7 +127,7 @@ def _study_settings(options: dict[str, Any]) -> dict[str, Any]:
     options["repetitions"] = options["repetitions"] or (1 if options["folds"] else _REPETITIONS)
     options["metrics"] = list(dict.fromkeys(options["metrics"])) or None
     options["split"] = "kfold" if options["folds"] else "given" if options["test_path"] else None
-    keys = ("repetitions", "save_predictions", "timeout", "split", "folds", "test_size", "metrics", "reference")
+    keys = ("repetitions", "save_predictions", "timeout", "split", "folds", "test_size", "gap", "metrics", "reference")
     return {key: value for key in keys if (value := options.pop(key)) is not None}
 
 
@@ -170,8 +188,8 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
     "--metrics",
     multiple=True,
     metavar="NAME ...",
-    help="rmse, mae, r2, mape; accuracy, balanced_accuracy, error_rate, f1_macro, log_loss, roc_auc; or import paths. "
-    "The first ranks the methods.",
+    help="rmse, mae, r2, mape, mase; accuracy, balanced_accuracy, error_rate, f1_macro, log_loss, roc_auc; or import "
+    "paths. The first ranks the methods.",
 )
 @click.option("--repetitions", type=click.IntRange(1), metavar="N", help="[default: 10, or 1 with --folds]")
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate. A repetition is a pass over all.")
@@ -184,6 +202,7 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
 @click.option(
     "--test", "test_path", type=click.Path(), metavar="FILE", help="Train on all rows, and test on this file."
 )
+@click.option("--gap", type=click.IntRange(1), metavar="N", help="Leave out N times before the test rows.")
 @click.option("--test-sheet", help="Its sheet.  [default: as --sheet]")
 @click.option(
     "--timeout",
@@ -200,15 +219,16 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
     start_no_blas_threads()
     from elmlab.cli.comparing import compare
 
-    study = {"methods": list(dict.fromkeys(methods or DEFAULT_METHODS))} | _study_settings(options)
+    defaults = [*DEFAULT_METHODS, *(["seasonal_naive"] if options["season"] else [])]
+    study = {"methods": list(dict.fromkeys(methods or defaults))} | _study_settings(options)
     compare(_source(file, options), study, out, cores, named_methods=bool(methods))
 
 
 @elmlab.command(cls=_ListCommand)
 @_with(_file, _target(required=True), _columns)
-@click.option("--group", metavar="COLUMN", help="Fit and test for new values of this column, such as new patients.")
+@click.option("--group", multiple=True, metavar="COLUMN", help="Fit and test for new values of it, such as patients.")
 @click.option("--order-by", metavar="COLUMN", help="Fit and test for rows that are later in this column.")
-@_order_is_input
+@_with(_order_is_input, _lags)
 @click.option("--model", type=_PATH, required=True, help="The file to write.")
 @click.option("--method", default="auto_elm", show_default=True, metavar="NAME", help="As for compare.")
 @click.option("--report", type=_PATH, metavar="FILE", help="Write a web page on the model's errors and its inputs.")

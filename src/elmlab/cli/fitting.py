@@ -8,20 +8,25 @@ from pathlib import Path
 
 from elmlab.cli.destinations import check_is_page, check_output
 from elmlab.cli.display import say, warn
-from elmlab.common.errors import InputError
+from elmlab.common.errors import InputError, naming
 from elmlab.data.dataset import Dataset
+from elmlab.data.encoding import ColumnEncoding, learn_encoding
+from elmlab.data.series.reading import history_of
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.explain.estimates import with_estimates
 from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import HeldOut
 from elmlab.explain.sentences import headlines
+from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import check_destination, write_model
+from elmlab.models.inputs import Inputs
 from elmlab.models.method_fitter import MethodFitter
 from elmlab.models.table_model import TableModel
 from elmlab.study.config.files import local_config_files
 from elmlab.study.config.loading import load_config
 from elmlab.study.importing import add_method_paths
+from elmlab.tables.untyped import UntypedTable
 
 
 @dataclass(frozen=True)
@@ -77,38 +82,81 @@ def _with_estimate(
     return replace(model, card=card), held_out
 
 
-def fit(source: Source, options: FitOptions) -> None:
+def _say_estimate(model: TableModel) -> None:
+    for estimate in model.card.estimates:
+        say(*headlines(estimate))
+    say(model.card.how_estimated)
+
+
+def _say_tuned(model: TableModel) -> None:
+    for name, value in model.card.tuned.items():
+        say(f"Cross-validation chose {name}={value}.")
+
+
+def _checked_fitter(source: Source, options: FitOptions, dataset: Dataset, file: UntypedTable) -> MethodFitter:
     config = load_config(local_config_files())
     add_method_paths(config.method_paths)
+    method = replace(config.methods, for_classes=bool(dataset.classes)).by_label(options.method)
+    marks = {"missing": list(source.reading.missing), "not_missing": list(source.reading.not_missing)}
+    fitter = MethodFitter(method, file.names, asdict(file.conventions) | marks, options.seed, options.cores or -1)
+    fitter.check(dataset)
+    method.check_suits(source.path, source)
+    if options.folds:  # A number of folds that the rows cannot give is refused before the fit.
+        draw_folds(dataset, options.folds, seed=0)
+    return fitter
+
+
+def _fit_forecaster(source: Source, options: FitOptions, series: Dataset, file: UntypedTable) -> None:
+    if series.other_targets or options.report:
+        raise InputError("With --lags, fit takes one target and writes no report; elmlab compare does both.")
+    with naming(source.path):
+        history = history_of(series)
+        datasets = {horizon: history.training_rows(horizon) for horizon in source.forecast_horizons}
+    fitter = _checked_fitter(source, options, datasets[max(datasets)], file)
+    warn(series.table.warnings)
+    columns, time = learn_encoding(series.table, history.lagging.columns), history.lagging.time
+    if file.table({time: None})[time].kind == "text":  # Quarters become dates only after they are read.
+        columns[0] = ColumnEncoding(time, "text")
+    models = {horizon: _fitted(fitter, dataset, source) for horizon, dataset in datasets.items()}
+    forecaster = Forecaster(
+        history.lagging, Inputs(columns, file.names, fitter.reading, targets=series.targets), models
+    )
+    write_model(forecaster, options.model)
+    say(f"Fitted {fitter.method.label} to forecast {series.target!r}, and saved {options.model}.")
+    for horizon, dataset in datasets.items():
+        say(f"Horizon {horizon}, from {len(dataset.table)} rows.")
+        _say_tuned(models[horizon])
+        if not options.no_estimate:
+            models[horizon] = _with_estimate(models[horizon], fitter, dataset, options.folds)[0]
+            write_model(forecaster, options.model)
+            _say_estimate(models[horizon])
+
+
+def fit(source: Source, options: FitOptions) -> None:
     _check_destinations(source, options)
     dataset, file = read_dataset(Path(source.path), source)
+    if source.lags:
+        _fit_forecaster(source, options, dataset, file)
+        return
     n_rows, dataset = len(dataset.table), dataset.complete_in(dataset.targets)
     if n_left_out := n_rows - len(dataset.table):
         dataset.table.warnings.append(
             f"One model needs all the targets, so {n_left_out} rows that lack one are left out."
         )
-    method = replace(config.methods, for_classes=bool(dataset.classes)).by_label(options.method)
-    marks = {"missing": list(source.reading.missing), "not_missing": list(source.reading.not_missing)}
-    fitter = MethodFitter(method, file.names, asdict(file.conventions) | marks, options.seed, options.cores or -1)
-    fitter.check(dataset)
-    if options.folds:  # A number of folds that the rows cannot give is refused before the fit.
-        draw_folds(dataset, options.folds, seed=0)
+    fitter = _checked_fitter(source, options, dataset, file)
     warn(dataset.table.warnings)
 
     model = _fitted(fitter, dataset, source)
     write_model(model, options.model)  # Now, so that Ctrl-C during the estimate does not cost it.
     targets = " and ".join(map(repr, dataset.targets))
-    say(f"Fitted {method.label} to {len(dataset.table)} rows of {targets}, and saved {options.model}.")
-    for name, value in model.card.tuned.items():
-        say(f"Cross-validation chose {name}={value}.")
+    say(f"Fitted {fitter.method.label} to {len(dataset.table)} rows of {targets}, and saved {options.model}.")
+    _say_tuned(model)
     if options.no_estimate:
         return
 
     model, held_out = _with_estimate(model, fitter, dataset, options.folds)
     write_model(model, options.model)
-    for estimate in model.card.estimates:
-        say(*headlines(estimate))
-    say(model.card.how_estimated)
+    _say_estimate(model)
     if options.report:
         from elmlab.explain.page import write_model_page  # Matplotlib is slow to import.
 

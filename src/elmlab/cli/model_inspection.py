@@ -4,11 +4,13 @@ import json
 import warnings
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from elmlab.cli.display import say, show_table, warn
 from elmlab.common.errors import first_few
 from elmlab.data.targets import CLASSIFICATION, REGRESSION
 from elmlab.explain.sentences import headlines, inputs_table, origin
+from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import read_model
 from elmlab.models.table_model import TableModel
 
@@ -21,7 +23,7 @@ def _what_it_gives(model: TableModel) -> str:
     return f"It predicts {targets}, {'with' if model.has('predict_interval') else 'without'} prediction intervals."
 
 
-def _as_json(model: TableModel) -> str:
+def _facts(model: TableModel) -> dict[str, Any]:
     facts = {
         "estimator": type(model.estimator).__name__,
         "task": CLASSIFICATION if model.classes else REGRESSION,
@@ -34,15 +36,30 @@ def _as_json(model: TableModel) -> str:
             for encoding in model.inputs.encodings
         ],
     }
-    return json.dumps(facts | asdict(model.card), indent=1)
+    return facts | asdict(model.card)
+
+
+def _inspect_forecaster(path: Path, forecaster: Forecaster, as_json: bool) -> None:
+    lagging = forecaster.lagging
+    if as_json:
+        horizons = {horizon: _facts(model) for horizon, model in forecaster.models.items()}
+        print(json.dumps(asdict(lagging) | {"inputs": lagging.columns, "horizons": horizons}, indent=1))
+        return
+    needed = ", ".join(map(repr, lagging.columns))
+    say(f"{path} forecasts {lagging.target!r} from {lagging.lags} lags. A history needs the columns {needed}.")
+    for horizon, model in forecaster.models.items():
+        say(f"Horizon {horizon}: {origin(model)}", *(line for own in model.card.estimates for line in headlines(own)))
 
 
 def inspect_model(path: Path, as_json: bool) -> None:
     with warnings.catch_warnings(record=True) as caught:
         model = read_model(path)
     warn(warning.message for warning in caught)
+    if isinstance(model, Forecaster):
+        _inspect_forecaster(path, model, as_json)
+        return
     if as_json:
-        print(_as_json(model))
+        print(json.dumps(_facts(model), indent=1))
         return
     say(f"{path}: {origin(model)}", _what_it_gives(model))
     for estimate in model.card.estimates:

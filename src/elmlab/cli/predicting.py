@@ -11,13 +11,15 @@ from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
 from elmlab.common.archive import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
+from elmlab.data.series.steps import spelled_time
 from elmlab.io.reading import open_table
 from elmlab.io.writing import Cells, cells_to_pass_on, check_format, write_columns, write_csv_to
+from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import read_model
 from elmlab.models.table_model import TableModel
 from elmlab.tables.new_row_warnings import new_row_warnings
 from elmlab.tables.options import ReadOptions
-from elmlab.tables.table import Table
+from elmlab.tables.table import Column, Table
 
 
 def _classes(model: TableModel, table: Table) -> dict[str, Cells]:
@@ -38,10 +40,20 @@ def _numbers(model: TableModel, table: Table, coverage: float | None) -> dict[st
     return {part + suffix: own[:, place] for place, suffix in enumerate(suffixes) for part, own in parts.items()}
 
 
-def _check_can_give(model: TableModel, path: Path, coverage: float | None) -> None:
-    if not model.has("predict"):
+def _forecast_cells(column: Column) -> Cells:
+    if column.kind == "text":
+        return np.array([*column.categories, ""], dtype=object)[column.codes]
+    if column.kind == "number":
+        return column.values.tolist()
+    if column.zone:
+        return [time.isoformat() for time in column.for_pandas()]
+    return [spelled_time(column, row) for row in range(len(column.values))]
+
+
+def _check_can_give(model: TableModel | Forecaster, path: Path, coverage: float | None) -> None:
+    if isinstance(model, TableModel) and not model.has("predict"):
         raise InputError(f"{path} holds a {type(model.estimator).__name__}, which predicts nothing.")
-    if coverage and model.classes:
+    if coverage and isinstance(model, TableModel) and model.classes:
         raise InputError(f"{path} predicts classes, which have probabilities but no intervals.")
     if coverage and not model.has("predict_interval"):
         raise InputError(f"{path} gives no intervals; fit it with --method auto_elm.")
@@ -63,9 +75,16 @@ def predict(
             file = schema.named(open_table(path, schema.with_training_marks(options), schema.names, every_row=True))
             kept = {column.name: cells_to_pass_on(column) for column in map(file.as_written, keep)}
             table = schema.table(file)
-        warn(of_the_rows := [*table.warnings, *new_row_warnings(table, schema.columns)])
         try:
-            predicted = _classes(model, table) if model.classes else _numbers(model, table, coverage)
+            if isinstance(model, Forecaster):
+                if keep:
+                    raise InputError("its rows are history, and the output has other rows, so --keep does not apply.")
+                table = model.forecast(table, coverage)
+                warn(of_the_rows := table.warnings)
+                predicted = {column.name: _forecast_cells(column) for column in table.columns}
+            else:
+                warn(of_the_rows := [*table.warnings, *new_row_warnings(table, schema.columns)])
+                predicted = _classes(model, table) if model.classes else _numbers(model, table, coverage)
         except ValueError as error:  # An estimator that was fitted in Python has checks of its own.
             raise InputError(f"{path}: {error}") from error
     warn(warning.message for warning in caught if str(warning.message) not in of_the_rows)

@@ -51,4 +51,6 @@ def show_fit_commands(source: Source, summary: Summary, name: str) -> None:
             others = [target for place, target in enumerate(source.targets) if place != position]
             own = replace(source, target=source.targets[position], drop=[*source.drop, *others] or ())
             model = f"{name}_{position + 1}.elm" if others else f"{name}.elm"
+            if horizon := summary.study.datasets[dataset].horizon:
+                own, model = replace(own, horizons=[horizon]), model.removesuffix(".elm") + f"_h{horizon}.elm"
             say(_introduction(methods[label], label == ranking[0]), f"  {shlex.join(_words(own, label, model))}")

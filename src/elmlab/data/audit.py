@@ -34,7 +34,7 @@ def _is_row_name(column: Column) -> bool:
     return all((part == np.rint(part)).all() and len(np.unique(part)) == len(part) for part in parts)
 
 
-def _is_row_id(column: Column) -> bool:
+def is_row_id(column: Column) -> bool:
     values, n_rows = column.values, len(column.values)
     if column.kind != "number" or n_rows < 8 or not _is_row_name(column):
         return False
@@ -60,12 +60,13 @@ def usable_inputs(table: Table, names: list[str], starts_unnamed: bool) -> list[
     return usable
 
 
-def required_inputs(table: Table, names: list[str], starts_unnamed: bool) -> list[str]:
+def required_inputs(table: Table, names: list[str], starts_unnamed: bool, is_ordered: bool = False) -> list[str]:
     """Return the usable inputs, of which there must be one."""
     if usable := usable_inputs(table, names, starts_unnamed):
         return usable
     causes = (Message(" ", warning) for warning in table.warnings[-2:])
-    raise InputError("no column is left as an input; check ", DROP, " and ", Option("delimiter"), ".", *causes)
+    hint = [Message(" To forecast the target from its own past, add ", Option("lags"), ".")] if is_ordered else []
+    raise InputError("no column is left as an input; check ", DROP, " and ", Option("delimiter"), ".", *causes, *hint)
 
 
 def _are_one_to_one(x: np.ndarray, y: np.ndarray) -> bool:
@@ -127,7 +128,7 @@ def audit(target: Column, inputs: list[Column]) -> Iterator[str]:
         )
     for column in [*inputs, target]:
         name = column.name
-        if column is not target and _is_row_id(column):
+        if column is not target and is_row_id(column):
             yield Message(f"The input {name!r} looks like a row id; leave it out with ", DROP, ".")
         spellings = {normalize("NFKC", category).casefold().rstrip(".") for category in column.categories}
         if len(spellings) < len(column.categories):

@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.tables.table import Column, Table
 
-_ROLES = ("target", "inputs", "group", "order_by", "other_targets", "dropped")
+_ROLES = ("target", "inputs", "group", "order_by", "other_targets", "dropped", "lagging")
+# Rows that are forecasts have these further columns, whose names no file can have.
+ORIGIN = "\0origin"  # the latest time whose targets are known when the row is predicted
+LAST_VALUE = "\0last value"  # that is known of the series. The row's target is the change from it.
+SERIES = "\0series"
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Dataset:
     other_targets: list[str] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)  # the file's columns that have no role
     is_test: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # for each row, if there is a test file
+    lagging: dict[str, Any] = field(default_factory=dict)  # for series that have yet to be lagged: a `Lagging`
 
     @property
     def targets(self) -> list[str]:
@@ -38,6 +44,18 @@ class Dataset:
         """Return a value for each row, or rows x targets if there are several."""
         values = [self.table[target].values for target in self.targets]
         return np.column_stack(values) if self.other_targets else values[0]
+
+    def values_if_any(self, name: str | None) -> np.ndarray | None:
+        return self.table[name].values if name in self.table.names and name else None
+
+    def with_gap(self, n_times: int) -> "Dataset":
+        """Return the data set with each row's origin so many distinct times earlier."""
+        order = self.table[self.order_by or ""].values
+        times, origins = np.unique(order), self.values_if_any(ORIGIN)
+        n_known = np.searchsorted(times, order) if origins is None else np.searchsorted(times, origins, side="right")
+        earlier = Column(ORIGIN, "number", np.r_[-np.inf, times][np.maximum(n_known - n_times, 0)])
+        columns = [*(column for column in self.table.columns if column.name != ORIGIN), earlier]
+        return replace(self, table=replace(self.table, columns=columns))
 
     def take(self, is_kept: np.ndarray) -> "Dataset":
         if is_kept.all():

@@ -42,9 +42,13 @@ class Source:
     target: ColumnName | list[ColumnName] = ""
     task: str | None = None  # None goes by the target's kind.
     drop: Sequence[ColumnName] = ()
-    group: ColumnName | None = None
+    group: ColumnName | list[ColumnName] | None = None
     order_by: ColumnName | None = None
     order_is_input: bool | None = None  # None is false, with a warning.
+    lags: int | None = None
+    horizons: Sequence[int] = ()
+    season: int | None = None
+    known_in_advance: Sequence[ColumnName] = ()
     distinct_rows: bool | None = None
     rename: Mapping[str, str] = field(default_factory=dict)
     column_names: Sequence[str] = ()
@@ -63,6 +67,15 @@ class Source:
     @property
     def targets(self) -> list[ColumnName]:
         return self.target if isinstance(self.target, list) else [self.target]
+
+    @property
+    def groups(self) -> list[ColumnName]:
+        return self.group if isinstance(self.group, list) else [] if self.group is None else [self.group]
+
+    @property
+    def forecast_horizons(self) -> list[int]:
+        """Return the horizons in order. The list is empty unless the source is a series with lags."""
+        return sorted(set(self.horizons or [1])) if self.lags else []
 
     @property
     def copies(self) -> list["Source"]:

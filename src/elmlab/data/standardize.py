@@ -11,6 +11,7 @@ from elmlab.data.audit import audit, required_inputs
 from elmlab.data.dataset import Dataset
 from elmlab.data.generated import generate
 from elmlab.data.given_test import with_test_file
+from elmlab.data.series.reading import check_series_keys, read_series
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.targets import (
     CLASSIFICATION,
@@ -18,8 +19,8 @@ from elmlab.data.targets import (
     are_grades,
     as_classes,
     check_classes,
-    dropped_rows,
     hint_at_classes,
+    rows_with_values,
 )
 from elmlab.io.reading import open_table
 from elmlab.tables.table import Table
@@ -47,13 +48,17 @@ def standardize(source: Source) -> Dataset:
 
 
 def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
+    check_series_keys(source)
     with naming(path):
         file = open_table(path, source.reading, wanted=source.targets)
         if source.column_names and len(source.column_names) != len(file.names):
             raise InputError(f"it has {len(file.names)} columns, but {len(source.column_names)} are declared.")
         file.names = list(source.column_names) or [source.rename.get(name, name) for name in file.names]
+        if source.lags:
+            return read_series(file, source), file
         targets = list(map(file.find, source.targets))
-        group, order_by = (None if column is None else file.find(column) for column in (source.group, source.order_by))
+        group = next(map(file.find, source.groups), None)
+        order_by = None if source.order_by is None else file.find(source.order_by)
         dropped = {file.find(column) for column in source.drop} - {group, order_by}
         for position, target in enumerate(targets):
             if target in [*dropped, group, order_by]:
@@ -73,11 +78,12 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
             table = file.table(kinds | dict.fromkeys(graded, "text"), need_values)
         table = _with_checked_targets(table, targets, source)
         if order_by:
-            table = _rows_with_values(table, "order_by", [order_by], ["number", "date", "time", "duration"])
+            table = rows_with_values(table, "order_by", [order_by], ["number", "date", "time", "duration"])
         if source.distinct_rows:
             table = _distinct_rows(table)
         with_roles = {*targets, group, order_by} - {_order_as_input(source, order_by, table.warnings)}
-        inputs = required_inputs(table, [name for name in table.names if name not in with_roles], file.starts_unnamed)
+        others = [name for name in table.names if name not in with_roles]
+        inputs = required_inputs(table, others, file.starts_unnamed, is_ordered=bool(order_by))
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
             if declared not in (None, found):
                 raise InputError(f"it has {found} {what}, but {declared} are declared.")
@@ -109,7 +115,7 @@ def _with_checked_targets(table: Table, targets: list[str], source: Source) -> T
     """Check the targets, and drop the rows that have none. Text holds classes, unless the task says otherwise."""
     with_classes = [target for target in targets if table[target].kind == "text" and source.task != REGRESSION]
     if not with_classes:
-        table = _rows_with_values(table, "target", targets, ["number"])
+        table = rows_with_values(table, "target", targets, ["number"])
         table.warnings.extend(hint for target in targets if not source.task for hint in hint_at_classes(table[target]))
         return table
     if others := [target for target in targets if target not in with_classes]:
@@ -119,28 +125,9 @@ def _with_checked_targets(table: Table, targets: list[str], source: Source) -> T
         )
     for target in targets:
         table = as_classes(table, target, source.reading)
-    table = _rows_with_values(table, "target", targets, ["text"])
+    table = rows_with_values(table, "target", targets, ["text"])
     table.warnings.extend([warning for target in targets for warning in check_classes(table[target], table.warnings)])
     return table
-
-
-def _rows_with_values(table: Table, role: str, names: list[str], kinds: list[str]) -> Table:
-    """Check the kinds of these columns, and return the rows that have a value in any of them."""
-    has_any = np.zeros(len(table), bool)
-    for column in map(table.__getitem__, names):
-        if column.kind not in kinds:
-            found = f"text, such as {column.categories[-1][:40]!r}" if column.categories else f"{column.kind}s"
-            raise InputError(
-                f"the {role} column {column.name!r} holds {found}; it must hold {'s or '.join(kinds[:2])}s."
-            )
-        gaps = np.isnan(column.values)
-        if gaps.all():
-            raise InputError(f"the {role} column {column.name!r} has no values.")
-        if gaps.any():
-            scope = " for that target" if len(names) > 1 else ""
-            table.warnings.append(dropped_rows(gaps.sum(), column.name, scope))
-        has_any |= ~gaps
-    return table if has_any.all() else table.take(np.flatnonzero(has_any))
 
 
 def _distinct_rows(table: Table) -> Table:

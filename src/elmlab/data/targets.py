@@ -105,3 +105,22 @@ def hint_at_classes(column: Column) -> Iterator[str]:
             f"The target {column.name!r} has only {len(values)} whole values, and is regressed on. "
             "If they are classes, pass --task classification."
         )
+
+
+def rows_with_values(table: Table, role: str, names: list[str], kinds: list[str]) -> Table:
+    """Check the kinds of these columns, and return the rows that have a value in any of them."""
+    has_any = np.zeros(len(table), bool)
+    for column in map(table.__getitem__, names):
+        if column.kind not in kinds:
+            found = f"text, such as {column.categories[-1][:40]!r}" if column.categories else f"{column.kind}s"
+            raise InputError(
+                f"the {role} column {column.name!r} holds {found}; it must hold {'s or '.join(kinds[:2])}s."
+            )
+        gaps = np.isnan(column.values)
+        if gaps.all():
+            raise InputError(f"the {role} column {column.name!r} has no values.")
+        if gaps.any():
+            scope = " for that target" if len(names) > 1 else ""
+            table.warnings.append(dropped_rows(gaps.sum(), column.name, scope))
+        has_any |= ~gaps
+    return table if has_any.all() else table.take(np.flatnonzero(has_any))

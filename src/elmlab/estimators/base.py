@@ -91,6 +91,11 @@ class LayerRegressor(Regressor):
         """Build the fitted hidden layer from the stored arrays. It scales the inputs itself."""
         raise NotImplementedError
 
+    def hidden_outputs(self, X: ArrayLike) -> Array:
+        """Return H (rows x nodes), with any direct links after the nodes. The prediction is H @ coef_ + intercept_."""
+        X = self._prediction_data(X)
+        return self._layer.outputs(X)
+
     def predict(self, X: ArrayLike) -> Array:
         """Return predictions in the target's units, shaped like the y of `fit`."""
         X, coef = self._prediction_data(X), self.coef_

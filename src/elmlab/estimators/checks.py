@@ -83,7 +83,9 @@ def _is_clean(values: Any, ndim: int) -> bool:
 def training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) -> tuple[Array, Array]:
     """Return X and y, validated. Clean arrays skip scikit-learn's validation, which costs more than a small fit."""
     has_clean_y = _is_clean(y, 1) or (isinstance(estimator, MultiOutputMixin) and _is_clean(y, 2))
-    if reset and _is_clean(X, 2) and has_clean_y and len(X) == len(y):
+    if _is_clean(X, 2) and has_clean_y and len(X) == len(y):
+        if not reset:
+            return prediction_data(estimator, X), y
         estimator.n_features_in_ = X.shape[1]
         vars(estimator).pop("feature_names_in_", None)
         return X, y

@@ -70,19 +70,14 @@ class ScoringClassifier(labels.LabelScoreMixin, BaseEstimator):
     def _fit_codes(self, X: Array, codes: np.ndarray, weights: Array | None) -> None:
         Y = one_hot(codes, len(self.classes_))
         weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
-        if self._calibrates:  # The leave-one-out scores are those of the distinct rows.
-            weights = merge_repeats(X, Y, weights).weights
         self.regressor_ = self._new_regressor()
         residuals = self._fit_regressor(X, Y, weights)
         if residuals is None:
             self.calibration_ = Calibration(weights=np.array([1.0, 0.0]), offsets=np.zeros(len(self.classes_)))
         else:
-            weights = np.ones(len(codes)) if weights is None else weights
+            merged = merge_repeats(X, Y, weights).weights  # The leave-one-out scores are those of the distinct rows.
+            weights = np.ones(len(codes)) if merged is None else merged
             self._calibrate(all_scores(Y - residuals)[weights > 0], codes[weights > 0], weights[weights > 0])
-
-    @property
-    def _calibrates(self) -> bool:
-        return True
 
     def _calibrate(self, scores: Array, codes: np.ndarray, weights: Array) -> None:
         rows = np.random.default_rng(0).permutation(len(codes))[

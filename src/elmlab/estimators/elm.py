@@ -8,17 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin
 
+from elmlab.core import Array
 from elmlab.core.layers.composite import TransformerLayer
 from elmlab.core.layers.hidden import Activation, HiddenLayer, Layer
 from elmlab.core.layers.inits import Init
 from elmlab.core.ridge.design import Design, Workspace
 from elmlab.core.ridge.least_squares import Ridge, Solution, solve
-from elmlab.core.ridge.streaming import gram_root, solve_with_earlier_rows
+from elmlab.core.ridge.streaming import Summary, choose_ridges, gram_root, solve_summary, square_factor, with_batch
 from elmlab.core.scaling import standard_scaling
 from elmlab.estimators import checks
 from elmlab.estimators.base import NetworkRegressor, all_or_nothing, warn_if_interpolating
 from elmlab.estimators.costs import FitCost, least_squares_cost
 from elmlab.estimators.random_layer import RandomLayerMixin
+
+_NEW_SHARE = 0.02  # Fewer new rows hardly move the best ridge, and choosing it costs the cube of the nodes.
 
 
 class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
@@ -49,6 +52,9 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     standardize : bool, default=True
         Standardize the inputs and centre the target, from the training rows. The target's scale has no effect
         on the fit. An input that is constant in training is ignored.
+    forgetting : float, default=1.0
+        Each row counts that many times as much as the next, in `fit` and across the calls of `partial_fit`. The ridge
+        is not forgotten, and neither is the scaling.
     compute_loo : bool, default=False
         Keep the leave-one-out residuals.
     random_state : int, Generator, RandomState or None, default=None
@@ -72,6 +78,10 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     """
 
     _classifier = "elmlab.ELMClassifier"
+    # The values are for an estimator that was stored without these.
+    forgetting = 1.0
+    penalized_summary_: tuple[Any, float] = (None, 0.0)  # the rest of a `Summary`, beside `summary_`
+    rows_at_choice_ = 0  # of the ridge, by `partial_fit`
 
     def __init__(
         self,
@@ -84,6 +94,7 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         ridge: Ridge = "loo",
         fit_intercept: bool = True,
         standardize: bool = True,
+        forgetting: float = 1.0,
         compute_loo: bool = False,
         random_state: Any = None,
     ) -> None:
@@ -95,12 +106,16 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         self.ridge = ridge
         self.fit_intercept = fit_intercept
         self.standardize = standardize
+        self.forgetting = forgetting
         self.compute_loo = compute_loo
         self.random_state = random_state
 
     def _check_arguments(self) -> None:
         self._check_layer_arguments()
         checks.check_flags(self, "compute_loo")
+        checks.check_number("forgetting", self.forgetting, 0, 1)
+        if not self.forgetting:
+            raise ValueError("forgetting must be above 0; 1 forgets nothing.")
 
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
         return least_squares_cost(n_rows, n_inputs, self.n_hidden, self.ridge)
@@ -125,13 +140,13 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         """Add rows to those of earlier calls, or of `fit`, in memory that does not grow: the online sequential ELM.
 
         The first batch fixes the hidden layer and the scaling. Given those and a numeric ridge, the result is that
-        of one `fit` on all rows. Earlier rows are not kept, so ridge="loo" becomes generalised cross-validation,
-        and there are no `loo_residuals_`.
+        of one `fit` on all rows. Earlier rows are not kept, so there are no `loo_residuals_`, and ridge="loo"
+        becomes generalised cross-validation. That is done again whenever 2% of the rows are new.
         """
         is_first = not self.__sklearn_is_fitted__()
         design, is_single = self._design(X, y, sample_weight, is_first)
-        earlier = None if is_first else gram_root(self.summary_) if self.summary_is_gram_ else self.summary_
-        if earlier is not None and earlier.shape[1] != design.n_columns:
+        earlier = Summary(np.zeros((design.n_columns, design.n_columns))) if is_first else self._summary()
+        if len(earlier.factor) != design.n_columns:
             raise ValueError("fit_intercept has changed since the earlier rows; call fit to start over.")
         ignored = np.flatnonzero(self.input_factor_ == 0)
         if (varying := ignored[(design.X[:, ignored] != self.input_offset_[ignored]).any(axis=0)]).size:
@@ -141,8 +156,33 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
             warnings.warn(message, UserWarning, stacklevel=3)
         n_rows, n_copies = self._counts_with(design)
         warn_if_interpolating(design.layer.n_hidden, n_rows, self.ridge)
-        self._keep(design, solve_with_earlier_rows(design, earlier, self.ridge, n_rows, n_copies), is_single)
+        summary = with_batch(earlier, design, self.forgetting**design.n_rows)
+        n_remembered = max(n_copies, n_rows if self.forgetting == 1 else min(n_rows, 1 / (1 - self.forgetting)))
+        ridges = self._online_ridges(summary, design, n_remembered)
+        solution, summary = solve_summary(summary, design, ridges, n_remembered)
+        self._keep(design, solution, is_single)
+        self.penalized_summary_ = summary[1:] if self.forgetting == 1 else (None, 0.0)
         return self
+
+    def _summary(self) -> Summary:
+        if self.rows_at_choice_:  # `partial_fit` left it.
+            return Summary(self.summary_, *self.penalized_summary_)
+        return Summary(square_factor(gram_root(self.summary_) if self.summary_is_gram_ else self.summary_))
+
+    def _online_ridges(self, summary: Summary, design: Design, n_remembered: float) -> Array:
+        n_rows, is_chosen = self.n_samples_seen_ + design.n_rows, self.ridge == "loo"
+        if (
+            is_chosen
+            and self.rows_at_choice_
+            and n_rows - self.rows_at_choice_ < _NEW_SHARE * min(n_rows, n_remembered)
+        ):
+            return np.atleast_1d(self.ridge_)
+        self.rows_at_choice_ = n_rows
+        return (
+            choose_ridges(summary.factor, design, n_remembered)
+            if is_chosen
+            else np.full(design.Y.shape[1], float(self.ridge))
+        )
 
     def _design(self, X: Any, y: Any, sample_weight: Any, is_first: bool) -> tuple[Design, bool]:
         """Return the rows' design, and whether predictions are one-dimensional. A first batch also draws the layer."""
@@ -155,10 +195,13 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
             self._keep_layer(hidden := self._new_layer(rng, X, Y, weights, scaling))
             layer = self._with_links(hidden, scaling)
             self.target_offset_, self.n_samples_seen_, self.weight_seen_ = target.offset, 0, 0.0
+            self.penalized_summary_, self.rows_at_choice_ = (None, 0.0), 0
         elif Y.shape[1] != len(self.target_offset_):
             raise ValueError(f"y has {Y.shape[1]} outputs, but the earlier rows had {len(self.target_offset_)}.")
         else:
             layer = self._layer
+        if self.forgetting < 1:
+            weights = self.forgetting ** np.arange(len(Y) - 1.0, -1, -1) * (1 if weights is None else weights)
         workspace = Workspace() if self.ridge == "loo" else None
         design = Design(layer, X, Y - self.target_offset_, weights, bool(self.fit_intercept), workspace)
         return design, (y if is_first else self.coef_).ndim == 1
@@ -180,7 +223,7 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
 
     def _counts_with(self, design: Design) -> tuple[int, float]:
         weight = design.n_rows if design.weights is None else float(design.weights.sum())
-        return self.n_samples_seen_ + design.n_counted_rows, self.weight_seen_ + weight
+        return self.n_samples_seen_ + design.n_counted_rows, self.weight_seen_ * self.forgetting**design.n_rows + weight
 
     def _keep(self, design: Design, solution: Solution, is_single: bool) -> None:
         self._keep_output_weights(solution.coef, solution.intercept + self.target_offset_, is_single)

@@ -37,7 +37,7 @@ class ELMClassifier(_RandomLayerClassifier):
 
     Parameters
     ----------
-    n_hidden, activation, init, direct_links, layer, ridge, fit_intercept, standardize, random_state
+    n_hidden, activation, init, direct_links, layer, ridge, fit_intercept, standardize, forgetting, random_state
         See `ELMRegressor`.
     class_weight : "balanced", dict or None, default=None
         Weights of the classes' rows, by label. The probabilities are then those of the weighted rows.
@@ -54,6 +54,7 @@ class ELMClassifier(_RandomLayerClassifier):
 
     _regressor_class = ELMRegressor
     _estimator_arguments = ELMRegressor._estimator_arguments
+    forgetting = 1.0  # for an estimator that was stored without it
 
     def __init__(
         self,
@@ -68,6 +69,7 @@ class ELMClassifier(_RandomLayerClassifier):
         standardize: bool = True,
         class_weight: Any = None,
         calibrate: bool = True,
+        forgetting: float = 1.0,
         random_state: Any = None,
     ) -> None:
         self.n_hidden = n_hidden
@@ -80,19 +82,21 @@ class ELMClassifier(_RandomLayerClassifier):
         self.standardize = standardize
         self.class_weight = class_weight
         self.calibrate = calibrate
+        self.forgetting = forgetting
         self.random_state = random_state
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
         checks.check_flags(self, "calibrate")
 
-    @property
-    def _calibrates(self) -> bool:
-        return bool(self.calibrate)
-
     def _fit_regressor(self, X: Array, Y: Array, weights: Array | None) -> Array | None:
         self.regressor_.set_params(compute_loo=self.calibrate)._fit(X, Y, weights, loo_as_given=False)
         return vars(self.regressor_).pop("loo_residuals_", None)
+
+    def hidden_outputs(self, X: ArrayLike) -> Array:
+        """Return H (rows x nodes), as `ELMRegressor` does."""
+        check_is_fitted(self, "calibration_")
+        return self.regressor_.hidden_outputs(checks.prediction_data(self, X))
 
     def _calibrate(self, scores: Array, codes: np.ndarray, weights: Array) -> None:
         super()._calibrate(scores, codes, weights)
@@ -126,7 +130,9 @@ class ELMClassifier(_RandomLayerClassifier):
             batch = [all_scores(self.regressor_.predict(X)), codes, np.ones(len(y)) if weights is None else weights]
             earlier = getattr(self, "recent_rows_", [part[:0] for part in batch])
             self._calibrate(*(np.concatenate(parts)[-_RECENT_ROWS:] for parts in zip(earlier, batch, strict=True)))
-        self.regressor_.partial_fit(X, one_hot(codes, len(self.classes_)), weights)
+        self.regressor_.set_params(forgetting=self.forgetting).partial_fit(
+            X, one_hot(codes, len(self.classes_)), weights
+        )
         return self
 
 

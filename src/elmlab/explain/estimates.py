@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from elmlab.data.dataset import Dataset
+from elmlab.data.dataset import LAST_VALUE, Dataset
 from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import COVERAGES, HeldOut, predict_held_out, score
 from elmlab.explain.sentences import score_cell
@@ -36,14 +36,17 @@ def _standard_error(dataset: Dataset, held_out: HeldOut, target: int) -> float |
 
 
 def _scores(dataset: Dataset, held_out: HeldOut, target: int) -> list[Score]:
-    metrics, scores = ["rmse", "mae", "r2"], []
+    is_forecast = LAST_VALUE in dataset.table.names
+    metrics, scores = ["rmse", "mae", *([] if is_forecast else ["r2"])], []
     if dataset.classes:
         metrics = ["error_rate", *([] if held_out.probabilities is None else ["log_loss"]), "balanced_accuracy"]
     for metric in metrics:
         with suppress(Undefined):
             both = (held_out.predictions, held_out.baseline)
-            scores.append(Score(metric, *(score(metric, held_out.truth, own, target) for own in both)))
-    return [replace(scores[0], standard_error=_standard_error(dataset, held_out, target)), *scores[1:]]
+            value, baseline = (score(metric, held_out.truth, own, target) for own in both)
+            scores.append(Score(metric, value, baseline, is_of_forecasts=is_forecast))
+    error = _standard_error(dataset, held_out, target)
+    return [replace(scores[0], standard_error=error), *scores[1:]]
 
 
 def _estimate(dataset: Dataset, held_out: HeldOut, target: int) -> TargetEstimate:

@@ -126,6 +126,8 @@ def _intervals(model: TableModel, rows: Table) -> Array:
 def _baseline(dataset: Dataset, train: Part, known: Table, n_rows: int) -> Array:
     if dataset.classes:
         return Classification().baseline(train, n_rows)
+    if train.last_values is not None:  # A forecast's target is the change from the last value.
+        return np.zeros((n_rows, 1))
     return np.tile(_truth(dataset, known).mean(axis=0), (n_rows, 1))
 
 

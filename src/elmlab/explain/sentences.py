@@ -20,6 +20,8 @@ def score_cell(metric: str, value: float, digits: int = 4) -> Cell:
 
 
 def baseline_title(score: Score) -> str:
+    if score.is_of_forecasts:
+        return "the last value"
     return "the commonest class" if METRICS[score.metric].takes else "the mean"
 
 

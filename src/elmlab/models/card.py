@@ -14,6 +14,7 @@ class Score:
     value: float
     baseline: float  # of predicting the training rows' mean, or their shares of the classes
     standard_error: float | None = None
+    is_of_forecasts: bool = False  # The baseline is then the last value.
 
 
 @dataclass(frozen=True)

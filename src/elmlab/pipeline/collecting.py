@@ -56,9 +56,11 @@ def _with_whole_folds(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_read(facts: DatasetFacts, dataset: Dataset) -> DatasetFacts:
-    warnings = facts.warnings + ([] if facts.target_position else dataset.table.warnings)
+    is_first = not facts.target_position and facts.horizon <= min(facts.source.get("horizons", [1]))
+    warnings = facts.warnings + (dataset.table.warnings if is_first else [])
     dataset = dataset.for_target(facts.target_position).without_test_file()
     roles = {role: getattr(dataset, role) for role in ("target", "group", "order_by", "dropped")}
+    roles["time_kind"] = dataset.table[dataset.order_by].kind if dataset.order_by else ""
     roles["classes"] = class_counts(dataset.table[dataset.target]) if dataset.classes else {}
     return replace(facts, rows=len(dataset.table), inputs=len(dataset.inputs), warnings=warnings, **roles)
 

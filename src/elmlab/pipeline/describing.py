@@ -22,13 +22,19 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
         title = source.attribution.title or dataset.name
         if len(source.targets) > 1:
             title = f"{title}: {source.targets[dataset.target]}"
+        title += f", h={dataset.horizon}" if dataset.horizon else ""
         warnings = [] if dataset.name in earlier else [*_twins(dataset.name, source, earlier), *_unused(study, source)]
         arms = [arm for arm in study.arms(label) if traits.has_random_layer(arm.method.spec)]
         stated = [arm.width or arm.method.spec.arguments.get("n_hidden") for arm in arms if not arm.method.tuning]
         widths = sorted({width for width in stated if isinstance(width, int)})
         attribution = asdict(replace(source.attribution, title=title))
         datasets[label] = DatasetFacts(
-            **attribution, source=source.settings, warnings=warnings, widths=widths, target_position=dataset.target
+            **attribution,
+            source=source.settings,
+            warnings=warnings,
+            widths=widths,
+            target_position=dataset.target,
+            horizon=dataset.horizon,
         )
     return StudyDescription(
         name=study.name,

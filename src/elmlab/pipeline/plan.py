@@ -29,6 +29,7 @@ from elmlab.study.config.limits import MAX_JOBS, check_jobs
 from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec
 from elmlab.study.metrics import RMSE
 from elmlab.study.protocol import Protocol
+from elmlab.study.splits import ONLINE
 from elmlab.study.study import Arm, Study
 
 JOB_TYPES: tuple[type[Job], ...] = (FitJob, MembersJob, CombineJob, CombineRowsJob)
@@ -194,6 +195,7 @@ class StudyPlan:
     def _add_arm(self, dataset: str, arm: Arm) -> None:
         method, spec, width = arm.method, arm.method.spec, arm.width
         method.check(width)
+        method.check_suits(self.study.datasets[dataset].name, self.study.datasets[dataset].source, arm.split)
         form = method.input_form(width)
         if not form.is_matrix and width == AUTOMATIC:  # The sweep needs a matrix.
             width = None
@@ -242,7 +244,10 @@ class StudyPlan:
 
 
 def _needs_rows(job: FitJob) -> bool:
-    return job.save_predictions or job.protocol.scored_metrics != [RMSE]
+    protocol = job.protocol
+    return bool(
+        job.save_predictions or protocol.horizon or protocol.split_kind is ONLINE or protocol.scored_metrics != [RMSE]
+    )
 
 
 def _architecture(width: Any) -> str:

@@ -43,6 +43,8 @@ class Row:
 
     def score_baseline(self, task: Task, metrics: list[Metric], units: Units, train: Part, test: Part) -> None:
         baseline = task.baseline(train, len(test.y))
+        if test.last_values is not None:  # the mean of the series, and not of its changes
+            baseline = (train.target.mean() - test.last_values - units.target_offset) / units.target_unit
         for metric in metrics:
             try:
                 self.scores[task.baseline_column(metric)] = units.score(metric, test, baseline)

@@ -10,7 +10,7 @@ from elmlab.pipeline.plan import JobFilter, StudyPlan
 from elmlab.study.description import file_name
 
 TABLE_TARGET = re.compile(r"(?:^|/)results/(?P<study>[^/]+)/tables/(?P<name>[^/]+)\.(?P<suffix>csv|md|tex)$")
-_TABLES_OF_A_SPLIT = ("main", "errors", "tests", "ranks", "wilcoxon", "lead", "ratios")
+_TABLES_OF_A_SPLIT = ("main", "errors", "tests", "ranks", "wilcoxon", "lead", "ratios", "diebold_mariano")
 _TABLES_OF_A_METRIC = ("main", "lead", "ratios")
 _TABLES_OF_ALL_RUNS = ("datasets", "failures", "intervals", "tuned")
 

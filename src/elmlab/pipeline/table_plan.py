@@ -9,6 +9,7 @@ from elmlab.common.errors import InputError, config_error, naming
 from elmlab.common.files import digest, file_sha256
 from elmlab.data.dataset import Dataset
 from elmlab.data.encoding import check_category_codes, check_matrix_size, encoded_width
+from elmlab.data.series.reading import check_series_keys
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.standardize import standardize
 from elmlab.data.targets import CLASSIFICATION
@@ -47,7 +48,9 @@ class TableCache:
             with naming(source.test_path):
                 limits.check_file(Path(source.test_path))
             source = replace(source, test_sha256=file_sha256(source.test_path))
-        stamp = digest(replace(source, path="", test_path="").settings, code_digest("elmlab.data.standardize"))
+        stamp = digest(
+            replace(source, path="", test_path="", horizons=()).settings, code_digest("elmlab.data.standardize")
+        )
         return cls(str(folder / "data" / "processed" / f"{slug(name)}.{stamp}.npz"), source)
 
     @property
@@ -101,18 +104,21 @@ def plan_table(name: str, source: Source, protocols: Iterable[Protocol]) -> Plan
     for key, path in (("path", source.path), ("test_path", source.test_path)):
         if path and not Path(path).is_file():
             raise config_error(["datasets", name, key], f"there is no file {path}.")
+    with naming(name):
+        check_series_keys(source)
     if not source.path:
         shape = Shape(source.rows or _UNKNOWN_SHAPE.rows, source.inputs or _UNKNOWN_SHAPE.inputs)
         return PlannedTable(TableCache.of(name, source), shape, has_classes=source.task == CLASSIFICATION)
     cache = TableCache.of(name, source)
-    dataset = cache.read()
+    dataset = as_read = cache.read()
     try:
-        check_splittable(dataset)
+        check_splittable(as_read)
         for protocol in protocols:
-            check_category_codes(dataset.table, dataset.inputs, protocol.category_codes)
-            Sampler(dataset, protocol).split(run=0)
+            check_category_codes(as_read.table, as_read.inputs, protocol.category_codes)
+            (sampler := Sampler(as_read, protocol)).split(run=0)
+            dataset = sampler.dataset if protocol.horizon else as_read
     except InputError as error:
         raise config_error(["datasets", name], str(error)) from error
-    cache.keep_draft(dataset)
+    cache.keep_draft(as_read)
     widths = {column: encoded_width(dataset.table[column]) for column in dataset.inputs}
     return PlannedTable(cache, Shape(len(dataset.table), sum(widths.values())), widths, bool(dataset.classes))

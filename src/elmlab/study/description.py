@@ -29,12 +29,14 @@ class DatasetFacts:
     warnings: list[str] = field(default_factory=list)
     widths: list[int] = field(default_factory=list)  # that the study states for its ELMs
     target_position: int = 0  # among the targets of its file
+    horizon: int = 0  # of a forecast
     # Known once the table has been read:
     rows: int = 0
     inputs: int = 0
     target: str = ""
     group: str | None = None
     order_by: str | None = None
+    time_kind: str = ""  # of that column
     dropped: list[str] = field(default_factory=list)
     classes: dict[str, int] = field(default_factory=dict)  # with their rows
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.common.errors import InputError
-from elmlab.data.dataset import Dataset
+from elmlab.data.dataset import ORIGIN, Dataset
+
+_FEWEST_KNOWN = 5  # training rows that a horizon or a gap must leave a fold
 
 
 class Split(NamedTuple):
@@ -23,6 +25,7 @@ class RowRoles(NamedTuple):
     groups: np.ndarray | None = None  # numbered from 0; a row that has none is its own
     order: np.ndarray | None = None
     classes: np.ndarray | None = None  # to stratify by
+    origins: np.ndarray | None = None  # the latest time whose targets are known when a row is predicted
 
     @classmethod
     def of(cls, dataset: Dataset) -> "RowRoles":
@@ -30,7 +33,7 @@ class RowRoles(NamedTuple):
         if dataset.group:
             groups = np.unique(table[dataset.group].values, return_inverse=True, equal_nan=False)[1]
         classes = table[dataset.target].values.astype(int) if dataset.classes else None
-        return cls(len(table), groups, table[dataset.order_by].values if dataset.order_by else None, classes)
+        return cls(len(table), groups, dataset.values_if_any(dataset.order_by), classes, dataset.values_if_any(ORIGIN))
 
     @property
     def most_folds(self) -> int:
@@ -43,6 +46,13 @@ class RowRoles(NamedTuple):
 def later_groups(roles: RowRoles, train: np.ndarray, later: np.ndarray) -> np.ndarray:
     """Return the `later` rows whose groups have no training row, since a group that trains must not be tested on."""
     return later if roles.groups is None else later[~np.isin(roles.groups[later], roles.groups[train])]
+
+
+def known_in_time(roles: RowRoles, split: Split) -> Split:
+    """Return the split without the training rows whose targets come after the origin of its first forecast."""
+    if roles.origins is None or roles.order is None or not split.test.size:
+        return split
+    return split._replace(train=split.train[roles.order[split.train] <= roles.origins[split.test].min()])
 
 
 def folds_of(roles: RowRoles, n_folds: int, seed: int, may_be_fewer: bool = False) -> list[Split]:
@@ -58,8 +68,11 @@ def folds_of(roles: RowRoles, n_folds: int, seed: int, may_be_fewer: bool = Fals
         raise InputError(f"{n_folds} folds need {n_folds + extra} {what}; there are {roles.most_folds + extra}.")
     if roles.order is not None:
         folds = _rolling_folds(roles, roles.order, n_folds)
-        usable = [fold for fold in folds if fold.test.size]
+        is_known = [roles.origins is None or len(fold.train) >= _FEWEST_KNOWN for fold in folds]
+        usable = [fold for fold, has_rows in zip(folds, is_known, strict=True) if fold.test.size and has_rows]
         if len(usable) < (1 if may_be_fewer else n_folds):
+            if not all(is_known):
+                raise InputError("The horizon or the gap leaves the first fold too few training rows; use fewer folds.")
             raise InputError(f"In {n_folds - len(usable)} of {n_folds} folds no new group starts; use fewer folds.")
         return usable
     if roles.classes is None:
@@ -81,5 +94,6 @@ def _rolling_folds(roles: RowRoles, order: np.ndarray, n_folds: int) -> list[Spl
     for _, tested in TimeSeriesSplit(n_folds).split(times):
         first, last = times[tested[0]], times[tested[-1]]
         train = in_order[: np.count_nonzero(order < first)]
-        folds.append(Split(train, later_groups(roles, train, np.flatnonzero((first <= order) & (order <= last)))))
+        test = later_groups(roles, train, np.flatnonzero((first <= order) & (order <= last)))
+        folds.append(known_in_time(roles, Split(train, test)))
     return folds

@@ -18,6 +18,7 @@ class StudyHooks(Protocol):
     _width_is_set_by: str  # an argument that takes the place of `n_hidden` if it is given
     _function_arguments: tuple[str, ...]  # A config gives these as import paths,
     _estimator_arguments: tuple[str, ...]  # and these too, to be built.
+    _needed_key: str  # that its data sets must have
     _package: str  # another party's package that it wraps, whose version its results depend on
 
     def _check_arguments(self) -> None:

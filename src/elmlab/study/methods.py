@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from elmlab.common.errors import config_error, nearest
+from elmlab.data.sources import Source
 from elmlab.study import traits
 from elmlab.study.estimator_spec import EstimatorSpec, Width
 from elmlab.study.importing import imported, split_path
 from elmlab.study.preparation import InputForm
+from elmlab.study.splits import ONLINE
 from elmlab.study.tuning import Tuning, import_paths
 
 
@@ -78,6 +80,14 @@ class Method:
             traits.check_arguments(model)
         except Exception as error:
             raise config_error([*self.key, "tune" if tuned else "arguments"], str(error)) from error
+
+    def check_suits(self, name: str, source: Source, split: str | None = None) -> None:
+        """Refuse a data set or a kind of split that the method cannot run on."""
+        if (key := traits.needed_key(self.spec)) and not getattr(source, key):
+            raise config_error(self.key, f"it needs a data set with `{key}`, which {name} lacks.")
+        if split == ONLINE.name and not hasattr(self.spec.example(None), "partial_fit"):
+            problem = "it has no partial_fit, so it cannot learn online; leave it out, or give it other `splits`."
+            raise config_error(self.key, problem)
 
     def input_form(self, width: Width) -> InputForm:
         if not (self.inputs == "table" if self.inputs else traits.asks_for_table(self.spec.example(width))):

@@ -76,6 +76,14 @@ def mape(y: np.ndarray, predictions: np.ndarray) -> float:
     return float(np.mean(np.abs((predictions - y) / y)))
 
 
+def mase(y: np.ndarray, predictions: np.ndarray) -> float:
+    """Return the mean absolute scaled error. Both arguments are scaled already, and NaN where a series has no scale."""
+    if np.isnan(y).all():
+        raise Undefined("no series changes over a season in the training rows")
+    return mae(y[~np.isnan(y)], predictions[~np.isnan(y)])
+
+
+MASE = Metric("mase", "MASE", f"{__name__}.mase")
 RMSE = Metric("rmse", "RMSE", f"{__name__}.rmse", has_target_unit=True)
 REGRESSION_METRICS = {
     metric.name: metric
@@ -84,6 +92,7 @@ REGRESSION_METRICS = {
         Metric("mae", "MAE", f"{__name__}.mae", has_target_unit=True),
         Metric("r2", "R\N{SUPERSCRIPT TWO}", f"{__name__}.r2", higher_is_better=True, perfect=1.0),
         Metric("mape", "MAPE", f"{__name__}.mape"),
+        MASE,
     ]
 }
 _SCORE_NAMES = re.compile("prob|score")  # in the name of a function's second parameter, as in scikit-learn

@@ -26,6 +26,7 @@ class Protocol:
     task_name: str = Regression.name
     table_name: str = ""  # the data set's name in the config, which seeds its splits
     target: int = 0  # which of its targets
+    horizon: int = 0  # in steps, if the data set is a series with lags
     condition: Condition | None = None
 
     @property

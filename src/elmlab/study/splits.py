@@ -6,7 +6,7 @@ A run is one fit of each method: a repetition, or one fold of a repetition. Runs
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
 from functools import partial
@@ -16,7 +16,7 @@ import numpy as np
 
 from elmlab.common.errors import InputError
 from elmlab.data.dataset import Dataset
-from elmlab.study.folds import RowRoles, Split, folds_of, later_groups
+from elmlab.study.folds import RowRoles, Split, folds_of, known_in_time, later_groups
 from elmlab.study.seeds import seed_of
 
 MIN_ROWS = 6
@@ -30,6 +30,8 @@ class SplitSizes(NamedTuple):
 
     folds: int = 10
     test_size: float | None = None  # None is a third.
+    gap: int = 0  # distinct times that are left out before the test rows
+    batch_size: int = 1  # times, or rows, that an online split predicts before it learns them
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "SplitSizes":
@@ -112,7 +114,7 @@ class GivenTestFile(SplitKind):
             train = np.random.default_rng(seed_of(*seed_names, self.name)).permutation(train)
         else:
             train = train[order[train].argsort(kind="stable")]
-        return Split(train, np.flatnonzero(dataset.is_test))
+        return known_in_time(RowRoles.of(dataset), Split(train, np.flatnonzero(dataset.is_test)))
 
     def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
         return Variation.NOTHING
@@ -121,11 +123,30 @@ class GivenTestFile(SplitKind):
         return "training on the whole file and testing on the given test file"
 
 
+class Online(SplitKind):
+    """A method is fitted to the first rows. It then predicts each later one, and learns it afterwards."""
+
+    def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
+        if not dataset.order_by:  # The file's order is that of the stream.
+            rows = np.arange(len(dataset.table))
+            return Split(*np.split(rows, [_n_training_rows(len(rows), sizes.test_size)]))
+        train, test = hold_out(replace(dataset, group=None), seed_of(*seed_names, FIXED.name), sizes.test_size)
+        return Split(train, test[dataset.table[dataset.order_by].values[test].argsort(kind="stable")])
+
+    def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
+        return Variation.NOTHING
+
+    def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str:
+        part = "row" if sizes.batch_size == 1 else f"batch of {sizes.batch_size}"
+        return f"a fit to the first rows, after which each {part} is predicted and then learned"
+
+
 RESAMPLED = HoldOut("resampled", "resampled splits", is_redrawn=True)
 KFOLD = CrossValidation("kfold", "cross-validation")
 FIXED = HoldOut("fixed", "one fixed split", is_redrawn=False)
 GIVEN = GivenTestFile("given", "the given test file")
-SPLIT_KINDS = {kind.name: kind for kind in [RESAMPLED, KFOLD, FIXED, GIVEN]}  # in the report's order
+ONLINE = Online("online", "online learning")
+SPLIT_KINDS = {kind.name: kind for kind in [RESAMPLED, KFOLD, FIXED, GIVEN, ONLINE]}  # in the report's order
 
 
 def _nearest_cut(sizes: np.ndarray, wanted: float) -> int:
@@ -133,12 +154,17 @@ def _nearest_cut(sizes: np.ndarray, wanted: float) -> int:
     return int(np.abs(sizes.cumsum()[:-1] - wanted).argmin()) + 1
 
 
+def _n_training_rows(n_rows: int, test_size: float | None) -> int:
+    n_train = n_rows - math.ceil(n_rows * (Fraction(str(test_size)) if test_size else Fraction(1, 3)))
+    if n_train < MIN_TRAINING_ROWS:
+        raise InputError(f"A test share of {test_size} leaves {n_train} of the {n_rows} rows to train on.")
+    return n_train
+
+
 def hold_out(dataset: Dataset, seed: int, test_size: float | None = None) -> Split:
     """Hold out `test_size` of the rows, as nearly as groups and order allow, rounding up as scikit-learn does."""
     rng, roles = np.random.default_rng(seed), RowRoles.of(dataset)
-    n_train = roles.n_rows - math.ceil(roles.n_rows * (Fraction(str(test_size)) if test_size else Fraction(1, 3)))
-    if n_train < MIN_TRAINING_ROWS:
-        raise InputError(f"A test share of {test_size} leaves {n_train} of the {roles.n_rows} rows to train on.")
+    n_train = _n_training_rows(roles.n_rows, test_size)
     if roles.order is not None:
         _, sizes = np.unique(roles.order, return_counts=True)
         n_early = sizes[: _nearest_cut(sizes, n_train if test_size else rng.uniform(*_ORDERED_CUT) * roles.n_rows)]
@@ -146,7 +172,7 @@ def hold_out(dataset: Dataset, seed: int, test_size: float | None = None) -> Spl
         test = later_groups(roles, train, np.sort(later))
         if not test.size:
             raise InputError(f"No group of {dataset.group!r} starts late enough in {dataset.order_by!r} to test on.")
-        return Split(train, test)
+        return known_in_time(roles, Split(train, test))
     if roles.groups is None:
         if roles.classes is None:
             return Split(*np.split(rng.permutation(roles.n_rows), [n_train]))

@@ -15,11 +15,18 @@ from elmlab.study.config.files import Settings
 from elmlab.study.config.method_definitions import MethodDefinitions
 from elmlab.study.estimator_spec import AUTOMATIC, Width
 from elmlab.study.methods import Method
+from elmlab.study.metrics import MASE, RMSE
 from elmlab.study.protocol import Protocol
-from elmlab.study.splits import FIXED, GIVEN, KFOLD, RESAMPLED, SPLIT_KINDS, SplitSizes
+from elmlab.study.splits import FIXED, GIVEN, KFOLD, ONLINE, RESAMPLED, SPLIT_KINDS, SplitSizes
 
 Widths = Width | list[Width] | Mapping[str, "Widths"]  # by method, split, data set or "default"
 
+_SPLITS_OF_KEYS = {
+    "folds": [KFOLD.name],
+    "test_size": [RESAMPLED.name, FIXED.name, ONLINE.name],
+    "batch_size": [ONLINE.name],
+}
+_NAIVE = "naive"
 _DEFAULTS = {
     "repetitions": 50,
     "split": Protocol.split,
@@ -35,11 +42,12 @@ _DEFAULTS = {
 
 
 class StudyDataset(NamedTuple):
-    """A study treats each target of a data set as a data set of its own, and runs them all on the same splits."""
+    """A study treats each target of a data set, and each horizon of a forecast, as a data set of its own."""
 
     name: str  # in the config
     source: Source
     target: int = 0  # the position among its targets
+    horizon: int = 0
 
 
 class Arm(NamedTuple):
@@ -54,7 +62,7 @@ class Arm(NamedTuple):
 @dataclass(frozen=True)
 class Study:
     name: str
-    datasets: dict[str, StudyDataset]  # by label: the name, or name[target] if it has several
+    datasets: dict[str, StudyDataset]  # by label: the name, or name[target] or name[h=7]
     methods: list[Method]
     definitions: MethodDefinitions  # also of methods that it does not list
     splits: list[str]
@@ -74,10 +82,16 @@ class Study:
         return ["studies", self.name, *names]
 
     def protocol(self, dataset: str, split: str, condition: Condition | None = None) -> Protocol:
-        name, _, target = self.datasets.get(dataset, (dataset, None, 0))  # An extension may add a table.
+        name, _, target, horizon = self.datasets.get(dataset, (dataset, None, 0, 0))  # An extension may add a table.
         codes = self.category_codes.get(name, {})
         return replace(
-            self.common_protocol, split=split, category_codes=codes, table_name=name, target=target, condition=condition
+            self.common_protocol,
+            split=split,
+            category_codes=codes,
+            table_name=name,
+            target=target,
+            horizon=horizon,
+            condition=condition,
         )
 
     def protocols(self, dataset: str) -> list[Protocol]:
@@ -128,6 +142,8 @@ def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -
     key = ["studies", name]
     check_names([*key, "split"], splits, SPLIT_KINDS)
     check_names([*key, "datasets"], settings["datasets"], sources)
+    if all(sources[dataset].lags for dataset in settings["datasets"]):
+        settings = _for_forecasts(settings)
     check_names([*key, "category_codes"], settings["category_codes"], sources)
     check_names([*key, "methods"], settings["methods"], definitions.names)
     _check_width_keys([*key, "n_hidden"], settings["n_hidden"], [*sources, *definitions.names, *SPLIT_KINDS, "default"])
@@ -145,7 +161,9 @@ def declared_study(name: str, config: Settings, sources: Mapping[str, Source]) -
     sizes = SplitSizes.of(settings)
     return Study(
         name=name,
-        datasets={label: one for d in settings["datasets"] for label, one in _with_each_target(d, sources[d])},
+        datasets={
+            label: one for d in settings["datasets"] for label, one in _with_each_target_and_horizon(d, sources[d])
+        },
         methods=methods,
         definitions=definitions,
         splits=splits,
@@ -168,16 +186,30 @@ def _implied_by_folds(stated: Settings) -> Settings:
     return {"split": split, "repetitions": 1} if split in (KFOLD.name, [KFOLD.name]) else {}
 
 
-def _with_each_target(name: str, source: Source) -> Iterator[tuple[str, StudyDataset]]:
-    for position, target in enumerate(source.targets):
-        yield f"{name}[{target}]" if len(source.targets) > 1 else name, StudyDataset(name, source, position)
+def _for_forecasts(settings: Settings) -> Settings:
+    """Return the settings with a forecast's defaults: the MASE beside the RMSE, and the naive forecast as reference."""
+    settings = {"metrics": [RMSE.name, MASE.name]} | settings
+    if settings.get("reference", _NAIVE) != _NAIVE:
+        return settings
+    return settings | {"reference": _NAIVE, "methods": list(dict.fromkeys([*settings["methods"], _NAIVE]))}
+
+
+def _with_each_target_and_horizon(name: str, source: Source) -> Iterator[tuple[str, StudyDataset]]:
+    for (position, target), horizon in itertools.product(enumerate(source.targets), source.forecast_horizons or [0]):
+        parts = [*[str(target)] * (len(source.targets) > 1), *[f"h={horizon}"] * (horizon > 0)]
+        yield f"{name}[{', '.join(parts)}]" if parts else name, StudyDataset(name, source, position, horizon)
 
 
 def _check_split_keys(key: list[str], settings: Settings, splits: list[str], sources: Mapping[str, Source]) -> None:
-    for name, kinds in (("folds", [KFOLD.name]), ("test_size", [RESAMPLED.name, FIXED.name])):
+    for name, kinds in _SPLITS_OF_KEYS.items():
         if settings.get(name) and not set(kinds) & set(splits):
             problem = f"it needs `split: {' or '.join(kinds)}`, but the study has {' and '.join(splits)}."
             raise config_error([*key, name], problem)
+    for dataset in settings["datasets"]:
+        if settings.get("gap") and sources[dataset].order_by is None:
+            raise config_error([*key, "gap"], f"the data set {dataset!r} has no order_by to leave a gap in.")
+        if MASE.name in settings.get("metrics", ()) and not sources[dataset].lags:
+            raise config_error([*key, "metrics"], f"the MASE is for forecasts, and {dataset!r} has no lags.")
     for dataset in settings["datasets"] if GIVEN.name in splits else ():
         if not sources[dataset].test_path:
             raise config_error([*key, "split"], f"the data set {dataset!r} has no test_path to test on.")

@@ -17,6 +17,7 @@ from elmlab.study.samples import Part
 
 COVERAGE = 0.9  # of the intervals that a study checks
 _WARM_UP_ROWS = 64
+_HORIZONS_A_STRETCH, _FEWEST_STRETCHES = 4, 20
 # For an estimator that states no cost. A forest of 200 full trees is the largest that we ship.
 _FIT_SECONDS, _SECONDS_A_VALUE, _VALUES_A_ROW = 0.2, 5e-5, 4500
 
@@ -33,6 +34,11 @@ def takes_width(spec: EstimatorSpec) -> bool:
 
 def has_automatic_width(spec: EstimatorSpec) -> bool:
     return hasattr(spec.factory, "_automatic_width")
+
+
+def needed_key(spec: EstimatorSpec) -> str | None:
+    """Return the key that a data set must have for the estimator, such as `season`, if there is one."""
+    return getattr(spec.factory, "_needed_key", None)
 
 
 def has_random_layer(spec: EstimatorSpec) -> bool:
@@ -102,10 +108,23 @@ def estimated_cost(model: Any, n_rows: int, n_inputs: int) -> tuple[float, float
     return _FIT_SECONDS + _SECONDS_A_VALUE * n_rows * n_inputs, _VALUES_A_ROW * n_rows
 
 
+def _groups(train: Part) -> np.ndarray | None:
+    """Return the rows' groups or, for forecasts whose horizons overlap, stretches of time.
+
+    Neighbouring forecasts share most of their error, so a method must not validate one on the next.
+    """
+    if train.groups is not None or train.order is None or train.origins is None:
+        return train.groups
+    times, ranks = np.unique(train.order, return_inverse=True)
+    horizon = int(np.median(ranks + 1 - np.searchsorted(times, train.origins, side="right")))
+    length = min(_HORIZONS_A_STRETCH * horizon, len(times) // _FEWEST_STRETCHES)
+    return ranks // length if horizon > 1 and length > 1 else None
+
+
 def fit_arguments(model: Any, train: Part) -> dict[str, Any]:
     """Return the arguments that `fit` takes beside X and y. A scikit-learn search takes groups for its `cv`."""
     parameters, arguments = inspect.signature(model.fit).parameters, {}
-    for name, values in (("groups", train.groups), ("order_by", train.order)):
+    for name, values in (("groups", _groups(train)), ("order_by", train.order)):
         if (parameter := parameters.get(name)) and (values is not None or parameter.default is parameter.empty):
             arguments[name] = values
     routing = getattr(getattr(model, "cv", None), "get_metadata_routing", None)

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from elmlab.data.targets import typed_labels
-from elmlab.study.metrics import Metric, Undefined
+from elmlab.study.metrics import MASE, Metric, Undefined
 
 
 class Truth(Protocol):
@@ -21,6 +21,14 @@ class Truth(Protocol):
     def target(self) -> np.ndarray:
         """Return the target as the file has it. Scaling y back would not give a zero exactly."""
 
+    @property
+    def last_values(self) -> np.ndarray | None:
+        """Return the values from which a forecast's y is the change."""
+
+    @property
+    def naive_errors(self) -> np.ndarray | None:
+        """Return what the MASE divides each row's error by."""
+
 
 @dataclass(frozen=True)
 class Units:
@@ -33,6 +41,10 @@ class Units:
 
     def of_target(self, y: np.ndarray) -> np.ndarray:
         return self.target_offset + self.target_unit * y
+
+    def as_in_file(self, truth: Truth, predictions: np.ndarray) -> np.ndarray:
+        """Return predictions for these rows as values of the file's target."""
+        return self.of_target(predictions) + (0 if truth.last_values is None else truth.last_values)
 
     def score(self, metric: Metric, truth: Truth, predictions: np.ndarray) -> float:
         return self.columns(metric, "", truth, predictions)[metric.column("")]
@@ -52,7 +64,8 @@ class Units:
         return {metric.column(part): value}
 
     def _arguments(self, metric: Metric, truth: Truth, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return truth.target.copy(), self.of_target(predictions)
+        divisors = truth.naive_errors if metric == MASE and truth.naive_errors is not None else 1
+        return truth.target / divisors, self.as_in_file(truth, predictions) / divisors
 
     def error_columns(self, metric: Metric, part: str, error_in_y: float) -> dict[str, float]:
         column = metric.column(part)

@@ -105,14 +105,11 @@ class Design:
             raise ValueError("The inputs or the target are too large to square; rescale them.")
         return gram
 
-    def factor(self, earlier_rows: Array | None = None) -> Array:
-        """Return R of A = QR. `earlier_rows` are stacked on top of A; their own R serves as well."""
+    def factor(self) -> Array:
+        """Return R of A = QR."""
         if self.n_rows <= self.n_columns:
-            return triangular(self.dense() if earlier_rows is None else np.vstack([earlier_rows, self.dense()]))
+            return triangular(self.dense())
         R = np.zeros((self.n_columns, self.n_columns), order="F")
-        if earlier_rows is not None:
-            top = triangular(earlier_rows)
-            R[: len(top)] = top
         for _, tile in self.scratch_tiles():
             R = lapack.dtpqrt(0, min(32, self.n_columns), R, tile.T, overwrite_a=True, overwrite_b=True)[0]
         return R

@@ -1,16 +1,32 @@
 """Continue a fit with more rows, when the earlier ones cannot be seen again.
 
-The QR factor of [1, H, Y] is updated. Summing H'H would be twice as fast, but would lose the minimum-norm fit.
+The triangular factor R of [1, H, Y] is updated. Summing H'H would be twice as fast, but would lose the minimum-norm
+fit. A row costs the square of the nodes. So do the output weights, from a second factor that also has the ridge's rows
+sqrt(ridge) I, as long as the ridge stays and nothing is forgotten. Forgetting scales R down, but not the ridge, which
+must then be added again at the cube of the nodes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import eigh, lapack
 
 from elmlab.core import Array
-from elmlab.core.ridge.design import Design
-from elmlab.core.ridge.least_squares import Ridge, Solution
+from elmlab.core.ridge.design import Design, triangular
+from elmlab.core.ridge.least_squares import Solution
 from elmlab.core.ridge.loo import ridge_by_gcv
 from elmlab.core.ridge.spectrum import factor_spectrum
+
+_RCOND = 1e-9  # of a factor. Below it, a triangular solve is in doubt, and the SVD decides what to leave out.
+_BLOCK = 8  # columns that LAPACK reflects at once; few rows would not repay more
+
+
+class Summary(NamedTuple):
+    """A summary stands for all the rows so far."""
+
+    factor: Array  # R, square
+    penalized: Array | None = None  # R with the rows of the ridge below
+    ridge: float = 0.0
 
 
 def gram_root(upper: Array) -> Array:
@@ -21,18 +37,53 @@ def gram_root(upper: Array) -> Array:
     return (vectors * np.sqrt(squares.clip(0))).T * lengths
 
 
-def solve_with_earlier_rows(
-    design: Design, earlier: Array | None, ridge: Ridge, n_rows: int, n_copies: float
-) -> Solution:
-    """Return the solution for the design's rows together with the earlier ones.
+def square_factor(root: Array) -> Array:
+    """Return the square, upper triangular R with R'R = M'M, for any matrix M."""
+    R, top = np.zeros((root.shape[1], root.shape[1]), order="F"), triangular(root)
+    R[: len(top)] = top
+    return R
 
-    `earlier` stands for the rows before; `n_rows` counts all rows, and `n_copies` sums their weights.
-    """
-    R = design.factor(earlier)
-    spectrum = factor_spectrum(R, design.layer.n_hidden, design.intercept, n_rows)
-    if ridge == "loo":
-        total_squares = np.square(R[design.intercept :, design.n_unknowns :]).sum(axis=0)
-        ridges = ridge_by_gcv(spectrum, total_squares, max(n_rows, n_copies) - design.intercept)
-    else:
-        ridges = np.full(design.Y.shape[1], float(ridge))
+
+def _with_rows(R: Array, rows: Array, are_triangular: bool = False) -> Array:
+    return lapack.dtpqrt(len(rows) * are_triangular, min(_BLOCK, len(R)), R, rows)[0]
+
+
+def with_batch(summary: Summary, design: Design, decay: float) -> Summary:
+    """Return the summary with the design's rows, after the weights of the earlier ones are multiplied by `decay`."""
+    R, penalized, ridge = summary if decay == 1 else Summary(summary.factor * np.sqrt(decay))
+    for _, tile in design.tiles():
+        R, penalized = _with_rows(R, tile.T), None if penalized is None else _with_rows(penalized, tile.T)
+    if not np.isfinite(R[-1, -1] ** 2):
+        raise ValueError("The inputs or the target are too large to square; rescale them.")
+    return Summary(R, penalized, ridge)
+
+
+def choose_ridges(R: Array, design: Design, n_rows: float) -> Array:
+    """Return each output's ridge by generalised cross-validation. `n_rows` counts the rows that R stands for."""
+    spectrum = factor_spectrum(R, design.layer.n_hidden, design.intercept, int(n_rows))
+    total_squares = np.square(R[design.intercept :, design.n_unknowns :]).sum(axis=0)
+    return ridge_by_gcv(spectrum, total_squares, n_rows - design.intercept)
+
+
+def solve_by_svd(R: Array, design: Design, ridges: Array, n_rows: float) -> Solution:
+    spectrum = factor_spectrum(R, design.layer.n_hidden, design.intercept, int(n_rows))
     return Solution(*spectrum.solve(ridges), ridges, factor=R)
+
+
+def solve_summary(summary: Summary, design: Design, ridges: Array, n_rows: float) -> tuple[Solution, Summary]:
+    """Return the output weights, and the summary with the penalized factor that the next batch can carry on."""
+    (R, penalized, earlier_ridge), ridge, n, first = summary, float(ridges[0]), design.n_unknowns, int(design.intercept)
+    if (ridges != ridge).any():
+        return solve_by_svd(R, design, ridges, n_rows), Summary(R)
+    if not ridge:
+        penalized = None
+    elif penalized is None or ridge != earlier_ridge:
+        penalties = np.zeros(len(R))
+        penalties[first:n] = np.sqrt(ridge)
+        penalized = _with_rows(R, np.diag(penalties), are_triangular=True)
+    system = R if penalized is None else penalized
+    if not lapack.dtrcon(system[:n, :n])[0] > _RCOND:
+        return solve_by_svd(R, design, ridges, n_rows), Summary(R)
+    unknowns = lapack.dtrtrs(system[:n, :n], system[:n, n:])[0]
+    intercept = unknowns[0] if first else np.zeros(len(ridges))
+    return Solution(unknowns[first:], intercept, ridges, factor=R), Summary(R, penalized, ridge)

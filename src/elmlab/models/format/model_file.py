@@ -1,4 +1,4 @@
-"""Write a `TableModel` to a file, and read it back."""
+"""Write a `TableModel` or a `Forecaster` to a file, and read it back."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -10,7 +10,9 @@ from elmlab.common.archive import DAMAGE, read_archive, starts_like_archive, wri
 from elmlab.common.errors import InputError, naming
 from elmlab.core.scaling import Scaling
 from elmlab.data.encoding import ColumnEncoding
+from elmlab.data.series.lagging import Lagging
 from elmlab.models.card import Card
+from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.packing import Arrays, pack, unpack
 from elmlab.models.inputs import Inputs
 from elmlab.models.table_model import TableModel
@@ -26,20 +28,29 @@ def check_destination(path: Path) -> None:
         raise InputError(f"{path} exists and is no model file, so it is not overwritten.")
 
 
-def write_model(model: TableModel, path: Path) -> None:
-    arrays: Arrays = {}
-    inputs, targets = model.inputs, model.targets
-    header = pack(model.estimator, "", arrays) | {
-        "target": targets[0] if len(targets) == 1 else targets,
+def _inputs_header(inputs: Inputs) -> dict[str, Any]:
+    return {
+        "target": inputs.targets[0] if len(inputs.targets) == 1 else list(inputs.targets),
         "encodings": list(map(asdict, inputs.encodings)),
         "file_columns": inputs.file_columns,
         "reading": inputs.reading,
         "has_names": inputs.has_names,
-        "form": model.form.value,
-        "class_names": model.class_names,
-        "card": asdict(model.card),
     }
-    header |= {name: pack(getattr(model, name), name, arrays) for name in _SCALINGS}
+
+
+def _model_header(model: TableModel, name: str, arrays: Arrays) -> dict[str, Any]:
+    header = pack(model.estimator, name, arrays) | _inputs_header(model.inputs)
+    header |= {"form": model.form.value, "class_names": model.class_names, "card": asdict(model.card)}
+    return header | {key: pack(getattr(model, key), name + key, arrays) for key in _SCALINGS}
+
+
+def write_model(model: TableModel | Forecaster, path: Path) -> None:
+    arrays: Arrays = {}
+    if isinstance(model, Forecaster):
+        horizons = {str(h): _model_header(own, f"h={h}", arrays) for h, own in model.models.items()}
+        header = _inputs_header(model.inputs) | {"lagging": asdict(model.lagging), "horizons": horizons}
+    else:
+        header = _model_header(model, "", arrays)
     write_archive(path, "model", header, arrays)
 
 
@@ -63,19 +74,24 @@ def _try_one_row(model: TableModel) -> None:
         raise ValueError("it predicts NaN")
 
 
-def read_model(path: Path) -> TableModel:
+def _model(header: dict[str, Any], arrays: Arrays, path: Path) -> TableModel:
+    with naming(path):
+        estimator = unpack(header, arrays)
+    scalings: dict[str, Any] = {name: Scaling(*unpack(header[name], arrays)) for name in _SCALINGS if header.get(name)}
+    form = InputForm(header.get("form") or ("table" if header.get("takes_table") else "matrix"))
+    card = Card.of(header.get("card", {}))
+    model = TableModel(estimator, _inputs(header), form, header.get("class_names", []), card=card, **scalings)
+    _try_one_row(model)
+    return model
+
+
+def read_model(path: Path) -> TableModel | Forecaster:
     header, arrays = read_archive(path, "model")
     try:
-        with naming(path):
-            estimator = unpack(header, arrays)
-        scalings: dict[str, Any] = {
-            name: Scaling(*unpack(header[name], arrays)) for name in _SCALINGS if header.get(name)
-        }
-        form = InputForm(header.get("form") or ("table" if header.get("takes_table") else "matrix"))
-        card = Card.of(header.get("card", {}))
-        model = TableModel(estimator, _inputs(header), form, header.get("class_names", []), card=card, **scalings)
-        _try_one_row(model)
-        return model
+        if "lagging" not in header:
+            return _model(header, arrays, path)
+        models = {int(h): _model(header | own, arrays, path) for h, own in header["horizons"].items()}
+        return Forecaster(Lagging.of(header["lagging"]), _inputs(header), dict(sorted(models.items())))
     except InputError:
         raise
     except (*DAMAGE, AttributeError, IndexError) as error:

@@ -23,8 +23,10 @@ from elmlab.study import traits
 from elmlab.study.estimator_spec import EstimatorSpec, Width
 from elmlab.study.fit_method import fit_method
 from elmlab.study.nesting import spelled
+from elmlab.study.online import predict_and_learn
 from elmlab.study.preparation import InputForm
 from elmlab.study.samples import Sample, Sampler
+from elmlab.study.splits import ONLINE
 from elmlab.study.tuning import Scoring, Tuning, combinations, import_paths
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
@@ -128,15 +130,22 @@ class FitJob(Job):
         self._evaluate(model, sample, row, output)
 
     def _evaluate(self, model: Any, sample: Sample, row: Row, output: JobOutput) -> None:
-        task, test = self.protocol.task, sample.test
+        task, test, is_online = self.protocol.task, sample.test, self.protocol.split_kind is ONLINE
         X_test = test.copy().X
+        # An online model changes with the test rows, so it predicts its training rows before them.
+        on_training = task.predict(model, sample.train.copy().X, sample.train) if is_online else None
         started = time.process_time()
-        predictions = task.predict(model, X_test, sample.train)
+        if is_online:
+            predictions = predict_and_learn(model, sample, task, self.protocol.sizes.batch_size)
+        else:
+            predictions = task.predict(model, X_test, sample.train)
         row.predict_seconds = time.process_time() - started
-        self._score(sample, task.predict(model, sample.train.copy().X, sample.train), predictions, row, output)
+        if on_training is None:
+            on_training = task.predict(model, sample.train.copy().X, sample.train)
+        self._score(sample, on_training, predictions, row, output)
         row.n_hidden = _if_possible(traits.nodes, model) or row.n_hidden
         row.members, row.members_kept = _if_possible(traits.members, model), _if_possible(traits.members_kept, model)
-        row.coverage_90 = _if_possible(traits.coverage, model, test)
+        row.coverage_90 = None if is_online else _if_possible(traits.coverage, model, test)
         for record in self.recorders:
             record(model, sample, row, output)
 
@@ -149,10 +158,18 @@ class FitJob(Job):
         if test.classes:
             record_classes(sample, on_test, row, output, self.save_predictions)
             return
-        shown = self.shown_rows(row.run, len(test))
-        output.add_shown_predictions(row, test.target[shown], units.of_target(on_test[shown]))
+        shown, predictions = self.shown_rows(row.run, len(test)), units.as_in_file(test, on_test)
+        output.add_shown_predictions(row, test.target[shown], predictions[shown])
+        if test.series is not None and len(shown):  # The first repetition's forecasts are plotted and tested.
+            columns = {
+                "series": test.series,
+                "time": test.order,
+                "target": test.target,
+                "naive_error": test.naive_errors,
+            }
+            output.add_table("forecasts", run=row.run, **columns, prediction=predictions)
         if self.save_predictions:
-            output.add_predictions(row, test.row_numbers, test.target, units.of_target(on_test))
+            output.add_predictions(row, test.row_numbers, test.target, predictions)
 
 
 def _if_possible(diagnostic: Callable[..., Any], *arguments: Any) -> Any:

@@ -25,7 +25,7 @@ _WHOLE_DEFINITION = {"methods": {"estimator"}, "studies": {"datasets", "methods"
 _OF_THE_ESTIMATOR = ("title", "classifier")
 # Configs that are older than these packaged names may use them for something else, which must inherit nothing.
 _REPLACED_WHOLE = {
-    "methods": ("rvfl", "deep_rvfl", "kernel_elm", "op_elm", "catboost_native", "lightgbm"),
+    "methods": ("rvfl", "deep_rvfl", "kernel_elm", "op_elm", "catboost_native", "lightgbm", "naive", "seasonal_naive"),
     "studies": ("classification", "family", "wide"),
 }
 _TYPE_NAMES = {

@@ -1,0 +1,30 @@
+"""Decide how a table of series is lagged, once for all horizons and for later forecasts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from elmlab.common.mappings import from_keys
+from elmlab.data.series.steps import Step
+
+
+@dataclass(frozen=True)
+class Lagging:
+    """A lagging names the columns of a table of series, and says which of their values a forecast gets."""
+
+    target: str
+    time: str
+    series: list[str]  # the columns that tell the series apart
+    past: list[str]  # the other columns, as far as they are known when the forecast is made
+    known: list[str]  # those among them that are known for the time that is forecast
+    lags: int
+    season: int | None  # in steps
+    step: Step
+    cycles: list[str]  # of the calendar, in which the time that is forecast is placed
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Lagging":
+        return from_keys(cls, stored | {"step": Step(**stored["step"])})
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.time, *self.series, self.target, *self.past]
