@@ -14,6 +14,7 @@ import estimates
 import family
 import fits
 import harness
+import online
 import reading
 import release
 import scale
@@ -23,7 +24,7 @@ from elmlab.analysis.docs import refill
 from elmlab.analysis.report_table import ReportTable
 
 DOCS = Path(__file__).parents[1] / "docs"
-PARTS = ["fits", "defaults", "release", "family", "scale", "reading", "estimates"]
+PARTS = ["fits", "defaults", "release", "family", "scale", "online", "reading", "estimates"]
 
 
 def machine() -> str:
@@ -58,6 +59,8 @@ def tables(part: str, rebuild_folder: Path | None) -> Iterator[ReportTable]:
             yield from family.family_tables()
         case "scale":
             yield from (table() for table in (scale.memory_table, scale.streaming_table))
+        case "online":
+            yield online.online_table()
         case "reading":
             yield from reading.reading_tables()
         case "estimates":

@@ -9,7 +9,8 @@ from workflows import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/estimators.md", "docs/auto-elm.md"])
+@pytest.mark.filterwarnings("ignore:The copy keyword is deprecated")  # in mlforecast
+@pytest.mark.parametrize("page", ["README.md", "docs/estimators.md", "docs/auto-elm.md", "docs/forecasting.md"])
 def test_the_examples_run(page):
     blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text())
     assert blocks
