@@ -1,5 +1,7 @@
 """The commands of docs/forecasting.md, and what a forecaster asks of a history."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,4 +59,21 @@ def test_each_series_is_forecast_from_its_own_end_and_a_poor_history_is_named(ca
     )
     assert_allclose([float(first[3]), float(second[3])], rows["y"][[59, 118]], atol=0.1)
     assert "needs 'sale' for 2015-01-01 in the series '=a'" in predict(rows)[2]
-    assert "too short in the series 'b': it spans 2 steps, for 3 lags" in predict(rows[:62])[2]
+    status, printed, warned = predict(rows[:62].assign(y=rows["y"].drop(59)))
+    assert (status, len(printed.splitlines())) == (0, 2) and "too few values in the series 'b' for 3 lags" in warned
+    assert "too short: its targets span 2 steps" in predict(rows[:2])[2]
+    assert "its times advance by 12 months, but the model's by 3 months" in predict(rows[::4])[2]
+
+
+@pytest.mark.usefixtures("in_tmp_path")
+def test_a_naive_model_takes_the_file_that_it_was_fitted_to(capsys):
+    days = pd.bdate_range("2024-01-01", periods=60)
+    rows = pd.DataFrame({"day": days.strftime("%Y%m%d"), "feast": ["", "", "yes"] * 20, "y": [*range(58), None, None]})
+    Path("days.csv").write_text(rows.to_csv(index=False) + "Total,,1653\n")
+    flags = (
+        "--target y --order-by day --lags 3 --season 5 --known-in-advance feast --method seasonal_naive --model m.elm"
+    )
+    assert main(f"fit days.csv {flags}".split()) == 0 and "in steps of 1 working day" in capsys.readouterr().out
+    assert main(["predict", "m.elm", "days.csv"]) == 0
+    printed, warned = capsys.readouterr()
+    assert printed == "day,horizon,prediction\n2024-03-21,1,53\n" and "unseen" not in warned

@@ -65,9 +65,12 @@ def test_lags_are_shifts_on_the_full_grid_and_the_next_times_follow(kind):
     assert spelled_time(times, 0) == str(TIMES[kind][-1])[:19].removesuffix(" 00:00:00")
 
 
-def test_a_late_logger_and_quarters_as_text_keep_their_steps():
+def test_a_late_logger_and_times_that_are_written_as_periods_keep_their_steps():
     late = pd.date_range("2024-01-01", periods=N, freq="10min") + pd.to_timedelta(np.arange(N) * 7 % 20, "s")
-    for times in (late, [f"{1990 + i // 4} Q{i % 4 + 1}" for i in range(N)]):
+    periods = [TIMES["months"].strftime(form) for form in ("%Y%m", "%Y.%m", "%YM%m")]
+    periods += [TIMES["weeks"].strftime("%G%V"), TIMES["weeks"].strftime("%G-W%V"), TIMES["days"].strftime("%Y%m%d")]
+    plain = [1900 + np.arange(N) / 4, 1900 + np.arange(N), 202301 + np.arange(N)]
+    for times in (late, [f"{1990 + i // 4} Q{i % 4 + 1}" for i in range(N)], *(own[:N] for own in periods), *plain):
         rows = history(pd.DataFrame({"t": times, "y": np.arange(N)})).training_rows(4).table
         assert_array_equal(rows["y"].values, np.full(N - 6, 4))
 
@@ -94,6 +97,9 @@ def test_each_series_has_its_own_lags_and_its_own_end():
         (TIMES["hours out of summer time"].tz_localize(None), {}, "2024-10-27 02:00:00 is repeated.*UTC offsets"),
         ([*range(29), 28.5], {}, "not regular: from 28 to 28.5 is 0.5 of its usual steps"),
         (range(30), {"lags": 25}, "too short for 25 lags at a horizon of 1: with 30 values, 5 rows are left"),
+        (pd.date_range("2024-01-01 23:45", periods=30, freq="min").strftime("%H:%M"), {}, "seem to cross midnight"),
+        ([*TIMES["working days"][:60], pd.Timestamp("2024-02-03")], {}, "working days, and 2024-02-03 is none"),
+        (range(30), {"season": 365}, "spans 30 steps, which is not more than a season"),
         (range(30), {"order_by": None}, "--lags needs --order-by"),
         (range(30), {"lags": None, "horizons": [2]}, "--horizons needs --lags"),
         (range(30), {"known_in_advance": ["y"]}, "'y' has two roles"),

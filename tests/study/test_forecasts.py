@@ -179,3 +179,9 @@ def test_with_many_series_each_has_its_own_scale_and_all_share_the_cut():
 def test_what_cannot_run_is_refused_before_any_job(source, study, cause):
     with pytest.raises(InputError, match=cause):
         planned(config(walk(100), source, {"x": walk(100, 1)}, **study), "mine")
+
+
+def test_an_online_split_names_a_class_that_comes_only_later():
+    settings = config(np.repeat([*"abc"], 30), columns={"x": walk(90)}, methods=["elm"], split="online", test_size=0.5)
+    with pytest.raises(InputError, match="among the first 45 rows, and 'c' comes only later"):
+        planned(settings, "mine")

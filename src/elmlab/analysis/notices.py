@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.run_tables import coverages, falls_short
 from elmlab.study.description import DatasetFacts
-from elmlab.study.splits import SPLIT_KINDS
+from elmlab.study.splits import GIVEN, ONLINE, SPLIT_KINDS
 
 _MOST_NAMES = 8
 
@@ -21,7 +21,7 @@ def _column_clauses(facts: DatasetFacts) -> Iterator[str]:
     if facts.order_by:
         yield f"rows are ordered by {facts.order_by!r}"
     if facts.horizon:
-        yield f"forecasts have {facts.source['lags']} lags, and no training target lies after the first one's origin"
+        yield f"forecasts have {facts.source['lags']} lags, in steps of {facts.step}"
     if facts.group:
         yield f"rows with the same {facts.group!r} stay together"
     if facts.dropped:
@@ -40,7 +40,8 @@ def protocol_sentence(results: StudyResults) -> str:
         for dataset in results.datasets
     )
     clauses = [f"{repetitions}, with {'; and with '.join(dict.fromkeys(kinds))}"]
-    if any(facts.classes and not facts.order_by for facts in results.datasets.values()) and results.splits != ["given"]:
+    are_drawn = set(results.splits) - {GIVEN.name, ONLINE.name}
+    if are_drawn and any(facts.classes and not facts.order_by for facts in results.datasets.values()):
         clauses.append("splits are stratified by class")
     if settings["scaling"] != "none":
         clauses.append(

@@ -115,14 +115,15 @@ def _fit_forecaster(source: Source, options: FitOptions, series: Dataset, file: 
     fitter = _checked_fitter(source, options, datasets[max(datasets)], file)
     warn(series.table.warnings)
     columns, time = learn_encoding(series.table, history.lagging.columns), history.lagging.time
-    if file.table({time: None})[time].kind == "text":  # Quarters become dates only after they are read.
-        columns[0] = ColumnEncoding(time, "text")
+    if history.lagging.spelling:  # Periods become dates only after they are read.
+        columns[0] = ColumnEncoding(time, file.table({time: None})[time].kind)
     models = {horizon: _fitted(fitter, dataset, source) for horizon, dataset in datasets.items()}
     forecaster = Forecaster(
         history.lagging, Inputs(columns, file.names, fitter.reading, targets=series.targets), models
     )
     write_model(forecaster, options.model)
-    say(f"Fitted {fitter.method.label} to forecast {series.target!r}, and saved {options.model}.")
+    step = history.lagging.step.in_words(series.table[time].kind)
+    say(f"Fitted {fitter.method.label} to forecast {series.target!r} in steps of {step}, and saved {options.model}.")
     for horizon, dataset in datasets.items():
         say(f"Horizon {horizon}, from {len(dataset.table)} rows.")
         _say_tuned(models[horizon])

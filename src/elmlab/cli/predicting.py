@@ -72,7 +72,11 @@ def predict(
         _check_can_give(model, model_path, coverage)
         schema = model.inputs.schema
         with naming(path):
-            file = schema.named(open_table(path, schema.with_training_marks(options), schema.names, every_row=True))
+            # A history may end in a total, as the training file may. Rows to predict must each get their line.
+            every_row = isinstance(model, TableModel)
+            file = schema.named(
+                open_table(path, schema.with_training_marks(options), schema.names, every_row=every_row)
+            )
             kept = {column.name: cells_to_pass_on(column) for column in map(file.as_written, keep)}
             table = schema.table(file)
         try:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from elmlab.common.in_python import errors_in_python, warn_in_python
 from elmlab.data.dataset import LAST_VALUE
-from elmlab.data.series.history import History
+from elmlab.data.series.history import History, series_numbers
 from elmlab.data.series.lagging import Lagging
-from elmlab.data.targets import rows_with_values
+from elmlab.data.series.reading import with_times
 from elmlab.models.inputs import Inputs
 from elmlab.models.table_model import TableModel
 from elmlab.tables.new_row_warnings import new_row_warnings
@@ -30,7 +30,8 @@ class Forecaster:
 
     def _at(self, history: History, horizon: int, coverage: float | None, warnings: list[str]) -> Table:
         model, (inputs, last_rows, times) = self.models[horizon], history.next_rows(horizon)
-        warnings += new_row_warnings(inputs, model.inputs.encodings) if horizon == min(self.models) else []
+        if horizon == min(self.models):  # The other horizons have much the same inputs.
+            warnings += [*inputs.warnings, *new_row_warnings(inputs, model.inputs.encodings)]
         changes = {"prediction": model.predict(inputs)}
         if coverage:
             changes["lower"], changes["upper"] = model.predict_interval(inputs, coverage).T
@@ -43,8 +44,10 @@ class Forecaster:
 
     def forecast(self, table: Table, coverage: float | None = None) -> Table:
         """Return a row for each series and horizon: its names, the time, the horizon, the prediction and any bounds."""
-        table = rows_with_values(table, "order_by", [self.lagging.time], ["number", "date", "time", "duration", "text"])
-        history, warnings = History(table, self.lagging), [*table.warnings]
+        lagging = self.lagging
+        table = with_times(table, lagging.time, lagging.spelling)
+        lagging.step.check_fits(table[lagging.time], series_numbers(table, lagging.series))
+        history, warnings = History(table, lagging), [*table.warnings]
         whole, *later = (self._at(history, horizon, coverage, warnings) for horizon in self.models)
         for part in later:
             whole = whole.followed_by(part)

@@ -37,6 +37,7 @@ class DatasetFacts:
     group: str | None = None
     order_by: str | None = None
     time_kind: str = ""  # of that column
+    step: str = ""  # of a series, in words
     dropped: list[str] = field(default_factory=list)
     classes: dict[str, int] = field(default_factory=dict)  # with their rows
 

@@ -127,11 +127,19 @@ class Online(SplitKind):
     """A method is fitted to the first rows. It then predicts each later one, and learns it afterwards."""
 
     def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
-        if not dataset.order_by:  # The file's order is that of the stream.
+        if dataset.order_by:
+            train, test = hold_out(replace(dataset, group=None), seed_of(*seed_names, FIXED.name), sizes.test_size)
+            test = test[dataset.table[dataset.order_by].values[test].argsort(kind="stable")]
+        else:  # The file's order is that of the stream.
             rows = np.arange(len(dataset.table))
-            return Split(*np.split(rows, [_n_training_rows(len(rows), sizes.test_size)]))
-        train, test = hold_out(replace(dataset, group=None), seed_of(*seed_names, FIXED.name), sizes.test_size)
-        return Split(train, test[dataset.table[dataset.order_by].values[test].argsort(kind="stable")])
+            train, test = np.split(rows, [_n_training_rows(len(rows), sizes.test_size)])
+        y = dataset.target_values
+        if dataset.classes and (new := np.setdiff1d(y, y[train])).size:
+            raise InputError(
+                f"An online split needs every class among the first {len(train)} rows, and "
+                f"{dataset.classes[int(new[0])]!r} comes only later. Lower test_size, or shuffle a sorted file."
+            )
+        return Split(train, test)
 
     def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
         return Variation.NOTHING

@@ -57,7 +57,7 @@ def _category_warnings(column: Column, schema: ColumnSchema) -> Iterator[str]:
             unseen.append(code)
         elif (known := schema.categories[place]) != category and known.casefold() == category.casefold():
             recased.append((category, known))
-    if unseen:
+    if unseen := np.intersect1d(unseen, column.codes).tolist() if unseen else []:  # A category may have no row.
         shown, rows = first_few([column.categories[code] for code in unseen]), np.isin(column.values, unseen).sum()
         yield (
             f"Column {column.name!r} has categories unseen in training, in {rows_in_words(rows)}, "

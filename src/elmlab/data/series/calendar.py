@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elmlab.data.series.steps import MONTHS, Step, as_clock, weekdays
+from elmlab.data.series.steps import Step, as_clock, weekdays
 from elmlab.tables.table import Column
 
 _WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
@@ -16,8 +16,7 @@ def cycles_of(times: Column, step: Step, season: int | None) -> list[str]:
     """Return the cycles that are longer than a step, and that the series goes through again and again."""
     if times.kind != "date":
         return ["season"] if season else []
-    days = step.size * (_DAYS["year"] / 12 if step.unit == MONTHS else 1)
-    return [name for name, length in _DAYS.items() if 2 * days <= length <= np.ptp(times.values) / _CYCLES_SEEN]
+    return [name for name, length in _DAYS.items() if 2 * step.length <= length <= np.ptp(times.values) / _CYCLES_SEEN]
 
 
 def _phase(cycle: str, times: Column, step: Step, season: int | None) -> np.ndarray:

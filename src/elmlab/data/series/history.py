@@ -14,7 +14,7 @@ from elmlab.common.errors import InputError
 from elmlab.data.dataset import LAST_VALUE, ORIGIN, SERIES, Dataset
 from elmlab.data.series.calendar import calendar_inputs
 from elmlab.data.series.lagging import Lagging
-from elmlab.data.series.steps import as_times, spelled_time
+from elmlab.data.series.steps import spelled_time
 from elmlab.io import limits
 from elmlab.tables.table import Column, Table
 
@@ -40,7 +40,6 @@ class History:
     """A history holds a table's rows, sorted by series and time, and finds a series' values at any step."""
 
     def __init__(self, table: Table, lagging: Lagging) -> None:
-        table = replace(table, columns=[as_times(c) if c.name == lagging.time else c for c in table.columns])
         series, steps = series_numbers(table, lagging.series), lagging.step.counted(table[lagging.time])
         order = np.lexsort([steps, series])
         self.table, self.lagging = table.take(order), lagging
@@ -119,6 +118,10 @@ class History:
                 f"{' in the longest' if lagging.series else ''}, {n_rows} rows are left to learn from, and "
                 f"{_FEWEST_ROWS} are needed."
             )
+        if lagging.season and lagging.season >= self._span:
+            raise InputError(
+                f"the series spans {self._span} steps, which is not more than a season of {lagging.season}."
+            )
         n_inputs = lagging.lags * (1 + len(lagging.past))
         if n_inputs > limits.MAX_COLUMNS or n_inputs * n_rows > limits.MAX_ENCODED_VALUES:
             raise InputError(f"{lagging.lags} lags of each column make too large a table: {n_rows:,} x {n_inputs:,}.")
@@ -145,27 +148,29 @@ class History:
         return Dataset(table, lagging.target, [column.name for column in inputs], order_by=lagging.time)
 
     def next_rows(self, horizon: int) -> NextRows:
-        """Return the rows that forecast each series from its last observed target."""
-        lagging, series = self.lagging, np.arange(len(self._starts))
-        ends = self._n_observed_until(series, np.full(len(series), self._span - 1))
-        if (is_empty := self._starts == self._span).any():
-            row = int(np.searchsorted(self._series, is_empty.argmax()))
-            raise InputError(f"it has no value of {lagging.target!r}{self._in_series(row)} to forecast from.")
-        last_rows = self._observed[ends - 1]
-        origins = self._steps[last_rows]
-        if (lengths := origins - self._starts + 1).min() < lagging.lags:
-            where = self._in_series(last_rows[lengths.argmin()])
+        """Return the rows that forecast each series from its last observed target. A short series gets none."""
+        lagging, series = self.lagging, np.flatnonzero(self._starts < self._span)
+        last_rows = self._observed[self._n_observed_until(series, np.full(len(series), self._span - 1)) - 1]
+        lengths = self._steps[last_rows] - self._starts[series] + 1
+        if not (is_long := lengths >= lagging.lags).any():
             raise InputError(
-                f"the history is too short{where}: it spans {lengths.min()} steps, for {lagging.lags} lags."
+                f"the history is too short: its targets span {lengths.max(initial=0)} steps, for {lagging.lags} lags."
             )
+        series, last_rows, origins = series[is_long], last_rows[is_long], self._steps[last_rows[is_long]]
+        left_out = np.searchsorted(self._series, np.setdiff1d(self._series, series))
+        warnings = [
+            f"There are too few values{self._in_series(row)} for {lagging.lags} lags, so it gets no forecast."
+            for row in left_out
+        ]
         times = lagging.step.after(self.table.take(last_rows)[lagging.time], horizon)
         for name in lagging.known:
-            if (lacks := np.isnan(self._values_at(name, series, origins + horizon))).any():
+            is_text = self.table[name].kind == "text"  # A blank is then a category, and only the row must be there.
+            if (lacks := np.isnan(self._values_at(lagging.time if is_text else name, series, origins + horizon))).any():
                 when = f"{spelled_time(times, int(lacks.argmax()))}{self._in_series(last_rows[lacks.argmax()])}"
                 raise InputError(
                     f"the forecast needs {name!r} for {when}. Add rows for the coming times, with an empty target."
                 )
-        inputs = Table(list(self._inputs(series, origins, horizon, times)), self.table.row_numbers[last_rows])
+        inputs = Table(list(self._inputs(series, origins, horizon, times)), self.table.row_numbers[last_rows], warnings)
         return NextRows(inputs, last_rows, times)
 
     def naive_errors(self, until: float) -> np.ndarray:

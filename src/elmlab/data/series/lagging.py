@@ -13,6 +13,7 @@ class Lagging:
 
     target: str
     time: str
+    spelling: str  # of the times, if they are written as periods
     series: list[str]  # the columns that tell the series apart
     past: list[str]  # the other columns, as far as they are known when the forecast is made
     known: list[str]  # those among them that are known for the time that is forecast

@@ -11,7 +11,8 @@ from elmlab.data.dataset import Dataset
 from elmlab.data.series.calendar import cycles_of
 from elmlab.data.series.history import History, series_numbers
 from elmlab.data.series.lagging import Lagging
-from elmlab.data.series.steps import as_times, find_step
+from elmlab.data.series.periods import as_dates, find_spelling
+from elmlab.data.series.steps import WORKING_DAYS, find_step
 from elmlab.data.sources import Source
 from elmlab.data.targets import CLASSIFICATION, rows_with_values
 from elmlab.tables.table import Table
@@ -49,6 +50,17 @@ def _past_columns(table: Table, names: list[str], known: list[str], starts_unnam
     return past
 
 
+def with_times(table: Table, time: str, spelling: str) -> Table:
+    """Return the rows that have a time, with periods as dates."""
+    columns = [as_dates(column, spelling) if column.name == time else column for column in table.columns]
+    if (table := replace(table, columns=columns))[time].kind == "text":
+        raise InputError(
+            f"the order_by column {time!r} holds text, such as {table[time].categories[-1][:40]!r}. Times are numbers, "
+            "or are written like 2023-12-31, 2023-12, 2023-W52 or 2023 Q4."
+        )
+    return rows_with_values(table, "order_by", [time], [table[time].kind])
+
+
 def read_series(file: UntypedTable, source: Source) -> Dataset:
     """Return the file's rows with the way to lag them. A row without a target stays, since its inputs are known."""
     targets, series, known = (
@@ -56,25 +68,25 @@ def read_series(file: UntypedTable, source: Source) -> Dataset:
     )
     time, dropped = file.find(source.order_by or ""), set(map(file.find, source.drop))
     roles = [*targets, time, *series]
-    if twice := next(
-        (name for name in [*roles, *known] if [*roles, *known, *dropped - {time, *series}].count(name) > 1), None
-    ):
+    named = [*roles, *known, *dropped - {time, *series}]
+    if twice := next((name for name in named if named.count(name) > 1), None):
         raise InputError(f"the column {twice!r} has two roles: as a target, time, group, known or dropped column.")
     kinds: dict[str, str | None] = {name: None for name in file.names if name not in dropped - set(roles)}
     table = file.table(kinds | dict.fromkeys(series, "text"), [*targets, time])
-    table = replace(table, columns=[as_times(column) if column.name == time else column for column in table.columns])
-    table = rows_with_values(table, "order_by", [time], ["number", "date", "time", "duration"])
+    table = with_times(table, time, spelling := find_spelling(table[time]))
     rows_with_values(replace(table, warnings=[]), "target", targets, ["number"])
     past = _past_columns(table, [name for name in table.names if name not in roles], known, file.starts_unnamed)
     step = find_step(table[time], series_numbers(table, series))
     cycles, known = cycles_of(table[time], step, source.season), [name for name in known if name in past]
-    lagging = Lagging(targets[0], time, series, past, known, source.lags or 0, source.season, step, cycles)
+    lagging = Lagging(targets[0], time, spelling, series, past, known, source.lags or 0, source.season, step, cycles)
     table = replace(table, columns=[table[name] for name in [*roles, *past]])
     n_missing, n_empty = History(table, lagging).n_missing_times, np.isnan(table[targets[0]].values).sum()
     if n_missing or n_empty:
         table.warnings.append(
             f"{n_missing + n_empty} times have no row or no {targets[0]!r}. They are gaps among the lags."
         )
+    if step.unit == WORKING_DAYS and source.season == len(step.weekmask):
+        table.warnings.append(f"The series steps by working days, so a week is a season of {step.weekmask.count('1')}.")
     unused = [name for name in file.names if name not in table.names]
     return Dataset(table, targets[0], past, None, time, targets[1:], unused, lagging=asdict(lagging))
 

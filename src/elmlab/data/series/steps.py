@@ -1,6 +1,5 @@
 """Find the step by which a series' time advances, and count its times in such steps."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,20 +10,13 @@ from elmlab.tables.table import MILLISECONDS_A_DAY, Column, spelled_value
 
 ELAPSED, CLOCK, WORKING_DAYS, MONTHS = "elapsed", "clock", "working days", "months"
 _TOLERANCE = 0.1  # of a step. A logger's clock may be that late.
+_DAYS_A_MONTH = 365.25 / 12
 _SHORTEST_MONTH = 25  # days between two dates that each stand for a month, such as its first working day
+_WEEKEND_SHIFT = 4  # days by which weekends and holidays may move such a date
 _DAYS_TO_SEE_A_WEEKEND = 21
-_QUARTER = re.compile(r"(?i)(?P<year>\d{4})\W?Q(?P<quarter>[1-4])|Q(?P<first>[1-4])\W?(?P<then>\d{4})")
+_WORKED_SHARE = 0.2  # of the commonest weekday's rows. A rarer weekday is an exception.
+_UNITS = {"day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
 _WEEKDAY_OF_1970 = 3  # It began on a Thursday, and Monday is 0.
-
-
-def as_times(column: Column) -> Column:
-    """Return text such as "1998 Q1" as the first days of those quarters, and any other column as it is."""
-    matches = [_QUARTER.fullmatch(category) for category in column.categories]
-    if column.kind != "text" or not all(matches):
-        return column
-    starts = [f"{m['year'] or m['then']}-{3 * int(m['quarter'] or m['first']) - 2:02}" for m in filter(None, matches)]
-    days = np.array(starts, "datetime64[D]").astype(float)
-    return Column(column.name, "date", np.r_[days, np.nan][column.codes])
 
 
 def as_clock(times: Column) -> np.ndarray:
@@ -39,11 +31,13 @@ def weekdays(times: Column) -> np.ndarray:
 def spelled_time(times: Column, row: int) -> str:
     if times.kind != "date":
         return spelled_value(times.kind, times.values[row])
-    return str(as_clock(times)[row].astype("datetime64[s]")).replace("T", " ").removesuffix(" 00:00:00")
+    return str(as_clock(times)[row]).replace("T", " ").removesuffix(".000").removesuffix(" 00:00:00")
 
 
-def _day_of_month(days: np.ndarray) -> np.ndarray:
-    return (days - days.astype("datetime64[M]")).astype(int) + 1
+def _dated(days: np.ndarray) -> np.ndarray:
+    """Return each date's day of the month, with 31 for the last of any month."""
+    months = days.astype("datetime64[M]")
+    return np.where((days + 1).astype(months.dtype) > months, 31, (days - months).astype(int) + 1)
 
 
 @dataclass(frozen=True)
@@ -55,6 +49,28 @@ class Step:
     weekmask: str = "1111111"  # the working days, from Monday
     day_of_month: int = 1  # on which months are dated; 31 is each month's last
 
+    def in_words(self, kind: str) -> str:
+        """Return the step as text, such as "30 minutes", for times of that kind."""
+        if kind == "number":
+            return f"{self.size:g}"
+        size, unit = self.size, self.unit.removesuffix("s")
+        if self.unit in (ELAPSED, CLOCK):
+            unit = next((name for name, days in _UNITS.items() if size > (1 - _TOLERANCE) * days), "second")
+            size = float(f"{size / _UNITS[unit]:.3g}")
+        return f"{size:g} {unit}{'' if size == 1 else 's'}"
+
+    @property
+    def length(self) -> float:
+        """Return about how long a step is, in the unit of the times' values."""
+        return self.size * (_DAYS_A_MONTH if self.unit == MONTHS else 1)
+
+    def check_fits(self, times: Column, series: np.ndarray) -> None:
+        """Refuse a history that advances by another step. A few long gaps may only be missing times."""
+        gaps = _gaps(times.values, series) / self.length
+        if gaps.size and (np.median(gaps) < 1 / 2 or (gaps.min() > 3 / 2 and len(gaps) > 2)):
+            own, ours = (step.in_words(times.kind) for step in (find_step(times, series), self))
+            raise InputError(f"its times advance by {own}, but the model's by {ours}.")
+
     def positions(self, times: Column) -> np.ndarray:
         if self.unit in (ELAPSED, CLOCK):
             return clock_days(times) if self.unit == CLOCK else times.values
@@ -62,7 +78,7 @@ class Step:
         if self.unit == MONTHS:
             return days.astype("datetime64[M]").astype(float)
         if (is_off := ~np.is_busday(days, self.weekmask)).any():
-            raise InputError(f"the series steps by working days, and {days[is_off.argmax()]} is none.")
+            raise InputError(f"the series steps by working days, and {days[is_off.argmax()]} is none; leave it out.")
         return np.busday_count(days.min(), days, self.weekmask).astype(float)
 
     def counted(self, times: Column) -> np.ndarray:
@@ -87,7 +103,9 @@ class Step:
             distance = (np.busday_offset(days, round(distance), weekmask=self.weekmask) - days).astype(float)
         elif self.unit == MONTHS:
             months = days.astype("datetime64[M]") + round(distance)
-            later = np.minimum(months.astype(days.dtype) + self.day_of_month, (months + 1).astype(days.dtype)) - 1
+            own = _dated(days)  # A series may be dated otherwise than most of those that were fitted.
+            day = np.where(np.abs(own - self.day_of_month) > _WEEKEND_SHIFT, own, self.day_of_month)
+            later = np.minimum(months.astype(days.dtype) + day, (months + 1).astype(days.dtype)) - 1
             distance = (later - days).astype(float)
         return in_zone(replace(times, values=clock_days(times) + distance, zone=""), times.zone)
 
@@ -105,7 +123,7 @@ def _usual(gaps: np.ndarray) -> float:
 
 def _monthly_step(times: Column, series: np.ndarray, gaps: np.ndarray) -> Step | None:
     days = as_clock(times).astype("datetime64[D]")
-    dated = np.where(_day_of_month(days + 1) == 1, 31, _day_of_month(days))
+    dated = _dated(days)
     in_months = _gaps(Step(MONTHS).positions(times), series)
     is_by_days = np.ptp(dated) > 0 and not (gaps.round() % gaps.min().round()).any()  # such as every four weeks
     if is_by_days or len(in_months) < len(gaps):
@@ -117,12 +135,15 @@ def find_step(times: Column, series: np.ndarray) -> Step:
     """Return the step of the times, given the series that each belongs to."""
     if not (gaps := _gaps(times.values, series)).size:
         raise InputError(f"no series has two different times in {times.name!r}, so it has no lags.")
+    if times.kind == "time" and gaps.max() > 1 / 2:
+        raise InputError(f"the times of day in {times.name!r} seem to cross midnight; write them with their dates.")
     step = Step(ELAPSED, _usual(gaps))
     if times.kind != "date":
         return step
     if gaps.min() >= _SHORTEST_MONTH and (monthly := _monthly_step(times, series, gaps)):
         return monthly
-    is_worked = np.isin(range(7), weekdays(times))
+    counts = np.bincount(weekdays(times), minlength=7)
+    is_worked = counts >= _WORKED_SHARE * counts.max()
     if abs(step.size - 1) < _TOLERANCE and np.ptp(times.values) >= _DAYS_TO_SEE_A_WEEKEND and not is_worked.all():
         return Step(WORKING_DAYS, weekmask="".join(map(str, is_worked.astype(int))))
     # Across a change to summer time, hours pass evenly, but days and shifts follow the clock.

@@ -21,7 +21,7 @@ _BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredicto
 _SEARCH_TREES = ("sklearn.neighbors._kd_tree.KDTree", "sklearn.neighbors._ball_tree.BallTree")
 # Parts of common estimators that hold nothing but settings and arrays.
 _PLAIN_PARTS = {
-    "elmlab.baselines": "TunedSVR",
+    "elmlab.baselines": "NaiveForecast SeasonalNaiveForecast TunedSVR",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "sklearn.gaussian_process.kernels": (
         "ConstantKernel DotProduct ExpSineSquared Exponentiation Matern Product RBF RationalQuadratic Sum WhiteKernel"
