@@ -56,7 +56,9 @@ def test_a_config_gives_the_same_rows(comparison):
     stored = read_csv(comparison / "runs.csv")
     rebuilt = run_study(yaml.safe_load(Path("config.yaml").read_text()), "compare")
     assert list(rebuilt.columns) == list(stored.columns)
-    assert_frame_equal(without_times(rebuilt), without_times(stored), rtol=1e-6)
+    is_chosen = stored["architecture"] == "auto"  # That release chose the width as if there were no ridge.
+    assert_frame_equal(without_times(rebuilt[~is_chosen]), without_times(stored[~is_chosen]), rtol=1e-6)
+    assert rebuilt["rmse_test"][is_chosen].mean() < stored["rmse_test"][is_chosen].mean()
 
 
 def test_stored_rows_are_analysed(comparison):
@@ -162,7 +164,10 @@ class TestSecondRelease:
 
         rebuilt = without_times(run_study(yaml.safe_load(Path("config.yaml").read_text())))
         is_auto = stored["method"] == "auto_elm"  # Its gradient steps magnify a processor's rounding.
-        assert_frame_equal(rebuilt[~is_auto], stored[~is_auto], rtol=1e-6)
+        is_chosen = stored["architecture"] == "auto"  # That release chose the width as if there were no ridge.
+        is_kept = ~is_auto & ~is_chosen
+        assert_frame_equal(rebuilt.loc[is_kept, stored.columns], stored[is_kept], rtol=1e-6)
+        assert rebuilt["mae_test"][is_chosen].mean() < stored["mae_test"][is_chosen].mean()
         assert_allclose(rebuilt["mae_test"][is_auto], stored["mae_test"][is_auto], rtol=0.05)
 
 

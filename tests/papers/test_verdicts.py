@@ -70,7 +70,8 @@ def test_multiobjective_claims_follow_the_rows(tmp_path, value, span, outcome):
             for method in ["lm", "elm", "e_elm", "elm_floo", "elm_floo_grown", "random_search", "elm_loo_sized"]:
                 width = paper["tables"][split].get(dataset, {}).get(method, {}).get("n_hidden", 9)
                 measures = dict.fromkeys(
-                    ["rmse_train", "rmse_test", "rmse_loo", "n_hidden"], value if "floo" in method else 1
+                    ["rmse_train", "rmse_test", "rmse_loo", "n_hidden", "n_hidden_knee", "n_hidden_lowest_loo"],
+                    value if "floo" in method else 1,
                 )
                 keys = {"dataset": dataset, "split": split, "method": method, "architecture": width}
                 cells.append(keys | measures | {"front_loo_ratio": span, "front_norm_ratio": span})

@@ -275,7 +275,7 @@ def test_a_gap_in_one_target_costs_the_other_no_row():
         ({"group": "shop"}, {"folds": 20}, "20 folds need 20 groups; there are 15"),
         ({"group": "shop", "order_by": "day"}, {"folds": 8}, "no new group starts"),
         ({}, {"folds": 5, "split": "fixed"}, "folds: it needs `split: kfold`"),
-        ({}, {"folds": 5, "test_size": 0.2}, "test_size: it needs `split: resampled or fixed`"),
+        ({}, {"folds": 5, "test_size": 0.2}, "test_size: it needs `split: resampled or fixed or online`"),
         ({}, {"test_size": 20}, "it must be below 1"),
         ({}, {"test_size": 0.999}, "leaves 0 of the 90 rows"),
         ({}, {"split": "given"}, "has no test_path"),
