@@ -98,7 +98,6 @@ def test_each_series_has_its_own_lags_and_its_own_end():
         ([*range(29), 28.5], {}, "not regular: from 28 to 28.5 is 0.5 of its usual steps"),
         (range(30), {"lags": 25}, "too short for 25 lags at a horizon of 1: with 30 values, 5 rows are left"),
         (pd.date_range("2024-01-01 23:45", periods=30, freq="min").strftime("%H:%M"), {}, "seem to cross midnight"),
-        ([*TIMES["working days"][:60], pd.Timestamp("2024-02-03")], {}, "working days, and 2024-02-03 is none"),
         (range(30), {"season": 365}, "spans 30 steps, which is not more than a season"),
         (range(30), {"order_by": None}, "--lags needs --order-by"),
         (range(30), {"lags": None, "horizons": [2]}, "--horizons needs --lags"),
@@ -108,3 +107,10 @@ def test_each_series_has_its_own_lags_and_its_own_end():
 def test_a_series_that_cannot_be_lagged_gets_its_cause(times, keys, cause):
     with pytest.raises(InputError, match=cause):
         history(pd.DataFrame({"t": times, "y": np.sin(range(len(times)))}), **keys).training_rows(1)
+
+
+def test_a_long_outage_of_a_late_logger_shifts_no_step():
+    steps = np.r_[:60, 5000:5060]
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(600 * steps + steps * 7 % 20, "s")
+    series = history(pd.DataFrame({"t": times, "y": steps}))
+    assert series.n_missing_times == 4940 and series.lagging.step.in_words("date") == "10 minutes"

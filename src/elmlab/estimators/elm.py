@@ -170,19 +170,14 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         return Summary(square_factor(gram_root(self.summary_) if self.summary_is_gram_ else self.summary_))
 
     def _online_ridges(self, summary: Summary, design: Design, n_remembered: float) -> Array:
-        n_rows, is_chosen = self.n_samples_seen_ + design.n_rows, self.ridge == "loo"
-        if (
-            is_chosen
-            and self.rows_at_choice_
-            and n_rows - self.rows_at_choice_ < _NEW_SHARE * min(n_rows, n_remembered)
-        ):
+        n_rows = self.n_samples_seen_ + design.n_rows
+        are_few_new = n_rows - self.rows_at_choice_ < _NEW_SHARE * min(n_rows, n_remembered)
+        if self.ridge == "loo" and are_few_new:
             return np.atleast_1d(self.ridge_)
         self.rows_at_choice_ = n_rows
-        return (
-            choose_ridges(summary.factor, design, n_remembered)
-            if is_chosen
-            else np.full(design.Y.shape[1], float(self.ridge))
-        )
+        if self.ridge == "loo":
+            return choose_ridges(summary.factor, design, n_remembered)
+        return np.full(design.Y.shape[1], float(self.ridge))
 
     def _design(self, X: Any, y: Any, sample_weight: Any, is_first: bool) -> tuple[Design, bool]:
         """Return the rows' design, and whether predictions are one-dimensional. A first batch also draws the layer."""

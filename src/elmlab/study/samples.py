@@ -43,11 +43,9 @@ class Part:
         roles, y = RowRoles.of(dataset), target.astype(int) if dataset.classes else target
         last, series = map(dataset.values_if_any, (LAST_VALUE, SERIES))
         rows = cls(X, y, y, dataset.table.row_numbers, roles.groups, roles.order, tuple(dataset.classes), roles.origins)
-        return (
-            rows
-            if last is None or series is None
-            else replace(rows, target=y + last, last_values=last, series=series.astype(int))
-        )
+        if last is None or series is None:
+            return rows
+        return replace(rows, target=y + last, last_values=last, series=series.astype(int))
 
     @classmethod
     def prepared(cls, dataset: Dataset, preparation: Preparation) -> "Part":

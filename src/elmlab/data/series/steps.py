@@ -14,7 +14,7 @@ _DAYS_A_MONTH = 365.25 / 12
 _SHORTEST_MONTH = 25  # days between two dates that each stand for a month, such as its first working day
 _WEEKEND_SHIFT = 4  # days by which weekends and holidays may move such a date
 _DAYS_TO_SEE_A_WEEKEND = 21
-_WORKED_SHARE = 0.2  # of the commonest weekday's rows. A rarer weekday is an exception.
+_ROUND_STEP = 0.03  # A step this near to whole days, hours, minutes or seconds is that, but for a clock's errors.
 _UNITS = {"day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
 _WEEKDAY_OF_1970 = 3  # It began on a Thursday, and Monday is 0.
 
@@ -78,7 +78,7 @@ class Step:
         if self.unit == MONTHS:
             return days.astype("datetime64[M]").astype(float)
         if (is_off := ~np.is_busday(days, self.weekmask)).any():
-            raise InputError(f"the series steps by working days, and {days[is_off.argmax()]} is none; leave it out.")
+            raise InputError(f"the series steps by working days, and {days[is_off.argmax()]} is none.")
         return np.busday_count(days.min(), days, self.weekmask).astype(float)
 
     def counted(self, times: Column) -> np.ndarray:
@@ -137,13 +137,14 @@ def find_step(times: Column, series: np.ndarray) -> Step:
         raise InputError(f"no series has two different times in {times.name!r}, so it has no lags.")
     if times.kind == "time" and gaps.max() > 1 / 2:
         raise InputError(f"the times of day in {times.name!r} seem to cross midnight; write them with their dates.")
-    step = Step(ELAPSED, _usual(gaps))
+    usual = _usual(gaps)
+    round_sizes = [] if times.kind == "number" else [round(usual / days) * days for days in _UNITS.values()]
+    step = Step(ELAPSED, next((size for size in round_sizes if abs(size - usual) < _ROUND_STEP * usual), usual))
     if times.kind != "date":
         return step
     if gaps.min() >= _SHORTEST_MONTH and (monthly := _monthly_step(times, series, gaps)):
         return monthly
-    counts = np.bincount(weekdays(times), minlength=7)
-    is_worked = counts >= _WORKED_SHARE * counts.max()
+    is_worked = np.isin(range(7), weekdays(times))
     if abs(step.size - 1) < _TOLERANCE and np.ptp(times.values) >= _DAYS_TO_SEE_A_WEEKEND and not is_worked.all():
         return Step(WORKING_DAYS, weekmask="".join(map(str, is_worked.astype(int))))
     # Across a change to summer time, hours pass evenly, but days and shifts follow the clock.
