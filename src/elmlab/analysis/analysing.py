@@ -57,7 +57,8 @@ class _Analysis:
         yield from (levels.table() for levels in self.levels)
         for table in self._tables_of_one_level():
             yield self._with_level(replace(table, is_main=table.is_main and not self.levels))
-        yield datasets_table(self.results)
+        if self.results.splits:  # The jobs of a single table may give no runs.
+            yield datasets_table(self.results)
 
     def _tables_of_one_level(self) -> Iterator[ReportTable]:
         results = self.results
