@@ -15,6 +15,7 @@ from elmlab.tables.clocks import clock_days, in_zone, is_fixed
 from elmlab.tables.frames import as_data_frame, raw_table
 from elmlab.tables.inference.across_columns import Conventions
 from elmlab.tables.options import ReadOptions
+from elmlab.tables.plain_cells import MOST_ROWS, plain_columns
 from elmlab.tables.schema import ColumnSchema
 from elmlab.tables.table import Column, Table
 from elmlab.tables.untyped import UntypedTable
@@ -79,6 +80,19 @@ class TableSchema:
         """Return the needed columns of a DataFrame, which may have some of them in its index."""
         if in_index := [name for name in frame.index.names if name in self.names and name not in frame]:
             frame = frame.reset_index(in_index)
+        has_own_marks = any(self.reading.get(key) for key in ("missing", "missing_as_spelled", "not_missing"))
+        may_be_plain = self.has_names and not has_own_marks and 0 < len(frame) <= MOST_ROWS
+        if not (may_be_plain and (plain := plain_columns(frame, self.columns))):
+            return self._table_by_inference(frame)
+        inferred = Table([], np.zeros(0))
+        if others := [name for name, column in plain.items() if not column]:
+            rest = replace(self, columns=[column for column in self.columns if column.name in others])
+            inferred = rest._table_by_inference(frame[others])
+        zones, warnings = {column.name: column.zone for column in self.columns}, inferred.warnings
+        columns = [_on_training_clock(c, zones[name], warnings) if c else inferred[name] for name, c in plain.items()]
+        return Table(columns, np.arange(1, len(frame) + 1), warnings)
+
+    def _table_by_inference(self, frame: pd.DataFrame) -> Table:
         with errors_in_python():
             untyped = UntypedTable(raw_table(frame), self.with_training_marks(ReadOptions()))
             return self.table(untyped, falls_back_to_text=True)
@@ -86,7 +100,7 @@ class TableSchema:
     def as_frame(self, X: Any) -> pd.DataFrame:
         """Convert X to a DataFrame. Its labels 0, 1, 2, ... count as names, so that reordered columns still match."""
         frame = as_data_frame(X)
-        if not isinstance(X, pd.DataFrame) or set(frame.columns) != set(range(frame.shape[1])):
+        if not isinstance(X, pd.DataFrame) or set(frame.columns.tolist()) != set(range(frame.shape[1])):
             return frame
         if not self.has_names:
             return frame.sort_index(axis=1)

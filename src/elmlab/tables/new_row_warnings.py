@@ -1,6 +1,7 @@
 """Warn about new rows that are unlike the training rows."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,9 @@ class _Excess(NamedTuple):
 
 
 def _excess(column: Column, low: float, high: float) -> _Excess | None:
-    beyond = np.nan_to_num(np.maximum(low - column.values, column.values - high))
+    if not (np.fmin.reduce(column.values, initial=low) < low or np.fmax.reduce(column.values, initial=high) > high):
+        return None
+    beyond = np.fmax(np.maximum(low - column.values, column.values - high), 0)
     is_outside = beyond > (_ROUNDING * np.abs(column.values) if column.kind == "number" else _MILLISECOND)
     if not is_outside.any():
         return None
@@ -51,11 +54,13 @@ def outside_range(table: Table, schemas: Sequence[ColumnSchema]) -> Iterator[str
 def _category_warnings(column: Column, schema: ColumnSchema) -> Iterator[str]:
     unseen, recased = [], []
     for code, (category, place) in enumerate(zip(column.categories, schema.places(column.categories), strict=True)):
+        if place >= 0 and schema.categories[place] == category:
+            continue
         if is_mark(category) or (category.casefold() in FLAGS and place >= 0):  # Programs respell these.
             continue
         if place < 0:
             unseen.append(code)
-        elif (known := schema.categories[place]) != category and known.casefold() == category.casefold():
+        elif (known := schema.categories[place]).casefold() == category.casefold():
             recased.append((category, known))
     if unseen := np.intersect1d(unseen, column.codes).tolist() if unseen else []:  # A category may have no row.
         shown, rows = first_few([column.categories[code] for code in unseen]), np.isin(column.values, unseen).sum()
@@ -77,10 +82,11 @@ def unseen_categories(table: Table, schemas: Sequence[ColumnSchema]) -> Iterator
 
 
 def new_row_warnings(table: Table, schemas: Sequence[ColumnSchema]) -> Iterator[str]:
-    for schema in schemas:
-        if np.isnan(table[schema.name].values).all() and (len(table) > 1 or BLANK not in schema.categories):
+    gaps = np.array([np.isnan(table[schema.name].values) for schema in schemas]).reshape(len(schemas), len(table))
+    for schema in compress(schemas, np.ravel(gaps.all(axis=1))):
+        if len(table) > 1 or BLANK not in schema.categories:
             yield f"The input {schema.name!r} is empty{' in every row' if len(table) > 1 else ''}."
-    is_empty = np.all([np.isnan(table[schema.name].values) for schema in schemas], axis=0)
+    is_empty = gaps.all(axis=0)
     if is_empty.any() and len(schemas) > 1:  # such as a line of units
         rows = first_few(table.row_numbers[is_empty].tolist())
         yield f"These rows have no input at all, so their prediction means little: {rows}"

@@ -67,8 +67,12 @@ class ColumnSchema:
 
     def places(self, categories: Iterable[str]) -> list[int]:
         """Return each category's place among ours, or -1. A respelled one matches if only one can be meant."""
-        exact = {category: place for place, category in enumerate(self.categories)}
+        exact = self._exact_places
         return [exact[c] if c in exact else self._places_by_meaning.get(_meaning(c), -1) for c in categories]
+
+    @cached_property
+    def _exact_places(self) -> dict[str, int]:
+        return {category: place for place, category in enumerate(self.categories)}
 
     @cached_property
     def _places_by_meaning(self) -> dict[object, int]:
@@ -83,7 +87,7 @@ class ColumnSchema:
 
     def positions(self, column: Column) -> np.ndarray:
         """Return each row's place in `categories`, or -1."""
-        return np.array(self.places([*column.categories, BLANK]))[column.codes]
+        return np.take(np.array(self.places([*column.categories, BLANK])), column.codes)
 
     def respelled(self, column: Column) -> Column:
         """Return text with our categories first and in our spelling, and then those that are new."""

@@ -47,7 +47,7 @@ class Column:
     @property
     def codes(self) -> np.ndarray:
         """Return each row's position in `categories`, or -1 for a gap."""
-        return np.where(np.isnan(self.values), -1, self.values).astype(int)
+        return np.fmax(self.values, -1).astype(int)
 
     def for_pandas(self) -> Any:
         """Return the values as floats, datetimes, timedeltas or a Categorical."""

@@ -52,3 +52,8 @@ def folded(cell: RawValue) -> str:
 def is_mark(cell: RawValue) -> bool:
     """Return whether the cell is blank, or a usual way to write that a value is missing."""
     return folded(cell) in MISSING_MARKS
+
+
+def category_order(text: str) -> tuple[bool, str]:
+    """Sort marks such as NA first, as the blank is, so that respelling one does not reorder the encoded inputs."""
+    return not is_mark(text), text

@@ -12,7 +12,7 @@ from elmlab.common.errors import InputError, first_few
 from elmlab.common.messages import DROP, Message, Option
 from elmlab.tables import clocks
 from elmlab.tables.cells import dates, durations, numbers, units
-from elmlab.tables.cells.text import RawValue, as_text, folded, is_mark
+from elmlab.tables.cells.text import RawValue, as_text, category_order, folded, is_mark
 from elmlab.tables.inference.decimal_marks import could_be_lists
 from elmlab.tables.inference.missing import MissingMarks
 from elmlab.tables.inference.plain_numbers import SAMPLE_CELLS, plain_readings
@@ -124,8 +124,7 @@ class ColumnParser:
         distinct = _Distinct(column)
         texts = {cell: as_text(cell) for cell in distinct.cells if cell == cell}  # NaN is a null.
         texts = {cell: text for cell, text in texts.items() if not self._marks.is_missing(cell, among_text=True)}
-        # Marks such as NA sort first, as the blank does, so that respelling one does not reorder the encoded inputs.
-        categories = sorted(set(texts.values()), key=lambda text: (not is_mark(text), text))
+        categories = sorted(set(texts.values()), key=category_order)
         codes = {category: float(code) for code, category in enumerate(categories)}
         return Column(column.name, "text", distinct.spread({c: codes[text] for c, text in texts.items()}), categories)
 
