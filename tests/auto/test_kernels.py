@@ -9,11 +9,11 @@ from elmlab.auto.features import BINS, Rows
 from elmlab.auto.kernel.cholesky import invert_factor, solve, to_inverse
 from elmlab.auto.kernel.experts import fit_expert, join_experts
 from elmlab.auto.kernel.likelihood import Block, likelihood_gradient
-from elmlab.auto.kernel.metric import JITTER, Noise, kernel_matrix
+from elmlab.auto.kernel.metric import JITTER, Noise, joint_layout, kernel_matrix
 from elmlab.auto.kernel.parameters import _PRIOR_SPREADS, FreeMetric
 from elmlab.auto.kernel.partition import find_leaves, grow_partition
+from elmlab.auto.kernel.prepared import PreparedMember
 from elmlab.auto.kernel.variance import fit_variance_process, widening
-from elmlab.auto.predict import predict_experts
 from elmlab.auto.recipe import Recipe
 
 N_FEATURES, N_LEVELS = 6, 30
@@ -170,10 +170,11 @@ def test_a_new_row_is_predicted_by_the_exact_expert_of_its_leaf():
     rng, n_rows, noise = np.random.default_rng(3), 200, Noise(0.1, 0)
     metrics, rows, new = [free.metric() for free in free_metrics(rng)], some_rows(n_rows, rng), some_rows(600, rng)
     y, ones, groups = rng.normal(size=(1, n_rows)).astype(np.float32), np.ones(n_rows), np.arange(n_rows)
-    tree, leaves = grow_partition(rows.positions, 60, rng)
+    tree, leaves = grow_partition(joint_layout(metrics, [1, 2], rows), 60, rng)
     experts = [fit_expert(metrics, noise, rows.take(leaf), y[:, leaf], ones[leaf], groups[leaf]) for leaf in leaves]
     partition, residuals = join_experts(tree, leaves, experts)
-    predictions, found = predict_experts(partition, metrics, rows, new, new.positions), find_leaves(tree, new.positions)
+    predictions = PreparedMember({"metrics": metrics, "spreads": [1, 2], "partitions": [partition]}, rows).scores(new)
+    found = find_leaves(tree, joint_layout(metrics, [1, 2], new))
     assert len(leaves) >= 4
     for number, leaf in enumerate(leaves):
         coef = np.linalg.solve(dense_covariance(metrics, noise, rows.take(leaf), ones[leaf], leaf), y[0, leaf])

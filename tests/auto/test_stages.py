@@ -18,7 +18,8 @@ from elmlab.auto.features import BINS, feature_values, learn_features, place
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.linear import fit_linear
 from elmlab.auto.logistic import fit_logistic, predict_logistic
-from elmlab.auto.predict import predict_linear, predict_trees
+from elmlab.auto.predict import predict_linear
+from elmlab.auto.prepared import sum_trees
 from elmlab.auto.stacking import penalty_and_prior, stack_weights
 from elmlab.auto.target_encoding import _PRIORS, fit_offsets
 from elmlab.auto.target_scales import from_scale, learn_scale, unbiased
@@ -71,7 +72,7 @@ def test_step_units_find_a_jump_and_their_training_predictions_are_honest(rng):
     member, out_of_fold = fit_trees(
         [to_bins(x) for x in X[:1000].T], np.arange(4), sample, boosting, 100, rng, Workers()
     )
-    assert np.median(np.abs(predict_trees(member, X[1000:]) - truth[1000:])) < 0.05
+    assert np.median(np.abs(sum_trees(member, X[1000:]) - truth[1000:])) < 0.05
     assert np.std(out_of_fold - sample.y) > np.std(truth[:1000] - sample.y)
 
 

@@ -21,7 +21,7 @@ from elmlab.auto.seen_cells import fit_seen_classes
 from elmlab.auto.stored import ClassModel
 from elmlab.auto.training_rows import TrainingRows
 from elmlab.core import Array
-from elmlab.core.calibration import SCORE_START, Calibration, calibrate, logits, probabilities
+from elmlab.core.calibration import SCORE_START, Calibration, calibrate, log_softmax, logits, probabilities
 from elmlab.core.threads import Workers
 
 _BOOSTING = Boosting(
@@ -67,7 +67,7 @@ def _fit_stack(terms: Array, classes: np.ndarray, weights: Array) -> Calibration
     start, losses = _ALONE.copy(), []
     for own in _TERMS:
         alone = calibrate(terms[own, some], classes[some], weights[some], _ALONE[own], True, _PRECISION)
-        logs = special.log_softmax(logits(alone, terms[own, some]), axis=1)
+        logs = log_softmax(logits(alone, terms[own, some]))
         losses.append(1 - weights[some] @ logs[np.arange(len(logs)), classes[some]])
     shares = _PREFERENCES / np.power(losses, _LOSS_POWER)
     for own, share in zip(_TERMS, shares / shares.sum(), strict=True):

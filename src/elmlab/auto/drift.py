@@ -42,4 +42,5 @@ def fit_drift(sample: TrainingRows, clock: int) -> Drift:
 
 def drift_values(drift: Drift, inputs: EncodedInputs) -> Array:
     """Return what the trend adds to each row. A row without a time gets nothing."""
-    return drift["slope"] * np.nan_to_num(inputs.numbers[:, drift["clock"]] - drift["origin"])
+    times = inputs.numbers[:, drift["clock"]]
+    return np.where(np.isnan(times), 0.0, drift["slope"] * (times - drift["origin"]))

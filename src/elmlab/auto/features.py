@@ -4,14 +4,13 @@ A gap is filled with the median, and marked by an indicator. A text column becom
 (its category), and also keeps its code.
 """
 
-from itertools import cycle
 from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.inputs import EncodedInputs
-from elmlab.auto.target_encoding import level_means, look_up, sums_elsewhere
+from elmlab.auto.target_encoding import level_means, look_up_columns, sums_elsewhere
 from elmlab.auto.training_rows import TrainingRows, draw_folds
 from elmlab.core import Array
 from elmlab.core.scaling import standard_scaling
@@ -50,7 +49,7 @@ def _training_means(codes: Integers, target: Array, weights: Array, folds: Integ
     n_levels = len(np.unique(codes))
     n_independent = len(np.unique(folds)) if grouped else len(codes)
     if n_levels <= _FEW_LEVELS or n_independent >= _MANY_ROWS_A_LEVEL * n_levels:
-        return look_up(level_means(codes, target, weights, _MEAN_PRIOR), codes)
+        return level_means(codes, target, weights, _MEAN_PRIOR)[codes]
     return sums_elsewhere(codes, weights * target, folds) / (sums_elsewhere(codes, weights, folds) + _MEAN_PRIOR)
 
 
@@ -82,7 +81,8 @@ def learn_features(
 
 
 def feature_values(features: Features, inputs: EncodedInputs) -> Array:
-    means = [look_up(means, codes) for means, codes in zip(features["level_means"], cycle(inputs.codes.T))]
+    tables, n_columns = features["level_means"], inputs.codes.shape[1] or 1
+    means = [look_up_columns(tables[i : i + n_columns], inputs.codes) for i in range(0, len(tables), n_columns)]
     return _assemble(inputs.numbers, features["fills"], features["marked"], means)[:, features["kept"]]
 
 

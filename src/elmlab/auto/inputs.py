@@ -14,6 +14,8 @@ from elmlab.tables.table import MILLISECONDS_A_DAY, Column, Table
 
 _NANOSECONDS_A_DAY = 1e6 * MILLISECONDS_A_DAY
 _WEEKDAY_OF_1970 = 3  # It began on a Thursday, and Monday is 0.
+_DAYS_BEFORE_1970 = 719_162  # from the start of the year 1
+_DAYS_A_YEAR, _DAYS_IN_4_YEARS, _DAYS_IN_100_YEARS, _DAYS_IN_400_YEARS = 365, 1461, 36_524, 146_097
 
 
 class EncodedInputs(NamedTuple):
@@ -38,13 +40,19 @@ def learn_column(column: Column) -> ColumnSchema:
     )
 
 
+def _day_of_year(day: Array) -> Array:
+    """Count from 1, in plain arithmetic, which the ONNX export can follow. A cycle's leap day is in its last part."""
+    day = (day + _DAYS_BEFORE_1970) % _DAYS_IN_400_YEARS
+    day = (day - _DAYS_IN_100_YEARS * np.minimum(day // _DAYS_IN_100_YEARS, 3)) % _DAYS_IN_4_YEARS
+    return day - _DAYS_A_YEAR * np.minimum(day // _DAYS_A_YEAR, 3) + 1
+
+
 def _calendar(days: Array) -> list[Array]:
     """Return each date's point in time, and its place in the year, the week and the day."""
     milliseconds = (days * MILLISECONDS_A_DAY).round()
-    day, of_day = np.divmod(milliseconds, MILLISECONDS_A_DAY)
-    dates = day.astype("datetime64[D]")
-    day_of_year = (dates - dates.astype("datetime64[Y]")) / np.timedelta64(1, "D") + 1
-    return [milliseconds / MILLISECONDS_A_DAY, day_of_year, (day + _WEEKDAY_OF_1970) % 7, of_day / MILLISECONDS_A_DAY]
+    day, of_day = milliseconds // MILLISECONDS_A_DAY, milliseconds % MILLISECONDS_A_DAY
+    weekday = (day + _WEEKDAY_OF_1970) % 7
+    return [milliseconds / MILLISECONDS_A_DAY, _day_of_year(day), weekday, of_day / MILLISECONDS_A_DAY]
 
 
 def _numbers(column: Column, schema: ColumnSchema) -> list[Array]:
@@ -71,5 +79,5 @@ def encode_inputs(table: Table, schemas: Sequence[ColumnSchema]) -> EncodedInput
             codes.append(np.where(places < 0, len(schema.categories), places))
         else:  # Two categories are one number, and a new third is a gap in it.
             numbers.append(np.where(places < 0, np.nan, places))
-    n_rows = len(table)
-    return EncodedInputs(np.reshape(numbers, (-1, n_rows)).T, np.array(codes, np.int32).reshape(-1, n_rows).T)
+    none = np.empty((0, len(table)), np.int32)
+    return EncodedInputs(np.vstack([none, *numbers], dtype=np.float64).T, np.vstack([none, *codes], dtype=np.int32).T)

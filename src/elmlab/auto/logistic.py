@@ -6,10 +6,11 @@ Kernels and trees need many rows to follow a slanted boundary that a line finds 
 from typing import TypedDict
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize
 
 from elmlab.auto.training_rows import TrainingRows, draw_folds
 from elmlab.core import Array
+from elmlab.core.calibration import log_softmax
 from elmlab.core.scaling import standard_scaling
 
 _FOLDS = 5
@@ -28,7 +29,7 @@ class LogisticMember(TypedDict):
 
 
 def _log_probabilities(logits: Array) -> Array:
-    return np.maximum(special.log_softmax(logits, axis=-1), _LEAST_LOG)
+    return np.maximum(log_softmax(logits), _LEAST_LOG)
 
 
 def predict_logistic(member: LogisticMember, values: Array) -> Array:

@@ -20,6 +20,7 @@ from elmlab.auto.kernel.parameters import first_lengths
 from elmlab.auto.kernel.variance import VarianceProcess, fit_variance_process
 from elmlab.auto.linear import Trend, find_trend, fit_linear
 from elmlab.auto.predict import predict
+from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.recipe import Recipe
 from elmlab.auto.seen_cells import fit_seen_numbers
 from elmlab.auto.stacking import stack_weights
@@ -226,7 +227,7 @@ def fit_ordered_model(
 
     time_input = find_clock(sample.inputs, ranks)
     clocks = [None] if time_input is None else [None, time_input]  # without a trend in time, and with one
-    trials = [predict(fit(earlier, clock), later.inputs, with_spreads=True) for clock in clocks]
+    trials = [predict(PreparedModel(fit(earlier, clock)), later.inputs, with_spreads=True) for clock in clocks]
     best = int(np.argmin([later.weights @ np.square(later.y - trial.values) for trial in trials]))
     residuals, once = later.y - trials[best].values, np.ones(later.n_rows)
     calibration = calibrate(residuals / trials[best].spreads, once, later.n_groups, lopsided=False)  # A drift may turn.

@@ -12,9 +12,8 @@ import numpy as np
 
 from elmlab.auto import Integers
 from elmlab.auto.boosting.losses import spread_loss
-from elmlab.auto.cells import Observations, Recurring, cell_keys
+from elmlab.auto.cells import Observations, Recurring
 from elmlab.auto.conformal import ConformalScores, calibrate, error_sizes
-from elmlab.auto.inputs import EncodedInputs
 from elmlab.core import Array
 
 _PRIORS = np.geomspace(0.01, 1e6, 49)  # in observations. The least keeps every class possible.
@@ -102,12 +101,3 @@ def fit_seen_numbers(
         columns=columns, inputs=inputs, values=values, spreads=own_spreads[:, 0], calibration=calibration
     )
     return fitted, residuals
-
-
-def find_cells(cells: SeenCells, inputs: EncodedInputs) -> tuple[Integers, Integers]:
-    """Return the rows that fall into a known cell, and their cells."""
-    known, keys = cell_keys(cells["inputs"]), cell_keys(inputs.side_by_side()[:, cells["columns"]])
-    order = np.argsort(known)
-    nearest = order[np.searchsorted(known, keys, sorter=order).clip(max=len(known) - 1)]
-    rows = np.flatnonzero(known[nearest] == keys)
-    return rows, nearest[rows]

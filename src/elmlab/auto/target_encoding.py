@@ -3,6 +3,8 @@
 The mean of level l is sum_l(w y) / (sum_l(w) + prior), which is the ridge regression on the levels' indicators.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from elmlab.auto import Integers
@@ -18,8 +20,10 @@ def level_means(codes: Integers, y: Array, weights: Array, prior: float) -> Arra
     return np.r_[np.bincount(codes, weights * y) / (np.bincount(codes, weights) + prior), 0.0]
 
 
-def look_up(means: Array, codes: Integers) -> Array:
-    return means[np.minimum(codes, len(means) - 1)]
+def look_up_columns(tables: Sequence[Array] | Array, codes: Integers) -> Array:
+    """Return each code's entry in its column's table (rows x columns). A table's last entry is for all later codes."""
+    lengths = np.array([len(table) for table in tables], np.int32)
+    return np.take(np.concatenate([*tables, []]), np.minimum(codes, lengths - 1) + (lengths.cumsum() - lengths))
 
 
 def sums_elsewhere(codes: Integers, values: Array, folds: Integers) -> Array:

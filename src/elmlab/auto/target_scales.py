@@ -50,4 +50,4 @@ def unbiased(scale: Scale, standardized: Array, y: Array, weights: Array) -> Sca
 
 
 def from_scales(scales: list[Scale], standardized: Array) -> Array:
-    return np.column_stack([from_scale(scale, values) for scale, values in zip(scales, standardized.T, strict=True)])
+    return np.column_stack([from_scale(scale, standardized[:, column]) for column, scale in enumerate(scales)])

@@ -7,7 +7,7 @@ never lowers a probability. The weights minimise the log loss, by Newton's metho
 from typing import TypedDict
 
 import numpy as np
-from scipy import linalg, optimize, special
+from scipy import linalg, optimize
 
 from elmlab.core import Array
 
@@ -36,8 +36,14 @@ def logits(calibration: Calibration, terms: Array) -> Array:
     return np.einsum("t,trc->rc", calibration["weights"], terms) + calibration["offsets"]
 
 
+def log_softmax(logits: Array) -> Array:
+    """Return the logarithms of each row's probabilities, in plain NumPy calls, which the ONNX export can follow."""
+    shifted = logits - logits.max(axis=1)[:, None]
+    return shifted - np.log(np.exp(shifted).sum(axis=1))[:, None]
+
+
 def probabilities(calibration: Calibration, terms: Array) -> Array:
-    return special.softmax(logits(calibration, terms), axis=1)
+    return np.exp(log_softmax(logits(calibration, terms)))
 
 
 def calibrate(
@@ -63,7 +69,7 @@ def calibrate(
         return Calibration(weights=values[:n_terms], offsets=values[n_terms:] if with_offsets else np.zeros(n_classes))
 
     def loss_and_probabilities(values: Array) -> tuple[float, Array]:
-        logs = special.log_softmax(logits(unpacked(values), terms), axis=1)
+        logs = log_softmax(logits(unpacked(values), terms))
         prior = precision / 2 * np.square(values - first).sum()
         return prior - weights @ np.einsum("rc,rc->r", targets, logs), np.exp(logs)
 

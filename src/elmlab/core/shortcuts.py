@@ -8,9 +8,11 @@ from typing import Any
 
 quick_ridge: Any
 SmallLayers: Any
+QuickExpert: Any
 try:
+    from elmlab.core.fast.expert_sums import QuickExpert
     from elmlab.core.fast.quick_ridge import quick_ridge
     from elmlab.core.fast.small_layers import SmallLayers
 except Exception as error:  # A changed interface can raise any error.
-    quick_ridge = SmallLayers = None
+    quick_ridge = SmallLayers = QuickExpert = None
     logging.getLogger("elmlab").warning("elmlab runs without its shortcuts, and so more slowly: %r", error)

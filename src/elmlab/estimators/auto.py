@@ -1,7 +1,6 @@
 """Define AutoELM's regressor, which needs no tuning."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.utils import Tags
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.legacy import version_1
 from elmlab.auto.predict import bounds, predict, with_deviations
+from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.recipe import Recipe
 from elmlab.auto.regression import fit_model, fit_ordered_model
 from elmlab.auto.warm_up import load_compiled_code
@@ -146,13 +146,16 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
                 self.models_ = [fit_model(sample, recipe, rng, workers) for sample in samples]
             else:
                 self.models_ = [fit_ordered_model(sample, ranks, recipe, rng, workers) for sample in samples]
+        self._prepare()
         return self
 
-    def _for_each_output(self, X: Any, compute: Callable[[Any, EncodedInputs], Array]) -> Array:
+    @property
+    def _models(self) -> list[Any]:
+        return self.models_
+
+    def _for_each_output(self, X: Any, compute: Callable[[PreparedModel, EncodedInputs], Array]) -> Array:
         self._require_fit()
-        batches = self._new_rows_in_batches(X)
-        with working(self.n_jobs) as workers:
-            results = [np.concatenate(workers.map(partial(compute, model), batches)) for model in self.models_]
+        results = self._for_each_model(X, compute)
         return results[0] if self.single_output_ else np.stack(results, axis=1)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
@@ -161,10 +164,10 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         With `return_std`, return a pair: the predictions, and the standard deviations of new observations about them.
         """
 
-        def compute(model: Any, inputs: EncodedInputs) -> Array:
-            if version_1.is_version_1(model):
+        def compute(prepared: PreparedModel, inputs: EncodedInputs) -> Array:
+            if version_1.is_version_1(model := prepared.model):
                 return (version_1.with_deviations if return_std else version_1.predict)(model, inputs.numbers)
-            return with_deviations(model, inputs) if return_std else predict(model, inputs).values
+            return with_deviations(prepared, inputs) if return_std else predict(prepared, inputs).values
 
         results = self._for_each_output(X, compute)
         return (results[..., 0], results[..., 1]) if return_std else results
@@ -178,10 +181,10 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         """
         checks.check_number("coverage", coverage, 0, 1)
 
-        def compute(model: Any, inputs: EncodedInputs) -> Array:
-            if version_1.is_version_1(model):
-                return version_1.bounds(model, inputs.numbers, coverage)
-            return bounds(model, inputs, coverage)
+        def compute(prepared: PreparedModel, inputs: EncodedInputs) -> Array:
+            if version_1.is_version_1(prepared.model):
+                return version_1.bounds(prepared.model, inputs.numbers, coverage)
+            return bounds(prepared, inputs, coverage)
 
         return self._for_each_output(X, compute)
 

@@ -1,6 +1,5 @@
 """Define AutoELM's classifier, which needs no tuning."""
 
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -99,16 +98,22 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Bas
         recipe, rng = self._recipe.with_effort(self.effort, self.standardize), checks.make_generator(self.random_state)
         with working(self.n_jobs, bool(self.verbose)) as workers:
             self.model_ = fit_class_model(sample._replace(y=learned.astype(np.float64)), recipe, rng, workers)
+        self._prepare()
         return self
+
+    @property
+    def _models(self) -> list[Any]:
+        return [self.model_]
 
     def predict_log_proba(self, X: Any) -> Array:
         check_is_fitted(self, "model_")
-        batches = self._new_rows_in_batches(X)
-        with working(self.n_jobs) as workers:
-            learned = np.concatenate(workers.map(partial(predict_logs, self.model_), batches))
-        logs = np.full((len(learned), len(self.classes_)), _LOG_OF_NEVER)
-        logs[:, self.learned_classes_] = learned
-        return logs
+        return self._of_all_classes(self._for_each_model(X, predict_logs)[0])
+
+    def _of_all_classes(self, learned: Array) -> Array:
+        """Return the logarithms for all classes, given those for the classes that had rows to learn from."""
+        columns = np.zeros(len(self.classes_), int)
+        columns[self.learned_classes_] = np.arange(len(self.learned_classes_))
+        return np.where(self.learned_classes_[columns] == np.arange(len(columns)), learned[:, columns], _LOG_OF_NEVER)
 
     def predict_proba(self, X: Any) -> Array:
         """Return the probabilities (rows x classes), in the order of `classes_`."""

@@ -4,11 +4,15 @@ A DataFrame or an array is typed by the reader's rules, and gets the command's w
 command or a study, which has seen to both.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import validate_data
@@ -16,9 +20,11 @@ from sklearn.utils.validation import validate_data
 from elmlab.auto import Integers
 from elmlab.auto.inputs import EncodedInputs, encode_inputs, learn_column
 from elmlab.auto.legacy.columns import ExactSchema, legacy_table
+from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
 from elmlab.common.in_python import errors_in_python, warn_in_python
 from elmlab.core import Array
+from elmlab.core.threads import working
 from elmlab.data.audit import audit, usable_inputs
 from elmlab.tables.frames import as_data_frame, is_frame, typed_frame
 from elmlab.tables.matching import TableSchema
@@ -27,7 +33,8 @@ from elmlab.tables.schema import ColumnSchema
 from elmlab.tables.table import Column, Table
 from elmlab.tables.untyped import UntypedTable
 
-_BATCH_VALUES, _MIN_BATCH_ROWS = 1 << 20, 8192  # A batch pays once for each expert that it visits.
+_BATCH_VALUES, _LARGE_BATCH_ROWS = 1 << 20, 8192  # A batch pays once for each expert that it visits.
+_SMALL_BATCH_ROWS = 256  # Fewer are not worth another thread.
 
 
 def _table_of_numbers(X: Array, names: list[str]) -> Table:
@@ -44,6 +51,7 @@ class TableInputMixin:
     columns_: list[dict[str, Any]]  # the `ColumnSchema` of each column in use, as plain values
     training_table_: dict[str, Any]  # the "names" of all its columns, whether it "has_names", and its way of "reading"
     n_features_in_: int
+    n_jobs: int | None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
@@ -54,8 +62,26 @@ class TableInputMixin:
     def _is_legacy(self) -> bool:
         return not hasattr(self, "training_table_")
 
+    def _prepare(self) -> None:
+        """Derive from the fitted state what predictions need. It is not stored, so it can change between releases."""
+        self._schema = self._stored_schema()
+        self._prepared = [PreparedModel(model) for model in self._models]
+
+    def __getstate__(self) -> Any:
+        state = cast(dict[str, Any], super().__getstate__())
+        return {name: value for name, value in state.items() if name not in ("_schema", "_prepared")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)  # type: ignore[misc]
+        if "columns_" in state:
+            self._prepare()
+
     @property
-    def _schema(self) -> TableSchema:
+    def _models(self) -> list[Any]:
+        """Return the fitted model of each output."""
+        raise NotImplementedError
+
+    def _stored_schema(self) -> TableSchema:
         if not self._is_legacy:
             names, has_names, reading = (self.training_table_[key] for key in ("names", "has_names", "reading"))
             return TableSchema([ColumnSchema(**column) for column in self.columns_], [names], reading, has_names)
@@ -68,6 +94,9 @@ class TableInputMixin:
 
         A legacy model knows no DataFrames but those of pandas, and was fitted to the others as arrays.
         """
+        names = None if reset else getattr(self, "feature_names_in_", None)
+        if names is not None and isinstance(X, pd.DataFrame) and X.columns.tolist() == names.tolist():
+            return X  # scikit-learn takes longer to confirm this than a row takes to predict.
         checked = X
         if not (isinstance(X, pd.DataFrame) if self._is_legacy and not reset else is_frame(X)):
             if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
@@ -143,9 +172,14 @@ class TableInputMixin:
         warn_in_python([*table.warnings, *new_row_warnings(table, columns)])
         return encode_inputs(table, columns)
 
-    def _new_rows_in_batches(self, X: Any) -> list[EncodedInputs]:
-        inputs, step = self._new_rows(X), max(_MIN_BATCH_ROWS, _BATCH_VALUES // len(self.columns_))
-        return [inputs.take(slice(start, start + step)) for start in range(0, len(inputs.codes), step)]
+    def _for_each_model(self, X: Any, compute: Callable[[PreparedModel, EncodedInputs], Array]) -> list[Array]:
+        """Return each model's results for the new rows, which are computed in batches, side by side."""
+        inputs, n_threads = self._new_rows(X), effective_n_jobs(self.n_jobs)
+        n_rows, most_rows = len(inputs.codes), max(_LARGE_BATCH_ROWS, _BATCH_VALUES // len(self.columns_))
+        step = min(most_rows, max(_SMALL_BATCH_ROWS, math.ceil(n_rows / n_threads)))
+        batches = [inputs.take(slice(start, start + step)) for start in range(0, n_rows, step)]
+        with working(min(n_threads, len(batches))) as workers:
+            return [np.concatenate(workers.map(partial(compute, model), batches)) for model in self._prepared]
 
 
 def target_name(y: Any) -> str:

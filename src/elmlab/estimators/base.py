@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
@@ -12,6 +13,7 @@ from sklearn.exceptions import NotFittedError
 from elmlab.core import Array
 from elmlab.core.layers.activations import load_compiled_code
 from elmlab.core.layers.hidden import HiddenLayer, Layer
+from elmlab.core.layers.network import Network
 from elmlab.core.scaling import Scaling, check_not_tiny, identity_scaling, standard_scaling
 from elmlab.estimators.checks import prediction_data
 from elmlab.estimators.costs import FitCost
@@ -80,7 +82,21 @@ class Regressor(RegressorMixin, BaseEstimator):
         return hasattr(self, "intercept_")
 
 
-class LayerRegressor(Regressor):
+class DescribedRegressor(Regressor):
+    """A regressor of this kind describes its network once, for its own predictions and for the ONNX export."""
+
+    @property
+    def _network(self) -> Network:
+        """Describe the fitted network, from the stored arrays."""
+        raise NotImplementedError
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return predictions in the target's units, shaped like the y of `fit`."""
+        X = self._prediction_data(X)
+        return self._network.predict(X)
+
+
+class LayerRegressor(DescribedRegressor):
     """A layer regressor predicts H @ coef_ + intercept_, where `_layer` gives H."""
 
     coef_: Array
@@ -96,12 +112,10 @@ class LayerRegressor(Regressor):
         X = self._prediction_data(X)
         return self._layer.outputs(X)
 
-    def predict(self, X: ArrayLike) -> Array:
-        """Return predictions in the target's units, shaped like the y of `fit`."""
-        X, coef = self._prediction_data(X), self.coef_
-        predictions = self._layer.predict(X, coef[:, None] if coef.ndim == 1 else coef)
-        predictions += self.intercept_
-        return predictions[:, 0] if coef.ndim == 1 else predictions
+    @property
+    def _network(self) -> Network:
+        is_single = self.coef_.ndim == 1
+        return Network([(self._layer, self.coef_[:, None] if is_single else self.coef_)], self.intercept_, is_single)
 
 
 class NetworkRegressor(LayerRegressor):
@@ -115,8 +129,8 @@ class NetworkRegressor(LayerRegressor):
         self._keep_output_weights(coef, intercept, single_output)
 
     def _keep_hidden_layer(self, layer: HiddenLayer) -> None:
-        self.hidden_weights_, self.hidden_bias_, self.activation_ = (layer.weights, layer.bias, layer.activation)
-        self.n_hidden_ = layer.n_hidden
+        self.hidden_weights_, self.hidden_bias_ = np.ascontiguousarray(layer.weights), layer.bias
+        self.activation_, self.n_hidden_ = layer.activation, layer.n_hidden
 
     def _keep_output_weights(self, coef: Array, intercept: Array, single_output: bool) -> None:
         self.coef_ = coef[:, 0] if single_output else coef

@@ -13,6 +13,7 @@ from elmlab.core.ensemble.elastic_net import warn_if_degenerate
 from elmlab.core.ensemble.member_factor import MemberFactor
 from elmlab.core.layers.hidden import Activation, row_tiles
 from elmlab.core.layers.inits import Init
+from elmlab.core.layers.network import Network
 from elmlab.core.ridge.least_squares import Ridge
 from elmlab.core.user_code import checked_result, name_of
 from elmlab.estimators import checks
@@ -202,11 +203,15 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
         if not hasattr(self, "weights_"):
             blocks = row_tiles(len(X), len(self.member_coef_), min_rows=_PREDICTED_ROWS)
             return np.concatenate([self._combine(self._predict_members(X[rows])) for rows in blocks])
+        return self._network.predict(X)
+
+    @property
+    def _network(self) -> Network:
+        """Describe a committee with a linear combiner, which is one network of the members that it keeps."""
         weights = self.weights_.reshape(len(self.weights_), -1)
-        predictions = np.full((len(X), weights.shape[1]), self.intercept_)
-        for member in np.flatnonzero(weights.any(axis=1)).tolist():
-            predictions += weights[member] * self._predict_member(X, member)
-        return predictions[:, 0] if self._is_single else predictions
+        kept = np.flatnonzero(weights.any(axis=1)).tolist() or [0]
+        layers = [(self._member_layer(member), self.member_coef_[member] * weights[member]) for member in kept]
+        return Network(layers, self.intercept_ + (weights * self.member_intercept_).sum(axis=0), self._is_single)
 
 
 def _predict_checked(combiner: Any, members: Array) -> Array:

@@ -9,6 +9,7 @@ from elmlab.core import Array
 from elmlab.core.ensemble.member_factor import MemberFactor
 from elmlab.core.layers.composite import TransformerLayer
 from elmlab.core.layers.hidden import HiddenLayer, Layer
+from elmlab.core.layers.network import Network
 from elmlab.core.ridge.design import Design, Workspace
 from elmlab.core.ridge.least_squares import solve
 from elmlab.core.scaling import standard_scaling
@@ -105,9 +106,13 @@ class Members(RandomLayerMixin, Regressor):
             layer = HiddenLayer(self.hidden_weights_[member], self.hidden_bias_[member], self.activation_, scaling)
         return self._with_links(layer, scaling)
 
-    def _predict_member(self, X: Array, member: int) -> Array:
-        return self._member_layer(member).predict(X, self.member_coef_[member]) + self.member_intercept_[member]
+    @property
+    def _member_networks(self) -> list[Network]:
+        return [
+            Network([(self._member_layer(member), coef)], self.member_intercept_[member], is_single=False)
+            for member, coef in enumerate(self.member_coef_)
+        ]
 
     def _predict_members(self, X: Array) -> Array:
         """Return every member's predictions (outputs x members x rows)."""
-        return np.stack([self._predict_member(X, member).T for member in range(len(self.member_coef_))], axis=1)
+        return np.stack([network.predict(X).T for network in self._member_networks], axis=1)

@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin
 
-from elmlab.core import Array
 from elmlab.core.layers.activations import ACTIVATIONS
-from elmlab.core.layers.composite import DirectLinks, Joined
-from elmlab.core.layers.hidden import HiddenLayer, row_tiles
+from elmlab.core.layers.composite import DirectLinks, Joined, Stacked
+from elmlab.core.layers.hidden import HiddenLayer
+from elmlab.core.layers.network import Network
 from elmlab.core.ridge.design import Design, Workspace
 from elmlab.core.ridge.least_squares import Ridge, solve
 from elmlab.core.scaling import standard_scaling
 from elmlab.estimators import checks
-from elmlab.estimators.base import Regressor, all_or_nothing, warn_if_interpolating
+from elmlab.estimators.base import DescribedRegressor, all_or_nothing, warn_if_interpolating
 from elmlab.estimators.costs import FitCost, least_squares_cost
 
 
-class DeepRVFLRegressor(MultiOutputMixin, Regressor):
+class DeepRVFLRegressor(MultiOutputMixin, DescribedRegressor):
     """The edRVFL stacks random layers, each with its own output weights (Shi, Katuwal, Suganthan and Tanveer, 2021).
 
     The first layer sees the inputs, and each later one the layer before and the inputs. Each layer's outputs and the
@@ -101,15 +101,10 @@ class DeepRVFLRegressor(MultiOutputMixin, Regressor):
         """Join a layer with direct links to the inputs, which are the last columns of what any layer sees."""
         return Joined([layer, DirectLinks(np.arange(-self.n_features_in_, 0))])
 
-    def predict(self, X: ArrayLike) -> Array:
-        """Return predictions in the target's units, shaped like the y of `fit`."""
-        X = self._prediction_data(X)
+    @property
+    def _network(self) -> Network:
         nodes = zip(self.hidden_weights_, self.hidden_bias_, strict=True)
         layers = [self._with_inputs(HiddenLayer(weights, bias, self.activation_)) for weights, bias in nodes]
-        total = np.zeros((len(X), *self.intercept_.shape[1:]))
-        for rows in row_tiles(len(X), self.coef_.shape[1]):
-            seen = self._input_scaling.apply(X[rows])
-            for layer, coef in zip(layers, self.coef_, strict=True):
-                seen = layer.outputs(seen)
-                total[rows] += seen @ coef
-        return total / len(layers) + self.intercept_.mean(axis=0)
+        stacked = Stacked(layers, self._input_scaling)
+        coef = self.coef_.reshape(stacked.n_hidden, -1) / len(layers)
+        return Network([(stacked, coef)], self.intercept_.mean(axis=0), is_single=self.intercept_.ndim == 1)

@@ -14,11 +14,9 @@ import numpy as np
 
 from elmlab.auto import Floats, Integers
 from elmlab.common.compiled import compiled
+from elmlab.core.layers import decay as decay_module
+from elmlab.core.layers.decay import decay
 
-_LOG2_E = np.float32(1.4426950408889634)
-_LN2 = 0.6931471805599453
-_C1, _C2, _C3, _C4, _C5, _C6 = np.cumprod(_LN2 / np.arange(1, 7)).astype(np.float32)  # the Taylor series of 2^x
-_FARTHEST = np.float32(25)  # Beyond it a kernel's values are negligible, and their products denormal and slow.
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _STRIDE = 32  # Loops over a multiple of this have no scalar remainder.
 
@@ -29,16 +27,6 @@ class Points(NamedTuple):
     coordinates: Floats  # features x rows
     codes: Integers  # text columns x rows
     level_lengths: Floats  # text columns x rows
-
-
-@compiled()
-def _decay(r: np.float32) -> np.float32:
-    """Return exp(-r) as a power of two times a polynomial, which vectorises, unlike the C library's exp."""
-    exponent = -_LOG2_E * (r if r < _FARTHEST else _FARTHEST)
-    whole = np.floor(exponent + _HALF)
-    x = exponent - whole
-    power_of_two = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
-    return power_of_two * (_ONE + x * (_C1 + x * (_C2 + x * (_C3 + x * (_C4 + x * (_C5 + x * _C6))))))
 
 
 @compiled()
@@ -78,16 +66,16 @@ def distances(rows: Points, centres: Points, manhattan: bool, lower: bool) -> Fl
     return result
 
 
-@compiled()
+@compiled(calls=[decay_module])
 def _value_and_slope(r: np.float32, manhattan: bool) -> tuple[np.float32, np.float32]:
     """Return the kernel's value at r, and its slope, which is minus the derivative in r."""
     if manhattan:
-        return _decay(r), _decay(r)
+        return decay(r), decay(r)
     root = np.sqrt(r)
-    return (_ONE + root) * _decay(root), _HALF * _decay(root)
+    return (_ONE + root) * decay(root), _HALF * decay(root)
 
 
-@compiled()
+@compiled(calls=[decay_module])
 def add_kernel_values(distance: Floats, manhattan: bool, amplitude: np.float32, lower: bool, values: Floats) -> None:
     for i in range(len(distance)):
         r, total, length = distance[i], values[i], _row_length(i, distance.shape[1], lower)
@@ -99,7 +87,7 @@ def add_kernel_values(distance: Floats, manhattan: bool, amplitude: np.float32, 
                 total[k] += amplitude * _value_and_slope(r[k], False)[0]
 
 
-@compiled(reorder_sums=True)
+@compiled(reorder_sums=True, calls=[decay_module])
 def _pulls(r: Floats, weights: Floats, n_pairs: int, manhattan: bool, pulls: Floats) -> np.float32:
     """Fill `pulls` with weight x slope, and zeros past the pairs. Return the sum of weight x kernel value."""
     total = _ZERO
@@ -116,7 +104,7 @@ def _pulls(r: Floats, weights: Floats, n_pairs: int, manhattan: bool, pulls: Flo
     return total
 
 
-@compiled(reorder_sums=True)
+@compiled(reorder_sums=True, calls=[decay_module])
 def gradients(points: Points, distance: Floats, weights: Floats, manhattan: bool) -> tuple[float, Floats, Floats]:
     """Return the sum of weights[i, k] x kernel[i, k] over i > k, and its gradients in the coordinates and lengths."""
     A, n_rows = points.coordinates, len(distance)
@@ -143,16 +131,3 @@ def gradients(points: Points, distance: Floats, weights: Floats, manhattan: bool
                 gradient[k], own = gradient[k] - force, own + force
             gradient[i] -= own
     return total, in_coordinates, in_lengths
-
-
-@compiled(reorder_sums=True)
-def weighted_sums(values: Floats, coef: Floats) -> np.ndarray:
-    """Return values @ coef.T, summed in double precision, in an order that does not depend on the other rows."""
-    sums = np.empty((len(values), len(coef)))
-    for i in range(len(values)):
-        for t in range(len(coef)):
-            row, weights, total = values[i], coef[t], 0.0
-            for k in range(len(row)):
-                total += np.float64(row[k]) * np.float64(weights[k])
-            sums[i, t] = total
-    return sums

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from elmlab.auto import Floats, Integers
+from elmlab.common.compiled import compiled
 
 _PCG_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 # The state and the increment that NumPy 2 derives from the seeds 0 and 1, which released models were fitted with.
@@ -19,22 +20,27 @@ _STREAMS = (
 
 
 @cache
-def _multipliers(state: int, increment: int, n_columns: int) -> np.ndarray:
-    """Return an odd 64-bit number for each text column, as a column vector."""
-    multipliers = []
-    for _ in range(n_columns):
-        state = (state * _PCG_MULTIPLIER + increment) % 2**128
-        folded, rotation = (state >> 64 ^ state) % 2**64, state >> 122
-        multipliers.append((folded >> rotation | folded << 64 - rotation) % 2**64 | 1)
-    return np.array(multipliers, np.uint64)[:, None]
+def _multipliers(n_columns: int) -> np.ndarray:
+    """Return an odd 64-bit number for each stream and text column."""
+    multipliers = np.empty((len(_STREAMS), n_columns), np.uint64)
+    for own, (state, increment) in zip(multipliers, _STREAMS, strict=True):
+        for column in range(n_columns):
+            state = (state * _PCG_MULTIPLIER + increment) % 2**128
+            folded, rotation = (state >> 64 ^ state) % 2**64, state >> 122
+            own[column] = (folded >> rotation | folded << 64 - rotation) % 2**64 | 1
+    return multipliers
 
 
-def category_signs(codes: Integers) -> list[Floats]:
-    """Return two independent hashes of the codes (text columns x rows) to +1 or -1."""
-    signs = []
-    for stream in _STREAMS:
-        multipliers = _multipliers(*stream, len(codes))
-        hashed = (codes + 1).astype(np.uint64) * multipliers
-        hashed = (hashed ^ (hashed >> np.uint64(32))) * multipliers
-        signs.append(np.where(hashed >> np.uint64(63), np.float32(1), np.float32(-1)))
+@compiled()
+def _signs(codes: Integers, multipliers: np.ndarray) -> Floats:
+    signs = np.empty((len(multipliers), *codes.shape), np.float32)
+    for (stream, column, row), _ in np.ndenumerate(signs):
+        hashed = np.uint64(codes[column, row] + 1) * multipliers[stream, column]
+        hashed = (hashed ^ (hashed >> np.uint64(32))) * multipliers[stream, column]
+        signs[stream, column, row] = 1 if hashed >> np.uint64(63) else -1
     return signs
+
+
+def category_signs(codes: Integers) -> Floats:
+    """Return two independent hashes of the codes (text columns x rows) to +1 or -1, one above the other."""
+    return _signs(codes, _multipliers(len(codes)))

@@ -16,17 +16,7 @@ from elmlab.auto import Floats, Integers
 from elmlab.auto.features import BINS, Rows
 from elmlab.auto.kernel.cholesky import invert_factor, solve, to_inverse
 from elmlab.auto.kernel.functions import Points, distances, gradients
-from elmlab.auto.kernel.metric import (
-    JITTER,
-    LearnedMetric,
-    Noise,
-    covariance,
-    embed,
-    is_manhattan,
-    level_slots,
-    warp,
-    warp_gradient,
-)
+from elmlab.auto.kernel.metric import JITTER, LearnedMetric, Noise, covariance, embed, is_manhattan, warp, warp_gradient
 from elmlab.common.compiled import compiled
 from elmlab.core import Array
 
@@ -56,7 +46,7 @@ def _metric_gradient(metric: LearnedMetric, rows: Rows, points: Points, distance
     if in_mixing.size:
         in_mixing = factor * in_coordinates @ warp(metric, rows).T
         in_coordinates = metric["mixing"].T @ in_coordinates
-    slots = level_slots(points.codes)
+    slots = np.minimum(points.codes, BINS - 1) + BINS * np.arange(len(points.codes))[:, None]  # among all the levels
     in_levels = np.bincount(slots.ravel(), in_own_lengths.ravel(), BINS * len(slots)).reshape(-1, BINS)
     return LearnedMetric(
         unit=metric["unit"],

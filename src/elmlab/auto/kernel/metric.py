@@ -81,9 +81,12 @@ def warp(metric: LearnedMetric, rows: Rows) -> Floats:
     return _warp(rows.positions, metric["bin_lengths"])
 
 
-def level_slots(codes: Integers) -> Integers:
-    """Return each code's index among all the levels' lengths, for codes that are text columns x rows."""
-    return np.minimum(codes, BINS - 1) + BINS * np.arange(len(codes))[:, None]
+@compiled(checked=True)
+def _level_lengths(lengths: Floats, codes: Integers) -> Floats:
+    own = np.empty(codes.shape, np.float32)
+    for (column, row), code in np.ndenumerate(codes):
+        own[column, row] = lengths[column, min(int(code), BINS - 1)]
+    return own
 
 
 def embed(metric: LearnedMetric, rows: Rows, excess: Floats | None = None) -> Points:
@@ -93,7 +96,7 @@ def embed(metric: LearnedMetric, rows: Rows, excess: Floats | None = None) -> Po
         coordinates += (excess * metric["bin_lengths"].sum(axis=1)).T
     if metric["mixing"].size:
         coordinates = _mix(metric["mixing"].reshape(len(coordinates), len(coordinates)), coordinates)
-    return Points(coordinates, codes, metric["level_lengths"].take(level_slots(codes)))
+    return Points(coordinates, codes, _level_lengths(metric["level_lengths"].reshape(-1, BINS), codes))
 
 
 def is_manhattan(metric: LearnedMetric) -> bool:
@@ -127,18 +130,23 @@ def covariance(
     return matrix
 
 
-def layout(metric: LearnedMetric, rows: Rows) -> Floats:
+def _layout(metric: LearnedMetric, points: Points) -> Floats:
     """Return rows x coordinates, in which rows that are near in the metric are near. A text column gets two."""
-    points = embed(metric, rows)
+    if not len(points.codes):
+        return points.coordinates.T
     sizes = points.level_lengths if is_manhattan(metric) else np.sqrt(points.level_lengths / 2)
-    return np.vstack([points.coordinates, *(sizes * signs for signs in category_signs(points.codes))]).T
+    return np.concatenate([points.coordinates, *(sizes * category_signs(points.codes))]).T
 
 
 def layout_spreads(metrics: list[LearnedMetric], rows: Rows) -> list[float]:
-    return [float(np.sqrt(layout(metric, rows).var(axis=0).sum())) or 1.0 for metric in metrics]
+    return [float(np.sqrt(_layout(metric, embed(metric, rows)).var(axis=0).sum())) or 1.0 for metric in metrics]
+
+
+def layout_of_points(metrics: list[LearnedMetric], spreads: list[float], points: list[Points]) -> Floats:
+    """Return the metrics' layouts side by side, scaled so that each has an equal say."""
+    layouts = [_layout(m, own) / np.float32(spread) for m, spread, own in zip(metrics, spreads, points, strict=True)]
+    return np.ascontiguousarray(np.concatenate(layouts, axis=1))
 
 
 def joint_layout(metrics: list[LearnedMetric], spreads: list[float], rows: Rows) -> Floats:
-    """Return the metrics' layouts side by side, scaled so that each has an equal say."""
-    layouts = [layout(metric, rows) / np.float32(spread) for metric, spread in zip(metrics, spreads, strict=True)]
-    return np.ascontiguousarray(np.hstack(layouts))
+    return layout_of_points(metrics, spreads, [embed(metric, rows) for metric in metrics])

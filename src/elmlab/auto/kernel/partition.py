@@ -55,11 +55,13 @@ def find_leaves(tree: PartitionTree, layout: Floats) -> Integers:
 
 
 def leaves_and_visitors(tree: PartitionTree, layout: Floats) -> Iterator[tuple[int, Integers]]:
-    """Return each leaf that the rows of `layout` fall into, with those rows."""
+    """Yield each leaf that the rows of `layout` fall into, with those rows."""
     leaves = find_leaves(tree, layout)
-    order = np.argsort(leaves, kind="stable")
-    found, firsts = np.unique(leaves[order], return_index=True)
-    return zip(found.tolist(), np.split(order, firsts[1:]), strict=True)
+    order, start = leaves.argsort(kind="stable"), 0
+    for leaf, n_visitors in enumerate(np.bincount(leaves).tolist()):
+        if n_visitors:
+            yield leaf, order[start : start + n_visitors]
+            start += n_visitors
 
 
 def _direction(sample: Floats, rng: np.random.Generator) -> Floats:

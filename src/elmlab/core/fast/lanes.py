@@ -4,7 +4,7 @@ The vector's places, or lanes, hold the same step of different small problems.
 
 The compiler vectorises a plain loop, but it will not keep a block of sums in registers while it does. Loops that need
 that use `load` and `store` on arrays whose last axis has `LANES` values (`SINGLE_LANES` for float32), and + - * / and
-`sqrt` in between. Indices are not checked. These functions cannot be called outside a compiled loop.
+the functions below in between. Indices are not checked. None of these can be called outside a compiled loop.
 """
 
 import operator
@@ -87,14 +87,33 @@ def store(_: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
     return types.none(array, types.intp, types.intp, _LANES_OF[array.dtype]), generate
 
 
-@_intrinsic
-def sqrt(_: Any, value: Any) -> Any:
+def _llvm_function(function: str, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = _VECTORS[value.dtype]
-        name, function_type = f"llvm.sqrt.v{vector.count}f{value.dtype.bitwidth}", ir.FunctionType(vector, [vector])
-        return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
+        name, its_type = f"llvm.{function}.v{vector.count}f{value.dtype.bitwidth}", ir.FunctionType(vector, [vector])
+        return builder.call(cgutils.get_or_insert_function(builder.module, its_type, name), arguments)
 
     return value(value), generate
+
+
+@_intrinsic
+def sqrt(_: Any, value: Any) -> Any:
+    return _llvm_function("sqrt", value)
+
+
+@_intrinsic
+def absolute(_: Any, value: Any) -> Any:
+    return _llvm_function("fabs", value)
+
+
+@_intrinsic
+def if_unequal(_: Any, first: Any, second: Any, value: Any) -> Any:
+    """Return the value in the lanes where the first two vectors differ, and zero in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_unordered("!=", *arguments[:2]), arguments[2], _VECTORS[value.dtype](None))
+
+    return value(first, second, value), generate
 
 
 class _Arithmetic(ConcreteTemplate):

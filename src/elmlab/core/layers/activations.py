@@ -55,20 +55,37 @@ def exponential(values: Array) -> None:
 
 
 @compiled()
+def _activate(values: Array, activation: int) -> None:
+    if activation == 0:
+        logistic(values)
+    elif activation == 1:
+        tanh(values)
+    elif activation == 2:
+        for i in range(values.size):
+            values[i] = 0.0 if values[i] < 0 else values[i]
+    else:
+        exponential(values)
+
+
+@compiled(checked=True)
+def predict_at_once(
+    X: Array, offset: Array, factor: Array, weights: Array, bias: Array, activation: int, coef: Array
+) -> Array:
+    """Return g((X - offset) * factor @ weights + bias) @ coef, for C-ordered float64 arrays."""
+    H = np.dot((X - offset) * factor, weights)
+    for row in H:
+        for k in range(len(row)):
+            row[k] += bias[k]
+    _activate(H.reshape(-1), activation)
+    return np.dot(H, coef)
+
+
+@compiled()
 def _activate_products(affine: Array, inputs: Array, out: Array, activation: int) -> None:
     # A few nodes at a time: BLAS then skips its packing, and the values are still in cache for the activation.
     for start in range(0, len(affine), _NODES_AT_ONCE):
         part = out[start : start + _NODES_AT_ONCE]
-        values = np.dot(affine[start : start + _NODES_AT_ONCE], inputs, part).reshape(-1)
-        if activation == 0:
-            logistic(values)
-        elif activation == 1:
-            tanh(values)
-        elif activation == 2:
-            for i in range(values.size):
-                values[i] = 0.0 if values[i] < 0 else values[i]
-        else:
-            exponential(values)
+        _activate(np.dot(affine[start : start + _NODES_AT_ONCE], inputs, part).reshape(-1), activation)
 
 
 def activate(activation: str, affine: Array, inputs: Array, out: Array) -> None:
@@ -79,3 +96,4 @@ def activate(activation: str, affine: Array, inputs: Array, out: Array) -> None:
 def load_compiled_code() -> None:
     """Load the compiled loops now: their first call costs a third of a second, which is no part of a fit's time."""
     activate("sigmoid", np.ones((1, 1)), np.ones((1, 1)), np.empty((1, 1)))
+    predict_at_once(np.ones((1, 1)), np.ones(1), np.ones(1), np.ones((1, 1)), np.ones(1), 0, np.ones((1, 1)))

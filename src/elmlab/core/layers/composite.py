@@ -83,6 +83,25 @@ class Joined(Layer):
 
 
 @dataclass(frozen=True)
+class Stacked(Layer):
+    """This layer has the nodes of several layers. The first sees the scaled inputs, and each other the one before."""
+
+    layers: Sequence[Layer]
+    scaling: Scaling | None = None
+
+    @property
+    def n_hidden(self) -> int:
+        return sum(layer.n_hidden for layer in self.layers)
+
+    def fill(self, X: Array, out: Array) -> Array:
+        seen, start = scaled(X, self.scaling), 0
+        for layer in self.layers:
+            seen = layer.fill(seen, out[start : start + layer.n_hidden]).T
+            start += layer.n_hidden
+        return out
+
+
+@dataclass(frozen=True)
 class Selected(Layer):
     """This layer has some of another layer's nodes, in the order given."""
 

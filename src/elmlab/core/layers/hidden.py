@@ -9,7 +9,7 @@ import numpy as np
 
 from elmlab.core import Array
 from elmlab.core.blas import aligned, product
-from elmlab.core.layers.activations import activate
+from elmlab.core.layers.activations import ACTIVATIONS, activate, predict_at_once
 from elmlab.core.layers.inits import Init, draw_nodes
 from elmlab.core.scaling import Scaling
 from elmlab.core.user_code import checked_result, name_of
@@ -18,6 +18,7 @@ Activation = str | Callable[[Array], Array]  # A function gets rows x nodes.
 
 _TILE_VALUES = 1 << 17
 MIN_TILE_ROWS = 376
+_FEW_VALUES = 1 << 14  # of H. Up to here, setting up the tiles takes longer than the arithmetic.
 
 
 def tile_length(n_columns: int, min_rows: int) -> int:
@@ -99,6 +100,14 @@ class HiddenLayer(Layer):
         affine = np.empty((len(bias), len(weights) + 1))
         affine[:, :-1], affine[:, -1] = weights.T, bias
         return affine
+
+    def predict(self, X: Array, coef: Array) -> Array:
+        activation, is_small = self.activation, 0 < len(X) * len(self.bias) <= _FEW_VALUES
+        if not (is_small and self.scaling and isinstance(activation, str) and activation != "rbf"):
+            return super().predict(X, coef)
+        X, weights = np.ascontiguousarray(X, float), np.ascontiguousarray(self.weights)
+        coef = np.ascontiguousarray(coef)
+        return predict_at_once(X, *self.scaling, weights, self.bias, ACTIVATIONS.index(activation), coef)
 
     def fill(self, X: Array, out: Array) -> Array:
         n_rows, n_inputs = X.shape

@@ -1,0 +1,87 @@
+"""Provide the steps of a prediction that search and loop. `predict.py` joins them by plain arithmetic.
+
+The ONNX export has its own version of these steps, and shares that arithmetic.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from elmlab.auto import Floats, Integers
+from elmlab.auto.boosting.trees import BoostedTrees
+from elmlab.auto.cells import cell_keys
+from elmlab.auto.features import Rows, place
+from elmlab.auto.inputs import EncodedInputs
+from elmlab.auto.kernel.members import KernelMember
+from elmlab.auto.kernel.prepared import PreparedMember
+from elmlab.common.compiled import compiled
+from elmlab.core import Array
+
+_ROWS_AT_ONCE = 256  # Their features stay in the cache while all the trees pass.
+
+
+@compiled()
+def _sum_trees(values: Floats, features: Integers, thresholds: Floats, coef: Floats) -> Array:
+    sums, leaves = np.zeros(len(values)), np.empty(_ROWS_AT_ONCE, np.uint32)
+    for start in range(0, len(values), _ROWS_AT_ONCE):
+        by_feature, total = values[start : start + _ROWS_AT_ONCE].T.copy(), sums[start : start + _ROWS_AT_ONCE]
+        for tree in range(len(coef)):
+            leaves[: len(total)] = 0
+            for level in range(features.shape[1]):
+                feature, threshold, bit = features[tree, level], thresholds[tree, level], np.uint32(1 << level)
+                for i in range(len(total)):
+                    leaves[i] |= bit if by_feature[feature, i] > threshold else np.uint32(0)
+            for i in range(len(total)):
+                total[i] += coef[tree, leaves[i]]
+    return sums
+
+
+def sum_trees(member: BoostedTrees, values: Array) -> Array:
+    """Return the sum of the trees' predictions. `values` (rows x features) holds the features that were binned."""
+    features, thresholds, coef = member["features"], member["thresholds"], member["coef"]
+    # The loop checks no index, and the trees may come from a damaged file.
+    has_shapes = thresholds.shape == features.shape and coef.shape == (len(features), 1 << features.shape[1])
+    if not has_shapes or features.min(initial=0) < 0 or features.max(initial=-1) >= values.shape[1]:
+        raise IndexError("The boosted trees do not fit the model's features.")
+    return _sum_trees(np.ascontiguousarray(values, np.float32), features, thresholds, coef)
+
+
+def kernel_members(model: Any) -> list[KernelMember]:
+    return [member for member in model["members"] if member["unit"] == "kernel"]
+
+
+class PreparedModel:
+    """A prepared model keeps what every prediction needs of the training rows, from the first prediction on."""
+
+    sum_trees = staticmethod(sum_trees)
+
+    def __init__(self, model: Any) -> None:
+        self.model = model  # a `RegressionModel` or a `ClassModel`
+
+    @property
+    def training_rows(self) -> Rows:
+        return Rows(self.model["positions"], self.model["codes"])
+
+    @cached_property
+    def _members(self) -> list[PreparedMember]:
+        return [PreparedMember(member, self.training_rows) for member in kernel_members(self.model)]
+
+    @cached_property
+    def _sorted_cells(self) -> tuple[np.ndarray, Integers]:
+        keys = cell_keys(self.model["seen_cells"]["inputs"])
+        return np.sort(keys), np.argsort(keys)
+
+    def place(self, values: Array, codes: Integers) -> Rows:
+        return place(self.model["features"], values, codes)
+
+    def kernel_scores(self, rows: Rows) -> list[Array]:
+        """Return each kernel member's predictions (rows x targets)."""
+        return [member.scores(rows) for member in self._members]
+
+    def find_cells(self, inputs: EncodedInputs) -> tuple[np.ndarray, Integers]:
+        """Return whether each row has the inputs of a known cell, and that cell, or any cell if it has not."""
+        known, cells = self._sorted_cells
+        keys = cell_keys(inputs.side_by_side()[:, self.model["seen_cells"]["columns"]])
+        nearest = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+        return known[nearest] == keys, cells[nearest]
