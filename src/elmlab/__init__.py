@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from elmlab.estimators.pruned import PrunedELMRegressor
     from elmlab.io.read_table import read_table
     from elmlab.models.encoder import TableEncoder
+    from elmlab.models.exporting import to_onnx
     from elmlab.models.storing import load, save
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "load",
     "read_table",
     "save",
+    "to_onnx",
 ]
 
 # Loaded on first use: the command line and most workflow steps need no scikit-learn.
@@ -61,6 +63,7 @@ _HOMES = {
     "read_table": "io.read_table",
     "load": "models.storing",
     "save": "models.storing",
+    "to_onnx": "models.exporting",
 }
 
 

@@ -23,6 +23,7 @@ from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.stored import ClassModel, RegressionModel
 from elmlab.auto.target_encoding import look_up_columns
 from elmlab.auto.target_scales import from_scales
+from elmlab.common.look_up import look_up
 from elmlab.core import Array
 from elmlab.core.calibration import log_softmax, logits, score_terms
 
@@ -101,8 +102,8 @@ def predict(prepared: PreparedModel, inputs: EncodedInputs, with_spreads: bool =
     in_units, is_seen = model["mean"] + model["unit"] * predictions, np.zeros(len(values), bool)
     if seen := model.get("seen_cells"):
         is_seen, cells = prepared.find_cells(inputs)
-        in_units = np.where(is_seen, np.take(seen["values"][:, 0], cells), in_units)
-        spreads = np.where(is_seen, np.take(seen["spreads"], cells), spreads)
+        in_units = np.where(is_seen, look_up(cells, seen["values"][:, 0]), in_units)
+        spreads = np.where(is_seen, look_up(cells, seen["spreads"]), spreads)
     if drift := model.get("drift"):
         in_units += drift_values(drift, inputs)
     return Prediction(np.maximum(in_units, floors), spreads, floors, is_seen)
@@ -167,5 +168,5 @@ def predict_logs(prepared: PreparedModel, inputs: EncodedInputs) -> Array:
     logs = log_softmax(logits(model["stack"], terms))
     if seen := model.get("seen_cells"):
         is_seen, cells = prepared.find_cells(inputs)
-        logs = np.where(is_seen[:, None], np.log(np.maximum(np.take(seen["values"], cells, axis=0), _TINY)), logs)
+        logs = np.where(is_seen[:, None], np.log(np.maximum(look_up(cells, seen["values"]), _TINY)), logs)
     return logs

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from elmlab.auto import Integers
+from elmlab.common.look_up import look_up
 from elmlab.core import Array
 
 # In rows: the noise's variance over that of the levels' effects. With the last, the levels have none.
@@ -23,7 +24,7 @@ def level_means(codes: Integers, y: Array, weights: Array, prior: float) -> Arra
 def look_up_columns(tables: Sequence[Array] | Array, codes: Integers) -> Array:
     """Return each code's entry in its column's table (rows x columns). A table's last entry is for all later codes."""
     lengths = np.array([len(table) for table in tables], np.int32)
-    return np.take(np.concatenate([*tables, []]), np.minimum(codes, lengths - 1) + (lengths.cumsum() - lengths))
+    return look_up(np.minimum(codes, lengths - 1) + (lengths.cumsum() - lengths), np.concatenate([*tables, []]))
 
 
 def sums_elsewhere(codes: Integers, values: Array, folds: Integers) -> Array:

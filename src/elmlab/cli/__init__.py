@@ -270,6 +270,16 @@ def predict(
     predict(model, file, _source(file, options).reading, interval, keep, out)
 
 
+@elmlab.command()
+@click.argument("model", type=_PATH)
+@click.option("--out", "--output", "-o", type=_PATH, required=True, metavar="FILE", help="The .onnx file to write.")
+def export(model: Path, out: Path) -> None:
+    """Write MODEL as an ONNX graph, which predicts without elmlab or Python."""
+    from elmlab.cli.exporting import export
+
+    export(model, out)
+
+
 def main(arguments: list[str] | None = None) -> int:
     if arguments is None:  # The process is ours.
         collect_seldom()

@@ -16,10 +16,10 @@ from elmlab.models.users_tables import as_in_python, known_categories
 from elmlab.study.preparation import InputForm, Preparation
 from elmlab.study.traits import takes_typed_table
 from elmlab.tables.cells.text import as_text
+from elmlab.tables.schema import UNSEEN
 from elmlab.tables.table import Column, Table
 
 _BLOCK_VALUES = 1 << 22
-_UNSEEN = "\0"  # No cell is read as this.
 
 Form = InputForm  # the name in older pickles
 
@@ -33,7 +33,7 @@ def _frame_of_older_formats(table: Table, encodings: list[ColumnEncoding]) -> pd
     for encoding in encodings:
         column = replace(table[encoding.name], zone="")
         if encoding.kind == "text":
-            categories = [*encoding.categories, _UNSEEN]
+            categories = [*encoding.categories, UNSEEN]
             column = Column(column.name, "text", encoding.positions(column) % len(categories), categories)
         columns.append(column)
     return Table(columns, table.row_numbers).to_frame()

@@ -21,6 +21,7 @@ _WELL_KNOWN = (
     "America/New_York America/Chicago America/Denver America/Los_Angeles Europe/London Europe/Berlin Europe/Athens "
     "Australia/Sydney Pacific/Auckland"
 ).split()
+_STEPS_A_DAY, _OFFSET_DIGITS = 96, 8  # Clocks change on a quarter of an hour, and by more than rounding.
 _SCREENED_ROWS = 50  # They rule out nearly every zone, at little cost.
 
 
@@ -42,6 +43,19 @@ def _to_utc(clock_days: np.ndarray, zone: str) -> np.ndarray:
     readings = _moments(clock_days)
     moments = readings.tz_localize(zone, ambiguous=np.ones(len(readings), bool), nonexistent="shift_forward")
     return clock_days + ((moments.tz_convert(None) - readings) / _DAY).to_numpy()
+
+
+def changes_of_offset(zone: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return the clock's readings from which its offset from UTC changes, and by how much, both in days.
+
+    The first change is from no offset, at minus infinity.
+    """
+    days = np.arange(*_KNOWN_DAYS, dtype=float)
+    before_a_change = days[:-1][np.diff(days - _to_utc(days, zone)).round(_OFFSET_DIGITS) != 0]
+    readings = np.unique([days[0], *(before_a_change[:, None] + np.linspace(0, 1, _STEPS_A_DAY + 1)).ravel()])
+    steps = np.diff(readings - _to_utc(readings, zone), prepend=0)
+    is_change = steps.round(_OFFSET_DIGITS) != 0
+    return np.r_[-np.inf, readings[1:] - 0.5 / MILLISECONDS_A_DAY][is_change], steps[is_change]
 
 
 def is_fixed(zone: str) -> bool:

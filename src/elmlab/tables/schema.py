@@ -9,11 +9,13 @@ from typing import Self
 
 import numpy as np
 
+from elmlab.common.look_up import look_up
 from elmlab.tables.cells import dates, numbers, units
 from elmlab.tables.cells.text import as_text, folded, is_mark
 from elmlab.tables.table import Column
 
 BLANK = ""  # the category of missing text
+UNSEEN = "\0"  # stands for any category that training did not have; no cell is read as this
 ANY_KIND = ""  # of an input whose estimator, fitted in Python, does not say what it takes
 _EXACT_UP_TO = 2**53
 _REMEMBERED_CATEGORIES = 1 << 16  # A model with thousands of categories would parse them all for each prediction.
@@ -87,7 +89,7 @@ class ColumnSchema:
 
     def positions(self, column: Column) -> np.ndarray:
         """Return each row's place in `categories`, or -1."""
-        return np.take(np.array(self.places([*column.categories, BLANK])), column.codes)
+        return look_up(column.codes, np.array(self.places([*column.categories, BLANK])))
 
     def respelled(self, column: Column) -> Column:
         """Return text with our categories first and in our spelling, and then those that are new."""

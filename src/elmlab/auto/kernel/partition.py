@@ -29,7 +29,7 @@ def _along(point: Floats, direction: Floats) -> np.float32:
 
 
 @compiled()
-def _project(layout: Floats, rows: Integers, direction: Floats) -> Floats:
+def project(layout: Floats, rows: Integers, direction: Floats) -> Floats:
     projections = np.empty(len(rows), np.float32)
     for i in range(len(rows)):
         projections[i] = _along(layout[rows[i]], direction)
@@ -104,7 +104,7 @@ def grow_partition(layout: Floats, leaf_rows: int, rng: np.random.Generator) -> 
     while pending:
         rows = pending.popleft()
         directions.append(_direction(layout[rows[rng.integers(len(rows), size=_SAMPLE_ROWS)]], rng))
-        threshold, above = _cut(_project(layout, rows, directions[-1]), leaf_rows, rng)
+        threshold, above = _cut(project(layout, rows, directions[-1]), leaf_rows, rng)
         thresholds.append(threshold)
         children += [add(rows[~above]), add(rows[above])]
     tree = PartitionTree(

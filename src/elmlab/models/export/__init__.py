@@ -1,0 +1,1 @@
+"""Export a model as a graph of standard ONNX operators."""

@@ -1,0 +1,68 @@
+"""Compute the ELMs' predictions on symbols, from the networks that the estimators describe."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from elmlab.common.errors import InputError
+from elmlab.core.layers.composite import DirectLinks, Joined, Stacked, TransformerLayer
+from elmlab.core.layers.hidden import HiddenLayer, Layer
+from elmlab.core.layers.kernel import KernelLayer
+from elmlab.core.layers.network import Network
+from elmlab.core.scaling import Scaling
+from elmlab.core.user_code import name_of
+
+_ACTIVATIONS: dict[Any, Any] = {"sigmoid": special.expit, "tanh": np.tanh, "relu": lambda z: np.maximum(z, 0)}
+
+
+def refusal(part: str, value: Any) -> InputError:
+    return InputError(f"The {part} {name_of(value)} is not one of elmlab's own, so it cannot be exported to ONNX.")
+
+
+def _scaled(X: Any, scaling: Scaling | None) -> Any:
+    return X if scaling is None else scaling.apply(X)
+
+
+def _squared_distances(X: Any, centres: np.ndarray) -> Any:
+    origin = centres.mean(axis=0)  # Distances from products lose their digits far from zero.
+    X, centres = X - origin, centres - origin
+    return np.square(X).sum(axis=1)[:, None] + (X @ (-2 * centres.T) + np.square(centres).sum(axis=1))
+
+
+def _outputs(layer: Layer, X: Any) -> Any:
+    """Return H (rows x nodes)."""
+    match layer:
+        case HiddenLayer(centres, widths, "rbf", scaling):
+            return np.exp(-widths * _squared_distances(_scaled(X, scaling), centres.T))
+        case HiddenLayer(weights, bias, str() as activation, scaling):
+            return _ACTIVATIONS[activation](_scaled(X, scaling) @ weights + bias)
+        case KernelLayer("linear", _, centres, scaling):
+            return _scaled(X, scaling) @ centres.T
+        case KernelLayer("rbf", gamma, centres, scaling):
+            return np.exp(-gamma * _squared_distances(_scaled(X, scaling), centres))
+        case KernelLayer("laplacian", gamma, centres, scaling):
+            return np.exp(-gamma * (np.ones(X.shape[1]) @ abs(_scaled(X, scaling)[:, :, None] - centres.T.copy())))
+        case DirectLinks(columns, scaling):
+            return _scaled(X, scaling)[:, columns]
+        case Joined(layers):
+            return np.hstack([_outputs(own, X) for own in layers if own.n_hidden])
+        case Stacked(layers, scaling):
+            outputs = [_scaled(X, scaling)]
+            for own in layers:
+                outputs.append(_outputs(own, outputs[-1]))
+            return np.hstack(outputs[1:])
+        case HiddenLayer(activation=function):
+            raise refusal("activation", function)
+        case TransformerLayer(transformer):
+            raise refusal("layer", transformer)
+    raise TypeError(f"{type(layer).__name__} has no graph.")
+
+
+def network_predictions(network: Network, X: Any) -> Any:
+    predictions = network.intercept
+    for layer, coef in network.layers:
+        # OP-ELM may keep no node at all, and each row must still get its prediction.
+        own = _outputs(layer, X) @ coef if layer.n_hidden else X @ np.zeros((X.shape[1], coef.shape[1]))
+        predictions = own + predictions
+    return predictions[:, 0] if network.is_single else predictions

@@ -1,0 +1,112 @@
+"""Compute a model's outputs on symbols, whichever of elmlab's estimators it holds."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from elmlab.auto.inputs import encode_inputs
+from elmlab.auto.legacy.version_1 import is_version_1
+from elmlab.auto.predict import predict, predict_logs
+from elmlab.common.errors import InputError
+from elmlab.common.look_up import look_up
+from elmlab.core.calibration import probabilities, score_terms
+from elmlab.data.encoding import encode
+from elmlab.estimators.auto import AutoELMRegressor
+from elmlab.estimators.auto_classifier import AutoELMClassifier
+from elmlab.estimators.classifier import ScoringClassifier, all_scores
+from elmlab.estimators.committee import ELMCommitteeRegressor
+from elmlab.models.encoder import TableEncoder
+from elmlab.models.export.auto import SymbolicModel
+from elmlab.models.export.networks import network_predictions, refusal
+from elmlab.models.export.symbols import Graph
+from elmlab.models.format.packing import is_ours
+from elmlab.models.table_model import TableModel
+from elmlab.models.users_tables import first_step
+from elmlab.tables.table import Column, Table
+
+AUTO = AutoELMRegressor | AutoELMClassifier
+
+
+def final_estimator(estimator: Any) -> Any:
+    """Return the estimator that predicts. Before it, a pipeline may have a `TableEncoder`, and nothing else."""
+    *earlier, estimator = [step for _, step in estimator.steps] if type(estimator) is Pipeline else [estimator]
+    if others := earlier[1:] if earlier and type(earlier[0]) is TableEncoder else earlier:
+        raise refusal("step", others[0])
+    if not is_ours(estimator):
+        raise refusal("estimator", estimator)
+    if isinstance(estimator, TableEncoder):
+        raise InputError("A TableEncoder predicts nothing; export it in a Pipeline with an estimator.")
+    return estimator
+
+
+def _auto(estimator: AUTO, graph: Graph, X: Any) -> Any:
+    if any(map(is_version_1, estimator._models)):
+        raise InputError("An AutoELM from elmlab 0.1.0 cannot be exported to ONNX; fit it again.")
+    schema = estimator._schema
+    if not isinstance(X, Table):
+        if any(column.kind != "number" for column in schema.columns):
+            raise InputError("AutoELM took some of an array's columns for text; fit it to a DataFrame to export it.")
+        X = Table([Column(name, "number", X[:, place]) for place, name in enumerate(schema.layouts[0])], np.ones(1))
+    inputs, models = encode_inputs(X, schema.columns), [SymbolicModel(model, graph) for model in estimator._models]
+    if isinstance(estimator, AutoELMClassifier):
+        return np.exp(estimator._of_all_classes(predict_logs(models[0], inputs)))
+    outputs = [predict(model, inputs).values for model in models]
+    return outputs[0] if estimator.single_output_ else np.column_stack(outputs)
+
+
+def _committee(committee: ELMCommitteeRegressor, graph: Graph, X: Any) -> Any:
+    """Return the predictions of a committee whose combiner is not linear."""
+    members = np.stack([network_predictions(network, X) for network in committee._member_networks], axis=1)
+    if hasattr(committee, "combiner_"):
+        combiners = [committee.combiner_] if committee._is_single else committee.combiner_
+        if not is_ours(combiners[0]):
+            raise refusal("combiner", combiners[0])
+        each = [_values(own, graph, members[:, :, output]) for output, own in enumerate(combiners)]
+        combined = np.column_stack(each)
+    else:
+        ordered, n_members = np.sort(members, axis=1), members.shape[1]
+        combined = (ordered[:, (n_members - 1) // 2] + ordered[:, n_members // 2]) / 2
+    return combined[:, 0] if committee._is_single else combined
+
+
+def _values(estimator: Any, graph: Graph, X: Any) -> Any:
+    """Return a regressor's predictions, or a classifier's probabilities."""
+    if isinstance(estimator, AUTO):
+        graph.takes_one_row = True
+        return _auto(estimator, graph, X)
+    if isinstance(estimator, ScoringClassifier):
+        return probabilities(estimator.calibration_, score_terms(all_scores(_values(estimator.regressor_, graph, X))))
+    if isinstance(estimator, ELMCommitteeRegressor) and not hasattr(estimator, "weights_"):
+        return _committee(estimator, graph, X)
+    return network_predictions(estimator._network, X)
+
+
+def encodes(model: TableModel) -> bool:
+    """Return whether the estimator gets its columns as an encoded matrix."""
+    return model.form.is_matrix or isinstance(first_step(model.estimator), TableEncoder)
+
+
+def labels(model: TableModel) -> np.ndarray:
+    """Return the classes as the graph gives them: numbers and flags as such, and all else as text."""
+    classes = final_estimator(model.estimator).classes_
+    return classes if classes.dtype.kind in "biuf" else np.array(model.classes, object)
+
+
+def outputs(model: TableModel, graph: Graph, X: Any) -> dict[str, Any]:
+    """Return the outputs by name. X is a table of symbols, or one symbol if the model was fitted to an array."""
+    estimator = final_estimator(model.estimator)
+    if isinstance(X, Table) and encodes(model):
+        X = encode(X, model.inputs.encodings)
+    elif isinstance(X, Table) and not isinstance(estimator, AUTO):  # It was fitted to a DataFrame of numbers.
+        X = np.column_stack([column.values for column in X.columns])
+    elif isinstance(X, Table) and estimator._is_legacy:  # It knows its columns by their positions.
+        pairs = zip(X.columns, estimator._schema.names, strict=True)
+        X = Table([replace(column, name=name) for column, name in pairs], X.row_numbers)
+    values = _values(estimator, graph, model.input_scaling.apply(X) if model.input_scaling else X)
+    if model.classes:
+        return {"prediction": look_up(values.argmax(axis=1), labels(model)), "probabilities": values}
+    if scaling := model.target_scaling:
+        values = scaling.offset + scaling.unit * values
+    return {"prediction": values}
