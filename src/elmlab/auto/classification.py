@@ -25,7 +25,7 @@ from elmlab.core.calibration import SCORE_START, Calibration, calibrate, log_sof
 from elmlab.core.threads import Workers
 
 _BOOSTING = Boosting(
-    "Boosting trees", depth=6, rate=0.08, ridge=0.5, loss=logistic_loss, folds=8, candidates=2.5, patience=10
+    "Boosting trees", depth=6, rate=0.11, ridge=0.5, loss=logistic_loss, folds=8, candidates=2.5, patience=7
 )
 _ROUNDS = 6  # times the regressor's: a logit may have far to go
 # Each class has boosted trees of its own, so with many they grow fast and stop early.

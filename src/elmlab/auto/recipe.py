@@ -14,7 +14,7 @@ class Recipe:
     members_a_scale: int = 2  # kernel members that learn from the target, and as many from its logarithm
     folds: int = 4  # on a small table there is a member for each fold instead
     steps: int = 100  # of Adam
-    steps_a_fold: int = 75
+    steps_a_fold: int = 52
     block_rows: int = 256
     leaf_rows: int = 1000
     partitions: int = 2

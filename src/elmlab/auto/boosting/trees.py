@@ -52,8 +52,9 @@ class _Fold:
     def grow(self, bins: Integers, n_bins: Integers, pool: Integers, y: Floats, boosting: Boosting) -> None:
         n_candidates = round(boosting.candidates * np.sqrt(len(pool)))
         n_choosing = min(len(y), max(_CHOOSING_ROWS, int(_CHOOSING_SHARE * len(y))))
+        pools = np.tile(pool, (boosting.depth, 1))
         for _ in range(_ROUNDS_A_CHECK):
-            candidates = self._rng.permuted(np.tile(pool, (boosting.depth, 1)), axis=1)[:, :n_candidates].copy()
+            candidates = self._rng.permuted(pools, axis=1)[:, :n_candidates].copy()
             start = int(self._rng.integers(len(y) - n_choosing + 1))
             _, residuals, *curvatures = boosting.loss(y, self.predictions)
             features, splits, coef, leaves = grow_tree(

@@ -13,7 +13,7 @@ from elmlab.auto.recipe import Recipe
 from elmlab.auto.training_rows import share_a_group
 from elmlab.core import Array
 
-_RATE = 0.12
+RATE, RATE_A_FOLD = 0.12, 0.15  # A fold's few rows are nearly all in each block, so its steps can be longer.
 # Factors of the rate. These parameters are many, and partly share their step size, so those without signal stay put.
 _SLOWER = {"bends": 0.6, "levels": 0.6, "mixing": 0.25}
 _MOMENTUM, _MEMORY = 0.8, 0.95  # Adam's betas, short since there are few steps
@@ -71,7 +71,7 @@ class _Neighbours:
 
 
 def learn_metrics(
-    training: Block, first_lengths: Array, n_steps: int, recipe: Recipe, rng: np.random.Generator
+    training: Block, first_lengths: Array, n_steps: int, rate: float, recipe: Recipe, rng: np.random.Generator
 ) -> tuple[list[LearnedMetric], Noise]:
     n_rows, n_block_rows = len(training.y), min(len(training.y), recipe.block_rows)
     # Without noise of its own, a heavy row would have to be fitted exactly, by a kernel so narrow that it is noise.
@@ -99,5 +99,5 @@ def learn_metrics(
         in_metrics, in_noise = found
         in_free = [f.gradient(m, g, n_block_rows / n_rows) for f, m, g in zip(free, metrics, in_metrics, strict=True)]
         cooling = min(1.0, 2 * (1 - step / n_steps))
-        adam.step([*in_free, {"noise": np.multiply(in_noise, noise)}], _RATE * cooling)
+        adam.step([*in_free, {"noise": np.multiply(in_noise, noise)}], rate * cooling)
     return current()

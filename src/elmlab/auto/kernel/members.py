@@ -14,7 +14,7 @@ import numpy as np
 from elmlab.auto import Floats, Integers
 from elmlab.auto.features import Rows
 from elmlab.auto.kernel.experts import Expert, Partition, fit_expert, join_experts
-from elmlab.auto.kernel.learning import learn_metrics
+from elmlab.auto.kernel.learning import RATE, RATE_A_FOLD, learn_metrics
 from elmlab.auto.kernel.likelihood import Block
 from elmlab.auto.kernel.metric import LearnedMetric, Noise, joint_layout, layout_spreads
 from elmlab.auto.kernel.partition import PartitionTree, grow_partition
@@ -75,10 +75,10 @@ def _plan_candidates(
 
 def _learn(plan: _Plan, table: Block, first_lengths: Array, recipe: Recipe) -> _Learned:
     if plan.held_out is None:
-        metrics, noise = learn_metrics(table, first_lengths, recipe.steps, recipe, plan.rng)
+        metrics, noise = learn_metrics(table, first_lengths, recipe.steps, RATE, recipe, plan.rng)
     else:
         seen = table.take(np.flatnonzero(~plan.held_out))
-        metrics, noise = learn_metrics(seen, first_lengths, recipe.steps_a_fold, recipe, plan.rng)
+        metrics, noise = learn_metrics(seen, first_lengths, recipe.steps_a_fold, RATE_A_FOLD, recipe, plan.rng)
     n_rows = len(table.y)
     spreads = layout_spreads(metrics, table.rows.take(plan.rng.permutation(n_rows)[:_SPREAD_ROWS]))
     layout = joint_layout(metrics, spreads, table.rows)
