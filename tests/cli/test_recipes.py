@@ -55,3 +55,8 @@ def test_a_whole_experiment_section_is_checked_by_a_co_author(tmp_path):
     shutil.rmtree(tmp_path / "robust")
     done = run_shell("elmlab run paper verify --config repetitions=1", tmp_path / "received")
     assert "paper: 0 differences in 63 of the reference's 63 cells, over 63 of its 630 runs" in done.stdout
+
+
+def test_the_commands_of_the_page_on_deployment(tmp_path):
+    printed = run_shell(shell_blocks("deployment.md")[0], tmp_path).stdout
+    assert "300 of 300 made-up rows agree" in printed and abs(float(printed.split()[-1]) - 490) < 10

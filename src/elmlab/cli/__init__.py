@@ -260,14 +260,15 @@ def fit(file: Path, **options: Any) -> None:
 )
 @click.option("--keep", multiple=True, metavar="COLUMN ...", help="Put these columns of FILE first, such as an id.")
 @click.option("--out", "--output", "-o", type=_PATH, metavar="FILE", help="Write a .csv, .xlsx or .parquet file.")
-@_reading
+@_with(_cores, _reading)
 def predict(
     model: Path, file: Path, interval: float | None, keep: tuple[str, ...], out: Path | None, **options: Any
 ) -> None:
     """Print MODEL's prediction for each row of FILE, as CSV. For classes, each one's probability follows."""
     from elmlab.cli.predicting import predict
 
-    predict(model, file, _source(file, options).reading, interval, keep, out)
+    cores = options.pop("cores")
+    predict(model, file, _source(file, options).reading, interval, keep, out, cores)
 
 
 @elmlab.command()

@@ -2,24 +2,32 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
 from elmlab.common.archive import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
+from elmlab.core.threads import Workers, working
 from elmlab.data.series.steps import spelled_time
 from elmlab.io.reading import open_table
-from elmlab.io.writing import Cells, cells_to_pass_on, check_format, write_columns, write_csv_to
+from elmlab.io.writing import Cells, Columns, cells_to_pass_on, check_format, write_columns, write_csv_to
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import read_model
 from elmlab.models.table_model import TableModel
+from elmlab.study.preparation import InputForm
 from elmlab.tables.new_row_warnings import new_row_warnings
 from elmlab.tables.options import ReadOptions
 from elmlab.tables.table import Column, Table
+
+_BLOCK_ROWS = 8192  # They take AutoELM from a tenth of a second to a few seconds.
+_QUIET_SECONDS = 0.5
 
 
 def _classes(model: TableModel, table: Table) -> dict[str, Cells]:
@@ -59,8 +67,61 @@ def _check_can_give(model: TableModel | Forecaster, path: Path, coverage: float 
         raise InputError(f"{path} gives no intervals; fit it with --method auto_elm.")
 
 
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:  # An estimator that was fitted in Python has checks of its own.
+        raise InputError(f"{path}: {error}") from error
+
+
+def _forecast(model: Forecaster, history: Table, coverage: float | None, keep: Sequence[str], path: Path) -> Table:
+    with _blaming(path):
+        if keep:
+            raise InputError("its rows are history, and the output has other rows, so --keep does not apply.")
+        return model.forecast(history, coverage)
+
+
+def _in_blocks(
+    model: TableModel, table: Table, coverage: float | None, workers: Workers, path: Path
+) -> Iterator[Columns]:
+    """Yield the predictions for one block of rows after another, behind a progress bar."""
+
+    def predict_block(start: int) -> Columns:
+        rows = table.take(slice(start, start + step))
+        with _blaming(path):
+            return _classes(model, rows) if model.classes else _numbers(model, rows, coverage)
+
+    # An estimator that takes the user's own table gives its own warnings, which should count all the rows.
+    step = len(table) if model.form is InputForm.USERS_TABLE else _BLOCK_ROWS
+    starts = range(0, len(table), step)
+    with tqdm(None, "Predicting", len(table), leave=False, disable=None, unit=" rows", delay=_QUIET_SECONDS) as bar:
+        for start, block in zip(starts, workers.each(predict_block, starts), strict=True):
+            with tqdm.external_write_mode():  # The rows may go to the same terminal.
+                yield block
+            bar.update(min(step, len(table) - start))
+
+
+def _write(kept: Columns, blocks: Iterator[Columns], n_rows: int, out: Path | None) -> None:
+    if out:
+        check_format(out, n_rows)
+    first = next(blocks)
+    if taken := kept.keys() & first.keys():
+        raise InputError(f"The column {min(taken)!r} cannot be kept, since the output has one of that name; rename it.")
+    if out:
+        write_columns(out, kept, chain([first], blocks))
+    else:
+        write_csv_to(sys.stdout, kept, chain([first], blocks))
+
+
 def predict(
-    model_path: Path, path: Path, options: ReadOptions, coverage: float | None, keep: Sequence[str], out: Path | None
+    model_path: Path,
+    path: Path,
+    options: ReadOptions,
+    coverage: float | None,
+    keep: Sequence[str],
+    out: Path | None,
+    cores: int | None,
 ) -> None:
     if looks_like_a_model(path):
         raise InputError(f"{path} is a model. Name the model first, and then the file of rows to predict.")
@@ -79,23 +140,14 @@ def predict(
             )
             kept = {column.name: cells_to_pass_on(column) for column in map(file.as_written, keep)}
             table = schema.table(file)
-        try:
-            if isinstance(model, Forecaster):
-                if keep:
-                    raise InputError("its rows are history, and the output has other rows, so --keep does not apply.")
-                table = model.forecast(table, coverage)
-                warn(of_the_rows := table.warnings)
-                predicted = {column.name: _forecast_cells(column) for column in table.columns}
-            else:
-                warn(of_the_rows := [*table.warnings, *new_row_warnings(table, schema.columns)])
-                predicted = _classes(model, table) if model.classes else _numbers(model, table, coverage)
-        except ValueError as error:  # An estimator that was fitted in Python has checks of its own.
-            raise InputError(f"{path}: {error}") from error
+        if isinstance(model, Forecaster):
+            table = _forecast(model, table, coverage, keep, path)
+            warn(of_the_rows := table.warnings)
+            _write({}, iter([{column.name: _forecast_cells(column) for column in table.columns}]), len(table), out)
+        else:
+            warn(of_the_rows := [*table.warnings, *new_row_warnings(table, schema.columns)])
+            with working(cores or -1) as workers:
+                _write(kept, _in_blocks(model, table, coverage, workers, path), len(table), out)
     warn(warning.message for warning in caught if str(warning.message) not in of_the_rows)
-    if taken := kept.keys() & predicted.keys():
-        raise InputError(f"The column {min(taken)!r} cannot be kept, since the output has one of that name; rename it.")
     if out:
-        write_columns(out, kept | predicted)
         say(f"Wrote the predictions for {rows_in_words(len(table))} to {out}.")
-    else:
-        write_csv_to(sys.stdout, kept | predicted)

@@ -5,7 +5,7 @@ for the whole process: the first of overlapping fits sets it, and the last resto
 """
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -92,8 +92,12 @@ class Workers:
         """Return the items, wrapped in a progress bar if there is a title and progress is shown."""
         return tqdm(items, title, total, leave=False) if title and self._shows_progress else items
 
-    def map(self, work: Callable[[Any], Result], items: Sequence[Any] | Any, title: str | None = None) -> list[Result]:
-        return list(self.counted(self._map(work, items), title, len(items)))
+    def each(self, work: Callable[[Any], Result], items: Any, title: str | None = None) -> Iterable[Result]:
+        """Return the results one by one, each as soon as it and those before it are done."""
+        return self.counted(self._map(work, items), title, len(items))
+
+    def map(self, work: Callable[[Any], Result], items: Any, title: str | None = None) -> list[Result]:
+        return list(self.each(work, items, title))
 
 
 @contextmanager

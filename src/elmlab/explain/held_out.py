@@ -1,7 +1,7 @@
 """Fit without each fold, and keep what those fits say of the rows that they did not see."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from elmlab.common.errors import InputError
 from elmlab.core import Array
+from elmlab.core.threads import working
 from elmlab.data.dataset import Dataset
 from elmlab.explain.influence import shuffled_losses
 from elmlab.models.method_fitter import MethodFitter
@@ -137,16 +138,30 @@ def _importance_metric(model: TableModel) -> str:
     return "log_loss" if model.has("predict_proba") else "error_rate"
 
 
+def _fit_folds(dataset: Dataset, fitter: MethodFitter, splits: list[Split]) -> Iterator[tuple[TableModel, Dataset]]:
+    """Yield each fold's model and training rows. Folds run side by side, as many at a time as there are cores."""
+
+    def fit(split: Split) -> tuple[TableModel, Dataset]:
+        known = replace(dataset, table=dataset.table.take(split.train))
+        try:
+            return fitter.fit(known), known
+        except ValueError as error:
+            raise InputError(f"Without the held-out rows, the fit failed: {error}") from error
+
+    if len(splits) == 1 or not fitter.is_ours:  # Another party's estimator may not bear threads.
+        yield from map(fit, splits)
+        return
+    with working(fitter.n_jobs) as workers:
+        yield from workers.each(fit, splits)
+
+
 def predict_held_out(dataset: Dataset, fitter: MethodFitter, splits: list[Split], seed: int) -> HeldOut:
     table, n_shuffled_folds = dataset.table, max(2, _SHUFFLING_CALLS // len(dataset.inputs))
     by_row, bounds, to_shuffle = [], [], list[tuple[Predictor, np.ndarray]]()
     keys = table.row_keys([*dataset.inputs, *dataset.targets])
-    for train, test in tqdm(splits, "Estimating the error", leave=False, disable=None):
-        known, rows = replace(dataset, table=table.take(train)), table.take(test)
-        try:
-            model, train_part = fitter.fit(known), Part.of(known, None, known.table[dataset.target].values)
-        except ValueError as error:
-            raise InputError(f"Without the held-out rows, the fit failed: {error}") from error
+    fits = tqdm(_fit_folds(dataset, fitter, splits), "Estimating the error", len(splits), leave=False, disable=None)
+    for (model, known), (train, test) in zip(fits, splits, strict=True):
+        rows, train_part = table.take(test), Part.of(known, None, known.table[dataset.target].values)
         predict, baseline = _predictor(model, train_part), _baseline(dataset, train_part, known.table, len(rows))
         by_row.append((test, np.isin(keys[test], keys[train]), _truth(dataset, rows), predict(rows), baseline))
         if model.has("predict_interval"):

@@ -4,7 +4,8 @@ import csv
 import datetime
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
@@ -99,37 +100,55 @@ def _typed(cells: Cells) -> pa.Array:
     return pa.array([_spelled(cell) or None for cell in cells], pa.string())
 
 
-def write_csv_to(stream: TextIO, columns: Columns) -> None:
+def _with_kept(kept: Columns, blocks: Iterable[Columns]) -> Iterator[Columns]:
+    """Yield each block of rows, after the same rows of the kept columns."""
+    start = 0
+    for block in blocks:
+        rows = slice(start, start := start + len(next(iter(block.values()))))
+        yield {name: cells[rows] for name, cells in kept.items()} | dict(block)
+
+
+def write_csv_to(stream: TextIO, kept: Columns, blocks: Iterable[Columns]) -> None:
     def spelled(cells: Cells) -> list[Any]:
         if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
             return cells.tolist()
         return [guard(_spelled(cell)) for cell in cells]
 
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(guard, columns))
-    writer.writerows(zip(*(spelled(_without_arrow_types(cells)) for cells in columns.values()), strict=True))
+    for number, columns in enumerate(_with_kept(kept, blocks)):
+        if not number:
+            writer.writerow(map(guard, columns))
+        writer.writerows(zip(*(spelled(_without_arrow_types(cells)) for cells in columns.values()), strict=True))
+        stream.flush()
 
 
-def _write_csv(path: Path, columns: Columns) -> None:
+def _write_csv(path: Path, kept: Columns, blocks: Iterable[Columns]) -> None:
     with path.open("w", encoding="utf-8", newline="") as stream:
-        write_csv_to(stream, columns)
+        write_csv_to(stream, kept, blocks)
 
 
-def _write_parquet(path: Path, columns: Columns) -> None:
-    pq.write_table(pa.table({name: _typed(cells) for name, cells in columns.items()}), path)
+def _arrow_tables(kept: Columns, blocks: Iterable[Columns]) -> Iterator[pa.Table]:
+    """Yield the blocks as Arrow's tables. A kept column is typed as a whole, so that all blocks agree on its type."""
+    typed = {name: _typed(cells) for name, cells in kept.items()}
+    yield from map(pa.table, _with_kept(typed, ({name: _typed(own) for name, own in b.items()} for b in blocks)))
 
 
-def _write_workbook(path: Path, columns: Columns) -> None:
+def _write_parquet(path: Path, kept: Columns, blocks: Iterable[Columns]) -> None:
+    first = next(tables := _arrow_tables(kept, blocks))
+    with pq.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _write_workbook(path: Path, kept: Columns, blocks: Iterable[Columns]) -> None:
     """Write each cell with the method for its type, since the general one takes some text for a formula or a link."""
     from xlsxwriter import Workbook
 
-    typed = [_typed(_without_arrow_types(cells)).to_pylist() for cells in columns.values()]
-    if len(typed[0]) >= _SHEET_ROWS:
-        raise InputError(f"A sheet holds {_SHEET_ROWS - 1:,} rows, not {len(typed[0]):,}; write CSV or Parquet.")
+    table = pa.concat_tables(_arrow_tables({name: _without_arrow_types(own) for name, own in kept.items()}, blocks))
     with path.open("wb") as stream, Workbook(stream) as book:
         sheet = book.add_worksheet("predictions")
         day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
-        for place, (name, values) in enumerate(zip(columns, typed, strict=True)):
+        for place, (name, values) in enumerate(table.to_pydict().items()):
             for row, value in enumerate([name, *values]):
                 match value:
                     case str() if len(value) > _CELL_CHARACTERS:
@@ -147,12 +166,14 @@ def _write_workbook(path: Path, columns: Columns) -> None:
 _WRITERS = {".csv": _write_csv, ".xlsx": _write_workbook, ".parquet": _write_parquet}
 
 
-def check_format(path: Path) -> None:
+def check_format(path: Path, n_rows: int = 0) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"The name {path} must end in one of {', '.join(_WRITERS)}, which says what to write.")
+    if path.suffix.lower() == ".xlsx" and n_rows >= _SHEET_ROWS:
+        raise InputError(f"A sheet holds {_SHEET_ROWS - 1:,} rows, not {n_rows:,}; write CSV or Parquet.")
 
 
-def write_columns(path: Path, columns: Columns) -> None:
-    check_format(path)
+def write_columns(path: Path, kept: Columns, blocks: Iterable[Columns]) -> None:
+    """Write columns that come in blocks of rows, after the kept ones. The file gets its name once it is whole."""
     with atomic(path) as temporary:
-        _WRITERS[path.suffix.lower()](temporary, columns)
+        _WRITERS[path.suffix.lower()](temporary, kept, blocks)

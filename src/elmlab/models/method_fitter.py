@@ -54,6 +54,10 @@ class MethodFitter:
     def _width(self) -> Width:
         return automatic_width(self.method.spec)
 
+    @property
+    def is_ours(self) -> bool:
+        return is_ours(self.method.spec.example(self._width))
+
     def check(self, dataset: Dataset) -> None:
         """Refuse a method that cannot be fitted to the data set or stored, before a fit that may take long."""
         self.method.check_import()
@@ -84,7 +88,7 @@ class MethodFitter:
         return InputForm.MATRIX if form.is_matrix and all(map(_scales_for_itself, examples)) else form
 
     def fit(self, dataset: Dataset) -> TableModel:
-        method, is_foreign = self.method, not is_ours(self.method.spec.example(self._width))
+        method, is_foreign = self.method, not self.is_ours
         dataset = self._in_a_studys_order(dataset) if is_foreign else dataset
         y = None if dataset.classes else dataset.target_values
         preparation = Preparation.learn(self._form(), dataset.table, dataset.inputs, y)

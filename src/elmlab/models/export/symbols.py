@@ -10,6 +10,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+import joblib
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import NodeProto, TensorProto, helper
@@ -34,6 +35,7 @@ class Graph:
         self.widest = 0  # the most values that one row needs in one array
         self.takes_one_row = False  # whether its nodes are right only for a single row
         self._names = (name for number in count() if (name := f"v{number}") not in reserved)
+        self._known: dict[Any, Symbol] = {}  # so that nothing is stored or computed twice
         self._n_bytes = 0
 
     def new_name(self) -> str:
@@ -44,20 +46,26 @@ class Graph:
 
     def constant(self, values: Any, dtype: Any = None) -> "Symbol":
         """Return a symbol for the values. What is computed from it stays out of the file, and is done on loading."""
-        self.constants.append((name := self.new_name(), array := np.asarray(values, dtype)))
-        self._n_bytes += array.nbytes
+        array = np.asarray(values, dtype)
+        if (key := joblib.hash(array)) not in self._known:
+            self._known[key] = Symbol(self, self.new_name(), array)
+            self.constants.append((self._known[key].name, array))
+            self._n_bytes += array.nbytes
         if self._n_bytes > _MOST_BYTES:
             raise InputError("The model would pass ONNX's size limit of 2 GB. Fit it to fewer rows or columns.")
-        return Symbol(self, name, array)
+        return self._known[key]
 
     def typed(self, value: Any, dtype: Any) -> "Symbol":
         return value.astype(dtype) if isinstance(value, Symbol) else self.constant(value, dtype)
 
     def node(self, operator: str, inputs: Sequence["Symbol"], example: Any, **attributes: Any) -> "Symbol":
-        result = Symbol(self, self.new_name(), np.asarray(example))
-        self.nodes.append(helper.make_node(operator, [symbol.name for symbol in inputs], [result.name], **attributes))
-        self.widest = max(self.widest, result.example.size)
-        return result
+        names = [symbol.name for symbol in inputs]
+        if (key := repr((operator, names, attributes))) not in self._known:
+            results = [self.new_name() for _ in range(2 if operator == "TopK" else 1)]  # It must return positions too.
+            self.nodes.append(helper.make_node(operator, names, results, **attributes))
+            self._known[key] = Symbol(self, results[0], np.asarray(example))
+            self.widest = max(self.widest, np.size(example))
+        return self._known[key]
 
 
 class Symbol(NDArrayOperatorsMixin):
@@ -173,9 +181,7 @@ def _einsum(graph: Graph, example: np.ndarray, equation: str, *operands: Any) ->
 
 
 def _sort(graph: Graph, example: np.ndarray, values: Symbol, axis: int) -> Symbol:
-    result = values._with("TopK", [values.shape[axis]], example, axis=axis, largest=0)
-    graph.nodes[-1].output.append(graph.new_name())  # for the positions, which the operator must return
-    return result
+    return values._with("TopK", [values.shape[axis]], example, axis=axis, largest=0)
 
 
 _OPERATORS: dict[Any, str] = {
