@@ -33,6 +33,7 @@ COLUMNS = [
     pd.Series(TIMES),
     pd.Series(TIMES.as_unit("ns")),
     pd.Series(TIMES.tz_localize("UTC")),
+    pd.Series(TIMES.tz_localize("UTC").tz_convert("Europe/Berlin")),
     pd.Series(pd.to_timedelta([1, 2, None], unit="h")),
 ]
 KINDS = [("number", None), ("text", None), ("date", ""), ("date", None), ("date", "Europe/Berlin"), ("time", None)]

@@ -153,9 +153,11 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     def _models(self) -> list[Any]:
         return self.models_
 
-    def _for_each_output(self, X: Any, compute: Callable[[PreparedModel, EncodedInputs], Array]) -> Array:
+    def _for_each_output(
+        self, X: Any, compute: Callable[[PreparedModel, EncodedInputs], Array], with_spreads: bool
+    ) -> Array:
         self._require_fit()
-        results = self._for_each_model(X, compute)
+        results = self._for_each_model(X, compute, with_spreads)
         return results[0] if self.single_output_ else np.stack(results, axis=1)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
@@ -169,7 +171,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
                 return (version_1.with_deviations if return_std else version_1.predict)(model, inputs.numbers)
             return with_deviations(prepared, inputs) if return_std else predict(prepared, inputs).values
 
-        results = self._for_each_output(X, compute)
+        results = self._for_each_output(X, compute, with_spreads=return_std)
         return (results[..., 0], results[..., 1]) if return_std else results
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
@@ -186,7 +188,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
                 return version_1.bounds(prepared.model, inputs.numbers, coverage)
             return bounds(prepared, inputs, coverage)
 
-        return self._for_each_output(X, compute)
+        return self._for_each_output(X, compute, with_spreads=True)
 
     def _of_each_output(self, key: str) -> Any:
         self._require_fit()

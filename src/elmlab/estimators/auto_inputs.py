@@ -172,9 +172,14 @@ class TableInputMixin:
         warn_in_python([*table.warnings, *new_row_warnings(table, columns)])
         return encode_inputs(table, columns)
 
-    def _for_each_model(self, X: Any, compute: Callable[[PreparedModel, EncodedInputs], Array]) -> list[Array]:
+    def _for_each_model(
+        self, X: Any, compute: Callable[[PreparedModel, EncodedInputs], Array], with_spreads: bool = False
+    ) -> list[Array]:
         """Return each model's results for the new rows, which are computed in batches, side by side."""
-        inputs, n_threads = self._new_rows(X), effective_n_jobs(self.n_jobs)
+        inputs = self._new_rows(X)
+        if len(inputs.codes) == 1 and not with_spreads:  # Nothing in that is large enough to wake BLAS's threads.
+            return [compute(model, inputs) for model in self._prepared]
+        n_threads = effective_n_jobs(self.n_jobs)
         n_rows, most_rows = len(inputs.codes), max(_LARGE_BATCH_ROWS, _BATCH_VALUES // len(self.columns_))
         step = min(most_rows, max(_SMALL_BATCH_ROWS, math.ceil(n_rows / n_threads)))
         batches = [inputs.take(slice(start, start + step)) for start in range(0, n_rows, step)]

@@ -14,7 +14,7 @@ import pandas as pd
 from elmlab.tables.table import MILLISECONDS_A_DAY, Column
 
 UTC = "UTC"
-_DAY = pd.Timedelta(days=1)
+_DAY = np.timedelta64(1, "D")
 _KNOWN_DAYS = (-25_000, 80_000)  # from 1901 to 2189. A date beyond, such as 9999-12-31, gets the end's offset.
 # Many zones keep the same clock. These are tried first, so that a column gets a name that people know.
 _WELL_KNOWN = (
@@ -31,8 +31,10 @@ def _moments(days: np.ndarray) -> pd.DatetimeIndex:
 
 def _offsets(utc_days: np.ndarray, zone: str) -> np.ndarray:
     """Return how far the zone's clock is ahead of UTC at each moment, in days."""
+    if zone == UTC:
+        return 0 * utc_days
     moments = _moments(utc_days)
-    return ((moments.tz_localize(UTC).tz_convert(zone).tz_localize(None) - moments) / _DAY).to_numpy()
+    return (moments.tz_localize(UTC).tz_convert(zone).tz_localize(None).to_numpy() - moments.to_numpy()) / _DAY
 
 
 def _to_utc(clock_days: np.ndarray, zone: str) -> np.ndarray:

@@ -100,7 +100,7 @@ class TableSchema:
     def as_frame(self, X: Any) -> pd.DataFrame:
         """Convert X to a DataFrame. Its labels 0, 1, 2, ... count as names, so that reordered columns still match."""
         frame = as_data_frame(X)
-        if not isinstance(X, pd.DataFrame) or set(frame.columns.tolist()) != set(range(frame.shape[1])):
+        if not isinstance(X, pd.DataFrame) or 0 not in X or set(frame.columns) != set(range(frame.shape[1])):
             return frame
         if not self.has_names:
             return frame.sort_index(axis=1)
@@ -108,7 +108,7 @@ class TableSchema:
 
 
 def _on_training_clock(column: Column, zone: str | None, warnings: list[str]) -> Column:
-    if column.kind != "date" or zone is None or np.isnan(column.values).all():
+    if column.kind != "date" or zone is None or zone == column.zone or np.isnan(column.values).all():
         return column
     converted, own_clock = in_zone(column, zone), clock_days(column)
     if zone and not column.zone:

@@ -1,7 +1,7 @@
 """Type a few new rows of a DataFrame from their Python values, where these need no inference.
 
 This is a shortcut: converting a column through pandas and Arrow costs more than predicting a row. A column with any
-other cell, such as "12 kg" or a time with a zone, is left to the general rules, which these must agree with.
+other cell, such as "12 kg" or a time in another zone, is left to the general rules, which these must agree with.
 """
 
 import math
@@ -35,7 +35,7 @@ def _number(cell: Any) -> float | None:
 def _days(cell: Any) -> float | None:
     if cell is pd.NaT:
         return math.nan
-    if type(cell) is pd.Timestamp and cell.tz is None:
+    if type(cell) is pd.Timestamp:
         return (cell.asm8 - _EPOCH) / _SECOND / dates.SECONDS_A_DAY
     if type(cell) is str and _ISO_DATE.fullmatch(cell) and len(readings := dates.readings(cell)) > 1:
         return readings.get("dmy")
@@ -56,8 +56,12 @@ def _column(cells: list[Any], schema: ColumnSchema) -> Column | None:
     values: list[Any] = [gap if _is_gap(cell) else read(cell) for cell in cells]
     if None in values or (len(cells) > 1 and len({type(cell) for cell in cells if not pd.isna(cell)}) > 1):
         return None
-    if schema.kind != "text":
-        return Column(schema.name, schema.kind, np.array(values))
+    if schema.kind == "number":
+        return Column(schema.name, "number", np.array(values))
+    if schema.kind == "date":
+        zones = {str(cell.tz or "") for cell in cells if type(cell) is pd.Timestamp} or {""}
+        is_known = zones in ({""}, {schema.zone})
+        return Column(schema.name, "date", np.array(values), zone=zones.pop()) if is_known else None
     categories = sorted(set(values) - {BLANK}, key=category_order)
     codes = [categories.index(text) if text else math.nan for text in values]
     return Column(schema.name, "text", np.array(codes, float), categories)
