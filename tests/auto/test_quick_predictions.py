@@ -60,7 +60,7 @@ def fitted(estimator_class, kind):
 def test_a_model_predicts_alike_without_its_shortcuts(kind, monkeypatch):
     model, X = fitted(AutoELMRegressor, kind)
     quick = model.predict(X)
-    monkeypatch.setattr(prepared, "_MOST_VALUES_KEPT", 0)
+    monkeypatch.setattr(prepared, "MOST_VALUES_KEPT", 0)
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), quick)
     monkeypatch.setattr(shortcuts, "QuickExpert", None)
     errors = np.abs(pickle.loads(pickle.dumps(model)).predict(X) - quick)

@@ -166,6 +166,25 @@ def test_auto_elm_agrees_in_known_cells_on_a_trend_and_without_an_input():
     assert_agrees(AutoELMClassifier(0.05).fit(np.ones((600, 1)), y > 6), days)
 
 
+def test_an_encoder_fills_the_gaps_of_an_array_too():
+    X = np.random.default_rng(0).normal(size=(100, 3))
+    X[::7, 1], X[:, 0] = np.nan, np.nan
+    assert_agrees(make_pipeline(TableEncoder(), "passthrough", ELMRegressor(10)).fit(X, X[:, 2]), X)
+
+
+@pytest.mark.parametrize("method", ["auto_elm", "elm"])
+def test_the_users_marks_for_missing_values_are_gaps(method, tmp_path):
+    frame, y = homes(150)
+    frame = frame[["rooms", "v0"]].assign(sold=frame["sold"].dt.tz_localize(None).dt.floor("D"))
+    frame = frame.fillna({"rooms": -999, "v0": "unknown", "sold": pd.Timestamp("1900-01-01")})
+    frame.assign(price=y).to_csv(table := tmp_path / "homes.csv", index=False)
+    marks = [f"--missing={mark}" for mark in ("-999", "unknown", "1900-01-01")]
+    main(
+        ["fit", str(table), "--target=price", f"--model={tmp_path}/m.elm", "--method", method, "--no-estimate", *marks]
+    )
+    assert_agrees(elmlab.load(tmp_path / "m.elm"), frame)
+
+
 def test_a_wide_graph_takes_a_row_at_a_time_and_a_narrow_one_does_not():
     X = np.random.default_rng(0).normal(size=(300, 5))
     for model, is_wide in ((KernelELMRegressor("laplacian"), True), (ELMRegressor(), False)):
@@ -202,7 +221,7 @@ def test_too_large_a_model_and_a_column_with_an_outputs_name_are_refused(monkeyp
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("**/models/*.elm")), ids=str)
 def test_a_released_model_is_exported_or_refused_by_name(path, tmp_path, capsys):
     status, refusals = main(["export", str(path), "--out", str(tmp_path / "m.onnx")]), {"fit_ridge": "RidgeCV"}
-    refusals |= {"skops_pipeline": "not one of elmlab's", "fit_one_hot": "not one of elmlab's", "auto_elm": "0.1.0"}
+    refusals |= {"skops_pipeline": "cannot be exported", "fit_one_hot": "cannot be exported", "auto_elm": "0.1.0"}
     assert refusals.get(path.stem, "300 of 300") in "".join(capsys.readouterr())
     assert status == (path.stem in refusals) != (tmp_path / "m.onnx").exists()
 

@@ -27,6 +27,7 @@ from elmlab.tables.options import ReadOptions
 from elmlab.tables.table import Column, Table
 
 _BLOCK_ROWS = 8192  # They take AutoELM from a tenth of a second to a few seconds.
+_MOST_BLOCKS = 50  # A huge AutoELM builds its experts again for each block.
 _QUIET_SECONDS = 0.5
 
 
@@ -93,7 +94,7 @@ def _in_blocks(
             return _classes(model, rows) if model.classes else _numbers(model, rows, coverage)
 
     # An estimator that takes the user's own table gives its own warnings, which should count all the rows.
-    step = len(table) if model.form is InputForm.USERS_TABLE else _BLOCK_ROWS
+    step = len(table) if model.form is InputForm.USERS_TABLE else max(_BLOCK_ROWS, len(table) // _MOST_BLOCKS)
     starts = range(0, len(table), step)
     with tqdm(None, "Predicting", len(table), leave=False, disable=None, unit=" rows", delay=_QUIET_SECONDS) as bar:
         for start, block in zip(starts, workers.each(predict_block, starts), strict=True):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from elmlab.auto.inputs import EncodedInputs
+from elmlab.auto.kernel.prepared import MOST_VALUES_KEPT
 from elmlab.auto.legacy import version_1
 from elmlab.auto.predict import bounds, predict, with_deviations
 from elmlab.auto.prepared import PreparedModel
@@ -24,6 +25,7 @@ from elmlab.tables.table import Table
 # Measured, as in costs.py, at an effort of 1.
 _FIXED_SECONDS, _SECONDS_AN_INPUT, _SECONDS_A_ROW, _SECONDS_A_VALUE = 1.0, 0.02, 2e-4, 3e-6
 _FIXED_VALUES, _VALUES_A_ROW, _COPIES_OF_INPUTS = 2e7, 80, 7
+_PREPARED_COPIES = 16  # of the inputs, while it predicts
 
 
 class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
@@ -105,7 +107,8 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         learning = (_FIXED_SECONDS + _SECONDS_AN_INPUT * n_inputs) * min(1, n_rows / self._recipe.block_rows)
         seconds = self.effort * (learning + n_rows * (_SECONDS_A_ROW + _SECONDS_A_VALUE * n_inputs))
         experts = min(_FIXED_VALUES * self.effort**0.5, 3 * n_rows**2)
-        return FitCost(seconds, experts + n_rows * (_VALUES_A_ROW * self.effort**0.5 + _COPIES_OF_INPUTS * n_inputs))
+        of_the_fit = experts + n_rows * (_VALUES_A_ROW * self.effort**0.5 + _COPIES_OF_INPUTS * n_inputs)
+        return FitCost(seconds, max(of_the_fit, _PREPARED_COPIES * min(n_rows * n_inputs, MOST_VALUES_KEPT)))
 
     @all_or_nothing
     def fit(

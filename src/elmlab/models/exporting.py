@@ -31,4 +31,6 @@ def to_onnx(model: Any) -> "ModelProto":
     The graph has an input of rows x 1 for each column, or one input X if the model was fitted to an array. Its outputs
     are `prediction` and, for classes, `probabilities`. docs/deployment.md has the details.
     """
+    if not (isinstance(model, Forecaster) or hasattr(model, "fit")):
+        raise TypeError(f"to_onnx takes a fitted estimator, as elmlab.load returns, but got {type(model).__name__}.")
     return graph_of(model if isinstance(model, Forecaster) else as_table_model(model))

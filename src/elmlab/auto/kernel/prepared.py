@@ -14,7 +14,7 @@ from elmlab.auto.kernel.partition import leaves_and_visitors
 from elmlab.core import Array, shortcuts
 
 # Of the training rows' features and codes. A model keeps about 100 bytes for each, so this comes to 500 MB.
-_MOST_VALUES_KEPT = 5_000_000
+MOST_VALUES_KEPT = 5_000_000
 
 
 class PlainExpert(NamedTuple):
@@ -47,7 +47,7 @@ class PreparedMember:
 
     def __init__(self, member: KernelMember, training_rows: Rows) -> None:
         self._member, self._training_rows, self._metrics = member, training_rows, laplace_and_matern(member)
-        is_kept = training_rows.positions.size + training_rows.codes.size <= _MOST_VALUES_KEPT
+        is_kept = training_rows.positions.size + training_rows.codes.size <= MOST_VALUES_KEPT
         self._kept = [
             [self._expert(partition, leaf) for leaf in range(len(partition["starts"]) - 1) if is_kept]
             for partition in member["partitions"]

@@ -42,8 +42,10 @@ def made_up_rows(model: TableModel, n_rows: int) -> Table:
 def feeds(model: TableModel, table: Table, session: Any) -> dict[str, np.ndarray]:
     """Return a typed table as the graph's inputs."""
     columns = {schema.name: graph_input(table[schema.name], schema) for schema in model.inputs.encodings}
-    is_array = not model.inputs.has_names and session.get_inputs()[0].name == ARRAY_INPUT
-    return {ARRAY_INPUT: np.hstack(list(columns.values()))} if is_array else columns
+    if model.inputs.has_names or session.get_inputs()[0].name != ARRAY_INPUT:
+        return columns
+    unused = np.zeros((len(table), 1))
+    return {ARRAY_INPUT: np.hstack([columns.get(name, unused) for name in model.inputs.file_columns])}
 
 
 def differences(model: TableModel, graph: bytes, table: Table) -> Array:

@@ -148,7 +148,6 @@ class SymbolicModel(PreparedModel):
         self, metrics: list[LearnedMetric], points: list[Points], centres: list[Any], partition: Partition, leaf: Any
     ) -> Any:
         """Return the prediction of the leaf's expert, by the formula and in the precision of `QuickExpert`."""
-
         in_leaf = partial(look_up, leaf)
         own_rows, coef = map(self._graph.constant, _by_leaf(partition))
         laplace, matern = (np.take(own, own_rows, axis=1).transpose(1, 0, 2) for own in centres)

@@ -12,6 +12,7 @@ from elmlab.models.export.columns import MEANINGS, symbolic_column
 from elmlab.models.export.predictions import encodes, final_estimator, labels, outputs
 from elmlab.models.export.symbols import Graph, Symbol, tensor_type
 from elmlab.models.table_model import TableModel
+from elmlab.tables.options import ReadOptions
 from elmlab.tables.table import Table
 
 _OPSET, _IR_VERSION = 19, 9  # the first in which text can be compared
@@ -63,6 +64,7 @@ def _metadata(model: TableModel) -> dict[str, str]:
     columns = [
         {"name": column.name, "type": column.kind, "meaning": MEANINGS[column.kind]}
         | {key: value for key in ("categories", "zone", "unit") if (value := getattr(column, key))}
+        | ({"range": [column.low, column.high]} if column.kind == "number" and column.low is not None else {})
         for column in model.inputs.encodings
     ]
     facts: dict[str, Any] = {"columns": columns, "targets": model.targets}
@@ -83,7 +85,8 @@ def build(model: TableModel) -> ModelProto:
         X: Any = inputs[0]
     else:
         inputs = [graph.input(np.array([[""]], object) if s.kind == "text" else np.zeros((1, 1))) for s in schemas]
-        columns = (symbolic_column(*pair, in_utc=encodes(model)) for pair in zip(schemas, inputs, strict=True))
+        reading = model.inputs.schema.with_training_marks(ReadOptions())
+        columns = (symbolic_column(*pair, reading, encodes(model)) for pair in zip(schemas, inputs, strict=True))
         X = Table(list(columns), np.ones(1))
     with np.errstate(all="ignore"):  # The examples are made up.
         results = {name: graph.typed(value, value.dtype) for name, value in outputs(model, graph, X).items()}

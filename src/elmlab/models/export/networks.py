@@ -17,7 +17,7 @@ _ACTIVATIONS: dict[Any, Any] = {"sigmoid": special.expit, "tanh": np.tanh, "relu
 
 
 def refusal(part: str, value: Any) -> InputError:
-    return InputError(f"The {part} {name_of(value)} is not one of elmlab's own, so it cannot be exported to ONNX.")
+    return InputError(f"The {part} {name_of(value)} cannot be exported to ONNX, which covers only elmlab's own ELMs.")
 
 
 def _scaled(X: Any, scaling: Scaling | None) -> Any:

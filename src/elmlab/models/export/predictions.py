@@ -32,6 +32,7 @@ AUTO = AutoELMRegressor | AutoELMClassifier
 def final_estimator(estimator: Any) -> Any:
     """Return the estimator that predicts. Before it, a pipeline may have a `TableEncoder`, and nothing else."""
     *earlier, estimator = [step for _, step in estimator.steps] if type(estimator) is Pipeline else [estimator]
+    earlier = [step for step in earlier if step not in (None, "passthrough")]
     if others := earlier[1:] if earlier and type(earlier[0]) is TableEncoder else earlier:
         raise refusal("step", others[0])
     if not is_ours(estimator):
@@ -41,6 +42,10 @@ def final_estimator(estimator: Any) -> Any:
     return estimator
 
 
+def _as_table(X: Any, names: list[str]) -> Table:
+    return Table([Column(name, "number", X[:, place]) for place, name in enumerate(names)], np.ones(1))
+
+
 def _auto(estimator: AUTO, graph: Graph, X: Any) -> Any:
     if any(map(is_version_1, estimator._models)):
         raise InputError("An AutoELM from elmlab 0.1.0 cannot be exported to ONNX; fit it again.")
@@ -48,7 +53,7 @@ def _auto(estimator: AUTO, graph: Graph, X: Any) -> Any:
     if not isinstance(X, Table):
         if any(column.kind != "number" for column in schema.columns):
             raise InputError("AutoELM took some of an array's columns for text; fit it to a DataFrame to export it.")
-        X = Table([Column(name, "number", X[:, place]) for place, name in enumerate(schema.layouts[0])], np.ones(1))
+        X = _as_table(X, schema.layouts[0])
     inputs, models = encode_inputs(X, schema.columns), [SymbolicModel(model, graph) for model in estimator._models]
     if isinstance(estimator, AutoELMClassifier):
         return np.exp(estimator._of_all_classes(predict_logs(models[0], inputs)))
@@ -97,6 +102,8 @@ def labels(model: TableModel) -> np.ndarray:
 def outputs(model: TableModel, graph: Graph, X: Any) -> dict[str, Any]:
     """Return the outputs by name. X is a table of symbols, or one symbol if the model was fitted to an array."""
     estimator = final_estimator(model.estimator)
+    if isinstance(first_step(model.estimator), TableEncoder) and not isinstance(X, Table):
+        X = _as_table(X, model.inputs.file_columns)
     if isinstance(X, Table) and encodes(model):
         X = encode(X, model.inputs.encodings)
     elif isinstance(X, Table) and not isinstance(estimator, AUTO):  # It was fitted to a DataFrame of numbers.

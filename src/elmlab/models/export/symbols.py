@@ -6,7 +6,7 @@ Only the calls that predictions need are known here. Any other raises a TypeErro
 """
 
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import count
 from typing import Any
 
@@ -205,6 +205,7 @@ _OPERATORS: dict[Any, str] = {
     np.greater: "Greater",
     np.greater_equal: "GreaterOrEqual",
     np.less: "Less",
+    np.bitwise_or: "Or",
 }
 # ONNX lacks these, or ONNX Runtime lacks them in double precision.
 _FORMULAS: dict[Any, Callable[..., Any]] = {
@@ -222,6 +223,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.take_along_axis: partial(_gather, "GatherElements"),
     np.einsum: _einsum,
     np.sort: _sort,
+    np.isin: lambda graph, example, values, choices: reduce(np.bitwise_or, (values == own for own in choices)),
     **dict.fromkeys([np.concatenate, np.stack, np.vstack], _join),
     **dict.fromkeys([np.hstack, np.column_stack], partial(_join, axis=1)),
 }
