@@ -19,7 +19,8 @@ from elmlab.tables.cells.text import as_text
 from elmlab.tables.schema import UNSEEN
 from elmlab.tables.table import Column, Table
 
-_BLOCK_VALUES = 1 << 22
+_BLOCK_VALUES = 1 << 20  # Each core holds a few copies of a block.
+_LEAST_VALUES_A_COLUMN = 256  # in a block. With fewer, a table of very many columns spends its time on calls.
 
 Form = InputForm  # the name in older pickles
 
@@ -88,7 +89,8 @@ class TableModel:
             yield table if takes_typed_table(type(self.estimator)) else _frame_of_older_formats(table, encodings)
         else:
             preparation = Preparation(self.form, encodings, self.input_scaling)
-            step = max(1, _BLOCK_VALUES // sum(e.width for e in encodings)) if self.form.is_matrix else len(table)
+            n_values = max(_BLOCK_VALUES, _LEAST_VALUES_A_COLUMN * len(encodings))
+            step = max(1, n_values // sum(e.width for e in encodings)) if self.form.is_matrix else len(table)
             for start in range(0, len(table), step):
                 yield preparation.inputs(table.take(slice(start, start + step)))
 

@@ -73,6 +73,8 @@ def predict_at_once(
 ) -> Array:
     """Return g((X - offset) * factor @ weights + bias) @ coef, for C-ordered float64 arrays."""
     H = np.dot((X - offset) * factor, weights)
+    if len(bias) != H.shape[1]:
+        raise ValueError("the nodes' weights and biases differ in number")
     for row in H:
         for k in range(len(row)):
             row[k] += bias[k]
