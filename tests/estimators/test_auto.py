@@ -199,9 +199,10 @@ class TestTables:
 
 
 class TestIntervals:
-    @pytest.mark.parametrize(("n_rows", "n_inputs"), [(50, 25), (150, 6), (1100, 6)])
-    def test_they_cover(self, n_rows, n_inputs):
-        models = [quick(seed=seed).fit(*friedman(n_rows, seed, n_inputs, noise=1)) for seed in range(6)]
+    # From 50 rows, one model's coverage has a standard deviation of 0.06, so the mean needs many models.
+    @pytest.mark.parametrize(("n_rows", "n_inputs", "n_models"), [(50, 25, 30), (150, 6, 6), (1100, 6, 6)])
+    def test_they_cover(self, n_rows, n_inputs, n_models):
+        models = [quick(seed=seed).fit(*friedman(n_rows, seed, n_inputs, noise=1)) for seed in range(n_models)]
         X, y = friedman(500, 100, n_inputs, noise=1)
         assert 0.85 < np.mean([covered(model, X, y) for model in models]) < 0.95
         assert (models[0].predict_interval(X, 0.5)[:, 1] < models[0].predict_interval(X)[:, 1]).all()
