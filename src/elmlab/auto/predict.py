@@ -19,6 +19,7 @@ from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.kernel.variance import widening
 from elmlab.auto.linear import LinearMember, Trend
 from elmlab.auto.logistic import predict_logistic
+from elmlab.auto.losses import loss_of
 from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.stored import ClassModel, RegressionModel
 from elmlab.auto.target_encoding import look_up_columns
@@ -31,7 +32,8 @@ _TINY = float(np.finfo(float).tiny)
 
 
 class Prediction(NamedTuple):
-    values: Array
+    values: Array  # as the loss asks for them
+    means: Array
     spreads: Array
     floors: Array
     is_seen: np.ndarray  # whether the row has the inputs of a known cell
@@ -75,11 +77,22 @@ def _predict_stack(prepared: PreparedModel, values: Array, rows: Rows) -> Array:
     return predictions
 
 
+def _noise_sizes(prepared: PreparedModel, rows: Rows, of_stack: Array) -> Array:
+    log_sizes = prepared.sum_trees(prepared.model["log_spread"], np.column_stack([*rows, of_stack]))
+    return prepared.model["typical_error"] * np.exp(log_sizes)
+
+
+def _for_the_loss(prepared: PreparedModel, rows: Rows, of_stack: Array, means: Array) -> Array:
+    if not (stage := prepared.model.get("loss")):
+        return means
+    steps = prepared.sum_trees(stage["trees"], np.column_stack([*rows, of_stack]))
+    return loss_of(stage).predict(stage, means, _noise_sizes(prepared, rows, of_stack), steps)
+
+
 def _spreads(prepared: PreparedModel, values: Array, rows: Rows, of_stack: Array) -> Array:
     """Return each row's typical error, which grows where the row is unlike the training rows."""
     model: RegressionModel = prepared.model
-    log_spreads = prepared.sum_trees(model["log_spread"], np.column_stack([*rows, of_stack]))
-    spreads = model["typical_error"] * np.exp(log_spreads)
+    spreads = _noise_sizes(prepared, rows, of_stack)
     if process := model.get("variance"):
         spreads *= widening(process, prepared.training_rows, rows, excess(model["features"], values))
     if (trend := model["trend"]) and "coef_errors" in (line := trend["line"]):  # Far out, the slopes' errors count.
@@ -93,8 +106,8 @@ def predict(prepared: PreparedModel, inputs: EncodedInputs, with_spreads: bool =
     model: RegressionModel = prepared.model
     values = feature_values(model["features"], inputs)
     rows = prepared.place(values, inputs.codes)
-    predictions = _predict_stack(prepared, values, rows)
-    spreads = _spreads(prepared, values, rows, predictions) if with_spreads else np.zeros(len(values))
+    predictions = of_stack = _predict_stack(prepared, values, rows)
+    spreads = _spreads(prepared, values, rows, of_stack) if with_spreads else np.zeros(len(values))
     floors = np.full(len(values), model.get("floor", 0.0) if model["never_negative"] else -np.inf)
     if model["trend"]:
         predictions, is_beyond = follow_trend(model["trend"], predictions, values, rows.codes)
@@ -104,9 +117,10 @@ def predict(prepared: PreparedModel, inputs: EncodedInputs, with_spreads: bool =
         is_seen, cells = prepared.find_cells(inputs)
         in_units = np.where(is_seen, look_up(cells, seen["values"][:, 0]), in_units)
         spreads = np.where(is_seen, look_up(cells, seen["spreads"]), spreads)
-    if drift := model.get("drift"):
-        in_units += drift_values(drift, inputs)
-    return Prediction(np.maximum(in_units, floors), spreads, floors, is_seen)
+    drift = drift_values(model["drift"], inputs) if "drift" in model else 0
+    means = np.maximum(in_units + drift, floors)
+    for_the_loss = _for_the_loss(prepared, rows, of_stack, means - drift) + drift
+    return Prediction(np.maximum(for_the_loss, floors), means, spreads, floors, is_seen)
 
 
 def _by_calibration(model: RegressionModel, is_seen: np.ndarray) -> Iterator[tuple[np.ndarray, ConformalScores]]:
@@ -119,16 +133,16 @@ def _by_calibration(model: RegressionModel, is_seen: np.ndarray) -> Iterator[tup
 
 def bounds(prepared: PreparedModel, inputs: EncodedInputs, coverage: float) -> Array:
     """Return the lower and upper bound of each row's prediction interval (rows x 2)."""
-    values, spreads, floors, is_seen = predict(prepared, inputs, with_spreads=True)
-    offsets = np.empty((len(values), 2))
+    _, means, spreads, floors, is_seen = predict(prepared, inputs, with_spreads=True)
+    offsets = np.empty((len(means), 2))
     for rows, calibration in _by_calibration(prepared.model, is_seen):
         offsets[rows] = spreads[rows, None] * reach(calibration, coverage)
-    return np.maximum(values[:, None] + offsets, floors[:, None])
+    return np.maximum(means[:, None] + offsets, floors[:, None])
 
 
 def with_deviations(prepared: PreparedModel, inputs: EncodedInputs) -> Array:
     """Return each row's prediction and the standard deviation of a new observation (rows x 2)."""
-    values, spreads, _, is_seen = predict(prepared, inputs, with_spreads=True)
+    values, _, spreads, _, is_seen = predict(prepared, inputs, with_spreads=True)
     for rows, calibration in _by_calibration(prepared.model, is_seen):
         spreads[rows] *= deviation(calibration)
     return np.column_stack([values, spreads])

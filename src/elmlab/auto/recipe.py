@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+from elmlab.auto.losses import Loss
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -19,6 +21,8 @@ class Recipe:
     leaf_rows: int = 1000
     partitions: int = 2
     boosting_rounds: int = 100
+
+    loss: Loss | None = None  # None is the squared error.
 
     kernels: tuple[str, ...] = ("manhattan", "matern")
     scales: tuple[str, ...] = ("plain", "log")

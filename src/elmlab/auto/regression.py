@@ -11,7 +11,7 @@ from elmlab.auto import Integers
 from elmlab.auto.boosting.binning import Binned, to_bins
 from elmlab.auto.boosting.losses import spread_loss
 from elmlab.auto.boosting.trees import BoostedTrees, Boosting, fit_trees
-from elmlab.auto.cells import distinct_rows, merge_cells
+from elmlab.auto.cells import Observations, distinct_rows, merge_cells
 from elmlab.auto.conformal import calibrate, error_sizes, evenly_ranked
 from elmlab.auto.drift import drift_values, find_clock, fit_drift
 from elmlab.auto.features import Rows, learn_features, place
@@ -19,6 +19,7 @@ from elmlab.auto.kernel.members import fit_kernel_candidates, needs_cross_fittin
 from elmlab.auto.kernel.parameters import first_lengths
 from elmlab.auto.kernel.variance import VarianceProcess, fit_variance_process
 from elmlab.auto.linear import Trend, find_trend, fit_linear
+from elmlab.auto.losses import Loss, LossStage, PoissonLoss
 from elmlab.auto.predict import predict
 from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.recipe import Recipe
@@ -56,14 +57,16 @@ class _Fit(NamedTuple):
     rng: np.random.Generator
     workers: Workers
 
-    def boost(self, y: Array, boosting: Boosting, prediction: Array | None = None) -> tuple[BoostedTrees, Array]:
+    def boost(
+        self, y: Array, boosting: Boosting, prediction: Array | None = None, start: Array | None = None
+    ) -> tuple[BoostedTrees, Array]:
         """Fit boosted trees to y on the features, with `prediction` as one more feature if it is given."""
         binned, pool = self.binned, np.arange(len(self.binned))
         if prediction is not None and (prediction.var() > _LEAST_EXPLAINED or not binned):
             binned = [*binned, to_bins(prediction)]
             pool = np.r_[pool, np.full(1 + len(pool) // _FEATURES_A_PREDICTION, len(pool))]
-        sample = self.sample._replace(y=y)
-        return fit_trees(binned, pool, sample, boosting, self.recipe.boosting_rounds, self.rng, self.workers)
+        sample, n_rounds = self.sample._replace(y=y), self.recipe.boosting_rounds
+        return fit_trees(binned, pool, sample, boosting, n_rounds, self.rng, self.workers, start)
 
 
 class _Stack(NamedTuple):
@@ -120,6 +123,17 @@ def _correct(fit: _Fit, out_of_fold: Array) -> tuple[list[Array], BoostedTrees, 
     return offsets, correction, out_of_fold + left_out
 
 
+def _fit_loss(fit: _Fit, loss: Loss, seen: Observations, of_stack: Array, means: Array, spreads: Array) -> LossStage:
+    """Fit the loss's stage to the observations themselves, since a merged row's mean target hides their spread."""
+    binned = [Binned(own.bins[seen.rows], own.thresholds) for own in fit.binned]
+
+    def boost(y: Array, factors: Array, start: Array, boosting: Boosting) -> tuple[BoostedTrees, Array]:
+        sample = fit.sample.take(seen.rows)._replace(weights=seen.weights * factors).with_relative_weights()
+        return fit._replace(sample=sample, binned=binned).boost(y, boosting, of_stack[seen.rows], start)
+
+    return loss.fit(seen.y, seen.weights, means, spreads[seen.rows], boost)
+
+
 def _kept_errors(residuals: Array, counts: Array) -> Array:
     return evenly_ranked(np.abs(residuals), counts, _MAX_ERRORS_KEPT)
 
@@ -172,7 +186,8 @@ def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
     typical_error = float(np.abs(residuals).mean()) or 1.0
     sizes = error_sizes(seen.merged(np.abs(residuals)) / stack.widening)
     log_spread, log_spreads = fit.boost(sizes, _SPREAD_BOOSTING, out_of_fold)
-    spreads = typical_error * np.exp(log_spreads) * stack.widening
+    noise_sizes = typical_error * np.exp(log_spreads)
+    spreads = noise_sizes * stack.widening
     model = RegressionModel(
         mean=mean,
         unit=target_std,
@@ -196,6 +211,11 @@ def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
     if recurring:
         model["seen_cells"], residuals = fit_seen_numbers(seen, recurring, predictions, spreads)
         model["errors"] = _kept_errors(residuals, seen.counts)
+    if recipe.loss:
+        model["loss"] = _fit_loss(fit, recipe.loss, seen, out_of_fold, seen.y - residuals, noise_sizes)
+    if isinstance(recipe.loss, PoissonLoss):  # As in a Poisson regression, the training rows get their own total.
+        fitted = predict(PreparedModel(model), sample.inputs).values[seen.rows]
+        model["loss"]["offset"] += float(np.log((seen.weights @ seen.y) / (seen.weights @ fitted)))
     return model
 
 
@@ -225,11 +245,12 @@ def fit_ordered_model(
         model = fit(rows._replace(y=rows.y - drift_values(drift, rows.inputs)), None)
         return model | {"drift": drift, "never_negative": bool(rows.y.min() >= 0), "floor": 0.0}
 
-    time_input = find_clock(sample.inputs, ranks)
+    # What a straight trend leaves of a count may be negative.
+    time_input = None if isinstance(recipe.loss, PoissonLoss) else find_clock(sample.inputs, ranks)
     clocks = [None] if time_input is None else [None, time_input]  # without a trend in time, and with one
     trials = [predict(PreparedModel(fit(earlier, clock)), later.inputs, with_spreads=True) for clock in clocks]
-    best = int(np.argmin([later.weights @ np.square(later.y - trial.values) for trial in trials]))
-    residuals, once = later.y - trials[best].values, np.ones(later.n_rows)
+    best = int(np.argmin([later.weights @ np.square(later.y - trial.means) for trial in trials]))
+    residuals, once = later.y - trials[best].means, np.ones(later.n_rows)
     calibration = calibrate(residuals / trials[best].spreads, once, later.n_groups, lopsided=False)  # A drift may turn.
     model = fit(sample, clocks[best]) | {"calibration": calibration, "errors": _kept_errors(residuals, once)}
     if "seen_cells" in model:

@@ -11,6 +11,7 @@ from elmlab.auto.kernel.members import KernelMember
 from elmlab.auto.kernel.variance import VarianceProcess
 from elmlab.auto.linear import Trend
 from elmlab.auto.logistic import LogisticMember
+from elmlab.auto.losses import LossStage
 from elmlab.auto.seen_cells import SeenCells
 from elmlab.core import Array
 from elmlab.core.calibration import Calibration
@@ -38,6 +39,7 @@ class RegressionModel(TypedDict):
     variance: NotRequired[VarianceProcess | None]
     drift: NotRequired[Drift]  # The members were fitted to what it leaves of the target.
     seen_cells: NotRequired[SeenCells]  # if new rows are likely to repeat the inputs of training rows
+    loss: NotRequired[LossStage]  # unless it is the squared error
 
 
 class ClassModel(TypedDict):

@@ -1,6 +1,8 @@
 """Define AutoELM's regressor, which needs no tuning."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +12,7 @@ from sklearn.utils import Tags
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.kernel.prepared import MOST_VALUES_KEPT
 from elmlab.auto.legacy import version_1
+from elmlab.auto.losses import LOSSES, check_counts, named_loss
 from elmlab.auto.predict import bounds, predict, with_deviations
 from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.recipe import Recipe
@@ -41,6 +44,10 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     ----------
     effort : float, default=1.0
         Time grows about in proportion: there are more members, and each learns for longer and has larger experts.
+    loss : {"squared_error", "absolute_error", "quantile", "poisson"}, default="squared_error"
+        The predictions are means, medians, quantiles, or positive means that are fitted by their relative errors.
+    quantile : float or None, default=None
+        Between 0 and 1, for the loss "quantile".
     standardize : bool, default=True
         With False, the metrics start from the inputs' own units, so an input of larger values counts more at first.
     random_state : int, Generator, RandomState or None, default=None
@@ -72,12 +79,16 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         self,
         effort: float = 1.0,
         *,
+        loss: str = "squared_error",
+        quantile: float | None = None,
         standardize: bool = True,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.effort = effort
+        self.loss = loss
+        self.quantile = quantile
         self.standardize = standardize
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -92,10 +103,14 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         return hasattr(self, "models_")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"n_jobs": None, "verbose": False} | version_1.migrate(state))
+        later_arguments = {"n_jobs": None, "verbose": False, "loss": "squared_error", "quantile": None}
+        super().__setstate__(later_arguments | version_1.migrate(state))
 
     def _check_arguments(self) -> None:
         checks.check_number("effort", self.effort, 0.001, 100)
+        checks.check_choice("loss", self.loss, LOSSES)
+        if self.loss == "quantile" and not (isinstance(self.quantile, Real) and 0 < float(self.quantile) < 1):
+            raise ValueError(f"The loss 'quantile' needs a quantile between 0 and 1, got {self.quantile!r}.")
         checks.check_flags(self, "standardize")
         checks.check_jobs(self.n_jobs)
         checks.check_number("verbose", int(self.verbose) if isinstance(self.verbose, np.bool_) else self.verbose, 0)
@@ -142,7 +157,10 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         ranks = None if order_by is None else auto_inputs.order_ranks(order_by, n_rows)[counted]
         self.single_output_ = targets.ndim == 1
         samples = [sample._replace(y=y) for y in targets.reshape(n_rows, -1)[counted].T]
+        if self.loss == "poisson":
+            check_counts(targets[counted], table.row_numbers[counted])
         recipe = self._recipe.with_effort(self.effort, self.standardize)
+        recipe = replace(recipe, loss=named_loss(self.loss, self.quantile))
         rng = checks.make_generator(self.random_state)
         with working(self.n_jobs, bool(self.verbose)) as workers:
             if ranks is None:
@@ -166,7 +184,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """Return predictions in the target's units, shaped like the y of `fit`.
 
-        With `return_std`, return a pair: the predictions, and the standard deviations of new observations about them.
+        With `return_std`, return a pair: the predictions, and the standard deviations of new observations.
         """
 
         def compute(prepared: PreparedModel, inputs: EncodedInputs) -> Array:
@@ -180,9 +198,9 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
         """Return lower and upper bounds that hold a new target with a probability of about `coverage`.
 
-        The result is rows x 2, or rows x outputs x 2. An interval is wider where the errors were larger and far from
-        the training rows, and may be lopsided. With n errors to calibrate on, the coverage cannot exceed n / (n + 1);
-        asking for more warns.
+        The result is rows x 2, or rows x outputs x 2. The bounds are no quantiles, and ignore the `loss`. An interval
+        is wider where the errors were larger and far from the training rows, and may be lopsided. With n errors to
+        calibrate on, the coverage cannot exceed n / (n + 1); asking for more warns.
         """
         checks.check_number("coverage", coverage, 0, 1)
 

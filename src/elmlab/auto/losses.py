@@ -1,0 +1,119 @@
+"""Define the losses of a regression, each of which turns the fitted mean into the prediction that it asks for.
+
+Every loss shares one fit, to the squared error, which gives out-of-fold means and spreads. A loss then makes a first
+guess from those, and boosted trees improve on it:
+
+    quantile    mean + spread x (offset + trees)
+    Poisson     exp(offset + slope x log(mean + floor) + trees)
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict
+
+import numpy as np
+
+from elmlab.auto.boosting.trees import BoostedTrees, Boosting
+from elmlab.common.errors import InputError, first_few
+from elmlab.core import Array
+
+LOSSES = ("squared_error", "absolute_error", "quantile", "poisson")
+_BOOSTING = Boosting("Fitting the loss", depth=4, rate=0.1, ridge=20)
+_FLOORS = 10.0 ** np.arange(-4, 0.1, 0.5)  # in means of the target
+_SLOPES = np.arange(0.5, 1.55, 0.05)
+_TAIL_POWER = 0.75  # Errors are sparse in a tail, so steps are longer there: about Newton's, for errors of size 1.
+_LONGEST_STEP = 3  # of one row, in the logarithm. A count where none was expected would otherwise have no limit.
+
+
+class LossStage(TypedDict):
+    quantile: float | None  # None stands for the Poisson loss.
+    trees: BoostedTrees
+    offset: float
+    floor: NotRequired[float]
+    slope: NotRequired[float]
+
+
+# It takes the targets, a factor on each row's weight, the first guess and the settings. It returns the trees and their
+# out-of-fold predictions.
+Boost = Callable[[Array, Array, Array, Boosting], tuple[BoostedTrees, Array]]
+
+
+def weighted_quantile(values: Array, weights: Array | None, share: float) -> float:
+    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+
+
+@dataclass(frozen=True)
+class QuantileLoss:
+    """The pinball loss is lowest at a quantile. At 0.5 it is half the absolute error."""
+
+    quantile: float
+
+    def __call__(self, y: Array, predictions: Array) -> tuple[Array, Array]:
+        """Return each row's loss, and its gradient step."""
+        pull = self.quantile - (y < predictions).astype(y.dtype)
+        return pull * (y - predictions), pull / (self.quantile * (1 - self.quantile)) ** _TAIL_POWER
+
+    def fit(self, y: Array, weights: Array, means: Array, spreads: Array, boost: Boost) -> LossStage:
+        """Fit a stage whose out-of-fold predictions have the quantile's share of the targets below them."""
+        scaled = (y - means) / spreads
+        start = np.full(len(y), weighted_quantile(scaled, weights, self.quantile))
+        trees, steps = boost(scaled, spreads, start, _BOOSTING._replace(loss=self))
+        offset = weighted_quantile(scaled - steps, weights, self.quantile)
+        return LossStage(quantile=self.quantile, trees=trees, offset=offset)
+
+    def predict(self, stage: LossStage, means: Array, spreads: Array, steps: Array) -> Array:
+        return means + spreads * (stage["offset"] + steps)
+
+
+@dataclass(frozen=True)
+class PoissonLoss:
+    """The Poisson deviance is lowest at the mean, like the squared error, but counts relative errors."""
+
+    def __call__(self, y: Array, logs: Array) -> tuple[Array, Array, Array]:
+        """Return each row's loss, Newton step and curvature."""
+        means = np.exp(logs)
+        return means - y * logs, np.minimum(y / means - 1, _LONGEST_STEP), means
+
+    def fit(self, y: Array, weights: Array, means: Array, spreads: Array, boost: Boost) -> LossStage:
+        """Fit a stage whose out-of-fold predictions have the targets' total."""
+        mean = np.average(y, weights=weights)
+
+        def with_the_total(logs: Array) -> Array:
+            return logs - np.log(np.average(np.exp(logs), weights=weights))
+
+        def guess(floor: float, slope: float) -> Array:
+            return slope * np.log(np.maximum(means, 0) + floor)
+
+        candidates = [(floor, slope) for floor in mean * _FLOORS for slope in _SLOPES]
+        floor, slope = max(candidates, key=lambda own: (weights * y) @ with_the_total(guess(*own)))
+        start = with_the_total(guess(floor, slope))
+        trees, steps = boost(y / mean, np.ones(len(y)), start, _BOOSTING._replace(loss=self))
+        offset = float(np.log(mean / np.average(np.exp(guess(floor, slope) + steps), weights=weights)))
+        return LossStage(quantile=None, trees=trees, offset=offset, floor=float(floor), slope=float(slope))
+
+    def predict(self, stage: LossStage, means: Array, spreads: Array, steps: Array) -> Array:
+        return np.exp(stage["offset"] + stage["slope"] * np.log(np.maximum(means, 0) + stage["floor"]) + steps)
+
+
+Loss = QuantileLoss | PoissonLoss
+
+
+def check_counts(y: Array, row_numbers: np.ndarray) -> None:
+    """Refuse targets (rows, or rows x outputs) that the Poisson loss cannot take."""
+    y = y.reshape(len(y), -1)
+    if (is_negative := np.any(y < 0, axis=1)).any():
+        rows = first_few(row_numbers[is_negative].tolist())
+        raise InputError(f"The Poisson loss takes no negative target, but these rows have one: {rows}")
+    if not np.all(y.any(axis=0)):
+        raise InputError("The Poisson loss needs a target that is not always zero.")
+
+
+def loss_of(stage: LossStage) -> Loss:
+    return PoissonLoss() if stage["quantile"] is None else QuantileLoss(stage["quantile"])
+
+
+def named_loss(name: str, quantile: float | None) -> Loss | None:
+    """Return the loss, or None for the squared error, which needs no further stage."""
+    if name == "poisson":
+        return PoissonLoss()
+    return None if name == "squared_error" else QuantileLoss(0.5 if name == "absolute_error" else float(quantile or 0))
