@@ -82,13 +82,6 @@ def _noise_sizes(prepared: PreparedModel, rows: Rows, of_stack: Array) -> Array:
     return prepared.model["typical_error"] * np.exp(log_sizes)
 
 
-def _for_the_loss(prepared: PreparedModel, rows: Rows, of_stack: Array, means: Array) -> Array:
-    if not (stage := prepared.model.get("loss")):
-        return means
-    steps = prepared.sum_trees(stage["trees"], np.column_stack([*rows, of_stack]))
-    return loss_of(stage).predict(stage, means, _noise_sizes(prepared, rows, of_stack), steps)
-
-
 def _spreads(prepared: PreparedModel, values: Array, rows: Rows, of_stack: Array) -> Array:
     """Return each row's typical error, which grows where the row is unlike the training rows."""
     model: RegressionModel = prepared.model
@@ -119,7 +112,12 @@ def predict(prepared: PreparedModel, inputs: EncodedInputs, with_spreads: bool =
         spreads = np.where(is_seen, look_up(cells, seen["spreads"]), spreads)
     drift = drift_values(model["drift"], inputs) if "drift" in model else 0
     means = np.maximum(in_units + drift, floors)
-    for_the_loss = _for_the_loss(prepared, rows, of_stack, means - drift) + drift
+    for_the_loss = means
+    if stage := model.get("loss"):
+        sizes = _noise_sizes(prepared, rows, of_stack)
+        sizes = np.where(is_seen, spreads, sizes) if seen else sizes
+        steps = prepared.sum_trees(stage["trees"], np.column_stack([*rows, of_stack]))
+        for_the_loss = loss_of(stage).predict(stage, means - drift, sizes, steps) + drift
     return Prediction(np.maximum(for_the_loss, floors), means, spreads, floors, is_seen)
 
 

@@ -131,7 +131,7 @@ def _fit_loss(fit: _Fit, loss: Loss, seen: Observations, of_stack: Array, means:
         sample = fit.sample.take(seen.rows)._replace(weights=seen.weights * factors).with_relative_weights()
         return fit._replace(sample=sample, binned=binned).boost(y, boosting, of_stack[seen.rows], start)
 
-    return loss.fit(seen.y, seen.weights, means, spreads[seen.rows], boost)
+    return loss.fit(seen.y, seen.weights, means, spreads, boost)
 
 
 def _kept_errors(residuals: Array, counts: Array) -> Array:
@@ -208,11 +208,13 @@ def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
         calibration=calibrate(residuals / spreads[seen.rows], seen.counts, sample.n_groups, lopsided=True),
         errors=_kept_errors(residuals, seen.counts),
     )
+    row_sizes = noise_sizes[seen.rows]
     if recurring:
-        model["seen_cells"], residuals = fit_seen_numbers(seen, recurring, predictions, spreads)
+        model["seen_cells"], residuals, in_cells = fit_seen_numbers(seen, recurring, predictions, spreads)
+        row_sizes = np.where(np.isnan(in_cells), row_sizes, in_cells)
         model["errors"] = _kept_errors(residuals, seen.counts)
     if recipe.loss:
-        model["loss"] = _fit_loss(fit, recipe.loss, seen, out_of_fold, seen.y - residuals, noise_sizes)
+        model["loss"] = _fit_loss(fit, recipe.loss, seen, out_of_fold, seen.y - residuals, row_sizes)
     if isinstance(recipe.loss, PoissonLoss):  # As in a Poisson regression, the training rows get their own total.
         fitted = predict(PreparedModel(model), sample.inputs).values[seen.rows]
         model["loss"]["offset"] += float(np.log((seen.weights @ seen.y) / (seen.weights @ fitted)))

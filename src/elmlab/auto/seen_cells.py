@@ -80,10 +80,11 @@ def fit_seen_classes(seen: Observations, recurring: Recurring, probabilities: Ar
 
 def fit_seen_numbers(
     seen: Observations, recurring: Recurring, predictions: Array, spreads: Array
-) -> tuple[SeenCells, Array]:
-    """Return the cells' values and intervals, and each distinct row's residual with one of its observations left out.
+) -> tuple[SeenCells, Array, Array]:
+    """Return the cells' values and intervals, and each distinct row's residual and spread without one observation.
 
-    `predictions` and `spreads` are the out-of-fold ones of the merged rows.
+    `predictions` and `spreads` are the out-of-fold ones of the merged rows. A row's spread is NaN if its cell is
+    unknown without it.
     """
     (columns, inputs, cells), rows = recurring, _row_of_each_cell(seen, recurring)
     priors = np.r_[_NO_PRIOR, _PRIORS]
@@ -100,4 +101,6 @@ def fit_seen_numbers(
     fitted = SeenCells(
         columns=columns, inputs=inputs, values=values, spreads=own_spreads[:, 0], calibration=calibration
     )
-    return fitted, residuals
+    row_spreads = np.full(len(residuals), np.nan)
+    row_spreads[has_company] = left_out[:, 0]
+    return fitted, residuals, row_spreads
