@@ -25,12 +25,15 @@ class TunedSVR(RegressorMixin, BaseEstimator):
         self.tuning_rows = tuning_rows
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         X, y = np.asarray(X), np.asarray(y)
+        # A weight multiplies C, whose grid is for weights of about 1.
+        weights = None if sample_weight is None else np.asarray(sample_weight) / np.mean(np.asarray(sample_weight))
         rows = np.random.default_rng(self.random_state).permutation(len(y))[: self.tuning_rows]
         grid = {"C": [0.5, 2, 8, 32], "gamma": np.array([0.03, 0.1, 0.3, 1, 3]) / X.shape[1]}
         search = GridSearchCV(SVR(), grid, cv=KFold(3), scoring="neg_mean_squared_error", refit=False)
-        self.svr_ = SVR(**search.fit(X[rows], y[rows]).best_params_).fit(X, y)
+        search.fit(X[rows], y[rows], **({} if weights is None else {"sample_weight": weights[rows]}))
+        self.svr_ = SVR(**search.best_params_).fit(X, y, weights)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -114,20 +117,20 @@ class _CatBoost(_Booster):
         text = table.select_dtypes("category")
         return table.assign(**{name: values.astype(object).fillna("") for name, values in text.items()})
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         table = self._table(X)
         text = [name for name, values in table.items() if values.dtype == object]
         settings = {"random_seed": self.random_state, "thread_count": 1, "verbose": 0, "allow_writing_files": False}
-        self.booster_ = self._booster_class(cat_features=text, **settings).fit(table, y)
+        self.booster_ = self._booster_class(cat_features=text, **settings).fit(table, y, sample_weight=sample_weight)
         return self
 
 
 class _LightGBM(_Booster):
     _package = "lightgbm"
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         booster = self._booster_class(random_state=self.random_state, n_jobs=1, verbose=-1)
-        self.booster_ = booster.fit(self._table(X), y)
+        self.booster_ = booster.fit(self._table(X), y, sample_weight=sample_weight)
         return self
 
 

@@ -74,6 +74,7 @@ $defs:
         else: {$ref: "#/$defs/column"}
       order_by: {$ref: "#/$defs/column"}
       order_is_input: {type: boolean}
+      weight: {$ref: "#/$defs/column"}
       lags: {$ref: "#/$defs/steps"}
       horizons: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/steps"}}
       season: {$ref: "#/$defs/steps"}

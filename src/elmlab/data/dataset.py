@@ -9,7 +9,7 @@ import numpy as np
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.tables.table import Column, Table
 
-_ROLES = ("target", "inputs", "group", "order_by", "other_targets", "dropped", "lagging")
+_ROLES = ("target", "inputs", "group", "order_by", "other_targets", "dropped", "lagging", "weight")
 # Rows that are forecasts have these further columns, whose names no file can have.
 ORIGIN = "\0origin"  # the latest time whose targets are known when the row is predicted
 LAST_VALUE = "\0last value"  # that is known of the series. The row's target is the change from it.
@@ -29,6 +29,7 @@ class Dataset:
     dropped: list[str] = field(default_factory=list)  # the file's columns that have no role
     is_test: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # for each row, if there is a test file
     lagging: dict[str, Any] = field(default_factory=dict)  # for series that have yet to be lagged: a `Lagging`
+    weight: str | None = None  # Its values are positive.
 
     @property
     def targets(self) -> list[str]:
@@ -44,6 +45,10 @@ class Dataset:
         """Return a value for each row, or rows x targets if there are several."""
         values = [self.table[target].values for target in self.targets]
         return np.column_stack(values) if self.other_targets else values[0]
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        return self.values_if_any(self.weight)
 
     def values_if_any(self, name: str | None) -> np.ndarray | None:
         return self.table[name].values if name in self.table.names and name else None

@@ -10,6 +10,7 @@ from elmlab.common.errors import InputError, naming
 from elmlab.data.dataset import Dataset
 from elmlab.data.sources import Source
 from elmlab.data.targets import as_classes, dropped_rows
+from elmlab.data.weights import rows_with_weight
 from elmlab.io.reading import open_table
 from elmlab.tables.matching import TableSchema
 from elmlab.tables.schema import ColumnSchema
@@ -30,6 +31,7 @@ def with_test_file(dataset: Dataset, file: UntypedTable, source: Source) -> Data
     schema = TableSchema(columns, [file.names, table.names], asdict(file.conventions), optional=optional)
     with naming(path):
         test = schema.table(open_table(path, options, table.names))
+        test = rows_with_weight(test, dataset.weight) if dataset.weight else test
     for target in dataset.targets:
         if dataset.classes:
             test = as_classes(test, target, options)

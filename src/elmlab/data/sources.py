@@ -45,6 +45,7 @@ class Source:
     group: ColumnName | list[ColumnName] | None = None
     order_by: ColumnName | None = None
     order_is_input: bool | None = None  # None is false, with a warning.
+    weight: ColumnName | None = None
     lags: int | None = None
     horizons: Sequence[int] = ()
     season: int | None = None

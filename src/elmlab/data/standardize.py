@@ -22,6 +22,7 @@ from elmlab.data.targets import (
     hint_at_classes,
     rows_with_values,
 )
+from elmlab.data.weights import rows_with_weight
 from elmlab.io.reading import open_table
 from elmlab.tables.table import Table
 from elmlab.tables.untyped import UntypedTable
@@ -59,7 +60,10 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
         targets = list(map(file.find, source.targets))
         group = next(map(file.find, source.groups), None)
         order_by = None if source.order_by is None else file.find(source.order_by)
-        dropped = {file.find(column) for column in source.drop} - {group, order_by}
+        weight = None if source.weight is None else file.find(source.weight)
+        if weight and weight in [*targets, group, order_by]:
+            raise InputError(f"the weight {weight!r} cannot also be a target, or group or order the rows.")
+        dropped = {file.find(column) for column in source.drop} - {group, order_by, weight}
         for position, target in enumerate(targets):
             if target in [*dropped, group, order_by]:
                 raise InputError(f"the target {target!r} cannot also be dropped, or group or order the rows.")
@@ -72,25 +76,27 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
         if source.task == CLASSIFICATION:
             kinds |= dict.fromkeys(targets, "text")
 
-        need_values = [*targets, *filter(None, [order_by])]
+        need_values = [*targets, *filter(None, [order_by, weight])]
         table = file.table(kinds, need_values)
         if not (source.task or source.reading.numeric) and (graded := [t for t in targets if are_grades(table[t])]):
             table = file.table(kinds | dict.fromkeys(graded, "text"), need_values)
+        if weight:
+            table = rows_with_weight(table, weight)
         table = _with_checked_targets(table, targets, source)
         if order_by:
             table = rows_with_values(table, "order_by", [order_by], ["number", "date", "time", "duration"])
         if source.distinct_rows:
             table = _distinct_rows(table)
-        with_roles = {*targets, group, order_by} - {_order_as_input(source, order_by, table.warnings)}
+        with_roles = {*targets, group, order_by, weight} - {_order_as_input(source, order_by, table.warnings)}
         others = [name for name in table.names if name not in with_roles]
         inputs = required_inputs(table, others, file.starts_unnamed, is_ordered=bool(order_by))
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
             if declared not in (None, found):
                 raise InputError(f"it has {found} {what}, but {declared} are declared.")
-    used = {*targets, group, order_by, *inputs}
+    used = {*targets, group, order_by, weight, *inputs}
     table = replace(table, columns=[column for column in table.columns if column.name in used])
     unused = [name for name in file.names if name not in used]
-    dataset = Dataset(table, targets[0], inputs, group, order_by, other_targets=targets[1:], dropped=unused)
+    dataset = Dataset(table, targets[0], inputs, group, order_by, targets[1:], dropped=unused, weight=weight)
     with_targets = [dataset.for_target(position).table for position in range(len(targets))]
     audits = (
         audit(own[target], [own[name] for name in inputs]) for own, target in zip(with_targets, targets, strict=True)

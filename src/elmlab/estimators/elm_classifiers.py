@@ -27,9 +27,9 @@ class _RandomLayerClassifier(ScoringClassifier):
     _function_arguments = ELMRegressor._function_arguments
     _width_is_set_by = ELMRegressor._width_is_set_by
 
-    def _automatic_width(self, X: Array, y: np.ndarray, seed: int | None) -> int:
+    def _automatic_width(self, X: Array, y: np.ndarray, seed: int | None, weights: Array | None = None) -> int:
         classes, codes = np.unique(y, return_inverse=True)
-        return self._new_regressor()._automatic_width(X, one_hot(codes, len(classes)), seed)
+        return self._new_regressor()._automatic_width(X, one_hot(codes, len(classes)), seed, weights)
 
 
 class ELMClassifier(_RandomLayerClassifier):

@@ -122,11 +122,12 @@ class RandomLayerMixin:
     def _with_links(self, layer: Layer, scaling: Scaling | None) -> Layer:
         return Joined([layer, DirectLinks(np.arange(self.n_features_in_), scaling)]) if self.direct_links_ else layer
 
-    def _automatic_width(self, X: Array, y: Array, seed: int | None) -> int:
+    def _automatic_width(self, X: Array, y: Array, seed: int | None, weights: Array | None = None) -> int:
         """Return the width at which an ELM with these arguments, its ridge too, has the lowest leave-one-out error."""
         step = 1 + len(X) // _MAX_SWEPT_ROWS
         X, Y, n_inputs = X[::step], y.reshape(len(y), -1)[::step], X.shape[1]
-        scaling, Y = (standard_scaling(X), Y - Y.mean(axis=0)) if self.standardize else (None, Y)
+        weights = None if weights is None else weights[::step]
+        scaling, Y = (standard_scaling(X, weights), Y - Y.mean(axis=0)) if self.standardize else (None, Y)
         if Y.shape[1] > 1:  # All outputs count alike.
             Y = Y * standard_scaling(Y).factor
         linked = np.arange(n_inputs if self.direct_links else 0)
@@ -139,7 +140,7 @@ class RandomLayerMixin:
 
         def loo_errors(width: int) -> Array:
             """Return each distinct row's squared leave-one-out residuals, times its weight."""
-            design = Design(Joined([links, drawn(width)]), X, Y, intercept=bool(self.fit_intercept))
+            design = Design(Joined([links, drawn(width)]), X, Y, weights, bool(self.fit_intercept))
             design = design.with_merged_repeats()
             squares = np.square(np.asarray(solve(design, self.ridge, True, loo_as_given=False).loo_residuals))
             return squares.sum(axis=1) if design.weights is None else squares.sum(axis=1) * design.weights
@@ -148,8 +149,8 @@ class RandomLayerMixin:
             return _widest_of_the_best({width: loo_errors(width) for width in _WIDTHS_WITH_RIDGE})
         widest = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * n_inputs**2))
         wide, narrow = drawn(widest), drawn((widest + 1) // 2)
-        # One sweep serves every width only if a narrow layer is the start of a wide one.
-        if not np.allclose(narrow.outputs(X[:2]), wide.outputs(X[:2])[:, : narrow.n_hidden]):
+        # One sweep serves every width only if a narrow layer is the start of a wide one, and takes no weights.
+        if weights is not None or not np.allclose(narrow.outputs(X[:2]), wide.outputs(X[:2])[:, : narrow.n_hidden]):
             widths = np.unique(np.geomspace(1, widest, _WIDTHS_TRIED).round().astype(int)).tolist()
             return min(widths, key=lambda width: loo_errors(width).sum())
         sweep = width_sweep(Joined([links, wide]) if links.n_hidden else wide, X, Y, intercept=bool(self.fit_intercept))

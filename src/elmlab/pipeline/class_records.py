@@ -16,7 +16,7 @@ def record_classes(sample: Sample, predictions: np.ndarray, row: Row, output: Jo
     if (unseen := np.setdiff1d(test.y, sample.train.y)).size:
         output.add_table("unseen_classes", run=row.run, true_class=names[unseen])
     if np.isfinite(probabilities).all():
-        output.add_table("reliability", run=row.run, **reliability_bins(test.y, probabilities))
+        output.add_table("reliability", run=row.run, **reliability_bins(test.y, probabilities, test.weights))
     if saves_each:
         each = {f"probability_{name}": own for name, own in zip(names, probabilities.T, strict=True)}
         output.add_predictions(row, test.row_numbers, names[test.y], names[labels], **each)

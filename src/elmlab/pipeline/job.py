@@ -13,7 +13,7 @@ import numpy as np
 
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.output import JobLabel, JobOutput
-from elmlab.study.metrics import METRICS
+from elmlab.study.metrics import is_built_in
 from elmlab.study.protocol import Protocol
 from elmlab.study.seeds import seed_of
 
@@ -47,7 +47,7 @@ class Job(ABC):
     def import_paths(self) -> list[str]:
         """Return the import paths of the code that the job imports by name."""
         of_condition = self.protocol.condition.import_paths if self.protocol.condition else []
-        return [*(name for name in self.protocol.metrics if name not in METRICS), *of_condition]
+        return [*(name for name in self.protocol.metrics if not is_built_in(name)), *of_condition]
 
     @property
     def runs(self) -> range:

@@ -126,6 +126,11 @@ class StudyPlan:
             metrics = self.study.common_protocol.listed_metrics
         except InputError as error:
             raise config_error(key, str(error)) from error
+        if weighted := [name for name, source in self.study.sources.items() if source.weight is not None]:
+            if unweighted := [metric.name for metric in metrics if not metric.takes_weights]:
+                raise config_error(key, f"{unweighted[0]} takes no sample_weight, and {weighted[0]} has a `weight`.")
+            if papers_key := self._papers_key():
+                raise config_error(self.study.key(papers_key), f"it does not go with the `weight` of {weighted[0]}.")
         if conda:
             conda.check([metric.path for metric in metrics], key)
 
@@ -216,7 +221,8 @@ class StudyPlan:
         )
         # Where rows are needed, one ELM is fitted again for less than it costs to restore all members.
         shared_members = None if _needs_rows(job) else method.shared_members
-        if not form.is_matrix or tuning or not (shared_members or traits.has_members_stage(spec)):
+        is_weighted = self.study.datasets[dataset].source.weight is not None
+        if not form.is_matrix or tuning or is_weighted or not (shared_members or traits.has_members_stage(spec)):
             self.add_blocks(self._with_recorders(job))
         else:
             self._add_in_stages(job, shared_members)

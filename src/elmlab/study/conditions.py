@@ -89,8 +89,10 @@ def _by_users_function(path: str, rows: Dataset, level: float, rng: np.random.Ge
     if np.isinf(X).any() or not np.isfinite(y).all():
         raise InputError(f"The condition {path} gave an infinite value, or a row without a target.")
     if len(y) != len(rows.table):
-        if rows.group or rows.order_by:
-            raise InputError(f"The condition {path} changed the number of rows, which loses their groups and order.")
+        if rows.group or rows.order_by or rows.weight:
+            raise InputError(
+                f"The condition {path} changed the number of rows, which loses their groups, order or weights."
+            )
         rows = replace(rows, table=rows.table.take(np.arange(len(y)) % len(rows.table)))
     values = dict(zip([*rows.inputs, rows.target], [*X.T, y], strict=True))
     for name, own in values.items():

@@ -143,6 +143,9 @@ class EstimatorSpec:
         """Build an estimator to inspect. A typical width stands in for an automatic one, which is not yet known."""
         return self.build(seed, _TYPICAL_AUTOMATIC_WIDTH if width == AUTOMATIC else width)
 
-    def for_rows(self, X: Any, y: Any, seed: int | None, width: Width) -> Any:
+    def for_rows(self, X: Any, y: Any, seed: int | None, width: Width, weights: Any = None) -> Any:
         """Build the estimator at its width. An automatic width is chosen from X and y, which must be training rows."""
-        return self.build(seed, self.example(width)._automatic_width(X, y, seed) if width == AUTOMATIC else width)
+        if width != AUTOMATIC:
+            return self.build(seed, width)
+        weighing = {} if weights is None else {"weights": weights}
+        return self.build(seed, self.example(width)._automatic_width(X, y, seed, **weighing))

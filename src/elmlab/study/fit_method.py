@@ -40,7 +40,7 @@ def _fit_estimator(
     spec: EstimatorSpec, train: Part, seed: int, width: Width, as_labels: bool, while_fitting: Mapping[str, Any]
 ) -> Any:
     y = typed_labels(train.classes)[train.y] if as_labels and train.classes else train.y
-    estimator = _with_named_classes(spec, train, as_labels).for_rows(train.X, y, seed, width)
+    estimator = _with_named_classes(spec, train, as_labels).for_rows(train.X, y, seed, width, train.weights)
     own = estimator.get_params() if while_fitting else {}
     left_open = {name: own[name] for name in while_fitting if name in own and not own[name]}
     if left_open:

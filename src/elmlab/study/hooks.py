@@ -30,7 +30,7 @@ class StudyHooks(Protocol):
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> tuple[float, float]:
         """Return a fit's seconds and how many floats it holds, which size the jobs."""
 
-    def _automatic_width(self, X: Array, y: Array, seed: int | None) -> int:
+    def _automatic_width(self, X: Array, y: Array, seed: int | None, weights: Array | None = None) -> int:
         """Choose `n_hidden` from the training rows."""
 
     def _as_first_member(self, n_members: int) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from elmlab.study.estimator_spec import EstimatorSpec, Width
 from elmlab.study.importing import imported, split_path
 from elmlab.study.preparation import InputForm
 from elmlab.study.splits import ONLINE
-from elmlab.study.tuning import Tuning, import_paths
+from elmlab.study.tuning import Tuning, import_paths, variants
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,9 @@ class Method:
         """Refuse a data set or a kind of split that the method cannot run on."""
         if (key := traits.needed_key(self.spec)) and not getattr(source, key):
             raise config_error(self.key, f"it needs a data set with `{key}`, which {name} lacks.")
+        examples = (variant.example(None) for variant in variants(self.spec, self.tuning))
+        if source.weight is not None and not all(map(traits.weight_argument, examples)):
+            raise config_error(self.key, f"it takes no row weights, and {name} has a `weight`; leave the method out.")
         if split == ONLINE.name and not hasattr(self.spec.example(None), "partial_fit"):
             problem = "it has no partial_fit, so it cannot learn online; leave it out, or give it other `splits`."
             raise config_error(self.key, problem)

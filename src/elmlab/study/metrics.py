@@ -6,13 +6,15 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from elmlab.common.errors import InputError, nearest
 from elmlab.study.importing import imported, is_import_path, split_path
+
+Weights = np.ndarray | None
 
 
 class Undefined(ArithmeticError):
@@ -31,10 +33,20 @@ class Metric:
     perfect: float | None = 0.0  # the score of exact predictions, if it is known
     # For classes: the predicted "numbers" or "labels"; all "probabilities", or "scores" as in scikit-learn
     takes: str = ""
+    quantile: float | None = None  # of a pinball loss
 
     @property
-    def function(self) -> Callable[[np.ndarray, np.ndarray], float]:
-        return imported(self.path)
+    def function(self) -> Callable[..., float]:
+        return imported(self.path) if self.quantile is None else partial(imported(self.path), quantile=self.quantile)
+
+    @property
+    def takes_weights(self) -> bool:
+        with suppress(ValueError):  # A compiled function may have no signature.
+            return "sample_weight" in inspect.signature(self.function).parameters
+        return False
+
+    def score(self, y: np.ndarray, predictions: np.ndarray, weights: Weights = None) -> float:
+        return float(self.function(y, predictions, **({} if weights is None else {"sample_weight": weights})))
 
     def column(self, part: str) -> str:
         """Return the name of the metric's column for a part, such as rmse_test."""
@@ -55,32 +67,51 @@ class Metric:
         return "highest" if self.higher_is_better else "lowest"
 
 
-def rmse(y: np.ndarray, predictions: np.ndarray) -> float:
-    return float(np.sqrt(np.mean(np.square(predictions - y))))
+def rmse(y: np.ndarray, predictions: np.ndarray, sample_weight: Weights = None) -> float:
+    return float(np.sqrt(np.average(np.square(predictions - y), weights=sample_weight)))
 
 
-def mae(y: np.ndarray, predictions: np.ndarray) -> float:
-    return float(np.mean(np.abs(predictions - y)))
+def mae(y: np.ndarray, predictions: np.ndarray, sample_weight: Weights = None) -> float:
+    return float(np.average(np.abs(predictions - y), weights=sample_weight))
 
 
-def r2(y: np.ndarray, predictions: np.ndarray) -> float:
+def r2(y: np.ndarray, predictions: np.ndarray, sample_weight: Weights = None) -> float:
     if not np.ptp(y):
         raise Undefined("the rows have one value of the target")
-    return float(1 - np.mean(np.square(predictions - y)) / np.var(y))
+    variance = np.average(np.square(y - np.average(y, weights=sample_weight)), weights=sample_weight)
+    return float(1 - np.average(np.square(predictions - y), weights=sample_weight) / variance)
 
 
-def mape(y: np.ndarray, predictions: np.ndarray) -> float:
+def mape(y: np.ndarray, predictions: np.ndarray, sample_weight: Weights = None) -> float:
     """Return the mean absolute percentage error as a fraction, as scikit-learn does."""
     if not y.all():
         raise Undefined("a target is zero")
-    return float(np.mean(np.abs((predictions - y) / y)))
+    return float(np.average(np.abs((predictions - y) / y), weights=sample_weight))
 
 
-def mase(y: np.ndarray, predictions: np.ndarray) -> float:
+def mase(y: np.ndarray, predictions: np.ndarray, sample_weight: Weights = None) -> float:
     """Return the mean absolute scaled error. Both arguments are scaled already, and NaN where a series has no scale."""
-    if np.isnan(y).all():
+    if not (has_scale := ~np.isnan(y)).any():
         raise Undefined("no series changes over a season in the training rows")
-    return mae(y[~np.isnan(y)], predictions[~np.isnan(y)])
+    return mae(y[has_scale], predictions[has_scale], None if sample_weight is None else sample_weight[has_scale])
+
+
+def pinball_losses(y: np.ndarray, predictions: np.ndarray, quantile: float) -> np.ndarray:
+    return (quantile - (y < predictions)) * (y - predictions)
+
+
+def poisson_deviances(y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    return 2 * (y * np.log(np.where(y > 0, y / predictions, 1)) - y + predictions)
+
+
+def pinball(y: np.ndarray, predictions: np.ndarray, quantile: float, sample_weight: Weights = None) -> float:
+    return float(np.average(pinball_losses(y, predictions, quantile), weights=sample_weight))
+
+
+def poisson_deviance(y: np.ndarray, predictions: np.ndarray, sample_weight: Weights = None) -> float:
+    if (y < 0).any() or (predictions <= 0).any():
+        raise Undefined("a target is negative" if (y < 0).any() else "a prediction is not positive")
+    return float(np.average(poisson_deviances(y, predictions), weights=sample_weight))
 
 
 MASE = Metric("mase", "MASE", f"{__name__}.mase")
@@ -93,6 +124,7 @@ REGRESSION_METRICS = {
         Metric("r2", "R\N{SUPERSCRIPT TWO}", f"{__name__}.r2", higher_is_better=True, perfect=1.0),
         Metric("mape", "MAPE", f"{__name__}.mape"),
         MASE,
+        Metric("poisson_deviance", "Poisson deviance", f"{__name__}.poisson_deviance"),
     ]
 }
 _SCORE_NAMES = re.compile("prob|score")  # in the name of a function's second parameter, as in scikit-learn
@@ -109,7 +141,26 @@ CLASS_METRICS = {
         Metric("roc_auc", "ROC AUC", f"{_CLASSES}.roc_auc", takes="probabilities", **_SHARE),
     ]
 }
-METRICS = REGRESSION_METRICS | CLASS_METRICS
+_METRICS = REGRESSION_METRICS | CLASS_METRICS
+# A user's function of one of these names gets a longer one. The later metrics leave users their names in runs.csv.
+_RELEASED_NAMES = _METRICS.keys() - {"poisson_deviance"}
+_PINBALL = re.compile(r"pinball(?:_(0\.\d*[1-9]\d*))?")
+
+
+def pinball_metric(quantile: float) -> Metric:
+    name, title = f"pinball_{np.format_float_positional(quantile)}", f"pinball loss at {quantile:g}"
+    return Metric(name, title, f"{__name__}.pinball", has_target_unit=True, quantile=quantile)
+
+
+def is_built_in(name: str) -> bool:
+    return name in _METRICS or bool(_PINBALL.fullmatch(name))
+
+
+def built_in(name: str) -> Metric:
+    """Return one of our metrics. A pinball loss has its quantile in its name, as in pinball_0.9, or else takes 0.5."""
+    if match := _PINBALL.fullmatch(name):
+        return replace(pinball_metric(float(match[1] or 0.5)), name=name)
+    return _METRICS[name]
 
 
 def named_metrics(names: Sequence[str], for_classes: bool = False) -> list[Metric]:
@@ -117,14 +168,14 @@ def named_metrics(names: Sequence[str], for_classes: bool = False) -> list[Metri
 
     A user's metric takes its function's name, if that name is free.
     """
-    own_names = [split_path(name)[1] for name in names if name not in METRICS]
+    own_names = [split_path(name)[1] for name in names if not is_built_in(name)]
     metrics = []
     for name in names:
-        metric = METRICS.get(name) or _users_metric(name, for_classes)
+        metric = built_in(name) if is_built_in(name) else _users_metric(name, for_classes)
         if bool(metric.takes) != for_classes:
             kind, others = ("classes", CLASS_METRICS) if for_classes else ("numbers", REGRESSION_METRICS)
             raise InputError(f"{name} is no metric for a target of {kind}; these are: {', '.join(others)}.")
-        if name not in METRICS and (metric.name in METRICS or own_names.count(metric.name) > 1):
+        if not is_built_in(name) and (metric.name in _RELEASED_NAMES or [*names, *own_names].count(metric.name) > 1):
             metric = replace(metric, name=re.sub(r"\W", "_", name), title=name)
         metrics.append(metric)
     return metrics
@@ -133,7 +184,7 @@ def named_metrics(names: Sequence[str], for_classes: bool = False) -> list[Metri
 @cache
 def _users_metric(path: str, for_classes: bool) -> Metric:
     if not is_import_path(path):
-        raise InputError(f"{path!r} is no metric or import path; {nearest(path, METRICS)}")
+        raise InputError(f"{path!r} is no metric or import path; {nearest(path, [*_METRICS, 'pinball_0.9'])}")
     try:
         function = imported(path)
     except Exception as error:

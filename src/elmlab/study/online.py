@@ -6,6 +6,7 @@ import numpy as np
 
 from elmlab.study.samples import Sample
 from elmlab.study.tasks import Task
+from elmlab.study.traits import weight_arguments
 
 
 def predict_and_learn(model: Any, sample: Sample, task: Task, batch_size: int) -> np.ndarray:
@@ -22,6 +23,6 @@ def predict_and_learn(model: Any, sample: Sample, task: Task, batch_size: int) -
     for start, stop in zip(starts, [*starts[1:], len(stream)], strict=True):
         if n_known[start] > n_learned:
             known, n_learned = stream.take(np.arange(n_learned, n_known[start])), n_known[start]
-            model.partial_fit(known.X, known.y)
+            model.partial_fit(known.X, known.y, **weight_arguments(model, known))
         predictions.append(task.predict(model, stream.take(np.arange(start, stop)).X, sample.train))
     return np.concatenate(predictions)

@@ -32,6 +32,7 @@ class Part:
     order: np.ndarray | None
     classes: tuple[str, ...] = ()  # y numbers them from 0
     origins: np.ndarray | None = None  # as in `RowRoles`
+    weights: np.ndarray | None = None
     # For forecasts, whose y is the change from the last value:
     last_values: np.ndarray | None = None
     series: np.ndarray | None = None
@@ -43,6 +44,7 @@ class Part:
         roles, y = RowRoles.of(dataset), target.astype(int) if dataset.classes else target
         last, series = map(dataset.values_if_any, (LAST_VALUE, SERIES))
         rows = cls(X, y, y, dataset.table.row_numbers, roles.groups, roles.order, tuple(dataset.classes), roles.origins)
+        rows = replace(rows, weights=dataset.weights)
         if last is None or series is None:
             return rows
         return replace(rows, target=y + last, last_values=last, series=series.astype(int))

@@ -14,6 +14,9 @@ class TrainingRows(Protocol):
     def y(self) -> np.ndarray: ...
 
     @property
+    def weights(self) -> np.ndarray | None: ...
+
+    @property
     def classes(self) -> tuple[str, ...]: ...
 
 
@@ -51,7 +54,7 @@ class Regression(Task):
     baseline_name, baseline_title = "mean", "the mean"
 
     def baseline(self, train: TrainingRows, n_rows: int) -> np.ndarray:
-        return np.full(n_rows, train.y.mean())
+        return np.full(n_rows, np.average(train.y, weights=train.weights))
 
     def predict(self, model: Any, X: Any, train: TrainingRows) -> np.ndarray:
         return np.asarray(model.predict(X), dtype=np.float64).reshape(len(X), *train.y.shape[1:])
@@ -67,8 +70,8 @@ class Classification(Task):
 
     def baseline(self, train: TrainingRows, n_rows: int) -> np.ndarray:
         """Predict the majority class, with the classes' shares of the training rows as probabilities."""
-        counts = np.bincount(train.y)
-        shares = counts[counts > 0] / len(train.y)
+        counts = np.bincount(train.y, train.weights)
+        shares = counts[counts > 0] / counts.sum()
         return np.tile(self._joined(np.array([counts.argmax()]), shares[None], train), (n_rows, 1))
 
     def predict(self, model: Any, X: Any, train: TrainingRows) -> np.ndarray:

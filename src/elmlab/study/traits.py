@@ -121,9 +121,26 @@ def _groups(train: Part) -> np.ndarray | None:
     return ranks // length if horizon > 1 and length > 1 else None
 
 
+def weight_argument(model: Any) -> str | None:
+    """Return the argument under which `fit` takes row weights, or None. A pipeline or a wrapper hands them on."""
+    parameters = inspect.signature(model.fit).parameters
+    if "sample_weight" in parameters:
+        return "sample_weight" if getattr(model, "_can_weigh", True) else None
+    if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return None
+    if steps := getattr(model, "steps", None):
+        return (own := weight_argument(steps[-1][1])) and f"{steps[-1][0]}__{own}"
+    inner = next((own for name in ("estimator", "regressor") if (own := getattr(model, name, None)) is not None), None)
+    return None if inner is None else weight_argument(inner)
+
+
+def weight_arguments(model: Any, rows: Part) -> dict[str, Any]:
+    return {} if rows.weights is None else {weight_argument(model) or "sample_weight": rows.weights}
+
+
 def fit_arguments(model: Any, train: Part) -> dict[str, Any]:
     """Return the arguments that `fit` takes beside X and y. A scikit-learn search takes groups for its `cv`."""
-    parameters, arguments = inspect.signature(model.fit).parameters, {}
+    parameters, arguments = inspect.signature(model.fit).parameters, weight_arguments(model, train)
     for name, values in (("groups", _groups(train)), ("order_by", train.order)):
         if (parameter := parameters.get(name)) and (values is not None or parameter.default is parameter.empty):
             arguments[name] = values
@@ -187,4 +204,4 @@ def coverage(model: Any, test: Part) -> float | None:
     bounds = model.predict_interval(test.X, coverage=COVERAGE)
     is_pair = isinstance(bounds, tuple | list) and len(bounds) == 2
     low, high = np.reshape(bounds, (2, len(test))) if is_pair else np.reshape(bounds, (len(test), 2)).T
-    return float(np.mean((low <= test.y) & (test.y <= high)))
+    return float(np.average((low <= test.y) & (test.y <= high), weights=test.weights))

@@ -22,6 +22,9 @@ class Truth(Protocol):
         """Return the target as the file has it. Scaling y back would not give a zero exactly."""
 
     @property
+    def weights(self) -> np.ndarray | None: ...
+
+    @property
     def last_values(self) -> np.ndarray | None:
         """Return the values from which a forecast's y is the change."""
 
@@ -52,9 +55,9 @@ class Units:
     def columns(self, metric: Metric, part: str, truth: Truth, predictions: np.ndarray) -> dict[str, float]:
         """Return the metric's columns of a result row, for the "train" or "test" part, or raise `Undefined`."""
         if metric.has_target_unit:
-            return self.error_columns(metric, part, float(metric.function(truth.y, predictions)))
+            return self.error_columns(metric, part, metric.score(truth.y, predictions, truth.weights))
         try:
-            value = float(metric.function(*self._arguments(metric, truth, predictions)))
+            value = metric.score(*self._arguments(metric, truth, predictions), truth.weights)
         except (Undefined, MemoryError):
             raise
         except Exception as error:  # A fault in one metric does not cost the run its others.

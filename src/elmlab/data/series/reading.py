@@ -33,6 +33,8 @@ def check_series_keys(source: Source) -> None:
         raise InputError(Option("lags"), " needs ", Option("order_by"), ", the column of the times.")
     elif source.order_is_input:
         raise InputError(Option("order_is_input"), " does not go with lags, which give the calendar as inputs.")
+    elif source.weight is not None:
+        raise InputError(Option("weight"), " does not go with lags.")
     elif source.test_path or source.distinct_rows or source.task == CLASSIFICATION:
         raise InputError(Option("lags"), " forecasts numbers, from one file with all its rows.")
 
