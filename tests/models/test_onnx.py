@@ -51,6 +51,7 @@ ESTIMATORS = [
     ParetoELMRegressor(5, max_evaluations=100),
     LevenbergMarquardtRegressor(3),
     AutoELMRegressor(0.05),
+    AutoELMRegressor(0.05, loss="quantile", quantile=0.9),
     ELMClassifier(20),
     ELMCommitteeClassifier(3, 10),
     KernelELMClassifier(),

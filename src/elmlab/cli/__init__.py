@@ -29,6 +29,7 @@ _LIST_OPTIONS = (
     "--known-in-advance",
 )
 _STEPS = click.IntRange(1, 1_000_000)
+_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 _PATH = click.Path(path_type=Path)
 
 
@@ -83,10 +84,22 @@ _lags = _with(
     click.option("--season", type=_STEPS, metavar="N", help="The steps in a season, such as 7 for days."),
     click.option("--known-in-advance", multiple=True, metavar="COLUMN ...", help="Such as a holiday."),
 )
+_weight = click.option("--weight", metavar="COLUMN", help="Weigh the rows by it, in the fit and in every metric.")
+_objective = _with(
+    click.option(
+        "--loss",
+        type=click.Choice(["squared_error", "absolute_error", "quantile", "poisson"]),
+        help="Predict means, medians, quantiles, or counts and rates.  [default: squared_error]",
+    ),
+    click.option("--quantile", type=_SHARE, metavar="Q", help="For the loss quantile, such as 0.9."),
+    click.option("--positive", metavar="CLASS", help="Of two classes, the one of interest.  [default: the rarer one]"),
+    click.option("--threshold", type=_SHARE, metavar="P", help="Predict that class from this probability on."),
+)
 _splitting = _with(
     click.option("--group", multiple=True, metavar="COLUMN", help="Keep rows with one value on one side of a split."),
     click.option("--order-by", metavar="COLUMN", help="Test only on rows that are later in this column."),
     _order_is_input,
+    _weight,
     _lags,
 )
 _cores = click.option("--cores", type=click.IntRange(1), metavar="N", help="[default: all]")
@@ -188,17 +201,12 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
     "--metrics",
     multiple=True,
     metavar="NAME ...",
-    help="rmse, mae, r2, mape, mase; accuracy, balanced_accuracy, error_rate, f1_macro, log_loss, roc_auc; or import "
-    "paths. The first ranks the methods.",
+    help="rmse, mae, r2, mape, mase, pinball_Q (such as pinball_0.9), poisson_deviance; accuracy, balanced_accuracy, "
+    "error_rate, f1_macro, log_loss, roc_auc; or import paths. The first ranks the methods.",
 )
 @click.option("--repetitions", type=click.IntRange(1), metavar="N", help="[default: 10, or 1 with --folds]")
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate. A repetition is a pass over all.")
-@click.option(
-    "--test-size",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    metavar="SHARE",
-    help="The share of the rows to test on.  [default: a third]",
-)
+@click.option("--test-size", type=_SHARE, metavar="SHARE", help="The share of the rows to test on.  [default: a third]")
 @click.option(
     "--test", "test_path", type=click.Path(), metavar="FILE", help="Train on all rows, and test on this file."
 )
@@ -228,7 +236,7 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
 @_with(_file, _target(required=True), _columns)
 @click.option("--group", multiple=True, metavar="COLUMN", help="Fit and test for new values of it, such as patients.")
 @click.option("--order-by", metavar="COLUMN", help="Fit and test for rows that are later in this column.")
-@_with(_order_is_input, _lags)
+@_with(_order_is_input, _weight, _lags, _objective)
 @click.option("--model", type=_PATH, required=True, help="The file to write.")
 @click.option("--method", default="auto_elm", show_default=True, metavar="NAME", help="As for compare.")
 @click.option("--report", type=_PATH, metavar="FILE", help="Write a web page on the model's errors and its inputs.")
@@ -254,7 +262,7 @@ def fit(file: Path, **options: Any) -> None:
 @_file
 @click.option(
     "--interval",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=_SHARE,
     metavar="COVERAGE",
     help="Add the columns lower and upper, such as 0.9 for 90% (auto_elm only).",
 )

@@ -22,7 +22,7 @@ from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config.files import Settings, local_config_files, read_settings
 from elmlab.study.config.method_definitions import MethodDefinitions
 from elmlab.study.importing import is_import_path
-from elmlab.study.metrics import METRICS
+from elmlab.study.metrics import is_built_in
 from elmlab.study.splits import check_splittable
 
 _STUDY = "compare"
@@ -45,7 +45,7 @@ def _config(name: str, source: Source, study: dict[str, Any], out: Path) -> Sett
         return os.path.relpath(Path(place).resolve(), out.resolve())
 
     files = {key: from_out(path) for key in ("path", "test_path") if (path := getattr(source, key))}
-    imports_code = own or not METRICS.keys() >= set(study.get("metrics", ()))
+    imports_code = own or not all(map(is_built_in, study.get("metrics", ())))
     return {
         "default_studies": [_STUDY],
         "datasets": {name: source.settings | files},

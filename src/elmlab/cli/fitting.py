@@ -8,6 +8,7 @@ from pathlib import Path
 
 from elmlab.cli.destinations import check_is_page, check_output
 from elmlab.cli.display import say, warn
+from elmlab.cli.objectives import positive_class, with_loss
 from elmlab.common.errors import InputError, naming
 from elmlab.data.dataset import Dataset
 from elmlab.data.encoding import ColumnEncoding, learn_encoding
@@ -17,7 +18,7 @@ from elmlab.data.standardize import read_dataset
 from elmlab.explain.estimates import with_estimates
 from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import HeldOut
-from elmlab.explain.sentences import headlines
+from elmlab.explain.sentences import headlines, settings_in_words
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import check_destination, write_model
 from elmlab.models.inputs import Inputs
@@ -38,6 +39,10 @@ class FitOptions:
     folds: int | None
     no_estimate: bool
     cores: int | None
+    loss: str | None
+    quantile: float | None
+    positive: str | None
+    threshold: float | None
 
 
 def _check_destinations(source: Source, options: FitOptions) -> None:
@@ -97,13 +102,15 @@ def _checked_fitter(source: Source, options: FitOptions, dataset: Dataset, file:
     config = load_config(local_config_files())
     add_method_paths(config.method_paths)
     method = replace(config.methods, for_classes=bool(dataset.classes)).by_label(options.method)
+    method = with_loss(method, dataset, options.loss, options.quantile)
     marks = {"missing": list(source.reading.missing), "not_missing": list(source.reading.not_missing)}
     fitter = MethodFitter(method, file.names, asdict(file.conventions) | marks, options.seed, options.cores or -1)
     fitter.check(dataset)
     method.check_suits(source.path, source)
     if options.folds:  # A number of folds that the rows cannot give is refused before the fit.
         draw_folds(dataset, options.folds, seed=0)
-    return fitter
+    positive = positive_class(method, dataset, options.positive, options.threshold)
+    return replace(fitter, positive=positive, threshold=options.threshold)
 
 
 def _fit_forecaster(source: Source, options: FitOptions, series: Dataset, file: UntypedTable) -> None:
@@ -152,6 +159,8 @@ def fit(source: Source, options: FitOptions) -> None:
     targets = " and ".join(map(repr, dataset.targets))
     say(f"Fitted {fitter.method.label} to {len(dataset.table)} rows of {targets}, and saved {options.model}.")
     _say_tuned(model)
+    for line in settings_in_words(model):
+        say(line)
     if options.no_estimate:
         return
 

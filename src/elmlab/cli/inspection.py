@@ -43,7 +43,8 @@ def inspect(source: Source, as_json: bool) -> None:
     dataset, file = read_dataset(Path(source.path), source)
     table, targets = dataset.table, [dataset.table[target] for target in dataset.targets]
     order = "order, input" if dataset.order_by in dataset.inputs else "order"
-    roles = {dataset.group: "group", dataset.order_by: order} | dict.fromkeys(dataset.targets, "target")
+    roles = {dataset.group: "group", dataset.order_by: order, dataset.weight: "weight"}
+    roles |= dict.fromkeys(dataset.targets, "target")
     roles |= dict.fromkeys(dataset.lagging.get("series", ()), "group")
     columns = [
         {"name": c.name, "role": roles.get(c.name, "input"), "kind": c.kind, "values": _values(c)}

@@ -9,7 +9,7 @@ from typing import Any
 from elmlab.cli.display import say, show_table, warn
 from elmlab.common.errors import first_few
 from elmlab.data.targets import CLASSIFICATION, REGRESSION
-from elmlab.explain.sentences import headlines, inputs_table, origin
+from elmlab.explain.sentences import headlines, inputs_table, origin, settings_in_words
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import read_model
 from elmlab.models.table_model import TableModel
@@ -29,6 +29,8 @@ def _facts(model: TableModel) -> dict[str, Any]:
         "task": CLASSIFICATION if model.classes else REGRESSION,
         "target": model.targets[0] if len(model.targets) == 1 else model.targets,
         "classes": model.classes,
+        "positive": None if model.positive is None else model.classes[model.positive],
+        "threshold": model.threshold,
         "has_intervals": model.has("predict_interval"),
         "inputs": model.inputs.names,
         "columns": [
@@ -61,7 +63,7 @@ def inspect_model(path: Path, as_json: bool) -> None:
     if as_json:
         print(json.dumps(_facts(model), indent=1))
         return
-    say(f"{path}: {origin(model)}", _what_it_gives(model))
+    say(f"{path}: {origin(model)}", _what_it_gives(model), *settings_in_words(model))
     for estimate in model.card.estimates:
         say(*headlines(estimate))
     say(model.card.how_estimated or "It has no estimate of its error; elmlab fit makes one.")

@@ -5,22 +5,42 @@ from dataclasses import replace
 
 import numpy as np
 
+from elmlab.common.errors import InputError
+from elmlab.core import Array
 from elmlab.data.dataset import LAST_VALUE, Dataset
 from elmlab.explain.folds import draw_folds
-from elmlab.explain.held_out import COVERAGES, HeldOut, predict_held_out, score
+from elmlab.explain.held_out import COVERAGES, HeldOut, predict_held_out
 from elmlab.explain.sentences import score_cell
 from elmlab.models.card import Card, Score, TargetEstimate
 from elmlab.models.method_fitter import MethodFitter
 from elmlab.study.folds import RowRoles
-from elmlab.study.metrics import METRICS, Undefined
+from elmlab.study.metrics import Undefined, built_in, pinball_losses, poisson_deviances
 from elmlab.study.seeds import seed_of
 from elmlab.study.traits import COVERAGE
 
+_CHANCE_AUC = 0.5
+_FEWEST_NEW_ROWS = 20  # The error of fewer would say little.
 _MANY_COPIES = 0.05  # Fewer would move the RMSE by under 3%.
 
 
+def _row_losses(held_out: HeldOut, target: int) -> Array:
+    """Return each row's part in the headline metric, or in its square if that is the RMSE."""
+    metric = built_in(held_out.headline_metric)
+    y, predictions = held_out.truth[:, target], held_out.predictions[:, target]
+    match metric.name:
+        case "error_rate":
+            return 1.0 * (y != predictions)
+        case "rmse":
+            return np.square(y - predictions)
+        case "mae":
+            return np.abs(y - predictions)
+        case "poisson_deviance":
+            return poisson_deviances(y, predictions)
+    return pinball_losses(y, predictions, metric.quantile or 0)
+
+
 def _standard_error(dataset: Dataset, held_out: HeldOut, target: int) -> float | None:
-    """Return the standard error of the RMSE or the error rate, from how the rows' losses vary.
+    """Return the standard error of the headline metric, from how the rows' losses vary.
 
     A group's rows count as one draw. Rows that follow each other in time are not independent draws, so they give None.
     """
@@ -28,23 +48,28 @@ def _standard_error(dataset: Dataset, held_out: HeldOut, target: int) -> float |
     draws = held_out.rows if groups is None else groups[held_out.rows]
     if dataset.order_by or (n_draws := len(np.unique(draws))) < 2:
         return None
-    differences = held_out.predictions[:, target] - held_out.truth[:, target]
-    losses = differences != 0 if dataset.classes else np.square(differences)
-    deviations = np.bincount(draws, losses - losses.mean())
-    of_mean_loss = float(np.sqrt(np.square(deviations).sum() * n_draws / (n_draws - 1)) / len(losses))
-    return of_mean_loss if dataset.classes else of_mean_loss / (2 * float(np.sqrt(losses.mean())) or 1)
+    losses = _row_losses(held_out, target)
+    weights = np.ones(len(losses)) if held_out.weights is None else held_out.weights
+    mean = float(np.average(losses, weights=weights))
+    deviations = np.bincount(draws, weights * (losses - mean))
+    of_mean = float(np.sqrt(np.square(deviations).sum() * n_draws / (n_draws - 1)) / weights.sum())
+    return of_mean / (2 * mean**0.5 or 1) if held_out.headline_metric == "rmse" else of_mean
 
 
 def _scores(dataset: Dataset, held_out: HeldOut, target: int) -> list[Score]:
-    is_forecast = LAST_VALUE in dataset.table.names
-    metrics, scores = ["rmse", "mae", *([] if is_forecast else ["r2"])], []
+    is_forecast, scores = LAST_VALUE in dataset.table.names, []
     if dataset.classes:
-        metrics = ["error_rate", *([] if held_out.probabilities is None else ["log_loss"]), "balanced_accuracy"]
-    for metric in metrics:
+        has_probabilities = held_out.probabilities is not None
+        others = ["log_loss", "balanced_accuracy", "roc_auc"] if has_probabilities else ["balanced_accuracy"]
+    else:  # The other metrics would count a quantile's distance from the mean as an error.
+        others = [] if built_in(held_out.headline_metric).quantile else ["rmse", "mae", *["r2"] * (not is_forecast)]
+    for metric in dict.fromkeys([held_out.headline_metric, *others]):
         with suppress(Undefined):
-            both = (held_out.predictions, held_out.baseline)
-            value, baseline = (score(metric, held_out.truth, own, target) for own in both)
-            scores.append(Score(metric, value, baseline, is_of_forecasts=is_forecast))
+            # The classes' shares differ a little between folds, which would pass for a ranking.
+            baseline = _CHANCE_AUC if metric == "roc_auc" else held_out.score(metric, target, of_baseline=True)
+            scores.append(Score(metric, held_out.score(metric, target), baseline, is_of_forecasts=is_forecast))
+    if not scores or scores[0].metric != held_out.headline_metric:
+        raise InputError(f"The {built_in(held_out.headline_metric).title} is undefined on the held-out rows.")
     error = _standard_error(dataset, held_out, target)
     return [replace(scores[0], standard_error=error), *scores[1:]]
 
@@ -52,26 +77,32 @@ def _scores(dataset: Dataset, held_out: HeldOut, target: int) -> list[Score]:
 def _estimate(dataset: Dataset, held_out: HeldOut, target: int) -> TargetEstimate:
     importances, is_covered = held_out.importances[target], held_out.is_covered(target)
     ranked = {dataset.inputs[place]: float(importances[place]) for place in np.argsort(-importances, kind="stable")}
-    coverage = None if is_covered is None else float(is_covered[:, COVERAGES.index(COVERAGE)].mean())
+    coverage = share_below = None
+    if is_covered is not None:
+        coverage = float(np.average(is_covered[:, COVERAGES.index(COVERAGE)], weights=held_out.weights))
+    if built_in(held_out.headline_metric).quantile:
+        is_below = held_out.truth[:, target] <= held_out.predictions[:, target]
+        share_below = float(np.average(is_below, weights=held_out.weights))
     scores = _scores(dataset, held_out, target)
-    return TargetEstimate(dataset.targets[target], scores, held_out.importance_metric, ranked, coverage)
+    return TargetEstimate(dataset.targets[target], scores, held_out.importance_metric, ranked, coverage, share_below)
 
 
 def _remark_on_copies(dataset: Dataset, held_out: HeldOut) -> str:
     """Return a remark if many held-out rows are copies of training rows, and otherwise an empty string.
 
-    In a table of few levels new rows repeat old ones too, so the copies are not left out.
+    In a table of few levels new rows repeat old ones too, so the copies are not left out. Rows that differ from a
+    training row in the target alone are no fair sample: among rare claims, they are the claims.
     """
     if (share := held_out.is_copy.mean()) < _MANY_COPIES:
         return ""
     remark = (
         f" But {share:.0%} of them are copies of rows that it had seen, which flatters it unless new rows will be too."
     )
-    if not (is_new := ~held_out.is_copy).any() or dataset.other_targets:
+    if (is_new := held_out.has_new_inputs).sum() < _FEWEST_NEW_ROWS or dataset.other_targets:
         return remark
-    metric = METRICS["error_rate" if dataset.classes else "rmse"]
-    value = score_cell(metric.name, score(metric.name, held_out.truth[is_new], held_out.predictions[is_new], 0))
-    return f"{remark} On the other {is_new.sum()}, the {metric.title} is {value.text}."
+    metric = built_in(held_out.headline_metric)
+    value = score_cell(metric.name, held_out.score(metric.name, 0, rows=is_new))
+    return f"{remark} On the {is_new.sum()} whose inputs were new, the {metric.title} is {value.text}."
 
 
 def _worst_stretch(dataset: Dataset, stretches: list[HeldOut]) -> tuple[HeldOut, str]:
@@ -83,7 +114,7 @@ def _worst_stretch(dataset: Dataset, stretches: list[HeldOut]) -> tuple[HeldOut,
         for own, stretch in zip(scores, stretches, strict=True)
     )
     which = "; the worse one is the estimate" if len(stretches) > 1 else ""
-    return worst, f" The {METRICS[scores[0].metric].title} was {listed}{which}. Rows further ahead may be worse still."
+    return worst, f" The {built_in(scores[0].metric).title} was {listed}{which}. Rows further ahead may be worse still."
 
 
 def with_estimates(card: Card, dataset: Dataset, fitter: MethodFitter, n_folds: int | None) -> tuple[Card, HeldOut]:

@@ -15,7 +15,7 @@ from elmlab.explain.held_out import COVERAGES, HeldOut
 from elmlab.explain.influence import Effect
 from elmlab.models.card import TargetEstimate
 from elmlab.study.class_metrics import reliability_bins
-from elmlab.study.metrics import METRICS
+from elmlab.study.metrics import built_in
 from elmlab.study.traits import COVERAGE
 
 _MOST_DOTS, _MOST_BARS, _LONGEST_NAME = 3000, 20, 28
@@ -52,12 +52,13 @@ def _draw_shares(axis: Any, labels: list[str], shares: Array, stated: Any) -> No
     axis.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def coverage_plot(is_covered: Array, predicted: Array) -> Plot:
+def coverage_plot(is_covered: Array, predicted: Array, weights: Array | None) -> Plot:
+    weights = np.ones(len(predicted)) if weights is None else weights
     figure, (levels, sizes) = panels(["By stated coverage", f"{COVERAGE:.0%} intervals, by prediction"], height=1.9)
-    _draw_shares(levels, [f"{level:.0%}" for level in COVERAGES], is_covered.mean(axis=0), COVERAGES)
+    _draw_shares(levels, [f"{level:.0%}" for level in COVERAGES], np.average(is_covered, 0, weights), COVERAGES)
     levels.set_xlabel("Stated coverage")
-    in_order = is_covered[predicted.argsort(kind="stable"), COVERAGES.index(COVERAGE)]
-    fifths = [part.mean() for part in np.array_split(in_order, len(_FIFTHS)) if len(part)]
+    parts = filter(len, np.array_split(predicted.argsort(kind="stable"), len(_FIFTHS)))
+    fifths = [np.average(is_covered[rows, COVERAGES.index(COVERAGE)], weights=weights[rows]) for rows in parts]
     _draw_shares(sizes, list(_FIFTHS[: len(fifths)]), np.array(fifths), COVERAGE)
     sizes.set_xlabel("Fifth of the predictions")
     caption = "The share of the held-out rows whose true value lay in their interval. A black line is what was stated."
@@ -73,13 +74,16 @@ def confusion_plot(held_out: HeldOut, classes: list[str]) -> Plot:
     return Plot("confusion", "Confusion matrix", "What each class's held-out rows were predicted to be.", figure)
 
 
-def reliability_plot(held_out: HeldOut, probabilities: Array, classes: list[str]) -> Plot:
-    bins = pd.DataFrame(reliability_bins(held_out.truth[:, 0].astype(int), probabilities))
+def reliability_plot(held_out: HeldOut, probabilities: Array, classes: list[str], positive: str | None) -> Plot:
+    y = held_out.truth[:, 0].astype(int)
+    if positive == classes[0]:  # Of two classes, the second is judged.
+        y, probabilities = 1 - y, probabilities[:, ::-1]
+    bins = pd.DataFrame(reliability_bins(y, probabilities, held_out.weights))
     bins = bins[bins["rows"] >= LEAST_BIN_ROWS]
     figure, [axis] = panels([""], height=2.6)
     axis.plot([0, 1], [0, 1], color=FAINT)
     axis.plot(bins["probability_sum"] / bins["rows"], bins["hits"] / bins["rows"], "o-", color=BLUE, markersize=4)
-    judged = _short(classes[1]) if len(classes) == 2 else "the likeliest class"
+    judged = _short(positive) if positive else "the likeliest class"
     axis.set(aspect="equal", xlabel=f"Stated probability of {judged}", ylabel="Share of such rows that had it")
     caption = (
         f"Well-calibrated probabilities lie on the diagonal. Bins of fewer than {LEAST_BIN_ROWS} held-out rows are "
@@ -89,7 +93,7 @@ def reliability_plot(held_out: HeldOut, probabilities: Array, classes: list[str]
 
 
 def importance_plot(estimate: TargetEstimate) -> Plot:
-    names, title = list(estimate.importances)[:_MOST_BARS], METRICS[estimate.importance_metric].title
+    names, title = list(estimate.importances)[:_MOST_BARS], built_in(estimate.importance_metric).title
     figure, [axis] = panels([""], height=0.3 + 0.17 * len(names))
     axis.barh(range(len(names)), [estimate.importances[name] for name in names], 0.7, color=BLUE)
     axis.set_yticks(range(len(names)), list(map(_short, names)))

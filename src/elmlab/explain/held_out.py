@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from elmlab.auto.losses import weighted_quantile
 from elmlab.common.errors import InputError
 from elmlab.core import Array
 from elmlab.core.threads import working
@@ -16,7 +18,7 @@ from elmlab.explain.influence import shuffled_losses
 from elmlab.models.method_fitter import MethodFitter
 from elmlab.models.table_model import TableModel
 from elmlab.study.folds import Split
-from elmlab.study.metrics import METRICS
+from elmlab.study.metrics import Metric, built_in
 from elmlab.study.samples import Part
 from elmlab.study.tasks import Classification, of_all_classes
 from elmlab.study.traits import COVERAGE
@@ -38,12 +40,24 @@ class HeldOut:
 
     rows: np.ndarray  # their places in the table
     is_copy: np.ndarray  # of a row that the fit saw
+    has_new_inputs: np.ndarray
     truth: Array  # rows x targets
     predictions: Array
     baseline: Array  # the prediction that ignores the inputs
     bounds: Array | None  # rows x COVERAGES x targets x 2
     importances: Array  # targets x inputs, in `importance_metric`
     importance_metric: str
+    weights: Array | None
+
+    @property
+    def headline_metric(self) -> str:
+        """Return the metric of the model's loss, or the error rate for classes."""
+        return "error_rate" if built_in(self.importance_metric).takes else self.importance_metric
+
+    def score(self, metric: str, target: int, of_baseline: bool = False, rows: Any = slice(None)) -> float:
+        predictions = self.baseline if of_baseline else self.predictions
+        weights = None if self.weights is None else self.weights[rows]
+        return _score(metric, self.truth[rows], predictions[rows], target, weights)
 
     def is_covered(self, target: int) -> Array | None:
         """Return whether each true value lies in its interval (rows x COVERAGES), or None without intervals."""
@@ -75,17 +89,17 @@ def _predictor(model: TableModel, train: Part) -> Predictor:
     return predict
 
 
-def score(metric_name: str, truth: Array, predictions: Array, target: int) -> float:
-    metric = METRICS[metric_name]
+def _score(metric_name: str, truth: Array, predictions: Array, target: int, weights: Array | None) -> float:
+    metric = built_in(metric_name)
     if not metric.takes:
-        return metric.function(truth[:, target], predictions[:, target])
+        return metric.score(truth[:, target], predictions[:, target], weights)
     labels, probabilities = predictions[:, 0], predictions[:, 1:]
-    return metric.function(truth[:, 0].astype(int), labels if metric.takes == "numbers" else probabilities)
+    return metric.score(truth[:, 0].astype(int), labels if metric.takes == "numbers" else probabilities, weights)
 
 
-def _losses(metric: str, truth: Array, predictions: Array) -> Array:
+def _losses(metric: str, truth: Array, weights: Array | None, predictions: Array) -> Array:
     """Return each target's loss, in a form that can be averaged over folds: an RMSE is squared."""
-    scores = np.array([score(metric, truth, predictions, target) for target in range(truth.shape[1])])
+    scores = np.array([_score(metric, truth, predictions, target, weights) for target in range(truth.shape[1])])
     return np.square(scores) if metric == "rmse" else scores
 
 
@@ -113,7 +127,7 @@ def _importances(
         return np.concatenate([own(table.take(rows)) for (own, _), rows in zip(folds, stretches, strict=True)])
 
     rows = dataset.table.take(np.concatenate(parts))
-    losses = partial(_losses, metric, _truth(dataset, rows))
+    losses = partial(_losses, metric, _truth(dataset, rows), replace(dataset, table=rows).weights)
     loss, rises = shuffled_losses(predict, losses, rows, dataset.inputs, seed, n_jobs)
     if metric == "rmse":  # from the rise in the mean square
         return np.sqrt((loss[:, None] + rises).clip(0)) - np.sqrt(loss[:, None])
@@ -124,17 +138,20 @@ def _intervals(model: TableModel, rows: Table) -> Array:
     return np.stack([model.predict_interval(rows, level).reshape(len(rows), -1, 2) for level in COVERAGES], axis=1)
 
 
-def _baseline(dataset: Dataset, train: Part, known: Table, n_rows: int) -> Array:
+def _baseline(dataset: Dataset, train: Part, known: Table, n_rows: int, metric: Metric | None) -> Array:
     if dataset.classes:
         return Classification().baseline(train, n_rows)
     if train.last_values is not None:  # A forecast's target is the change from the last value.
         return np.zeros((n_rows, 1))
-    return np.tile(_truth(dataset, known).mean(axis=0), (n_rows, 1))
+    truth = _truth(dataset, known)
+    if quantile := metric and (0.5 if metric.name == "mae" else metric.quantile):
+        return np.tile([weighted_quantile(y, train.weights, quantile) for y in truth.T], (n_rows, 1))
+    return np.tile(np.average(truth, axis=0, weights=train.weights), (n_rows, 1))
 
 
-def _importance_metric(model: TableModel) -> str:
+def _importance_metric(model: TableModel, of_the_loss: Metric | None) -> str:
     if not model.classes:
-        return "rmse"
+        return of_the_loss.name if of_the_loss else "rmse"
     return "log_loss" if model.has("predict_proba") else "error_rate"
 
 
@@ -158,20 +175,23 @@ def _fit_folds(dataset: Dataset, fitter: MethodFitter, splits: list[Split]) -> I
 def predict_held_out(dataset: Dataset, fitter: MethodFitter, splits: list[Split], seed: int) -> HeldOut:
     table, n_shuffled_folds = dataset.table, max(2, _SHUFFLING_CALLS // len(dataset.inputs))
     by_row, bounds, to_shuffle = [], [], list[tuple[Predictor, np.ndarray]]()
-    keys = table.row_keys([*dataset.inputs, *dataset.targets])
+    whole_rows, inputs = table.row_keys([*dataset.inputs, *dataset.targets]), table.row_keys(dataset.inputs)
     fits = tqdm(_fit_folds(dataset, fitter, splits), "Estimating the error", len(splits), leave=False, disable=None)
     for (model, known), (train, test) in zip(fits, splits, strict=True):
         rows, train_part = table.take(test), Part.of(known, None, known.table[dataset.target].values)
-        predict, baseline = _predictor(model, train_part), _baseline(dataset, train_part, known.table, len(rows))
-        by_row.append((test, np.isin(keys[test], keys[train]), _truth(dataset, rows), predict(rows), baseline))
+        predict = _predictor(model, train_part)
+        baseline = _baseline(dataset, train_part, known.table, len(rows), fitter.loss_metric)
+        is_copy, is_new = np.isin(whole_rows[test], whole_rows[train]), ~np.isin(inputs[test], inputs[train])
+        by_row.append((test, is_copy, is_new, _truth(dataset, rows), predict(rows), baseline))
         if model.has("predict_interval"):
             bounds.append(_intervals(model, rows))
         if len(to_shuffle) < n_shuffled_folds:
             to_shuffle.append((predict, test))
-    tested, is_copy, truth, predictions, baseline = map(np.concatenate, zip(*by_row, strict=True))
+    tested, is_copy, is_new, truth, predictions, baseline = map(np.concatenate, zip(*by_row, strict=True))
     if not np.isfinite(predictions[:, : truth.shape[1]]).all():
         raise InputError("The method's predictions for some held-out rows are not finite.")
-    metric = _importance_metric(model)
+    metric = _importance_metric(model, fitter.loss_metric)
     importances = _importances(dataset, to_shuffle, metric, seed, fitter.n_jobs)
     all_bounds = np.concatenate(bounds) if bounds else None
-    return HeldOut(tested, is_copy, truth, predictions, baseline, all_bounds, importances, metric)
+    weights = None if dataset.weights is None else dataset.weights[tested]
+    return HeldOut(tested, is_copy, is_new, truth, predictions, baseline, all_bounds, importances, metric, weights)

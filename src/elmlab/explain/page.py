@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,12 @@ from elmlab.analysis.style import Plot
 from elmlab.core import Array
 from elmlab.data.dataset import Dataset
 from elmlab.data.targets import class_counts
-from elmlab.explain import figures, sentences
+from elmlab.explain import decisions, figures, sentences
 from elmlab.explain.held_out import HeldOut
 from elmlab.explain.influence import effect
 from elmlab.models.card import TargetEstimate
 from elmlab.models.table_model import TableModel
-from elmlab.study.metrics import METRICS
+from elmlab.study.metrics import built_in
 from elmlab.tables.table import Table
 
 _EFFECTS, _CLASSES_WITH_CURVES = 6, 6
@@ -40,11 +41,11 @@ def _scores_table(estimate: TargetEstimate) -> ReportTable:
             *(sentences.score_cell(s.metric, s.baseline) for s in scores),
         ],
     ]
-    titles = [title[0].upper() + title[1:] for title in (METRICS[score.metric].title for score in scores)]
+    titles = [title[0].upper() + title[1:] for title in (built_in(score.metric).title for score in scores)]
     caption = (
         "For the log loss, the second row predicts each class's share."
-        if METRICS[scores[0].metric].takes
-        else f"RMSE and MAE are in the units of {estimate.target!r}."
+        if built_in(scores[0].metric).takes
+        else f"An RMSE, MAE or pinball loss is in the units of {estimate.target!r}."
     )
     return ReportTable("scores", "On held-out rows", caption, ["", *titles], rows)
 
@@ -53,24 +54,39 @@ def _importance_table(estimate: TargetEstimate) -> ReportTable:
     metric = estimate.importance_metric
     rows: list[list[Cell | str]] = [[n, sentences.score_cell(metric, v, 3)] for n, v in estimate.importances.items()]
     caption = "A value near zero, or below it, means that the model does as well without the input."
-    header = ["Input", f"Rise in {METRICS[metric].title}"]
+    header = ["Input", f"Rise in {built_in(metric).title}"]
     return ReportTable("importance", "The importance of every input", caption, header, rows, folded=True)
 
 
-def _accuracy(dataset: Dataset, held_out: HeldOut, position: int, estimate: TargetEstimate, title: str) -> Section:
+def _positive(model: TableModel) -> str | None:
+    return None if model.positive is None else model.classes[model.positive]
+
+
+def _decision(model: TableModel, dataset: Dataset, held_out: HeldOut) -> Iterator[Section]:
+    if model.positive is None or held_out.probabilities is None or not np.ptp(held_out.truth[:, 0]):
+        return
+    place, threshold = dataset.classes.index(positive := model.classes[model.positive]), model.threshold or 0.5
+    weights = np.ones(len(held_out.rows)) if held_out.weights is None else held_out.weights
+    ranking = decisions.Ranking(positive, held_out.truth[:, 0] == place, held_out.probabilities[:, place], weights)
+    tables, plots = [decisions.thresholds_table(ranking, threshold)], [decisions.curves_plot(ranking, threshold)]
+    yield Section("Where to draw the line", tables, plots, [decisions.cost_rule(positive)])
+
+
+def _accuracy(model: TableModel, dataset: Dataset, held_out: HeldOut, position: int, title: str) -> Section:
+    estimate = model.card.estimates[position]
     notes = []
     if dataset.classes:
         plots = [figures.confusion_plot(held_out, dataset.classes)]
         if (probabilities := held_out.probabilities) is None:
             notes.append("This method gives no probabilities, so there is no reliability diagram.")
         else:
-            plots.append(figures.reliability_plot(held_out, probabilities, dataset.classes))
+            plots.append(figures.reliability_plot(held_out, probabilities, dataset.classes, _positive(model)))
     else:
         plots = [figures.errors_plot(held_out, position, estimate.target)]
         if (is_covered := held_out.is_covered(position)) is None:
             notes.append("This method gives no prediction intervals, so there is no coverage to show; auto_elm does.")
         else:
-            plots.append(figures.coverage_plot(is_covered, held_out.predictions[:, position]))
+            plots.append(figures.coverage_plot(is_covered, held_out.predictions[:, position], held_out.weights))
     return Section(title, [_scores_table(estimate)], plots, notes)
 
 
@@ -84,7 +100,8 @@ def _effects(model: TableModel, dataset: Dataset, position: int, estimate: Targe
     outputs, quantity = {estimate.target: position}, f"Mean predicted {estimate.target}"
     if model.classes:
         counts = class_counts(dataset.table[dataset.target])
-        shown = dataset.classes[1:] if len(counts) == 2 else sorted(model.classes, key=counts.__getitem__, reverse=True)
+        commonest = sorted(model.classes, key=counts.__getitem__, reverse=True)
+        shown = [positive] if (positive := _positive(model)) else commonest
         outputs = {name: model.classes.index(name) for name in shown[:_CLASSES_WITH_CURVES]}
         quantity = "Mean probability" if model.has("predict_proba") else "Share of predictions"
         quantity += f" of {shown[0]}" if len(shown) == 1 else ""
@@ -96,7 +113,8 @@ def _effects(model: TableModel, dataset: Dataset, position: int, estimate: Targe
 def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int) -> Iterator[Section]:
     for position, estimate in enumerate(model.card.estimates):
         suffix = f": {estimate.target}" if dataset.other_targets else ""
-        yield _accuracy(dataset, held_out, position, estimate, f"How good it is{suffix}")
+        yield _accuracy(model, dataset, held_out, position, f"How good it is{suffix}")
+        yield from _decision(model, dataset, held_out)
         plots = [figures.importance_plot(estimate), *_effects(model, dataset, position, estimate, seed)]
         yield Section(f"What it depends on{suffix}", [_importance_table(estimate)], plots)
 
@@ -108,7 +126,7 @@ def write_model_page(path: Path, model: TableModel, dataset: Dataset, held_out: 
         "model.html",
         title=f"A model of {' and '.join(dataset.targets)}",
         card=model.card,
-        headlines=[line for estimate in model.card.estimates for line in sentences.headlines(estimate)],
+        headlines=[*sentences.settings_in_words(model), *chain(*map(sentences.headlines, model.card.estimates))],
         sections=list(_sections(model, dataset, held_out, seed)) if held_out else [],
         inputs=sentences.inputs_table(model),
         origin=sentences.origin(model),

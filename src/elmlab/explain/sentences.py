@@ -6,23 +6,64 @@ from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.data.encoding import ColumnEncoding
 from elmlab.models.card import Score, TargetEstimate
 from elmlab.models.table_model import TableModel
-from elmlab.study.metrics import METRICS
+from elmlab.study.metrics import built_in
 from elmlab.study.traits import COVERAGE
 from elmlab.tables.schema import BLANK
 from elmlab.tables.table import spelled_categories, spelled_value
 
 _LEADING_INPUTS = 5
+_USEFUL_AUC = 0.6  # Below it, a small table's AUC may well be chance.
 _SHARES = ("error_rate", "balanced_accuracy")
 
 
 def score_cell(metric: str, value: float, digits: int = 4) -> Cell:
-    return number(value, ".1%" if metric in _SHARES else ".3f" if metric == "r2" else f".{digits}g")
+    return number(value, ".1%" if metric in _SHARES else ".3f" if metric in ("r2", "roc_auc") else f".{digits}g")
 
 
-def baseline_title(score: Score) -> str:
-    if score.is_of_forecasts:
+def baseline_title(headline: Score) -> str:
+    metric = built_in(headline.metric)
+    if headline.is_of_forecasts:
         return "the last value"
-    return "the commonest class" if METRICS[score.metric].takes else "the mean"
+    if metric.quantile:
+        return f"the {metric.quantile:g} quantile of all rows"
+    return "the commonest class" if metric.takes else "the median" if metric.name == "mae" else "the mean"
+
+
+def _verdict(estimate: TargetEstimate) -> Iterator[str]:
+    """Yield what speaks against the model. A classifier is judged by its probabilities, if it has any."""
+    first, by_metric = estimate.scores[0], {score.metric: score for score in estimate.scores}
+    if not (log_loss := by_metric.get("log_loss")):
+        if first.value >= first.baseline:
+            yield f"The model is no better than predicting {baseline_title(first)}."
+        return
+    auc = by_metric.get("roc_auc")
+    ranking = f", and a ROC AUC of {score_cell('roc_auc', auc.value).text}, against 0.5 by chance" if auc else ""
+    value, baseline = (score_cell("log_loss", own).text for own in (log_loss.value, log_loss.baseline))
+    yield f"Its probabilities have a log loss of {value}, against {baseline} for the classes' shares{ranking}."
+    ranks = bool(auc and auc.value >= _USEFUL_AUC)
+    if log_loss.value >= log_loss.baseline:
+        yield (
+            "They rank the rows, but their values are no better than the classes' shares."
+            if ranks
+            else "The model is no better than predicting the classes' shares."
+        )
+    elif ranks and first.value >= first.baseline:
+        yield "They rank the rows, which the error rate does not show: it is a poor measure where a class is rare."
+
+
+def settings_in_words(model: TableModel) -> Iterator[str]:
+    """Yield a sentence for each of the weights, the loss and the threshold, unless it is as by default."""
+    if model.card.weight:
+        yield f"The rows are weighted by {model.card.weight!r}, in the fit and in the estimate."
+    match getattr(model.estimator, "loss", None):
+        case "quantile":
+            yield f"It predicts the {model.estimator.quantile:g} quantile."
+        case "absolute_error":
+            yield "It predicts the median."
+        case "poisson":
+            yield "It predicts a positive mean, by the Poisson loss."
+    if model.threshold is not None and model.positive is not None:
+        yield f"It predicts {model.classes[model.positive]!r} from a probability of {model.threshold:g} on."
 
 
 def leading_inputs(estimate: TargetEstimate, at_most: int) -> list[str]:
@@ -33,26 +74,31 @@ def headlines(estimate: TargetEstimate) -> Iterator[str]:
     first, *others = estimate.scores
 
     def spelled(score: Score) -> str:
-        return f"{METRICS[score.metric].title} {score_cell(score.metric, score.value).text}"
+        return f"{built_in(score.metric).title} {score_cell(score.metric, score.value).text}"
 
-    units = ", in its units," if METRICS[first.metric].has_target_unit else ""
+    units = ", in its units," if built_in(first.metric).has_target_unit else ""
     yield (
         f"Estimated error for {estimate.target!r}{units} on new rows: {spelled(first)}, against "
         f"{score_cell(first.metric, first.baseline).text} for predicting {baseline_title(first)}."
     )
+    remarks = []
     if first.standard_error is not None:
-        error = score_cell(first.metric, first.standard_error, digits=2).text
-        yield f"That estimate has a standard error of {error}. Other measures: {', '.join(map(spelled, others))}."
-    else:
-        yield f"Other measures: {', '.join(map(spelled, others))}."
-    if first.value >= first.baseline:
-        yield f"The model is no better than predicting {baseline_title(first)}."
+        remarks.append(
+            f"That estimate has a standard error of {score_cell(first.metric, first.standard_error, 2).text}."
+        )
+    if others := [score for score in others if score.metric not in ("log_loss", "roc_auc")]:
+        remarks.append(f"Other measures: {', '.join(map(spelled, others))}.")
+    if estimate.share_below is not None:
+        remarks.append(f"{estimate.share_below:.1%} of the held-out targets were at most their prediction.")
+    if remarks:
+        yield " ".join(remarks)
+    yield from _verdict(estimate)
     if estimate.coverage is not None:
         yield f"Its {COVERAGE:.0%} intervals held {estimate.coverage:.1%} of the held-out rows."
     metric = estimate.importance_metric
     leading = leading_inputs(estimate, _LEADING_INPUTS)
     if listed := ", ".join(f"{name!r} +{score_cell(metric, estimate.importances[name], 3).text}" for name in leading):
-        yield f"Inputs that matter most, by the rise in {METRICS[metric].title} when one is shuffled: {listed}."
+        yield f"Inputs that matter most, by the rise in {built_in(metric).title} when one is shuffled: {listed}."
 
 
 def origin(model: TableModel) -> str:

@@ -12,7 +12,7 @@ class Score:
 
     metric: str  # its name, as in a study
     value: float
-    baseline: float  # of predicting the training rows' mean, or their shares of the classes
+    baseline: float  # of predicting the training rows' mean, or their quantile, or their shares of the classes
     standard_error: float | None = None
     is_of_forecasts: bool = False  # The baseline is then the last value.
 
@@ -24,6 +24,7 @@ class TargetEstimate:
     importance_metric: str
     importances: dict[str, float]  # By how much that metric rises if the input is shuffled; the largest first.
     coverage: float | None = None  # of the 90% intervals
+    share_below: float | None = None  # of the targets that were at most their predicted quantile
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Card:
     how_estimated: str = ""
     estimates: list[TargetEstimate] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    weight: str = ""  # the column of the rows' weights
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Card":

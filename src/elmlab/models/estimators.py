@@ -1,6 +1,7 @@
 """Wrap a `TableModel` as the scikit-learn estimator that `elmlab.load` returns. Pickles name this module."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -85,6 +86,10 @@ class _TableEstimator(BaseEstimator):
             return getattr(self.estimator_, name)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
+    @property
+    def _model(self) -> TableModel:
+        return self.model_
+
     def _keep(self, model: TableModel) -> Self:
         self.model_, self.estimator_, self.n_features_in_ = model, model.estimator, len(model.inputs.names)
         self.feature_names_in_ = np.array(model.feature_names, dtype=object)
@@ -145,7 +150,36 @@ class TableRegressor(RegressorMixin, _TableEstimator):
 
 
 class TableClassifier(ClassifierMixin, _TableEstimator):
-    __doc__ = _TableEstimator.__doc__
+    __doc__ = f"""{_TableEstimator.__doc__}
+    Of two classes, `predict` gives `classes_[positive]` from the probability `threshold` on, if that is set.
+    """
+    positive: int | None = None  # These are for a model that was pickled without them.
+    threshold: float | None = None
+
+    def __init__(
+        self,
+        estimator: Any,
+        inputs: Inputs,
+        form: InputForm,
+        positive: int | None = None,
+        threshold: float | None = None,
+    ) -> None:
+        super().__init__(estimator, inputs, form)
+        self.positive = positive
+        self.threshold = threshold
+
+    @property
+    def _model(self) -> TableModel:
+        if self.threshold is not None and (self.positive is None or not 0 < self.threshold < 1):
+            raise ValueError("A threshold must lie between 0 and 1, and needs the positive one of two classes.")
+        return replace(self.model_, positive=self.positive, threshold=self.threshold)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return labels from `classes_`."""
+        if self.threshold is None:
+            return super().predict(X)
+        probabilities = self.predict_proba(X)
+        return self.classes_[self._model.decide(probabilities)]
 
     def _call(self, method: str, X: Any) -> Array:
         check_is_fitted(self)
@@ -169,12 +203,15 @@ def as_estimator(model: TableModel) -> Any:
     """Wrap the model as an estimator. One fitted to an array has no names to match, and is returned as it was saved."""
     if not model.inputs.has_names:
         return model.estimator
-    wrapper = TableClassifier if model.classes else TableRegressor
-    return wrapper(clone(model.estimator), model.inputs, model.form)._keep(model)
+    settings = clone(model.estimator), model.inputs, model.form
+    wrapper = (
+        TableClassifier(*settings, model.positive, model.threshold) if model.classes else TableRegressor(*settings)
+    )
+    return wrapper._keep(model)
 
 
 def as_table_model(estimator: Any) -> TableModel:
     check_is_fitted(estimator)
     if isinstance(getattr(estimator, "best_estimator_", None), _TableEstimator):
         raise InputError("A model file cannot hold a search over a loaded model; save its best_estimator_.")
-    return estimator.model_ if isinstance(estimator, _TableEstimator) else table_model_of(estimator)
+    return estimator._model if isinstance(estimator, _TableEstimator) else table_model_of(estimator)

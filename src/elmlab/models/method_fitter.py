@@ -17,6 +17,7 @@ from elmlab.study import traits
 from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec, Width
 from elmlab.study.fit_method import fit_method
 from elmlab.study.methods import Method
+from elmlab.study.metrics import Metric, built_in, pinball_metric
 from elmlab.study.nesting import spelled
 from elmlab.study.preparation import InputForm, Preparation
 from elmlab.study.samples import Part
@@ -49,6 +50,8 @@ class MethodFitter:
     seed: int
     n_jobs: int = 1
     verbose: bool = False
+    positive: str | None = None  # of two classes, the one of interest
+    threshold: float | None = None
 
     @property
     def _width(self) -> Width:
@@ -57,6 +60,15 @@ class MethodFitter:
     @property
     def is_ours(self) -> bool:
         return is_ours(self.method.spec.example(self._width))
+
+    @property
+    def loss_metric(self) -> Metric | None:
+        """Return the metric of the loss that a regressor has been given, unless that is the squared error."""
+        arguments = self.method.spec.arguments
+        if arguments.get("loss") == "quantile" and arguments.get("quantile"):
+            return pinball_metric(float(arguments["quantile"]))
+        name = {"absolute_error": "mae", "poisson": "poisson_deviance"}.get(str(arguments.get("loss")))
+        return built_in(name) if name else None
 
     def check(self, dataset: Dataset) -> None:
         """Refuse a method that cannot be fitted to the data set or stored, before a fit that may take long."""
@@ -84,6 +96,8 @@ class MethodFitter:
     def _form(self) -> InputForm:
         """Return a study's form, but without a scaling that would change nothing except the attributes' units."""
         form = self.method.input_form(self._width)
+        if form.is_matrix and self.method.spec.arguments.get("loss") == "poisson":  # A scaled count may be negative.
+            return InputForm.MATRIX
         examples = (variant.example(self._width) for variant in variants(self.method.spec, self.method.tuning))
         return InputForm.MATRIX if form.is_matrix and all(map(_scales_for_itself, examples)) else form
 
@@ -94,7 +108,7 @@ class MethodFitter:
         preparation = Preparation.learn(self._form(), dataset.table, dataset.inputs, y)
         rows = Part.prepared(dataset, preparation)
         task, units = (Classification(), ClassUnits(classes=rows.classes)) if rows.classes else (Regression(), Units())
-        scoring = Scoring(task, task.own_metric, units)
+        scoring = Scoring(task, self.loss_metric or task.own_metric, units)
         while_fitting = {} if is_foreign else {"n_jobs": self.n_jobs, "verbose": self.verbose}
         try:
             estimator, choice = fit_method(
@@ -118,4 +132,7 @@ class MethodFitter:
         spellings = dict(zip(typed_labels(dataset.classes).tolist(), dataset.classes, strict=True))
         class_names = [spellings[label] for label in estimator.classes_.tolist()] if spellings else []
         tuned = {name: spelled(value) for name, value in choice.arguments.items()} if choice else {}
-        return replace(model, class_names=class_names, card=Card(method.label, n_rows=len(rows), tuned=tuned))
+        card = Card(method.label, n_rows=len(rows), tuned=tuned, weight=dataset.weight or "")
+        if self.positive in class_names and len(class_names) == 2:
+            model = replace(model, positive=class_names.index(self.positive), threshold=self.threshold)
+        return replace(model, class_names=class_names, card=card)

@@ -49,6 +49,8 @@ class TableModel:
     input_scaling: Scaling | None = None
     target_scaling: Scaling | None = None
     card: Card = field(default_factory=Card)
+    positive: int | None = None  # of two classes: the place of the one of interest
+    threshold: float | None = None  # The positive class is predicted from this probability on.
 
     @classmethod
     def of(cls, estimator: Any, inputs: Inputs, preparation: Preparation) -> "TableModel":
@@ -103,6 +105,8 @@ class TableModel:
 
     def predict(self, table: Table) -> np.ndarray:
         """Return predictions in the target's units, or labels from the estimator's `classes_`."""
+        if self.threshold is not None:
+            return self.estimator.classes_[self.classify(table)[0]]
         predictions = self.call("predict", table)
         if self.target_scaling:
             offset, unit = self.target_scaling.offset, self.target_scaling.unit
@@ -122,9 +126,16 @@ class TableModel:
         scaling = self.target_scaling
         return scaling.offset[:, None] + scaling.unit[:, None] * bounds if scaling else bounds
 
+    def decide(self, probabilities: Array) -> np.ndarray:
+        """Return each row's class as a position in `classes`: by the threshold, or without one the likeliest."""
+        if self.threshold is None or self.positive is None:
+            return probabilities.argmax(axis=1)
+        return np.where(probabilities[:, self.positive] >= self.threshold, self.positive, 1 - self.positive)
+
     def classify(self, table: Table) -> tuple[np.ndarray, Array | None]:
         """Return each row's predicted class as a position in `classes`, and the probabilities if there are any."""
         probabilities = self.call("predict_proba", table) if self.has("predict_proba") else None
-        if probabilities is not None and type(self.estimator).__module__.startswith("elmlab."):
-            return probabilities.argmax(axis=1), probabilities  # Another party's may have a threshold of its own.
+        is_ours = type(self.estimator).__module__.startswith("elmlab.")  # Another party's may have a rule of its own.
+        if probabilities is not None and (is_ours or self.threshold is not None):
+            return self.decide(probabilities), probabilities
         return pd.Index(self.estimator.classes_).get_indexer(self.predict(table)), probabilities

@@ -70,6 +70,8 @@ def _metadata(model: TableModel) -> dict[str, str]:
     facts: dict[str, Any] = {"columns": columns, "targets": model.targets}
     if model.classes:
         facts["classes"] = labels(model).tolist()
+    if model.threshold is not None and model.positive is not None:
+        facts |= {"positive": facts["classes"][model.positive], "threshold": model.threshold}
     return {key: json.dumps(value, ensure_ascii=False) for key, value in facts.items()}
 
 

@@ -113,7 +113,7 @@ def outputs(model: TableModel, graph: Graph, X: Any) -> dict[str, Any]:
         X = Table([replace(column, name=name) for column, name in pairs], X.row_numbers)
     values = _values(estimator, graph, model.input_scaling.apply(X) if model.input_scaling else X)
     if model.classes:
-        return {"prediction": look_up(values.argmax(axis=1), labels(model)), "probabilities": values}
+        return {"prediction": look_up(model.decide(values), labels(model)), "probabilities": values}
     if scaling := model.target_scaling:
         values = scaling.offset + scaling.unit * values
     return {"prediction": values}

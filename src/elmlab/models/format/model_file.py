@@ -19,6 +19,7 @@ from elmlab.models.table_model import TableModel
 from elmlab.study.preparation import InputForm
 from elmlab.tables.table import Column, Table
 
+_DECISION = ("positive", "threshold")
 _SCALINGS = ("input_scaling", "target_scaling")
 
 
@@ -41,6 +42,7 @@ def _inputs_header(inputs: Inputs) -> dict[str, Any]:
 def _model_header(model: TableModel, name: str, arrays: Arrays) -> dict[str, Any]:
     header = pack(model.estimator, name, arrays) | _inputs_header(model.inputs)
     header |= {"form": model.form.value, "class_names": model.class_names, "card": asdict(model.card)}
+    header |= {key: getattr(model, key) for key in _DECISION}
     return header | {key: pack(getattr(model, key), name + key, arrays) for key in _SCALINGS}
 
 
@@ -80,7 +82,8 @@ def _model(header: dict[str, Any], arrays: Arrays, path: Path) -> TableModel:
     scalings: dict[str, Any] = {name: Scaling(*unpack(header[name], arrays)) for name in _SCALINGS if header.get(name)}
     form = InputForm(header.get("form") or ("table" if header.get("takes_table") else "matrix"))
     card = Card.of(header.get("card", {}))
-    model = TableModel(estimator, _inputs(header), form, header.get("class_names", []), card=card, **scalings)
+    settings = scalings | {key: header.get(key) for key in _DECISION}
+    model = TableModel(estimator, _inputs(header), form, header.get("class_names", []), card=card, **settings)
     _try_one_row(model)
     return model
 

@@ -1,0 +1,51 @@
+"""Check the options of `elmlab fit` that say what a model is for: its loss, or its decision between two classes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from elmlab.auto.losses import check_counts
+from elmlab.common.errors import InputError, nearest
+from elmlab.data.dataset import LAST_VALUE, Dataset
+from elmlab.study.methods import Method
+from elmlab.tables.schema import ColumnSchema
+
+
+def with_loss(method: Method, dataset: Dataset, loss: str | None, quantile: float | None) -> Method:
+    """Return the method with the loss among its arguments. A quantile alone stands for its loss."""
+    if quantile is not None and loss not in (None, "quantile"):
+        raise InputError(f"--quantile does not go with --loss {loss}.")
+    if loss == "quantile" and quantile is None:
+        raise InputError("--loss quantile needs --quantile, such as 0.9.")
+    arguments = {"loss": "quantile", "quantile": quantile} if quantile else {"loss": loss} if loss else {}
+    if arguments and dataset.classes:
+        raise InputError(f"A loss is for a target of numbers, and {dataset.target!r} holds classes.")
+    if arguments:
+        method.check_import()
+        if not all(map(method.spec.takes, arguments)):
+            raise InputError(f"The method {method.label!r} has no choice of loss; auto_elm has.")
+    method = replace(method, spec=method.spec.with_arguments(arguments))
+    if method.spec.arguments.get("loss") == "poisson":
+        if dataset.values_if_any(LAST_VALUE) is not None:
+            raise InputError("The Poisson loss does not go with --lags, whose target is a change of either sign.")
+        check_counts(dataset.target_values, dataset.table.row_numbers)
+    return method
+
+
+def positive_class(method: Method, dataset: Dataset, named: str | None, threshold: float | None) -> str | None:
+    """Return the class of interest among two: the one that is named, or else the rarer one."""
+    classes = dataset.classes
+    if len(classes) != 2:
+        if named is not None or threshold is not None:
+            held = f"{len(classes)} classes" if classes else "numbers; --task classification makes them classes"
+            raise InputError(f"--positive and --threshold are for two classes, and {dataset.target!r} holds {held}.")
+        return None
+    if threshold is not None and not hasattr(method.spec.example(None), "predict_proba"):
+        raise InputError(f"The method {method.label!r} gives no probabilities, so it takes no --threshold.")
+    if named is None:
+        first, second = np.bincount(dataset.target_values.astype(int), dataset.weights, minlength=2)
+        return classes[int(second <= first)]
+    [place] = ColumnSchema(dataset.target, "text", classes).places([named])
+    if place < 0:
+        raise InputError(f"--positive names {named!r}, which is no class; {nearest(named, classes)}")
+    return classes[place]
