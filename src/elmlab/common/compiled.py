@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -31,6 +32,29 @@ def _edition(modules: Sequence[ModuleType]) -> str:
     return hashlib.sha256(b"".join(Path(str(module.__file__)).read_bytes() for module in modules)).hexdigest()[:8]
 
 
+def _with_dispensable_cache(dispatcher: Any) -> Any:
+    """Make a damaged or full cache cost a compilation. Numba would raise, and has no public way to prevent that."""
+    stored = getattr(dispatcher, "_cache", None)
+    load, save = (getattr(stored, name, None) for name in ("load_overload", "save_overload"))
+    if stored is None or load is None or save is None:
+        return dispatcher
+
+    def load_or_miss(*arguments: Any) -> Any:
+        try:
+            return load(*arguments)
+        except Exception:  # Unpickling a damaged file can raise any error.
+            with suppress(OSError):
+                stored.flush()
+            return None
+
+    def save_if_possible(*arguments: Any) -> None:
+        with suppress(Exception):
+            save(*arguments)
+
+    stored.load_overload, stored.save_overload = load_or_miss, save_if_possible
+    return dispatcher
+
+
 def compiled(
     *, reorder_sums: bool = False, checked: bool = False, inline: bool = False, calls: Sequence[ModuleType] = ()
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -50,7 +74,7 @@ def compiled(
         # leave each with the other's code.
         function.__qualname__ += f"_{_processor()}" + (f"_{_edition(calls)}" if calls else "")
         try:
-            return numba.njit(cache=True, **options)(function)
+            return _with_dispensable_cache(numba.njit(cache=True, **options)(function))
         except RuntimeError:  # Neither the install nor the user's cache folder is writable.
             return numba.njit(**options)(function)
 

@@ -2,9 +2,11 @@
 
 import csv
 import datetime
+import io
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import timedelta
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
@@ -26,7 +28,7 @@ Cells: TypeAlias = np.ndarray | pa.ChunkedArray | list[RawValue]
 Columns = Mapping[str, Cells]
 
 _SHEET_ROWS, _CELL_CHARACTERS, _SHEET_DIGITS = 1_048_576, 32_767, 15  # Excel's limits
-_FIRST_SHEET_YEAR = 1900
+_FIRST_SHEET_DAY = datetime.datetime(1900, 1, 1)
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.0+)?)?")
 
@@ -64,7 +66,7 @@ def _exact_number(cell: RawValue) -> float:
 
 
 def _exact_date(cell: RawValue) -> datetime.datetime:
-    if not isinstance(cell, str) or not _ISO_DATE.fullmatch(cell) or int(cell[:4]) < _FIRST_SHEET_YEAR:
+    if not isinstance(cell, str) or not _ISO_DATE.fullmatch(cell) or int(cell[:4]) < _FIRST_SHEET_DAY.year:
         raise ValueError(cell)
     return datetime.datetime.fromisoformat(cell)
 
@@ -145,7 +147,8 @@ def _write_workbook(path: Path, kept: Columns, blocks: Iterable[Columns]) -> Non
     from xlsxwriter import Workbook
 
     table = pa.concat_tables(_arrow_tables({name: _without_arrow_types(own) for name, own in kept.items()}, blocks))
-    with path.open("wb") as stream, Workbook(stream) as book:
+    # In memory, since a workbook that meets a full disk complains again when it is collected.
+    with Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet("predictions")
         day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
         for place, (name, values) in enumerate(table.to_pydict().items()):
@@ -156,11 +159,16 @@ def _write_workbook(path: Path, kept: Columns, blocks: Iterable[Columns]) -> Non
                     case str():
                         sheet.write_string(row, place, value)
                     case datetime.datetime():
-                        sheet.write_datetime(row, place, value, day if value.time() == datetime.time() else moment)
+                        form = day if value.time() == datetime.time() else moment
+                        if timedelta(0) <= (part := value - _FIRST_SHEET_DAY) < timedelta(1):
+                            sheet.write_number(row, place, 1 + part / timedelta(1), form)  # Or it passes for a time.
+                        else:
+                            sheet.write_datetime(row, place, value, form)
                     case int() | float() if math.isfinite(value):
                         sheet.write_number(row, place, value)
         sheet.freeze_panes(1, 0)
         sheet.autofit()
+    path.write_bytes(content.getbuffer())
 
 
 _WRITERS = {".csv": _write_csv, ".xlsx": _write_workbook, ".parquet": _write_parquet}

@@ -195,9 +195,9 @@ def _users_metric(path: str, for_classes: bool) -> Metric:
             parameters = list(inspect.signature(function).bind("y_true", "y_pred").arguments)
     except TypeError as error:
         raise InputError(f"{path!r} must be a function of (y_true, y_pred), but: {error}.") from error
-    takes = (
-        "" if not for_classes else "scores" if _SCORE_NAMES.search(parameters[-1] if parameters else "") else "labels"
-    )
+    # In scikit-learn 1.7, the log losses call their probabilities y_pred.
+    wants_scores = "log_loss" in split_path(path)[1] or _SCORE_NAMES.search(parameters[-1] if parameters else "")
+    takes = "" if not for_classes else "scores" if wants_scores else "labels"
     exact, poor = _trial_scores(function, takes)
     is_best, is_worst = bool((exact >= poor).all()), bool((exact <= poor).all())
     if is_best == is_worst and not hasattr(function, "higher_is_better"):

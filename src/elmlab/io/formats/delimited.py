@@ -160,7 +160,7 @@ def read_delimited(text: bytes, delimiter: str | None, decimal: str | None) -> G
     if delimiter == " ":  # Columns may be padded, so spaces cannot be counted.
         width = max((len(line.split()) for line in text[:_SAMPLE_BYTES].split(b"\n")[-3:]), default=1)
     else:
-        width = n_delimiters // n_lines + 1
+        width = n_delimiters // (n_lines - text.endswith(b"\n") or 1) + 1
     limits.check_shape(n_lines, width)
 
     grid = Grid([], np.empty(0), f"text, fields separated by {_DELIMITERS.get(delimiter, repr(delimiter))}", delimiter)

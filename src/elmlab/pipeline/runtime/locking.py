@@ -3,6 +3,7 @@
 import fcntl
 import os
 import socket
+import sys
 import time
 from pathlib import Path
 from typing import TextIO
@@ -34,6 +35,7 @@ def lock_folder(folder: Path) -> TextIO:
                 ) from None
             time.sleep(0.1)
         except OSError:  # The file system has no locks. Two runs then waste time, but outputs stay whole.
+            print(f"Warning: {folder.resolve()} cannot be locked, so start no second run in it.", file=sys.stderr)
             return lock
     lock.truncate(0)
     print(f"{os.getpid()} on {socket.gethostname()}", file=lock, flush=True)
