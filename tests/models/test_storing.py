@@ -138,6 +138,7 @@ def test_a_users_code_is_refused_by_name_and_the_earlier_file_stays(model, name)
 def test_loading_refuses_an_untrusted_type_by_name(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("elmlab.models.format.through_skops._check_types", lambda *_: None)
+        patch.setattr("elmlab.models.format.model_file._check_that_it_loads", None)
         save(make_pipeline(FunctionTransformer(halve), Ridge()).fit(X, y), "m.elm")
     with pytest.raises(ValueError, match="halve is not trusted"):
         load("m.elm")

@@ -73,7 +73,10 @@ class PreparedModel:
         return np.sort(keys), np.argsort(keys)
 
     def place(self, values: Array, codes: Integers) -> Rows:
-        return place(self.model["features"], values, codes)
+        rows = place(self.model["features"], values, codes)
+        if any(own.shape[1:] != known.shape[1:] for own, known in zip(rows, self.training_rows, strict=True)):
+            raise IndexError("The training rows do not fit the model's features.")  # The kernels check no index.
+        return rows
 
     def kernel_scores(self, rows: Rows) -> list[Array]:
         """Return each kernel member's predictions (rows x targets)."""

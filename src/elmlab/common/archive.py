@@ -4,7 +4,7 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,12 @@ from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 
 # Model files of version 2 may encode missing values as inputs of their own, and those of version 3 keep the
-# columns' time zones and units. Files of every version load.
+# columns' time zones and units, and a digest of their arrays. Files of every version load.
 FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 3}
 _HEADER = "header.json"
 _SIGNATURE_BYTES = 72  # the zip's first entry, up to the name of the format
-_MOST_COMPRESSION = 100  # Fitted numbers hardly compress; only a file made to fill the memory does.
+# Fitted numbers hardly compress, though indicators do. Only a file made to fill the memory passes both of these.
+_MOST_COMPRESSION, _HARMLESS_BYTES = 100, 500 << 20
 _ADVICE = {
     "table": "Delete it and run again.",
     "result": "Delete it and run again.",
@@ -27,13 +28,23 @@ _ADVICE = {
 DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError)
 
 
-def write_archive(path: str | Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+def write_archive(
+    path: str | Path,
+    kind: str,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+    check: Callable[[Path], None] | None = None,
+) -> None:
+    """Write the archive. If `check` raises an error for the written file, an earlier one at `path` stays."""
     header = {"format": f"elmlab-{kind}", "format_version": FORMAT_VERSIONS[kind], **header}
-    with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
-                np.lib.format.write_array(stream, np.asarray(array), version=(1, 0), allow_pickle=False)
+    with atomic(path) as temporary:
+        with zipfile.ZipFile(temporary, "w") as archive:
+            archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
+                    np.lib.format.write_array(stream, np.asarray(array), version=(1, 0), allow_pickle=False)
+        if check:
+            check(temporary)
 
 
 def starts_like_archive(path: Path, kind: str) -> bool:
@@ -60,7 +71,7 @@ def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> np.ndarray:
 
 
 def check_unpacked_size(archive: zipfile.ZipFile, packed_bytes: int) -> None:
-    if sum(entry.file_size for entry in archive.infolist()) > _MOST_COMPRESSION * packed_bytes:
+    if sum(entry.file_size for entry in archive.infolist()) > max(_MOST_COMPRESSION * packed_bytes, _HARMLESS_BYTES):
         raise ValueError("it unpacks to far more than its size")
 
 

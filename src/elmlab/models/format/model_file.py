@@ -1,5 +1,7 @@
 """Write a `TableModel` or a `Forecaster` to a file, and read it back."""
 
+import hashlib
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,12 +15,13 @@ from elmlab.data.encoding import ColumnEncoding
 from elmlab.data.series.lagging import Lagging
 from elmlab.models.card import Card
 from elmlab.models.forecaster import Forecaster
-from elmlab.models.format.packing import Arrays, pack, unpack
+from elmlab.models.format.packing import Arrays, is_ours, pack, unpack
 from elmlab.models.inputs import Inputs
 from elmlab.models.table_model import TableModel
 from elmlab.study.preparation import InputForm
 from elmlab.tables.table import Column, Table
 
+_FIRST_WITH_DIGEST = 3  # format version
 _DECISION = ("positive", "threshold")
 _SCALINGS = ("input_scaling", "target_scaling")
 
@@ -53,7 +56,26 @@ def write_model(model: TableModel | Forecaster, path: Path) -> None:
         header = _inputs_header(model.inputs) | {"lagging": asdict(model.lagging), "horizons": horizons}
     else:
         header = _model_header(model, "", arrays)
-    write_archive(path, "model", header, arrays)
+    write_archive(path, "model", header | {"digest": _digest(arrays)}, arrays, _check_that_it_loads)
+
+
+def _digest(arrays: Arrays) -> str:
+    """Return a hash that ties the arrays to each other. The zip's checksums guard each one only by itself."""
+    digest = hashlib.sha256()
+    for name in sorted(arrays):
+        array = np.ascontiguousarray(arrays[name])
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def _check_that_it_loads(path: Path) -> None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            read_model(path)
+    except InputError as error:
+        cause = repr(error.__cause__) if error.__cause__ else str(error)
+        raise InputError(f"The model is not saved, since its file would be refused as damaged: {cause}") from error
 
 
 def _inputs(header: dict[str, Any]) -> Inputs:
@@ -68,12 +90,15 @@ def _inputs(header: dict[str, Any]) -> Inputs:
 def _try_one_row(model: TableModel) -> None:
     """Predict a made-up row, so that parts that do not fit each other fail now, and not in a later prediction."""
     encodings = model.inputs.encodings
-    if model.form is InputForm.USERS_TABLE or not model.inputs.has_names:
-        return  # A row that we make up may rightly be refused by an estimator that was fitted in Python.
+    is_from_python = model.form is InputForm.USERS_TABLE or not model.inputs.has_names
+    if is_from_python and not (is_ours(model.estimator) and model.has("predict")):
+        return  # A row that we make up may rightly be refused by another party's estimator.
     table = Table([Column(e.name, e.kind, np.array([e.fill]), e.categories[:1]) for e in encodings], np.ones(1))
     numbers = model.classify(table)[1] if model.classes else model.predict(table)
     if numbers is not None and not np.isfinite(numbers).all():
         raise ValueError("it predicts NaN")
+    if model.has("predict_interval") and not np.isfinite(model.predict_interval(table, 0.5)).all():
+        raise ValueError("its intervals are NaN")
 
 
 def _model(header: dict[str, Any], arrays: Arrays, path: Path) -> TableModel:
@@ -91,6 +116,8 @@ def _model(header: dict[str, Any], arrays: Arrays, path: Path) -> TableModel:
 def read_model(path: Path) -> TableModel | Forecaster:
     header, arrays = read_archive(path, "model")
     try:
+        if header["format_version"] >= _FIRST_WITH_DIGEST and header["digest"] != _digest(arrays):
+            raise ValueError("its arrays are not those that were saved together")
         if "lagging" not in header:
             return _model(header, arrays, path)
         models = {int(h): _model(header | own, arrays, path) for h, own in header["horizons"].items()}

@@ -5,12 +5,14 @@ checking them. So decision trees are checked here, and search trees are built an
 """
 
 import io
+import math
 import zipfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from sklearn import metrics
 
 import elmlab
 from elmlab.common.archive import check_unpacked_size
@@ -19,24 +21,35 @@ from elmlab.common.errors import InputError
 _TREE = "sklearn.tree._tree.Tree"
 _BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
 _SEARCH_TREES = ("sklearn.neighbors._kd_tree.KDTree", "sklearn.neighbors._ball_tree.BallTree")
-# Parts of common estimators that hold nothing but settings and arrays.
+# These check the width of X for their trees, which do not check it again.
+_CHECKING_FOR_THEIR_TREES = ("sklearn.ensemble._forest", "sklearn.ensemble._gb")
+# Parts of common estimators that hold nothing but settings and arrays, or only compute.
 _PLAIN_PARTS = {
     "elmlab.baselines": "NaiveForecast SeasonalNaiveForecast TunedSVR",
+    "functools": "partial",  # skops checks the function inside it.
+    "numpy": "dtype mean median number",
+    "scipy._lib.array_api_compat.numpy._aliases": "asarray",
+    "scipy.interpolate._bsplines": "BSpline",
+    "sklearn._loss.loss": "HalfTweedieLossIdentity",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
+    "sklearn.compose._column_transformer": "make_column_selector",
+    "sklearn.feature_selection._mutual_info": "mutual_info_classif mutual_info_regression",
+    "sklearn.feature_selection._univariate_selection": "chi2 f_classif f_regression r_regression",
     "sklearn.gaussian_process.kernels": (
         "ConstantKernel DotProduct ExpSineSquared Exponentiation Matern Product RBF RationalQuadratic Sum WhiteKernel"
     ),
     "sklearn.gaussian_process._gpc": "_BinaryGaussianProcessClassifierLaplace",
-    "sklearn.metrics._dist_metrics": "ChebyshevDistance64 EuclideanDistance64 ManhattanDistance64",
+    "sklearn.metrics._dist_metrics": "ChebyshevDistance64 EuclideanDistance64 ManhattanDistance64 MinkowskiDistance64",
     "sklearn.metrics._scorer": "_PassthroughScorer _Scorer",
-    "sklearn.metrics._classification": "accuracy_score balanced_accuracy_score f1_score log_loss",
-    "sklearn.metrics._regression": "mean_absolute_error mean_squared_error r2_score root_mean_squared_error",
     "sklearn.model_selection._split": (
-        "GroupKFold KFold RepeatedKFold ShuffleSplit StratifiedGroupKFold StratifiedKFold TimeSeriesSplit"
+        "GroupKFold GroupShuffleSplit KFold LeaveOneGroupOut LeaveOneOut RepeatedKFold RepeatedStratifiedKFold "
+        "ShuffleSplit StratifiedGroupKFold StratifiedKFold StratifiedShuffleSplit TimeSeriesSplit"
     ),
     "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "sklearn.utils._bunch": "Bunch",
+    "sklearn.utils.validation": "check_array",
 }
+_METRIC_ENDINGS = ("_score", "_error", "_loss", "_deviance")
 _TRUSTED_PACKAGES = ("sklearn", "elmlab", "numpy", "scipy")
 
 
@@ -49,7 +62,8 @@ def _type_name(value: Any) -> str:
 def _trusted() -> list[str]:
     ours = [_type_name(item) for name in elmlab.__all__ if hasattr(item := getattr(elmlab, name), "fit")]
     parts = [f"{module}.{name}" for module, names in _PLAIN_PARTS.items() for name in names.split()]
-    return [*ours, *parts, _TREE, _BOOSTED_TREE, *_SEARCH_TREES]
+    scores = [_type_name(getattr(metrics, name)) for name in metrics.__all__ if name.endswith(_METRIC_ENDINGS)]
+    return [*ours, *parts, *scores, _TREE, _BOOSTED_TREE, *_SEARCH_TREES]
 
 
 def _refusal(names: list[str]) -> InputError:
@@ -121,11 +135,24 @@ def _check_nodes(left: np.ndarray, right: np.ndarray, features: np.ndarray, spli
         raise ValueError("a tree points outside its nodes or its inputs")
 
 
+def _check_support_vectors(machine: Any) -> None:
+    """Refuse a support vector machine whose arrays disagree in their sizes, which LIBSVM takes on trust."""
+    n_vectors, n_classes = len(machine.support_), len(machine._n_support)
+    has_vectors = machine.kernel == "precomputed" or machine.support_vectors_.shape == (
+        n_vectors,
+        machine.shape_fit_[1],
+    )
+    has_coef = machine._dual_coef_.shape == (n_classes - 1, n_vectors) and len(machine._intercept_) == math.comb(
+        n_classes, 2
+    )
+    if not (has_vectors and has_coef and (machine.n_support_ >= 0).all() and machine.n_support_.sum() == n_vectors):
+        raise ValueError("the support vectors do not fit their coefficients")
+
+
 def _make_safe(part: Any, owners: tuple[Any, ...]) -> None:
     name = _type_name(type(part))
     if name == _TREE:
-        # An ensemble checks the width of X for its trees, and they do not check it again.
-        ensembles = [owner for owner in owners[1:2] if type(owner).__module__.startswith("sklearn.ensemble.")]
+        ensembles = [owner for owner in owners[1:2] if type(owner).__module__ in _CHECKING_FOR_THEIR_TREES]
         n_inputs = min(owner.n_features_in_ for owner in [owners[0], *ensembles])
         _check_nodes(part.children_left, part.children_right, part.feature, part.children_left != -1, n_inputs)
     elif name == _BOOSTED_TREE:
@@ -133,6 +160,8 @@ def _make_safe(part: Any, owners: tuple[Any, ...]) -> None:
         _check_nodes(nodes["left"], nodes["right"], nodes["feature_idx"], splits, owners[0].n_features_in_)
         if (nodes["bitset_idx"][splits & (nodes["is_categorical"] != 0)] >= len(part.raw_left_cat_bitsets)).any():
             raise ValueError("a tree points outside its categories")
+    elif isinstance(getattr(part, "__dict__", {}).get("support_vectors_"), np.ndarray):
+        _check_support_vectors(part)
     elif name in _SEARCH_TREES:
         owner = owners[0]
         owner._tree = type(part)(
