@@ -22,11 +22,12 @@ block_size: 2
 studies:
   mine: {datasets: [sinc], methods: [regularized_committee], n_hidden: 8, repetitions: 16}
 """
-JOB_FILES, N_JOBS = "results/mine/jobs/fit_members/sinc*.npz", 8
+JOB_FILES = "results/mine/jobs/fit_members/sinc*.npz"
 
 
-@pytest.mark.parametrize("fault", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill -9"])
-def test_a_killed_run_keeps_its_finished_jobs_and_its_numbers(in_tmp_path, fault):
+@pytest.mark.parametrize(("fault", "loses_its_records"), [(signal.SIGINT, True), (signal.SIGKILL, False)])
+def test_a_killed_run_keeps_its_finished_jobs_and_its_numbers(in_tmp_path, fault, loses_its_records):
+    """The remedy is that of docs/reproducibility.md: to run the same command again."""
     folder = in_tmp_path / "killed"
     folder.mkdir()
     (folder / "config.yaml").write_text(CONFIG)
@@ -46,13 +47,11 @@ def test_a_killed_run_keeps_its_finished_jobs_and_its_numbers(in_tmp_path, fault
     # The last job may have written its file before Snakemake recorded its end. It is then run again.
     *recorded, _ = sorted(folder.glob(JOB_FILES), key=lambda path: path.stat().st_mtime_ns)
     finished = {path: path.stat().st_mtime_ns for path in recorded}
-    assert 0 < len(finished) < N_JOBS - 1
+    assert finished and not (folder / "results/mine/runs.csv").exists()
 
-    if fault == signal.SIGKILL:
-        snakemake(folder, "--unlock")
-    else:
+    if loses_its_records:
         shutil.rmtree(folder / ".snakemake")
-    snakemake(folder, "mine", "--cores", "16")
+    snakemake(folder, "mine", "--cores", "1")
     assert finished == {path: path.stat().st_mtime_ns for path in finished}
     run_study(yaml.safe_load(CONFIG) | {"block_size": 5})
     recovered, undisturbed = (pd.read_csv(place / "results/mine/runs.csv") for place in (folder, in_tmp_path))

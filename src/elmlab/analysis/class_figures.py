@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.style import FAINT, INK, Colours, Plot, label_axes, legend_above, panels
+from elmlab.analysis.style import FAINT, INK, Colours, Plot, label_axes, legend_above, panels, short_labels
 
 _MOST_CLASSES_WITH_NUMBERS, _MOST_CLASSES_NAMED = 8, 30
 _LONGEST_LABEL = 16
@@ -18,7 +18,7 @@ def draw_confusion(axis: Any, counts: pd.DataFrame) -> None:
     """Draw a confusion matrix from `counts` (true classes x predicted classes)."""
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy()
     axis.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    names = [name[:_LONGEST_LABEL] for name in counts.index] if len(counts) <= _MOST_CLASSES_NAMED else []
+    names = short_labels(counts.index, _LONGEST_LABEL) if len(counts) <= _MOST_CLASSES_NAMED else []
     size = 7 if len(counts) <= _MOST_CLASSES_WITH_NUMBERS else 4.5
     axis.set_xticks(range(len(names)), names, rotation=90 * (sum(map(len, names)) > 2 * _LONGEST_LABEL), fontsize=size)
     axis.set_yticks(range(len(names)), names, fontsize=size)
@@ -62,7 +62,7 @@ def _reliability_figure(comparison: Comparison, reliability: pd.DataFrame, colou
     datasets = [dataset for dataset in comparison.runs if dataset in set(reliability["dataset"])]
     classes = [list(results.datasets[dataset].classes) for dataset in datasets]
     titles = [
-        results.title(d) + (f": {c[1][:_LONGEST_LABEL]}" if len(c) == 2 else "")
+        results.title(d) + (f": {short_labels(c, _LONGEST_LABEL)[1]}" if len(c) == 2 else "")
         for d, c in zip(datasets, classes, strict=True)
     ]
     figure, axes = panels(titles, height=2.1 if len(titles) > 1 else 2.8)

@@ -47,8 +47,9 @@ def write_report(path: Path, studies: list[str], outdated: list[str], left_out: 
     summaries = [Summary.read(path.parent / study) for study in studies]
     summaries.sort(key=lambda summary: (summary.study.name == "quickstart", not summary.verdicts))
 
-    def image(study: StudyDescription, figure: FigureText) -> bytes:
-        return (path.parent / study.name / "figures" / f"{figure.name}.png").read_bytes()
+    def images(study: StudyDescription, figure: FigureText) -> dict[str, bytes]:
+        png, svg = (path.parent / study.name / "figures" / f"{figure.name}.{kind}" for kind in ("png", "svg"))
+        return {"svg": svg.read_bytes()} if svg.exists() else {"png": png.read_bytes()}
 
     write_page(
         path,
@@ -58,7 +59,7 @@ def write_report(path: Path, studies: list[str], outdated: list[str], left_out: 
         left_out=left_out,
         version=_with_commit(version),
         python=f"{platform.python_version()} on {platform.system()} {platform.machine()}",
-        image=image,
+        images=images,
         data_table=_data_table,
         config_text=_config_text,
     )

@@ -47,6 +47,11 @@ _SLOTS = {
     "naive": 8,
     "seasonal_naive": 4,
 }
+_SAVING: dict[str, dict[str, Any]] = {  # without dates and versions, so that a figure's file changes only with it
+    "png": {"dpi": 170, "metadata": {"Software": None}},
+    "svg": {"dpi": 170, "metadata": {"Date": None, "Creator": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 mpl.rcParams.update(
     {
@@ -70,6 +75,8 @@ mpl.rcParams.update(
         "legend.frameon": False,
         "text.parse_math": False,  # A name such as $x$ stays text.
         "pdf.fonttype": 42,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "elmlab",
     }
 )
 
@@ -104,18 +111,32 @@ class Plot:
     caption: str
     figure: Figure
 
-    def png(self) -> bytes:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("once", "Glyph")
-            self.figure.savefig(stream := io.BytesIO(), format="png", dpi=170, metadata={"Software": None})
-        return stream.getvalue()
+    def _drawn(self, kind: str) -> tuple[bytes, bool]:
+        """Return the figure as a file of that kind, and whether the font lacks some of its letters."""
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            self.figure.savefig(stream := io.BytesIO(), format=kind, **_SAVING[kind])
+        self.figure.set_layout_engine("none")  # The layout is done, and is half of the cost.
+        return stream.getvalue(), any(str(warning.message).startswith("Glyph") for warning in caught)
+
+    def images(self) -> dict[str, bytes]:
+        """Return a PNG, and an SVG too if the font lacks letters. A browser finds a font for the text of that."""
+        png, lacks_letters = self._drawn("png")
+        return {"png": png} | ({"svg": self._drawn("svg")[0]} if lacks_letters else {})
 
     def write(self, folder: Path) -> None:
-        (folder / f"{self.name}.png").write_bytes(self.png())
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph")
-            self.figure.set_layout_engine("none")  # The layout is done, and is half of the cost.
-            self.figure.savefig(folder / f"{self.name}.pdf", metadata={"CreationDate": None})
+        for kind, content in (self.images() | {"pdf": self._drawn("pdf")[0]}).items():
+            (folder / f"{self.name}.{kind}").write_bytes(content)
+
+
+def short_labels(names: Iterable[str], length: int) -> list[str]:
+    """Return the names with their middles cut out, down to `length` characters, or more where two would be equal."""
+    names = list(names)
+    for own in range(length, 2 * length + 1):
+        head, tail = own // 2, (own - 1) // 2
+        labels = [name if len(name) <= own else f"{name[:head]}\N{HORIZONTAL ELLIPSIS}{name[-tail:]}" for name in names]
+        if len(set(labels)) == len(set(names)):
+            return labels
+    return [f"{label} ({number})" for number, label in enumerate(labels, 1)]
 
 
 def panels(

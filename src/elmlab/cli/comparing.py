@@ -14,6 +14,7 @@ from elmlab.cli.results import show_results
 from elmlab.cli.suggested_fit import show_fit_commands
 from elmlab.common.errors import InputError, naming, nearest
 from elmlab.common.files import write_text
+from elmlab.common.waiting import waiting
 from elmlab.data.series.reading import history_of
 from elmlab.data.sources import Source
 from elmlab.pipeline.runtime.lifecycle import REPORT, set_report_aside
@@ -85,12 +86,13 @@ def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int 
 
     config = config_for(has_classes=False)
     try:
-        table = TableCache.of(name, source, out)
-        dataset = table.read()
-        check_splittable(dataset)
-        for horizon in source.forecast_horizons[-1:]:
-            with naming(source.path):
-                history_of(dataset).training_rows(horizon)
+        with waiting("Reading"):
+            table = TableCache.of(name, source, out)
+            dataset = table.read()
+            check_splittable(dataset)
+            for horizon in source.forecast_horizons[-1:]:
+                with naming(source.path):
+                    history_of(dataset).training_rows(horizon)
     except InputError:
         earlier = out / "config.yaml"
         if earlier.is_file() and earlier.read_bytes() in (config.encode(), config_for(has_classes=True).encode()):

@@ -7,6 +7,7 @@ from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
+from elmlab.common.waiting import waiting
 from elmlab.models.exporting import graph_of
 from elmlab.models.format.model_file import read_model
 from elmlab.models.table_model import TableModel
@@ -33,9 +34,10 @@ def export(model_path: Path, out: Path) -> None:
     if out.suffix.lower() != ".onnx":
         raise InputError(f"The name {out} must end in .onnx.")
     check_output(out, [model_path])
-    graph = graph_of(model := read_model(model_path)).SerializeToString()
-    assert isinstance(model, TableModel)
-    agreement = _checked(model, graph)
+    with waiting("Exporting"):
+        graph = graph_of(model := read_model(model_path)).SerializeToString()
+        assert isinstance(model, TableModel)
+        agreement = _checked(model, graph)
     with atomic(out) as temporary:
         temporary.write_bytes(graph)
     say(f"Wrote {out}, of {len(graph) / 1e3:,.0f} kB.", agreement)

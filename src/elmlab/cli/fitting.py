@@ -2,14 +2,18 @@
 
 import sys
 import warnings
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
 
 from elmlab.cli.destinations import check_is_page, check_output
 from elmlab.cli.display import say, warn
 from elmlab.cli.objectives import positive_class, with_loss
 from elmlab.common.errors import InputError, naming
+from elmlab.common.waiting import waiting
 from elmlab.data.dataset import Dataset
 from elmlab.data.encoding import ColumnEncoding, learn_encoding
 from elmlab.data.series.reading import history_of
@@ -18,7 +22,8 @@ from elmlab.data.standardize import read_dataset
 from elmlab.explain.estimates import with_estimates
 from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import HeldOut
-from elmlab.explain.sentences import headlines, settings_in_words
+from elmlab.explain.importances import with_importances
+from elmlab.explain.sentences import headlines, settings_in_words, what_matters
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import check_destination, write_model
 from elmlab.models.inputs import Inputs
@@ -27,6 +32,7 @@ from elmlab.models.table_model import TableModel
 from elmlab.study.config.files import local_config_files
 from elmlab.study.config.loading import load_config
 from elmlab.study.importing import add_method_paths
+from elmlab.study.seeds import seed_of
 from elmlab.tables.untyped import UntypedTable
 
 
@@ -55,7 +61,7 @@ def _check_destinations(source: Source, options: FitOptions) -> None:
 
 def _fitted(fitter: MethodFitter, dataset: Dataset, source: Source) -> TableModel:
     with_progress = replace(fitter, verbose=sys.stderr.isatty())
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, waiting("Fitting"):
         warnings.filterwarnings("ignore", "These classes have one row only")  # The reader has said so.
         try:
             model = with_progress.fit(dataset)
@@ -71,10 +77,10 @@ def _fitted(fitter: MethodFitter, dataset: Dataset, source: Source) -> TableMode
     return replace(model, card=card)
 
 
-def _with_estimate(
-    model: TableModel, fitter: MethodFitter, dataset: Dataset, n_folds: int | None
+def _estimate(
+    model: TableModel, fitter: MethodFitter, dataset: Dataset, n_folds: int | None, save: Callable[[TableModel], None]
 ) -> tuple[TableModel, HeldOut | None]:
-    """Return the model with its error estimate, and the held-out predictions.
+    """Save and print the error estimate, and then the importances. Return the model and the held-out predictions.
 
     A table that can be fitted may be too small to split. That costs the estimate, and not the model.
     """
@@ -82,15 +88,21 @@ def _with_estimate(
         with warnings.catch_warnings(action="ignore"):  # The fit to all rows has given those that apply.
             card, held_out = with_estimates(model.card, dataset, fitter, n_folds)
     except ValueError as error:
-        card = replace(model.card, how_estimated=f"The error could not be estimated. {error}")
-        return replace(model, card=card), None
+        card, held_out = replace(model.card, how_estimated=f"The error could not be estimated. {error}"), None
+    save(replace(model, card=card))
+    say(*chain(*map(headlines, card.estimates)), card.how_estimated)
+    if held_out:
+        with warnings.catch_warnings(action="ignore"), waiting("Shuffling the inputs"):
+            card = with_importances(card, dataset, held_out, seed_of(fitter.seed), fitter.n_jobs)
+        save(replace(model, card=card))
+        for line in chain(*(what_matters(own, len(card.estimates) > 1) for own in card.estimates)):
+            say(line)
     return replace(model, card=card), held_out
 
 
-def _say_estimate(model: TableModel) -> None:
-    for estimate in model.card.estimates:
-        say(*headlines(estimate))
-    say(model.card.how_estimated)
+def _save(model: TableModel | Forecaster, path: Path) -> None:
+    with waiting("Saving"):
+        write_model(model, path)
 
 
 def _say_tuned(model: TableModel) -> None:
@@ -116,7 +128,7 @@ def _checked_fitter(source: Source, options: FitOptions, dataset: Dataset, file:
 def _fit_forecaster(source: Source, options: FitOptions, series: Dataset, file: UntypedTable) -> None:
     if series.other_targets or options.report:
         raise InputError("With --lags, fit takes one target and writes no report; elmlab compare does both.")
-    with naming(source.path):
+    with naming(source.path), waiting("Taking the lags"):
         history = history_of(series)
         datasets = {horizon: history.training_rows(horizon) for horizon in source.forecast_horizons}
     fitter = _checked_fitter(source, options, datasets[max(datasets)], file)
@@ -128,21 +140,25 @@ def _fit_forecaster(source: Source, options: FitOptions, series: Dataset, file: 
     forecaster = Forecaster(
         history.lagging, Inputs(columns, file.names, fitter.reading, targets=series.targets), models
     )
-    write_model(forecaster, options.model)
+
+    def save(horizon: int, model: TableModel) -> None:
+        models[horizon] = model
+        _save(forecaster, options.model)
+
+    _save(forecaster, options.model)
     step = history.lagging.step.in_words(series.table[time].kind)
     say(f"Fitted {fitter.method.label} to forecast {series.target!r} in steps of {step}, and saved {options.model}.")
     for horizon, dataset in datasets.items():
         say(f"Horizon {horizon}, from {len(dataset.table)} rows.")
         _say_tuned(models[horizon])
         if not options.no_estimate:
-            models[horizon] = _with_estimate(models[horizon], fitter, dataset, options.folds)[0]
-            write_model(forecaster, options.model)
-            _say_estimate(models[horizon])
+            _estimate(models[horizon], fitter, dataset, options.folds, partial(save, horizon))
 
 
 def fit(source: Source, options: FitOptions) -> None:
     _check_destinations(source, options)
-    dataset, file = read_dataset(Path(source.path), source)
+    with waiting("Reading"):
+        dataset, file = read_dataset(Path(source.path), source)
     if source.lags:
         _fit_forecaster(source, options, dataset, file)
         return
@@ -155,7 +171,7 @@ def fit(source: Source, options: FitOptions) -> None:
     warn(dataset.table.warnings)
 
     model = _fitted(fitter, dataset, source)
-    write_model(model, options.model)  # Now, so that Ctrl-C during the estimate does not cost it.
+    _save(model, options.model)  # Now, so that Ctrl-C during the estimate does not cost it.
     targets = " and ".join(map(repr, dataset.targets))
     say(f"Fitted {fitter.method.label} to {len(dataset.table)} rows of {targets}, and saved {options.model}.")
     _say_tuned(model)
@@ -164,11 +180,10 @@ def fit(source: Source, options: FitOptions) -> None:
     if options.no_estimate:
         return
 
-    model, held_out = _with_estimate(model, fitter, dataset, options.folds)
-    write_model(model, options.model)
-    _say_estimate(model)
+    model, held_out = _estimate(model, fitter, dataset, options.folds, partial(_save, path=options.model))
     if options.report:
-        from elmlab.explain.page import write_model_page  # Matplotlib is slow to import.
+        with waiting("Drawing the report"):
+            from elmlab.explain.page import write_model_page  # Matplotlib is slow to import.
 
-        write_model_page(options.report, model, dataset, held_out, options.seed)
+            write_model_page(options.report, model, dataset, held_out, options.seed)
         say(f"Report: {options.report}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from elmlab.cli.display import printable, show_table, warn
 from elmlab.common.errors import InputError
+from elmlab.common.waiting import waiting
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.data.targets import CLASSIFICATION, REGRESSION, class_counts
@@ -40,7 +41,8 @@ def ask_for_a_target(source: Source) -> str:
 
 
 def inspect(source: Source, as_json: bool) -> None:
-    dataset, file = read_dataset(Path(source.path), source)
+    with waiting("Reading"):
+        dataset, file = read_dataset(Path(source.path), source)
     table, targets = dataset.table, [dataset.table[target] for target in dataset.targets]
     order = "order, input" if dataset.order_by in dataset.inputs else "order"
     roles = {dataset.group: "group", dataset.order_by: order, dataset.weight: "weight"}

@@ -8,8 +8,9 @@ from typing import Any
 
 from elmlab.cli.display import say, show_table, warn
 from elmlab.common.errors import first_few
+from elmlab.common.waiting import waiting
 from elmlab.data.targets import CLASSIFICATION, REGRESSION
-from elmlab.explain.sentences import headlines, inputs_table, origin, settings_in_words
+from elmlab.explain.sentences import headlines, inputs_table, origin, settings_in_words, what_matters
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import read_model
 from elmlab.models.table_model import TableModel
@@ -50,11 +51,13 @@ def _inspect_forecaster(path: Path, forecaster: Forecaster, as_json: bool) -> No
     needed = ", ".join(map(repr, lagging.columns))
     say(f"{path} forecasts {lagging.target!r} from {lagging.lags} lags. A history needs the columns {needed}.")
     for horizon, model in forecaster.models.items():
-        say(f"Horizon {horizon}: {origin(model)}", *(line for own in model.card.estimates for line in headlines(own)))
+        say(f"Horizon {horizon}: {origin(model)}")
+        for estimate in model.card.estimates:
+            say(*headlines(estimate), *what_matters(estimate))
 
 
 def inspect_model(path: Path, as_json: bool) -> None:
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, waiting("Reading the model"):
         model = read_model(path)
     warn(warning.message for warning in caught)
     if isinstance(model, Forecaster):
@@ -65,7 +68,7 @@ def inspect_model(path: Path, as_json: bool) -> None:
         return
     say(f"{path}: {origin(model)}", _what_it_gives(model), *settings_in_words(model))
     for estimate in model.card.estimates:
-        say(*headlines(estimate))
+        say(*headlines(estimate), *what_matters(estimate))
     say(model.card.how_estimated or "It has no estimate of its error; elmlab fit makes one.")
     inputs = inputs_table(model)
     say(f"It needs these {len(inputs.rows)} columns, {'by name' if model.inputs.has_names else 'in this order'}:")

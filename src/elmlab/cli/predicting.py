@@ -4,7 +4,6 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
 from elmlab.common.archive import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
+from elmlab.common.waiting import waiting
 from elmlab.core.threads import Workers, working
 from elmlab.data.series.steps import spelled_time
 from elmlab.io.reading import open_table
@@ -28,7 +28,6 @@ from elmlab.tables.table import Column, Table
 
 _BLOCK_ROWS = 8192  # They take AutoELM from a tenth of a second to a few seconds.
 _MOST_BLOCKS = 50  # A huge AutoELM builds its experts again for each block.
-_QUIET_SECONDS = 0.5
 
 
 def _classes(model: TableModel, table: Table) -> dict[str, Cells]:
@@ -77,7 +76,7 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 def _forecast(model: Forecaster, history: Table, coverage: float | None, keep: Sequence[str], path: Path) -> Table:
-    with _blaming(path):
+    with _blaming(path), waiting("Forecasting"):
         if keep:
             raise InputError("its rows are history, and the output has other rows, so --keep does not apply.")
         return model.forecast(history, coverage)
@@ -86,7 +85,7 @@ def _forecast(model: Forecaster, history: Table, coverage: float | None, keep: S
 def _in_blocks(
     model: TableModel, table: Table, coverage: float | None, workers: Workers, path: Path
 ) -> Iterator[Columns]:
-    """Yield the predictions for one block of rows after another, behind a progress bar."""
+    """Yield the predictions for one block of rows after another."""
 
     def predict_block(start: int) -> Columns:
         rows = table.take(slice(start, start + step))
@@ -95,24 +94,32 @@ def _in_blocks(
 
     # An estimator that takes the user's own table gives its own warnings, which should count all the rows.
     step = len(table) if model.form is InputForm.USERS_TABLE else max(_BLOCK_ROWS, len(table) // _MOST_BLOCKS)
-    starts = range(0, len(table), step)
-    with tqdm(None, "Predicting", len(table), leave=False, disable=None, unit=" rows", delay=_QUIET_SECONDS) as bar:
-        for start, block in zip(starts, workers.each(predict_block, starts), strict=True):
-            with tqdm.external_write_mode():  # The rows may go to the same terminal.
-                yield block
-            bar.update(min(step, len(table) - start))
+    yield from workers.each(predict_block, range(0, len(table), step))
 
 
 def _write(kept: Columns, blocks: Iterator[Columns], n_rows: int, out: Path | None) -> None:
     if out:
         check_format(out, n_rows)
-    first = next(blocks)
-    if taken := kept.keys() & first.keys():
-        raise InputError(f"The column {min(taken)!r} cannot be kept, since the output has one of that name; rename it.")
-    if out:
-        write_columns(out, kept, chain([first], blocks))
-    else:
-        write_csv_to(sys.stdout, kept, chain([first], blocks))
+
+    def counted(bar: tqdm) -> Iterator[Columns]:
+        for block in blocks:
+            if taken := min(kept.keys() & block.keys(), default=None):
+                raise InputError(
+                    f"The column {taken!r} cannot be kept, since the output has one of that name; rename it."
+                )
+            if not out and sys.stdout.isatty():
+                with bar.get_lock():  # The rows go where the bar is.
+                    bar.clear(nolock=True)
+                    yield block
+            else:
+                yield block
+            bar.update(len(next(iter(block.values()))))
+
+    with waiting("Predicting", n_rows) as bar:
+        if out:
+            write_columns(out, kept, counted(bar))
+        else:
+            write_csv_to(sys.stdout, kept, counted(bar))
 
 
 def predict(
@@ -130,10 +137,11 @@ def predict(
         check_format(out)
         check_output(out, [model_path, path])
     with warnings.catch_warnings(record=True) as caught:
-        model = read_model(model_path)
+        with waiting("Reading the model"):
+            model = read_model(model_path)
         _check_can_give(model, model_path, coverage)
         schema = model.inputs.schema
-        with naming(path):
+        with naming(path), waiting("Reading"):
             # A history may end in a total, as the training file may. Rows to predict must each get their line.
             every_row = isinstance(model, TableModel)
             file = schema.named(

@@ -2,20 +2,24 @@
 
 import json
 import os
+import re
 import signal
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from elmlab.cli.events import become_snakemake
 from elmlab.common.errors import InputError
-from elmlab.common.files import PROJECT
+from elmlab.common.files import PROJECT, check_writable
 from elmlab.common.logs import last_line
+from elmlab.common.waiting import ticking
 from elmlab.pipeline.runtime.locking import INHERITED
 
+PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} jobs, {elapsed}"
 
 
@@ -40,9 +44,19 @@ def workflow_arguments(arguments: list[str], folder: Path = Path()) -> list[str]
     ]
 
 
+def find_room_for_the_cache(folder: Path) -> None:
+    """Move Snakemake's cache into the working folder, if the user's own cache folder cannot be written."""
+    try:
+        check_writable(user_cache_path("snakemake") / "probe")
+    except OSError:
+        os.environ["XDG_CACHE_HOME"] = str((folder / ".snakemake" / "cache").resolve())
+
+
 def _gist(message: str) -> str:
-    """Return the cause in an error message: a traceback's last line, or the whole of one of Snakemake's own."""
-    return message.strip().rpartition("\n")[2] if "Traceback" in message else " ".join(message.split())
+    """Return the cause in an error message. Python puts it after the traceback, and Snakemake before."""
+    if message.lstrip().startswith("Traceback"):
+        return message.strip().rpartition("\n")[2]
+    return " ".join(re.split(r"(?m)^ *(?:Traceback|File \")", message)[0].split())
 
 
 def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> tuple[Built, list[str]]:
@@ -80,12 +94,17 @@ def run_with_progress(arguments: list[str], description: str, folder: Path, star
     if not process:
         os.close(held)
         os.environ[INHERITED] = locked
+        os.environ.pop(PROFILE_VARIABLE, None)  # The run is on this machine.
+        find_room_for_the_cache(folder)
         become_snakemake(arguments, started_in, log, events=sending, command=watched)
     os.close(sending)
     os.close(watched)
     earlier_handler, status = signal.signal(signal.SIGTERM, signal.default_int_handler), None
     try:
-        with os.fdopen(receiving) as events, tqdm(desc=description, bar_format=_BAR, total=1) as bar:
+        with (
+            os.fdopen(receiving) as events,
+            ticking(tqdm(desc=description, bar_format=_BAR, total=1, miniters=0)) as bar,
+        ):
             built, causes = _follow(events, bar, log)
             if status := os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]):
                 raise InputError(causes[0] if causes else f"Snakemake ended with status {status}. See {log}")

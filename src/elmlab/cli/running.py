@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from elmlab.cli.display import printable, warn
-from elmlab.cli.progress import run_with_progress, workflow_arguments
+from elmlab.cli.progress import PROFILE_VARIABLE, find_room_for_the_cache, run_with_progress, workflow_arguments
 from elmlab.common.files import PROJECT
 from elmlab.pipeline.runtime.lifecycle import ARCHIVE, REPORT, VERIFICATION
 from elmlab.pipeline.runtime.locking import lock_folder
@@ -30,16 +30,20 @@ def _parse(arguments: list[str]) -> tuple[Namespace, bool]:
 
 
 def run(arguments: list[str], shows_log: bool) -> None:
+    if not any(argument.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for argument in arguments):
+        arguments += ["--cores", "all"]
+    profile = os.environ.pop(PROFILE_VARIABLE, None)
+    if profile and not any(argument.startswith("--profile") for argument in arguments):
+        arguments += ["--profile", profile]
     for position, argument in enumerate(arguments):
         if arguments[position - 1] == "--profile" and not Path(argument).exists() and (PROJECT / argument).is_dir():
             arguments[position] = str(PROJECT / argument)
-    if not any(argument.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for argument in arguments):
-        arguments += ["--cores", "all"]
     given, asks_for_output = _parse(arguments)
+    folder = Path(given.directory or ".")
     if shows_log or asks_for_output:  # Become Snakemake, so that signals and the exit status are its own.
+        find_room_for_the_cache(folder)
         os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *workflow_arguments(arguments)])
 
-    folder = Path(given.directory or ".")
     with lock_folder(folder):
         (verification := folder / VERIFICATION).unlink(missing_ok=True)
         try:

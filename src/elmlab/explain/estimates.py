@@ -75,16 +75,14 @@ def _scores(dataset: Dataset, held_out: HeldOut, target: int) -> list[Score]:
 
 
 def _estimate(dataset: Dataset, held_out: HeldOut, target: int) -> TargetEstimate:
-    importances, is_covered = held_out.importances[target], held_out.is_covered(target)
-    ranked = {dataset.inputs[place]: float(importances[place]) for place in np.argsort(-importances, kind="stable")}
     coverage = share_below = None
-    if is_covered is not None:
+    if (is_covered := held_out.is_covered(target)) is not None:
         coverage = float(np.average(is_covered[:, COVERAGES.index(COVERAGE)], weights=held_out.weights))
     if built_in(held_out.headline_metric).quantile:
         is_below = held_out.truth[:, target] <= held_out.predictions[:, target]
         share_below = float(np.average(is_below, weights=held_out.weights))
     scores = _scores(dataset, held_out, target)
-    return TargetEstimate(dataset.targets[target], scores, held_out.importance_metric, ranked, coverage, share_below)
+    return TargetEstimate(dataset.targets[target], scores, held_out.importance_metric, {}, coverage, share_below)
 
 
 def _remark_on_copies(dataset: Dataset, held_out: HeldOut) -> str:
@@ -119,13 +117,12 @@ def _worst_stretch(dataset: Dataset, stretches: list[HeldOut]) -> tuple[HeldOut,
 
 def with_estimates(card: Card, dataset: Dataset, fitter: MethodFitter, n_folds: int | None) -> tuple[Card, HeldOut]:
     """Return the card with error estimates from held-out rows, and the predictions for those rows."""
-    seed = seed_of(fitter.seed)
-    folds = draw_folds(dataset, n_folds, seed)
+    folds = draw_folds(dataset, n_folds, seed_of(fitter.seed))
     if folds.keeps_the_worst:
-        stretches = [predict_held_out(dataset, fitter, [split], seed) for split in folds.splits]
+        stretches = [predict_held_out(dataset, fitter, [split]) for split in folds.splits]
         held_out, remark = _worst_stretch(dataset, stretches)
     else:
-        held_out, remark = predict_held_out(dataset, fitter, folds.splits, seed), ""
+        held_out, remark = predict_held_out(dataset, fitter, folds.splits), ""
     how = (
         f"Estimated by {folds.in_words}: each of {len(held_out.rows)} rows was predicted by a fit that had not seen it."
     )

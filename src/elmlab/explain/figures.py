@@ -1,5 +1,6 @@
 """Draw the figures of a model's page."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from elmlab.analysis.class_figures import LEAST_BIN_ROWS, draw_confusion
 from elmlab.analysis.prediction_figures import draw_dots, draw_predicted_against_true
-from elmlab.analysis.style import BLUE, FAINT, GREY, Colours, Plot, legend_above, panels
+from elmlab.analysis.style import BLUE, FAINT, GREY, Colours, Plot, legend_above, panels, short_labels
 from elmlab.core import Array
 from elmlab.explain.held_out import COVERAGES, HeldOut
 from elmlab.explain.influence import Effect
@@ -22,12 +23,12 @@ _MOST_DOTS, _MOST_BARS, _LONGEST_NAME = 3000, 20, 28
 _FIFTHS = ("lowest", "2nd", "3rd", "4th", "highest")
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}\N{HORIZONTAL ELLIPSIS}"
+def _short(names: Iterable[str]) -> list[str]:
+    return short_labels(names, _LONGEST_NAME)
 
 
 def errors_plot(held_out: HeldOut, position: int, target: str) -> Plot:
-    step, name = 1 + len(held_out.truth) // _MOST_DOTS, _short(target)
+    step, name = 1 + len(held_out.truth) // _MOST_DOTS, _short([target])[0]
     true, predicted = held_out.truth[::step, position], held_out.predictions[::step, position]
     figure, (against, residuals) = panels(["Predicted against true", "Residuals"], height=2.7)
     draw_predicted_against_true(against, true, predicted, BLUE)
@@ -83,7 +84,7 @@ def reliability_plot(held_out: HeldOut, probabilities: Array, classes: list[str]
     figure, [axis] = panels([""], height=2.6)
     axis.plot([0, 1], [0, 1], color=FAINT)
     axis.plot(bins["probability_sum"] / bins["rows"], bins["hits"] / bins["rows"], "o-", color=BLUE, markersize=4)
-    judged = _short(positive) if positive else "the likeliest class"
+    judged = _short(classes)[classes.index(positive)] if positive else "the likeliest class"
     axis.set(aspect="equal", xlabel=f"Stated probability of {judged}", ylabel="Share of such rows that had it")
     caption = (
         f"Well-calibrated probabilities lie on the diagonal. Bins of fewer than {LEAST_BIN_ROWS} held-out rows are "
@@ -96,7 +97,7 @@ def importance_plot(estimate: TargetEstimate) -> Plot:
     names, title = list(estimate.importances)[:_MOST_BARS], built_in(estimate.importance_metric).title
     figure, [axis] = panels([""], height=0.3 + 0.17 * len(names))
     axis.barh(range(len(names)), [estimate.importances[name] for name in names], 0.7, color=BLUE)
-    axis.set_yticks(range(len(names)), list(map(_short, names)))
+    axis.set_yticks(range(len(names)), _short(names))
     axis.set(ylim=(len(names) - 0.4, -0.6), xlabel=f"Rise in {title}")
     axis.tick_params(axis="y", length=0)
     caption = (
@@ -114,7 +115,7 @@ def _draw_effect(axis: Any, effect: Effect, outputs: dict[str, int], colours: Co
         size = 4.5 if column.kind == "text" else 2.2
         [handles[label]] = axis.plot(x, effect.means[output], color=colour, marker=marker, markersize=size, ls=line)
     if column.kind == "text":
-        names = [column.categories[int(code)][: _LONGEST_NAME // 2] for code in grid]
+        names = short_labels((column.categories[int(code)] for code in grid), _LONGEST_NAME // 2)
         is_crowded = len(names) * max(map(len, names)) > _LONGEST_NAME
         axis.set_xticks(range(len(names)), names, **({"rotation": 40, "ha": "right"} if is_crowded else {}))
         axis.set_xlim(-0.5, len(names) - 0.5)
@@ -128,12 +129,12 @@ def _draw_effect(axis: Any, effect: Effect, outputs: dict[str, int], colours: Co
 
 def effects_plot(effects: list[Effect], outputs: dict[str, int], quantity: str) -> Plot:
     """Plot each input's partial dependence. `outputs` maps a curve's name to its row in each effect's means."""
-    figure, axes = panels([_short(effect.column.name) for effect in effects], height=1.8, sharey=True)
+    figure, axes = panels(_short(effect.column.name for effect in effects), height=1.8, sharey=True)
     colours = Colours(outputs) if len(outputs) > 1 else None
     handles = [_draw_effect(axis, effect, outputs, colours) for axis, effect in zip(axes, effects, strict=True)]
     if colours:
-        legend_above(figure, {_short(label): handle for label, handle in handles[0].items()})
-    figure.supylabel(quantity[: 2 * _LONGEST_NAME])
+        legend_above(figure, dict(zip(_short(handles[0]), handles[0].values(), strict=True)))
+    figure.supylabel(*short_labels([quantity], 2 * _LONGEST_NAME))
     caption = (
         "The saved model's mean prediction when every row is given one value of the input (partial dependence). The "
         "points are quantiles, or the commonest categories. A curve shows what the model does, not what causes what."

@@ -1,20 +1,17 @@
 """Fit without each fold, and keep what those fits say of the rows that they did not see."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from elmlab.auto.losses import weighted_quantile
 from elmlab.common.errors import InputError
+from elmlab.common.waiting import waiting
 from elmlab.core import Array
 from elmlab.core.threads import working
 from elmlab.data.dataset import Dataset
-from elmlab.explain.influence import shuffled_losses
 from elmlab.models.method_fitter import MethodFitter
 from elmlab.models.table_model import TableModel
 from elmlab.study.folds import Split
@@ -27,13 +24,12 @@ from elmlab.tables.table import Table
 Predictor = Callable[[Table], Array]
 
 COVERAGES = (0.5, 0.8, COVERAGE, 0.95)
-# An importance needs a prediction for each input. These bound the rows in it, and the calls over all folds.
-_MOST_SHUFFLED_ROWS, _FEWEST_SHUFFLED_ROWS, _SHUFFLED_VALUES, _SHUFFLING_CALLS = 4000, 500, 60_000, 200
+_SHUFFLING_CALLS = 200  # An importance needs a prediction by each kept fold, so many inputs keep few folds.
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """This record holds the predictions for held-out rows, their true values, and the inputs' importances.
+    """This record holds the predictions for held-out rows, and their true values.
 
     For classes, a prediction is the class's number and then the probabilities, as in a study.
     """
@@ -45,7 +41,7 @@ class HeldOut:
     predictions: Array
     baseline: Array  # the prediction that ignores the inputs
     bounds: Array | None  # rows x COVERAGES x targets x 2
-    importances: Array  # targets x inputs, in `importance_metric`
+    fits: list[tuple[Predictor, np.ndarray]]  # those kept for the importances, each with its held-out rows
     importance_metric: str
     weights: Array | None
 
@@ -57,7 +53,7 @@ class HeldOut:
     def score(self, metric: str, target: int, of_baseline: bool = False, rows: Any = slice(None)) -> float:
         predictions = self.baseline if of_baseline else self.predictions
         weights = None if self.weights is None else self.weights[rows]
-        return _score(metric, self.truth[rows], predictions[rows], target, weights)
+        return score_of(metric, self.truth[rows], predictions[rows], target, weights)
 
     def is_covered(self, target: int) -> Array | None:
         """Return whether each true value lies in its interval (rows x COVERAGES), or None without intervals."""
@@ -72,7 +68,7 @@ class HeldOut:
         return None if np.isnan(self.predictions[:, 1:]).any() else self.predictions[:, 1:]
 
 
-def _truth(dataset: Dataset, table: Table) -> Array:
+def truth_of(dataset: Dataset, table: Table) -> Array:
     return np.column_stack([table[target].values for target in dataset.targets])
 
 
@@ -89,49 +85,12 @@ def _predictor(model: TableModel, train: Part) -> Predictor:
     return predict
 
 
-def _score(metric_name: str, truth: Array, predictions: Array, target: int, weights: Array | None) -> float:
+def score_of(metric_name: str, truth: Array, predictions: Array, target: int, weights: Array | None) -> float:
     metric = built_in(metric_name)
     if not metric.takes:
         return metric.score(truth[:, target], predictions[:, target], weights)
     labels, probabilities = predictions[:, 0], predictions[:, 1:]
     return metric.score(truth[:, 0].astype(int), labels if metric.takes == "numbers" else probabilities, weights)
-
-
-def _losses(metric: str, truth: Array, weights: Array | None, predictions: Array) -> Array:
-    """Return each target's loss, in a form that can be averaged over folds: an RMSE is squared."""
-    scores = np.array([_score(metric, truth, predictions, target, weights) for target in range(truth.shape[1])])
-    return np.square(scores) if metric == "rmse" else scores
-
-
-def _rows_to_shuffle(test: np.ndarray, wanted: int, seed: int) -> np.ndarray:
-    """Return about `wanted` of a fold's rows. A small fold's are repeated, which is like shuffling it several times."""
-    if len(test) > wanted:
-        return np.random.default_rng(seed).choice(test, wanted, replace=False)
-    return np.tile(test, wanted // len(test))
-
-
-def _importances(
-    dataset: Dataset, folds: list[tuple[Predictor, np.ndarray]], metric: str, seed: int, n_jobs: int
-) -> Array:
-    """Return the permutation importances (targets x inputs).
-
-    The folds' rows are shuffled together, since an input may be constant inside a group or a small fold.
-    Each row is still predicted by the fit that did not see it.
-    """
-    n_rows = int(np.clip(_SHUFFLED_VALUES // len(dataset.inputs), _FEWEST_SHUFFLED_ROWS, _MOST_SHUFFLED_ROWS))
-    n_tested = sum(len(test) for _, test in folds)
-    parts = [_rows_to_shuffle(test, math.ceil(n_rows * len(test) / n_tested), seed) for _, test in folds]
-    stretches = np.split(np.arange(sum(map(len, parts))), np.cumsum(list(map(len, parts)))[:-1])
-
-    def predict(table: Table) -> Array:
-        return np.concatenate([own(table.take(rows)) for (own, _), rows in zip(folds, stretches, strict=True)])
-
-    rows = dataset.table.take(np.concatenate(parts))
-    losses = partial(_losses, metric, _truth(dataset, rows), replace(dataset, table=rows).weights)
-    loss, rises = shuffled_losses(predict, losses, rows, dataset.inputs, seed, n_jobs)
-    if metric == "rmse":  # from the rise in the mean square
-        return np.sqrt((loss[:, None] + rises).clip(0)) - np.sqrt(loss[:, None])
-    return rises
 
 
 def _intervals(model: TableModel, rows: Table) -> Array:
@@ -143,7 +102,7 @@ def _baseline(dataset: Dataset, train: Part, known: Table, n_rows: int, metric: 
         return Classification().baseline(train, n_rows)
     if train.last_values is not None:  # A forecast's target is the change from the last value.
         return np.zeros((n_rows, 1))
-    truth = _truth(dataset, known)
+    truth = truth_of(dataset, known)
     if quantile := metric and (0.5 if metric.name == "mae" else metric.quantile):
         return np.tile([weighted_quantile(y, train.weights, quantile) for y in truth.T], (n_rows, 1))
     return np.tile(np.average(truth, axis=0, weights=train.weights), (n_rows, 1))
@@ -172,17 +131,25 @@ def _fit_folds(dataset: Dataset, fitter: MethodFitter, splits: list[Split]) -> I
         yield from workers.each(fit, splits)
 
 
-def predict_held_out(dataset: Dataset, fitter: MethodFitter, splits: list[Split], seed: int) -> HeldOut:
+def _counted(fits: Iterator[tuple[TableModel, Dataset]], n_folds: int) -> Iterator[tuple[TableModel, Dataset]]:
+    with waiting("Estimating the error", n_folds) as bar:
+        for fit in fits:
+            yield fit
+            bar.update()
+
+
+def predict_held_out(dataset: Dataset, fitter: MethodFitter, splits: list[Split]) -> HeldOut:
     table, n_shuffled_folds = dataset.table, max(2, _SHUFFLING_CALLS // len(dataset.inputs))
     by_row, bounds, to_shuffle = [], [], list[tuple[Predictor, np.ndarray]]()
     whole_rows, inputs = table.row_keys([*dataset.inputs, *dataset.targets]), table.row_keys(dataset.inputs)
-    fits = tqdm(_fit_folds(dataset, fitter, splits), "Estimating the error", len(splits), leave=False, disable=None)
-    for (model, known), (train, test) in zip(fits, splits, strict=True):
+    for (model, known), (train, test) in zip(
+        _counted(_fit_folds(dataset, fitter, splits), len(splits)), splits, strict=True
+    ):
         rows, train_part = table.take(test), Part.of(known, None, known.table[dataset.target].values)
         predict = _predictor(model, train_part)
         baseline = _baseline(dataset, train_part, known.table, len(rows), fitter.loss_metric)
         is_copy, is_new = np.isin(whole_rows[test], whole_rows[train]), ~np.isin(inputs[test], inputs[train])
-        by_row.append((test, is_copy, is_new, _truth(dataset, rows), predict(rows), baseline))
+        by_row.append((test, is_copy, is_new, truth_of(dataset, rows), predict(rows), baseline))
         if model.has("predict_interval"):
             bounds.append(_intervals(model, rows))
         if len(to_shuffle) < n_shuffled_folds:
@@ -191,7 +158,6 @@ def predict_held_out(dataset: Dataset, fitter: MethodFitter, splits: list[Split]
     if not np.isfinite(predictions[:, : truth.shape[1]]).all():
         raise InputError("The method's predictions for some held-out rows are not finite.")
     metric = _importance_metric(model, fitter.loss_metric)
-    importances = _importances(dataset, to_shuffle, metric, seed, fitter.n_jobs)
     all_bounds = np.concatenate(bounds) if bounds else None
     weights = None if dataset.weights is None else dataset.weights[tested]
-    return HeldOut(tested, is_copy, is_new, truth, predictions, baseline, all_bounds, importances, metric, weights)
+    return HeldOut(tested, is_copy, is_new, truth, predictions, baseline, all_bounds, to_shuffle, metric, weights)

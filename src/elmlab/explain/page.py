@@ -55,7 +55,14 @@ def _importance_table(estimate: TargetEstimate) -> ReportTable:
     rows: list[list[Cell | str]] = [[n, sentences.score_cell(metric, v, 3)] for n, v in estimate.importances.items()]
     caption = "A value near zero, or below it, means that the model does as well without the input."
     header = ["Input", f"Rise in {built_in(metric).title}"]
-    return ReportTable("importance", "The importance of every input", caption, header, rows, folded=True)
+    return ReportTable(
+        "importance",
+        "All importances" if estimate.n_screened_out else "The importance of every input",
+        caption,
+        header,
+        rows,
+        folded=True,
+    )
 
 
 def _positive(model: TableModel) -> str | None:
@@ -121,12 +128,13 @@ def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int)
 
 def write_model_page(path: Path, model: TableModel, dataset: Dataset, held_out: HeldOut | None, seed: int) -> None:
     """Write the model's HTML page. Without an estimate, the page has the inputs and the warnings alone."""
+    headlines = ([*sentences.headlines(own), *sentences.what_matters(own)] for own in model.card.estimates)
     write_page(
         path,
         "model.html",
         title=f"A model of {' and '.join(dataset.targets)}",
         card=model.card,
-        headlines=[*sentences.settings_in_words(model), *chain(*map(sentences.headlines, model.card.estimates))],
+        headlines=[*sentences.settings_in_words(model), *chain(*headlines)],
         sections=list(_sections(model, dataset, held_out, seed)) if held_out else [],
         inputs=sentences.inputs_table(model),
         origin=sentences.origin(model),

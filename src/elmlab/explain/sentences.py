@@ -95,10 +95,19 @@ def headlines(estimate: TargetEstimate) -> Iterator[str]:
     yield from _verdict(estimate)
     if estimate.coverage is not None:
         yield f"Its {COVERAGE:.0%} intervals held {estimate.coverage:.1%} of the held-out rows."
-    metric = estimate.importance_metric
+
+
+def what_matters(estimate: TargetEstimate, among_targets: bool = False) -> Iterator[str]:
+    metric, whose = estimate.importance_metric, f" for {estimate.target!r}" * among_targets
     leading = leading_inputs(estimate, _LEADING_INPUTS)
     if listed := ", ".join(f"{name!r} +{score_cell(metric, estimate.importances[name], 3).text}" for name in leading):
-        yield f"Inputs that matter most, by the rise in {built_in(metric).title} when one is shuffled: {listed}."
+        yield f"Inputs that matter most{whose}, by the rise in {built_in(metric).title} when one is shuffled: {listed}."
+    if n_left := estimate.n_screened_out:
+        n_shuffled = len(estimate.importances)
+        yield (
+            f"Of the {n_shuffled + n_left:,} inputs, only {n_shuffled} were shuffled: those by which extra trees best "
+            "explain the model's predictions."
+        )
 
 
 def origin(model: TableModel) -> str:

@@ -25,6 +25,7 @@ class TargetEstimate:
     importances: dict[str, float]  # By how much that metric rises if the input is shuffled; the largest first.
     coverage: float | None = None  # of the 90% intervals
     share_below: float | None = None  # of the targets that were at most their predicted quantile
+    n_screened_out: int = 0  # inputs that have no importance, since they were not shuffled
 
 
 @dataclass(frozen=True)
