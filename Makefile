@@ -1,14 +1,22 @@
 PYTHON ?= python3
 CORES ?= 16
 BIN := .venv/bin
+LOWEST_TESTS := $(addprefix tests/,core optimize estimators tables data models pipeline/test_own_data.py study/test_weights.py)
 
-.PHONY: run test test-wheel test-cluster lint bench lock install
+.PHONY: run test test-quick test-lowest test-wheel test-cluster lint bench lock install
 
 run: install
 	$(BIN)/snakemake --cores $(CORES)
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup
+
+test-quick: install
+	$(BIN)/pytest -n auto --maxprocesses 8 -m "not slow"
+
+# The library and the reader at the lowest declared versions, with CatBoost and LightGBM, which .venv lacks.
+test-lowest: .venv-lowest/installed
+	NUMBA_CACHE_DIR="$(CURDIR)/.venv-lowest/numba" .venv-lowest/bin/pytest $(LOWEST_TESTS)
 
 # The tutorial, from a wheel in a clean environment outside the checkout.
 test-wheel: install
@@ -38,6 +46,8 @@ bench: .venv/bench-installed
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet -o requirements.lock
+	uv pip compile pyproject.toml tests/lowest/requirements.in $(addprefix --extra ,catboost lightgbm onnx skops) \
+		--resolution lowest-direct --python-version 3.11 --no-header --no-annotate --quiet -o tests/lowest/requirements.lock
 
 install: .venv/installed
 
@@ -49,6 +59,12 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python -c 'import elmlab as e; [m()._warm_up() for m in (e.ELMRegressor, e.ParetoELMRegressor, e.AutoELMRegressor)]'
+	touch $@
+
+.venv-lowest/installed: tests/lowest/requirements.lock
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/python -m pip install --quiet --no-compile -r tests/lowest/requirements.lock
+	.venv-lowest/bin/python -m pip install --quiet --no-deps --no-build-isolation -e .
 	touch $@
 
 .venv/%-installed: .venv/installed

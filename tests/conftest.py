@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 # Tests run side by side, and must never reach for the network.
@@ -13,6 +14,22 @@ from hypothesis import settings  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# These start processes, run whole studies or fit many models. Together they take most of the time.
+_SLOW = re.compile(
+    r"tests/(workflow|cluster|papers|pipeline"
+    r"|cli/(?!test_commands|test_using_a_model)"
+    r"|study/(?!test_config|test_hooks|test_tuning|test_weights)"
+    r"|analysis/test_(reference|report|sensitivity)"
+    r"|estimators/test_(auto|classifiers|easy_problems|losses|scale)"
+    r"|core/test_awkward_data|data/test_catalogue|models/test_(onnx|inconsistent_files)|tables/test_ways_in)"
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SLOW.match(item.nodeid):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -57,7 +57,9 @@ def test_saved_predictions_belong_to_their_rows():
     saved = pd.read_csv("results/mine/details/predictions.csv")
     assert 6 in set(saved["row"]) and runs["rmse_test"].max() < 25_000
     assert_allclose(saved["target"], frame["price"].to_numpy()[saved["row"] - 1])
-    errors = saved.groupby(["method", "repetition"]).apply(lambda rows: rmse(rows["prediction"], rows["target"]))
+    errors = saved.groupby(["method", "repetition"])[["prediction", "target"]].apply(
+        lambda rows: rmse(*rows.T.to_numpy())
+    )
     assert_allclose(errors, runs["rmse_test"])
 
 

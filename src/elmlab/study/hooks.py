@@ -14,6 +14,7 @@ class StudyHooks(Protocol):
     _classifier: str  # the import path of its matching classifier; not inherited
     _takes_typed_table: bool  # `fit` and `predict` take a `Table` in place of a DataFrame; not inherited
     _has_random_layer: bool  # It is paired with the other ELMs by its seed.
+    _can_weigh: bool  # False if, with its present arguments, it refuses the `sample_weight` of its `fit`
     _has_front: bool  # It keeps a Pareto front, which the study records.
     _width_is_set_by: str  # an argument that takes the place of `n_hidden` if it is given
     _function_arguments: tuple[str, ...]  # A config gives these as import paths,

@@ -85,7 +85,10 @@ def _zone_with(utc_days: np.ndarray, offsets: np.ndarray) -> str | None:
 
     def fits(zone: str) -> bool:
         parts = slice(None, None, 1 + len(offsets) // _SCREENED_ROWS), slice(None)
-        return all(np.allclose(_offsets(utc_days[rows], zone), offsets[rows]) for rows in parts)
+        try:
+            return all(np.allclose(_offsets(utc_days[rows], zone), offsets[rows]) for rows in parts)
+        except KeyError:  # pandas 2 has a list of zones of its own.
+            return False
 
     return next(filter(fits, _WELL_KNOWN), None) or next(filter(fits, sorted(zoneinfo.available_timezones())), None)
 

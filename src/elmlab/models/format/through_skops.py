@@ -47,6 +47,7 @@ _PLAIN_PARTS = {
     ),
     "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "sklearn.utils._bunch": "Bunch",
+    "sklearn.utils._metadata_requests": "MetadataRequest MethodMetadataRequest",
     "sklearn.utils.validation": "check_array",
 }
 _METRIC_ENDINGS = ("_score", "_error", "_loss", "_deviance")

@@ -28,7 +28,7 @@ def _floats_or_gaps(cells: pa.Array, decimal: str, marks: MissingMarks) -> tuple
     if not marks.has_own and (values := _floats(cells, decimal)) is not None:
         return cells, values
     is_mark = pc.is_in(pc.ascii_lower(cells), pa.array(list(marks.among_values), cells.type))
-    cells = pc.if_else(is_mark, None, cells)
+    cells = pc.if_else(is_mark, pa.nulls(len(cells), cells.type), cells)  # With None, Arrow 17 garbles a slice.
     return cells, _floats(cells, decimal)
 
 
