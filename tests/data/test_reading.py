@@ -146,6 +146,7 @@ def test_an_ambiguous_file_names_the_line_and_the_option_that_settles_it(read, c
         (workbook({"a": FRAME})[:-99], "damaged"),
         (old_workbook()[:1500], "damaged"),
         (FRAME.to_parquet()[:-9], "damaged"),
+        (FRAME.to_parquet().replace(b"price", b"pric\xff"), "damaged"),
         (ARFF + "1,2\n", "line 12 has 2 values"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "binary",

@@ -90,6 +90,29 @@ def test_any_changed_array_is_refused():
             load("edited")
 
 
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"encodings": []},
+        {"file_columns": [1]},
+        {"target": ["a", "b"]},
+        {"card": {"warnings": 1}},
+        {"reading": {"missing": True}},
+    ],
+    ids=str,
+)
+def test_a_header_that_does_not_fit_is_refused(version, edit):
+    save(ELMRegressor(9).fit(NUMBERS, HOMES["price"]), "m")
+    with zipfile.ZipFile("m") as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    write(
+        entries | {"header.json": json.dumps(json.loads(entries["header.json"]) | edit | {"format_version": version})}
+    )
+    with pytest.raises(ValueError, match="damaged"):
+        load("edited")
+
+
 def test_a_file_without_a_digest_is_refused_or_predicts_but_never_crashes():
     save(AutoELMRegressor(0.01).fit(MIXED, HOMES["price"]), "m")
     n_refused = 0

@@ -36,6 +36,7 @@ def build(text, targets=("quickstart",)):
         ("methods: {elm: {splits: [fixd]}}", "elm.splits", "'fixed'"),
         ("studies: {report: {datasets: [sinc], methods: [elm]}}", "studies.report", "rule of that name"),
         ("methods: {elm: {arguments: {activaton: tanh}}}", "elm.arguments.activaton", "'activation'"),
+        ("studies: {quickstart: {gap: 1.0e+308}}", "quickstart.gap", "more than the limit"),
         ("methods: {elm: {arguments: {activation: tan}}}", "elm.arguments", "'tanh'"),
         ("methods: {mean_committee: {arguments: {l1_ratio: 2}}}", "mean_committee.arguments", "from 0 to 1"),
         ("methods: {mean_committee: {estimator: elmlab.ELMComittee}}", "estimator", "'ELMCommitteeRegressor'"),
@@ -145,3 +146,11 @@ def test_a_package_that_the_conda_environment_lacks_is_an_error(in_tmp_path):
 def test_null_on_the_command_line_is_nothing():
     config = load_config(overrides={"mirror": "null", "studies": {"committee": {"paper": "null"}}})
     assert config.mirror is None and config.studies["committee"].paper is None
+
+
+def test_a_whole_number_may_be_written_with_a_point_or_an_exponent():
+    plain, spelled = (
+        build(f"block_size: {size}\nrepetitions: {count}").plans["quickstart"].jobs.keys()
+        for size, count in [("2", "10"), ("2.0", "1e1")]
+    )
+    assert plain == spelled

@@ -149,7 +149,7 @@ $defs:
         else: {$ref: "#/$defs/split"}
       folds: {type: [integer, "null"], minimum: 2, maximum: 10000}
       test_size: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
-      gap: {type: [integer, "null"], minimum: 0}
+      gap: {type: [integer, "null"], minimum: 0, maximum: 1000000000}
       batch_size: {$ref: "#/$defs/count"}
       metrics: {$ref: "#/$defs/names"}
       reference: {$ref: "#/$defs/optional_text"}

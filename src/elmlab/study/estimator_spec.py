@@ -92,7 +92,7 @@ class EstimatorSpec:
             stated, marked = (spec._construct({}).get_params() for spec in (self, self._with_widths_marked()))
         except Exception:  # It has no parameters to ask for, or `Method.check` says why it cannot be built.
             return []
-        owners = {key: stated[key.rpartition("__")[0]] for key in stated if key.endswith("__n_hidden")}
+        owners = {key: stated[key.rpartition("__")[0]] for key in stated if str(key).endswith("__n_hidden")}
         return [key for key, owner in owners.items() if marked[key] is not None and _has_default_width(owner)]
 
     def _with_widths_marked(self) -> "EstimatorSpec":

@@ -1,5 +1,6 @@
 """Read Parquet files, whose columns have declared types."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -29,7 +30,7 @@ def read_parquet(content: bytes) -> RawTable:
         file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=text, coerce_int96_timestamp_unit="us")
         table = file.read(use_threads=False)
         columns = _columns(table, file.schema_arrow.pandas_metadata or {})
-    except (pa.ArrowException, OSError, KeyError) as error:
+    except (pa.ArrowException, OSError, KeyError, UnicodeDecodeError, json.JSONDecodeError) as error:
         raise InputError(f"it is a damaged Parquet file ({error}).") from error
     return RawTable(columns, "Parquet")
 

@@ -123,13 +123,20 @@ def _conform_to_schema(settings: Settings) -> None:
 
     Text is converted only where the schema refuses it as text, so a column may be called 4E2.
     """
-    validator = jsonschema.Draft202012Validator(read_yaml(PROJECT / "workflow" / "schemas" / "config.schema.yaml"))
+    standard = jsonschema.Draft202012Validator  # It would let 10.0 pass as an integer, unconverted.
+    types = standard.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int)
+    strict = jsonschema.validators.extend(standard, type_checker=types)
+    validator = strict(read_yaml(PROJECT / "workflow" / "schemas" / "config.schema.yaml"))
     errors = list(validator.iter_errors(settings))
     for error in errors:
-        is_value = error.absolute_path and "propertyNames" not in error.absolute_schema_path
-        if is_value and isinstance(error.instance, str) and re.fullmatch(_SCALAR, error.instance):
+        if error.absolute_path and "propertyNames" not in error.absolute_schema_path:
             *parents, key = error.absolute_path
-            reduce(getitem, parents, settings)[key] = _parsed(error.instance)
+            is_scalar = isinstance(error.instance, str) and re.fullmatch(_SCALAR, error.instance)
+            value = _parsed(error.instance) if is_scalar else error.instance
+            is_whole = isinstance(value, float) and value.is_integer()
+            reduce(getitem, parents, settings)[key] = (
+                int(value) if is_whole and "integer" in error.schema.get("type", ()) else value
+            )
     if errors and (remaining := list(validator.iter_errors(settings))):
         # A misspelt key also makes the right one missing; the misspelling is the cause.
         raise _explain(min(remaining, key=lambda error: error.validator != "additionalProperties"))
