@@ -51,6 +51,7 @@ def _rounded(seconds: float) -> str:
 
 def fit_tables() -> Iterator[ReportTable]:
     fit_rows, predict_rows, sweep_rows, fit_ratios, predict_ratios, sweep_ratios = ([] for _ in range(6))
+    tiny_fit_ratios, tiny_predict_ratios = [], []
     for name, n_hidden in (SHAPES | TINY_SHAPES).items():
         data = problem(name)
         label, contenders = f"{name} {len(data.y)} x {n_hidden}", fitters(data, n_hidden)
@@ -71,6 +72,9 @@ def fit_tables() -> Iterator[ReportTable]:
             over_floor = number(fits["elmlab"] / fits["H'H alone"], ".2f")
             lowest = number(sweep().validation_rmse.min(), ".4f")
             sweep_rows.append([label, over_floor, number(1e3 * swept, ".3g"), lowest, number(*sweep_ratios[-1], ".2f")])
+        else:
+            tiny_fit_ratios.append([spent / fits["elmlab"] for spent in fits.values()])
+            tiny_predict_ratios.append([spent / predicts["elmlab"] for spent in predicts.values()])
 
     def means(ratios: list[list[float]]) -> list[str]:
         return [f"{geometric_mean(list(column)):.2f}" for column in zip(*ratios, strict=True)]
@@ -79,9 +83,18 @@ def fit_tables() -> Iterator[ReportTable]:
     caption = "Milliseconds, hidden layer included, and the test RMSE in brackets. The last row is a geometric mean."
     yield ReportTable("fit", "One fit", caption, ["Rows x nodes", *fits], [*fit_rows, [last, *means(fit_ratios)]])
     rivals = [name for name in fits if name not in ("elmlab", "H'H alone")]
-    leads = [dict(zip(fits, means(ratios), strict=False)) for ratios in (fit_ratios, predict_ratios)]
-    caption = "How many times as long each takes as elmlab, for the same ELM: a geometric mean over five tables."
-    rows = [[task, *(lead[name] for name in rivals)] for task, lead in zip(("Fit", "Predict"), leads, strict=True)]
+    tasks = {
+        "Fit, five tables of 700 to 14,000 rows": fit_ratios,
+        "Predict, the same": predict_ratios,
+        "Fit, two tables of under 150 rows": tiny_fit_ratios,
+        "Predict, the same two": tiny_predict_ratios,
+    }
+    leads = {task: dict(zip(fits, means(ratios), strict=False)) for task, ratios in tasks.items()}
+    caption = (
+        "How many times as long each takes as elmlab, as a geometric mean; below 1, elmlab is slower. pinv and hpelm "
+        "fit the same ELM. scikit-elm draws its own layer of that width, and adds a ridge."
+    )
+    rows = [[task, *(lead[name] for name in rivals)] for task, lead in leads.items()]
     yield ReportTable("headline", "Speed", caption, ["", *rivals], rows)
     caption = "Milliseconds for the test third."
     yield ReportTable(

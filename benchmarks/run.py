@@ -9,14 +9,15 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
+import commands
 import defaults
 import estimates
 import family
 import fits
 import harness
+import losses
 import online
 import reading
-import release
 import scale
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -24,7 +25,7 @@ from elmlab.analysis.docs import refill
 from elmlab.analysis.report_table import ReportTable
 
 DOCS = Path(__file__).parents[1] / "docs"
-PARTS = ["fits", "defaults", "release", "family", "scale", "online", "reading", "estimates"]
+PARTS = ["fits", "defaults", "commands", "family", "scale", "online", "reading", "estimates", "losses"]
 
 
 def machine() -> str:
@@ -51,10 +52,12 @@ def tables(part: str, rebuild_folder: Path | None) -> Iterator[ReportTable]:
             yield from (table() for table in (fits.committee_table, fits.swarm_table, fits.pinv_budget_table))
         case "defaults":
             yield defaults.defaults_table()
-        case "release":
-            yield from release.release_tables()
+        case "commands":
+            yield from (table() for table in (commands.compare_table, commands.wide_fit_table))
+        case "losses":
+            yield losses.losses_table()
         case "rebuild":
-            yield release.rebuild_table(rebuild_folder)
+            yield commands.rebuild_table(rebuild_folder)
         case "family":
             yield from family.family_tables()
         case "scale":

@@ -48,9 +48,9 @@ def test_a_variant_is_named_and_judged_beside_the_papers_protocol(mirror, change
     assert difference in stated and "Lowest on" in summary.verdicts[1].evidence
     assert "These verdicts are for a variant" in Path("results/report.html").read_text()
     assert "for a variant" in Path("results/committee/tables/table2.tex").read_text()
-    readme = (PROJECT / "README.md").read_text().replace("&lt;", "<")
+    page = (PROJECT / "docs/results/committee.md").read_text().replace("&lt;", "<")
     for verdict in summary.verdicts:
-        assert f"{verdict.claim} | **{verdict.reference_outcome}** | {verdict.reference_evidence} |" in readme
+        assert f"{verdict.claim} | **{verdict.reference_outcome}** | {verdict.reference_evidence} |" in page
 
 
 def test_errors_in_other_units_are_not_set_against_the_published(mirror):

@@ -4,12 +4,39 @@ import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
+
 from elmlab.analysis.report_table import markdown_text
 from elmlab.analysis.summary import FigureText, Summary
 from elmlab.common.files import atomic, write_text
 
 _NOTICE = "<!-- Written by `snakemake docs`. Do not edit. -->"
 _LEFT_TO_THE_REPORT = ("datasets", "tests_", "errors_fixed", "error_vs_time_fixed", "ranks_fixed", "wilcoxon_")
+# AutoELM's design was chosen on the other tables of these studies, where it may therefore look better than it is.
+_NOT_IN_THE_DESIGN = {
+    "wide": "ailerons bank8fm boston delta_elevators house_8l parkinsons_telemonitoring pol socmob triazines".split(),
+    "classification": "churn credit_g phoneme segment vowel".split(),
+}
+
+
+def _headline(summary: Summary) -> str:
+    """Return AutoELM's lead over the boosters, on all tables and on those that had no part in its design."""
+    [table] = [own for own in summary.tables if own.name == "ratios_resampled"]
+    values = [[cell.value for cell in row[1:]] for row in table.cells]
+    ratios = pd.DataFrame(values, [row[0].text for row in table.cells], table.header[1:])
+    titles = {name: facts.title for name, facts in summary.study.datasets.items()}
+    apart = [titles[name] for name in _NOT_IN_THE_DESIGN[summary.study.name] if name in titles]
+    lines = [
+        "| Against | Median ratio | Lower on | Highest ratio | Tables apart: median | Lower on | CPU time |",
+        "|---" * 7 + "|",
+    ]
+    for rival in ratios.columns.intersection(["CatBoost", "LightGBM"]):
+        of_all, of_apart = ratios.loc[list(titles.values()), rival], ratios.loc[apart, rival]
+        leads = [f"{own.median():.3f} | {(own < 1).sum()} of {len(own)}" for own in (of_all, of_apart)]
+        lines.append(
+            f"| {rival} | {leads[0]} | {of_all.max():.3f} | {leads[1]} | {ratios.loc['CPU time', rival]:.2f} |"
+        )
+    return "\n".join(lines) + "\n"
 
 
 def _verdicts(summary: Summary, columns: tuple[str, ...]) -> str:
@@ -52,7 +79,7 @@ def _page(summary: Summary, figures: list[FigureText]) -> str:
 
 
 def write_docs(studies: list[str]) -> None:
-    """Write each study's page in docs/results, and refill the README's blocks named STUDY/verdicts and STUDY/TABLE."""
+    """Write each study's page in docs/results, and refill the README's blocks STUDY/verdicts, /headline and /TABLE."""
     blocks = {}
     for study in studies:
         summary = Summary.read(Path("results", study))
@@ -62,7 +89,9 @@ def write_docs(studies: list[str]) -> None:
             for figure in figures:
                 shutil.copy(Path("results", study, "figures", f"{figure.name}.png"), folder)
         write_text(Path("docs", "results", f"{study}.md"), _page(summary, figures))
-        blocks[f"{study}/verdicts"] = _verdicts(summary, ("claim", "outcome", "evidence"))
+        blocks[f"{study}/verdicts"] = _verdicts(summary, ("claim", "outcome"))
+        if study in _NOT_IN_THE_DESIGN:
+            blocks[f"{study}/headline"] = _headline(summary)
         blocks |= {f"{study}/{table.name}": table.markdown() for table in summary.tables}
     refill(Path("README.md"), blocks)
 
