@@ -100,3 +100,27 @@ def test_a_constant_target_is_predicted(arguments):
 def test_what_a_loss_cannot_take_is_named(arguments, y, cause):
     with pytest.raises(ValueError, match=cause):
         fitted(skewed(40, 0)[0], y, **arguments)
+
+
+def test_a_huge_claim_counts_in_the_poisson_total():
+    X, y, _ = skewed(300, 0)
+    y[5] = 1e4
+    with pytest.warns(UserWarning, match="still count in the total"):
+        assert fitted(X, y, loss="poisson").predict(X).sum() == pytest.approx(y.sum(), rel=1e-3)
+
+
+def test_whole_months_of_exposure_do_not_make_a_row_predict_itself():
+    X, _, _, rates = claims(900, 0)
+    rng = np.random.default_rng(1)
+    months = rng.integers(1, 13, 900)
+    y = 12 * rng.poisson(rates * months / 12) / months
+    assert np.corrcoef(fitted(X, y, months, loss="poisson").predict(X), rates)[0, 1] > 0.9
+    with pytest.warns(UserWarning, match="takes these whole weights for counts"):
+        fitted(X, y, rng.geometric(0.5, 900))
+
+
+def test_a_whole_weight_on_one_class_does_not_make_a_row_predict_itself():
+    X = skewed(600, 0)[0]
+    y = np.random.default_rng(1).random(600) < 0.3
+    model = elmlab.AutoELMClassifier(0.2, random_state=0).fit(X, y, sample_weight=np.where(y, 1, 10))
+    assert model.predict_proba(X)[y, 1].mean() < 0.2

@@ -11,13 +11,20 @@ import numpy as np
 from elmlab.auto import Integers
 from elmlab.auto.near_copies import near_copy_labels
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
+from elmlab.common.in_python import warn_in_python
 from elmlab.core import EPS, Array
 from elmlab.core.repeats import Repeats, count_observations, find_repeats, inputs_recur, row_hashes
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
 
 _REPEATED_SHARE = 0.1  # of the observations. If so many repeat another's inputs, new rows are taken to do so too.
+_FEW_TIMES = 4  # Up to here, any share of the rows may recur by chance.
+_MANY_ROWS = 50  # Fewer rows with whole weights are plainly a table of counts.
 _KEY_SURPRISE = 25  # The rows of each value of a key agree in their target by a chance of less than exp(-25).
+_WEIGHTS_AS_COUNTS = (
+    "AutoELM takes these whole weights for counts of rows, so it may predict a training row by that row's own target. "
+    "If they are exposures or corrections, divide them by their mean."
+)
 
 
 class Observations(NamedTuple):
@@ -68,6 +75,16 @@ def _merge_near_copies(cells: TrainingRows, labels: Integers) -> TrainingRows:
     return merged._replace(weights=np.bincount(labels, cells.weights).astype(np.float64))
 
 
+def _look_drawn_again(weights: Array) -> bool:
+    """Say whether the weights could come from rows that recur by chance: some once, some twice, and ever fewer often.
+
+    One row alone may also recur most. Months of exposure, or a weight of 10 on one class, do not look so.
+    """
+    values, n_rows = np.unique(weights, return_counts=True)
+    thins_out = 2 in values and (values[-1] <= _FEW_TIMES or n_rows[-1] <= n_rows.mean() / 2)
+    return bool(values[0] == 1 and not (values % 1).any() and (thins_out or n_rows[-1] == 1))
+
+
 def _whole_rows_recur(sample: TrainingRows, repeats: Repeats, counts: Array) -> bool:
     """Say whether new rows are likely to have all the inputs of a training row.
 
@@ -76,8 +93,7 @@ def _whole_rows_recur(sample: TrainingRows, repeats: Repeats, counts: Array) -> 
     """
     if counts.sum() * (1 - _REPEATED_SHARE) < len(repeats.cell_starts):
         return False
-    are_partly_repeated = repeats.weights.min() == 1 and not (repeats.weights % 1).any()
-    return bool(are_partly_repeated) or inputs_recur(sample.inputs.side_by_side(), repeats)
+    return _look_drawn_again(repeats.weights) or inputs_recur(sample.inputs.side_by_side(), repeats)
 
 
 def _key_column(cells: TrainingRows) -> int | None:
@@ -122,6 +138,8 @@ def merge_cells(
     )
     # Rows of new groups are validated on the cells of other groups, so the members learn how far to trust those.
     recurring = None if sample.has_groups else _find_recurring(sample, cells, repeats, counts)
+    if recurring and _MANY_ROWS < sample.n_rows < counts.sum() * (1 - _REPEATED_SHARE):
+        warn_in_python([_WEIGHTS_AS_COUNTS])
     compared = cells.y if are_classes else standard_scaling(cells.y[:, None]).apply(cells.y)
     labels = near_copy_labels(cells, sample.shared_groups[firsts], compared, rng, workers)
     if MIN_ROWS <= labels.max() + 1 < cells.n_rows:

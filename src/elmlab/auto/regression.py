@@ -143,21 +143,31 @@ def _level_target(sample: TrainingRows) -> Array:
     return np.mean([learn_scale(kind, sample.y, sample.weights)[1] for kind in ("plain", "log")], axis=0)
 
 
-def _without_far_targets(sample: TrainingRows) -> tuple[TrainingRows, Integers]:
+def _without_far_targets(sample: TrainingRows, recipe: Recipe) -> tuple[TrainingRows, Integers]:
     """Return the rows whose target does not look mistyped, and their positions. A mistyped target spoils the fit."""
     distinct = sample.take(distinct_rows(sample).firsts)
     far = distinct.y[far_targets(distinct.y, list(distinct.inputs.numbers.T))]
     is_far = np.isin(sample.y, far)
-    if not is_far.any() or len(np.unique(sample.groups[~is_far])) < 2:
+    leaves_no_count = isinstance(recipe.loss, PoissonLoss) and not sample.y[~is_far].any()
+    if not is_far.any() or len(np.unique(sample.groups[~is_far])) < 2 or leaves_no_count:
         return sample, np.arange(sample.n_rows)
     listed = ", ".join(f"{value:.10g}" for value in np.sort(far))
-    warn_in_python([f"AutoELM leaves out the rows whose target is {listed}, since that is far from all others."])
+    but = " They still count in the total, which raises every prediction." * isinstance(recipe.loss, PoissonLoss)
+    warn_in_python([f"AutoELM leaves out the rows whose target is {listed}, since that is far from all others.{but}"])
     kept = sample.take(positions := np.flatnonzero(~is_far))
     return kept._replace(groups=np.unique(kept.groups, return_inverse=True)[1]), positions
 
 
+def _with_the_total(model: RegressionModel, sample: TrainingRows, recipe: Recipe) -> RegressionModel:
+    """Give a Poisson model's training rows their own total. Far targets count too, as large claims must."""
+    if isinstance(recipe.loss, PoissonLoss):
+        fitted = predict(PreparedModel(model), sample.inputs).values
+        model["loss"]["offset"] += float(np.log((sample.weights @ sample.y) / (sample.weights @ fitted)))
+    return model
+
+
 def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
-    return _fit_rows(_without_far_targets(sample)[0], recipe, rng, workers)
+    return _with_the_total(_fit_rows(_without_far_targets(sample, recipe)[0], recipe, rng, workers), sample, recipe)
 
 
 def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
@@ -215,20 +225,17 @@ def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
         model["errors"] = _kept_errors(residuals, seen.counts)
     if recipe.loss:
         model["loss"] = _fit_loss(fit, recipe.loss, seen, out_of_fold, seen.y - residuals, row_sizes)
-    if isinstance(recipe.loss, PoissonLoss):  # As in a Poisson regression, the training rows get their own total.
-        fitted = predict(PreparedModel(model), sample.inputs).values[seen.rows]
-        model["loss"]["offset"] += float(np.log((seen.weights @ seen.y) / (seen.weights @ fitted)))
     return model
 
 
 def fit_ordered_model(
-    sample: TrainingRows, ranks: Integers, recipe: Recipe, rng: np.random.Generator, workers: Workers
+    all_rows: TrainingRows, ranks: Integers, recipe: Recipe, rng: np.random.Generator, workers: Workers
 ) -> RegressionModel:
     """Fit to all rows, and calibrate the intervals on the later ones, as a second model predicts them from the rest.
 
     If the time is an input, those later rows also decide whether a straight trend in it is carried on.
     """
-    sample, kept = _without_far_targets(sample)
+    sample, kept = _without_far_targets(all_rows, recipe)
     ranks = ranks[kept]
     boundary = np.quantile(ranks, _EARLIER_SHARE, method="lower")
     is_later = ranks > boundary if ranks.max() > boundary else ranks == boundary  # Rows of one time stay together.
@@ -257,4 +264,4 @@ def fit_ordered_model(
     model = fit(sample, clocks[best]) | {"calibration": calibration, "errors": _kept_errors(residuals, once)}
     if "seen_cells" in model:
         model["seen_cells"]["calibration"] = calibration
-    return model
+    return _with_the_total(model, all_rows, recipe)
