@@ -121,6 +121,13 @@ def test_a_threshold_holds_in_the_command_in_python_and_in_onnx(elmlab, rare, op
     assert_array_equal(onnxruntime.InferenceSession("m.onnx").run(["prediction"], feeds)[0], labels)
 
 
+def test_the_rarer_class_is_that_of_fewer_rows_whatever_the_weights(elmlab):
+    loans = write_loans()
+    loans.assign(w=np.where(loans["status"] == "paid", 1, 50.5)).to_csv("loans.csv", index=False)
+    command = "fit loans.csv --target status --weight w --threshold 0.3 --method elm --model m --no-estimate"
+    assert "It predicts 'default' from" in elmlab(command).out
+
+
 def test_the_table_of_thresholds_is_scikit_learn_s():
     rng = np.random.default_rng(0)
     probabilities, weights = rng.beta(1, 6, 500), rng.lognormal(size=500)

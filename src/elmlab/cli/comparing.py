@@ -23,7 +23,7 @@ from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config.files import Settings, local_config_files, read_settings
 from elmlab.study.config.method_definitions import MethodDefinitions
 from elmlab.study.importing import is_import_path
-from elmlab.study.metrics import is_built_in
+from elmlab.study.metrics import built_in, is_built_in
 from elmlab.study.splits import check_splittable
 
 _STUDY = "compare"
@@ -100,6 +100,8 @@ def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int 
                 set_report_aside(out)
         raise
     warn(dataset.table.warnings)
+    if any(is_built_in(metric) and built_in(metric).quantile for metric in study.get("metrics", ())):
+        warn(["A pinball loss judges quantiles, and a method predicts means unless its config gives it that `loss`."])
     config = config_for(has_classes=True) if dataset.classes else config
     with lock_folder(out):
         _write_config(config, out)

@@ -95,7 +95,7 @@ def _estimate(
         with warnings.catch_warnings(action="ignore"), waiting("Shuffling the inputs"):
             card = with_importances(card, dataset, held_out, seed_of(fitter.seed), fitter.n_jobs)
         save(replace(model, card=card))
-        for line in chain(*(what_matters(own, len(card.estimates) > 1) for own in card.estimates)):
+        for line in what_matters(card):
             say(line)
     return replace(model, card=card), held_out
 

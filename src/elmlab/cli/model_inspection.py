@@ -51,9 +51,8 @@ def _inspect_forecaster(path: Path, forecaster: Forecaster, as_json: bool) -> No
     needed = ", ".join(map(repr, lagging.columns))
     say(f"{path} forecasts {lagging.target!r} from {lagging.lags} lags. A history needs the columns {needed}.")
     for horizon, model in forecaster.models.items():
-        say(f"Horizon {horizon}: {origin(model)}")
-        for estimate in model.card.estimates:
-            say(*headlines(estimate), *what_matters(estimate))
+        lines = (line for own in model.card.estimates for line in headlines(own))
+        say(f"Horizon {horizon}: {origin(model)}", *lines, *what_matters(model.card))
 
 
 def inspect_model(path: Path, as_json: bool) -> None:
@@ -68,8 +67,8 @@ def inspect_model(path: Path, as_json: bool) -> None:
         return
     say(f"{path}: {origin(model)}", _what_it_gives(model), *settings_in_words(model))
     for estimate in model.card.estimates:
-        say(*headlines(estimate), *what_matters(estimate))
-    say(model.card.how_estimated or "It has no estimate of its error; elmlab fit makes one.")
+        say(*headlines(estimate))
+    say(model.card.how_estimated or "It has no estimate of its error; elmlab fit makes one.", *what_matters(model.card))
     inputs = inputs_table(model)
     say(f"It needs these {len(inputs.rows)} columns, {'by name' if model.inputs.has_names else 'in this order'}:")
     show_table(inputs.header, ([cell.text for cell in row] for row in inputs.cells), len(inputs.header))

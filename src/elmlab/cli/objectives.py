@@ -43,7 +43,9 @@ def positive_class(method: Method, dataset: Dataset, named: str | None, threshol
     if threshold is not None and not hasattr(method.spec.example(None), "predict_proba"):
         raise InputError(f"The method {method.label!r} gives no probabilities, so it takes no --threshold.")
     if named is None:
-        first, second = np.bincount(dataset.target_values.astype(int), dataset.weights, minlength=2)
+        # By rows, since weights often make up for a rare class. Only a table of counts needs them to break the tie.
+        counts = (np.bincount(dataset.target_values.astype(int), own, 2) for own in (None, dataset.weights))
+        first, second = zip(*counts, strict=True)
         return classes[int(second <= first)]
     [place] = ColumnSchema(dataset.target, "text", classes).places([named])
     if place < 0:

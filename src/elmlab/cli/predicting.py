@@ -65,6 +65,8 @@ def _check_can_give(model: TableModel | Forecaster, path: Path, coverage: float 
         raise InputError(f"{path} predicts classes, which have probabilities but no intervals.")
     if coverage and not model.has("predict_interval"):
         raise InputError(f"{path} gives no intervals; fit it with --method auto_elm.")
+    if coverage and isinstance(model, TableModel) and getattr(model.estimator, "loss", None) == "quantile":
+        warn(["The intervals are for the target, and may not hold the prediction, which is a quantile."])
 
 
 @contextmanager

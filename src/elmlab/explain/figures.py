@@ -41,6 +41,8 @@ def errors_plot(held_out: HeldOut, position: int, target: str) -> Plot:
         f"Each dot is one of {len(true)} held-out rows, and an exact prediction lies on the line. A curve in the "
         "residuals is a pattern that the model misses; a funnel means that the error grows with the value."
     )
+    if quantile := built_in(held_out.headline_metric).quantile:
+        caption += f" This model predicts a quantile, so {quantile:.0%} of the residuals should be at most zero."
     return Plot("errors", "Predicted against true, and residuals", caption, figure)
 
 

@@ -128,13 +128,13 @@ def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int)
 
 def write_model_page(path: Path, model: TableModel, dataset: Dataset, held_out: HeldOut | None, seed: int) -> None:
     """Write the model's HTML page. Without an estimate, the page has the inputs and the warnings alone."""
-    headlines = ([*sentences.headlines(own), *sentences.what_matters(own)] for own in model.card.estimates)
+    estimates = chain(*map(sentences.headlines, model.card.estimates))
     write_page(
         path,
         "model.html",
         title=f"A model of {' and '.join(dataset.targets)}",
         card=model.card,
-        headlines=[*sentences.settings_in_words(model), *chain(*headlines)],
+        headlines=[*sentences.settings_in_words(model), *estimates, *sentences.what_matters(model.card)],
         sections=list(_sections(model, dataset, held_out, seed)) if held_out else [],
         inputs=sentences.inputs_table(model),
         origin=sentences.origin(model),

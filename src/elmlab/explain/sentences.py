@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.data.encoding import ColumnEncoding
-from elmlab.models.card import Score, TargetEstimate
+from elmlab.models.card import Card, Score, TargetEstimate
 from elmlab.models.table_model import TableModel
 from elmlab.study.metrics import built_in
 from elmlab.study.traits import COVERAGE
@@ -81,24 +81,28 @@ def headlines(estimate: TargetEstimate) -> Iterator[str]:
         f"Estimated error for {estimate.target!r}{units} on new rows: {spelled(first)}, against "
         f"{score_cell(first.metric, first.baseline).text} for predicting {baseline_title(first)}."
     )
+    yield from _verdict(estimate)
     remarks = []
     if first.standard_error is not None:
-        remarks.append(
-            f"That estimate has a standard error of {score_cell(first.metric, first.standard_error, 2).text}."
-        )
+        error = score_cell(first.metric, first.standard_error, 2).text
+        remarks.append(f"The {built_in(first.metric).title} has a standard error of {error}.")
     if others := [score for score in others if score.metric not in ("log_loss", "roc_auc")]:
         remarks.append(f"Other measures: {', '.join(map(spelled, others))}.")
     if estimate.share_below is not None:
         remarks.append(f"{estimate.share_below:.1%} of the held-out targets were at most their prediction.")
     if remarks:
         yield " ".join(remarks)
-    yield from _verdict(estimate)
     if estimate.coverage is not None:
         yield f"Its {COVERAGE:.0%} intervals held {estimate.coverage:.1%} of the held-out rows."
 
 
-def what_matters(estimate: TargetEstimate, among_targets: bool = False) -> Iterator[str]:
-    metric, whose = estimate.importance_metric, f" for {estimate.target!r}" * among_targets
+def what_matters(card: Card) -> Iterator[str]:
+    for estimate in card.estimates:
+        yield from _leading_in_words(estimate, f" for {estimate.target!r}" * (len(card.estimates) > 1))
+
+
+def _leading_in_words(estimate: TargetEstimate, whose: str) -> Iterator[str]:
+    metric = estimate.importance_metric
     leading = leading_inputs(estimate, _LEADING_INPUTS)
     if listed := ", ".join(f"{name!r} +{score_cell(metric, estimate.importances[name], 3).text}" for name in leading):
         yield f"Inputs that matter most{whose}, by the rise in {built_in(metric).title} when one is shuffled: {listed}."
