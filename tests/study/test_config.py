@@ -36,6 +36,7 @@ def build(text, targets=("quickstart",)):
         ("methods: {elm: {splits: [fixd]}}", "elm.splits", "'fixed'"),
         ("studies: {report: {datasets: [sinc], methods: [elm]}}", "studies.report", "rule of that name"),
         ("methods: {elm: {arguments: {activaton: tanh}}}", "elm.arguments.activaton", "'activation'"),
+        ("studies: {committee: {n_hidden: 1.0e+308}}", "committee.n_hidden", "more than the limit"),
         ("studies: {quickstart: {gap: 1.0e+308}}", "quickstart.gap", "more than the limit"),
         ("methods: {elm: {arguments: {activation: tan}}}", "elm.arguments", "'tanh'"),
         ("methods: {mean_committee: {arguments: {l1_ratio: 2}}}", "mean_committee.arguments", "from 0 to 1"),

@@ -36,6 +36,7 @@ $defs:
   width:
     type: [integer, string]
     minimum: 1
+    maximum: 1000000000
     if: {type: string}
     then: {enum: [auto]}
   widths:
