@@ -103,7 +103,7 @@ def test_any_changed_array_is_refused():
     ids=str,
 )
 def test_a_header_that_does_not_fit_is_refused(version, edit):
-    save(ELMRegressor(9).fit(NUMBERS, HOMES["price"]), "m")
+    save((Ridge() if "encodings" in edit else ELMRegressor(9)).fit(NUMBERS, HOMES["price"]), "m")
     with zipfile.ZipFile("m") as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}
     write(

@@ -2,8 +2,8 @@
 
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -103,7 +103,7 @@ def _write(kept: Columns, blocks: Iterator[Columns], n_rows: int, out: Path | No
     if out:
         check_format(out, n_rows)
 
-    def counted(bar: tqdm) -> Iterator[Columns]:
+    def counted(bar: tqdm) -> Generator[Columns, None, None]:
         for block in blocks:
             if taken := min(kept.keys() & block.keys(), default=None):
                 raise InputError(
@@ -117,11 +117,11 @@ def _write(kept: Columns, blocks: Iterator[Columns], n_rows: int, out: Path | No
                 yield block
             bar.update(len(next(iter(block.values()))))
 
-    with waiting("Predicting", n_rows) as bar:
+    with waiting("Predicting", n_rows) as bar, closing(counted(bar)) as rows:  # Closing frees the lock after Ctrl-C.
         if out:
-            write_columns(out, kept, counted(bar))
+            write_columns(out, kept, rows)
         else:
-            write_csv_to(sys.stdout, kept, counted(bar))
+            write_csv_to(sys.stdout, kept, rows)
 
 
 def predict(

@@ -81,6 +81,8 @@ def check_sound(header: dict[str, Any], arrays: Arrays, models: Iterable[TableMo
         raise ValueError("its parts are not those that were saved together")
     has_foreign_parts = any(name.endswith("skops") for name in arrays)
     for model in models:
+        if model.inputs.has_names and not model.inputs.encodings:
+            raise ValueError("it has no inputs")
         is_from_python = model.form is InputForm.USERS_TABLE or not model.inputs.has_names
         # A row that we make up may rightly be refused by another party's estimator.
         if not is_from_python or (is_ours(model.estimator) and model.has("predict") and not has_foreign_parts):
