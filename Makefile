@@ -15,8 +15,9 @@ test-quick: install
 	$(BIN)/pytest -n auto --maxprocesses 8 -m "not slow"
 
 # The library and the reader at the lowest declared versions, with CatBoost and LightGBM, which .venv lacks.
+# Old packages use what their newer dependencies deprecate.
 test-lowest: .venv-lowest/installed
-	NUMBA_CACHE_DIR="$(CURDIR)/.venv-lowest/numba" .venv-lowest/bin/pytest $(LOWEST_TESTS)
+	NUMBA_CACHE_DIR="$(CURDIR)/.venv-lowest/numba" .venv-lowest/bin/pytest -W ignore::DeprecationWarning $(LOWEST_TESTS)
 
 # The tutorial, from a wheel in a clean environment outside the checkout.
 test-wheel: install
