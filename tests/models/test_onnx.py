@@ -85,7 +85,7 @@ def inputs_of(X, session):
     for column in json.loads(session.get_modelmeta().custom_metadata_map["columns"]):
         values = X[column["name"]]
         if column["type"] == "text":
-            values = values.astype(object).fillna("").map(str)
+            values = pd.Series(["" if pd.isna(value) else str(value) for value in values])
         elif column["type"] == "date":
             values = (values.dt.tz_localize(None) - pd.Timestamp(0)).dt.total_seconds()
         elif column["type"] in ("time", "duration"):
