@@ -9,7 +9,7 @@ import jinja2
 from elmlab.common.files import write_text
 
 
-def _address(images: dict[str, bytes]) -> str:
+def _data_url(images: dict[str, bytes]) -> str:
     """Return a data URL of a figure's SVG if it has one, or else of its PNG."""
     kind, media_type = ("svg", "svg+xml") if "svg" in images else ("png", "png")
     return f"data:image/{media_type};base64,{base64.b64encode(images[kind]).decode()}"
@@ -23,5 +23,5 @@ def write_page(path: Path, template: str, **contents: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["address"] = _address
+    templates.filters["data_url"] = _data_url
     write_text(path, templates.get_template(template).render(**contents).strip())

@@ -119,7 +119,7 @@ class Plot:
         return stream.getvalue(), any(str(warning.message).startswith("Glyph") for warning in caught)
 
     def images(self) -> dict[str, bytes]:
-        """Return a PNG, and an SVG too if the font lacks letters. A browser finds a font for the text of that."""
+        """Return a PNG, and an SVG too if the font lacks letters. An SVG leaves the font to the browser."""
         png, lacks_letters = self._drawn("png")
         return {"png": png} | ({"svg": self._drawn("svg")[0]} if lacks_letters else {})
 

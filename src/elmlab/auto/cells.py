@@ -75,7 +75,7 @@ def _merge_near_copies(cells: TrainingRows, labels: Integers) -> TrainingRows:
     return merged._replace(weights=np.bincount(labels, cells.weights).astype(np.float64))
 
 
-def _look_drawn_again(weights: Array) -> bool:
+def _could_be_repeat_counts(weights: Array) -> bool:
     """Say whether the weights could come from rows that recur by chance: some once, some twice, and ever fewer often.
 
     One row alone may also recur most. Months of exposure, or a weight of 10 on one class, do not look so.
@@ -93,7 +93,7 @@ def _whole_rows_recur(sample: TrainingRows, repeats: Repeats, counts: Array) -> 
     """
     if counts.sum() * (1 - _REPEATED_SHARE) < len(repeats.cell_starts):
         return False
-    return _look_drawn_again(repeats.weights) or inputs_recur(sample.inputs.side_by_side(), repeats)
+    return _could_be_repeat_counts(repeats.weights) or inputs_recur(sample.inputs.side_by_side(), repeats)
 
 
 def _key_column(cells: TrainingRows) -> int | None:

@@ -75,18 +75,18 @@ class PoissonLoss:
         return means - y * logs, np.minimum(y / means - 1, _LONGEST_STEP), means
 
     def fit(self, y: Array, weights: Array, means: Array, spreads: Array, boost: Boost) -> LossStage:
-        """Fit a stage whose out-of-fold predictions have the targets' total."""
+        """Fit a stage with a first offset, from the out-of-fold total. The fit then moves it to the training total."""
         mean = np.average(y, weights=weights)
 
-        def with_the_total(logs: Array) -> Array:
+        def with_mean_one(logs: Array) -> Array:
             return logs - np.log(np.average(np.exp(logs), weights=weights))
 
         def guess(floor: float, slope: float) -> Array:
             return slope * np.log(np.maximum(means, 0) + floor)
 
         candidates = [(floor, slope) for floor in mean * _FLOORS for slope in _SLOPES]
-        floor, slope = max(candidates, key=lambda own: (weights * y) @ with_the_total(guess(*own)))
-        start = with_the_total(guess(floor, slope))
+        floor, slope = max(candidates, key=lambda own: (weights * y) @ with_mean_one(guess(*own)))
+        start = with_mean_one(guess(floor, slope))
         trees, steps = boost(y / mean, np.ones(len(y)), start, _BOOSTING._replace(loss=self))
         offset = float(np.log(mean / np.average(np.exp(guess(floor, slope) + steps), weights=weights)))
         return LossStage(quantile=None, trees=trees, offset=offset, floor=float(floor), slope=float(slope))

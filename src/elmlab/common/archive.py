@@ -25,7 +25,7 @@ _ADVICE = {
     "result": "Delete it and run again.",
     "model": "Restore it from a copy, or fit the model again.",
 }
-DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError)
 
 
 def write_archive(
@@ -93,7 +93,7 @@ def read_archive(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str,
                 return header, {e.filename.removesuffix(".npy"): _read_array(archive, e) for e in entries}
         except InputError:
             raise
-        except DAMAGE as error:
+        except _DAMAGE as error:
             raise InputError(
                 f"{path} is damaged, or is not an elmlab {kind} file ({error}). {_ADVICE[kind]}"
             ) from error

@@ -8,6 +8,7 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.analysis.style import BLUE, FAINT, Plot, panels
+from elmlab.auto.losses import weighted_quantile
 from elmlab.core import Array
 
 _FLAGGED_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
@@ -52,8 +53,7 @@ def curves_plot(ranking: Ranking, threshold: float) -> Plot:
 
 
 def thresholds_table(ranking: Ranking, threshold: float) -> ReportTable:
-    levels = 1 - np.array(_FLAGGED_SHARES)
-    by_share = np.quantile(ranking.probabilities, levels, weights=ranking.weights, method="inverted_cdf")
+    by_share = [weighted_quantile(ranking.probabilities, ranking.weights, 1 - share) for share in _FLAGGED_SHARES]
     rows: list[list[Cell | str]] = []
     base_rate = ranking.share(ranking.is_positive)
     for own in sorted({threshold, *(float(f"{value:.3g}") for value in by_share)}, reverse=True):
