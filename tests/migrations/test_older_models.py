@@ -1,27 +1,21 @@
-"""What users stored with a release must open, and give the same numbers."""
+"""The models of the releases 7559632 and 871dc0c must open, and give the same numbers."""
 
 import json
 import pickle
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from numpy.testing import assert_allclose
-from pandas.testing import assert_frame_equal
 
 import elmlab
-from elmlab.analysis.analysing import analyse
 from elmlab.cli import main
-from elmlab.common.csv_files import read_csv
 
-from jobs import planned, run_study, without_times
 from reference import friedman
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 EXPECTED = pd.read_csv(FIXTURES / "pickles" / "expected.csv")
 NEW_ROWS = EXPECTED.filter(regex=r"^x\d").to_numpy()
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -44,47 +38,6 @@ def test_pickles_keep_their_intervals_fronts_and_earlier_rows():
     assert_allclose(unpickled("ParetoELMRegressor").select("lowest_loo").predict(NEW_ROWS), EXPECTED["lowest_loo"])
     continued = unpickled("ELMRegressor").partial_fit(*friedman(30, 2))
     assert_allclose(continued.predict(NEW_ROWS), EXPECTED["after_partial_fit"])
-
-
-@pytest.fixture
-def comparison(in_tmp_path):
-    shutil.copytree(FIXTURES / "comparison", in_tmp_path, dirs_exist_ok=True)
-    return Path("results/compare")
-
-
-def test_a_config_gives_the_same_rows(comparison):
-    stored = read_csv(comparison / "runs.csv")
-    rebuilt = run_study(yaml.safe_load(Path("config.yaml").read_text()), "compare")
-    assert list(rebuilt.columns) == list(stored.columns)
-    is_chosen = stored["architecture"] == "auto"  # That release chose the width as if there were no ridge.
-    assert_frame_equal(without_times(rebuilt[~is_chosen]), without_times(stored[~is_chosen]), rtol=1e-6)
-    assert rebuilt["rmse_test"][is_chosen].mean() < stored["rmse_test"][is_chosen].mean()
-
-
-def test_stored_rows_are_analysed(comparison):
-    analyse(comparison, {})
-    errors = pd.read_csv(comparison / "tables" / "errors_resampled.csv", index_col="Method")["Test RMSE"]
-    means = pd.read_csv(comparison / "runs.csv").groupby("method")["rmse_test"].mean()
-    assert_allclose(errors[means.index], means)
-
-
-def test_a_stored_study_stays_in_the_report(comparison):
-    study = "studies: {compare: {datasets: [sinc], methods: [elm]}, mine: {datasets: [sinc], methods: [ridge]}}"
-    run_study(f"{study}\nrepetitions: 2", analyse=True)
-    page = Path("results/report.html").read_text()
-    assert "Comparison on homes.csv" in page and "15409" in page and page.count("results are outdated") == 2
-
-
-def test_a_configs_own_use_of_a_newer_packaged_name_inherits_nothing(in_tmp_path):
-    line = {"estimator": "sklearn.linear_model.Ridge"}
-    study = {"datasets": ["sinc"], "methods": ["rvfl", "svr"]}
-    described = (
-        planned({"methods": {"rvfl": line, "svr": line}, "studies": {"family": study}}, "family")
-        .plans["family"]
-        .description
-    )
-    assert [(m.title, m.arguments) for m in described.methods.values()] == [("rvfl", {}), ("svr", {})]
-    assert (described.repetitions, described.settings["error_units"]) == (50, "target")
 
 
 SECOND = FIXTURES / "871dc0c"
@@ -155,27 +108,12 @@ class TestSecondRelease:
         monkeypatch.setattr(np.random, "default_rng", lambda seed=None: np.random.Generator(np.random.MT19937(seed)))
         assert_predicts_as_released(opened("partitioned.elm"), "partitioned.elm")
 
-    def test_the_config_gives_the_same_rows_and_the_stored_ones_are_analysed(self, in_tmp_path):
-        shutil.copytree(SECOND / "study", in_tmp_path, dirs_exist_ok=True)
-        stored = without_times(read_csv(Path("results/mine/runs.csv")))
-        analyse(Path("results/mine"), {})
-        errors = pd.read_csv("results/mine/tables/errors_kfold.csv", index_col="Method")["Test MAE"]
-        assert_allclose(errors["elm"], stored.query("method == 'elm'")["mae_test"].mean())
-
-        rebuilt = without_times(run_study(yaml.safe_load(Path("config.yaml").read_text())))
-        is_auto = stored["method"] == "auto_elm"  # Its gradient steps magnify a processor's rounding.
-        is_chosen = stored["architecture"] == "auto"  # That release chose the width as if there were no ridge.
-        is_kept = ~is_auto & ~is_chosen
-        assert_frame_equal(rebuilt.loc[is_kept, stored.columns], stored[is_kept], rtol=1e-6)
-        assert rebuilt["mae_test"][is_chosen].mean() < stored["mae_test"][is_chosen].mean()
-        assert_allclose(rebuilt["mae_test"][is_auto], stored["mae_test"][is_auto], rtol=0.05)
-
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_manual_lists_every_module_that_a_pickle_names():
     """Such a module can never move again."""
     stored = b"".join(pickle.dumps(opened(name), protocol=2) for name in SECOND_EXPECTED)
     modules = {name.decode() for name in re.findall(rb"celmlab\.([\w.]+)\n", stored)}
-    manual = (Path(__file__).parents[1] / "docs" / "development.md").read_text().partition("A pickle names")[2]
+    manual = (Path(__file__).parents[2] / "docs" / "development.md").read_text().partition("A pickle names")[2]
     assert "models.table_model" in modules
     assert [name for name in modules if not name.startswith("estimators.") and f"`{name}`" not in manual] == []

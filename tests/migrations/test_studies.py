@@ -1,0 +1,121 @@
+"""The configs, results and archives of every release must open, and give the same numbers."""
+
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+from elmlab.analysis.analysing import analyse
+from elmlab.analysis.summary import Summary
+from elmlab.common.csv_files import read_csv
+
+from jobs import planned, run_study, without_times
+from workflows import run_shell
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+THIRD = FIXTURES / "3a48a81"
+THIRD_STUDIES = ["numbers", "classes", "forecasts"]
+
+
+@pytest.fixture
+def comparison(in_tmp_path):
+    shutil.copytree(FIXTURES / "comparison", in_tmp_path, dirs_exist_ok=True)
+    return Path("results/compare")
+
+
+def test_a_config_gives_the_same_rows(comparison):
+    stored = read_csv(comparison / "runs.csv")
+    rebuilt = run_study(yaml.safe_load(Path("config.yaml").read_text()), "compare")
+    assert list(rebuilt.columns) == list(stored.columns)
+    is_chosen = stored["architecture"] == "auto"  # That release chose the width as if there were no ridge.
+    assert_frame_equal(without_times(rebuilt[~is_chosen]), without_times(stored[~is_chosen]), rtol=1e-6)
+    assert rebuilt["rmse_test"][is_chosen].mean() < stored["rmse_test"][is_chosen].mean()
+
+
+def test_stored_rows_are_analysed(comparison):
+    analyse(comparison, {})
+    errors = pd.read_csv(comparison / "tables" / "errors_resampled.csv", index_col="Method")["Test RMSE"]
+    means = pd.read_csv(comparison / "runs.csv").groupby("method")["rmse_test"].mean()
+    assert_allclose(errors[means.index], means)
+
+
+def test_a_stored_study_stays_in_the_report(comparison):
+    study = "studies: {compare: {datasets: [sinc], methods: [elm]}, mine: {datasets: [sinc], methods: [ridge]}}"
+    run_study(f"{study}\nrepetitions: 2", analyse=True)
+    page = Path("results/report.html").read_text()
+    assert "Comparison on homes.csv" in page and "15409" in page and page.count("results are outdated") == 2
+
+
+def test_a_configs_own_use_of_a_newer_packaged_name_inherits_nothing(in_tmp_path):
+    line = {"estimator": "sklearn.linear_model.Ridge"}
+    study = {"datasets": ["sinc"], "methods": ["rvfl", "svr"]}
+    described = (
+        planned({"methods": {"rvfl": line, "svr": line}, "studies": {"family": study}}, "family")
+        .plans["family"]
+        .description
+    )
+    assert [(m.title, m.arguments) for m in described.methods.values()] == [("rvfl", {}), ("svr", {})]
+    assert (described.repetitions, described.settings["error_units"]) == (50, "target")
+
+
+def test_the_second_releases_config_gives_the_same_rows_and_the_stored_ones_are_analysed(in_tmp_path):
+    shutil.copytree(FIXTURES / "871dc0c" / "study", in_tmp_path, dirs_exist_ok=True)
+    stored = without_times(read_csv(Path("results/mine/runs.csv")))
+    analyse(Path("results/mine"), {})
+    errors = pd.read_csv("results/mine/tables/errors_kfold.csv", index_col="Method")["Test MAE"]
+    assert_allclose(errors["elm"], stored.query("method == 'elm'")["mae_test"].mean())
+
+    rebuilt = without_times(run_study(yaml.safe_load(Path("config.yaml").read_text())))
+    is_auto = stored["method"] == "auto_elm"  # Its gradient steps magnify a processor's rounding.
+    is_chosen = stored["architecture"] == "auto"  # That release chose the width as if there were no ridge.
+    is_kept = ~is_auto & ~is_chosen
+    assert_frame_equal(rebuilt.loc[is_kept, stored.columns], stored[is_kept], rtol=1e-6)
+    assert rebuilt["mae_test"][is_chosen].mean() < stored["mae_test"][is_chosen].mean()
+    assert_allclose(rebuilt["mae_test"][is_auto], stored["mae_test"][is_auto], rtol=0.05)
+
+
+@pytest.fixture
+def third_release(in_tmp_path, monkeypatch):
+    shutil.copytree(THIRD / "study", in_tmp_path, dirs_exist_ok=True)
+    monkeypatch.syspath_prepend(in_tmp_path)
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
+    yield
+    sys.modules.pop("mine", None)
+
+
+@pytest.mark.usefixtures("third_release")
+@pytest.mark.parametrize("study", THIRD_STUDIES)
+def test_the_third_releases_config_gives_the_same_rows(study):
+    stored = without_times(read_csv(Path("results", study, "runs.csv")))
+    rebuilt = without_times(run_study(yaml.safe_load(Path("config.yaml").read_text()), study))
+    assert_frame_equal(rebuilt[stored.columns], stored, rtol=1e-6)
+
+
+def main_numbers(summary):
+    tables = [table for table in summary.tables if table.is_main]
+    return {table.name: [[cell.plain for cell in row] for row in table.cells] for table in tables}
+
+
+@pytest.mark.usefixtures("third_release")
+@pytest.mark.parametrize("study", THIRD_STUDIES)
+def test_the_third_releases_rows_give_the_same_tables(study):
+    folder = Path("results", study)
+    stored = Summary.read(folder)
+    analyse(folder, {})
+    analysed = Summary.read(folder)
+    assert main_numbers(analysed) == main_numbers(stored) != {}
+    assert analysed.study == stored.study
+
+
+def test_the_third_releases_archive_verifies(tmp_path):
+    with zipfile.ZipFile(THIRD / "archive.zip") as archive:
+        archive.extractall(tmp_path)
+    said = run_shell("elmlab run numbers classes forecasts verify", tmp_path).stdout
+    for study, n_cells in zip(THIRD_STUDIES, [10, 2, 6], strict=True):
+        assert f"{study}: 0 differences in {n_cells} of the reference's {n_cells} cells" in said
