@@ -13,9 +13,8 @@ import numpy as np
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 
-# Model files of version 2 may encode missing values as inputs of their own, and those of version 3 keep the
-# columns' time zones and units, and a digest of their parts. Files of every version load.
-FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 3}
+# That of a model also numbers the states in pickles. migrations/ brings every earlier version to it.
+FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 4}
 _HEADER = "header.json"
 _SIGNATURE_BYTES = 72  # the zip's first entry, up to the name of the format
 # Fitted numbers hardly compress, though indicators do. Only a file made to fill the memory passes both of these.

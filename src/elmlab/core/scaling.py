@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from elmlab.common.records import stored
 from elmlab.core import EPS, Array
 
 _BLOCK_VALUES = 1 << 18
 _LEAST_VARIANCE = 1e-300  # Floats lose their digits not far below it.
 
 
+@stored
 class Scaling(NamedTuple):
     """A scaling maps x to (x - offset) * factor. A column that was constant has factor 0."""
 

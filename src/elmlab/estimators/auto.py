@@ -102,10 +102,6 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "models_")
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        later_arguments = {"n_jobs": None, "verbose": False, "loss": "squared_error", "quantile": None}
-        super().__setstate__(later_arguments | version_1.migrate(state))
-
     def _check_arguments(self) -> None:
         checks.check_number("effort", self.effort, 0.001, 100)
         checks.check_choice("loss", self.loss, LOSSES)
@@ -167,7 +163,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
                 self.models_ = [fit_model(sample, recipe, rng, workers) for sample in samples]
             else:
                 self.models_ = [fit_ordered_model(sample, ranks, recipe, rng, workers) for sample in samples]
-        self._prepare()
+        self._derive()
         return self
 
     @property

@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from elmlab.auto.classification import fit_class_model
@@ -16,12 +15,13 @@ from elmlab.estimators import auto_inputs, checks, labels
 from elmlab.estimators.auto import AutoELMRegressor
 from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost
+from elmlab.estimators.stored import StoredEstimator
 from elmlab.tables.table import Column, Table
 
 _LOG_OF_NEVER = -50.0  # for a class whose rows all have a weight of zero
 
 
-class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, BaseEstimator):
+class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, StoredEstimator):
     """AutoELM stacks Gaussian-process experts, gradient-boosted trees and a logistic regression into probabilities.
 
     An expert is a kernel ridge regression, with a learned metric, on one leaf of a partition of the rows. The stack is
@@ -98,7 +98,7 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Bas
         recipe, rng = self._recipe.with_effort(self.effort, self.standardize), checks.make_generator(self.random_state)
         with working(self.n_jobs, bool(self.verbose)) as workers:
             self.model_ = fit_class_model(sample._replace(y=learned.astype(np.float64)), recipe, rng, workers)
-        self._prepare()
+        self._derive()
         return self
 
     @property

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,6 +52,7 @@ class TableInputMixin:
     training_table_: dict[str, Any]  # the "names" of all its columns, whether it "has_names", and its way of "reading"
     n_features_in_: int
     n_jobs: int | None
+    _derived_attributes: tuple[str, ...] = ("_schema", "_prepared")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
@@ -62,19 +63,10 @@ class TableInputMixin:
     def _is_legacy(self) -> bool:
         return not hasattr(self, "training_table_")
 
-    def _prepare(self) -> None:
-        """Derive from the fitted state what predictions need. It is not stored, so it can change between releases."""
-        self._schema = self._stored_schema()
-        self._prepared = [PreparedModel(model) for model in self._models]
-
-    def __getstate__(self) -> Any:
-        state = cast(dict[str, Any], super().__getstate__())
-        return {name: value for name, value in state.items() if name not in ("_schema", "_prepared")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)  # type: ignore[misc]
-        if "columns_" in state:
-            self._prepare()
+    def _derive(self) -> None:
+        if hasattr(self, "columns_"):
+            self._schema = self._stored_schema()
+            self._prepared = [PreparedModel(model) for model in self._models]
 
     @property
     def _models(self) -> list[Any]:

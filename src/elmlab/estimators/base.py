@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from elmlab.core import Array
@@ -17,6 +17,7 @@ from elmlab.core.layers.network import Network
 from elmlab.core.scaling import Scaling, check_not_tiny, identity_scaling, standard_scaling
 from elmlab.estimators.checks import prediction_data
 from elmlab.estimators.costs import FitCost
+from elmlab.estimators.stored import StoredEstimator
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
@@ -39,7 +40,7 @@ def all_or_nothing(fit: Fit) -> Fit:
     return cast(Fit, guarded)
 
 
-class Regressor(RegressorMixin, BaseEstimator):
+class Regressor(RegressorMixin, StoredEstimator):
     """The regressors share this base. Their fitted state is plain arrays and numbers, so a model file can hold it."""
 
     standardize: bool

@@ -4,7 +4,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from elmlab.core import Array
@@ -13,6 +12,7 @@ from elmlab.core.repeats import merge_repeats
 from elmlab.estimators import checks, labels
 from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost
+from elmlab.estimators.stored import StoredEstimator
 
 _CALIBRATION_SCORES = 50_000  # rows x classes. More would hardly change its two weights.
 
@@ -26,7 +26,7 @@ def all_scores(fitted: Array) -> Array:
     return np.column_stack([1 - fitted, fitted]) if fitted.shape[1] == 1 else fitted
 
 
-class ScoringClassifier(labels.LabelScoreMixin, BaseEstimator):
+class ScoringClassifier(labels.LabelScoreMixin, StoredEstimator):
     """A scoring classifier predicts the class that its regressor scores highest, which is also the most probable."""
 
     _regressor_class: ClassVar[Any]

@@ -78,10 +78,8 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     """
 
     _classifier = "elmlab.ELMClassifier"
-    # The values are for an estimator that was stored without these.
-    forgetting = 1.0
-    penalized_summary_: tuple[Any, float] = (None, 0.0)  # the rest of a `Summary`, beside `summary_`
-    rows_at_choice_ = 0  # of the ridge, by `partial_fit`
+    penalized_summary_: tuple[Any, float]  # the rest of a `Summary`, beside `summary_`
+    rows_at_choice_: int  # of the ridge, by `partial_fit`
 
     def __init__(
         self,

@@ -54,7 +54,6 @@ class ELMClassifier(_RandomLayerClassifier):
 
     _regressor_class = ELMRegressor
     _estimator_arguments = ELMRegressor._estimator_arguments
-    forgetting = 1.0  # for an estimator that was stored without it
 
     def __init__(
         self,

@@ -77,11 +77,10 @@ class RandomLayerMixin:
     standardize: bool
     random_state: Any
     n_features_in_: int
-    # The values are for an estimator that was stored without these.
-    init: str | Init = "uniform"
-    direct_links: bool = False
-    layer: Any = None
-    direct_links_ = False
+    init: str | Init
+    direct_links: bool
+    layer: Any
+    direct_links_: bool
 
     def _warm_up(self) -> None:
         load_solvers()

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -13,12 +13,13 @@ from elmlab.common.in_python import errors_in_python, warn_in_python
 from elmlab.core import Array
 from elmlab.data.audit import required_inputs
 from elmlab.data.encoding import ColumnEncoding, learn_encoding
+from elmlab.estimators.stored import StoredEstimator
 from elmlab.models.inputs import Inputs
 from elmlab.tables.frames import as_data_frame, has_names, typed_frame
 from elmlab.tables.new_row_warnings import unseen_categories
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):
+class TableEncoder(TransformerMixin, StoredEstimator):
     """This transformer turns a table with text, dates and gaps into the matrix that the command would give a method.
 
     Text becomes an indicator for each category, and a date becomes days since 1970. A missing number becomes the

@@ -61,7 +61,12 @@ def _reach(module: str, locate: Callable[[str], Path | None]) -> tuple[dict[str,
 
 @cache
 def _our_file(module: str) -> Path | None:
-    """Return the file of an elmlab module, but never the package's own `__init__`, which names every estimator."""
+    """Return the file of an elmlab module, but never the package's own `__init__`, which names every estimator.
+
+    Nor does a migration count, since it runs only on what was stored before.
+    """
+    if module.startswith("elmlab.migrations"):
+        return None
     return _source_file(PACKAGE.parent, module) if module.startswith("elmlab.") else None
 
 

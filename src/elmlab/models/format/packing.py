@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 
 import elmlab
 from elmlab.common.errors import InputError
+from elmlab.estimators.stored import VERSION_KEY
 from elmlab.models.format import through_skops
 
 _RESERVED_KEYS = {"array", "estimator", "pipeline", "skops", "pairs"}
@@ -37,14 +38,14 @@ def check_storable(estimator: Any) -> None:
 
 
 def _is_state(name: str) -> bool:
-    return name.endswith("_") and not name.startswith("_")
+    return name == VERSION_KEY or (name.endswith("_") and not name.startswith("_"))
 
 
 def _pack_ours(estimator: Any, prefix: str, arrays: Arrays) -> dict[str, Any]:
     arguments = estimator.get_params(deep=False)
     if isinstance(arguments.get("random_state"), np.random.Generator | np.random.RandomState):
         arguments["random_state"] = None  # It was shared with the program that made it, and has moved on.
-    state = {name: value for name, value in vars(estimator).items() if _is_state(name)}
+    state = {name: value for name, value in estimator.__getstate__().items() if _is_state(name)}
     packed = {
         "estimator": f"elmlab.{type(estimator).__name__}",
         "arguments": {name: pack(value, f"{prefix}arguments/{name}", arrays) for name, value in arguments.items()},
