@@ -8,7 +8,8 @@ import yaml
 from elmlab.analysis import analysing
 from elmlab.analysis.report import write_report
 from elmlab.common.csv_files import read_csv
-from elmlab.common.files import replace_stamped
+from elmlab.common.files import PROJECT, read_yaml, replace_stamped
+from elmlab.common.mappings import merged
 from elmlab.data.download import obtain
 from elmlab.pipeline.build import Build
 from elmlab.pipeline.collecting import collect
@@ -19,6 +20,11 @@ from elmlab.study.config.loading import load_config
 def planned(config, *targets, rule_names=()):
     config = load_config(overrides=yaml.safe_load(config) if isinstance(config, str) else config)
     return Build(config, plan_extensions(), targets, rule_names)
+
+
+def packaged_study(name, **changes):
+    """A study that lists both its data sets and its methods inherits nothing, so it needs all the packaged keys."""
+    return merged(read_yaml(PROJECT / "config.yaml")["studies"][name], changes)
 
 
 def run_study(config, study="mine", analyse=False):

@@ -1,5 +1,6 @@
 """The configs, results and archives of every release must open, and give the same numbers."""
 
+import json
 import shutil
 import sys
 import zipfile
@@ -12,8 +13,14 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from elmlab.analysis.analysing import analyse
+from elmlab.analysis.reference import verify
+from elmlab.analysis.report import write_report
 from elmlab.analysis.summary import Summary
 from elmlab.common.csv_files import read_csv
+from elmlab.common.errors import InputError
+from elmlab.handover.archive import SentStudy, write_archive
+from elmlab.migrations.results import FORMAT_VERSION
+from elmlab.study.config.loading import load_config
 
 from jobs import planned, run_study, without_times
 from workflows import run_shell
@@ -119,3 +126,79 @@ def test_the_third_releases_archive_verifies(tmp_path):
     said = run_shell("elmlab run numbers classes forecasts verify", tmp_path).stdout
     for study, n_cells in zip(THIRD_STUDIES, [10, 2, 6], strict=True):
         assert f"{study}: 0 differences in {n_cells} of the reference's {n_cells} cells" in said
+
+
+def change_stored(path, **keys):
+    path.write_text(json.dumps(json.loads(path.read_text()) | keys))
+
+
+READERS = {
+    "analyse": ("details/study.json", lambda folder: analyse(folder, {})),
+    "verify": ("details/study.json", lambda folder: verify([folder], references=folder.parent)),
+    "report": ("summary.json", lambda folder: write_report(folder.parent / "report.html", [folder.name], [], {}, "")),
+    "archive": ("summary.json", lambda folder: write_archive({}, [SentStudy(folder.name, [], {}, {}, set())])),
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_newer_format_is_refused_by_name(comparison, reader):
+    name, read = READERS[reader]
+    shutil.copy(comparison / "runs.csv", "results/compare.csv")  # a reference
+    change_stored(comparison / name, format_version=FORMAT_VERSION + 1, datasets="in a shape that we do not know")
+    with pytest.raises(InputError, match=rf"^results/compare/{name} has format version .* Upgrade elmlab\.$"):
+        read(comparison)
+
+
+def test_the_command_names_a_newer_summary_in_one_line(comparison):
+    change_stored(comparison / "summary.json", format_version=FORMAT_VERSION + 1)
+    mine = "studies={mine: {datasets: [sinc], methods: [ridge], repetitions: 1}}"
+    said = run_shell(f"! elmlab run mine --cores 1 --config '{mine}'", Path()).stderr
+    assert "results/compare/summary.json has format version" in said and "Upgrade elmlab." in said
+    assert "Traceback" not in said
+
+
+@pytest.mark.parametrize("text", ["{", "[]", "{}", '{"format_version": "2"}'])
+@pytest.mark.parametrize("reader", ["analyse", "report"])
+def test_a_damaged_file_is_named(comparison, reader, text):
+    name, read = READERS[reader]
+    (comparison / name).write_text(text)
+    with pytest.raises(InputError, match=f"^results/compare/{name} is damaged"):
+        read(comparison)
+
+
+def test_new_results_state_their_format(comparison):
+    run_study("studies: {mine: {datasets: [sinc], methods: [ridge], repetitions: 2}}", analyse=True)
+    for name in ("details/study.json", "summary.json"):
+        assert json.loads(Path("results/mine", name).read_text())["format_version"] == FORMAT_VERSION
+
+
+def test_import_paths_with_a_colon_are_translated_and_other_text_is_not(tmp_path):
+    config = """
+        methods:
+          "mine:Line": {estimator: "mine:Line", arguments: {objective: "reg:gamma"}}
+          piped:
+            estimator: "mine.py:Chain"
+            arguments: {steps: [[a, {estimator: "my.tools:Step"}]], a__activation: "mine:sine"}
+        studies:
+          mine: {datasets: [sinc], methods: ["mine:Line", piped], metrics: [mae, "mine.py:worst"]}
+    """
+    (tmp_path / "config.yaml").write_text(config)
+    study = load_config([tmp_path / "config.yaml"]).studies["mine"]
+    line, piped = study.methods
+    assert (line.label, line.spec.estimator) == ("mine:Line", "mine.Line")
+    assert line.spec.arguments == {"objective": "reg:gamma"}
+    assert piped.spec.estimator == "mine.Chain"
+    assert piped.spec.arguments == {"steps": [["a", {"estimator": "my.tools.Step"}]], "a__activation": "mine.sine"}
+    assert study.common_protocol.metrics == ["mae", "mine.worst"]
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "step"),
+    [
+        ("archive", {}, "studies.archive: .* Rename the study"),
+        ("mine", {"conditions": {"noise:shift": [0, 1]}}, "conditions.noise:shift: write it as noise.shift"),
+    ],
+)
+def test_what_cannot_be_translated_is_refused_with_its_upgrade_step(name, keys, step):
+    with pytest.raises(InputError, match=step):
+        load_config(overrides={"studies": {name: {"datasets": ["sinc"], "methods": ["elm"]} | keys}})

@@ -7,7 +7,7 @@ import pytest
 from elmlab.analysis.summary import Summary
 from elmlab.common.files import PROJECT
 
-from jobs import run_study
+from jobs import packaged_study, run_study
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 NO_SWEEPS = {"width_sweep": None, "l1_ratio_sweep": None}
@@ -62,7 +62,9 @@ def test_errors_in_other_units_are_not_set_against_the_published(mirror):
 
 def test_the_other_paper_has_its_reference_too(mirror):
     swarm = {"elm_floo": {"arguments": {"max_evaluations": 100}}}
-    study = {"datasets": ["pyrim"], "methods": ["elm_floo"], "method_settings": swarm, "sinc_figure": None}
+    study = packaged_study(
+        "multiobjective", datasets=["pyrim"], methods=["elm_floo"], method_settings=swarm, sinc_figure=None
+    )
     run_study({"mirror": str(mirror), "repetitions": 2, "studies": {"multiobjective": study}}, "multiobjective", True)
     summary = Summary.read(Path("results/multiobjective"))
     assert summary.differences == ["For elm_floo, max_evaluations is 100 (the paper's protocol: 10000)."]

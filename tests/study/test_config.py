@@ -66,6 +66,22 @@ def test_text_that_looks_like_a_number_stays_text_where_the_schema_takes_text(tm
     assert study.settings["title"] == "2024"
 
 
+@pytest.mark.parametrize("layer", ["file", "command line"])
+def test_a_whole_definition_inherits_nothing_and_a_partial_one_merges(tmp_path, layer):
+    keys = {
+        "methods": {"ridge": {"estimator": "sklearn.linear_model.RidgeCV"}, "rvfl": {"arguments": {"ridge": 1}}},
+        "studies": {"committee": {"datasets": ["sinc"], "methods": ["elm"]}, "multiobjective": {"methods": ["elm"]}},
+    }
+    (tmp_path / "c.yaml").write_text(yaml.safe_dump(keys))
+    config = load_config([tmp_path / "c.yaml"]) if layer == "file" else load_config(overrides=keys)
+
+    ridge = config.methods.by_label("ridge")
+    assert (ridge.title, ridge.spec.arguments) == ("ridge", {})
+    assert config.methods.by_label("rvfl").spec.arguments == {"direct_links": True, "ridge": 1}
+    assert config.studies["committee"].paper is None
+    assert config.studies["multiobjective"].paper == "multiobjective"
+
+
 def test_lists_expand_into_architectures_and_labels():
     jobs = build(
         """

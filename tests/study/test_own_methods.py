@@ -46,10 +46,8 @@ def fits():
     ("ours", "theirs"),
     [
         ("elmlab.ELMCommitteeRegressor", "own_methods.Committee"),
-        ("elmlab.ELMCommitteeRegressor", "elmlab:ELMCommitteeRegressor"),
-        ("elmlab.ELMRegressor", "elmlab:ELMRegressor"),
         ("elmlab.ELMRegressor", "elmlab.estimators.elm.ELMRegressor"),
-        ("elmlab.ELMRegressor", "own_methods.py:KeywordELM"),
+        ("elmlab.ELMRegressor", "own_methods.KeywordELM"),
     ],
 )
 def test_a_subclass_or_another_spelling_gives_our_rows(ours, theirs, n_hidden):

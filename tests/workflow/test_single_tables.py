@@ -10,18 +10,19 @@ from elmlab.common.errors import InputError
 from elmlab.pipeline.collecting import collect
 from elmlab.registry import report_extensions
 
-from jobs import planned, run_study
+from jobs import packaged_study, planned, run_study
 from workflows import snakemake
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 CHEAP = {"max_evaluations": 100}
 PAPERS = {
     "committee": {"datasets": ["machine_cpu", "auto_price"], "metrics": ["rmse", "mae"]},
-    "multiobjective": {
-        "datasets": ["pyrim"],
-        "methods": ["elm", "elm_floo"],
-        "method_settings": {"elm_floo": {"arguments": CHEAP}},
-    },
+    "multiobjective": packaged_study(
+        "multiobjective",
+        datasets=["pyrim"],
+        methods=["elm", "elm_floo"],
+        method_settings={"elm_floo": {"arguments": CHEAP}},
+    ),
 }
 
 

@@ -59,18 +59,16 @@ rule verify:
         workflow_file("scripts/verify.py")
 
 
-if "archive" not in CONFIG.studies:  # A study of that name is older than the target, and keeps it.
-
-    rule archive:
-        input:
-            all_files,
-        log:
-            "logs/archive.log",
-        localrule: True
-        conda:
-            workflow_file("envs/elmlab.yaml")
-        params:
-            settings=lambda wildcards: CONFIG.settings,
-            studies=sent_studies,
-        script:
-            workflow_file("scripts/archive.py")
+rule archive:
+    input:
+        all_files,
+    log:
+        "logs/archive.log",
+    localrule: True
+    conda:
+        workflow_file("envs/elmlab.yaml")
+    params:
+        settings=lambda wildcards: CONFIG.settings,
+        studies=sent_studies,
+    script:
+        workflow_file("scripts/archive.py")

@@ -1,6 +1,5 @@
 """Read a study's result rows and its side tables, the CSV files in its details folder, for the analysis."""
 
-import json
 from collections.abc import Iterator
 from copy import copy
 from pathlib import Path
@@ -37,8 +36,7 @@ class StudyResults:
         self.condition: Condition | None = None
         self.folder = folder
         self._details: dict[str, pd.DataFrame | None] = {}
-        stored = json.loads((folder / "details" / "study.json").read_text(encoding="utf-8"))
-        self.description = StudyDescription.of(stored)
+        self.description = StudyDescription.read(folder / "details" / "study.json")
         if runs is None:
             if file_sha256(folder / "runs.csv") != self.description.runs_sha256:
                 raise InputError(f"{folder / 'runs.csv'} is damaged or was edited. Delete it and run again.")
@@ -88,7 +86,7 @@ class StudyResults:
     def name(self, entry: str) -> str:
         """Return an entry's or a method's title. If two methods share one, each has its label too."""
         method = self.method_of.get(entry, entry)
-        titles = [facts.title or label for label, facts in self.description.methods.items()]
+        titles = [facts.title for facts in self.description.methods.values()]
         title = titles[self.methods.index(method)] if method in self.methods else method
         return (f"{title} ({method})" if titles.count(title) > 1 and title != method else title) + entry[len(method) :]
 

@@ -29,7 +29,7 @@ class Sensitivity:
         self.values = {name: own for name, own in values.items() if len(own) > 1}
         first = next(iter(settings))
         self.label = comparison.results.method_of[first]  # It gives the colour.
-        title = comparison.results.description.methods[self.label].title or method
+        title = comparison.results.description.methods[self.label].title
         self.title = title.removesuffix(self.label[len(method) :]).strip()
 
     def curve(self, dataset: str) -> dict[Any, pd.Series]:

@@ -1,14 +1,14 @@
 """Write and read `summary.json`, which holds all that the report, the docs and the terminal show of a study."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from elmlab.analysis.report_table import Cell, ReportTable
-from elmlab.common.errors import InputError
 from elmlab.common.files import write_text
-from elmlab.common.mappings import from_keys
-from elmlab.study.description import StudyDescription
+from elmlab.migrations.results import current_summary
+from elmlab.study.description import StudyDescription, reporting_damage
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,10 @@ class Summary:
     startup_seconds: float
     longest_job_seconds: float
     blas: list[str]
-    protocol: str = ""
-    notices: list[str] = field(default_factory=list)
-    differences: list[str] = field(default_factory=list)  # from the paper's protocol
-    rankings: dict[str, list[str]] = field(default_factory=dict)  # each data set's methods, the best first
+    protocol: str
+    notices: list[str]
+    differences: list[str]  # from the paper's protocol
+    rankings: dict[str, list[str]]  # each data set's methods, the best first
 
     def rows_of(self, name: str) -> list[dict[str, Cell]]:
         """Return a table's rows, each as its cells by column header. The list is empty if there is no such table."""
@@ -58,23 +58,26 @@ class Summary:
     def write(self, folder: Path) -> None:
         """Write `summary.json` into the folder. The study's keys stand at the top level, beside the others."""
         stored = asdict(self)
-        for table, fields in zip(self.tables, stored["tables"], strict=True):
-            fields["rows"] = [list(map(asdict, row)) for row in table.cells]
-        write_text(folder / "summary.json", json.dumps(stored.pop("study") | stored))
+        del stored["study"]
+        for table, stored_table in zip(self.tables, stored["tables"], strict=True):
+            stored_table["rows"] = [[asdict(cell) for cell in row] for row in table.cells]
+        write_text(folder / "summary.json", json.dumps(self.study.to_stored() | stored))
 
     @classmethod
     def read(cls, folder: Path) -> "Summary":
         path = folder / "summary.json"
-        try:
-            stored = json.loads(path.read_text(encoding="utf-8"))
-        except ValueError as error:
-            raise InputError(f"{path} is damaged ({error}). Delete it and run again.") from error
-        for table in stored["tables"]:
-            table["rows"] = [[Cell(**cell) for cell in row] for row in table["rows"]]
-        parts = {
-            "study": StudyDescription.of(stored),
-            "verdicts": [Verdict(**verdict) for verdict in stored["verdicts"]],
-            "tables": [ReportTable(**table) for table in stored["tables"]],
-            "figures": [FigureText(**figure) for figure in stored["figures"]],
-        }
-        return from_keys(cls, stored | parts)
+        with reporting_damage(path):
+            stored = current_summary(json.loads(path.read_text(encoding="utf-8")), path)
+            stored |= {
+                "study": StudyDescription.from_stored(stored),
+                "verdicts": [Verdict(**verdict) for verdict in stored["verdicts"]],
+                "tables": [_table_from_stored(table) for table in stored["tables"]],
+                "figures": [FigureText(**figure) for figure in stored["figures"]],
+            }
+            return cls(**{field.name: stored[field.name] for field in fields(cls)})
+
+
+def _table_from_stored(stored: dict[str, Any]) -> ReportTable:
+    table = dict(stored)
+    table["rows"] = [[Cell(**cell) for cell in row] for row in stored["rows"]]
+    return ReportTable(**table)

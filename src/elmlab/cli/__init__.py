@@ -267,7 +267,7 @@ def fit(file: Path, **options: Any) -> None:
     help="Add the columns lower and upper, such as 0.9 for 90% (auto_elm only).",
 )
 @click.option("--keep", multiple=True, metavar="COLUMN ...", help="Put these columns of FILE first, such as an id.")
-@click.option("--out", "--output", "-o", type=_PATH, metavar="FILE", help="Write a .csv, .xlsx or .parquet file.")
+@click.option("--out", type=_PATH, metavar="FILE", help="Write a .csv, .xlsx or .parquet file.")
 @_with(_cores, _reading)
 def predict(
     model: Path, file: Path, interval: float | None, keep: tuple[str, ...], out: Path | None, **options: Any
@@ -281,7 +281,7 @@ def predict(
 
 @elmlab.command()
 @click.argument("model", type=_PATH)
-@click.option("--out", "--output", "-o", type=_PATH, required=True, metavar="FILE", help="The .onnx file to write.")
+@click.option("--out", type=_PATH, required=True, metavar="FILE", help="The .onnx file to write.")
 def export(model: Path, out: Path) -> None:
     """Write MODEL as an ONNX graph, which predicts without elmlab or Python."""
     from elmlab.cli.exporting import export

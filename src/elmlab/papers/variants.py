@@ -6,7 +6,7 @@ data/reference/PAPER.csv has its rows. The folder beside it has its settings, an
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +46,12 @@ def keep_reference(results: PaperResults) -> None:
         return
     if (reference := reference_results(results)) and (changes := differences(results, reference)):
         raise InputError(f"{changes[0]} To make that the reference, delete {_FOLDER / paper} first.")
-    described = {key: asdict(results.description)[key] for key in ("name", "settings", "datasets", "methods")}
+    described = replace(results.description, versions={}, runs_sha256="")  # These would change with every run.
     with atomic(_FOLDER / paper) as folder:
         write_csv(folder / "columns.csv", results.runs.filter([*RUN_KEYS, *_FURTHER_COLUMNS]).round(5).convert_dtypes())
         for name, rows in results.reference_details().items():
             write_csv(folder / "details" / f"{name}.csv", rows.round(8))
-        (folder / "details" / "study.json").write_text(json.dumps(described, indent=1) + "\n", encoding="utf-8")
+        (folder / "details" / "study.json").write_text(described.to_json() + "\n", encoding="utf-8")
 
 
 def differences(ours: PaperResults, papers: PaperResults) -> list[str]:

@@ -1,6 +1,5 @@
 """Gather a study's job files into `runs.csv` and `details/`."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -69,7 +68,7 @@ def _as_read(facts: DatasetFacts, dataset: Dataset) -> DatasetFacts:
 
 def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str], folder: Path) -> None:
     """Write `runs.csv` and `details/`. Rows and columns have one order, whatever the config's order or the blocks."""
-    study = StudyDescription.of(json.loads(study_file.read_text(encoding="utf-8")))
+    study = StudyDescription.read(study_file)
     rows, costs, side_tables = [], [], defaultdict(list)
     # Under conda the jobs and the analysis have other packages than the planner.
     versions = study.versions | {name: metadata.version(name) for name in ("pandas", "matplotlib")}

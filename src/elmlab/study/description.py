@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
-from elmlab.common.mappings import from_keys
+from elmlab.common.errors import InputError
+from elmlab.migrations.results import FORMAT_VERSION, current_study
 from elmlab.study.conditions import Condition, conditions_of
-from elmlab.study.metrics import RMSE, Metric
-from elmlab.study.protocol import Protocol
+from elmlab.study.metrics import Metric
 from elmlab.study.splits import SplitSizes
 from elmlab.study.tasks import TASKS, Task
 
@@ -19,17 +21,29 @@ def file_name(kind: str, subject: str, split: str) -> str:
     return "_".join([kind, re.sub(r"\W+", "_", subject), split])
 
 
+@contextmanager
+def reporting_damage(path: Path) -> Iterator[None]:
+    """Turn the errors of reading a malformed `study.json` or `summary.json` into one that names the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is damaged ({cause}). Delete it and run again.") from error
+
+
 @dataclass(frozen=True)
 class DatasetFacts:
     title: str
-    source: dict[str, Any] = field(default_factory=dict)  # its keys in the config
-    credit: str = ""
-    licence: str = ""
-    note: str = ""
-    warnings: list[str] = field(default_factory=list)
-    widths: list[int] = field(default_factory=list)  # that the study states for its ELMs
-    target_position: int = 0  # among the targets of its file
-    horizon: int = 0  # of a forecast
+    source: dict[str, Any]  # its keys in the config
+    credit: str
+    licence: str
+    note: str
+    warnings: list[str]
+    widths: list[int]  # that the study states for its ELMs
+    target_position: int  # among the targets of its file
+    horizon: int  # of a forecast, or else 0
     # Known once the table has been read:
     rows: int = 0
     inputs: int = 0
@@ -45,17 +59,17 @@ class DatasetFacts:
 @dataclass(frozen=True)
 class MethodFacts:
     estimator: str
-    arguments: dict[str, Any] = field(default_factory=dict)
-    has_random_layer: bool = False
-    resists_rounding: bool = False
-    title: str = ""
-    varied_from: str = ""  # the method's name, if this is one combination of its `vary`
-    varied: dict[str, Any] = field(default_factory=dict)  # that combination; a value is a number, a flag or text
-    note: str = ""  # a warning about how the study treats it
-    tune: dict[str, list[Any]] = field(default_factory=dict)
-    inputs: str | None = None
-    import_paths: list[str] = field(default_factory=list)  # of all the code that it names
-    defaults: dict[str, Any] = field(default_factory=dict)  # of the estimator's arguments
+    arguments: dict[str, Any]
+    has_random_layer: bool
+    resists_rounding: bool
+    title: str
+    varied_from: str  # the method's name if this is one combination of its `vary`, or else empty
+    varied: dict[str, Any]  # that combination; a value is a number, a flag or text
+    note: str  # a warning about how the study treats it
+    tune: dict[str, list[Any]]
+    inputs: str | None
+    import_paths: list[str]  # of all the code that it names
+    defaults: dict[str, Any]  # of the estimator's arguments
 
 
 @dataclass(frozen=True)
@@ -64,21 +78,36 @@ class StudyDescription:
     settings: dict[str, Any]  # its keys in the config, with defaults filled in
     datasets: dict[str, DatasetFacts]
     methods: dict[str, MethodFacts]
-    versions: dict[str, str] = field(default_factory=dict)
-    task_name: str = Protocol.task_name
-    metrics: list[Metric] = field(default_factory=lambda: [RMSE])  # as listed
-    runs_sha256: str = ""
-    format_version: int = 1
+    versions: dict[str, str]
+    task_name: str
+    metrics: list[Metric]  # as listed
+    runs_sha256: str = ""  # known once the runs have been collected
 
     @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> "StudyDescription":
-        datasets = {name: from_keys(DatasetFacts, facts) for name, facts in stored["datasets"].items()}
-        methods = {label: from_keys(MethodFacts, facts) for label, facts in stored["methods"].items()}
-        metrics = [Metric(**metric) for metric in stored.get("metrics", [asdict(RMSE)])]
-        return from_keys(cls, {**stored, "datasets": datasets, "methods": methods, "metrics": metrics})
+    def read(cls, path: Path) -> "StudyDescription":
+        with reporting_damage(path):
+            stored = json.loads(path.read_text(encoding="utf-8"))
+            return cls.from_stored(current_study(stored, path))
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "StudyDescription":
+        """Build a description from the keys of the current format."""
+        return cls(
+            name=stored["name"],
+            settings=stored["settings"],
+            datasets={label: DatasetFacts(**facts) for label, facts in stored["datasets"].items()},
+            methods={label: MethodFacts(**facts) for label, facts in stored["methods"].items()},
+            versions=stored["versions"],
+            task_name=stored["task_name"],
+            metrics=[Metric(**metric) for metric in stored["metrics"]],
+            runs_sha256=stored["runs_sha256"],
+        )
+
+    def to_stored(self) -> dict[str, Any]:
+        return asdict(self) | {"format_version": FORMAT_VERSION}
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=1)
+        return json.dumps(self.to_stored(), indent=1)
 
     @property
     def title(self) -> str:
@@ -90,7 +119,7 @@ class StudyDescription:
 
     @property
     def splits(self) -> list[str]:
-        stated = self.settings.get("split", Protocol.split)
+        stated = self.settings["split"]
         return [stated] if isinstance(stated, str) else stated
 
     @property

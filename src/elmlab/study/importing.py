@@ -14,12 +14,12 @@ def add_method_paths(folders: Iterable[str]) -> None:
 
 
 def is_import_path(text: str) -> bool:
-    return bool(re.fullmatch(r"\w+([.:]\w+)+", text))
+    return bool(re.fullmatch(r"\w+(\.\w+)+", text))
 
 
 def split_path(path: str) -> tuple[str, str]:
-    """Return the module and the name in `module.Name`, `module:Name` or `module.py:Name`."""
-    module, _, name = path.replace(".py:", ".").replace(":", ".").rpartition(".")
+    """Return the module and the name in `module.Name`."""
+    module, _, name = path.rpartition(".")
     return module, name
 
 

@@ -142,8 +142,6 @@ CLASS_METRICS = {
     ]
 }
 _METRICS = REGRESSION_METRICS | CLASS_METRICS
-# A user's function of one of these names gets a longer one. The later metrics leave users their names in runs.csv.
-_RELEASED_NAMES = _METRICS.keys() - {"poisson_deviance"}
 _PINBALL = re.compile(r"pinball(?:_(0\.\d*[1-9]\d*))?")
 
 
@@ -175,7 +173,7 @@ def named_metrics(names: Sequence[str], for_classes: bool = False) -> list[Metri
         if bool(metric.takes) != for_classes:
             kind, others = ("classes", CLASS_METRICS) if for_classes else ("numbers", REGRESSION_METRICS)
             raise InputError(f"{name} is no metric for a target of {kind}; these are: {', '.join(others)}.")
-        if not is_built_in(name) and (metric.name in _RELEASED_NAMES or [*names, *own_names].count(metric.name) > 1):
+        if not is_built_in(name) and (metric.name in _METRICS or [*names, *own_names].count(metric.name) > 1):
             metric = replace(metric, name=re.sub(r"\W", "_", name), title=name)
         metrics.append(metric)
     return metrics

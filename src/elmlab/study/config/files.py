@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from copy import copy
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -15,6 +14,7 @@ import yaml
 from elmlab.common.errors import InputError, config_error, nearest
 from elmlab.common.files import PROJECT, read_yaml
 from elmlab.common.mappings import merged
+from elmlab.migrations.configs import current_config
 from elmlab.study.config.limits import MAX_DEPTH, MAX_FILE_BYTES, check_size
 
 Settings = dict[str, Any]  # keys and values as a config spells them
@@ -22,12 +22,6 @@ Settings = dict[str, Any]  # keys and values as a config spells them
 _EXPONENT = r"[-+]?\d+\.?\d*[eE][-+]?\d+"  # YAML 1.1 takes 1e-3 for text.
 _SCALAR = rf"(?i:true|false|null)|[-+]?\d*\.?\d+|{_EXPONENT}"  # --config gives every nested value as text.
 _WHOLE_DEFINITION = {"methods": {"estimator"}, "studies": {"datasets", "methods"}}
-_OF_THE_ESTIMATOR = ("title", "classifier")
-# Configs that are older than these packaged names may use them for something else, which must inherit nothing.
-_REPLACED_WHOLE = {
-    "methods": ("rvfl", "deep_rvfl", "kernel_elm", "op_elm", "catboost_native", "lightgbm", "naive", "seasonal_naive"),
-    "studies": ("classification", "family", "wide"),
-}
 _TYPE_NAMES = {
     "integer": "a whole number",
     "number": "a number",
@@ -51,7 +45,8 @@ def read_settings(files: Iterable[Path] = (), overrides: Mapping[str, Any] | Non
     files = list(files)
     check_size(overrides)
     layers = [_read_layer(path) for path in [PROJECT / "config.yaml", *files]]
-    settings: Settings = reduce(_overlaid, [*layers, _with_typed_arguments(overrides or {}, _SCALAR)])
+    layers.append(_with_typed_arguments(overrides or {}, _SCALAR))
+    settings: Settings = reduce(_overlaid, map(current_config, layers))
     _conform_to_schema(settings)
     for name, source in settings["datasets"].items():
         if ("path" in source) == ("url" in source):
@@ -61,20 +56,15 @@ def read_settings(files: Iterable[Path] = (), overrides: Mapping[str, Any] | Non
 
 
 def _overlaid(base: Settings, layer: Settings) -> Settings:
-    base = {key: copy(value) for key, value in base.items()}
-    for key, needed in _WHOLE_DEFINITION.items():
-        for name, own in (
-            layer[key].items() if isinstance(layer.get(key), dict) and isinstance(base.get(key), dict) else ()
-        ):
-            if not (
-                isinstance(own, dict) and isinstance(earlier := base[key].get(name), dict) and own.keys() >= needed
-            ):
-                continue
-            if name in _REPLACED_WHOLE[key]:
-                del base[key][name]
-            elif own.get("estimator") != earlier.get("estimator"):
-                base[key][name] = {k: value for k, value in earlier.items() if k not in _OF_THE_ESTIMATOR}
-    return merged(base, layer)
+    """Merge a layer into the earlier ones. A method or a study that it defines whole inherits nothing from them."""
+    settings = merged(base, layer)
+    for section, defining_keys in _WHOLE_DEFINITION.items():
+        if not isinstance(layer.get(section), dict):
+            continue
+        for name, definition in layer[section].items():
+            if isinstance(definition, dict) and definition.keys() >= defining_keys:
+                settings[section][name] = definition
+    return settings
 
 
 def _read_layer(path: Path) -> Settings:
