@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from harness import real_table
 from joblib import Parallel, delayed
+from marked_blocks import refill
 
 from elmlab import AutoELMRegressor
-from elmlab.analysis.docs import refill
 from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.auto.recipe import Recipe
 from elmlab.data.sources import catalogue

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from harness import synthetic
+from marked_blocks import refill
 
 from elmlab import AutoELMRegressor
-from elmlab.analysis.docs import refill
 from elmlab.analysis.report_table import ReportTable, number
 
 N_INPUTS = 20

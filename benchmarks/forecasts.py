@@ -11,8 +11,8 @@ import tempfile
 from pathlib import Path
 
 import yaml
+from marked_blocks import refill
 
-from elmlab.analysis.docs import refill
 from elmlab.analysis.report_table import ReportTable, number
 from elmlab.analysis.summary import Summary
 

@@ -19,9 +19,9 @@ import losses
 import online
 import reading
 import scale
+from marked_blocks import refill
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from elmlab.analysis.docs import refill
 from elmlab.analysis.report_table import ReportTable
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -18,11 +18,11 @@ import onnxruntime
 import pandas as pd
 from fits import hpelm
 from harness import race, real_table, synthetic
+from marked_blocks import refill
 from run import DOCS, machine
 from threadpoolctl import threadpool_limits
 
 import elmlab
-from elmlab.analysis.docs import refill
 from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.baselines import NativeCatBoost, NativeLightGBM
 from elmlab.models.estimators import as_table_model

@@ -21,7 +21,7 @@ def invented_results(folder, cells, repetitions, kind=StudyResults, **settings):
     study = {
         "name": "mine",
         "settings": {"error_units": "target", "split": list(runs["split"].unique())} | settings,
-        "datasets": {name: {"title": name} for name in runs["dataset"]},
+        "datasets": {name: {"title": name, "source": {}, "warnings": []} for name in runs["dataset"]},
         "methods": {method: {"estimator": ""} for method in runs["method"]},
         "runs_sha256": file_sha256(folder / "runs.csv"),
     }

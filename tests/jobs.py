@@ -46,5 +46,11 @@ def run_study(config, study="mine", analyse=False):
     return read_csv(Path(plan.folder, "runs.csv"))
 
 
+def table_rows(summary, name):
+    """Each row as its cells by column header."""
+    [table] = [table for table in summary.tables if table.name == name]
+    return [dict(zip(table.header, row, strict=True)) for row in table.cells]
+
+
 def without_times(runs):
     return runs.drop(columns=[name for name in runs if name.endswith("_seconds")]).reset_index(drop=True)

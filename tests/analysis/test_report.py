@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
-
-from elmlab.analysis.docs import write_docs
+from result_pages import write_docs
 
 from jobs import run_study
 

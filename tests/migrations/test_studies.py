@@ -16,6 +16,7 @@ from elmlab.analysis.analysing import analyse
 from elmlab.analysis.reference import verify
 from elmlab.analysis.report import write_report
 from elmlab.analysis.summary import Summary
+from elmlab.cli.results import show_results
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
 from elmlab.handover.archive import SentStudy, write_archive
@@ -118,6 +119,31 @@ def test_the_third_releases_rows_give_the_same_tables(study):
     analysed = Summary.read(folder)
     assert main_numbers(analysed) == main_numbers(stored) != {}
     assert analysed.study == stored.study
+
+
+@pytest.mark.usefixtures("third_release")
+@pytest.mark.parametrize("study", THIRD_STUDIES)
+def test_the_third_releases_summary_shows_as_one_made_from_its_rows(study, capsys):
+    folder = Path("results", study)
+    show_results(Summary.read(folder))
+    stored = capsys.readouterr()
+    analyse(folder, {})
+    show_results(Summary.read(folder))
+    assert capsys.readouterr() == stored
+    assert "Predicting the" in stored.out and "in bold" not in stored.out
+
+
+def test_the_failures_of_format_1_are_read_from_its_table(in_tmp_path):
+    bad = "{estimator: sklearn.neighbors.KNeighborsRegressor, arguments: {n_neighbors: 100000}}"
+    study = "{datasets: [sinc], methods: [ridge, bad], repetitions: 2}"
+    run_study(f"methods: {{bad: {bad}}}\nstudies: {{mine: {study}}}", analyse=True)
+    folder = Path("results/mine")
+    written = Summary.read(folder)
+    change_stored(folder / "summary.json", format_version=1, failures=None, standings=None)
+    migrated = Summary.read(folder)
+    assert [(failure.entry, failure.n_runs) for failure in written.failures] == [("bad", 2)]
+    assert migrated.failures == written.failures
+    assert repr(migrated.standings) == repr(written.standings)  # They hold NaN.
 
 
 def test_the_third_releases_archive_verifies(tmp_path):

@@ -13,7 +13,7 @@ from elmlab.common.errors import InputError
 from elmlab.study.preparation import InputForm
 from elmlab.study.samples import Sampler
 
-from jobs import planned, run_study
+from jobs import planned, run_study, table_rows
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -127,18 +127,18 @@ def test_methods_are_tested_within_each_level():
         **settings,
     )
     runs, summary = run_study(study, analyse=True), Summary.read(Path("results/mine"))
-    rows = summary.rows_of("condition_outliers_resampled")
+    rows = table_rows(summary, "condition_outliers_resampled")
     assert [(row["Level"].value, row["huber"].mark) for row in rows] == [(0, ""), (0.2, "+")]
     assert_allclose(
         [row["line"].value for row in rows], runs.query("method == 'line'").groupby("level")["rmse_test"].mean()
     )
-    assert summary.rows_of("main_resampled")[0]["line"].value == rows[0]["line"].value
+    assert table_rows(summary, "main_resampled")[0]["line"].value == rows[0]["line"].value
     assert all("with outliers at 0" in figure.title for figure in summary.figures[1:]) and summary.n_runs == 48
 
 
 def test_classes_get_their_table_and_figures():
     run_study(config({"label_noise": [0, 0.4]}, {"target": "kind"}, methods=["elm", "ridge"], folds=3), analyse=True)
-    assert len(Summary.read(Path("results/mine")).rows_of("condition_label_noise_kfold")) == 2
+    assert len(table_rows(Summary.read(Path("results/mine")), "condition_label_noise_kfold")) == 2
 
 
 @pytest.mark.parametrize(

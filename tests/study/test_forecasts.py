@@ -14,7 +14,7 @@ from utilsforecast.losses import mase
 from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
 
-from jobs import planned, run_study
+from jobs import planned, run_study, table_rows
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 SPY = """
@@ -115,7 +115,7 @@ def test_on_a_random_walk_nothing_beats_the_naive_forecast():
     errors = runs.pivot_table("rmse_test", "dataset", "method")
     assert list(errors.index) == ["s[h=10]", "s[h=1]"]
     assert_allclose(errors.div(errors["naive"], axis=0), 1.04, atol=0.06)
-    rows = Summary.read(Path("results/mine")).rows_of("main_resampled")
+    rows = table_rows(Summary.read(Path("results/mine")), "main_resampled")
     assert "+" not in {cell.mark for row in rows for cell in row.values()} and rows[2]["Naive"].text == "reference"
 
 
@@ -145,7 +145,7 @@ def test_the_naive_forecasts_the_mase_and_the_test_agree_with_other_packages(hor
     known = pd.DataFrame({"unique_id": 0, "ds": range(300), "y": y})[: times[0] - horizon + 1]
     theirs = mase(forecasts.assign(unique_id=0, y=y[times]), list(forecasts), seasonality=4, train_df=known)
     assert_allclose(runs["mase_test"], theirs[runs.index].iloc[0])
-    row = Summary.read(Path("results/mine")).rows_of("diebold_mariano_resampled")[0]
+    row = table_rows(Summary.read(Path("results/mine")), "diebold_mariano_resampled")[0]
     losses = (forecasts[["line", "naive"]].sub(y[times], axis=0) ** 2).to_numpy()
     n, uniform = len(losses), {"maxlags": horizon - 1, "kernel": "uniform"}
     plain = OLS(losses[:, 0] - losses[:, 1], np.ones(n)).fit(cov_type="HAC", cov_kwds=uniform).tvalues[0]

@@ -15,7 +15,7 @@ from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
 from elmlab.study.seeds import seed_of
 
-from jobs import planned, run_study
+from jobs import planned, run_study, table_rows
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 INPUTS = ["a", "b"]
@@ -150,7 +150,7 @@ def test_folds_are_scikit_learns():
         assert_allclose(runs.loc[runs["repetition"] == repetition, "rmse_test"], -scores)
     errors = runs["rmse_test"]
     half_width = stats.t.ppf(0.975, 7) * np.sqrt((1 / 8 + (runs["n_test"] / runs["n_train"]).mean()) * errors.var())
-    assert summary().rows_of("errors_kfold")[0]["High"].value == pytest.approx(errors.mean() + half_width)
+    assert table_rows(summary(), "errors_kfold")[0]["High"].value == pytest.approx(errors.mean() + half_width)
     assert summary().protocol == (
         "2 repetitions, with 4-fold cross-validation; scaling is learned from the training rows; "
         "'shop', 'day' are dropped."
@@ -169,7 +169,7 @@ def test_ordered_folds_roll_forward_and_repeating_them_adds_no_evidence():
     rows, highs = frame(), []
     for repetitions in (1, 3):
         runs = run_study(config(source={"order_by": "day"}, folds=4, repetitions=repetitions), analyse=True)
-        highs.append(summary().rows_of("errors_kfold")[0]["High"].value)
+        highs.append(table_rows(summary(), "errors_kfold")[0]["High"].value)
     for ours, n_train, (train, test) in zip(
         rows_of_folds(), runs["n_train"], TimeSeriesSplit(4).split(rows), strict=False
     ):

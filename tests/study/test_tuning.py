@@ -15,7 +15,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
 
-from jobs import planned, run_study
+from jobs import planned, run_study, table_rows
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 SPY = """
@@ -101,7 +101,7 @@ def test_a_tuned_pipeline_equals_a_grid_search():
     assert list(tuned["value"]) == list(search.best_params_.values())
     assert_allclose(tuned["score"], search.best_score_)
     assert_allclose(pd.read_csv("results/mine/details/predictions.csv")["prediction"], search.predict(sample.test.X))
-    assert len(Summary.read(Path("results/mine")).rows_of("tuned")) == 2
+    assert len(table_rows(Summary.read(Path("results/mine")), "tuned")) == 2
 
 
 def test_a_committee_tunes_its_width():

@@ -67,6 +67,15 @@ def test_an_unknown_target_gets_the_nearest_one(tmp_path):
     assert "Traceback" not in output
 
 
+def test_the_target_docs_writes_the_pages_and_the_reference(tmp_path):
+    study = "{datasets: [sinc], methods: [ridge], repetitions: 2}"
+    (tmp_path / "config.yaml").write_text(f"default_studies: [mine]\nstudies: {{mine: {study}}}")
+    snakemake(tmp_path, "docs", "--cores", "2")
+    table = (tmp_path / "results/mine/tables/main_resampled.md").read_text()
+    assert table in (tmp_path / "docs/results/mine.md").read_text()
+    assert len(pd.read_csv(tmp_path / "data/reference/mine.csv")) == 2
+
+
 def test_scripts_run_from_an_environment_whose_path_has_a_space(tmp_path):
     (environment := tmp_path / "my env").symlink_to(sys.prefix)
     python = environment / Path(sys.executable).relative_to(sys.prefix)

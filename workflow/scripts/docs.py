@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from elmlab.analysis.docs import write_docs
+from result_pages import write_docs
+
 from elmlab.analysis.reference import write_reference
 from elmlab.analysis.results import StudyResults
 from elmlab.common.logs import logged_step

@@ -14,16 +14,16 @@ from elmlab.analysis.extension import ReportExtension, Reproduction
 from elmlab.analysis.findings import findings
 from elmlab.analysis.forecasts import forecast_figures, forecast_tables
 from elmlab.analysis.latex import latex
-from elmlab.analysis.main_table import main_table
+from elmlab.analysis.main_table import main_table, standings
 from elmlab.analysis.notices import notices, protocol_sentence
 from elmlab.analysis.prediction_figures import prediction_figures
 from elmlab.analysis.report_table import ReportTable
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.run_tables import datasets_table, failure_tables, interval_tables, tuning_tables
+from elmlab.analysis.run_tables import datasets_table, failure_tables, failures, interval_tables, tuning_tables
 from elmlab.analysis.sensitivity import sensitivity_figures, with_grids
 from elmlab.analysis.study_figures import errors_figure
 from elmlab.analysis.style import Colours, Plot
-from elmlab.analysis.summary import FigureText, Summary
+from elmlab.analysis.summary import FigureText, Standing, Summary
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic, write_text
@@ -79,6 +79,17 @@ class _Analysis:
         """Return each data set's methods, the best first, as the first kind of split ranks them."""
         first, method_of = self.comparisons[0], self.results.method_of
         return {d: list(dict.fromkeys(method_of[entry] for entry in first.best_first(d))) for d in first.runs}
+
+    def standings(self) -> dict[str, list[Standing]]:
+        """Return each main table's results by entry, if the study has one data set and no conditions."""
+        if len(self.results.datasets) > 1 or self.levels:
+            return {}
+        [dataset] = self.results.datasets
+        by_table = {}
+        for comparison in self.comparisons:
+            others = [Comparison(self.results, comparison.split.name, m) for m in self.results.description.metrics[1:]]
+            by_table[comparison.file_name("main")] = standings([comparison, *others], dataset)
+        return by_table
 
     def plots(self) -> Iterator[Plot]:
         colours = Colours(self.results.methods)
@@ -147,4 +158,6 @@ def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
         notices=notices(results),
         differences=list(reproduction.differences),
         rankings=analysis.rankings(),
+        standings=analysis.standings(),
+        failures=failures(results),
     ).write(folder)

@@ -54,6 +54,16 @@ class Comparison:
         used = pd.concat([runs[runs["run"].isin(self.scores[d].index)] for d, runs in self.runs.items()])
         return self.results.with_run_numbers(rows).merge(used[[*_CELL, "run", "entry"]], on=[*_CELL, "run"])
 
+    def paired_runs(self, dataset: str, entry: str) -> pd.DataFrame:
+        """Return the entry's rows of the runs that all entries completed."""
+        runs = self.runs[dataset]
+        is_paired = runs["run"].isin(self.scores[dataset].index)
+        return runs[is_paired & (runs["entry"] == entry) & (runs["status"] == "ok")]
+
+    def n_failed(self, dataset: str, entry: str) -> int:
+        runs = self.runs[dataset]
+        return int(((runs["entry"] == entry) & (runs["status"] != "ok")).sum())
+
     def file_name(self, table: str) -> str:
         """Return a table's file name, such as main_kfold. It ends in the metric, unless that is the study's first."""
         return f"{table}_{self.split.name}" + ("" if self.metric == self.results.metric else f"_{self.metric.name}")
@@ -149,6 +159,10 @@ class Comparison:
             return pd.Series(np.nan, self.means.columns)
         ratios = self.means.div(self.means.min(axis=1), axis=0)
         return np.exp(np.log(ratios[(np.isfinite(ratios) & (ratios > 0)).all(axis=1)]).mean())
+
+    def error_ratios(self, entry: str) -> pd.DataFrame:
+        """Return the entry's mean error divided by each other ranked entry's, as data sets x entries."""
+        return self.means.drop(columns=entry).rdiv(self.means[entry], axis=0)
 
     @property
     def fit_seconds(self) -> pd.Series:

@@ -76,7 +76,8 @@ def error_against_time(comparison: Comparison, colours: Colours) -> Plot:
         style: dict[str, Any] = colours.dot(method) | {"marker": colours.marker(method)}
         [handles[comparison.results.name(entry)]] = axis.plot(seconds[entry], error, markersize=8, **style)
         if entry != method:  # Architectures of one method share its colour.
-            axis.annotate(entry[len(method) :], (seconds[entry], error), (3, 3), textcoords="offset points", fontsize=6)
+            width = f" ({comparison.results.architecture_of[entry]})"
+            axis.annotate(width, (seconds[entry], error), (3, 3), textcoords="offset points", fontsize=6)
     log_axis(axis, "x")
     axis.margins(0.08)
     axis.set_xlabel("CPU seconds for one fit" + ("" if is_single else f" on each of {len(comparison.means)} data sets"))

@@ -29,8 +29,8 @@ def error_table(comparison: Comparison) -> ReportTable:
     results, metric, rows = comparison.results, comparison.metric, []
     for dataset, runs in comparison.runs.items():
         means = comparison.all_means.loc[dataset]
-        for entry, own in runs.groupby("entry", sort=False):
-            used = own[own["run"].isin(comparison.scores[dataset].index) & (own["status"] == "ok")]
+        for entry in runs["entry"].unique():
+            used = comparison.paired_runs(dataset, entry)
             mean = number(means[entry], bold=comparison.is_best(dataset, entry))
             row: list[Cell | str] = [results.title(dataset), results.cell(entry, with_label=True)]
             row += [UNDEFINED if len(used) and np.isnan(means[entry]) else mean]
@@ -38,7 +38,7 @@ def error_table(comparison: Comparison) -> ReportTable:
             row += [number(used[metric.column("test")].median(skipna=False))]
             row += [number(used[metric.column("train")].mean(skipna=False)), count(used["n_hidden"].mean())]
             row += [number(used["fit_seconds"].mean(), ".2g"), count(len(used))]
-            rows.append([*row, count((own["status"] != "ok").sum())])
+            rows.append([*row, count(comparison.n_failed(dataset, entry))])
     caption = [f"The {metric.title}{results.in_units(' in')}, over the runs that every method completed."]
     caption += dict.fromkeys(_INTERVAL_NOTES[variation] for variation in comparison.variations.values())
     header = ["Data set", "Method", f"Test {metric.title}", "Low", "High", "Median", f"Training {metric.title}"]
@@ -108,7 +108,7 @@ def ratio_tables(comparison: Comparison) -> Iterator[ReportTable]:
     seconds = comparison.fit_seconds
     reference = comparison.reference if comparison.reference in means else means.columns[0]
     others, name = [entry for entry in means if entry != reference], results.name(str(reference))
-    ratios = means[others].rdiv(means[reference], axis=0)
+    ratios = comparison.error_ratios(str(reference))
     summaries = {
         "Median": [number(r, ".3f") for r in ratios.median()],
         "Geometric mean": [number(r, ".3f") for r in np.exp(np.log(ratios).mean())],

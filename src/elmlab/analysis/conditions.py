@@ -1,6 +1,5 @@
 """Compare the methods within each level of a condition, in one table and one figure of score against level."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ import pandas as pd
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.curves import SPREAD_NOTE, curve_figure, tick_label
 from elmlab.analysis.findings import findings
-from elmlab.analysis.main_table import dataset_row, main_caption, outcomes_on
+from elmlab.analysis.main_table import baseline_heading, caption_sentences, dataset_row, outcomes_on
 from elmlab.analysis.report_table import Cell, ReportTable
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.style import Colours, Plot
@@ -33,18 +32,24 @@ class Levels:
         against = f"Test {self._first.metric.title} against {self.name}"
         return f"{'Learning curve' if self.name == TRAIN_SHARE else against}, {self._first.split.title}"
 
+    def _caption(self, has_bold: bool) -> str:
+        sentences = [f"Level: {level_title(self.name).lower()}."]
+        for comparison in self.comparisons.values():
+            sentences += caption_sentences(comparison, has_bold)
+        return " ".join(dict.fromkeys(sentences))
+
     def table(self) -> ReportTable:
         first, rows = self._first, []
         for dataset in first.runs:
             for level, comparison in self.comparisons.items():
                 title, *scores = dataset_row(comparison, dataset, outcomes_on(comparison, dataset))
                 rows.append([title, Cell(tick_label(level), level), *scores])
-        sentences = (s for c in self.comparisons.values() for s in re.split(r"(?<=\.) (?=\S)", main_caption(c)))
-        baseline = f"Predicting {first.results.description.task.baseline_title}"
+        baseline = baseline_heading(first)
         return ReportTable(
             name=file_name("condition", self.name, first.split.name),
             title=self._title,
-            caption=" ".join([f"Level: {level_title(self.name).lower()}.", *dict.fromkeys(sentences)]),
+            caption=self._caption(has_bold=True),
+            plain_caption=self._caption(has_bold=False),
             header=["Data set", "Level", *map(first.results.name, first.entries), baseline],
             rows=rows,
             csv_header=["Data set", "Level", *first.entries, baseline],

@@ -83,9 +83,8 @@ def curve_figure(
         low, high = axis.dataLim.intervaly
         if 0 < low < high / _LOGARITHMIC_FROM:
             log_axis(axis, "y")
-    label_axes(
-        figure, axes, setting, results.test_label.replace(", in ", ",\nin ") if len(axes) <= 3 else results.test_label
-    )
+    units = results.in_units(",\nin" if len(axes) <= 3 else ", in")  # One row of panels is too low for one line.
+    label_axes(figure, axes, setting, f"Test {results.metric.title}{units}")
     columns = int(_LEGEND_LETTERS_AN_INCH * figure.get_figwidth()) // (max(map(len, handles), default=0) + 4)
     legend_above(figure, handles, max(columns, 1))
     figure.set_figheight(figure.get_figheight() + 0.17 * (len(handles) // max(columns, 1)))

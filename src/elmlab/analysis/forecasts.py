@@ -72,7 +72,7 @@ def _against_the_horizon(comparison: Comparison, colours: Colours) -> Iterator[P
     curves: dict[str, dict[str, dict[int, pd.Series]]] = {}
     for dataset, scores in comparison.scores.items():
         if len((facts := results.datasets[dataset]).source.get("horizons", ())) > 1:
-            lines = curves.setdefault(facts.title.removesuffix(f", h={facts.horizon}"), {})
+            lines = curves.setdefault(facts.shared_title, {})
             for entry in scores:
                 lines.setdefault(results.name(str(entry)), {})[facts.horizon] = scores[entry]
     if curves:

@@ -40,23 +40,52 @@ class Cell:
 UNDEFINED = Cell("undefined", math.nan)
 
 
+def _with_trailing_zeros(value: float, digits: int) -> str:
+    """Return the format for so many significant digits. Unlike "g", it keeps zeros and writes large numbers out."""
+    exponent = math.floor(math.log10(abs(value)))
+    if -5 < exponent < 8:
+        return f".{max(0, digits - 1 - exponent)}f"
+    return f".{digits - 1}e"
+
+
 def number(value: Any, spec: str = ".4g", bold: bool = False, star: bool = False) -> Cell:
     if value is None or math.isnan(value):
         return Cell(MISSING, math.nan)
-    text = format(value, spec)
-    if spec.endswith("g") and value and math.isfinite(value):  # Keep trailing zeros, and spell out large numbers.
-        digits, exponent = int(spec[1:-1]), math.floor(math.log10(abs(value)))
-        text = f"{value:.{max(0, digits - 1 - exponent)}f}" if -5 < exponent < 8 else f"{value:.{digits - 1}e}"
-    return Cell(text, float(value), bool(bold), bool(star))
+    if spec.endswith("g") and value and math.isfinite(value):
+        spec = _with_trailing_zeros(value, digits=int(spec[1:-1]))
+    return Cell(format(value, spec), float(value), bool(bold), bool(star))
 
 
-def mean_and_spread(values: np.ndarray) -> Cell:
-    """Return a cell with the values' mean and standard deviation, both to the same decimals."""
-    mean = number(values.mean())
-    if len(values) < 2:
-        return mean
-    spread, decimals = float(values.std(ddof=1)), len(mean.text.partition(".")[2])
-    return replace(mean, spread=spread, spread_text=format(spread, ".1e" if "e" in mean.text else f".{decimals}f"))
+@dataclass(frozen=True)
+class Score:
+    """A method's test score on one data set, over the runs that all methods completed."""
+
+    mean: float | None  # None without such runs, and NaN if the metric is undefined in any
+    spread: float | None = None  # the standard deviation, given two runs
+    mark: str = ""  # BETTER or WORSE than the reference
+
+    @classmethod
+    def of(cls, scores: object, mark: str = "") -> "Score":
+        values = np.asarray(scores, dtype=float).ravel()
+        if not values.size:
+            return cls(None, mark=mark)
+        if np.isnan(values).any():
+            return cls(math.nan, mark=mark)
+        spread = float(values.std(ddof=1)) if values.size > 1 else None
+        return cls(float(values.mean()), spread, mark)
+
+    def cell(self, bold: bool = False) -> Cell:
+        """Return the mean and the standard deviation, both to the same decimals."""
+        if self.mean is not None and math.isnan(self.mean):
+            return replace(UNDEFINED, bold=bold, mark=self.mark)
+        cell = replace(number(self.mean), bold=bold, mark=self.mark)
+        if self.spread is None:
+            return cell
+
+        spec = _with_trailing_zeros(self.mean, digits=4) if self.mean and math.isfinite(self.mean) else ".0f"
+        if spec.endswith("e"):
+            spec = ".1e"
+        return replace(cell, spread=self.spread, spread_text=format(self.spread, spec))
 
 
 def count(value: Any) -> Cell:
@@ -80,6 +109,7 @@ class ReportTable:
     n_footer_rows: int = 0
     n_key_columns: int = 1  # that say what a row is
     is_main: bool = False  # It stands at the top of the report, and ends a run in the terminal.
+    plain_caption: str = ""  # of such a table, for the terminal, where nothing is bold
 
     @property
     def cells(self) -> list[list[Cell]]:

@@ -55,6 +55,7 @@ class StudyResults:
         self.ok = self.runs[self.runs["status"] == "ok"]
         self.splits: list[str] = list(self.runs["split"].unique())
         self.method_of: dict[str, str] = dict(zip(runs["entry"], runs["method"], strict=True))
+        self.architecture_of: dict[str, str] = dict(zip(runs["entry"], runs["architecture"], strict=True))
 
     def under(self, condition: Condition) -> Self:
         """Return the results at one level of a condition. Methods are compared only within a level."""
@@ -88,7 +89,9 @@ class StudyResults:
         method = self.method_of.get(entry, entry)
         titles = [facts.title for facts in self.description.methods.values()]
         title = titles[self.methods.index(method)] if method in self.methods else method
-        return (f"{title} ({method})" if titles.count(title) > 1 and title != method else title) + entry[len(method) :]
+        if titles.count(title) > 1 and title != method:
+            title = f"{title} ({method})"
+        return title if entry == method else f"{title} ({self.architecture_of[entry]})"
 
     def cell(self, entry: str, with_label: bool = False) -> Cell:
         """Return a cell with the entry's title. Its CSV form is the label that the config and runs.csv use."""

@@ -6,6 +6,7 @@ import pandas as pd
 
 from elmlab.analysis.report_table import Cell, ReportTable, count, number
 from elmlab.analysis.results import StudyResults
+from elmlab.analysis.summary import Failure
 from elmlab.study.splits import SPLIT_KINDS
 
 _CELL = ["dataset", "split", "entry"]
@@ -24,15 +25,30 @@ def datasets_table(results: StudyResults) -> ReportTable:
     return ReportTable("datasets", "Data sets", caption, header, rows, folded=True)
 
 
-def failure_tables(results: StudyResults) -> Iterator[ReportTable]:
+def failures(results: StudyResults) -> list[Failure]:
+    """Return the failed runs by their cause, the most frequent first."""
     failed = results.runs[results.runs["status"] != "ok"]
-    if failed.empty:
-        return
-    rows: list[list[Cell | str]] = [
-        [results.title(dataset), split, results.cell(entry), count(n), status]
-        for (dataset, split, entry, status), n in failed.value_counts(["dataset", "split", "entry", "status"]).items()
+    return [
+        Failure(dataset=dataset, split=split, entry=entry, cause=status, n_runs=int(n_runs))
+        for (dataset, split, entry, status), n_runs in failed.value_counts([*_CELL, "status"]).items()
     ]
-    caption = f"{len(failed)} of {len(results.runs)} runs gave no result. Tracebacks are in the jobs' logs."
+
+
+def failure_tables(results: StudyResults) -> Iterator[ReportTable]:
+    rows: list[list[Cell | str]] = [
+        [
+            results.title(failure.dataset),
+            failure.split,
+            results.cell(failure.entry),
+            count(failure.n_runs),
+            failure.cause,
+        ]
+        for failure in failures(results)
+    ]
+    if not rows:
+        return
+    n_failed = len(results.runs) - len(results.ok)
+    caption = f"{n_failed} of {len(results.runs)} runs gave no result. Tracebacks are in the jobs' logs."
     yield ReportTable("failures", "Failed runs", caption, ["Data set", "Split", "Method", "Runs", "Cause"], rows)
 
 

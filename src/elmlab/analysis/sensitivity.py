@@ -29,8 +29,7 @@ class Sensitivity:
         self.values = {name: own for name, own in values.items() if len(own) > 1}
         first = next(iter(settings))
         self.label = comparison.results.method_of[first]  # It gives the colour.
-        title = comparison.results.description.methods[self.label].title
-        self.title = title.removesuffix(self.label[len(method) :]).strip()
+        self.title = comparison.results.description.methods[self.label].shared_title
 
     def curve(self, dataset: str) -> dict[Any, pd.Series]:
         [name], scores = self.values, self.comparison.scores[dataset]
@@ -49,11 +48,16 @@ class Sensitivity:
     @property
     def _heading(self) -> tuple[str, str, str]:
         """Return the file name, the title and the caption of its table and its heat map."""
-        comparison, (down, across, *others) = self.comparison, self.values
+        comparison, (down, across, *_) = self.comparison, self.values
         title = f"{self.title}: test {comparison.metric.title} against {down} and {across}, {comparison.split.title}"
+        caption = f"{self._plain_caption} The {comparison.metric.best} mean is in bold."
+        return _file_name(comparison, self.method), title, caption
+
+    @property
+    def _plain_caption(self) -> str:
+        others = list(self.values)[2:]
         averaged = f", averaged over {' and '.join(others)}" if others else ""
-        caption = f"Means over the runs{averaged}{comparison.results.in_units(', in')}."
-        return _file_name(comparison, self.method), title, f"{caption} The {comparison.metric.best} mean is in bold."
+        return f"Means over the runs{averaged}{self.comparison.results.in_units(', in')}."
 
     def table(self) -> ReportTable:
         (down, values), (across, columns), *_ = self.values.items()
@@ -64,7 +68,7 @@ class Sensitivity:
                 cells = [number(mean, bold=is_best) for mean, is_best in zip(means, are_best, strict=True)]
                 rows.append([self.comparison.results.title(dataset), tick_label(value), *cells])
         header = ["Data set", down, *(f"{across}={tick_label(value)}" for value in columns)]
-        return ReportTable(*self._heading, header, rows, n_key_columns=2)
+        return ReportTable(*self._heading, header, rows, n_key_columns=2, plain_caption=self._plain_caption)
 
     def _is_best(self, grid: np.ndarray) -> np.ndarray:
         losses = self.comparison.metric.sign * grid
@@ -106,9 +110,8 @@ def _file_name(comparison: Comparison, name: str) -> str:
 def sensitivities(comparison: Comparison) -> list[Sensitivity]:
     results = comparison.results
     by_method: dict[str, dict[str, dict[str, Any]]] = {}
-    architectures = dict(zip(results.runs["entry"], results.runs["architecture"], strict=True))
     for entry in comparison.entries:
-        label, width = results.method_of[entry], architectures[entry]
+        label, width = results.method_of[entry], results.architecture_of[entry]
         facts = results.description.methods[label]
         listed = {_WIDTH: int(width) if width.isdigit() else width} if entry != label else {}
         by_method.setdefault(facts.varied_from or label, {})[entry] = listed | facts.varied

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from elmlab.analysis.report_table import Cell, ReportTable
+from elmlab.analysis.report_table import Cell, ReportTable, Score
 from elmlab.common.files import write_text
 from elmlab.migrations.results import current_summary
 from elmlab.study.description import StudyDescription, reporting_damage
@@ -31,6 +31,28 @@ class FigureText:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """An entry's results in a study of one data set. The baseline is never fitted, so it has only scores."""
+
+    entry: str
+    scores: list[Score]  # in each of the study's metrics
+    n_hidden: float | None = None  # a mean over the runs, as is the time
+    fit_seconds: float | None = None
+    n_failed: int | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The runs of one entry, data set and kind of split that gave no result for the same cause."""
+
+    dataset: str
+    split: str
+    entry: str
+    cause: str
+    n_runs: int
+
+
+@dataclass(frozen=True)
 class Summary:
     study: StudyDescription
     citation: str | None
@@ -49,11 +71,8 @@ class Summary:
     notices: list[str]
     differences: list[str]  # from the paper's protocol
     rankings: dict[str, list[str]]  # each data set's methods, the best first
-
-    def rows_of(self, name: str) -> list[dict[str, Cell]]:
-        """Return a table's rows, each as its cells by column header. The list is empty if there is no such table."""
-        tables = [table for table in self.tables if table.name == name]
-        return [dict(zip(table.header, row, strict=True)) for table in tables for row in table.cells]
+    standings: dict[str, list[Standing]]  # by the name of the main table that they stand in for in the terminal
+    failures: list[Failure]
 
     def write(self, folder: Path) -> None:
         """Write `summary.json` into the folder. The study's keys stand at the top level, beside the others."""
@@ -72,9 +91,19 @@ class Summary:
                 "study": StudyDescription.from_stored(stored),
                 "verdicts": [Verdict(**verdict) for verdict in stored["verdicts"]],
                 "tables": [_table_from_stored(table) for table in stored["tables"]],
+                "standings": {
+                    table: [_standing_from_stored(row) for row in rows] for table, rows in stored["standings"].items()
+                },
+                "failures": [Failure(**failure) for failure in stored["failures"]],
                 "figures": [FigureText(**figure) for figure in stored["figures"]],
             }
             return cls(**{field.name: stored[field.name] for field in fields(cls)})
+
+
+def _standing_from_stored(stored: dict[str, Any]) -> Standing:
+    standing = dict(stored)
+    standing["scores"] = [Score(**score) for score in stored["scores"]]
+    return Standing(**standing)
 
 
 def _table_from_stored(stored: dict[str, Any]) -> ReportTable:

@@ -1,38 +1,41 @@
 """Show a study's results in the terminal. Methods go by their labels, which is what one types."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from elmlab.analysis.report_table import ReportTable
-from elmlab.analysis.summary import Summary
+from elmlab.analysis.report_table import count, number
+from elmlab.analysis.summary import Standing, Summary
 from elmlab.cli.display import console_width, say, show_table, warn
+from elmlab.study.metrics import Metric
 
-_BOLD_NOTE = re.compile(r" The \w+ mean is in bold\.")
 _GAP = 3  # characters between two columns
-_RUN_COLUMNS = ("Nodes", "CPU seconds", "Failed")
 
 
-def _by_method(summary: Summary, main: ReportTable) -> None:
+def _by_method(standings: list[Standing], metrics: list[Metric]) -> None:
     """Show one data set's results, with a row for each method, the best first, and a column for each metric."""
-    tables = [table for table in summary.tables if table is main or table.name.startswith(f"{main.name}_")]
-    runs = {row["Method"].label: row for row in summary.rows_of(main.name.replace("main", "errors", 1))}
-    labels, means, sign = main.csv_header or main.header, main.cells[0], summary.study.metrics[0].sign
 
-    def best_first(position: int) -> tuple[bool, float]:
-        value = means[position].value or 0
-        return math.isnan(value), sign * value
+    def loss(standing: Standing) -> float:
+        mean = standing.scores[0].mean
+        return math.inf if mean is None or math.isnan(mean) else metrics[0].sign * mean
 
-    rows = []
-    for position in sorted(range(1, len(labels)), key=best_first):
-        first, *others = (table.cells[0][position] for table in tables)
-        cells = [first, *(replace(cell, spread_text="") for cell in others)]  # With every spread, lines would wrap.
-        own = runs.get(labels[position])
-        scores = [cell.plain if cell.mark else f"{cell.plain}  " for cell in cells]
-        rows.append([labels[position], *scores, *(own[name].text if own else "" for name in _RUN_COLUMNS)])
-    first_metric, *other_metrics = (metric.title for metric in summary.study.metrics)
-    _show_in_parts([["Method", f"Test {first_metric}", *other_metrics, *_RUN_COLUMNS], *rows])
+    first, *others = [metric.title for metric in metrics]
+    header = ["Method", f"Test {first}", *others, "Nodes", "CPU seconds", "Failed"]
+    rows = [_row(standing) for standing in sorted(standings, key=loss)]
+    _show_in_parts([header, *rows])
+
+
+def _row(standing: Standing) -> list[str]:
+    row = [standing.entry]
+    for position, score in enumerate(standing.scores):
+        if position > 0:  # With every spread, lines would wrap.
+            score = replace(score, spread=None)
+        padding = "" if score.mark else "  "
+        row.append(score.cell().plain + padding)
+
+    if standing.n_failed is None:
+        return [*row, "", "", ""]
+    return [*row, count(standing.n_hidden).text, number(standing.fit_seconds, ".2g").text, str(standing.n_failed)]
 
 
 def _fitting_columns(widths: list[int], n_keys: int) -> Iterator[list[int]]:
@@ -66,8 +69,8 @@ def show_results(summary: Summary) -> None:
     say(f"{summary.study.title}: {summary.protocol}")
     _verdicts(summary)
     for main in (table for table in summary.tables if table.is_main):
-        if len(summary.study.datasets) == 1 and main.n_key_columns == 1:
-            _by_method(summary, main)
+        if main.name in summary.standings:
+            _by_method(summary.standings[main.name], summary.study.metrics)
         elif main.folded:
             continue
         else:
@@ -75,8 +78,8 @@ def show_results(summary: Summary) -> None:
                 [main.csv_header or main.header, *([cell.plain for cell in row] for row in main.cells)],
                 main.n_key_columns,
             )
-        say(f"{main.title}. {_BOLD_NOTE.sub('', main.caption)}")
+        say(f"{main.title}. {main.plain_caption}")
     for finding in summary.findings:
         say(finding)
     warn(summary.notices)
-    warn(f"{row['Method'].label}, {row['Runs'].text} runs: {row['Cause'].text}" for row in summary.rows_of("failures"))
+    warn(f"{failure.entry}, {failure.n_runs} runs: {failure.cause}" for failure in summary.failures)

@@ -4,6 +4,7 @@ Format 1 grew by keys, so one of its files may lack any that came after the firs
 data/reference are of format 1, and state no version. The columns of `runs.csv` have never changed their meaning.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def _version(stored: Stored, path: Path) -> int:
 
 
 def _study_from_1(study: Stored) -> Stored:
-    defaults = {
+    defaults: Stored = {
         "versions": {},
         "task_name": "regression",
         "metrics": [{"name": "rmse", "title": "RMSE", "path": "elmlab.study.metrics.rmse", "has_target_unit": True}],
@@ -53,12 +54,13 @@ def _study_from_1(study: Stored) -> Stored:
 
 
 def _dataset_from_1(facts: Stored) -> Stored:
-    defaults = {"credit": "", "licence": "", "note": "", "widths": [], "target_position": 0, "horizon": 0}
-    return defaults | facts
+    defaults: Stored = {"credit": "", "licence": "", "note": "", "widths": [], "target_position": 0, "horizon": 0}
+    facts = defaults | facts
+    return facts | {"shared_title": facts["title"].removesuffix(f", h={facts['horizon']}")}
 
 
 def _method_from_1(label: str, facts: Stored) -> Stored:
-    defaults = {
+    defaults: Stored = {
         "has_random_layer": False,
         "resists_rounding": False,
         "title": label,
@@ -70,9 +72,68 @@ def _method_from_1(label: str, facts: Stored) -> Stored:
         "import_paths": [facts["estimator"]],
         "defaults": {},
     }
-    return defaults | facts
+    facts = defaults | facts
+    combination = label.removeprefix(facts["varied_from"] or label)
+    return facts | {"shared_title": facts["title"].removesuffix(combination).strip()}
 
 
 def _summary_from_1(summary: Stored) -> Stored:
-    defaults = {"protocol": "not recorded with these results.", "notices": [], "differences": [], "rankings": {}}
-    return defaults | summary
+    defaults: Stored = {
+        "protocol": "not recorded with these results.",
+        "notices": [],
+        "differences": [],
+        "rankings": {},
+    }
+    summary = defaults | summary
+
+    # Format 1 has these numbers only in its finished tables.
+    tables = {table["name"]: table for table in summary["tables"]}
+    summary["failures"] = _failures(tables["failures"], summary["datasets"]) if "failures" in tables else []
+    summary["standings"] = {}
+    for name, table in tables.items():
+        if table.get("is_main"):
+            table["plain_caption"] = re.sub(r" The \w+ mean is in bold\.", "", table["caption"])
+            if len(summary["datasets"]) == 1 and table.get("n_key_columns", 1) == 1:
+                summary["standings"][name] = _standings(name, tables, summary["metrics"])
+    return summary
+
+
+def _entry(cell: Stored) -> str:
+    return cell.get("label") or cell["text"]
+
+
+def _failures(table: Stored, datasets: Stored) -> list[Stored]:
+    labels = {facts["title"]: label for label, facts in datasets.items()}
+    return [
+        {
+            "dataset": labels.get(title["text"], title["text"]),
+            "split": split["text"],
+            "entry": _entry(method),
+            "cause": cause["text"],
+            "n_runs": int(n_runs["value"]),
+        }
+        for title, split, method, n_runs, cause in table["rows"]
+    ]
+
+
+def _standings(name: str, tables: Stored, metrics: list[Stored]) -> list[Stored]:
+    """Gather each entry's numbers from the main table of that name, those of the other metrics, and the errors."""
+    main = tables[name]
+    by_metric = [main, *(tables[f"{name}_{metric['name']}"] for metric in metrics[1:])]
+    errors = tables[name.replace("main", "errors", 1)]
+    runs = {_entry(row[1]): dict(zip(errors["header"], row, strict=True)) for row in errors["rows"]}
+
+    standings = []
+    for column, entry in enumerate(main["csv_header"][1:], start=1):
+        standing = {"entry": entry, "scores": [_score(table["rows"][0][column]) for table in by_metric]}
+        if entry in runs:
+            standing["n_hidden"] = runs[entry]["Nodes"]["value"]
+            standing["fit_seconds"] = runs[entry]["CPU seconds"]["value"]
+            standing["n_failed"] = int(runs[entry]["Failed"]["value"])
+        standings.append(standing)
+    return standings
+
+
+def _score(cell: Stored) -> Stored:
+    mean = None if cell["text"] == "\N{EN DASH}" else cell["value"]
+    return {"mean": mean, "spread": cell["spread"], "mark": cell["mark"]}

@@ -22,7 +22,9 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
         title = source.attribution.title or dataset.name
         if len(source.targets) > 1:
             title = f"{title}: {source.targets[dataset.target]}"
-        title += f", h={dataset.horizon}" if dataset.horizon else ""
+        shared_title = title
+        if dataset.horizon:
+            title = f"{title}, h={dataset.horizon}"
         warnings = [] if dataset.name in earlier else [*_twins(dataset.name, source, earlier), *_unused(study, source)]
         arms = [arm for arm in study.arms(label) if traits.has_random_layer(arm.method.spec)]
         stated = [arm.width or arm.method.spec.arguments.get("n_hidden") for arm in arms if not arm.method.tuning]
@@ -30,6 +32,7 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
         attribution = asdict(replace(source.attribution, title=title))
         datasets[label] = DatasetFacts(
             **attribution,
+            shared_title=shared_title,
             source=source.settings,
             warnings=warnings,
             widths=widths,
@@ -72,6 +75,7 @@ def _method_facts(method: Method, study: Study) -> MethodFacts:
         has_random_layer=traits.has_random_layer(spec),
         resists_rounding=traits.resists_rounding(spec) and not tuned,
         title=method.title,
+        shared_title=method.shared_title,
         varied_from=method.name if method.name != method.label else "",
         varied={
             name: value if isinstance(value, int | float) else spelled(value) for name, value in method.varied.items()

@@ -36,6 +36,7 @@ def reporting_damage(path: Path) -> Iterator[None]:
 @dataclass(frozen=True)
 class DatasetFacts:
     title: str
+    shared_title: str  # of all the horizons of a forecast
     source: dict[str, Any]  # its keys in the config
     credit: str
     licence: str
@@ -63,6 +64,7 @@ class MethodFacts:
     has_random_layer: bool
     resists_rounding: bool
     title: str
+    shared_title: str  # of all the combinations of its `vary`
     varied_from: str  # the method's name if this is one combination of its `vary`, or else empty
     varied: dict[str, Any]  # that combination; a value is a number, a flag or text
     note: str  # a warning about how the study treats it

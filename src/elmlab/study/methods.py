@@ -25,6 +25,7 @@ class Method:
     inputs: str | None  # "matrix" or "table"; None asks the estimator
     key: tuple[str, ...]  # where the config sets its arguments
     title: str
+    shared_title: str  # of all the labels with its name
     tuning: Tuning | None = None
     except_on: tuple[str, ...] = ()  # data sets
     varied: dict[str, Any] = field(default_factory=dict)  # its values of the arguments under `vary`, as written

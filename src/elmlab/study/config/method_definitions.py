@@ -94,7 +94,7 @@ class MethodDefinitions:
             shared_members, inputs = definition.get("shared_members"), definition.get("inputs")
             own_title = title + suffix if title == name else f"{title} {suffix}".strip()
             method = Method(
-                name + suffix, name, spec, splits, shared_members, inputs, key, own_title, tuning, except_on
+                name + suffix, name, spec, splits, shared_members, inputs, key, own_title, title, tuning, except_on
             )
             methods.append(replace(method, varied=as_written))
         return methods

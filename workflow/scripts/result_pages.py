@@ -1,17 +1,29 @@
 """Write the results of a full run into the docs and the README, so that they cannot drift from the code."""
 
-import re
 import shutil
 from pathlib import Path
 
-import pandas as pd
+from marked_blocks import refill
 
+from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.report_table import markdown_text
+from elmlab.analysis.results import StudyResults
 from elmlab.analysis.summary import FigureText, Summary
 from elmlab.common.files import atomic, write_text
 
 _NOTICE = "<!-- Written by `snakemake docs`. Do not edit. -->"
-_LEFT_TO_THE_REPORT = ("datasets", "tests_", "errors_fixed", "error_vs_time_fixed", "ranks_fixed", "wilcoxon_")
+# The tables and figures that would make a page too long.
+_LEFT_TO_THE_REPORT = {
+    "datasets",
+    "tests_fixed",
+    "tests_resampled",
+    "wilcoxon_fixed",
+    "wilcoxon_resampled",
+    "errors_fixed",
+    "error_vs_time_fixed",
+    "ranks_fixed",
+}
+_BOOSTERS = ("catboost_native", "lightgbm")
 # AutoELM's design was chosen on the other tables of these studies, where it may therefore look better than it is.
 _NOT_IN_THE_DESIGN = {
     "wide": "ailerons bank8fm boston delta_elevators house_8l parkinsons_telemonitoring pol socmob triazines".split(),
@@ -19,23 +31,31 @@ _NOT_IN_THE_DESIGN = {
 }
 
 
-def _headline(summary: Summary) -> str:
+def _headline(study: str) -> str:
     """Return AutoELM's lead over the boosters, on all tables and on those that had no part in its design."""
-    [table] = [own for own in summary.tables if own.name == "ratios_resampled"]
-    values = [[cell.value for cell in row[1:]] for row in table.cells]
-    ratios = pd.DataFrame(values, [row[0].text for row in table.cells], table.header[1:])
-    titles = {name: facts.title for name, facts in summary.study.datasets.items()}
-    apart = [titles[name] for name in _NOT_IN_THE_DESIGN[summary.study.name] if name in titles]
+    results = StudyResults(Path("results", study))
+    comparison = Comparison(results, "resampled")
+    ratios = comparison.error_ratios("auto_elm")
+    seconds = comparison.fit_seconds
+    is_apart = ratios.index.isin(_NOT_IN_THE_DESIGN[study])
+
     lines = [
         "| Against | Median ratio | Lower on | Highest ratio | Tables apart: median | Lower on | CPU time |",
         "|---" * 7 + "|",
     ]
-    for rival in ratios.columns.intersection(["CatBoost", "LightGBM"]):
-        of_all, of_apart = ratios.loc[list(titles.values()), rival], ratios.loc[apart, rival]
-        leads = [f"{own.median():.3f} | {(own < 1).sum()} of {len(own)}" for own in (of_all, of_apart)]
-        lines.append(
-            f"| {rival} | {leads[0]} | {of_all.max():.3f} | {leads[1]} | {ratios.loc['CPU time', rival]:.2f} |"
-        )
+    for booster in ratios.columns.intersection(_BOOSTERS):
+        of_all = ratios[booster]
+        of_apart = of_all[is_apart]
+        cells = [
+            results.name(booster),
+            f"{of_all.median():.3f}",
+            f"{(of_all < 1).sum()} of {len(of_all)}",
+            f"{of_all.max():.3f}",
+            f"{of_apart.median():.3f}",
+            f"{(of_apart < 1).sum()} of {len(of_apart)}",
+            f"{seconds['auto_elm'] / seconds[booster]:.2f}",
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
 
 
@@ -64,7 +84,7 @@ def _page(summary: Summary, figures: list[FigureText]) -> str:
         parts += ["## Verdicts\n", _verdicts(summary, ("claim", "outcome", "evidence", "rule"))]
     parts.append("## Tables\n")
     for table in summary.tables:
-        if not table.name.startswith(_LEFT_TO_THE_REPORT):
+        if table.name not in _LEFT_TO_THE_REPORT:
             opening = f"<details><summary>{markdown_text(table.title)}</summary>"
             parts.append(f"{opening}\n\n{table.markdown()}\n</details>\n" if table.folded else table.markdown())
     parts.append("## Figures\n")
@@ -83,7 +103,7 @@ def write_docs(studies: list[str]) -> None:
     blocks = {}
     for study in studies:
         summary = Summary.read(Path("results", study))
-        figures = [figure for figure in summary.figures if not figure.name.startswith(_LEFT_TO_THE_REPORT)]
+        figures = [figure for figure in summary.figures if figure.name not in _LEFT_TO_THE_REPORT]
         with atomic(Path("docs", "results", study)) as folder:
             folder.mkdir()
             for figure in figures:
@@ -91,16 +111,6 @@ def write_docs(studies: list[str]) -> None:
         write_text(Path("docs", "results", f"{study}.md"), _page(summary, figures))
         blocks[f"{study}/verdicts"] = _verdicts(summary, ("claim", "outcome"))
         if study in _NOT_IN_THE_DESIGN:
-            blocks[f"{study}/headline"] = _headline(summary)
+            blocks[f"{study}/headline"] = _headline(study)
         blocks |= {f"{study}/{table.name}": table.markdown() for table in summary.tables}
     refill(Path("README.md"), blocks)
-
-
-def refill(path: Path, blocks: dict[str, str]) -> None:
-    """Replace what stands between `<!-- NAME -->` and `<!-- end -->`, for the names given."""
-
-    def filled(block: re.Match[str]) -> str:
-        return f"<!-- {block[1]} -->\n{blocks[block[1]]}<!-- end -->" if block[1] in blocks else block[0]
-
-    if path.exists():
-        write_text(path, re.sub(r"(?s)<!-- (\w+/\w+) -->.*?<!-- end -->", filled, path.read_text(encoding="utf-8")))

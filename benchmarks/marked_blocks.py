@@ -1,0 +1,1 @@
+../workflow/scripts/marked_blocks.py
