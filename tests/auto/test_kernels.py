@@ -9,11 +9,12 @@ from elmlab.auto.features import BINS, Rows
 from elmlab.auto.kernel.cholesky import invert_factor, solve, to_inverse
 from elmlab.auto.kernel.experts import fit_expert, join_experts
 from elmlab.auto.kernel.likelihood import Block, likelihood_gradient
+from elmlab.auto.kernel.members import KernelMember
 from elmlab.auto.kernel.metric import JITTER, Noise, joint_layout, kernel_matrix
 from elmlab.auto.kernel.parameters import _PRIOR_SPREADS, FreeMetric
 from elmlab.auto.kernel.partition import find_leaves, grow_partition
 from elmlab.auto.kernel.prepared import PreparedMember
-from elmlab.auto.kernel.variance import fit_variance_process, widening
+from elmlab.auto.kernel.variance import fit_variance_process
 from elmlab.auto.recipe import Recipe
 
 N_FEATURES, N_LEVELS = 6, 30
@@ -27,7 +28,7 @@ def some_rows(n_rows, rng):
 
 def free_metrics(rng):
     lengths = rng.uniform(0.05, 0.2, (N_FEATURES, BINS))
-    free = [FreeMetric(unit, lengths, 2, Recipe()) for unit in ("manhattan", "matern")]
+    free = [FreeMetric(kernel, lengths, 2, Recipe()) for kernel in ("manhattan", "matern")]
     for metric in free:
         for values in metric.parameters.values():
             values += 0.2 * rng.normal(size=values.shape)
@@ -38,25 +39,25 @@ def dense_outputs(metrics, rows, centres):
     """With each level as a scaled indicator."""
 
     def embedded(metric, rows):
-        knots = np.pad(metric["bin_lengths"].cumsum(axis=1), ((0, 0), (1, 0)))
+        knots = np.pad(metric.bin_lengths.cumsum(axis=1), ((0, 0), (1, 0)))
         X = np.column_stack(
             [np.interp(x, np.arange(BINS + 1), k) for x, k in zip(rows.positions.T, knots, strict=True)]
         )
-        lengths = metric["level_lengths"][:, np.minimum(np.arange(N_LEVELS), BINS - 1)].astype(float)
-        if metric["unit"] == "matern":
-            X, lengths = X @ metric["mixing"].T, np.sqrt(lengths)
+        lengths = metric.level_lengths[:, np.minimum(np.arange(N_LEVELS), BINS - 1)].astype(float)
+        if metric.kernel == "matern":
+            X, lengths = X @ metric.mixing.T, np.sqrt(lengths)
         return np.hstack([X, *(np.diag(own)[codes] for own, codes in zip(lengths, rows.codes.T, strict=True))])
 
     total = 0
     for metric in metrics:
-        is_matern = metric["unit"] == "matern"
+        is_matern = metric.kernel == "matern"
         r = cdist(embedded(metric, rows), embedded(metric, centres), "euclidean" if is_matern else "cityblock")
-        total += metric["amplitude"] * (1 + is_matern * r) * np.exp(-r)
+        total += metric.amplitude * (1 + is_matern * r) * np.exp(-r)
     return total
 
 
 def dense_covariance(metrics, noise, rows, weights, groups):
-    ridges = noise.own / weights + JITTER * sum(metric["amplitude"] for metric in metrics)
+    ridges = noise.own / weights + JITTER * sum(metric.amplitude for metric in metrics)
     return dense_outputs(metrics, rows, rows) + np.diag(ridges) + noise.shared * (groups[:, None] == groups)
 
 
@@ -144,7 +145,7 @@ def test_the_widening_is_the_posterior_deviation_of_new_and_of_left_out_rows(n_g
     rng, n_rows, noise = np.random.default_rng(4), 60, Noise(0.1, 0)
     metrics, rows, new = [free.metric() for free in free_metrics(rng)], some_rows(n_rows, rng), some_rows(40, rng)
     groups = rng.integers(n_groups, size=n_rows) if n_groups else np.arange(n_rows)
-    process, left_out = fit_variance_process({"metrics": metrics, "noise": 0.1, "spreads": [1, 1]}, rows, groups)
+    process, left_out = fit_variance_process(metrics, [1, 1], 0.1, rows, groups)
     C = dense_covariance(metrics, noise, rows, np.ones(n_rows), groups)
 
     def variances(kernel, known):
@@ -153,7 +154,7 @@ def test_the_widening_is_the_posterior_deviation_of_new_and_of_left_out_rows(n_g
     expected = np.array([variances(C[[row]][:, groups != own], groups != own)[0] for row, own in enumerate(groups)])
     least = np.quantile(expected, 0.2)
     assert_allclose(left_out**2, np.maximum(expected / least, 1), rtol=1e-3)
-    found = widening(process, rows, new, np.zeros_like(new.positions))
+    found = process.widening(rows, new, np.zeros_like(new.positions))
     of_new = variances(dense_outputs(metrics, new, rows), np.ones(n_rows, bool))
     assert_allclose(found**2, np.maximum(of_new / least, 1), rtol=1e-3)
 
@@ -173,7 +174,8 @@ def test_a_new_row_is_predicted_by_the_exact_expert_of_its_leaf():
     tree, leaves = grow_partition(joint_layout(metrics, [1, 2], rows), 60, rng)
     experts = [fit_expert(metrics, noise, rows.take(leaf), y[:, leaf], ones[leaf], groups[leaf]) for leaf in leaves]
     partition, residuals = join_experts(tree, leaves, experts)
-    predictions = PreparedMember({"metrics": metrics, "spreads": [1, 2], "partitions": [partition]}, rows).scores(new)
+    member = KernelMember(metrics, spreads=[1, 2], partitions=[partition], scales=[], shares=np.zeros(0))
+    predictions = PreparedMember(member, rows).scores(new)
     found = find_leaves(tree, joint_layout(metrics, [1, 2], new))
     assert len(leaves) >= 4
     for number, leaf in enumerate(leaves):

@@ -1,6 +1,7 @@
 """Each shortcut of a prediction, against the plain path or a brute-force formula."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from elmlab import AutoELMClassifier, AutoELMRegressor, ELMRegressor
+from elmlab.auto.boosting.trees import BoostedTrees
 from elmlab.auto.inputs import _day_of_year
 from elmlab.auto.kernel import prepared
 from elmlab.auto.kernel.functions import Points
@@ -90,12 +92,12 @@ def test_the_trees_sum_their_leaves(n_rows):
     values = rng.integers(5, size=(n_rows, 4)).astype(np.float32)
     features = rng.integers(4, size=(9, 3), dtype=np.int32)
     thresholds, coef = rng.integers(5, size=(9, 3)).astype(np.float32), rng.normal(size=(9, 8)).astype(np.float32)
-    trees = {"features": features, "thresholds": thresholds, "coef": coef}
+    trees = BoostedTrees(features, thresholds, coef)
     leaves = (values[:, features] > thresholds) @ [1, 2, 4]
     assert_allclose(sum_trees(trees, values), coef[np.arange(9), leaves].sum(axis=1, dtype=float), rtol=1e-12)
-    for damage in ({"features": features + 4}, {"features": features - 4}, {"coef": coef[:, :4]}):
+    for damage in ({"features": features + 4}, {"features": features - 4}, {"leaf_values": coef[:, :4]}):
         with pytest.raises(IndexError, match="do not fit"):
-            sum_trees(trees | damage, values)
+            sum_trees(replace(trees, **damage), values)
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu", "rbf"])

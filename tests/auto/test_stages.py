@@ -13,12 +13,11 @@ from elmlab.auto.boosting.growing import grow_tree
 from elmlab.auto.boosting.losses import spread_loss
 from elmlab.auto.boosting.trees import Boosting, fit_trees
 from elmlab.auto.cells import merge_cells
-from elmlab.auto.conformal import calibrate, reach
-from elmlab.auto.features import BINS, feature_values, learn_features, place
+from elmlab.auto.conformal import calibrate
+from elmlab.auto.features import BINS, learn_features
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.linear import fit_linear
-from elmlab.auto.logistic import fit_logistic, predict_logistic
-from elmlab.auto.predict import predict_linear
+from elmlab.auto.logistic import fit_logistic
 from elmlab.auto.prepared import sum_trees
 from elmlab.auto.stacking import penalty_and_prior, stack_weights
 from elmlab.auto.target_encoding import _PRIORS, fit_offsets
@@ -128,9 +127,9 @@ def test_positions_are_quantiles_and_gaps_are_marked(rng):
     X = np.column_stack([x, np.ones(2400), np.where(np.arange(2400) < 10, np.nan, x), np.full(2400, np.nan)])
     sample = sample_of(X, x)
     features, values = learn_features(sample, x[:, None], rng, Workers())
-    assert_array_equal(values, feature_values(features, sample.inputs))
+    assert_array_equal(values, features.values(sample.inputs))
     assert_array_equal(values[:10, 1:], [[np.median(x[10:]), 1]] * 10)
-    positions = place(features, values, sample.inputs.codes).positions
+    positions = features.locate(values, sample.inputs.codes).positions
     assert_array_equal(np.bincount(np.minimum(positions[:, 0].astype(int), BINS - 1)), [100] * BINS)
 
 
@@ -139,7 +138,7 @@ def test_the_linear_member_recovers_slopes_and_levels(rng):
     y = X @ [2e3, -1e-4] + np.array([0, 1, 5, -2])[codes[:, 0]]
     member, out_of_fold = fit_linear(sample_of(X, y, codes), X, rng)
     assert_allclose(out_of_fold, y, atol=1e-5)
-    within, excess = predict_linear(member, X + np.r_[1, 0], codes)
+    within, excess = member.predict(X + np.r_[1, 0], codes)
     assert_allclose(within + excess, y + 2e3, rtol=1e-6)
     assert_allclose(within, y + 2e3 * (X[:, 0].max() - X[:, 0]), atol=1e-5)
 
@@ -170,10 +169,10 @@ def test_the_spreads_residual_is_minus_the_gradient_of_its_loss():
 def test_the_bound_is_the_error_of_the_conformal_rank(n_rows, coverage, rank, rng, recwarn):
     residuals = rng.normal(size=n_rows)
     assert_allclose(
-        reach(calibrate(residuals, np.ones(n_rows), n_rows, False), coverage),
+        calibrate(residuals, np.ones(n_rows), n_rows, False).bounds(coverage),
         np.sort(np.abs(residuals))[rank - 1] * np.r_[-1, 1],
     )
-    low, high = reach(calibrate(residuals, np.ones(n_rows), n_rows, True), coverage) * (1 + 1e-12)
+    low, high = calibrate(residuals, np.ones(n_rows), n_rows, True).bounds(coverage) * (1 + 1e-12)
     assert np.count_nonzero((low <= residuals) & (residuals <= high)) == rank and not recwarn
 
 
@@ -205,7 +204,7 @@ def test_the_logistic_member_is_scikit_learns_regression_at_one_of_its_ridges(n_
     scaled = (X - X.mean(axis=0)) / X.std(axis=0)
     classes = (scaled[:, :n_classes] + rng.gumbel(size=(300, n_classes))).argmax(axis=1)
     sample = sample_of(X, classes)._replace(weights=weights)
-    ours = np.exp(predict_logistic(fit_logistic(sample, X, np.eye(n_classes)[classes], rng)[0], X))
+    ours = np.exp(fit_logistic(sample, X, np.eye(n_classes)[classes], rng)[0].predict_log_proba(X))
     # Of two classes, scikit-learn models only the difference, which has twice the squared length.
     fits = [LogisticRegression(C=(1 + (n_classes == 2)) / ridge) for ridge in 10.0 ** np.arange(-2, 3)]
     assert min(np.abs(fit.fit(scaled, classes, weights).predict_proba(scaled) - ours).max() for fit in fits) < 0.005

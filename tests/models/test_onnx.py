@@ -144,12 +144,16 @@ def test_each_estimator_agrees_on_arrays_and_on_tables(estimator):
     assert_agrees(make_pipeline(TableEncoder(), estimator).fit(frame, y), new_homes())
 
 
+def fitted_part(auto_elm):
+    return auto_elm.model_ if isinstance(auto_elm, AutoELMClassifier) else auto_elm.models_[0]
+
+
 @pytest.mark.parametrize("estimator_class", [AutoELMRegressor, AutoELMClassifier])
 def test_auto_elm_agrees_with_many_experts_also_on_its_training_rows(estimator_class):
     (frame, y), model = homes(700), estimator_class(0.1, random_state=0)
     model._recipe = Recipe(leaf_rows=60)
     model.fit(frame, np.digitize(y, [5, 7]) if estimator_class is AutoELMClassifier else y)
-    assert len(model._models[0]["members"][0]["partitions"][0]["starts"]) > 8
+    assert len(fitted_part(model).kernel_members[0].partitions[0].starts) > 8
     assert_agrees(model, pd.concat([new_homes(), frame]))
 
 
@@ -158,7 +162,7 @@ def test_auto_elm_agrees_in_known_cells_on_a_trend_and_without_an_input():
     cells = frame[["rooms", "v0"]]
     fees = pd.factorize(cells.astype(str).fillna("").sum(axis=1))[0] ** 2 % 7
     for model in (AutoELMRegressor(0.05).fit(cells, fees), AutoELMClassifier(0.05).fit(cells, fees)):
-        assert "seen_cells" in model._models[0]
+        assert fitted_part(model).seen is not None
         assert_agrees(model, new_homes()[["rooms", "v0"]])
     days = np.arange(400.0)[:, None]
     for order in (None, days[:300, 0]):

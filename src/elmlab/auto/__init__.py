@@ -1,7 +1,7 @@
 """AutoELM stacks Gaussian-process experts, gradient-boosted trees and a linear model. docs/auto-elm.md has the method.
 
-`regression.py` and `classification.py` fit it, `stored.py` says what they keep, and `predict.py` predicts from that.
-What a fit keeps is a TypedDict of arrays and plain values: a model file can hold it, and a pickle names no module here.
+`regression.py` and `classification.py` fit it, and `fitted.py` says what they keep and predicts from that. Each part
+that a fit keeps is a `@stored` record: a pickle names no module here, but a change to its fields needs a migration.
 """
 
 import numpy as np

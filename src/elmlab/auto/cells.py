@@ -1,7 +1,7 @@
 """Merge the rows of each cell into one. A cell is all rows with the same inputs, and the same group.
 
 The members are fitted to the cells' mean targets, and leave out a whole cell. So they learn to predict new inputs, and
-no copy of a row can flatter them. `seen_cells.py` adds what a cell's own rows say about it.
+no copy of a row can flatter them. `seen_inputs.py` adds what a cell's own rows say about it.
 """
 
 from typing import NamedTuple

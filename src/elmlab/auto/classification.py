@@ -11,14 +11,13 @@ from elmlab.auto.boosting.binning import to_bins
 from elmlab.auto.boosting.losses import logistic_loss
 from elmlab.auto.boosting.trees import BoostedTrees, Boosting, fit_trees
 from elmlab.auto.cells import merge_cells
-from elmlab.auto.features import Rows, learn_features, place
+from elmlab.auto.features import Rows, learn_features
+from elmlab.auto.fitted import ClassModel, modelled_classes, stack_terms
 from elmlab.auto.kernel.members import KernelMember, fit_class_members, needs_cross_fitting
 from elmlab.auto.kernel.parameters import first_lengths
 from elmlab.auto.logistic import fit_logistic
-from elmlab.auto.predict import modelled_classes, stack_terms
 from elmlab.auto.recipe import Recipe
-from elmlab.auto.seen_cells import fit_seen_classes
-from elmlab.auto.stored import ClassModel
+from elmlab.auto.seen_inputs import fit_seen_classes
 from elmlab.auto.training_rows import TrainingRows
 from elmlab.core import Array
 from elmlab.core.calibration import SCORE_START, Calibration, calibrate, log_softmax, logits, probabilities
@@ -85,7 +84,7 @@ def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generat
     centred = indicators - modelled_classes(shares)
     commonest = np.sort(np.argsort(-modelled_classes(shares), kind="stable")[:_LEVEL_TARGETS])
     features, values = learn_features(sample, centred[:, commonest], rng, workers)
-    rows = place(features, values, sample.inputs.codes, workers)
+    rows = features.locate(values, sample.inputs.codes, workers)
 
     members: list[KernelMember] = []
     kernel_scores: Array = np.zeros_like(centred)
@@ -95,18 +94,16 @@ def fit_class_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generat
         members, kernel_scores = fit_class_members(sample, centred, rows, lengths, cross_fitted, recipe, rng, workers)
     trees, tree_logits = _boost_classes(sample, rows, indicators, shares, recipe, rng, workers)
     logistic, linear_logs = fit_logistic(sample, values, in_rows, rng)
-    terms = np.concatenate([stack_terms(shares, kernel_scores, tree_logits), [linear_logs]])
+    terms = stack_terms(shares, kernel_scores, tree_logits, linear_logs)
     stack = _fit_stack(terms[:, seen.rows], classes, seen.weights / merged.weights.mean())
-    model = ClassModel(
+    return ClassModel(
         shares=shares,
         features=features,
         positions=rows.positions,
         codes=rows.codes,
-        members=members,
-        steps=trees,
+        kernel_members=members,
+        trees=trees,
         stack=stack,
         logistic=logistic,
+        seen=fit_seen_classes(seen, recurring, probabilities(stack, terms)) if recurring else None,
     )
-    if recurring:
-        model["seen_cells"] = fit_seen_classes(seen, recurring, probabilities(stack, terms))
-    return model

@@ -7,11 +7,12 @@ With groups, the 1 is the size of a group.
 
 import math
 import warnings
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import NotRequired, TypedDict
 
 import numpy as np
 
+from elmlab.common.records import stored
 from elmlab.core import Array
 
 _LEAST_SIZE = 0.02  # of the mean error. Where the fit is exact, the spread would shrink without end.
@@ -21,12 +22,24 @@ _LEAST_TAIL = 0.1  # of both together
 _MAX_REPEATED_SCORES = 10_000  # A table of counts may stand for billions of rows.
 
 
-class ConformalScores(TypedDict):
-    below: float  # the tails
+@stored
+@dataclass(frozen=True, eq=False)
+class ConformalScores:
+    """The distribution of the out-of-fold residuals, each in units of its row's spread."""
+
+    below: float  # the two tails' lengths, which sum to 1
     above: float
     scores: Array  # sorted
-    deviation: NotRequired[float]  # the root mean square of the residuals, in spreads
+    std: float  # of a new observation: the root mean square of the residuals
     n_groups: int  # among them; each row is one if there are no groups
+
+    def bounds(self, coverage: float) -> Array:
+        """Return the offsets from a prediction to its lower and its upper bound, in spreads."""
+        warn_if_unsupported(self.n_groups, coverage)
+        with_a_new_group = len(self.scores) * Fraction(self.n_groups + 1, self.n_groups)
+        rank = math.ceil(with_a_new_group * Fraction(str(coverage)))  # In floats, 100 x 0.55 is above 55.
+        score = self.scores[min(rank, len(self.scores)) - 1] if rank else 0.0
+        return score * np.array([-self.below, self.above])
 
 
 def error_sizes(residuals: Array) -> Array:
@@ -56,27 +69,10 @@ def calibrate(scaled_residuals: Array, counts: Array, n_groups: int, lopsided: b
         above += trust * float(np.clip(high / (high - low), _LEAST_TAIL, 1 - _LEAST_TAIL) - 0.5)
     scores = np.maximum(scaled_residuals / above, -scaled_residuals / (1 - above))
     rms = float(np.sqrt(np.mean(np.square(scaled_residuals))))
-    return ConformalScores(below=1 - above, above=above, scores=np.sort(scores), deviation=rms, n_groups=n_groups)
-
-
-def deviation(calibration: ConformalScores) -> float:
-    """Return the standard deviation of a new observation, in spreads. Older models have only scores to tell it by."""
-    if "deviation" in calibration:
-        return calibration["deviation"]
-    return float(np.sqrt(np.mean(np.square(calibration["scores"] / 2))))
+    return ConformalScores(below=1 - above, above=above, scores=np.sort(scores), std=rms, n_groups=n_groups)
 
 
 def warn_if_unsupported(n_scores: int, coverage: float) -> None:
     if coverage > (most := n_scores / (n_scores + 1)):
         message = f"{n_scores} errors support a coverage of at most {most:.4f}; these intervals cover no more."
         warnings.warn(message, UserWarning, stacklevel=2)
-
-
-def reach(calibration: ConformalScores, coverage: float) -> Array:
-    """Return the offsets from a prediction to its lower and its upper bound, in spreads."""
-    scores, n_groups = calibration["scores"], calibration["n_groups"]
-    warn_if_unsupported(n_groups, coverage)
-    with_a_new_group = len(scores) * Fraction(n_groups + 1, n_groups)
-    rank = math.ceil(with_a_new_group * Fraction(str(coverage)))  # In floats, 100 x 0.55 is above 55.
-    score = scores[min(rank, len(scores)) - 1] if rank else 0.0
-    return score * np.array([-calibration["below"], calibration["above"]])

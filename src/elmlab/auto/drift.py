@@ -3,22 +3,32 @@
 Kernels and trees stay flat beyond the training range. What the trend leaves, such as a season, they can learn.
 """
 
-from typing import TypedDict
+from dataclasses import dataclass
 
 import numpy as np
 
 from elmlab.auto import Integers
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.training_rows import TrainingRows
+from elmlab.common.records import stored
 from elmlab.core import Array
 
 _MOSTLY = 0.99  # of the steps from one time to the next
 
 
-class Drift(TypedDict):
-    clock: int  # the numeric input that is the time
-    origin: float
+@stored
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """A straight trend in time, in the target's units."""
+
+    time_column: int  # among the numeric inputs
+    origin: float  # the time at which it is zero
     slope: float
+
+    def predict(self, inputs: EncodedInputs) -> Array:
+        """Return what the trend adds to each row. A row without a time gets nothing."""
+        times = inputs.numbers[:, self.time_column]
+        return np.where(np.isnan(times), 0.0, self.slope * (times - self.origin))
 
 
 def find_clock(inputs: EncodedInputs, ranks: Integers) -> int | None:
@@ -37,10 +47,6 @@ def fit_drift(sample: TrainingRows, clock: int) -> Drift:
     times = sample.inputs.numbers[:, clock]
     origin = float(np.average(times, weights=sample.weights))
     weighted = sample.weights * (times - origin)
-    return Drift(clock=clock, origin=origin, slope=float(weighted @ sample.y / (weighted @ (times - origin) or 1)))
-
-
-def drift_values(drift: Drift, inputs: EncodedInputs) -> Array:
-    """Return what the trend adds to each row. A row without a time gets nothing."""
-    times = inputs.numbers[:, drift["clock"]]
-    return np.where(np.isnan(times), 0.0, drift["slope"] * (times - drift["origin"]))
+    return Drift(
+        time_column=clock, origin=origin, slope=float(weighted @ sample.y / (weighted @ (times - origin) or 1))
+    )

@@ -4,7 +4,8 @@ A gap is filled with the median, and marked by an indicator. A text column becom
 (its category), and also keeps its code.
 """
 
-from typing import NamedTuple, TypedDict
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from elmlab.auto import Floats, Integers
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.target_encoding import level_means, look_up_columns, sums_elsewhere
 from elmlab.auto.training_rows import TrainingRows, draw_folds
+from elmlab.common.records import stored
 from elmlab.core import Array
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
@@ -24,20 +26,47 @@ _MEAN_PRIOR = 5  # rows
 _FEW_LEVELS, _MANY_ROWS_A_LEVEL, _FOLDS = 12, 100, 10
 
 
-class Features(TypedDict):
-    fills: Array  # for each number
-    marked: Integers  # the numbers whose gaps have an indicator
-    level_means: list[Array]  # for each target, for each text column
-    kept: Integers  # the features that vary
-    knots: list[Array]  # for each of those, the edges of its bins
-
-
 class Rows(NamedTuple):
     positions: Floats  # rows x features: the bin, plus the fraction of it
     codes: Integers
 
     def take(self, rows: Integers | slice) -> "Rows":
         return Rows(self.positions[rows], self.codes[rows])
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The features are the filled numbers, the indicators and the levels' means, less those that are constant."""
+
+    medians: Array  # of each number, which fill its missing values
+    indicated: Integers  # the numbers whose missing values have an indicator
+    level_means: list[Array]  # for each target, for each text column
+    kept: Integers  # the features that vary
+    knots: list[Array]  # for each of those, the edges of its bins
+
+    def values(self, inputs: EncodedInputs) -> Array:
+        """Return the features of new rows (rows x features)."""
+        tables, n_columns = self.level_means, inputs.codes.shape[1] or 1
+        means = [look_up_columns(tables[i : i + n_columns], inputs.codes) for i in range(0, len(tables), n_columns)]
+        return _assemble(inputs.numbers, self.medians, self.indicated, means)[:, self.kept]
+
+    def locate(self, values: Array, codes: Integers, workers: Workers | None = None) -> Rows:
+        """Return each value's position among its feature's quantiles. One beyond the training range goes to its end."""
+        positions = np.empty(values.shape, np.float32)
+
+        def locate_feature(j: int) -> None:
+            knots = self.knots[j]
+            positions[:, j] = np.interp(values[:, j], knots, np.arange(len(knots)))
+
+        (workers or Workers()).map(locate_feature, range(values.shape[1]))
+        return Rows(positions, np.ascontiguousarray(codes))
+
+    def excess(self, values: Array) -> Floats:
+        """Return how far each value lies beyond its feature's training range, in widths of that range, with a sign."""
+        low = np.array([knots[0] for knots in self.knots])
+        high = np.array([knots[-1] for knots in self.knots])
+        return ((values - values.clip(low, high)) / (high - low)).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
 
 
 def _assemble(numbers: Array, fills: Array, marked: Integers, means: list[Array]) -> Array:
@@ -77,28 +106,4 @@ def learn_features(
     values = values[:, kept]
     means = [level_means(*pair, sample.weights, _MEAN_PRIOR) for pair in pairs]
     knots = workers.map(_knots, values.T)
-    return Features(fills=fills, marked=marked, level_means=means, kept=kept, knots=knots), values
-
-
-def feature_values(features: Features, inputs: EncodedInputs) -> Array:
-    tables, n_columns = features["level_means"], inputs.codes.shape[1] or 1
-    means = [look_up_columns(tables[i : i + n_columns], inputs.codes) for i in range(0, len(tables), n_columns)]
-    return _assemble(inputs.numbers, features["fills"], features["marked"], means)[:, features["kept"]]
-
-
-def place(features: Features, values: Array, codes: Integers, workers: Workers | None = None) -> Rows:
-    """Return each value's position among its feature's quantiles. One beyond the training range goes to its end."""
-    positions = np.empty(values.shape, np.float32)
-
-    def place_feature(j: int) -> None:
-        knots = features["knots"][j]
-        positions[:, j] = np.interp(values[:, j], knots, np.arange(len(knots)))
-
-    (workers or Workers()).map(place_feature, range(values.shape[1]))
-    return Rows(positions, np.ascontiguousarray(codes))
-
-
-def excess(features: Features, values: Array) -> Floats:
-    """Return how far each value lies beyond its feature's training range, in widths of that range and with a sign."""
-    low, high = (np.array([knots[end] for knots in features["knots"]]) for end in (0, -1))
-    return ((values - values.clip(low, high)) / (high - low)).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+    return Features(medians=fills, indicated=marked, level_means=means, kept=kept, knots=knots), values

@@ -1,11 +1,13 @@
 """Fit the stack's linear member: a ridge regression on the features, with the ridge chosen by leave-one-out error."""
 
-from dataclasses import dataclass
-from typing import NotRequired, TypedDict
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from elmlab.auto import Integers
+from elmlab.auto.target_encoding import look_up_columns
 from elmlab.auto.training_rows import TrainingRows, draw_folds
+from elmlab.common.records import stored
 from elmlab.core import EPS, Array
 from elmlab.core.layers.hidden import Layer
 from elmlab.core.ridge.design import Design
@@ -26,22 +28,51 @@ _SLOPE_POWER, _LEAST_SHARE = 8, 0.05
 _CURVED_REACH = 0.5  # widths of the training range, for a target that is only nearly linear
 
 
-class LinearMember(TypedDict):
-    unit: str  # the kind of member: always "linear"
+@stored
+@dataclass(frozen=True, eq=False)
+class LinearMember:
+    """A line in the features, with an effect for each common level of a text column."""
+
     coef: Array  # for the features as they are
-    coef_errors: NotRequired[Array]  # their standard errors, if the noise had a standard deviation of 1
+    coef_errors: Array  # their standard errors, if the noise had a standard deviation of 1
     level_coef: Array  # text columns x levels
     intercept: float
     low: Array  # each feature's training range
     high: Array
 
+    def predict(self, values: Array, codes: Integers) -> tuple[Array, Array]:
+        """Return the prediction with each feature held within its training range, and what the excess would add."""
+        within = values.clip(self.low, self.high)
+        of_levels = look_up_columns(self.level_coef, codes).sum(axis=1)
+        return self.intercept + within @ self.coef + of_levels, (values - within) @ self.coef
 
-class Trend(TypedDict):
+    def extrapolation_errors(self, values: Array) -> Array:
+        """Return the standard error of what the excess would add, in standard deviations of the noise."""
+        return np.linalg.norm((values - values.clip(self.low, self.high)) * self.coef_errors, axis=1)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """How a line carries the predictions on beyond the training range, where kernels and trees stay flat."""
+
     line: LinearMember
-    error: float
-    # Older models lack these.
-    reach: NotRequired[float]  # how far it goes on beyond a feature's training range, in widths of that range
-    slope_share: NotRequired[float]  # If the target is only nearly linear, so much of the slopes goes on.
+    error: float  # the line's root mean squared error, out of fold
+    reach: float  # how far it goes on beyond a feature's training range, in widths of that range
+    slope_share: float | None  # of the slopes that go on, if the target is only nearly linear
+
+    def extrapolate(self, predictions: Array, values: Array, codes: Integers) -> tuple[Array, np.ndarray]:
+        """Return the predictions carried on beyond the training range, and the rows in which the line takes over.
+
+        For a linear target, it does so wholly once its excess is as large as its error.
+        """
+        line = self.line
+        farthest = self.reach * (line.high - line.low)
+        within, beyond = line.predict(values.clip(line.low - farthest, line.high + farthest), codes)
+        if self.slope_share is not None:
+            return predictions + self.slope_share * beyond, np.zeros(len(beyond), bool)
+        share = np.minimum(np.abs(beyond) / self.error, 1)
+        return predictions + share * (within + beyond - predictions), share > 0
 
 
 @dataclass(frozen=True)
@@ -92,7 +123,6 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
     level_coef[np.arange(n_indicated + 1) < np.reshape(layer.n_levels, (-1, 1))] = solved[n_features:, 0]
     gains = spectrum.right[:n_features] * spectrum.values / (np.square(spectrum.values) + ridge)
     member = LinearMember(
-        unit="linear",
         coef=coef,
         coef_errors=np.linalg.norm(gains, axis=1) * scaling.factor,
         level_coef=level_coef,
@@ -115,8 +145,10 @@ def find_trend(line: LinearMember, by_line: Array, by_stack: Array, sample: Trai
     if (explained := of_mean - of_line) <= 0:
         return None
     # The noisier a line, the less it is trusted far out, where an input is more likely mistyped than extreme.
-    trend = Trend(line=line, error=max(of_line**0.5, EPS), reach=explained / max(of_line, EPS))
+    trend = Trend(line=line, error=max(of_line**0.5, EPS), reach=explained / max(of_line, EPS), slope_share=None)
     if of_line - of_stack <= min(_EXCESS * of_stack, _EXCESS_OF_EXPLAINED * explained):
         return trend
     share = (explained / (of_mean - of_stack)) ** _SLOPE_POWER
-    return trend | {"slope_share": share, "reach": min(trend["reach"], _CURVED_REACH)} if share > _LEAST_SHARE else None
+    if share > _LEAST_SHARE:
+        return replace(trend, slope_share=share, reach=min(trend.reach, _CURVED_REACH))
+    return None

@@ -3,12 +3,13 @@
 Kernels and trees need many rows to follow a slanted boundary that a line finds from few.
 """
 
-from typing import TypedDict
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize
 
 from elmlab.auto.training_rows import TrainingRows, draw_folds
+from elmlab.common.records import stored
 from elmlab.core import Array
 from elmlab.core.calibration import log_softmax
 from elmlab.core.scaling import standard_scaling
@@ -21,20 +22,23 @@ _MAX_STEPS, _TOLERANCE = 60, 1e-5  # of L-BFGS, for each ridge
 _LEAST_LOG = -10.0  # of a probability. An outlying input must not make a class impossible.
 
 
-class LogisticMember(TypedDict):
+@stored
+@dataclass(frozen=True, eq=False)
+class LogisticMember:
+    """The classes' logits are linear in the features."""
+
     coef: Array  # features x classes, for the features as they are
     intercepts: Array
     low: Array  # each feature's training range
     high: Array
 
+    def predict_log_proba(self, values: Array) -> Array:
+        """Return the logarithms of the probabilities, with each feature held within its training range."""
+        return _log_probabilities(values.clip(self.low, self.high) @ self.coef + self.intercepts)
+
 
 def _log_probabilities(logits: Array) -> Array:
     return np.maximum(log_softmax(logits), _LEAST_LOG)
-
-
-def predict_logistic(member: LogisticMember, values: Array) -> Array:
-    """Return the logarithms of the probabilities, with each feature held within its training range."""
-    return _log_probabilities(values.clip(member["low"], member["high"]) @ member["coef"] + member["intercepts"])
 
 
 def _solve(X: Array, targets: Array, weights: Array, ridge: float, start: Array) -> Array:

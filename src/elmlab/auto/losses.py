@@ -9,12 +9,12 @@ guess from those, and boosted trees improve on it:
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from elmlab.auto.boosting.trees import BoostedTrees, Boosting
 from elmlab.common.errors import InputError, first_few
+from elmlab.common.records import stored
 from elmlab.core import Array
 
 LOSSES = ("squared_error", "absolute_error", "quantile", "poisson")
@@ -25,13 +25,34 @@ _TAIL_POWER = 0.75  # Errors are sparse in a tail, so steps are longer there: ab
 _LONGEST_STEP = 3  # of one row, in the logarithm. A count where none was expected would otherwise have no limit.
 
 
-class LossStage(TypedDict):
-    quantile: float | None  # None stands for the Poisson loss.
+@stored
+@dataclass(frozen=True, eq=False)
+class QuantileStage:
+    """The stage that turns a mean into a quantile."""
+
+    quantile: float
     trees: BoostedTrees
     offset: float
-    floor: NotRequired[float]
-    slope: NotRequired[float]
 
+    def predict(self, means: Array, spreads: Array, of_trees: Array) -> Array:
+        return means + spreads * (self.offset + of_trees)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class PoissonStage:
+    """The stage that turns a mean into a positive one, which is fitted by its relative errors."""
+
+    trees: BoostedTrees
+    offset: float
+    floor: float
+    slope: float
+
+    def predict(self, means: Array, spreads: Array, of_trees: Array) -> Array:
+        return np.exp(self.offset + self.slope * np.log(np.maximum(means, 0) + self.floor) + of_trees)
+
+
+LossStage = QuantileStage | PoissonStage
 
 # It takes the targets, a factor on each row's weight, the first guess and the settings. It returns the trees and their
 # out-of-fold predictions.
@@ -53,16 +74,13 @@ class QuantileLoss:
         pull = self.quantile - (y < predictions).astype(y.dtype)
         return pull * (y - predictions), pull / (self.quantile * (1 - self.quantile)) ** _TAIL_POWER
 
-    def fit(self, y: Array, weights: Array, means: Array, spreads: Array, boost: Boost) -> LossStage:
+    def fit(self, y: Array, weights: Array, means: Array, spreads: Array, boost: Boost) -> QuantileStage:
         """Fit a stage whose out-of-fold predictions have the quantile's share of the targets below them."""
         scaled = (y - means) / spreads
         start = np.full(len(y), weighted_quantile(scaled, weights, self.quantile))
         trees, steps = boost(scaled, spreads, start, _BOOSTING._replace(loss=self))
         offset = weighted_quantile(scaled - steps, weights, self.quantile)
-        return LossStage(quantile=self.quantile, trees=trees, offset=offset)
-
-    def predict(self, stage: LossStage, means: Array, spreads: Array, steps: Array) -> Array:
-        return means + spreads * (stage["offset"] + steps)
+        return QuantileStage(quantile=self.quantile, trees=trees, offset=offset)
 
 
 @dataclass(frozen=True)
@@ -74,7 +92,7 @@ class PoissonLoss:
         means = np.exp(logs)
         return means - y * logs, np.minimum(y / means - 1, _LONGEST_STEP), means
 
-    def fit(self, y: Array, weights: Array, means: Array, spreads: Array, boost: Boost) -> LossStage:
+    def fit(self, y: Array, weights: Array, means: Array, spreads: Array, boost: Boost) -> PoissonStage:
         """Fit a stage with a first offset, from the out-of-fold total. The fit then moves it to the training total."""
         mean = np.average(y, weights=weights)
 
@@ -89,10 +107,7 @@ class PoissonLoss:
         start = with_mean_one(guess(floor, slope))
         trees, steps = boost(y / mean, np.ones(len(y)), start, _BOOSTING._replace(loss=self))
         offset = float(np.log(mean / np.average(np.exp(guess(floor, slope) + steps), weights=weights)))
-        return LossStage(quantile=None, trees=trees, offset=offset, floor=float(floor), slope=float(slope))
-
-    def predict(self, stage: LossStage, means: Array, spreads: Array, steps: Array) -> Array:
-        return np.exp(stage["offset"] + stage["slope"] * np.log(np.maximum(means, 0) + stage["floor"]) + steps)
+        return PoissonStage(trees=trees, offset=offset, floor=float(floor), slope=float(slope))
 
 
 Loss = QuantileLoss | PoissonLoss
@@ -106,10 +121,6 @@ def check_counts(y: Array, row_numbers: np.ndarray) -> None:
         raise InputError(f"The Poisson loss takes no negative target, but these rows have one: {rows}")
     if not np.all(y.any(axis=0)):
         raise InputError("The Poisson loss needs a target that is not always zero.")
-
-
-def loss_of(stage: LossStage) -> Loss:
-    return PoissonLoss() if stage["quantile"] is None else QuantileLoss(stage["quantile"])
 
 
 def named_loss(name: str, quantile: float | None) -> Loss | None:

@@ -1,20 +1,20 @@
-"""Provide the steps of a prediction that search and loop. `predict.py` joins them by plain arithmetic.
+"""Provide the steps of a prediction that search and loop. `fitted.py` joins them by plain arithmetic.
 
 The ONNX export has its own version of these steps, and shares that arithmetic.
 """
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from elmlab.auto import Floats, Integers
 from elmlab.auto.boosting.trees import BoostedTrees
 from elmlab.auto.cells import cell_keys
-from elmlab.auto.features import Rows, place
+from elmlab.auto.features import Features, Rows
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.kernel.members import KernelMember
 from elmlab.auto.kernel.prepared import PreparedMember
+from elmlab.auto.seen_inputs import SeenInputs
 from elmlab.common.compiled import compiled
 from elmlab.core import Array
 
@@ -39,7 +39,7 @@ def _sum_trees(values: Floats, features: Integers, thresholds: Floats, coef: Flo
 
 def sum_trees(member: BoostedTrees, values: Array) -> Array:
     """Return the sum of the trees' predictions. `values` (rows x features) holds the features that were binned."""
-    features, thresholds, coef = member["features"], member["thresholds"], member["coef"]
+    features, thresholds, coef = member.features, member.thresholds, member.leaf_values
     # The loop checks no index, and the trees may come from a damaged file.
     has_shapes = thresholds.shape == features.shape and coef.shape == (len(features), 1 << features.shape[1])
     if not has_shapes or features.min(initial=0) < 0 or features.max(initial=-1) >= values.shape[1]:
@@ -47,34 +47,33 @@ def sum_trees(member: BoostedTrees, values: Array) -> Array:
     return _sum_trees(np.ascontiguousarray(values, np.float32), features, thresholds, coef)
 
 
-def kernel_members(model: Any) -> list[KernelMember]:
-    return [member for member in model["members"] if member["unit"] == "kernel"]
-
-
 class PreparedModel:
     """A prepared model keeps what every prediction needs of the training rows, from the first prediction on."""
 
     sum_trees = staticmethod(sum_trees)
 
-    def __init__(self, model: Any) -> None:
-        self.model = model  # a `RegressionModel` or a `ClassModel`
-
-    @property
-    def training_rows(self) -> Rows:
-        return Rows(self.model["positions"], self.model["codes"])
+    def __init__(
+        self, features: Features, training_rows: Rows, kernel_members: list[KernelMember], seen: SeenInputs | None
+    ) -> None:
+        self.features = features
+        self.training_rows = training_rows
+        self.kernel_members = kernel_members
+        self.seen = seen
 
     @cached_property
     def _members(self) -> list[PreparedMember]:
-        return [PreparedMember(member, self.training_rows) for member in kernel_members(self.model)]
+        return [PreparedMember(member, self.training_rows) for member in self.kernel_members]
 
     @cached_property
-    def _sorted_cells(self) -> tuple[np.ndarray, Integers]:
-        keys = cell_keys(self.model["seen_cells"]["inputs"])
+    def _sorted_keys(self) -> tuple[np.ndarray, Integers]:
+        assert self.seen is not None
+        keys = cell_keys(self.seen.inputs)
         return np.sort(keys), np.argsort(keys)
 
-    def place(self, values: Array, codes: Integers) -> Rows:
-        rows = place(self.model["features"], values, codes)
-        if any(own.shape[1:] != known.shape[1:] for own, known in zip(rows, self.training_rows, strict=True)):
+    def locate(self, values: Array, codes: Integers) -> Rows:
+        """Return each value's position among its feature's quantiles."""
+        rows = self.features.locate(values, codes)
+        if any(new.shape[1:] != known.shape[1:] for new, known in zip(rows, self.training_rows, strict=True)):
             raise IndexError("The training rows do not fit the model's features.")  # The kernels check no index.
         return rows
 
@@ -82,9 +81,10 @@ class PreparedModel:
         """Return each kernel member's predictions (rows x targets)."""
         return [member.scores(rows) for member in self._members]
 
-    def find_cells(self, inputs: EncodedInputs) -> tuple[np.ndarray, Integers]:
-        """Return whether each row has the inputs of a known cell, and that cell, or any cell if it has not."""
-        known, cells = self._sorted_cells
-        keys = cell_keys(inputs.side_by_side()[:, self.model["seen_cells"]["columns"]])
+    def find_seen(self, inputs: EncodedInputs) -> tuple[np.ndarray, Integers]:
+        """Return whether each row repeats one of the seen inputs, and the index of that one, or else of any."""
+        assert self.seen is not None
+        known, order = self._sorted_keys
+        keys = cell_keys(inputs.side_by_side()[:, self.seen.columns])
         nearest = np.minimum(np.searchsorted(known, keys), len(known) - 1)
-        return known[nearest] == keys, cells[nearest]
+        return known[nearest] == keys, order[nearest]

@@ -3,6 +3,7 @@
 Each stage hands on out-of-fold predictions for the training rows: ones that were made without the row and its group.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,19 +14,17 @@ from elmlab.auto.boosting.losses import spread_loss
 from elmlab.auto.boosting.trees import BoostedTrees, Boosting, fit_trees
 from elmlab.auto.cells import Observations, distinct_rows, merge_cells
 from elmlab.auto.conformal import calibrate, error_sizes, evenly_ranked
-from elmlab.auto.drift import drift_values, find_clock, fit_drift
-from elmlab.auto.features import Rows, learn_features, place
+from elmlab.auto.drift import find_clock, fit_drift
+from elmlab.auto.features import Rows, learn_features
+from elmlab.auto.fitted import Member, Prediction, RegressionModel
 from elmlab.auto.kernel.members import fit_kernel_candidates, needs_cross_fitting
 from elmlab.auto.kernel.parameters import first_lengths
 from elmlab.auto.kernel.variance import VarianceProcess, fit_variance_process
 from elmlab.auto.linear import Trend, find_trend, fit_linear
-from elmlab.auto.losses import Loss, LossStage, PoissonLoss
-from elmlab.auto.predict import predict
-from elmlab.auto.prepared import PreparedModel
+from elmlab.auto.losses import Loss, LossStage, PoissonLoss, PoissonStage
 from elmlab.auto.recipe import Recipe
-from elmlab.auto.seen_cells import fit_seen_numbers
+from elmlab.auto.seen_inputs import fit_seen_numbers
 from elmlab.auto.stacking import stack_weights
-from elmlab.auto.stored import RegressionModel
 from elmlab.auto.target_encoding import fit_offsets
 from elmlab.auto.target_scales import learn_scale
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
@@ -70,7 +69,7 @@ class _Fit(NamedTuple):
 
 
 class _Stack(NamedTuple):
-    members: list[Any]
+    members: list[Member]
     weights: Array
     out_of_fold: Array
     trend: Trend | None = None
@@ -95,17 +94,21 @@ def _stack(fit: _Fit, values: Array, lengths: Array, cross_fitted: bool) -> _Sta
     )
     weights = stack_weights(candidates, sample.y, sample.weights, np.array(preferences))
 
-    weighed: list[tuple[Any, float]] = []
+    weighed: list[tuple[Member, float]] = []
     for candidate, on_scales in zip(of_kernels, weights[:n_kernel].reshape(len(of_kernels), -1), strict=True):
         if total := on_scales.sum():
             weighed += [
-                (member | {"shares": on_scales / total}, total / len(candidate.members)) for member in candidate.members
+                (replace(member, shares=on_scales / total), total / len(candidate.members))
+                for member in candidate.members
             ]
     weighed += [(member, weight) for (member, _), weight in zip(others, weights[n_kernel:], strict=True) if weight]
     members, member_weights = zip(*weighed, strict=True)
     out_of_fold = candidates @ weights
     trend = find_trend(*others[-1], out_of_fold, sample) if recipe.linear_member else None
-    variance, widening = fit_variance_process(of_kernels[0].members[0], fit.rows, sample.groups)
+    first = of_kernels[0].members[0]
+    variance, widening = fit_variance_process(
+        first.metrics, first.spreads, of_kernels[0].noise, fit.rows, sample.groups
+    )
     return _Stack(list(members), np.array(member_weights), out_of_fold, trend, variance, widening)
 
 
@@ -158,16 +161,16 @@ def _without_far_targets(sample: TrainingRows, recipe: Recipe) -> tuple[Training
     return kept._replace(groups=np.unique(kept.groups, return_inverse=True)[1]), positions
 
 
-def _with_the_total(model: RegressionModel, sample: TrainingRows, recipe: Recipe) -> RegressionModel:
+def _with_the_total(model: RegressionModel, sample: TrainingRows) -> RegressionModel:
     """Give a Poisson model's training rows their own total. Far targets count too, as large claims must."""
-    if isinstance(recipe.loss, PoissonLoss):
-        fitted = predict(PreparedModel(model), sample.inputs).values
-        model["loss"]["offset"] += float(np.log((sample.weights @ sample.y) / (sample.weights @ fitted)))
-    return model
+    if not isinstance(model.loss, PoissonStage):
+        return model
+    shortfall = float(np.log((sample.weights @ sample.y) / (sample.weights @ model.predict(sample.inputs))))
+    return replace(model, loss=replace(model.loss, offset=model.loss.offset + shortfall))
 
 
 def fit_model(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
-    return _with_the_total(_fit_rows(_without_far_targets(sample, recipe)[0], recipe, rng, workers), sample, recipe)
+    return _with_the_total(_fit_rows(_without_far_targets(sample, recipe)[0], recipe, rng, workers), sample)
 
 
 def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, workers: Workers) -> RegressionModel:
@@ -180,7 +183,7 @@ def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
     features, values = learn_features(
         sample, (_level_target(sample) if target_std else sample.y)[:, None], rng, workers
     )
-    rows = place(features, values, sample.inputs.codes, workers)
+    rows = features.locate(values, sample.inputs.codes, workers)
     fit = _Fit(sample, rows, workers.map(to_bins, [*rows.positions.T, *rows.codes.T]), recipe, rng, workers)
 
     stack, cross_fitted = _Stack([], np.zeros(0), np.zeros(sample.n_rows)), False
@@ -198,34 +201,35 @@ def _fit_rows(sample: TrainingRows, recipe: Recipe, rng: np.random.Generator, wo
     log_spread, log_spreads = fit.boost(sizes, _SPREAD_BOOSTING, out_of_fold)
     noise_sizes = typical_error * np.exp(log_spreads)
     spreads = noise_sizes * stack.widening
-    model = RegressionModel(
-        mean=mean,
-        unit=target_std,
-        never_negative=lowest >= 0,
-        floor=max(floor, 0.0),
+    calibration = calibrate(residuals / spreads[seen.rows], seen.counts, sample.n_groups, lopsided=True)
+    row_sizes = noise_sizes[seen.rows]
+    seen_targets = None
+    if recurring:
+        seen_targets, residuals, in_cells = fit_seen_numbers(seen, recurring, predictions, spreads)
+        row_sizes = np.where(np.isnan(in_cells), row_sizes, in_cells)
+    loss = _fit_loss(fit, recipe.loss, seen, out_of_fold, seen.y - residuals, row_sizes) if recipe.loss else None
+    return RegressionModel(
         features=features,
         positions=rows.positions,
         codes=rows.codes,
         members=stack.members,
         weights=stack.weights,
         cross_fitted=cross_fitted,
-        offsets=offsets,
+        level_offsets=offsets,
         correction=correction,
         trend=stack.trend,
-        variance=stack.variance,
-        log_spread=log_spread,
+        target_mean=mean,
+        target_std=target_std,
+        seen=seen_targets,
+        drift=None,
+        floor=floor if lowest >= 0 else None,
+        loss=loss,
         typical_error=typical_error,
-        calibration=calibrate(residuals / spreads[seen.rows], seen.counts, sample.n_groups, lopsided=True),
+        log_spread=log_spread,
+        variance=stack.variance,
+        calibration=calibration,
         errors=_kept_errors(residuals, seen.counts),
     )
-    row_sizes = noise_sizes[seen.rows]
-    if recurring:
-        model["seen_cells"], residuals, in_cells = fit_seen_numbers(seen, recurring, predictions, spreads)
-        row_sizes = np.where(np.isnan(in_cells), row_sizes, in_cells)
-        model["errors"] = _kept_errors(residuals, seen.counts)
-    if recipe.loss:
-        model["loss"] = _fit_loss(fit, recipe.loss, seen, out_of_fold, seen.y - residuals, row_sizes)
-    return model
 
 
 def fit_ordered_model(
@@ -251,17 +255,21 @@ def fit_ordered_model(
         if clock is None:
             return _fit_rows(rows, recipe, rng, workers)
         drift = fit_drift(rows, clock)
-        model = fit(rows._replace(y=rows.y - drift_values(drift, rows.inputs)), None)
-        return model | {"drift": drift, "never_negative": bool(rows.y.min() >= 0), "floor": 0.0}
+        model = fit(rows._replace(y=rows.y - drift.predict(rows.inputs)), None)
+        return replace(model, drift=drift, floor=0.0 if rows.y.min() >= 0 else None)
+
+    def predict_later(clock: int | None) -> Prediction:
+        model = fit(earlier, clock)
+        return model.evaluate(later.inputs, model.prepared, with_spreads=True)
 
     # What a straight trend leaves of a count may be negative.
     time_input = None if isinstance(recipe.loss, PoissonLoss) else find_clock(sample.inputs, ranks)
     clocks = [None] if time_input is None else [None, time_input]  # without a trend in time, and with one
-    trials = [predict(PreparedModel(fit(earlier, clock)), later.inputs, with_spreads=True) for clock in clocks]
+    trials = [predict_later(clock) for clock in clocks]
     best = int(np.argmin([later.weights @ np.square(later.y - trial.means) for trial in trials]))
     residuals, once = later.y - trials[best].means, np.ones(later.n_rows)
     calibration = calibrate(residuals / trials[best].spreads, once, later.n_groups, lopsided=False)  # A drift may turn.
-    model = fit(sample, clocks[best]) | {"calibration": calibration, "errors": _kept_errors(residuals, once)}
-    if "seen_cells" in model:
-        model["seen_cells"]["calibration"] = calibration
-    return _with_the_total(model, all_rows, recipe)
+    model = replace(fit(sample, clocks[best]), calibration=calibration, errors=_kept_errors(residuals, once))
+    if model.seen is not None:
+        model = replace(model, seen=replace(model.seen, calibration=calibration))
+    return _with_the_total(model, all_rows)

@@ -1,9 +1,10 @@
 """A kernel member sees the target on two scales: as it is, and as a logarithm, which tames a long upper tail."""
 
-from typing import TypedDict
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from elmlab.common.records import stored
 from elmlab.core import Array
 
 # The logarithm's origin lies below every target, far enough that the lowest ones do not turn into outliers.
@@ -12,7 +13,14 @@ _MARGIN_IF_TIED = 1e-2  # of the standard deviation, for when half of the target
 _HEADROOM = 0.5  # above the largest logarithm; the exponential would blow up any overshoot
 
 
-class Scale(TypedDict):
+@stored
+@dataclass(frozen=True, eq=False)
+class TargetScale:
+    """A scale turns a standardized prediction z into one of the target.
+
+    With v = mean + spread x z, that is v on the plain scale, and origin + factor x exp(min(v, ceiling)) on the other.
+    """
+
     kind: str  # "plain" or "log"
     origin: float
     mean: float
@@ -21,33 +29,35 @@ class Scale(TypedDict):
     factor: float
 
 
-def learn_scale(kind: str, y: Array, weights: Array) -> tuple[Scale, Array]:
+def learn_scale(kind: str, y: Array, weights: Array) -> tuple[TargetScale, Array]:
     """Return the scale, and the target on that scale, standardized."""
     lowest = y.min()
     origin = float(lowest - _MARGIN * (np.median(y) - lowest) - _MARGIN_IF_TIED * y.std())
     values = np.log(y - origin) if kind == "log" else y
     mean, spread = float(np.average(values, weights=weights)), float(values.std())
-    scale = Scale(kind=kind, origin=origin, mean=mean, spread=spread, ceiling=float(values.max()) + _HEADROOM, factor=1)
+    scale = TargetScale(
+        kind=kind, origin=origin, mean=mean, spread=spread, ceiling=float(values.max()) + _HEADROOM, factor=1
+    )
     return scale, (values - mean) / spread
 
 
-def from_scale(scale: Scale, standardized: Array) -> Array:
-    values = scale["mean"] + scale["spread"] * standardized
-    if scale["kind"] == "plain":
+def from_scale(scale: TargetScale, standardized: Array) -> Array:
+    values = scale.mean + scale.spread * standardized
+    if scale.kind == "plain":
         return values
-    return scale["origin"] + scale["factor"] * np.exp(np.minimum(values, scale["ceiling"]))
+    return scale.origin + scale.factor * np.exp(np.minimum(values, scale.ceiling))
 
 
-def unbiased(scale: Scale, standardized: Array, y: Array, weights: Array) -> Scale:
+def unbiased(scale: TargetScale, standardized: Array, y: Array, weights: Array) -> TargetScale:
     """Return the scale with a factor that gives the predictions the mean of y.
 
     Without that factor, the exponential of a mean of logarithms is too low.
     """
-    if scale["kind"] == "plain":
+    if scale.kind == "plain":
         return scale
     predicted = from_scale(scale, standardized)
-    return scale | {"factor": float(weights @ (y - scale["origin"]) / (weights @ (predicted - scale["origin"])))}
+    return replace(scale, factor=float(weights @ (y - scale.origin) / (weights @ (predicted - scale.origin))))
 
 
-def from_scales(scales: list[Scale], standardized: Array) -> Array:
+def from_scales(scales: list[TargetScale], standardized: Array) -> Array:
     return np.column_stack([from_scale(scale, standardized[:, column]) for column, scale in enumerate(scales)])

@@ -5,8 +5,6 @@ from functools import cache
 import numpy as np
 
 from elmlab.auto.inputs import EncodedInputs
-from elmlab.auto.predict import predict
-from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.recipe import Recipe
 from elmlab.auto.regression import fit_model
 from elmlab.auto.training_rows import TrainingRows
@@ -22,4 +20,4 @@ def load_compiled_code() -> None:
     inputs = EncodedInputs(rng.normal(size=(_ROWS, 2)), rng.integers(3, size=(_ROWS, 2), dtype=np.int32))
     sample = TrainingRows(inputs, np.cos(inputs.numbers[:, 0]), np.ones(_ROWS), np.arange(_ROWS))
     with working(None) as workers:
-        predict(PreparedModel(fit_model(sample, _SMALLEST, rng, workers)), inputs, with_spreads=True)
+        fit_model(sample, _SMALLEST, rng, workers).predict_with_std(inputs)

@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
+from elmlab.auto.fitted import OutputModel
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.kernel.prepared import MOST_VALUES_KEPT
-from elmlab.auto.legacy import version_1
 from elmlab.auto.losses import LOSSES, check_counts, named_loss
-from elmlab.auto.predict import bounds, predict, with_deviations
-from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.recipe import Recipe
 from elmlab.auto.regression import fit_model, fit_ordered_model
 from elmlab.auto.warm_up import load_compiled_code
@@ -71,6 +69,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         Whether the table was so small that each metric was learned without a fold of the rows.
     """
 
+    models_: list[OutputModel]
     _recipe = Recipe()
     _takes_typed_table = True
     _classifier = "elmlab.AutoELMClassifier"
@@ -166,15 +165,11 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         self._derive()
         return self
 
-    @property
-    def _models(self) -> list[Any]:
-        return self.models_
-
     def _for_each_output(
-        self, X: Any, compute: Callable[[PreparedModel, EncodedInputs], Array], with_spreads: bool
+        self, X: Any, compute: Callable[[OutputModel, EncodedInputs], Array], with_spreads: bool = False
     ) -> Array:
         self._require_fit()
-        results = self._for_each_model(X, compute, with_spreads)
+        results = self._for_each_model(self.models_, X, compute, with_spreads)
         return results[0] if self.single_output_ else np.stack(results, axis=1)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
@@ -182,14 +177,10 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
 
         With `return_std`, return a pair: the predictions, and the standard deviations of new observations.
         """
-
-        def compute(prepared: PreparedModel, inputs: EncodedInputs) -> Array:
-            if version_1.is_version_1(model := prepared.model):
-                return (version_1.with_deviations if return_std else version_1.predict)(model, inputs.numbers)
-            return with_deviations(prepared, inputs) if return_std else predict(prepared, inputs).values
-
-        results = self._for_each_output(X, compute, with_spreads=return_std)
-        return (results[..., 0], results[..., 1]) if return_std else results
+        if not return_std:
+            return self._for_each_output(X, lambda model, inputs: model.predict(inputs))
+        pairs = self._for_each_output(X, lambda model, inputs: model.predict_with_std(inputs), with_spreads=True)
+        return pairs[..., 0], pairs[..., 1]
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
         """Return lower and upper bounds that hold a new target with a probability of about `coverage`.
@@ -199,31 +190,27 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         calibrate on, the coverage cannot exceed n / (n + 1); asking for more warns.
         """
         checks.check_number("coverage", coverage, 0, 1)
+        return self._for_each_output(
+            X, lambda model, inputs: model.predict_interval(inputs, coverage), with_spreads=True
+        )
 
-        def compute(prepared: PreparedModel, inputs: EncodedInputs) -> Array:
-            if version_1.is_version_1(prepared.model):
-                return version_1.bounds(prepared.model, inputs.numbers, coverage)
-            return bounds(prepared, inputs, coverage)
-
-        return self._for_each_output(X, compute, with_spreads=True)
-
-    def _of_each_output(self, key: str) -> Any:
+    def _of_each_output(self, get: Callable[[OutputModel], Any]) -> Any:
         self._require_fit()
-        values = [model[key] for model in self.models_]  # type: ignore[literal-required]
+        values = [get(model) for model in self.models_]
         return values[0] if self.single_output_ else values
 
     @property
     def weights_(self) -> Any:
-        return self._of_each_output("weights")
+        return self._of_each_output(lambda model: model.weights)
 
     @property
     def members_(self) -> Any:
-        return self._of_each_output("members")
+        return self._of_each_output(lambda model: model.describe_members())
 
     @property
     def errors_(self) -> Any:
-        return self._of_each_output("errors")
+        return self._of_each_output(lambda model: model.errors)
 
     @property
     def cross_fitted_(self) -> Any:
-        return self._of_each_output("cross_fitted")
+        return self._of_each_output(lambda model: model.cross_fitted)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from elmlab.auto.classification import fit_class_model
-from elmlab.auto.predict import predict_logs
+from elmlab.auto.fitted import ClassModel
 from elmlab.auto.recipe import Recipe
 from elmlab.core import Array
 from elmlab.core.threads import working
@@ -101,13 +101,10 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Sto
         self._derive()
         return self
 
-    @property
-    def _models(self) -> list[Any]:
-        return [self.model_]
-
     def predict_log_proba(self, X: Any) -> Array:
         check_is_fitted(self, "model_")
-        return self._of_all_classes(self._for_each_model(X, predict_logs)[0])
+        [learned] = self._for_each_model([self.model_], X, ClassModel.predict_log_proba)
+        return self._of_all_classes(learned)
 
     def _of_all_classes(self, learned: Array) -> Array:
         """Return the logarithms for all classes, given those for the classes that had rows to learn from."""

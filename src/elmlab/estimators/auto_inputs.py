@@ -20,7 +20,6 @@ from sklearn.utils.validation import validate_data
 from elmlab.auto import Integers
 from elmlab.auto.inputs import EncodedInputs, encode_inputs, learn_column
 from elmlab.auto.legacy.columns import ExactSchema, legacy_table
-from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
 from elmlab.common.in_python import errors_in_python, warn_in_python
 from elmlab.core import Array
@@ -52,7 +51,7 @@ class TableInputMixin:
     training_table_: dict[str, Any]  # the "names" of all its columns, whether it "has_names", and its way of "reading"
     n_features_in_: int
     n_jobs: int | None
-    _derived_attributes: tuple[str, ...] = ("_schema", "_prepared")
+    _derived_attributes: tuple[str, ...] = ("_schema",)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
@@ -66,12 +65,6 @@ class TableInputMixin:
     def _derive(self) -> None:
         if hasattr(self, "columns_"):
             self._schema = self._stored_schema()
-            self._prepared = [PreparedModel(model) for model in self._models]
-
-    @property
-    def _models(self) -> list[Any]:
-        """Return the fitted model of each output."""
-        raise NotImplementedError
 
     def _stored_schema(self) -> TableSchema:
         if not self._is_legacy:
@@ -165,18 +158,18 @@ class TableInputMixin:
         return encode_inputs(table, columns)
 
     def _for_each_model(
-        self, X: Any, compute: Callable[[PreparedModel, EncodedInputs], Array], with_spreads: bool = False
+        self, models: list[Any], X: Any, compute: Callable[[Any, EncodedInputs], Array], with_spreads: bool = False
     ) -> list[Array]:
         """Return each model's results for the new rows, which are computed in batches, side by side."""
         inputs = self._new_rows(X)
         if len(inputs.codes) == 1 and not with_spreads:  # Nothing in that is large enough to wake BLAS's threads.
-            return [compute(model, inputs) for model in self._prepared]
+            return [compute(model, inputs) for model in models]
         n_threads = effective_n_jobs(self.n_jobs)
         n_rows, most_rows = len(inputs.codes), max(_LARGE_BATCH_ROWS, _BATCH_VALUES // len(self.columns_))
         step = min(most_rows, max(_SMALL_BATCH_ROWS, math.ceil(n_rows / n_threads)))
         batches = [inputs.take(slice(start, start + step)) for start in range(0, n_rows, step)]
         with working(min(n_threads, len(batches))) as workers:
-            return [np.concatenate(workers.map(partial(compute, model), batches)) for model in self._prepared]
+            return [np.concatenate(workers.map(partial(compute, model), batches)) for model in models]
 
 
 def target_name(y: Any) -> str:

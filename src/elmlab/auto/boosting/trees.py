@@ -6,7 +6,8 @@ leaf's value is a shrunken mean. Each fold of the rows is predicted by trees tha
 out-of-fold predictions say when to stop, and new rows get the mean over the folds.
 """
 
-from typing import NamedTuple, TypedDict
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from elmlab.auto.boosting.binning import MAX_BINS, Binned
 from elmlab.auto.boosting.growing import grow_tree
 from elmlab.auto.boosting.losses import Loss, squared_loss
 from elmlab.auto.training_rows import TrainingRows, draw_folds
+from elmlab.common.records import stored
 from elmlab.core import Array
 from elmlab.core.threads import Workers
 
@@ -33,11 +35,14 @@ class Boosting(NamedTuple):
     patience: int = 3  # Boosting stops after that many checks without a gain.
 
 
-class BoostedTrees(TypedDict):
-    unit: str  # the kind of member: always "step", which means boosted trees
+@stored
+@dataclass(frozen=True, eq=False)
+class BoostedTrees:
+    """A sum of oblivious trees. Bit d of a row's leaf says whether it is above the threshold at depth d."""
+
     features: Integers  # trees x depth
     thresholds: Floats  # trees x depth
-    coef: Floats  # the leaf values, trees x leaves
+    leaf_values: Floats  # trees x leaves
 
 
 class _Fold:
@@ -119,4 +124,4 @@ def _member(
         row[: len(feature.thresholds)] = feature.thresholds
     chosen, splits = (np.array([found[part] for found in rounds], np.int32).reshape(-1, depth) for part in (0, 1))
     coef = np.array([coef for *_, coef in rounds], np.float32).reshape(-1, 1 << depth) / np.float32(n_folds)
-    return BoostedTrees(unit="step", features=chosen, thresholds=thresholds[chosen, splits], coef=coef)
+    return BoostedTrees(features=chosen, thresholds=thresholds[chosen, splits], leaf_values=coef)

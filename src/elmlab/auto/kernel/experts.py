@@ -5,7 +5,8 @@ which for one row is a_i / (C^-1)_ii.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypedDict
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,17 @@ from elmlab.auto.kernel.functions import distances
 from elmlab.auto.kernel.metric import JITTER, LearnedMetric, Noise, covariance, embed, is_manhattan
 from elmlab.auto.kernel.partition import PartitionTree
 from elmlab.auto.training_rows import share_a_group
+from elmlab.common.records import stored
 from elmlab.core import Array
 
 _JITTERS = JITTER * 4.0 ** np.arange(10)  # tried in turn. The last is far above any rounding.
 
 
-class Partition(TypedDict):
+@stored
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """A tree that sorts rows into leaves, and the output weights of each leaf's expert."""
+
     tree: PartitionTree
     rows: Integers  # the training rows, leaf after leaf
     starts: Integers  # of each leaf among them, and the end of the last

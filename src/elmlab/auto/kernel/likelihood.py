@@ -42,14 +42,14 @@ def _subtract_outer(matrix: Floats, vector: Floats) -> None:
 def _metric_gradient(metric: LearnedMetric, rows: Rows, points: Points, distance: Floats, W: Floats) -> LearnedMetric:
     """Return the gradient in one metric's fields. Each pair of rows stands twice in C, and once in `gradients`."""
     pair_sum, in_coordinates, in_own_lengths = gradients(points, distance, W, is_manhattan(metric))
-    factor, in_mixing = np.float32(2 * metric["amplitude"]), metric["mixing"]
+    factor, in_mixing = np.float32(2 * metric.amplitude), metric.mixing
     if in_mixing.size:
         in_mixing = factor * in_coordinates @ warp(metric, rows).T
-        in_coordinates = metric["mixing"].T @ in_coordinates
+        in_coordinates = metric.mixing.T @ in_coordinates
     slots = np.minimum(points.codes, BINS - 1) + BINS * np.arange(len(points.codes))[:, None]  # among all the levels
     in_levels = np.bincount(slots.ravel(), in_own_lengths.ravel(), BINS * len(slots)).reshape(-1, BINS)
     return LearnedMetric(
-        unit=metric["unit"],
+        kernel=metric.kernel,
         amplitude=2 * pair_sum + (1 + JITTER) * float(W.trace()),
         bin_lengths=factor * warp_gradient(rows.positions, in_coordinates),
         mixing=in_mixing,

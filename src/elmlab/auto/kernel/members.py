@@ -7,7 +7,8 @@ table they do. There each member learns them without one fold of the rows, and o
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypedDict
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,9 @@ from elmlab.auto.kernel.likelihood import Block
 from elmlab.auto.kernel.metric import LearnedMetric, Noise, joint_layout, layout_spreads
 from elmlab.auto.kernel.partition import PartitionTree, grow_partition
 from elmlab.auto.recipe import Recipe
-from elmlab.auto.target_scales import Scale, from_scales, learn_scale, unbiased
+from elmlab.auto.target_scales import TargetScale, from_scales, learn_scale, unbiased
 from elmlab.auto.training_rows import TrainingRows, draw_folds
+from elmlab.common.records import stored
 from elmlab.core import Array
 from elmlab.core.threads import Workers
 
@@ -29,13 +31,15 @@ _LEAVES_SOLVED_WHOLE = 2.5  # One exact solution then costs no more than the par
 _SPREAD_ROWS = 1000
 
 
-class KernelMember(TypedDict):
-    unit: str  # the kind of member: always "kernel"
+@stored
+@dataclass(frozen=True, eq=False)
+class KernelMember:
+    """Gaussian-process experts that share their metrics. The member predicts the mean over its partitions."""
+
     metrics: list[LearnedMetric]
-    noise: float  # the variance that was learned with the metrics; older models lack it
     spreads: list[float]  # of the metrics' layouts
     partitions: list[Partition]
-    scales: list[Scale]
+    scales: list[TargetScale]
     shares: Array  # of the scales in its prediction
 
 
@@ -44,6 +48,13 @@ class Candidate(NamedTuple):
 
     members: list[KernelMember]
     out_of_fold: Array  # rows x scales
+    noise: float  # the variance that was learned with the first member's metrics
+
+
+class _MemberFit(NamedTuple):
+    member: KernelMember
+    left_out: Array  # rows x targets: the predictions without each row's group
+    noise: float
 
 
 class _Plan(NamedTuple):
@@ -89,7 +100,7 @@ def _learn(plan: _Plan, table: Block, first_lengths: Array, recipe: Recipe) -> _
 
 def _fit_members(
     plans: list[_Plan], tables: list[Block], targets: Floats, first_lengths: Array, recipe: Recipe, workers: Workers
-) -> Iterator[tuple[KernelMember, Array]]:
+) -> Iterator[_MemberFit]:
     """Yield each plan's member and its left-out predictions (rows x targets).
 
     A member learns its metrics from its own scale's table, and then solves all the targets.
@@ -109,16 +120,8 @@ def _fit_members(
         joined = [join_experts(tree, leaves, [next(experts) for _ in leaves]) for tree, leaves in trees]
         left_out = targets - np.mean([residuals for _, residuals in joined], axis=0, dtype=np.float64)
         partitions = [partition for partition, _ in joined]
-        member = KernelMember(
-            unit="kernel",
-            metrics=metrics,
-            noise=noise.own + noise.shared,
-            spreads=spreads,
-            partitions=partitions,
-            scales=[],
-            shares=np.zeros(0),
-        )
-        yield member, left_out.T
+        member = KernelMember(metrics=metrics, spreads=spreads, partitions=partitions, scales=[], shares=np.zeros(0))
+        yield _MemberFit(member, left_out.T, noise.own + noise.shared)
 
 
 def fit_kernel_candidates(
@@ -134,9 +137,9 @@ def fit_kernel_candidates(
     targets, planned = np.array(on_scales, np.float32), _plan_candidates(sample, cross_fitted, recipe, rng)
     tables = [Block(rows, target, sample.weights, sample.groups) for target in targets]
 
-    def on_its_scales(member: KernelMember, left_out: Array) -> tuple[KernelMember, Array]:
+    def on_its_scales(member: KernelMember, left_out: Array, noise: float) -> _MemberFit:
         own = [unbiased(s, values, sample.y, sample.weights) for s, values in zip(scales, left_out.T, strict=True)]
-        return member | {"scales": own, "shares": np.full(len(own), 1 / len(own))}, from_scales(own, left_out)
+        return _MemberFit(replace(member, scales=own), from_scales(own, left_out), noise)
 
     fits = _fit_members([plan for plans in planned for plan in plans], tables, targets, first_lengths, recipe, workers)
     return [_candidate(plans, [on_its_scales(*next(fits)) for _ in plans]) for plans in planned]
@@ -164,8 +167,8 @@ def fit_class_members(
     )
 
 
-def _candidate(plans: list[_Plan], fits: list[tuple[KernelMember, Array]]) -> Candidate:
-    out_of_fold = fits[0][1]
-    for plan, (_, left_out) in zip(plans[1:], fits[1:], strict=True):
-        out_of_fold[plan.held_out] = left_out[plan.held_out]
-    return Candidate([member for member, _ in fits], out_of_fold)
+def _candidate(plans: list[_Plan], fits: list[_MemberFit]) -> Candidate:
+    out_of_fold = fits[0].left_out
+    for plan, fit in zip(plans[1:], fits[1:], strict=True):
+        out_of_fold[plan.held_out] = fit.left_out[plan.held_out]
+    return Candidate([fit.member for fit in fits], out_of_fold, fits[0].noise)

@@ -4,7 +4,8 @@ Each quantile bin of a feature has a length, which makes a monotone warp of that
 be mixed linearly. Each of a text column's commonest levels has a length too, and the rarer ones share the last.
 """
 
-from typing import NamedTuple, TypedDict
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +14,18 @@ from elmlab.auto.features import BINS, Rows
 from elmlab.auto.kernel.functions import Points, add_kernel_values, distances
 from elmlab.auto.kernel.hashing import category_signs
 from elmlab.common.compiled import compiled
+from elmlab.common.records import stored
 from elmlab.core import Array
 
 JITTER = 1e-4  # the least ridge, as a share of the amplitude: what single precision can factorise
 
 
-class LearnedMetric(TypedDict):
-    unit: str  # the kernel: "manhattan" or "matern"
+@stored
+@dataclass(frozen=True, eq=False)
+class LearnedMetric:
+    """One kernel, with the distance that it measures rows by."""
+
+    kernel: str  # "manhattan" or "matern"
     amplitude: float
     bin_lengths: Array  # features x bins
     mixing: Floats  # mixed x warped features; empty if there is no mixing
@@ -78,7 +84,7 @@ def _mix(mixing: Floats, warped: Floats) -> Floats:
 
 
 def warp(metric: LearnedMetric, rows: Rows) -> Floats:
-    return _warp(rows.positions, metric["bin_lengths"])
+    return _warp(rows.positions, metric.bin_lengths)
 
 
 @compiled(checked=True)
@@ -93,14 +99,14 @@ def embed(metric: LearnedMetric, rows: Rows, excess: Floats | None = None) -> Po
     """Return the rows as the metric sees them. With `excess`, each warp goes on past its end at its mean slope."""
     coordinates, codes = warp(metric, rows), np.ascontiguousarray(rows.codes.T)
     if excess is not None:
-        coordinates += (excess * metric["bin_lengths"].sum(axis=1)).T
-    if metric["mixing"].size:
-        coordinates = _mix(metric["mixing"].reshape(len(coordinates), len(coordinates)), coordinates)
-    return Points(coordinates, codes, _level_lengths(metric["level_lengths"].reshape(-1, BINS), codes))
+        coordinates += (excess * metric.bin_lengths.sum(axis=1)).T
+    if metric.mixing.size:
+        coordinates = _mix(metric.mixing.reshape(len(coordinates), len(coordinates)), coordinates)
+    return Points(coordinates, codes, _level_lengths(metric.level_lengths.reshape(-1, BINS), codes))
 
 
 def is_manhattan(metric: LearnedMetric) -> bool:
-    return metric["unit"] == "manhattan"
+    return metric.kernel == "manhattan"
 
 
 def kernel_matrix(metrics: list[LearnedMetric], rows: Rows, centres: Rows, excess: Floats | None = None) -> Floats:
@@ -108,7 +114,7 @@ def kernel_matrix(metrics: list[LearnedMetric], rows: Rows, centres: Rows, exces
     outputs = np.zeros((len(rows.positions), len(centres.positions)), np.float32)
     for metric in metrics:
         distance = distances(embed(metric, rows, excess), embed(metric, centres), is_manhattan(metric), False)
-        add_kernel_values(distance, is_manhattan(metric), np.float32(metric["amplitude"]), False, outputs)
+        add_kernel_values(distance, is_manhattan(metric), np.float32(metric.amplitude), False, outputs)
     return outputs
 
 
@@ -123,10 +129,10 @@ def covariance(
     """Return the lower triangle of the covariance C, for rows whose distances in each metric are `apart`."""
     matrix = np.zeros((len(weights), len(weights)), np.float32)
     for metric, distance in zip(metrics, apart, strict=True):
-        add_kernel_values(distance, is_manhattan(metric), np.float32(metric["amplitude"]), True, matrix)
+        add_kernel_values(distance, is_manhattan(metric), np.float32(metric.amplitude), True, matrix)
     if noise.shared:
         matrix += np.float32(noise.shared) * (groups[:, None] == groups)
-    matrix.flat[:: len(matrix) + 1] += noise.own / weights + jitter * sum(metric["amplitude"] for metric in metrics)
+    matrix.flat[:: len(matrix) + 1] += noise.own / weights + jitter * sum(metric.amplitude for metric in metrics)
     return matrix
 
 

@@ -25,8 +25,8 @@ _INDICATOR_LENGTH = 2  # as if half of the rows had it. Standardized, a rare ind
 
 def first_lengths(features: Features, values: Array, rows: Rows, standardize: bool) -> Array:
     """Return the first lengths (features x bins): a warp halfway between a feature and its rank, both standardized."""
-    lengths, spreads = np.zeros((len(features["knots"]), BINS)), values.std(axis=0)
-    for j, knots in enumerate(features["knots"]):
+    lengths, spreads = np.zeros((len(features.knots), BINS)), values.std(axis=0)
+    for j, knots in enumerate(features.knots):
         linear, ranked = np.diff(knots) / spreads[j], 1 / rows.positions[:, j].std(dtype=np.float64)
         lengths[j, : len(knots) - 1] = np.sqrt(linear * ranked) if len(knots) > 2 else _INDICATOR_LENGTH
     return lengths if standardize or not spreads.size else lengths * (spreads / spreads.mean())[:, None]
@@ -51,7 +51,7 @@ class FreeMetric:
         n_features = len(self._first_lengths)
         feature_scales, text_scales = free["scales"][:n_features, None], free["scales"][n_features:, None]
         return LearnedMetric(
-            unit=self._kernel,
+            kernel=self._kernel,
             amplitude=float(np.exp(free["amplitude"][0])),
             bin_lengths=self._first_lengths * np.exp(feature_scales + free["bends"] @ _SMOOTHING.T),
             mixing=(np.eye(len(free["mixing"])) + free["mixing"]).astype(np.float32),
@@ -60,14 +60,14 @@ class FreeMetric:
 
     def gradient(self, metric: LearnedMetric, in_metric: LearnedMetric, prior_share: float) -> Parameters:
         """Turn the gradient in the metric into that in the parameters, and add `prior_share` of the priors' own."""
-        in_log_bins = in_metric["bin_lengths"] * metric["bin_lengths"]
-        in_log_levels = self._power * in_metric["level_lengths"] * metric["level_lengths"]
+        in_log_bins = in_metric.bin_lengths * metric.bin_lengths
+        in_log_levels = self._power * in_metric.level_lengths * metric.level_lengths
         gradient: Parameters = {
             "scales": np.concatenate([in_log_bins.sum(axis=1), in_log_levels.sum(axis=1)]),
             "bends": self._warps * in_log_bins @ _SMOOTHING,
             "levels": in_log_levels,
-            "mixing": in_metric["mixing"],
-            "amplitude": np.array([in_metric["amplitude"] * metric["amplitude"]]),
+            "mixing": in_metric.mixing,
+            "amplitude": np.array([in_metric.amplitude * metric.amplitude]),
         }
         deviations = self.parameters | {"scales": self.parameters["scales"] - self.parameters["scales"].mean()}
         return {

@@ -2,19 +2,24 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import TypedDict
+from dataclasses import dataclass
 
 import numpy as np
 
 from elmlab.auto import Floats, Integers
 from elmlab.common.compiled import compiled
+from elmlab.common.records import stored
 
 _SAMPLE_ROWS = 100  # that suggest a direction
 _FILL = 0.9  # of a leaf, on average: it leaves room for uneven cuts
 _UNEVENNESS = 0.08  # Partitions should differ in their borders, also along one input.
 
 
-class PartitionTree(TypedDict):
+@stored
+@dataclass(frozen=True, eq=False)
+class PartitionTree:
+    """Each cut sends a row to one of two children, by its projection on a direction. Cut 0 is the root."""
+
     directions: Floats  # cuts x coordinates
     thresholds: Floats
     children: Integers  # cuts x 2: the next cut, or ~leaf
@@ -50,8 +55,8 @@ def _descend(layout: Floats, directions: Floats, thresholds: Floats, children: I
 
 
 def find_leaves(tree: PartitionTree, layout: Floats) -> Integers:
-    directions = tree["directions"].reshape(len(tree["thresholds"]), layout.shape[1])
-    return _descend(layout, directions, tree["thresholds"], tree["children"])
+    directions = tree.directions.reshape(len(tree.thresholds), layout.shape[1])
+    return _descend(layout, directions, tree.thresholds, tree.children)
 
 
 def leaves_and_visitors(tree: PartitionTree, layout: Floats) -> Iterator[tuple[int, Integers]]:

@@ -1,5 +1,6 @@
 """Predict with a kernel member, each row by the expert of its leaf. The experts' centres are embedded once."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,8 +38,8 @@ class PlainExpert(NamedTuple):
 
 def laplace_and_matern(member: KernelMember) -> list[LearnedMetric]:
     """Return the metrics of the two kernels. A kernel that the member lacks gets an amplitude of zero."""
-    by_kernel = {metric["unit"]: metric for metric in member["metrics"]}
-    absent: LearnedMetric = member["metrics"][0] | {"amplitude": 0.0}
+    by_kernel = {metric.kernel: metric for metric in member.metrics}
+    absent = replace(member.metrics[0], amplitude=0.0)
     return [by_kernel.get(kernel, absent) for kernel in ("manhattan", "matern")]
 
 
@@ -49,27 +50,27 @@ class PreparedMember:
         self._member, self._training_rows, self._metrics = member, training_rows, laplace_and_matern(member)
         is_kept = training_rows.positions.size + training_rows.codes.size <= MOST_VALUES_KEPT
         self._kept = [
-            [self._expert(partition, leaf) for leaf in range(len(partition["starts"]) - 1) if is_kept]
-            for partition in member["partitions"]
+            [self._expert(partition, leaf) for leaf in range(len(partition.starts) - 1) if is_kept]
+            for partition in member.partitions
         ]
 
     def _expert(self, partition: Partition, leaf: int) -> Any:
-        own = np.arange(partition["starts"][leaf], partition["starts"][leaf + 1])
-        centres = [embed(metric, self._training_rows.take(partition["rows"][own])) for metric in self._metrics]
-        amplitudes = tuple(float(metric["amplitude"]) for metric in self._metrics)
+        own = np.arange(partition.starts[leaf], partition.starts[leaf + 1])
+        centres = [embed(metric, self._training_rows.take(partition.rows[own])) for metric in self._metrics]
+        amplitudes = tuple(float(metric.amplitude) for metric in self._metrics)
         kind: Any = shortcuts.QuickExpert or PlainExpert
-        return kind(*centres, partition["coef"].take(own, axis=1), amplitudes)
+        return kind(*centres, partition.coef.take(own, axis=1), amplitudes)
 
     def scores(self, rows: Rows) -> Array:
         """Return the mean prediction of the member's partitions for each target that it solved (rows x targets)."""
-        metrics, partitions = self._member["metrics"], self._member["partitions"]
-        points = {metric["unit"]: embed(metric, rows) for metric in metrics}
-        laplace, matern = (points[metric["unit"]] for metric in self._metrics)
-        has_cuts = any(partition["tree"]["thresholds"].size for partition in partitions)
-        layout = layout_of_points(metrics, self._member["spreads"], list(points.values())) if has_cuts else None
-        total = np.zeros((len(rows.codes), len(partitions[0]["coef"])))
+        metrics, partitions = self._member.metrics, self._member.partitions
+        points = {metric.kernel: embed(metric, rows) for metric in metrics}
+        laplace, matern = (points[metric.kernel] for metric in self._metrics)
+        has_cuts = any(partition.tree.thresholds.size for partition in partitions)
+        layout = layout_of_points(metrics, self._member.spreads, list(points.values())) if has_cuts else None
+        total = np.zeros((len(rows.codes), len(partitions[0].coef)))
         for partition, kept in zip(partitions, self._kept, strict=True):
-            visits = [(0, np.arange(len(total)))] if layout is None else leaves_and_visitors(partition["tree"], layout)
+            visits = [(0, np.arange(len(total)))] if layout is None else leaves_and_visitors(partition.tree, layout)
             for leaf, visitors in visits:
                 expert = kept[leaf] if kept else self._expert(partition, leaf)
                 total[visitors] += expert.predict(laplace, matern, visitors)

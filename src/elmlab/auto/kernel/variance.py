@@ -10,7 +10,7 @@ The process has one member's metrics, but small leaves of its own, so that a pre
 model need not store the factors.
 """
 
-from typing import TypedDict
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,9 +18,9 @@ from elmlab.auto import Floats, Integers
 from elmlab.auto.features import Rows
 from elmlab.auto.kernel.cholesky import to_inverse
 from elmlab.auto.kernel.experts import group_blocks, inverse_factor
-from elmlab.auto.kernel.members import KernelMember
 from elmlab.auto.kernel.metric import JITTER, LearnedMetric, Noise, joint_layout, kernel_matrix
 from elmlab.auto.kernel.partition import PartitionTree, grow_partition, leaves_and_visitors
+from elmlab.common.records import stored
 from elmlab.core import Array
 
 _LEAF_ROWS = 256  # Such a leaf is factorised in about a millisecond.
@@ -28,13 +28,32 @@ _LEAF_ROWS = 256  # Such a leaf is factorised in about a millisecond.
 _BEST_KNOWN = 0.2
 
 
-class VarianceProcess(TypedDict):
+@stored
+@dataclass(frozen=True, eq=False)
+class VarianceProcess:
+    """A Gaussian process on each small leaf of the training rows, of which only the variance is used."""
+
     metrics: list[LearnedMetric]
     noise: float
     spreads: list[float]  # of the metrics' layouts
     tree: PartitionTree
     leaf_of_row: Integers
-    least: float  # the variance up to which a row's spread is not widened
+    least_variance: float  # up to which a row's spread is not widened
+
+    def widening(self, centres: Rows, rows: Rows, excess: Floats) -> Array:
+        """Return the factor on each new row's spread, which is at least 1. `centres` are the training rows."""
+        metrics = self.metrics
+        variances = np.full(len(excess), (1 + JITTER) * sum(metric.amplitude for metric in metrics) + self.noise)
+        for leaf, visitors in leaves_and_visitors(self.tree, joint_layout(metrics, self.spreads, rows)):
+            neighbours = centres.take(np.flatnonzero(self.leaf_of_row == leaf))
+            kernel = kernel_matrix(metrics, rows.take(visitors), neighbours, excess[visitors]).astype(np.float64)
+            factor = np.tril(_leaf_factor(metrics, self.noise, neighbours))
+            variances[visitors] -= np.square(kernel @ factor.T).sum(axis=1)
+        return _widening(variances, self.least_variance)
+
+
+def _widening(variances: Array, least_variance: float) -> Array:
+    return np.sqrt(np.maximum(variances / least_variance, 1))
 
 
 def _leaf_factor(metrics: list[LearnedMetric], noise: float, rows: Rows) -> Floats:
@@ -43,13 +62,10 @@ def _leaf_factor(metrics: list[LearnedMetric], noise: float, rows: Rows) -> Floa
     return inverse_factor(metrics, Noise(noise, 0.0), rows, np.ones(n_rows), np.arange(n_rows))
 
 
-def _widening(process: VarianceProcess, variances: Array) -> Array:
-    return np.sqrt(np.maximum(variances / process["least"], 1))
-
-
-def fit_variance_process(member: KernelMember, rows: Rows, groups: Integers) -> tuple[VarianceProcess, Array]:
+def fit_variance_process(
+    metrics: list[LearnedMetric], spreads: list[float], noise: float, rows: Rows, groups: Integers
+) -> tuple[VarianceProcess, Array]:
     """Return the process, and the factor on each training row's spread when its group is left out."""
-    metrics, noise, spreads = member["metrics"], member["noise"], member["spreads"]
     rng = np.random.default_rng(0)  # of its own, so that intervals have no effect on the fit's other random choices
     tree, leaves = grow_partition(joint_layout(metrics, spreads, rows), _LEAF_ROWS, rng)
     leaf_of_row, left_out = np.empty(len(groups), np.int32), np.empty(len(groups))
@@ -60,17 +76,6 @@ def fit_variance_process(member: KernelMember, rows: Rows, groups: Integers) -> 
             left_out[leaf[own]] = np.linalg.inv(blocks).diagonal(axis1=1, axis2=2)
     least = max(float(np.quantile(left_out, _BEST_KNOWN)), noise)
     process = VarianceProcess(
-        metrics=metrics, noise=noise, spreads=spreads, tree=tree, leaf_of_row=leaf_of_row, least=least
+        metrics=metrics, noise=noise, spreads=spreads, tree=tree, leaf_of_row=leaf_of_row, least_variance=least
     )
-    return process, _widening(process, left_out)
-
-
-def widening(process: VarianceProcess, centres: Rows, rows: Rows, excess: Floats) -> Array:
-    """Return the factor on each new row's spread, which is at least 1. `centres` are the training rows."""
-    metrics, noise = process["metrics"], process["noise"]
-    variances = np.full(len(excess), (1 + JITTER) * sum(metric["amplitude"] for metric in metrics) + noise)
-    for leaf, visitors in leaves_and_visitors(process["tree"], joint_layout(metrics, process["spreads"], rows)):
-        own = centres.take(np.flatnonzero(process["leaf_of_row"] == leaf))
-        kernel = kernel_matrix(metrics, rows.take(visitors), own, excess[visitors]).astype(np.float64)
-        variances[visitors] -= np.square(kernel @ np.tril(_leaf_factor(metrics, noise, own)).T).sum(axis=1)
-    return _widening(process, variances)
+    return process, _widening(left_out, least)

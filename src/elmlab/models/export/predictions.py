@@ -7,8 +7,6 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from elmlab.auto.inputs import encode_inputs
-from elmlab.auto.legacy.version_1 import is_version_1
-from elmlab.auto.predict import predict, predict_logs
 from elmlab.common.errors import InputError
 from elmlab.common.look_up import look_up
 from elmlab.core.calibration import probabilities, score_terms
@@ -18,7 +16,7 @@ from elmlab.estimators.auto_classifier import AutoELMClassifier
 from elmlab.estimators.classifier import ScoringClassifier, all_scores
 from elmlab.estimators.committee import ELMCommitteeRegressor
 from elmlab.models.encoder import TableEncoder
-from elmlab.models.export.auto import SymbolicModel
+from elmlab.models.export.auto import auto_outputs
 from elmlab.models.export.networks import network_predictions, refusal
 from elmlab.models.export.symbols import Graph
 from elmlab.models.format.packing import is_ours
@@ -47,18 +45,12 @@ def _as_table(X: Any, names: list[str]) -> Table:
 
 
 def _auto(estimator: AUTO, graph: Graph, X: Any) -> Any:
-    if any(map(is_version_1, estimator._models)):
-        raise InputError("An AutoELM from elmlab 0.1.0 cannot be exported to ONNX; fit it again.")
     schema = estimator._schema
     if not isinstance(X, Table):
         if any(column.kind != "number" for column in schema.columns):
             raise InputError("AutoELM took some of an array's columns for text; fit it to a DataFrame to export it.")
         X = _as_table(X, schema.layouts[0])
-    inputs, models = encode_inputs(X, schema.columns), [SymbolicModel(model, graph) for model in estimator._models]
-    if isinstance(estimator, AutoELMClassifier):
-        return np.exp(estimator._of_all_classes(predict_logs(models[0], inputs)))
-    outputs = [predict(model, inputs).values for model in models]
-    return outputs[0] if estimator.single_output_ else np.column_stack(outputs)
+    return auto_outputs(estimator, graph, encode_inputs(X, schema.columns))
 
 
 def _committee(committee: ELMCommitteeRegressor, graph: Graph, X: Any) -> Any:

@@ -6,7 +6,7 @@ agree, and large for noisy counts that the members already explain.
 """
 
 from collections.abc import Callable
-from typing import NotRequired, TypedDict
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from elmlab.auto import Integers
 from elmlab.auto.boosting.losses import spread_loss
 from elmlab.auto.cells import Observations, Recurring
 from elmlab.auto.conformal import ConformalScores, calibrate, error_sizes
+from elmlab.common.records import stored
 from elmlab.core import Array
 
 _PRIORS = np.geomspace(0.01, 1e6, 49)  # in observations. The least keeps every class possible.
@@ -21,12 +22,30 @@ _NO_PRIOR = 1e-9  # for numbers that a cell's rows give exactly
 _TINY = float(np.finfo(float).tiny)
 
 
-class SeenCells(TypedDict):
-    columns: Integers  # that make a cell, among the numbers and then the codes
-    inputs: Array  # cells x those columns
-    values: Array  # cells x 1 in the target's units, or the probabilities of the classes
-    spreads: NotRequired[Array]
-    calibration: NotRequired[ConformalScores]
+@dataclass(frozen=True, eq=False)
+class SeenInputs:
+    """The inputs of the duplicate groups, by which a new row is matched to one."""
+
+    columns: Integers  # that are compared, among the numbers and then the codes: all, or one that determines the target
+    inputs: Array  # duplicate groups x those columns
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class SeenTargets(SeenInputs):
+    """What a regressor predicts for each duplicate group, in the target's units."""
+
+    means: Array
+    spreads: Array
+    calibration: ConformalScores
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class SeenClasses(SeenInputs):
+    """What a classifier predicts for each duplicate group."""
+
+    probabilities: Array  # duplicate groups x classes
 
 
 def _squared_loss(targets: Array, predictions: Array) -> Array:
@@ -70,17 +89,17 @@ def _row_of_each_cell(seen: Observations, recurring: Recurring) -> Integers:
     return seen.rows[np.unique(recurring.cells, return_index=True)[1]]
 
 
-def fit_seen_classes(seen: Observations, recurring: Recurring, probabilities: Array) -> SeenCells:
+def fit_seen_classes(seen: Observations, recurring: Recurring, probabilities: Array) -> SeenClasses:
     """Return the cells' probabilities, given the out-of-fold ones of the merged rows."""
     indicators = np.eye(probabilities.shape[1])[seen.y.astype(int)]
     guesses = probabilities[_row_of_each_cell(seen, recurring)]
     values = _pool(seen, recurring.cells, indicators, guesses, _PRIORS, _log_loss)[0]
-    return SeenCells(columns=recurring.columns, inputs=recurring.inputs, values=values)
+    return SeenClasses(columns=recurring.columns, inputs=recurring.inputs, probabilities=values)
 
 
 def fit_seen_numbers(
     seen: Observations, recurring: Recurring, predictions: Array, spreads: Array
-) -> tuple[SeenCells, Array, Array]:
+) -> tuple[SeenTargets, Array, Array]:
     """Return the cells' values and intervals, and each distinct row's residual and spread without one observation.
 
     `predictions` and `spreads` are the out-of-fold ones of the merged rows. A row's spread is NaN if its cell is
@@ -98,8 +117,8 @@ def fit_seen_numbers(
     guesses = spreads[rows] * np.average(sizes / spreads[rows][cells], weights=known.weights)
     own_spreads, left_out = _pool(known, cells, sizes[:, None], guesses[:, None], _PRIORS, _spread_loss)
     calibration = calibrate(errors / left_out[:, 0], known.counts, round(known.counts.sum()), lopsided=True)
-    fitted = SeenCells(
-        columns=columns, inputs=inputs, values=values, spreads=own_spreads[:, 0], calibration=calibration
+    fitted = SeenTargets(
+        columns=columns, inputs=inputs, means=values[:, 0], spreads=own_spreads[:, 0], calibration=calibration
     )
     row_spreads = np.full(len(residuals), np.nan)
     row_spreads[has_company] = left_out[:, 0]
