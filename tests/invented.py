@@ -22,7 +22,7 @@ def invented_results(folder, cells, repetitions, kind=StudyResults, **settings):
         "name": "mine",
         "settings": {"error_units": "target", "split": list(runs["split"].unique())} | settings,
         "datasets": {name: {"title": name, "source": {}, "warnings": []} for name in runs["dataset"]},
-        "methods": {method: {"estimator": ""} for method in runs["method"]},
+        "methods": {method: {"estimator": "", "arguments": {}} for method in runs["method"]},
         "runs_sha256": file_sha256(folder / "runs.csv"),
     }
     (folder / "details" / "study.json").write_text(json.dumps(study))
