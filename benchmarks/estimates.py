@@ -41,7 +41,7 @@ def _measured(frame: pd.DataFrame, target: str, is_known: np.ndarray, *options: 
             if main(["fit", str(table), "--target", target, "--model", str(path), "--cores", "1", *options]):
                 raise RuntimeError(errors.getvalue())
         model = elmlab.load(path)
-    [estimate], held_back = model.model_.card.estimates, frame[~is_known]
+    [estimate], held_back = model.card_.estimates, frame[~is_known]
     printed, true = estimate.scores[0], rmse(held_back[target].to_numpy(), model.predict(held_back))
     rank = f"{list(estimate.importances).index('noise') + 1} of {len(estimate.importances)}"
     return [

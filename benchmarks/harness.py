@@ -13,7 +13,7 @@ import numpy as np
 from elmlab.common.errors import InputError
 from elmlab.data.dataset import Dataset
 from elmlab.data.download import obtain
-from elmlab.data.encoding import encode, learn_encoding
+from elmlab.data.matrix import encode, learn_encoding
 from elmlab.data.sources import catalogue, find_mirror, raw_path
 from elmlab.data.standardize import standardize
 

@@ -25,8 +25,8 @@ from threadpoolctl import threadpool_limits
 import elmlab
 from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.baselines import NativeCatBoost, NativeLightGBM
-from elmlab.models.estimators import as_table_model
 from elmlab.models.export.agreement import feeds
+from elmlab.models.model import TableModel
 
 TABLES = ["ames", "moneyball", "airbnb_chicago", "maize_yield", "hotel_rates", "diamonds"]
 _SINGLE_ROWS, _MANY_ROWS = 100, 5000
@@ -61,9 +61,9 @@ def _measure(frame: pd.DataFrame) -> tuple[list[float], list[float], list[float]
     )
     new, options = X[n_train:].sample(_MANY_ROWS, replace=True, random_state=0), onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    graph, model = elmlab.to_onnx(ours).SerializeToString(), as_table_model(ours)
+    graph, model = elmlab.to_onnx(ours).SerializeToString(), TableModel.of(ours)
     session = onnxruntime.InferenceSession(graph, options)
-    typed = feeds(model, model.inputs.schema.table_of_frame(new), session)
+    typed = feeds(model, model.schema_.table_of(new), session)
     for_catboost, for_lightgbm = catboost._table(new), lightgbm._table(new)
 
     def calls(rows: slice) -> list[Callable[[], object]]:

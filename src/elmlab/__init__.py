@@ -1,7 +1,12 @@
 """elmlab provides extreme learning machines for regression and classification."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from elmlab.migrations.moved_classes import MovedModules
+
+sys.meta_path.append(MovedModules())
 
 if TYPE_CHECKING:
     from elmlab.core.ensemble.elastic_net import elastic_net_path
@@ -18,8 +23,7 @@ if TYPE_CHECKING:
     from elmlab.estimators.pruned import PrunedELMRegressor
     from elmlab.io.read_table import read_table
     from elmlab.models.encoder import TableEncoder
-    from elmlab.models.exporting import to_onnx
-    from elmlab.models.storing import load, save
+    from elmlab.models.storing import load, save, to_onnx
 
 __all__ = [
     "AutoELMClassifier",
@@ -63,7 +67,7 @@ _HOMES = {
     "read_table": "io.read_table",
     "load": "models.storing",
     "save": "models.storing",
-    "to_onnx": "models.exporting",
+    "to_onnx": "models.storing",
 }
 
 

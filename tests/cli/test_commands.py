@@ -15,9 +15,10 @@ from elmlab import load, save
 from elmlab.cli import main
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
+from elmlab.models.fitting import MethodFitter
 from elmlab.models.format.model_file import read_model, write_model
-from elmlab.models.method_fitter import MethodFitter
 from elmlab.study.config.loading import load_config
+from elmlab.tables.schema import Schema
 
 from reference import homes, rmse
 
@@ -71,7 +72,7 @@ def test_the_training_files_conventions_settle_a_short_new_file(elmlab):
 @pytest.mark.parametrize("method", OUR_METHODS)
 def test_every_estimator_survives_a_model_file(elmlab, method):
     dataset, file = read_dataset(Path("homes.csv"), Source(target="price"))
-    model = MethodFitter(load_config().methods.by_label(method), file.names, {}, seed=0).fit(dataset)
+    model = MethodFitter(load_config().methods.by_label(method), Schema([], file.names), seed=0).fit(dataset)
     write_model(model, Path("m"))
     assert_array_equal(read_model(Path("m")).predict(dataset.table), model.predict(dataset.table))
 
@@ -107,10 +108,10 @@ def test_damaged_newer_and_foreign_model_files(elmlab):
     for content, cause in [
         (good[:middle], "damaged"),
         (good[:middle] + bytes(b ^ 1 for b in good[middle : middle + 200]) + good[middle + 200 :], "damaged"),
-        (rewritten({"format_version": 4}), "format version 4, newer"),
-        (rewritten({"estimator": "collections.Counter"}), "own estimators"),
-        (rewritten(**{"coef_.npy": array_file(np.array([{}], dtype=object))}), "damaged"),
-        (rewritten(**{"hidden_bias_.npy": array_file(np.zeros(1000))}), "damaged"),
+        (rewritten({"format_version": 5}), "format version 5, newer"),
+        (rewritten({"format_version": 2, "estimator": "collections.Counter"}), "own estimators"),
+        (rewritten(**{"estimator_/coef_.npy": array_file(np.array([{}], dtype=object))}), "damaged"),
+        (rewritten(**{"estimator_/hidden_bias_.npy": array_file(np.zeros(1000))}), "damaged"),
     ]:
         Path("bad").write_bytes(content)
         assert cause in elmlab("predict bad homes.csv", 1).err

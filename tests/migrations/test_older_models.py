@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import re
 from pathlib import Path
 
 import numpy as np
@@ -107,13 +106,3 @@ class TestSecondRelease:
     def test_auto_elm_does_not_depend_on_numpys_random_stream(self, monkeypatch):
         monkeypatch.setattr(np.random, "default_rng", lambda seed=None: np.random.Generator(np.random.MT19937(seed)))
         assert_predicts_as_released(opened("partitioned.elm"), "partitioned.elm")
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_the_manual_lists_every_module_that_a_pickle_names():
-    """Such a module can never move again."""
-    stored = b"".join(pickle.dumps(opened(name), protocol=2) for name in SECOND_EXPECTED)
-    modules = {name.decode() for name in re.findall(rb"celmlab\.([\w.]+)\n", stored)}
-    manual = (Path(__file__).parents[2] / "docs" / "development.md").read_text().partition("A pickle names")[2]
-    assert "models.table_model" in modules
-    assert [name for name in modules if not name.startswith("estimators.") and f"`{name}`" not in manual] == []

@@ -26,6 +26,7 @@ from elmlab import AutoELMRegressor, ELMClassifier, ELMRegressor, TableEncoder, 
 from reference import homes
 
 pytestmark = [pytest.mark.usefixtures("in_tmp_path"), pytest.mark.filterwarnings("ignore::UserWarning")]
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 HOMES = homes().astype({"town": "category"})
 NUMBERS, MIXED = HOMES[["area", "street"]], HOMES[["area", "town"]]
 SHOPS = pd.DataFrame({"shop": [f"s{n % 400}" for n in range(1500)], "x": np.arange(1500) % 7})
@@ -90,7 +91,24 @@ def test_any_changed_array_is_refused():
             load("edited")
 
 
-@pytest.mark.parametrize("version", [2, 3])
+def with_header(path, edit):
+    with zipfile.ZipFile(path) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    header = json.loads(entries["header.json"])
+    edit(header)
+    write(entries | {"header.json": json.dumps(header)})
+
+
+def test_a_changed_header_is_refused():
+    save(ELMRegressor(9).fit(NUMBERS, HOMES["price"]), "m")
+    with_header("m", lambda header: None)
+    assert_array_equal(load("edited").predict(NUMBERS), load("m").predict(NUMBERS))
+    with_header("m", lambda header: header["model"]["state"]["schema_"]["columns"].reverse())
+    with pytest.raises(ValueError, match="damaged"):
+        load("edited")
+
+
+@pytest.mark.parametrize("release", ["871dc0c", "3a48a81"])
 @pytest.mark.parametrize(
     "edit",
     [
@@ -102,27 +120,23 @@ def test_any_changed_array_is_refused():
     ],
     ids=str,
 )
-def test_a_header_that_does_not_fit_is_refused(version, edit):
-    save((Ridge() if "encodings" in edit else ELMRegressor(9)).fit(NUMBERS, HOMES["price"]), "m")
-    with zipfile.ZipFile("m") as archive:
-        entries = {name: archive.read(name) for name in archive.namelist()}
-    write(
-        entries | {"header.json": json.dumps(json.loads(entries["header.json"]) | edit | {"format_version": version})}
-    )
+def test_an_older_header_that_does_not_fit_is_refused(release, edit):
+    name = "fit_ridge.elm" if "encodings" in edit else "ELMRegressor.elm"
+    with_header(FIXTURES / release / "models" / name, lambda header: header.update(edit))
     with pytest.raises(ValueError, match="damaged"):
         load("edited")
 
 
 def test_a_file_without_a_digest_is_refused_or_predicts_but_never_crashes():
-    save(AutoELMRegressor(0.01).fit(MIXED, HOMES["price"]), "m")
+    rows = pd.read_parquet(FIXTURES / "871dc0c" / "new.parquet")
     n_refused = 0
-    for entries in edits("m"):
-        write(entries | {"header.json": json.dumps(json.loads(entries["header.json"]) | {"format_version": 2})})
+    for entries in edits(FIXTURES / "871dc0c" / "models" / "AutoELMRegressor.elm"):
+        write(entries)
         try:
             model = load("edited")
         except ValueError as error:
             assert "damaged" in str(error)
             n_refused += 1
         else:
-            assert np.isfinite(model.predict(MIXED)).all()
+            assert np.isfinite(model.predict(rows)).all()
     assert n_refused > 30

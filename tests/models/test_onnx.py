@@ -223,10 +223,19 @@ def test_too_large_a_model_and_a_column_with_an_outputs_name_are_refused(monkeyp
         elmlab.to_onnx(KernelELMRegressor().fit(X[["a"]], X["a"]))
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("**/models/*.elm")), ids=str)
+def released_name(path):
+    return path.relative_to(FIXTURES).as_posix()
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("**/models/*.elm")), ids=released_name)
 def test_a_released_model_is_exported_or_refused_by_name(path, tmp_path, capsys):
-    status, refusals = main(["export", str(path), "--out", str(tmp_path / "m.onnx")]), {"fit_ridge": "RidgeCV"}
-    refusals |= {"skops_pipeline": "cannot be exported", "fit_one_hot": "cannot be exported", "auto_elm": "0.1.0"}
+    status = main(["export", str(path), "--out", str(tmp_path / "m.onnx")])
+    foreign = "skops_pipeline fit_one_hot one_hot again_version_2_one_hot fit_data_frame fit_logistic".split()
+    refusals = dict.fromkeys(foreign, "cannot be exported")
+    refusals |= dict.fromkeys(["skops_auto_elm", "skops_encoder"], "GridSearchCV")
+    refusals |= dict.fromkeys(["forecast_auto_elm", "forecast_elm", "forecast_ridge"], "reads a history")
+    refusals |= dict.fromkeys(["auto_elm", "again_version_1_auto_elm"], "0.1.0")
+    refusals |= {"fit_ridge": "RidgeCV", "encoder_alone": "predicts nothing"}
     assert refusals.get(path.stem, "300 of 300") in "".join(capsys.readouterr())
     assert status == (path.stem in refusals) != (tmp_path / "m.onnx").exists()
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from elmlab.common.errors import InputError
-from elmlab.data.encoding import encode, learn_encoding
+from elmlab.data.matrix import encode, learn_encoding
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset, standardize
 from elmlab.pipeline import table_plan

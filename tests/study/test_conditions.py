@@ -10,7 +10,7 @@ from scipy import stats
 
 from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
-from elmlab.study.preparation import InputForm
+from elmlab.data.preparation import InputForm
 from elmlab.study.samples import Sampler
 
 from jobs import planned, run_study, table_rows

@@ -24,7 +24,7 @@ def quick():
 
 
 def kinds(model):
-    return {column["name"]: column["kind"] for column in model.columns_}
+    return {column.name: column.kind for column in model.schema_.columns}
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

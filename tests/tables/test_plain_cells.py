@@ -8,9 +8,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from elmlab.common.errors import InputError
-from elmlab.tables.matching import TableSchema
+from elmlab.tables.column_schema import ColumnSchema
 from elmlab.tables.plain_cells import plain_columns
-from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.schema import Schema
 
 TIMES = pd.to_datetime(["2024-03-31 02:30:00.125", "1969-12-31 23:59:59.000", None])
 COLUMNS = [
@@ -57,8 +57,8 @@ def test_the_shortcut_agrees_with_the_general_rules(seed):
         frame = pd.DataFrame({f"c{place}": column for place, column in enumerate(columns)})
         kinds = [KINDS[k] for k in rng.choice(len(KINDS), frame.shape[1], p=[0.3, 0.4, 0.1, 0.05, 0.1, 0.05])]
         schemas = [ColumnSchema(n, k, zone=zone, skips_words=True) for n, (k, zone) in zip(frame, kinds, strict=True)]
-        schema = TableSchema(schemas[::-1], [list(frame)])
-        found, expected = outcome(schema.table_of_frame, frame), outcome(schema._table_by_inference, frame)
+        schema = Schema(schemas[::-1], list(frame))
+        found, expected = outcome(schema.table_of, frame), outcome(schema._table_by_inference, frame)
         assert found[0] == expected[0], (frame, kinds)
         assert_array_equal(found[1], expected[1])
         n_plain += any(plain_columns(frame, schemas).values())

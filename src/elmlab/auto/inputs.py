@@ -9,7 +9,7 @@ import numpy as np
 from elmlab.auto import Integers
 from elmlab.core import Array
 from elmlab.tables.clocks import clock_days
-from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.column_schema import ColumnSchema
 from elmlab.tables.table import MILLISECONDS_A_DAY, Column, Table
 
 _NANOSECONDS_A_DAY = 1e6 * MILLISECONDS_A_DAY
@@ -55,13 +55,13 @@ def _calendar(days: Array) -> list[Array]:
     return [milliseconds / MILLISECONDS_A_DAY, _day_of_year(day), weekday, of_day / MILLISECONDS_A_DAY]
 
 
-def _numbers(column: Column, schema: ColumnSchema) -> list[Array]:
+def _numbers(column: Column) -> list[Array]:
     """Return the numbers that stand for a column that is not text.
 
     Times are rounded, so that every format gives the same bits: the fit orders its rows by their values.
     """
     if column.kind == "date":
-        return _calendar(column.values if schema.zone is None else clock_days(column))
+        return _calendar(clock_days(column))
     if column.kind == "number":
         return [column.values]
     return [(column.values * _NANOSECONDS_A_DAY).round() / _NANOSECONDS_A_DAY]
@@ -72,7 +72,7 @@ def encode_inputs(table: Table, schemas: Sequence[ColumnSchema]) -> EncodedInput
     numbers, codes = [], []
     for schema in schemas:
         if schema.kind != "text":
-            numbers += _numbers(table[schema.name], schema)
+            numbers += _numbers(table[schema.name])
             continue
         places = schema.positions(table[schema.name])
         if len(schema.categories) > 2:

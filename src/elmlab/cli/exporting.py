@@ -8,9 +8,9 @@ from elmlab.cli.display import say
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 from elmlab.common.waiting import waiting
-from elmlab.models.exporting import graph_of
 from elmlab.models.format.model_file import read_model
-from elmlab.models.table_model import TableModel
+from elmlab.models.model import TableModel
+from elmlab.models.storing import to_onnx
 
 _CHECKED_ROWS = 300
 _MOST_AT_AN_EDGE = 2  # Of those rows, so many may lie between two experts or two leaves, and fall the other way.
@@ -23,7 +23,7 @@ def _checked(model: TableModel, graph: bytes) -> str:
     from elmlab.models.export.agreement import TOLERANCE, differences, made_up_rows
 
     n_agreeing = (differences(model, graph, made_up_rows(model, _CHECKED_ROWS)) <= TOLERANCE).sum()
-    unit = "in each probability" if model.classes else "of the predictions' standard deviation"
+    unit = "in each probability" if model.class_names_ else "of the predictions' standard deviation"
     finding = f"{n_agreeing} of {_CHECKED_ROWS} made-up rows agree with the model to {TOLERANCE:g} {unit}"
     if n_agreeing < _CHECKED_ROWS - _MOST_AT_AN_EDGE:
         raise InputError(f"In ONNX Runtime, only {finding}, so nothing was written. A fit with ridge=0 can do that.")
@@ -35,7 +35,7 @@ def export(model_path: Path, out: Path) -> None:
         raise InputError(f"The name {out} must end in .onnx.")
     check_output(out, [model_path])
     with waiting("Exporting"):
-        graph = graph_of(model := read_model(model_path)).SerializeToString()
+        graph = to_onnx(model := read_model(model_path)).SerializeToString()
         assert isinstance(model, TableModel)
         agreement = _checked(model, graph)
     with atomic(out) as temporary:

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import metadata
 from itertools import chain
@@ -15,7 +15,7 @@ from elmlab.cli.objectives import positive_class, with_loss
 from elmlab.common.errors import InputError, naming
 from elmlab.common.waiting import waiting
 from elmlab.data.dataset import Dataset
-from elmlab.data.encoding import ColumnEncoding, learn_encoding
+from elmlab.data.matrix import learn_encoding
 from elmlab.data.series.reading import history_of
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
@@ -24,15 +24,16 @@ from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import HeldOut
 from elmlab.explain.importances import with_importances
 from elmlab.explain.sentences import headlines, settings_in_words, what_matters
+from elmlab.models.fitting import MethodFitter
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import check_destination, write_model
-from elmlab.models.inputs import Inputs
-from elmlab.models.method_fitter import MethodFitter
-from elmlab.models.table_model import TableModel
+from elmlab.models.model import TableModel
 from elmlab.study.config.files import local_config_files
 from elmlab.study.config.loading import load_config
 from elmlab.study.importing import add_method_paths
 from elmlab.study.seeds import seed_of
+from elmlab.tables.column_schema import ColumnSchema
+from elmlab.tables.schema import Schema
 from elmlab.tables.untyped import UntypedTable
 
 
@@ -68,36 +69,38 @@ def _fitted(fitter: MethodFitter, dataset: Dataset, source: Source) -> TableMode
         except ValueError as error:
             raise InputError(str(error)) from error
     warn(of_the_fit := list(dict.fromkeys(str(warning.message) for warning in caught)))
-    card = replace(
-        model.card,
+    model.card_ = replace(
+        model.card_,
         file_name=Path(source.path).name,
         version=metadata.version("elmlab"),
         warnings=[*dataset.table.warnings, *of_the_fit],
     )
-    return replace(model, card=card)
+    return model
 
 
 def _estimate(
-    model: TableModel, fitter: MethodFitter, dataset: Dataset, n_folds: int | None, save: Callable[[TableModel], None]
-) -> tuple[TableModel, HeldOut | None]:
-    """Save and print the error estimate, and then the importances. Return the model and the held-out predictions.
+    model: TableModel, fitter: MethodFitter, dataset: Dataset, n_folds: int | None, save: Callable[[], None]
+) -> HeldOut | None:
+    """Add the error estimate to the model's card, and then the importances. Each is saved and printed.
 
     A table that can be fitted may be too small to split. That costs the estimate, and not the model.
     """
     try:
         with warnings.catch_warnings(action="ignore"):  # The fit to all rows has given those that apply.
-            card, held_out = with_estimates(model.card, dataset, fitter, n_folds)
+            model.card_, held_out = with_estimates(model.card_, dataset, fitter, n_folds)
     except ValueError as error:
-        card, held_out = replace(model.card, how_estimated=f"The error could not be estimated. {error}"), None
-    save(replace(model, card=card))
-    say(*chain(*map(headlines, card.estimates)), card.how_estimated)
+        model.card_ = replace(model.card_, how_estimated=f"The error could not be estimated. {error}")
+        held_out = None
+    save()
+    say(*chain(*map(headlines, model.card_.estimates)), model.card_.how_estimated)
+
     if held_out:
         with warnings.catch_warnings(action="ignore"), waiting("Shuffling the inputs"):
-            card = with_importances(card, dataset, held_out, seed_of(fitter.seed), fitter.n_jobs)
-        save(replace(model, card=card))
-        for line in what_matters(card):
+            model.card_ = with_importances(model.card_, dataset, held_out, seed_of(fitter.seed), fitter.n_jobs)
+        save()
+        for line in what_matters(model.card_):
             say(line)
-    return replace(model, card=card), held_out
+    return held_out
 
 
 def _save(model: TableModel | Forecaster, path: Path) -> None:
@@ -106,7 +109,7 @@ def _save(model: TableModel | Forecaster, path: Path) -> None:
 
 
 def _say_tuned(model: TableModel) -> None:
-    for name, value in model.card.tuned.items():
+    for name, value in model.card_.tuned.items():
         say(f"Cross-validation chose {name}={value}.")
 
 
@@ -115,8 +118,8 @@ def _checked_fitter(source: Source, options: FitOptions, dataset: Dataset, file:
     add_method_paths(config.method_paths)
     method = replace(config.methods, for_classes=bool(dataset.classes)).by_label(options.method)
     method = with_loss(method, dataset, options.loss, options.quantile)
-    marks = {"missing": list(source.reading.missing), "not_missing": list(source.reading.not_missing)}
-    fitter = MethodFitter(method, file.names, asdict(file.conventions) | marks, options.seed, options.cores or -1)
+    schema = Schema.of_file(file, source.reading, dataset.targets)
+    fitter = MethodFitter(method, schema, options.seed, options.cores or -1)
     fitter.check(dataset)
     method.check_suits(source.path, source)
     if options.folds:  # A number of folds that the rows cannot give is refused before the fit.
@@ -135,24 +138,18 @@ def _fit_forecaster(source: Source, options: FitOptions, series: Dataset, file: 
     warn(series.table.warnings)
     columns, time = learn_encoding(series.table, history.lagging.columns), history.lagging.time
     if history.lagging.spelling:  # Periods become dates only after they are read.
-        columns[0] = ColumnEncoding(time, file.table({time: None})[time].kind)
+        columns[0] = ColumnSchema(time, file.table({time: None})[time].kind)
     models = {horizon: _fitted(fitter, dataset, source) for horizon, dataset in datasets.items()}
-    forecaster = Forecaster(
-        history.lagging, Inputs(columns, file.names, fitter.reading, targets=series.targets), models
-    )
-
-    def save(horizon: int, model: TableModel) -> None:
-        models[horizon] = model
-        _save(forecaster, options.model)
-
-    _save(forecaster, options.model)
+    forecaster = Forecaster(history.lagging, replace(fitter.source, columns=columns), models)
+    save = partial(_save, forecaster, options.model)
+    save()
     step = history.lagging.step.in_words(series.table[time].kind)
     say(f"Fitted {fitter.method.label} to forecast {series.target!r} in steps of {step}, and saved {options.model}.")
     for horizon, dataset in datasets.items():
         say(f"Horizon {horizon}, from {len(dataset.table)} rows.")
         _say_tuned(models[horizon])
         if not options.no_estimate:
-            _estimate(models[horizon], fitter, dataset, options.folds, partial(save, horizon))
+            _estimate(models[horizon], fitter, dataset, options.folds, save)
 
 
 def fit(source: Source, options: FitOptions) -> None:
@@ -180,7 +177,7 @@ def fit(source: Source, options: FitOptions) -> None:
     if options.no_estimate:
         return
 
-    model, held_out = _estimate(model, fitter, dataset, options.folds, partial(_save, path=options.model))
+    held_out = _estimate(model, fitter, dataset, options.folds, partial(_save, model, options.model))
     if options.report:
         with waiting("Drawing the report"):
             from elmlab.explain.page import write_model_page  # Matplotlib is slow to import.

@@ -13,33 +13,35 @@ from elmlab.data.targets import CLASSIFICATION, REGRESSION
 from elmlab.explain.sentences import headlines, inputs_table, origin, settings_in_words, what_matters
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import read_model
-from elmlab.models.table_model import TableModel
+from elmlab.models.model import TableModel
 
 
 def _what_it_gives(model: TableModel) -> str:
-    targets = " and ".join(map(repr, model.targets)) or "its target"
-    if model.classes:
-        extra = ", with probabilities" if model.has("predict_proba") else ""
-        return f"It predicts {targets} as one of {len(model.classes)} classes{extra}: {first_few(model.classes)}"
-    return f"It predicts {targets}, {'with' if model.has('predict_interval') else 'without'} prediction intervals."
+    targets = " and ".join(map(repr, model.schema_.targets)) or "its target"
+    if model.class_names_:
+        extra = ", with probabilities" if hasattr(model, "predict_proba") else ""
+        return (
+            f"It predicts {targets} as one of {len(model.class_names_)} classes{extra}: {first_few(model.class_names_)}"
+        )
+    return f"It predicts {targets}, {'with' if model.has_intervals else 'without'} prediction intervals."
 
 
 def _facts(model: TableModel) -> dict[str, Any]:
     facts = {
-        "estimator": type(model.estimator).__name__,
-        "task": CLASSIFICATION if model.classes else REGRESSION,
-        "target": model.targets[0] if len(model.targets) == 1 else model.targets,
-        "classes": model.classes,
-        "positive": None if model.positive is None else model.classes[model.positive],
+        "estimator": type(model.estimator_).__name__,
+        "task": CLASSIFICATION if model.class_names_ else REGRESSION,
+        "target": model.schema_.targets[0] if len(model.schema_.targets) == 1 else model.schema_.targets,
+        "classes": model.class_names_,
+        "positive": model.positive_class,
         "threshold": model.threshold,
-        "has_intervals": model.has("predict_interval"),
-        "inputs": model.inputs.names,
+        "has_intervals": model.has_intervals,
+        "inputs": model.schema_.names,
         "columns": [
             {key: getattr(encoding, key) for key in ("name", "kind", "low", "high", "categories")}
-            for encoding in model.inputs.encodings
+            for encoding in model.schema_.columns
         ],
     }
-    return facts | asdict(model.card)
+    return facts | asdict(model.card_)
 
 
 def _inspect_forecaster(path: Path, forecaster: Forecaster, as_json: bool) -> None:
@@ -51,8 +53,8 @@ def _inspect_forecaster(path: Path, forecaster: Forecaster, as_json: bool) -> No
     needed = ", ".join(map(repr, lagging.columns))
     say(f"{path} forecasts {lagging.target!r} from {lagging.lags} lags. A history needs the columns {needed}.")
     for horizon, model in forecaster.models.items():
-        lines = (line for own in model.card.estimates for line in headlines(own))
-        say(f"Horizon {horizon}: {origin(model)}", *lines, *what_matters(model.card))
+        lines = (line for own in model.card_.estimates for line in headlines(own))
+        say(f"Horizon {horizon}: {origin(model)}", *lines, *what_matters(model.card_))
 
 
 def inspect_model(path: Path, as_json: bool) -> None:
@@ -66,10 +68,13 @@ def inspect_model(path: Path, as_json: bool) -> None:
         print(json.dumps(_facts(model), indent=1))
         return
     say(f"{path}: {origin(model)}", _what_it_gives(model), *settings_in_words(model))
-    for estimate in model.card.estimates:
+    for estimate in model.card_.estimates:
         say(*headlines(estimate))
-    say(model.card.how_estimated or "It has no estimate of its error; elmlab fit makes one.", *what_matters(model.card))
+    say(
+        model.card_.how_estimated or "It has no estimate of its error; elmlab fit makes one.",
+        *what_matters(model.card_),
+    )
     inputs = inputs_table(model)
-    say(f"It needs these {len(inputs.rows)} columns, {'by name' if model.inputs.has_names else 'in this order'}:")
+    say(f"It needs these {len(inputs.rows)} columns, {'by name' if model.schema_.has_names else 'in this order'}:")
     show_table(inputs.header, ([cell.text for cell in row] for row in inputs.cells), len(inputs.header))
-    warn(model.card.warnings)
+    warn(model.card_.warnings)

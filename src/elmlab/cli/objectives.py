@@ -8,7 +8,7 @@ from elmlab.auto.losses import check_counts
 from elmlab.common.errors import InputError, nearest
 from elmlab.data.dataset import LAST_VALUE, Dataset
 from elmlab.study.methods import Method
-from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.column_schema import ColumnSchema
 
 
 def with_loss(method: Method, dataset: Dataset, loss: str | None, quantile: float | None) -> Method:

@@ -20,8 +20,7 @@ from elmlab.io.reading import open_table
 from elmlab.io.writing import Cells, Columns, cells_to_pass_on, check_format, write_columns, write_csv_to
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import read_model
-from elmlab.models.table_model import TableModel
-from elmlab.study.preparation import InputForm
+from elmlab.models.model import TableModel
 from elmlab.tables.new_row_warnings import new_row_warnings
 from elmlab.tables.options import ReadOptions
 from elmlab.tables.table import Column, Table
@@ -32,9 +31,9 @@ _MOST_BLOCKS = 50  # A huge AutoELM builds its experts again for each block.
 
 def _classes(model: TableModel, table: Table) -> dict[str, Cells]:
     places, probabilities = model.classify(table)
-    are_numbers = model.estimator.classes_.dtype.kind in "iuf"
-    labels = model.estimator.classes_ if are_numbers else np.array(model.classes, dtype=object)
-    each = () if probabilities is None else zip(model.classes, probabilities.T, strict=True)
+    are_numbers = model.estimator_.classes_.dtype.kind in "iuf"
+    labels = model.estimator_.classes_ if are_numbers else np.array(model.class_names_, dtype=object)
+    each = () if probabilities is None else zip(model.class_names_, probabilities.T, strict=True)
     return {"prediction": labels[places]} | {f"probability_{name}": own for name, own in each}
 
 
@@ -44,7 +43,7 @@ def _numbers(model: TableModel, table: Table, coverage: float | None) -> dict[st
         bounds = model.predict_interval(table, coverage).reshape(len(table), -1, 2)
         parts |= {"lower": bounds[..., 0], "upper": bounds[..., 1]}
     n_targets = parts["prediction"].shape[1]
-    suffixes = [f"_{target}" for target in model.targets or range(1, n_targets + 1)] if n_targets > 1 else [""]
+    suffixes = [f"_{target}" for target in model.schema_.targets or range(1, n_targets + 1)] if n_targets > 1 else [""]
     return {part + suffix: own[:, place] for place, suffix in enumerate(suffixes) for part, own in parts.items()}
 
 
@@ -59,13 +58,13 @@ def _forecast_cells(column: Column) -> Cells:
 
 
 def _check_can_give(model: TableModel | Forecaster, path: Path, coverage: float | None) -> None:
-    if isinstance(model, TableModel) and not model.has("predict"):
-        raise InputError(f"{path} holds a {type(model.estimator).__name__}, which predicts nothing.")
-    if coverage and isinstance(model, TableModel) and model.classes:
+    if isinstance(model, TableModel) and not hasattr(model, "predict"):
+        raise InputError(f"{path} holds a {type(model.estimator_).__name__}, which predicts nothing.")
+    if coverage and isinstance(model, TableModel) and model.class_names_:
         raise InputError(f"{path} predicts classes, which have probabilities but no intervals.")
-    if coverage and not model.has("predict_interval"):
+    if coverage and not model.has_intervals:
         raise InputError(f"{path} gives no intervals; fit it with --method auto_elm.")
-    if coverage and isinstance(model, TableModel) and getattr(model.estimator, "loss", None) == "quantile":
+    if coverage and isinstance(model, TableModel) and getattr(model.estimator_, "loss", None) == "quantile":
         warn(["The intervals are for the target, and may not hold the prediction, which is a quantile."])
 
 
@@ -92,10 +91,10 @@ def _in_blocks(
     def predict_block(start: int) -> Columns:
         rows = table.take(slice(start, start + step))
         with _blaming(path):
-            return _classes(model, rows) if model.classes else _numbers(model, rows, coverage)
+            return _classes(model, rows) if model.class_names_ else _numbers(model, rows, coverage)
 
     # An estimator that takes the user's own table gives its own warnings, which should count all the rows.
-    step = len(table) if model.form is InputForm.USERS_TABLE else max(_BLOCK_ROWS, len(table) // _MOST_BLOCKS)
+    step = max(_BLOCK_ROWS, len(table) // _MOST_BLOCKS) if model.preparation else len(table)
     yield from workers.each(predict_block, range(0, len(table), step))
 
 
@@ -142,13 +141,11 @@ def predict(
         with waiting("Reading the model"):
             model = read_model(model_path)
         _check_can_give(model, model_path, coverage)
-        schema = model.inputs.schema
+        schema = model.schema_
         with naming(path), waiting("Reading"):
             # A history may end in a total, as the training file may. Rows to predict must each get their line.
             every_row = isinstance(model, TableModel)
-            file = schema.named(
-                open_table(path, schema.with_training_marks(options), schema.names, every_row=every_row)
-            )
+            file = schema.named(open_table(path, schema.read_options(options), schema.names, every_row=every_row))
             kept = {column.name: cells_to_pass_on(column) for column in map(file.as_written, keep)}
             table = schema.table(file)
         if isinstance(model, Forecaster):

@@ -6,6 +6,7 @@ can move freely, and a migration can change its fields without the old class.
 
 import dataclasses
 from collections.abc import Callable
+from enum import Enum
 from typing import Any, TypeVar
 
 Record = TypeVar("Record", bound=type)
@@ -15,7 +16,7 @@ _TYPES: dict[str, type] = {}
 
 
 def stored(record_type: Record) -> Record:
-    """Declare a dataclass or a NamedTuple to be part of the stored format, with its name and those of its fields."""
+    """Declare a dataclass, NamedTuple or Enum to be part of the stored format, with its name and its fields."""
     known = _TYPES.setdefault(record_type.__name__, record_type)
     if known.__module__ != record_type.__module__:
         raise TypeError(f"{known.__module__} has a stored record called {known.__name__} already.")
@@ -31,7 +32,7 @@ def plain_record(type_name: str, /, **fields: Any) -> dict[str, Any]:
 def _field_names(record: Any) -> list[str]:
     if dataclasses.is_dataclass(record):
         return [field.name for field in dataclasses.fields(record)]
-    return list(record._fields)
+    return ["value"] if isinstance(record, Enum) else list(record._fields)
 
 
 def to_plain(value: Any) -> Any:

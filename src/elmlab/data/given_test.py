@@ -1,7 +1,7 @@
 """Add a data set's own test file to it, and warn if its rows overlap with the training rows."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,8 @@ from elmlab.data.sources import Source
 from elmlab.data.targets import as_classes, dropped_rows
 from elmlab.data.weights import rows_with_weight
 from elmlab.io.reading import open_table
-from elmlab.tables.matching import TableSchema
-from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.column_schema import ColumnSchema
+from elmlab.tables.schema import Schema
 from elmlab.tables.table import Column, Table
 from elmlab.tables.untyped import UntypedTable
 
@@ -27,10 +27,12 @@ def with_test_file(dataset: Dataset, file: UntypedTable, source: Source) -> Data
     sheet = source.test_sheet or (source.reading.sheet if is_alike else None)
     options = replace(source.reading, sheet=sheet, categorical=(), numeric=())
     optional = [name for name in (dataset.group, dataset.order_by) if name and name not in dataset.inputs]
-    columns = list(map(ColumnSchema.of, table.columns))
-    schema = TableSchema(columns, [file.names, table.names], asdict(file.conventions), optional=optional)
+    schema = Schema([ColumnSchema.of(column) for column in table.columns], file.names, conventions=file.conventions)
     with naming(path):
-        test = schema.table(open_table(path, options, table.names))
+        test_file = open_table(path, options, table.names)
+        lacking = set(optional) - set(test_file.names) if test_file.has_names else set()
+        present = [column for column in schema.columns if column.name not in lacking]
+        test = replace(schema, columns=present).table(test_file)
         test = rows_with_weight(test, dataset.weight) if dataset.weight else test
     for target in dataset.targets:
         if dataset.classes:

@@ -162,7 +162,6 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
                 self.models_ = [fit_model(sample, recipe, rng, workers) for sample in samples]
             else:
                 self.models_ = [fit_ordered_model(sample, ranks, recipe, rng, workers) for sample in samples]
-        self._derive()
         return self
 
     def _for_each_output(

@@ -98,7 +98,6 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Sto
         recipe, rng = self._recipe.with_effort(self.effort, self.standardize), checks.make_generator(self.random_state)
         with working(self.n_jobs, bool(self.verbose)) as workers:
             self.model_ = fit_class_model(sample._replace(y=learned.astype(np.float64)), recipe, rng, workers)
-        self._derive()
         return self
 
     def predict_log_proba(self, X: Any) -> Array:

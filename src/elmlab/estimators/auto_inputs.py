@@ -6,7 +6,7 @@ command or a study, which has seen to both.
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,16 +19,14 @@ from sklearn.utils.validation import validate_data
 
 from elmlab.auto import Integers
 from elmlab.auto.inputs import EncodedInputs, encode_inputs, learn_column
-from elmlab.auto.legacy.columns import ExactSchema, legacy_table
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
 from elmlab.common.in_python import errors_in_python, warn_in_python
 from elmlab.core import Array
 from elmlab.core.threads import working
 from elmlab.data.audit import audit, usable_inputs
 from elmlab.tables.frames import as_data_frame, is_frame, typed_frame
-from elmlab.tables.matching import TableSchema
 from elmlab.tables.new_row_warnings import new_row_warnings
-from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.schema import Schema, numbered_names
 from elmlab.tables.table import Column, Table
 from elmlab.tables.untyped import UntypedTable
 
@@ -42,48 +40,23 @@ def _table_of_numbers(X: Array, names: list[str]) -> Table:
     return Table(columns, np.arange(1, len(X) + 1))
 
 
-def _numbered(n_columns: int) -> list[str]:
-    return [f"column_{position}" for position in range(1, n_columns + 1)]
-
-
 class TableInputMixin:
-    columns_: list[dict[str, Any]]  # the `ColumnSchema` of each column in use, as plain values
-    training_table_: dict[str, Any]  # the "names" of all its columns, whether it "has_names", and its way of "reading"
+    schema_: Schema
     n_features_in_: int
     n_jobs: int | None
-    _derived_attributes: tuple[str, ...] = ("_schema",)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.string = tags.input_tags.allow_nan = True
         return tags
 
-    @property
-    def _is_legacy(self) -> bool:
-        return not hasattr(self, "training_table_")
-
-    def _derive(self) -> None:
-        if hasattr(self, "columns_"):
-            self._schema = self._stored_schema()
-
-    def _stored_schema(self) -> TableSchema:
-        if not self._is_legacy:
-            names, has_names, reading = (self.training_table_[key] for key in ("names", "has_names", "reading"))
-            return TableSchema([ColumnSchema(**column) for column in self.columns_], [names], reading, has_names)
-        names = list(getattr(self, "feature_names_in_", _numbered(len(self.columns_))))
-        columns = [ColumnSchema(n, c["kind"], c["levels"]) for n, c in zip(names, self.columns_, strict=True)]
-        return TableSchema(columns, [names])
-
     def _checked(self, X: Any, reset: bool) -> Any:
-        """Return a DataFrame as it is, and anything else as an array of floats or of objects.
-
-        A legacy model knows no DataFrames but those of pandas, and was fitted to the others as arrays.
-        """
+        """Return a DataFrame as it is, and anything else as an array of floats or of objects."""
         names = None if reset else getattr(self, "feature_names_in_", None)
         if names is not None and isinstance(X, pd.DataFrame) and X.columns.tolist() == names.tolist():
             return X  # scikit-learn takes longer to confirm this than a row takes to predict.
         checked = X
-        if not (isinstance(X, pd.DataFrame) if self._is_legacy and not reset else is_frame(X)):
+        if not is_frame(X):
             if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
                 checked = np.array(X, dtype=object)  # NumPy would spell the numbers of rows that also hold text.
             checked = check_array(checked, dtype=None, ensure_all_finite=False, estimator=self, input_name="X")
@@ -94,16 +67,20 @@ class TableInputMixin:
 
     def _training_table(self, X: Any) -> tuple[Table, UntypedTable | None]:
         """Type X, and keep what is needed to type new rows alike. The second result is None if no cell was parsed."""
-        has_names, reading, untyped = True, {}, None
         if isinstance(X, Table):
-            table, self.n_features_in_, self.feature_names_in_ = X, len(X.names), np.array(X.names, dtype=object)
-        elif isinstance(X := self._checked(X, reset=True), np.ndarray) and X.dtype == np.float64:
-            table, has_names = _table_of_numbers(X, _numbered(X.shape[1])), False
-        else:
-            with errors_in_python():
-                table, untyped = typed_frame(as_data_frame(X), falls_back_to_text=True)
-            has_names, reading = untyped.has_names, asdict(untyped.conventions)
-        self.training_table_ = {"names": table.names, "has_names": has_names, "reading": reading}
+            self.n_features_in_ = len(X.names)
+            self.feature_names_in_ = np.array(X.names, dtype=object)
+            self.schema_ = Schema([], X.names)
+            return X, None
+
+        X = self._checked(X, reset=True)
+        if isinstance(X, np.ndarray) and X.dtype == np.float64:
+            self.schema_ = Schema([], numbered_names(X.shape[1]), has_names=False)
+            return _table_of_numbers(X, self.schema_.file_columns), None
+
+        with errors_in_python():
+            table, untyped = typed_frame(as_data_frame(X), falls_back_to_text=True)
+        self.schema_ = Schema.of_frame(untyped, [])
         return table, untyped
 
     def _learn_inputs(
@@ -138,23 +115,22 @@ class TableInputMixin:
         # Other rows, as in another fold, might have made a column of strings text. So a word there must be no error.
         parsed = untyped.undeclared_names if untyped else set()
         schemas = [replace(learn_column(column), skips_words=column.name in parsed) for column in inputs]
-        self.columns_ = list(map(asdict, schemas))
+        self.schema_ = replace(self.schema_, columns=schemas)
         encoded = encode_inputs(Table(inputs, table.row_numbers), schemas)
         return TrainingRows(encoded, np.zeros(n_rows), weights[counted], numbers), counted
 
     def _new_rows(self, X: Any) -> EncodedInputs:
-        schema = self._schema
+        columns = self.schema_.columns
         if isinstance(X, Table):
-            return encode_inputs(X, schema.columns)
-        X, columns = self._checked(X, reset=False), schema.columns
-        if isinstance(X, np.ndarray) and X.dtype == np.float64 and all(c.kind == "number" for c in columns):
-            table = _table_of_numbers(X, schema.layouts[0])
-        elif self._is_legacy:
-            columns = [ExactSchema(column.name, column.kind, column.categories) for column in columns]
-            table = legacy_table(as_data_frame(X), columns)
+            return encode_inputs(X, columns)
+
+        X = self._checked(X, reset=False)
+        if isinstance(X, np.ndarray) and X.dtype == np.float64 and all(column.kind == "number" for column in columns):
+            table = _table_of_numbers(X, self.schema_.file_columns)
+            warn_in_python(new_row_warnings(table, columns))
         else:
-            table = schema.table_of_frame(schema.as_frame(X))
-        warn_in_python([*table.warnings, *new_row_warnings(table, columns)])
+            table = self.schema_.new_rows(X)
+            warn_in_python(table.warnings)
         return encode_inputs(table, columns)
 
     def _for_each_model(
@@ -165,7 +141,7 @@ class TableInputMixin:
         if len(inputs.codes) == 1 and not with_spreads:  # Nothing in that is large enough to wake BLAS's threads.
             return [compute(model, inputs) for model in models]
         n_threads = effective_n_jobs(self.n_jobs)
-        n_rows, most_rows = len(inputs.codes), max(_LARGE_BATCH_ROWS, _BATCH_VALUES // len(self.columns_))
+        n_rows, most_rows = len(inputs.codes), max(_LARGE_BATCH_ROWS, _BATCH_VALUES // len(self.schema_.columns))
         step = min(most_rows, max(_SMALL_BATCH_ROWS, math.ceil(n_rows / n_threads)))
         batches = [inputs.take(slice(start, start + step)) for start in range(0, n_rows, step)]
         with working(min(n_threads, len(batches))) as workers:

@@ -45,5 +45,12 @@ class Stored:
         self._derive()
 
 
+def restored(stored_class: Any, state: dict[str, Any]) -> Any:
+    """Return an object of the class, from a state of today's format."""
+    instance = stored_class.__new__(stored_class)
+    instance.__setstate__(state | {VERSION_KEY: _VERSION})
+    return instance
+
+
 class StoredEstimator(Stored, BaseEstimator):
     """All of elmlab's estimators derive from this."""

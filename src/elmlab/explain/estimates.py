@@ -12,7 +12,7 @@ from elmlab.explain.folds import draw_folds
 from elmlab.explain.held_out import COVERAGES, HeldOut, predict_held_out
 from elmlab.explain.sentences import score_cell
 from elmlab.models.card import Card, Score, TargetEstimate
-from elmlab.models.method_fitter import MethodFitter
+from elmlab.models.fitting import MethodFitter
 from elmlab.study.folds import RowRoles
 from elmlab.study.metrics import Undefined, built_in, pinball_losses, poisson_deviances
 from elmlab.study.seeds import seed_of

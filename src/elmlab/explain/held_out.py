@@ -12,8 +12,8 @@ from elmlab.common.waiting import waiting
 from elmlab.core import Array
 from elmlab.core.threads import working
 from elmlab.data.dataset import Dataset
-from elmlab.models.method_fitter import MethodFitter
-from elmlab.models.table_model import TableModel
+from elmlab.models.fitting import MethodFitter
+from elmlab.models.model import TableModel
 from elmlab.study.folds import Split
 from elmlab.study.metrics import Metric, built_in
 from elmlab.study.samples import Part
@@ -75,7 +75,7 @@ def truth_of(dataset: Dataset, table: Table) -> Array:
 def _predictor(model: TableModel, train: Part) -> Predictor:
     if not train.classes:
         return lambda table: model.predict(table).reshape(len(table), -1)
-    numbers = np.array([train.classes.index(name) for name in model.classes])
+    numbers = np.array([train.classes.index(name) for name in model.class_names_])
 
     def predict(table: Table) -> Array:
         places, probabilities = model.classify(table)
@@ -109,9 +109,9 @@ def _baseline(dataset: Dataset, train: Part, known: Table, n_rows: int, metric: 
 
 
 def _importance_metric(model: TableModel, of_the_loss: Metric | None) -> str:
-    if not model.classes:
+    if not model.class_names_:
         return of_the_loss.name if of_the_loss else "rmse"
-    return "log_loss" if model.has("predict_proba") else "error_rate"
+    return "log_loss" if hasattr(model, "predict_proba") else "error_rate"
 
 
 def _fit_folds(dataset: Dataset, fitter: MethodFitter, splits: list[Split]) -> Iterator[tuple[TableModel, Dataset]]:
@@ -150,7 +150,7 @@ def predict_held_out(dataset: Dataset, fitter: MethodFitter, splits: list[Split]
         baseline = _baseline(dataset, train_part, known.table, len(rows), fitter.loss_metric)
         is_copy, is_new = np.isin(whole_rows[test], whole_rows[train]), ~np.isin(inputs[test], inputs[train])
         by_row.append((test, is_copy, is_new, truth_of(dataset, rows), predict(rows), baseline))
-        if model.has("predict_interval"):
+        if model.has_intervals:
             bounds.append(_intervals(model, rows))
         if len(to_shuffle) < n_shuffled_folds:
             to_shuffle.append((predict, test))

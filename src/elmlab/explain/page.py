@@ -17,7 +17,7 @@ from elmlab.explain import decisions, figures, sentences
 from elmlab.explain.held_out import HeldOut
 from elmlab.explain.influence import effect
 from elmlab.models.card import TargetEstimate
-from elmlab.models.table_model import TableModel
+from elmlab.models.model import TableModel
 from elmlab.study.metrics import built_in
 from elmlab.tables.table import Table
 
@@ -65,14 +65,10 @@ def _importance_table(estimate: TargetEstimate) -> ReportTable:
     )
 
 
-def _positive(model: TableModel) -> str | None:
-    return None if model.positive is None else model.classes[model.positive]
-
-
 def _decision(model: TableModel, dataset: Dataset, held_out: HeldOut) -> Iterator[Section]:
     if model.positive is None or held_out.probabilities is None or not np.ptp(held_out.truth[:, 0]):
         return
-    place, threshold = dataset.classes.index(positive := model.classes[model.positive]), model.threshold or 0.5
+    place, threshold = dataset.classes.index(positive := model.class_names_[model.positive]), model.threshold or 0.5
     weights = np.ones(len(held_out.rows)) if held_out.weights is None else held_out.weights
     ranking = decisions.Ranking(positive, held_out.truth[:, 0] == place, held_out.probabilities[:, place], weights)
     tables, plots = [decisions.thresholds_table(ranking, threshold)], [decisions.curves_plot(ranking, threshold)]
@@ -80,14 +76,14 @@ def _decision(model: TableModel, dataset: Dataset, held_out: HeldOut) -> Iterato
 
 
 def _accuracy(model: TableModel, dataset: Dataset, held_out: HeldOut, position: int, title: str) -> Section:
-    estimate = model.card.estimates[position]
+    estimate = model.card_.estimates[position]
     notes = []
     if dataset.classes:
         plots = [figures.confusion_plot(held_out, dataset.classes)]
         if (probabilities := held_out.probabilities) is None:
             notes.append("This method gives no probabilities, so there is no reliability diagram.")
         else:
-            plots.append(figures.reliability_plot(held_out, probabilities, dataset.classes, _positive(model)))
+            plots.append(figures.reliability_plot(held_out, probabilities, dataset.classes, model.positive_class))
     else:
         plots = [figures.errors_plot(held_out, position, estimate.target)]
         if (is_covered := held_out.is_covered(position)) is None:
@@ -99,18 +95,18 @@ def _accuracy(model: TableModel, dataset: Dataset, held_out: HeldOut, position: 
 
 def _effects(model: TableModel, dataset: Dataset, position: int, estimate: TargetEstimate, seed: int) -> Iterator[Plot]:
     def predict(table: Table) -> Array:
-        if not model.classes:
+        if not model.class_names_:
             return model.predict(table)
         places, probabilities = model.classify(table)
-        return np.eye(len(model.classes))[places] if probabilities is None else probabilities
+        return np.eye(len(model.class_names_))[places] if probabilities is None else probabilities
 
     outputs, quantity = {estimate.target: position}, f"Mean predicted {estimate.target}"
-    if model.classes:
+    if model.class_names_:
         counts = class_counts(dataset.table[dataset.target])
-        commonest = sorted(model.classes, key=counts.__getitem__, reverse=True)
-        shown = [positive] if (positive := _positive(model)) else commonest
-        outputs = {name: model.classes.index(name) for name in shown[:_CLASSES_WITH_CURVES]}
-        quantity = "Mean probability" if model.has("predict_proba") else "Share of predictions"
+        commonest = sorted(model.class_names_, key=counts.__getitem__, reverse=True)
+        shown = [positive] if (positive := model.positive_class) else commonest
+        outputs = {name: model.class_names_.index(name) for name in shown[:_CLASSES_WITH_CURVES]}
+        quantity = "Mean probability" if hasattr(model, "predict_proba") else "Share of predictions"
         quantity += f" of {shown[0]}" if len(shown) == 1 else ""
     if leading := sentences.leading_inputs(estimate, _EFFECTS):
         effects = [effect(predict, dataset.table, dataset.inputs, name, seed) for name in leading]
@@ -118,7 +114,7 @@ def _effects(model: TableModel, dataset: Dataset, position: int, estimate: Targe
 
 
 def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int) -> Iterator[Section]:
-    for position, estimate in enumerate(model.card.estimates):
+    for position, estimate in enumerate(model.card_.estimates):
         suffix = f": {estimate.target}" if dataset.other_targets else ""
         yield _accuracy(model, dataset, held_out, position, f"How good it is{suffix}")
         yield from _decision(model, dataset, held_out)
@@ -128,13 +124,13 @@ def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int)
 
 def write_model_page(path: Path, model: TableModel, dataset: Dataset, held_out: HeldOut | None, seed: int) -> None:
     """Write the model's HTML page. Without an estimate, the page has the inputs and the warnings alone."""
-    estimates = chain(*map(sentences.headlines, model.card.estimates))
+    estimates = chain(*map(sentences.headlines, model.card_.estimates))
     write_page(
         path,
         "model.html",
         title=f"A model of {' and '.join(dataset.targets)}",
-        card=model.card,
-        headlines=[*sentences.settings_in_words(model), *estimates, *sentences.what_matters(model.card)],
+        card=model.card_,
+        headlines=[*sentences.settings_in_words(model), *estimates, *sentences.what_matters(model.card_)],
         sections=list(_sections(model, dataset, held_out, seed)) if held_out else [],
         inputs=sentences.inputs_table(model),
         origin=sentences.origin(model),

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from elmlab.analysis.report_table import Cell, ReportTable, number
-from elmlab.data.encoding import ColumnEncoding
 from elmlab.models.card import Card, Score, TargetEstimate
-from elmlab.models.table_model import TableModel
+from elmlab.models.model import TableModel
 from elmlab.study.metrics import built_in
 from elmlab.study.traits import COVERAGE
-from elmlab.tables.schema import BLANK
+from elmlab.tables.column_schema import BLANK, ColumnSchema
 from elmlab.tables.table import spelled_categories, spelled_value
 
 _LEADING_INPUTS = 5
@@ -53,17 +52,21 @@ def _verdict(estimate: TargetEstimate) -> Iterator[str]:
 
 def settings_in_words(model: TableModel) -> Iterator[str]:
     """Yield a sentence for each of the weights, the loss and the threshold, unless it is as by default."""
-    if model.card.weight:
-        yield f"The rows are weighted by {model.card.weight!r}, in the fit and in the estimate."
-    match getattr(model.estimator, "loss", None):
+    if model.card_.weight:
+        yield f"The rows are weighted by {model.card_.weight!r}, in the fit and in the estimate."
+    match getattr(model.estimator_, "loss", None):
         case "quantile":
-            yield f"It predicts the {model.estimator.quantile:g} quantile."
+            yield f"It predicts the {model.estimator_.quantile:g} quantile."
         case "absolute_error":
             yield "It predicts the median."
         case "poisson":
             yield "It predicts a positive mean, by the Poisson loss."
     if model.threshold is not None and model.positive is not None:
-        yield f"It predicts {model.classes[model.positive]!r} from a probability of {model.threshold:g} on."
+        yield f"It predicts {model.class_names_[model.positive]!r} from a probability of {model.threshold:g} on."
+    if model.card_.estimates and model.threshold != model.card_.estimated_threshold:
+        fitted_with = model.card_.estimated_threshold
+        which = "no threshold" if fitted_with is None else f"the threshold {fitted_with:g}"
+        yield f"Its error rate and balanced accuracy were estimated with {which}, and differ with the present one."
 
 
 def leading_inputs(estimate: TargetEstimate, at_most: int) -> list[str]:
@@ -115,7 +118,7 @@ def _leading_in_words(estimate: TargetEstimate, whose: str) -> Iterator[str]:
 
 
 def origin(model: TableModel) -> str:
-    card, estimator = model.card, type(model.estimator).__name__
+    card, estimator = model.card_, type(model.estimator_).__name__
     if not card.method:
         return f"{estimator}. The file does not say how it was fitted."
     tuned = "".join(f" Cross-validation chose {name}={value}." for name, value in card.tuned.items())
@@ -123,7 +126,7 @@ def origin(model: TableModel) -> str:
     return f"{card.method} ({estimator}), fitted to {rows} by elmlab {card.version}.{tuned}"
 
 
-def training_values(encoding: ColumnEncoding) -> str:
+def training_values(encoding: ColumnSchema) -> str:
     if encoding.kind == "text":
         return spelled_categories([category for category in encoding.categories if category != BLANK])
     if encoding.low is None or encoding.high is None:
@@ -132,6 +135,6 @@ def training_values(encoding: ColumnEncoding) -> str:
 
 
 def inputs_table(model: TableModel) -> ReportTable:
-    rows: list[list[Cell | str]] = [[e.name, e.kind or "any", training_values(e)] for e in model.inputs.encodings]
+    rows: list[list[Cell | str]] = [[e.name, e.kind or "any", training_values(e)] for e in model.schema_.columns]
     caption = "The columns that new rows need. A value outside these gets a warning."
     return ReportTable("inputs", "Inputs", caption, ["Input", "Kind", "In training"], rows)

@@ -14,7 +14,7 @@ from elmlab.io.reading import open_table
 from elmlab.tables.frames import FROM_READ_TABLE, with_booleans
 from elmlab.tables.options import ReadOptions
 
-_OPTIONS = [*(field.name for field in fields(ReadOptions) if field.name != "missing_as_spelled"), "drop", "no_header"]
+_OPTIONS = [*(field.name for field in fields(ReadOptions)), "drop", "no_header"]
 _LISTS = ("missing", "not_missing", "categorical", "numeric", "drop")
 
 

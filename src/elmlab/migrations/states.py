@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from elmlab.migrations import auto_elm
+from elmlab.migrations import auto_elm, columns, table_models
 
 State = dict[str, Any]
 
@@ -32,8 +32,11 @@ _STEPS: dict[str, list[Callable[[State], State]]] = {
     "RandomLayerMixin": [_random_layer],
     "ELMRegressor": [_forgetting, _online_elm],
     "ELMClassifier": [_forgetting],
-    "AutoELMRegressor": [auto_elm.upgraded_regressor],
-    "AutoELMClassifier": [auto_elm.upgraded_classifier],
+    "AutoELMRegressor": [auto_elm.upgraded_regressor, columns.upgraded_auto_elm],
+    "AutoELMClassifier": [auto_elm.upgraded_classifier, columns.upgraded_auto_elm],
+    "TableEncoder": [columns.upgraded_encoder],
+    "TableModel": [table_models.upgraded_loaded_model],
+    "Forecaster": [table_models.upgraded_forecaster],
 }
 
 

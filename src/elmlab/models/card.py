@@ -1,11 +1,11 @@
 """A model file's card says how its model was made, and how good it was."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
-from elmlab.common.mappings import from_keys
+from elmlab.common.records import stored
 
 
+@stored
 @dataclass(frozen=True)
 class Score:
     """A score is a metric's value on rows that the model did not see."""
@@ -17,6 +17,7 @@ class Score:
     is_of_forecasts: bool = False  # The baseline is then the last value.
 
 
+@stored
 @dataclass(frozen=True)
 class TargetEstimate:
     target: str
@@ -28,9 +29,10 @@ class TargetEstimate:
     n_screened_out: int = 0  # inputs that have no importance, since they were not shuffled
 
 
+@stored
 @dataclass(frozen=True)
 class Card:
-    """A card records a model's fit and its scores. It is empty after a fit in Python, and in format version 1."""
+    """A card records a model's fit and its scores. It is empty after a fit in Python."""
 
     method: str = ""
     file_name: str = ""
@@ -41,11 +43,4 @@ class Card:
     estimates: list[TargetEstimate] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     weight: str = ""  # the column of the rows' weights
-
-    @classmethod
-    def of(cls, stored: dict[str, Any]) -> "Card":
-        estimates = [
-            TargetEstimate(**estimate | {"scores": [Score(**score) for score in estimate["scores"]]})
-            for estimate in stored.get("estimates", [])
-        ]
-        return from_keys(cls, stored | {"estimates": estimates})
+    estimated_threshold: float | None = None  # The estimates are for this one, which a user may have changed since.

@@ -8,7 +8,7 @@ from pathlib import Path
 from elmlab.common.errors import InputError, config_error, naming
 from elmlab.common.files import digest, file_sha256
 from elmlab.data.dataset import Dataset
-from elmlab.data.encoding import check_category_codes, check_matrix_size, encoded_width
+from elmlab.data.matrix import check_category_codes, check_matrix_size, encoded_width
 from elmlab.data.series.reading import check_series_keys
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.standardize import standardize

@@ -12,7 +12,7 @@ from elmlab.study import traits
 from elmlab.study.estimator_spec import EstimatorSpec, Width
 from elmlab.study.samples import Part
 from elmlab.study.tuning import Choice, Scoring, Tuning
-from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.column_schema import ColumnSchema
 
 _YAML_WORDS = {"True": "yes", "False": "no"}  # YAML reads the second as the first.
 

@@ -9,10 +9,10 @@ import numpy as np
 from elmlab.common.errors import InputError, naming
 from elmlab.core import Array
 from elmlab.data.dataset import LAST_VALUE, ORIGIN, SERIES, Dataset
-from elmlab.data.encoding import check_category_codes
+from elmlab.data.matrix import check_category_codes
+from elmlab.data.preparation import InputForm, Preparation, learn_scaling
 from elmlab.data.series.reading import history_of
 from elmlab.study.folds import RowRoles, Split
-from elmlab.study.preparation import InputForm, Preparation, learn_scaling
 from elmlab.study.protocol import Protocol
 from elmlab.study.seeds import seed_of
 from elmlab.study.splits import GIVEN, MIN_ROWS, MIN_TRAINING_ROWS, ONLINE
@@ -155,7 +155,12 @@ class Sampler:
         """
         protocol, y = self._protocol, None if dataset.classes else dataset.target_values[rows]
         preparation = Preparation.learn(
-            self._form, dataset.table.take(rows), dataset.inputs, y, protocol.scaling, protocol.category_codes
+            self._form,
+            dataset.table.take(rows),
+            dataset.inputs,
+            y,
+            scaling=protocol.scaling,
+            category_codes=protocol.category_codes,
         )
         everything = Part.prepared(dataset, preparation)
         if y is None:

@@ -9,7 +9,7 @@ import numpy as np
 from elmlab.common.errors import first_few, rows_in_words
 from elmlab.tables.cells.numbers import FLAGS
 from elmlab.tables.cells.text import is_mark
-from elmlab.tables.schema import BLANK, ColumnSchema
+from elmlab.tables.column_schema import BLANK, ColumnSchema
 from elmlab.tables.table import MILLISECONDS_A_DAY, Column, Table
 
 _ROUNDING = float(np.finfo(np.float32).eps)  # A training value that was saved as a float32 is not outside.

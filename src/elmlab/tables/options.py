@@ -18,7 +18,11 @@ class ReadOptions:
     header_line: int | None = None  # 0 if there is none
     date_order: str | None = None
     missing: Sequence[str | float] = ()
-    missing_as_spelled: Sequence[str] = ()  # only for version 1 model files, which never matched by value
     not_missing: Sequence[str] = ()
     categorical: Sequence[ColumnName] = ()
     numeric: Sequence[ColumnName] | Literal["all"] = ()
+
+    @property
+    def missing_by_value(self) -> Sequence[str | float]:
+        """Return the missing tokens that also match their value, as -999 matches -999.0."""
+        return self.missing

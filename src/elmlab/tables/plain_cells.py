@@ -15,7 +15,7 @@ import pandas as pd
 
 from elmlab.tables.cells import dates
 from elmlab.tables.cells.text import as_text, category_order, raw_value
-from elmlab.tables.schema import BLANK, ColumnSchema
+from elmlab.tables.column_schema import BLANK, ColumnSchema
 from elmlab.tables.table import Column
 
 MOST_ROWS = 32  # Beyond it, Arrow is quicker than a loop over the cells.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from elmlab.tables.schema import ColumnSchema
+from elmlab.tables.column_schema import ColumnSchema
 
 
 def arrow_series(cells: pa.Array | pa.ChunkedArray, lines: pd.Index) -> pd.Series:

@@ -1,105 +1,210 @@
-"""A column's schema says what its training rows had, and recognises their categories in new rows."""
+"""Describe a model's training table, and type new rows as its rows were typed."""
 
-import math
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from elmlab.common.look_up import look_up
-from elmlab.tables.cells import dates, numbers, units
-from elmlab.tables.cells.text import as_text, folded, is_mark
-from elmlab.tables.table import Column
-
-BLANK = ""  # the category of missing text
-UNSEEN = "\0"  # stands for any category that training did not have; no cell is read as this
-ANY_KIND = ""  # of an input whose estimator, fitted in Python, does not say what it takes
-_EXACT_UP_TO = 2**53
-_REMEMBERED_CATEGORIES = 1 << 16  # A model with thousands of categories would parse them all for each prediction.
-
-
-@lru_cache(_REMEMBERED_CATEGORIES)
-def _meaning(category: str) -> object:
-    """Return what is left of a category after another program has saved it: 01234 is 1234, TRUE is 1, NA is blank."""
-    if len(category) > 1 and category[0] == category[-1] == "'":  # Older models kept a file's single quotes.
-        category = re.sub(r"['\\]'", "'", category[1:-1])
-    if is_mark(category):
-        return BLANK
-    text = numbers.FLAGS.get(folded(category), as_text(category))
-    readings = numbers.readings(text)
-    if readings and abs(value := readings.get(".", readings.get(",", 0))) < _EXACT_UP_TO:
-        return value
-    days = set(dates.readings(text).values())
-    return ("date", days.pop()) if len(days) == 1 else text.casefold()
+from elmlab.common.errors import InputError, nearest
+from elmlab.common.in_python import errors_in_python
+from elmlab.common.records import stored
+from elmlab.tables.cells.text import as_text
+from elmlab.tables.clocks import clock_days, in_zone, is_fixed
+from elmlab.tables.column_schema import ColumnSchema
+from elmlab.tables.frames import as_data_frame, has_names, raw_table
+from elmlab.tables.inference.across_columns import Conventions
+from elmlab.tables.new_row_warnings import new_row_warnings
+from elmlab.tables.options import ReadOptions
+from elmlab.tables.plain_cells import MOST_ROWS, plain_columns
+from elmlab.tables.table import Column, Table
+from elmlab.tables.untyped import UntypedTable
 
 
-def _unique_places(meanings: Iterable[object]) -> dict[object, int]:
-    """Return each meaning's place, or -1 if it has several."""
-    places: dict[object, int] = {}
-    for place, meaning in enumerate(meanings):
-        places[meaning] = -1 if meaning in places else place
-    return places
+def numbered_names(n_columns: int) -> list[str]:
+    """Return the names that the reader gives to columns without a header."""
+    return [f"column_{position}" for position in range(1, n_columns + 1)]
 
 
+@stored
 @dataclass(frozen=True)
-class ColumnSchema:
-    """A column's schema records its kind, and the categories or the range of its training rows."""
+class Schema:
+    """All that a model knows of its training table: the columns that it needs, and how the table was written.
 
-    name: str
-    kind: str
-    categories: list[str] = field(default_factory=list)  # with BLANK if text was missing
-    low: float | None = None  # the range of the values, if it is known
-    high: float | None = None
-    zone: str | None = None  # None in a model from before zones were kept, which takes dates in UTC
-    unit: str = ""
-    skips_words: bool = False  # A word among its new numbers or dates is a gap with a warning, and no error.
+    The command, a loaded model, AutoELM and `TableEncoder` all read new rows through one of these.
+    """
+
+    columns: list[ColumnSchema]  # that the model needs
+    file_columns: list[str] = field(default_factory=list)  # all that the training table had, in its order
+    targets: list[str] = field(default_factory=list)
+    has_names: bool = True  # The columns of an array have none, and are matched by position.
+    conventions: Conventions = field(default_factory=Conventions)
+    missing: list[str | float] = field(default_factory=list)  # the user's own missing tokens
+    not_missing: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, column: Column) -> Self:
-        """Describe the column's rows. Categories that none of them has are left out."""
-        if column.kind == "text":
-            seen = [BLANK if code < 0 else column.categories[code] for code in np.unique(column.codes)]
-            return cls(column.name, "text", seen)
-        low, high = float(np.fmin.reduce(column.values)), float(np.fmax.reduce(column.values))
-        schema = cls(column.name, column.kind, zone=column.zone, unit=column.unit)
-        return schema if math.isnan(low) else replace(schema, low=low, high=high)
+    def of_file(cls, file: UntypedTable, options: ReadOptions, targets: Sequence[str] = ()) -> Self:
+        """Describe a file that was typed with these options. The columns are still to be learned."""
+        return cls(
+            columns=[],
+            file_columns=file.names,
+            targets=list(targets),
+            conventions=file.conventions,
+            missing=list(options.missing),
+            not_missing=list(options.not_missing),
+        )
 
-    def places(self, categories: Iterable[str]) -> list[int]:
-        """Return each category's place among ours, or -1. A respelled one matches if only one can be meant."""
-        exact = self._exact_places
-        return [exact[c] if c in exact else self._places_by_meaning.get(_meaning(c), -1) for c in categories]
-
-    @cached_property
-    def _exact_places(self) -> dict[str, int]:
-        return {category: place for place, category in enumerate(self.categories)}
+    @classmethod
+    def of_frame(cls, frame: UntypedTable, columns: list[ColumnSchema]) -> Self:
+        return cls(columns, frame.names, has_names=frame.has_names, conventions=frame.conventions)
 
     @cached_property
-    def _places_by_meaning(self) -> dict[object, int]:
-        return self._places_by_number | _unique_places(map(_meaning, self.categories))
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
-    @property
-    def _places_by_number(self) -> dict[object, int]:
-        """Categories such as "30 kg" also match their bare numbers, which is what `read_table` gives for them."""
-        if not (unit := units.shared_unit(self.categories)):
-            return {}
-        return _unique_places(_meaning(str(units.without_unit(category, unit))) for category in self.categories)
+    def read_options(self, options: ReadOptions) -> ReadOptions:
+        """Return the options for a file of new rows, with the training table's missing tokens added."""
+        return replace(
+            options, missing=[*self.missing, *options.missing], not_missing=[*self.not_missing, *options.not_missing]
+        )
 
-    def positions(self, column: Column) -> np.ndarray:
-        """Return each row's place in `categories`, or -1."""
-        return look_up(column.codes, np.array(self.places([*column.categories, BLANK])))
+    def named(self, untyped: UntypedTable) -> UntypedTable:
+        """Name the columns by their positions, if either table has no names."""
+        if untyped.has_names and self.has_names:
+            return untyped
 
-    def respelled(self, column: Column) -> Column:
-        """Return text with our categories first and in our spelling, and then those that are new."""
-        if self.kind != "text":
+        n_columns = len(untyped.names)
+        without_targets = [name for name in self.file_columns if name not in self.targets]
+        for names in (self.file_columns, without_targets, self.names):
+            if len(names) == n_columns:
+                named = copy(untyped)
+                named.names = names
+                return named
+
+        n_trained = len(self.file_columns)
+        if not untyped.has_names:
+            raise InputError(f"it has no header and {n_columns} columns, but the training file had {n_trained}.")
+        raise InputError(
+            f"it has {n_columns} columns, but the model was fitted to an array of {n_trained}, which has no names "
+            "to match."
+        )
+
+    def _with_our_names(self, untyped: UntypedTable) -> UntypedTable:
+        """Give the needed columns their training names, from which they may differ in letter case."""
+        untyped = copy(self.named(untyped))
+        ours: dict[str, str] = {}  # by the new table's name
+        for name in self.names:
+            found = untyped.find(name, by_position=False)
+            if ours.setdefault(found, name) != name:
+                raise InputError(f"its column {found!r} cannot be both {ours[found]!r} and {name!r}.")
+        needed = set(self.names)
+        untyped.names = [ours.get(name, "" if name in needed else name) for name in untyped.names]
+        return untyped
+
+    def table(self, untyped: UntypedTable, falls_back_to_text: bool = False) -> Table:
+        """Return the needed columns of a file, with the training table's names, kinds and time zones."""
+        trained = {column.name: column for column in self.columns}
+        table = self._with_our_names(untyped).table(
+            {name: column.kind or None for name, column in trained.items()},
+            presumed=self.conventions,
+            trained=trained,
+            falls_back_to_text=falls_back_to_text,
+        )
+        columns = [self._on_training_clock(column, trained[column.name], table.warnings) for column in table.columns]
+        return replace(table, columns=columns)
+
+    def table_of(self, X: Any) -> Table:
+        """Return the needed columns of a table in memory."""
+        return self.table_of_frame(self.as_frame(X))
+
+    def table_of_frame(self, frame: pd.DataFrame) -> Table:
+        """Return the needed columns of what `as_frame` gave, which may have some of them in its index."""
+        in_index = [name for name in frame.index.names if name in self.names and name not in frame]
+        if in_index:
+            frame = frame.reset_index(in_index)
+
+        may_be_plain = self._has_plain_cells and 0 < len(frame) <= MOST_ROWS
+        plain = plain_columns(frame, self.columns) if may_be_plain else {}
+        if not plain:
+            return self._table_by_inference(frame)
+
+        inferred = Table([], np.zeros(0))
+        others = [name for name, column in plain.items() if not column]
+        if others:
+            rest = replace(self, columns=[column for column in self.columns if column.name in others])
+            inferred = rest._table_by_inference(frame[others])
+        trained = {column.name: column for column in self.columns}
+        columns = [
+            self._on_training_clock(column, trained[name], inferred.warnings) if column else inferred[name]
+            for name, column in plain.items()
+        ]
+        return Table(columns, np.arange(1, len(frame) + 1), inferred.warnings)
+
+    def new_rows(self, X: Any) -> Table:
+        """Return `table_of(X)`, with further warnings where the rows are unlike the training rows."""
+        table = self.table_of(X)
+        return replace(table, warnings=[*table.warnings, *new_row_warnings(table, self.columns)])
+
+    @cached_property
+    def _has_plain_cells(self) -> bool:
+        """Return whether the shortcut for a few rows applies. It matches by name, and knows no user's tokens."""
+        options = self.read_options(ReadOptions())
+        return self.has_names and not options.missing and not options.not_missing
+
+    def _table_by_inference(self, frame: pd.DataFrame) -> Table:
+        with errors_in_python():
+            untyped = UntypedTable(raw_table(frame), self.read_options(ReadOptions()))
+            return self.table(untyped, falls_back_to_text=True)
+
+    def as_frame(self, X: Any) -> pd.DataFrame:
+        """Convert X to a DataFrame. Its labels 0, 1, 2, ... count as names, so that reordered columns still match."""
+        frame = as_data_frame(X)
+        if not isinstance(X, pd.DataFrame) or 0 not in X or set(frame.columns) != set(range(frame.shape[1])):
+            return frame
+        if not self.has_names:
+            return frame.sort_index(axis=1)
+        return frame.rename(columns=str) if set(self.names) <= set(map(str, frame.columns)) else frame
+
+    def select(self, X: Any) -> pd.DataFrame:
+        """Return the needed columns of a table in memory, with their dtypes and labels as they are."""
+        frame = self.as_frame(X)
+        if not has_names(frame):
+            frame = frame.set_axis(self.file_columns, axis=1)
+        labels = {as_text(str(label)): label for label in frame.columns}
+        for name in self.names:
+            if name not in labels:
+                raise ValueError(f"X has no column {name!r}; {nearest(name, labels)}")
+        return frame[[labels[name] for name in self.names]]
+
+    def to_frame(self, table: Table) -> pd.DataFrame:
+        """Return the needed columns of a typed table as a DataFrame, with the training rows' categories first."""
+        columns = [column.respelled(table[column.name]) for column in self.columns]
+        return Table(columns, table.row_numbers).to_frame()
+
+    def widened(self, table: Table) -> Self:
+        """Return the schema with ranges that hold these further training rows too."""
+        return replace(self, columns=[column.widened(table[column.name]) for column in self.columns])
+
+    def _on_training_clock(self, column: Column, trained: ColumnSchema, warnings: list[str]) -> Column:
+        zone = trained.zone
+        if column.kind != "date" or zone is None or zone == column.zone or np.isnan(column.values).all():
             return column
-        found = [*column.categories, BLANK]
-        places = self.places(found)
-        spelled = [self.categories[place] if place >= 0 else new for new, place in zip(found, places, strict=True)]
-        codes = {
-            category: code for code, category in enumerate(filter(None, dict.fromkeys([*self.categories, *spelled])))
-        }
-        values = np.array([codes.get(category, np.nan) for category in spelled], float)[column.codes]
-        return Column(column.name, "text", values, list(codes))
+
+        converted = in_zone(column, zone)
+        on_its_clock = clock_days(column)
+        name = column.name
+        if zone and not column.zone:
+            warnings.append(f"Column {name!r} has no time zone, and is read on the training rows' clock, {zone}.")
+        elif column.zone and not zone and (on_its_clock % 1 > 0).any():
+            warnings.append(
+                f"The training rows of {name!r} had no time zone, so it is read on its own clock, {column.zone}."
+            )
+        elif is_fixed(zone) and np.isclose(24 * np.abs(clock_days(converted) - on_its_clock), 1).any():
+            warnings.append(
+                f"Column {name!r} is converted to the training rows' clock, {zone}, which moves it by an hour. "
+                "If that is summer time, fit the model to times with a named zone, or with none."
+            )
+        return converted

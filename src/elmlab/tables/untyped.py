@@ -9,11 +9,11 @@ from elmlab.common.errors import InputError, first_few, nearest
 from elmlab.common.messages import Message, Option
 from elmlab.tables.cells.text import as_text, folded, is_mark
 from elmlab.tables.cells.units import shared_unit
+from elmlab.tables.column_schema import ColumnSchema
 from elmlab.tables.inference.across_columns import ColumnTyper, Conventions, WantedColumn
 from elmlab.tables.inference.one_column import is_value
 from elmlab.tables.options import ColumnName, ReadOptions
 from elmlab.tables.raw import RawColumn, RawTable
-from elmlab.tables.schema import ColumnSchema
 from elmlab.tables.table import Table
 
 _MANY_LABELS = 2  # Two labels come to the same, whether they are numbers or categories.

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from elmlab.common.mappings import from_keys
+from elmlab.common.records import stored
 from elmlab.data.series.steps import Step
 
 
+@stored
 @dataclass(frozen=True)
 class Lagging:
     """A lagging names the columns of a table of series, and says which of their values a forecast gets."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from elmlab.common.errors import InputError
+from elmlab.common.records import stored
 from elmlab.tables.clocks import clock_days, in_zone
 from elmlab.tables.table import MILLISECONDS_A_DAY, Column, spelled_value
 
@@ -40,6 +41,7 @@ def _dated(days: np.ndarray) -> np.ndarray:
     return np.where((days + 1).astype(months.dtype) > months, 31, (days - months).astype(int) + 1)
 
 
+@stored
 @dataclass(frozen=True)
 class Step:
     """A step is `size` of a unit: of elapsed time or plain numbers, of a zone's clock, of working days or of months."""

@@ -11,7 +11,7 @@ from elmlab.common.errors import InputError
 from elmlab.models.export.columns import MEANINGS, symbolic_column
 from elmlab.models.export.predictions import encodes, final_estimator, labels, outputs
 from elmlab.models.export.symbols import Graph, Symbol, tensor_type
-from elmlab.models.table_model import TableModel
+from elmlab.models.model import TableModel
 from elmlab.tables.options import ReadOptions
 from elmlab.tables.table import Table
 
@@ -65,10 +65,10 @@ def _metadata(model: TableModel) -> dict[str, str]:
         {"name": column.name, "type": column.kind, "meaning": MEANINGS[column.kind]}
         | {key: value for key in ("categories", "zone", "unit") if (value := getattr(column, key))}
         | ({"range": [column.low, column.high]} if column.kind == "number" and column.low is not None else {})
-        for column in model.inputs.encodings
+        for column in model.schema_.columns
     ]
-    facts: dict[str, Any] = {"columns": columns, "targets": model.targets}
-    if model.classes:
+    facts: dict[str, Any] = {"columns": columns, "targets": model.schema_.targets}
+    if model.class_names_:
         facts["classes"] = labels(model).tolist()
     if model.threshold is not None and model.positive is not None:
         facts |= {"positive": facts["classes"][model.positive], "threshold": model.threshold}
@@ -76,18 +76,18 @@ def _metadata(model: TableModel) -> dict[str, str]:
 
 
 def build(model: TableModel) -> ModelProto:
-    final_estimator(model.estimator)  # Another library's is refused before its columns are looked at.
-    schemas, has_names = model.inputs.encodings, model.inputs.has_names
-    names = model.inputs.names if has_names or any(s.kind != "number" for s in schemas) else [ARRAY_INPUT]
+    final_estimator(model.estimator_)  # Another library's is refused before its columns are looked at.
+    schemas, has_names = model.schema_.columns, model.schema_.has_names
+    names = model.schema_.names if has_names or any(s.kind != "number" for s in schemas) else [ARRAY_INPUT]
     if taken := set(names) & set(_OUTPUTS):
         raise InputError(f"The column {min(taken)!r} has the name of one of the outputs; rename it and fit again.")
     graph = Graph(reserved=names)
     if names == [ARRAY_INPUT] and not has_names:
-        inputs = [graph.input(np.zeros((1, model.estimator.n_features_in_)))]
+        inputs = [graph.input(np.zeros((1, model.estimator_.n_features_in_)))]
         X: Any = inputs[0]
     else:
         inputs = [graph.input(np.array([[""]], object) if s.kind == "text" else np.zeros((1, 1))) for s in schemas]
-        reading = model.inputs.schema.with_training_marks(ReadOptions())
+        reading = model.schema_.read_options(ReadOptions())
         columns = (symbolic_column(*pair, reading, encodes(model)) for pair in zip(schemas, inputs, strict=True))
         X = Table(list(columns), np.ones(1))
     with np.errstate(all="ignore"):  # The examples are made up.

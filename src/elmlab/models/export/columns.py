@@ -7,9 +7,9 @@ import numpy as np
 from elmlab.tables.cells.dates import SECONDS_A_DAY
 from elmlab.tables.cells.text import as_text
 from elmlab.tables.clocks import changes_of_offset, clock_days
+from elmlab.tables.column_schema import BLANK, UNSEEN, ColumnSchema
 from elmlab.tables.inference.missing import MissingMarks
 from elmlab.tables.options import ReadOptions
-from elmlab.tables.schema import BLANK, UNSEEN, ColumnSchema
 from elmlab.tables.table import MILLISECONDS_A_DAY, Column
 
 MEANINGS = {
@@ -29,7 +29,7 @@ def symbolic_column(schema: ColumnSchema, cells: Any, reading: ReadOptions, in_u
     if schema.kind == "text":
         categories = list(dict.fromkeys([UNSEEN, BLANK, *schema.categories]))
         codes = {category: float(code) for code, category in enumerate(categories) if code}
-        codes |= dict.fromkeys(map(as_text, [*reading.missing, *reading.missing_as_spelled]), codes[BLANK])
+        codes |= dict.fromkeys(map(as_text, reading.missing), codes[BLANK])
         return Column(
             schema.name, "text", (cells == np.array(list(codes), object)) @ np.r_[*codes.values()], categories
         )
@@ -48,5 +48,4 @@ def graph_input(column: Column, schema: ColumnSchema) -> np.ndarray:
         return np.array([*spelled.categories, BLANK], object)[spelled.codes][:, None]
     if column.kind == "number":
         return column.values[:, None]
-    days = column.values if schema.zone is None else clock_days(column)
-    return (days * MILLISECONDS_A_DAY).round()[:, None] / 1000
+    return (clock_days(column) * MILLISECONDS_A_DAY).round()[:, None] / 1000

@@ -1,6 +1,5 @@
 """Compute a model's outputs on symbols, whichever of elmlab's estimators it holds."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from elmlab.auto.inputs import encode_inputs
 from elmlab.common.errors import InputError
 from elmlab.common.look_up import look_up
 from elmlab.core.calibration import probabilities, score_terms
-from elmlab.data.encoding import encode
+from elmlab.data.matrix import encode
 from elmlab.estimators.auto import AutoELMRegressor
 from elmlab.estimators.auto_classifier import AutoELMClassifier
 from elmlab.estimators.classifier import ScoringClassifier, all_scores
@@ -19,9 +18,8 @@ from elmlab.models.encoder import TableEncoder
 from elmlab.models.export.auto import auto_outputs
 from elmlab.models.export.networks import network_predictions, refusal
 from elmlab.models.export.symbols import Graph
-from elmlab.models.format.packing import is_ours
-from elmlab.models.table_model import TableModel
-from elmlab.models.users_tables import first_step
+from elmlab.models.from_python import first_step, is_ours
+from elmlab.models.model import TableModel
 from elmlab.tables.table import Column, Table
 
 AUTO = AutoELMRegressor | AutoELMClassifier
@@ -45,11 +43,11 @@ def _as_table(X: Any, names: list[str]) -> Table:
 
 
 def _auto(estimator: AUTO, graph: Graph, X: Any) -> Any:
-    schema = estimator._schema
+    schema = estimator.schema_
     if not isinstance(X, Table):
         if any(column.kind != "number" for column in schema.columns):
             raise InputError("AutoELM took some of an array's columns for text; fit it to a DataFrame to export it.")
-        X = _as_table(X, schema.layouts[0])
+        X = _as_table(X, schema.file_columns)
     return auto_outputs(estimator, graph, encode_inputs(X, schema.columns))
 
 
@@ -82,30 +80,27 @@ def _values(estimator: Any, graph: Graph, X: Any) -> Any:
 
 def encodes(model: TableModel) -> bool:
     """Return whether the estimator gets its columns as an encoded matrix."""
-    return model.form.is_matrix or isinstance(first_step(model.estimator), TableEncoder)
+    return bool(model.form and model.form.is_matrix) or isinstance(first_step(model.estimator_), TableEncoder)
 
 
 def labels(model: TableModel) -> np.ndarray:
     """Return the classes as the graph gives them: numbers and flags as such, and all else as text."""
-    classes = final_estimator(model.estimator).classes_
-    return classes if classes.dtype.kind in "biuf" else np.array(model.classes, object)
+    classes = final_estimator(model.estimator_).classes_
+    return classes if classes.dtype.kind in "biuf" else np.array(model.class_names_, object)
 
 
 def outputs(model: TableModel, graph: Graph, X: Any) -> dict[str, Any]:
     """Return the outputs by name. X is a table of symbols, or one symbol if the model was fitted to an array."""
-    estimator = final_estimator(model.estimator)
-    if isinstance(first_step(model.estimator), TableEncoder) and not isinstance(X, Table):
-        X = _as_table(X, model.inputs.file_columns)
+    estimator = final_estimator(model.estimator_)
+    if isinstance(first_step(model.estimator_), TableEncoder) and not isinstance(X, Table):
+        X = _as_table(X, model.schema_.file_columns)
     if isinstance(X, Table) and encodes(model):
-        X = encode(X, model.inputs.encodings)
+        X = encode(X, model.schema_.columns)
     elif isinstance(X, Table) and not isinstance(estimator, AUTO):  # It was fitted to a DataFrame of numbers.
         X = np.column_stack([column.values for column in X.columns])
-    elif isinstance(X, Table) and estimator._is_legacy:  # It knows its columns by their positions.
-        pairs = zip(X.columns, estimator._schema.names, strict=True)
-        X = Table([replace(column, name=name) for column, name in pairs], X.row_numbers)
-    values = _values(estimator, graph, model.input_scaling.apply(X) if model.input_scaling else X)
-    if model.classes:
+    values = _values(estimator, graph, model.input_scaling_.apply(X) if model.input_scaling_ else X)
+    if model.class_names_:
         return {"prediction": look_up(model.decide(values), labels(model)), "probabilities": values}
-    if scaling := model.target_scaling:
+    if scaling := model.target_scaling_:
         values = scaling.offset + scaling.unit * values
     return {"prediction": values}

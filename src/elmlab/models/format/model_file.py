@@ -1,27 +1,30 @@
-"""Write a `TableModel` or a `Forecaster` to a file, and read it back."""
+"""Write a `TableModel` or a `Forecaster` to a file, and read it back.
 
+Damage must show when the file is loaded, and not in a prediction. The zip's checksums guard each part only by itself,
+so a digest ties the parts to each other. The model must then predict a made-up row.
+"""
+
+import hashlib
+import json
 import textwrap
 import warnings
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from elmlab.common.archive import read_archive, starts_like_archive, write_archive
-from elmlab.common.errors import InputError, naming
-from elmlab.core.scaling import Scaling
-from elmlab.data.encoding import ColumnEncoding
-from elmlab.data.series.lagging import Lagging
-from elmlab.models.card import Card
-from elmlab.models.forecaster import Forecaster
-from elmlab.models.format.packing import Arrays, pack, unpack
-from elmlab.models.format.soundness import check_sound, digest
-from elmlab.models.inputs import Inputs
-from elmlab.models.table_model import TableModel
-from elmlab.study.preparation import InputForm
+import numpy as np
 
-_LONGEST_CAUSE = 200
-_DECISION = ("positive", "threshold")
-_SCALINGS = ("input_scaling", "target_scaling")
+from elmlab.common.archive import FORMAT_VERSIONS, read_archive, starts_like_archive, write_archive
+from elmlab.common.errors import InputError, naming
+from elmlab.models.forecaster import Forecaster
+from elmlab.models.format.packing import Arrays, has_foreign_parts, pack, unpack
+from elmlab.models.from_python import is_ours
+from elmlab.models.model import TableModel
+from elmlab.tables.table import Column, Table
+
+Model = TableModel | Forecaster
+
+_LONGEST_CAUSE = 200  # characters, so that the advice after it is still seen
+_NOT_DIGESTED = ("format", "format_version", "digest")
 
 
 def check_destination(path: Path) -> None:
@@ -30,31 +33,11 @@ def check_destination(path: Path) -> None:
         raise InputError(f"{path} exists and is no model file, so it is not overwritten.")
 
 
-def _inputs_header(inputs: Inputs) -> dict[str, Any]:
-    return {
-        "target": inputs.targets[0] if len(inputs.targets) == 1 else list(inputs.targets),
-        "encodings": list(map(asdict, inputs.encodings)),
-        "file_columns": inputs.file_columns,
-        "reading": inputs.reading,
-        "has_names": inputs.has_names,
-    }
-
-
-def _model_header(model: TableModel, name: str, arrays: Arrays) -> dict[str, Any]:
-    header = pack(model.estimator, name, arrays) | _inputs_header(model.inputs)
-    header |= {"form": model.form.value, "class_names": model.class_names, "card": asdict(model.card)}
-    header |= {key: getattr(model, key) for key in _DECISION}
-    return header | {key: pack(getattr(model, key), name + key, arrays) for key in _SCALINGS}
-
-
-def write_model(model: TableModel | Forecaster, path: Path) -> None:
+def write_model(model: Model, path: Path) -> None:
     arrays: Arrays = {}
-    if isinstance(model, Forecaster):
-        horizons = {str(h): _model_header(own, f"h={h}", arrays) for h, own in model.models.items()}
-        header = _inputs_header(model.inputs) | {"lagging": asdict(model.lagging), "horizons": horizons}
-    else:
-        header = _model_header(model, "", arrays)
-    write_archive(path, "model", header | {"digest": digest(header, arrays)}, arrays, _check_that_it_loads)
+    header = {"model": pack(model, "", arrays)}
+    header["digest"] = _digest(header, arrays)
+    write_archive(path, "model", header, arrays, check=_check_that_it_loads)
 
 
 def _check_that_it_loads(path: Path) -> None:
@@ -66,36 +49,62 @@ def _check_that_it_loads(path: Path) -> None:
         raise InputError(f"The model is not saved, since its file would be refused as damaged: {cause}") from error
 
 
-def _inputs(header: dict[str, Any]) -> Inputs:
-    reading = dict(header["reading"])
-    if header["format_version"] == 1:  # It may have learned -999.0 as a value, beside the mark -999.
-        reading |= {"missing": [], "missing_as_spelled": reading["missing"]}
-    encodings = [ColumnEncoding(**encoding) for encoding in header["encodings"]]
-    targets = header["target"] if isinstance(header["target"], list) else [header["target"]]
-    return Inputs(encodings, list(header["file_columns"]), reading, header.get("has_names", True), targets)
-
-
-def _model(header: dict[str, Any], arrays: Arrays, path: Path) -> TableModel:
-    with naming(path):
-        estimator = unpack(header, arrays)
-    scalings: dict[str, Any] = {name: Scaling(*unpack(header[name], arrays)) for name in _SCALINGS if header.get(name)}
-    form = InputForm(header.get("form") or ("table" if header.get("takes_table") else "matrix"))
-    card = Card.of(header.get("card", {}))
-    settings = scalings | {key: header.get(key) for key in _DECISION}
-    return TableModel(estimator, _inputs(header), form, header.get("class_names", []), card=card, **settings)
-
-
-def read_model(path: Path) -> TableModel | Forecaster:
+def read_model(path: Path) -> Model:
     header, arrays = read_archive(path, "model")
     try:
-        horizons = header["horizons"] if "lagging" in header else {0: {}}
-        models = {int(h): _model(header | own, arrays, path) for h, own in horizons.items()}
-        check_sound(header, arrays, models.values())
-        if "lagging" not in header:
-            return models[0]
-        return Forecaster(Lagging.of(header["lagging"]), _inputs(header), dict(sorted(models.items())))
+        with naming(path):
+            model = _unpacked(header, arrays)
+        for table_model in model.models.values() if isinstance(model, Forecaster) else [model]:
+            _check_predicts(table_model, arrays)
+        return model
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Parts that do not fit each other can raise any error.
         cause = textwrap.shorten(f"{type(error).__name__}: {getattr(error, 'message', error)}", _LONGEST_CAUSE)
         raise InputError(f"{path} is damaged ({cause}). Restore it from a copy, or fit the model again.") from error
+
+
+def _unpacked(header: dict[str, Any], arrays: Arrays) -> Model:
+    if header["format_version"] < FORMAT_VERSIONS["model"]:
+        from elmlab.migrations.model_files import upgraded_model
+
+        return upgraded_model(header, arrays)
+    check_digest(header, arrays)
+    return unpack(header["model"], arrays)
+
+
+def _digest(header: dict[str, Any], arrays: Arrays) -> str:
+    contents = {key: value for key, value in header.items() if key not in _NOT_DIGESTED}
+    hashed = hashlib.sha256(json.dumps(contents).encode())
+    for name in sorted(arrays):
+        array = np.ascontiguousarray(arrays[name])
+        hashed.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        hashed.update(array.reshape(-1).view(np.uint8).data)
+    return hashed.hexdigest()
+
+
+def check_digest(header: dict[str, Any], arrays: Arrays) -> None:
+    if header["digest"] != _digest(header, arrays):
+        raise ValueError("its parts are not those that were saved together")
+
+
+def _check_predicts(model: TableModel, arrays: Arrays) -> None:
+    """Raise an error of any kind unless the model gives a number for each of its outputs."""
+    schema = model.schema_
+    if schema.has_names and not schema.columns:
+        raise ValueError("it has no inputs")
+    is_from_python = not (model.form and schema.has_names)
+    is_wholly_ours = is_ours(model.estimator_) and not has_foreign_parts(arrays)
+    # A row that we make up may rightly be refused by another party's estimator.
+    if not hasattr(model, "predict") or (is_from_python and not is_wholly_ours):
+        return
+
+    columns = [Column(c.name, c.kind, np.array([c.fill]), c.categories[:1]) for c in schema.columns]
+    row = Table(columns, np.ones(1))
+    numbers = model.classify(row)[1] if model.class_names_ else model.predict(row)
+    if numbers is not None:
+        n_outputs = len(model.class_names_ or schema.targets) or numbers.size or 1
+        if numbers.size != n_outputs or not np.isfinite(numbers).all():
+            raise ValueError("it does not predict a number for each output")
+    if model.has_intervals and not np.isfinite(model.predict_interval(row, 0.5)).all():
+        raise ValueError("its intervals are NaN")

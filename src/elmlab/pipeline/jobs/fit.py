@@ -13,6 +13,7 @@ from typing import Any
 
 from elmlab.core import Array
 from elmlab.data.dataset import Dataset
+from elmlab.data.preparation import InputForm
 from elmlab.pipeline.class_records import record_classes
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job
@@ -24,7 +25,6 @@ from elmlab.study.estimator_spec import EstimatorSpec, Width
 from elmlab.study.fit_method import fit_method
 from elmlab.study.nesting import spelled
 from elmlab.study.online import predict_and_learn
-from elmlab.study.preparation import InputForm
 from elmlab.study.samples import Sample, Sampler
 from elmlab.study.splits import ONLINE
 from elmlab.study.tuning import Scoring, Tuning, combinations, import_paths

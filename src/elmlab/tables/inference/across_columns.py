@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from elmlab.common.errors import InputError
 from elmlab.common.messages import Message, Option
+from elmlab.common.records import stored
 from elmlab.tables.inference.decimal_marks import DecimalEvidence, could_be_lists
 from elmlab.tables.inference.one_column import Candidates, ColumnParser, where
 from elmlab.tables.options import ReadOptions
@@ -24,6 +25,7 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 _ROWS_FOR_THREADS = 10_000  # Fewer are parsed before the threads have started.
 
 
+@stored
 @dataclass(frozen=True)
 class Conventions:
     """Conventions are the ways of writing that a file has shown. They settle a later file of the same kind."""

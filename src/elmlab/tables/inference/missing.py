@@ -22,10 +22,10 @@ class MissingMarks:
 
     def __init__(self, options: ReadOptions) -> None:
         self.kept = frozenset(map(folded, options.not_missing))
-        self._own = frozenset(map(folded, [*options.missing, *options.missing_as_spelled, ""]))
+        self._own = frozenset(map(folded, [*options.missing, ""]))
         self.has_own = len(self._own) > 1
         self.among_values = (MISSING_MARKS - self.kept) | self._own
-        own = [mark if isinstance(mark, str) else float(mark) for mark in options.missing]
+        own = [mark if isinstance(mark, str) else float(mark) for mark in options.missing_by_value]
         exact = {value for mark in own for value in _values(mark, options.decimal)}
         with np.errstate(over="ignore"):
             self._numbers = exact | {float(np.float32(value)) for value in exact}  # as a file of floats stores it

@@ -8,22 +8,23 @@ from sklearn.utils import get_tags
 
 from elmlab.common.errors import InputError
 from elmlab.data.dataset import Dataset
+from elmlab.data.preparation import InputForm, Preparation
 from elmlab.data.targets import typed_labels
 from elmlab.models.card import Card
-from elmlab.models.format.packing import check_storable, is_ours
-from elmlab.models.inputs import Inputs
-from elmlab.models.table_model import TableModel
+from elmlab.models.format.packing import check_storable
+from elmlab.models.from_python import is_ours
+from elmlab.models.model import TableModel
 from elmlab.study import traits
 from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec, Width
 from elmlab.study.fit_method import fit_method
 from elmlab.study.methods import Method
 from elmlab.study.metrics import Metric, built_in, pinball_metric
 from elmlab.study.nesting import spelled
-from elmlab.study.preparation import InputForm, Preparation
 from elmlab.study.samples import Part
 from elmlab.study.tasks import Classification, Regression
 from elmlab.study.tuning import Scoring, variants
 from elmlab.study.units import ClassUnits, Units
+from elmlab.tables.schema import Schema
 
 
 def _scales_for_itself(estimator: Any) -> bool:
@@ -45,8 +46,7 @@ class MethodFitter:
     """A fitter encodes, scales, tunes and fits a method in the same way for all rows as for a fold's rows."""
 
     method: Method
-    file_columns: list[str]
-    reading: dict[str, Any]
+    source: Schema  # of the file, without the columns
     seed: int
     n_jobs: int = 1
     verbose: bool = False
@@ -105,7 +105,7 @@ class MethodFitter:
         method, is_foreign = self.method, not self.is_ours
         dataset = self._in_a_studys_order(dataset) if is_foreign else dataset
         y = None if dataset.classes else dataset.target_values
-        preparation = Preparation.learn(self._form(), dataset.table, dataset.inputs, y)
+        preparation = Preparation.learn(self._form(), dataset.table, dataset.inputs, y, source=self.source)
         rows = Part.prepared(dataset, preparation)
         task, units = (Classification(), ClassUnits(classes=rows.classes)) if rows.classes else (Regression(), Units())
         scoring = Scoring(task, self.loss_metric or task.own_metric, units)
@@ -126,13 +126,18 @@ class MethodFitter:
                 raise
             advice = "The method got standardized inputs and target; with `inputs: table` it would get the table's own."
             raise InputError(f"{error} {advice}") from error
-        model = TableModel.of(
-            estimator, Inputs([], self.file_columns, self.reading, targets=dataset.targets), preparation
-        )
-        spellings = dict(zip(typed_labels(dataset.classes).tolist(), dataset.classes, strict=True))
-        class_names = [spellings[label] for label in estimator.classes_.tolist()] if spellings else []
+        model = TableModel.prepared(estimator, preparation)
+        if dataset.classes:
+            as_written = dict(zip(typed_labels(dataset.classes).tolist(), dataset.classes, strict=True))
+            model.class_names_ = [as_written[label] for label in estimator.classes_.tolist()]
+        if self.positive in model.class_names_ and len(model.class_names_) == 2:
+            model.set_params(positive=model.class_names_.index(self.positive), threshold=self.threshold)
         tuned = {name: spelled(value) for name, value in choice.arguments.items()} if choice else {}
-        card = Card(method.label, n_rows=len(rows), tuned=tuned, weight=dataset.weight or "")
-        if self.positive in class_names and len(class_names) == 2:
-            model = replace(model, positive=class_names.index(self.positive), threshold=self.threshold)
-        return replace(model, class_names=class_names, card=card)
+        model.card_ = Card(
+            method.label,
+            n_rows=len(rows),
+            tuned=tuned,
+            weight=dataset.weight or "",
+            estimated_threshold=model.threshold,
+        )
+        return model

@@ -1,1 +1,0 @@
-"""These modules serve only the AutoELMs that earlier releases stored."""
