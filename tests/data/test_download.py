@@ -108,7 +108,7 @@ def test_sources_are_tried_in_turn_and_read_in_their_own_way(server, in_tmp_path
     server.script = ["404", "ok"]
     obtain(source, Path(raw_path(source)), None, retries=0)
     dataset = standardize(source)
-    assert (dataset.target, len(dataset.table)) == ("b", 20_000) and "alternative" in dataset.table.warnings[-1]
+    assert (dataset.target, len(dataset.table)) == ("b", 20_000) and "alternative" in str(dataset.table.warnings[-1])
     server.script = ["404", "wrong"]
     with pytest.raises(InputError, match=r"404.*checksum"):
         obtain(source, Path("other"), None, retries=0)

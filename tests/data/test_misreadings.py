@@ -13,6 +13,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmlab.common.errors import InputError
+from elmlab.common.messages import WarningKind
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset, standardize
 from elmlab.io.formats import delimited
@@ -45,7 +46,7 @@ def days(*dates):
 
 
 def warns(table, text):
-    return any(text in warning for warning in table.warnings)
+    return any(text in str(warning) for warning in table.warnings)
 
 
 def saved(frame, form):
@@ -132,7 +133,8 @@ def test_a_missing_mark_matches_by_value(read, form, value, mark):
 )
 def test_placeholders_are_found_from_the_data(read, values, marks):
     warnings = read(saved(FRAME.assign(x=values), "csv")).warnings
-    assert [warning.split("--missing=")[1][:-1] for warning in warnings if "--missing=" in warning] == marks
+    placeholders = [warning for warning in warnings if warning.kind is WarningKind.PLACEHOLDER]
+    assert [str(warning).split("--missing=")[1][:-1] for warning in placeholders] == marks
 
 
 @pytest.mark.parametrize("form", ["csv", "xlsx", "parquet"])
@@ -419,7 +421,9 @@ def test_shuffled_row_numbers_with_holes_get_a_warning(read, name):
     frame = pd.DataFrame(
         {name: RNG.permutation(130)[:90], "rent": RNG.permutation(9000)[:90], "y": RNG.normal(size=90)}
     )
-    assert [warning.split()[2] for warning in read(saved(frame, "csv")).warnings] == [repr(name)]
+    assert [(warning.kind, warning.column) for warning in read(saved(frame, "csv")).warnings] == [
+        (WarningKind.ROW_ID, name)
+    ]
 
 
 @pytest.mark.parametrize(

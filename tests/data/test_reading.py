@@ -158,13 +158,15 @@ def test_a_broken_file_gets_its_cause(read, content, message):
 
 def test_rows_without_a_target_are_dropped_and_counted(read):
     table = read("x,price,notes\n1,5,7\n2,,oops\n3,?,1\n4,8,2\n", drop=["NOTES"]).table
-    assert table.row_numbers.tolist() == [1, 4] and "2 rows have no 'price', and were dropped." in table.warnings
+    assert table.row_numbers.tolist() == [1, 4] and "2 rows have no 'price', and were dropped." in map(
+        str, table.warnings
+    )
 
 
 def test_leaks_and_ids_are_named(read):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(60, 4)).round(3), columns=["a", "b", "c", "price"])
-    assert read(frame.to_csv(index=False)).table.warnings == []
+    assert read(frame.to_csv(index=False)).table.warnings == ()
     for extra, expected in [
         ({"copy": frame["price"] * 100}, "'copy' is the target 'price'"),
         ({"price": frame["a"] + frame["c"]}, "sum of the inputs 'a', 'c';"),
@@ -173,7 +175,7 @@ def test_leaks_and_ids_are_named(read):
         ({"b": frame["b"].where(frame["b"] > 0, -999)}, "'b' has the value -999"),
     ]:
         [warning] = read(frame.assign(**extra).to_csv(index=False)).table.warnings
-        assert expected in warning
+        assert expected in str(warning)
 
 
 def test_limits(read, monkeypatch):
@@ -226,4 +228,4 @@ def test_headers_and_footers_that_look_like_data(read, header, line, footer, tar
     ],
 )
 def test_a_doubtful_reading_is_announced(read, content, warning):
-    assert any(warning in text for text in read(content).table.warnings)
+    assert any(warning in str(text) for text in read(content).table.warnings)

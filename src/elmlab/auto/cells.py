@@ -12,6 +12,7 @@ from elmlab.auto import Integers
 from elmlab.auto.near_copies import near_copy_labels
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
 from elmlab.common.in_python import warn_in_python
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.core import EPS, Array
 from elmlab.core.repeats import Repeats, count_observations, find_repeats, inputs_recur, row_hashes
 from elmlab.core.scaling import standard_scaling
@@ -139,7 +140,7 @@ def merge_cells(
     # Rows of new groups are validated on the cells of other groups, so the members learn how far to trust those.
     recurring = None if sample.has_groups else _find_recurring(sample, cells, repeats, counts)
     if recurring and _MANY_ROWS < sample.n_rows < counts.sum() * (1 - _REPEATED_SHARE):
-        warn_in_python([_WEIGHTS_AS_COUNTS])
+        warn_in_python([DataWarning(WarningKind.WEIGHTS, _WEIGHTS_AS_COUNTS)])
     compared = cells.y if are_classes else standard_scaling(cells.y[:, None]).apply(cells.y)
     labels = near_copy_labels(cells, sample.shared_groups[firsts], compared, rng, workers)
     if MIN_ROWS <= labels.max() + 1 < cells.n_rows:

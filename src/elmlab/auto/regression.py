@@ -29,6 +29,7 @@ from elmlab.auto.target_encoding import fit_offsets
 from elmlab.auto.target_scales import learn_scale
 from elmlab.auto.training_rows import MIN_ROWS, TrainingRows
 from elmlab.common.in_python import warn_in_python
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.core import Array
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
@@ -156,7 +157,8 @@ def _without_far_targets(sample: TrainingRows, recipe: Recipe) -> tuple[Training
         return sample, np.arange(sample.n_rows)
     listed = ", ".join(f"{value:.10g}" for value in np.sort(far))
     but = " They still count in the total, which raises every prediction." * isinstance(recipe.loss, PoissonLoss)
-    warn_in_python([f"AutoELM leaves out the rows whose target is {listed}, since that is far from all others.{but}"])
+    message = f"AutoELM leaves out the rows whose target is {listed}, since that is far from all others.{but}"
+    warn_in_python([DataWarning(WarningKind.ROWS_LEFT_OUT, message)])
     kept = sample.take(positions := np.flatnonzero(~is_far))
     return kept._replace(groups=np.unique(kept.groups, return_inverse=True)[1]), positions
 

@@ -13,6 +13,8 @@ from elmlab.cli.destinations import check_is_page, check_output
 from elmlab.cli.display import say, warn
 from elmlab.cli.objectives import positive_class, with_loss
 from elmlab.common.errors import InputError, naming
+from elmlab.common.in_python import record_of
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.common.waiting import waiting
 from elmlab.data.dataset import Dataset
 from elmlab.data.matrix import learn_encoding
@@ -60,20 +62,25 @@ def _check_destinations(source: Source, options: FitOptions) -> None:
         check_is_page(options.report)
 
 
+def _repeats_the_reader(caught: warnings.WarningMessage) -> bool:
+    record = record_of(caught)
+    return record is not None and record.kind is WarningKind.RARE_CLASS
+
+
 def _fitted(fitter: MethodFitter, dataset: Dataset, source: Source) -> TableModel:
     with_progress = replace(fitter, verbose=sys.stderr.isatty())
     with warnings.catch_warnings(record=True) as caught, waiting("Fitting"):
-        warnings.filterwarnings("ignore", "These classes have one row only")  # The reader has said so.
         try:
             model = with_progress.fit(dataset)
         except ValueError as error:
             raise InputError(str(error)) from error
-    warn(of_the_fit := list(dict.fromkeys(str(warning.message) for warning in caught)))
+    of_the_fit = list(dict.fromkeys(str(warning.message) for warning in caught if not _repeats_the_reader(warning)))
+    warn(of_the_fit)
     model.card_ = replace(
         model.card_,
         file_name=Path(source.path).name,
         version=metadata.version("elmlab"),
-        warnings=[*dataset.table.warnings, *of_the_fit],
+        warnings=[*map(str, dataset.table.warnings), *of_the_fit],
     )
     return model
 
@@ -161,9 +168,8 @@ def fit(source: Source, options: FitOptions) -> None:
         return
     n_rows, dataset = len(dataset.table), dataset.complete_in(dataset.targets)
     if n_left_out := n_rows - len(dataset.table):
-        dataset.table.warnings.append(
-            f"One model needs all the targets, so {n_left_out} rows that lack one are left out."
-        )
+        message = f"One model needs all the targets, so {n_left_out} rows that lack one are left out."
+        dataset = dataset.with_warnings([DataWarning(WarningKind.ROWS_LEFT_OUT, message)])
     fitter = _checked_fitter(source, options, dataset, file)
     warn(dataset.table.warnings)
 

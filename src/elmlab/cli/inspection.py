@@ -62,7 +62,9 @@ def inspect(source: Source, as_json: bool) -> None:
         summaries: dict[str, Any] = {"classes": class_counts} if dataset.classes else {"target_mean": _mean}
         for key, summary in ({"target": lambda column: column.name} | summaries).items():
             facts[key] = list(map(summary, targets)) if dataset.other_targets else summary(targets[0])
-        print(json.dumps(facts | {"warnings": table.warnings, "columns": columns}, indent=1))
+        print(
+            json.dumps(facts | {"warnings": [str(warning) for warning in table.warnings], "columns": columns}, indent=1)
+        )
         return
     print(printable(f"{source.path}: {file.description}"))
     print(printable(f"{len(table)} rows, {len(dataset.inputs)} inputs; {'; '.join(map(_about, targets))}."))

@@ -13,6 +13,7 @@ from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
 from elmlab.common.archive import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
+from elmlab.common.in_python import record_of
 from elmlab.common.waiting import waiting
 from elmlab.core.threads import Workers, working
 from elmlab.data.series.steps import spelled_time
@@ -153,9 +154,9 @@ def predict(
             warn(of_the_rows := table.warnings)
             _write({}, iter([{column.name: _forecast_cells(column) for column in table.columns}]), len(table), out)
         else:
-            warn(of_the_rows := [*table.warnings, *new_row_warnings(table, schema.columns)])
+            warn(of_the_rows := (*table.warnings, *new_row_warnings(table, schema.columns)))
             with working(cores or -1) as workers:
                 _write(kept, _in_blocks(model, table, coverage, workers, path), len(table), out)
-    warn(warning.message for warning in caught if str(warning.message) not in of_the_rows)
+    warn(warning.message for warning in caught if record_of(warning) not in of_the_rows)
     if out:
         say(f"Wrote the predictions for {rows_in_words(len(table))} to {out}.")

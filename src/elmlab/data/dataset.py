@@ -1,5 +1,6 @@
 """A data set is a typed table and the roles of its columns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from elmlab.common.archive import read_archive, write_archive
+from elmlab.common.messages import DataWarning
 from elmlab.tables.table import Column, Table
 
 _ROLES = ("target", "inputs", "group", "order_by", "other_targets", "dropped", "lagging", "weight")
@@ -62,6 +64,9 @@ class Dataset:
         columns = [*(column for column in self.table.columns if column.name != ORIGIN), earlier]
         return replace(self, table=replace(self.table, columns=columns))
 
+    def with_warnings(self, warnings: Iterable[DataWarning]) -> "Dataset":
+        return replace(self, table=self.table.with_warnings(warnings))
+
     def take(self, is_kept: np.ndarray) -> "Dataset":
         if is_kept.all():
             return self
@@ -83,7 +88,7 @@ class Dataset:
     def save(self, path: str | Path) -> None:
         header = {
             "columns": [{key: value for key, value in vars(c).items() if key != "values"} for c in self.table.columns],
-            "warnings": self.table.warnings,
+            "warnings": [warning.to_json() for warning in self.table.warnings],
             "roles": {role: getattr(self, role) for role in _ROLES},
         }
         values = np.array([column.values for column in self.table.columns])
@@ -94,5 +99,6 @@ class Dataset:
     def load(cls, path: str | Path) -> "Dataset":
         header, arrays = read_archive(path, "table")
         columns = [Column(values=v, **c) for c, v in zip(header["columns"], arrays["columns"], strict=True)]
-        table = Table(columns, arrays["row_numbers"], header["warnings"])
+        warnings = tuple(DataWarning.from_json(stored) for stored in header["warnings"])
+        table = Table(columns, arrays["row_numbers"], warnings)
         return cls(table, **header["roles"], is_test=arrays["is_test"])

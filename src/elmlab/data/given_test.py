@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.common.errors import InputError, naming
+from elmlab.common.messages import DataWarning, Message, WarningKind
 from elmlab.data.dataset import Dataset
 from elmlab.data.sources import Source
 from elmlab.data.targets import as_classes, dropped_rows
@@ -40,25 +41,30 @@ def with_test_file(dataset: Dataset, file: UntypedTable, source: Source) -> Data
         if (n_missing := np.isnan(test[target].values).sum()) == len(test):
             raise InputError(f"{path}: the target column {target!r} has no values.")
         if n_missing:
-            test.warnings.append(dropped_rows(n_missing, target))
+            test = test.with_warnings([dropped_rows(n_missing, target)])
     both = replace(dataset, table=_stacked(table, test), is_test=np.arange(len(table) + len(test)) >= len(table))
-    table.warnings.extend(f"{path.name}: {warning}" for warning in [*test.warnings, *_leaks(both)])
-    return both
+    warnings = [*test.warnings, *_leaks(both)]
+    return both.with_warnings(
+        replace(warning, message=Message(f"{path.name}: ", warning.message)) for warning in warnings
+    )
 
 
-def _leaks(dataset: Dataset) -> Iterator[str]:
+def _leaks(dataset: Dataset) -> Iterator[DataWarning]:
     table, is_test = dataset.table, dataset.is_test
     rows = table.row_keys([*dataset.inputs, *dataset.targets])
     if (is_known := np.isin(rows[is_test], rows[~is_test])).mean() > _SUSPICIOUS_SHARE:
-        yield f"{is_known.sum()} of its {len(is_known)} rows are also training rows, which flatters every method."
+        message = f"{is_known.sum()} of its {len(is_known)} rows are also training rows, which flatters every method."
+        yield DataWarning(WarningKind.LEAK, message)
     if dataset.group:
         groups = table[dataset.group].values
         if n_shared := np.isin(groups[is_test], groups[~is_test]).sum():
-            yield f"{n_shared} of its rows have a value of {dataset.group!r} that training rows have too."
+            message = f"{n_shared} of its rows have a value of {dataset.group!r} that training rows have too."
+            yield DataWarning(WarningKind.LEAK, message, dataset.group)
     if dataset.order_by:
         times = table[dataset.order_by].values
         if n_early := (times[is_test] <= times[~is_test].max()).sum():
-            yield f"{n_early} of its rows are no later in {dataset.order_by!r} than the last training row."
+            message = f"{n_early} of its rows are no later in {dataset.order_by!r} than the last training row."
+            yield DataWarning(WarningKind.LEAK, message, dataset.order_by)
 
 
 def _stacked(first: Table, second: Table) -> Table:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from elmlab.common.errors import InputError, naming
-from elmlab.common.messages import Option
+from elmlab.common.messages import DataWarning, Message, Option, WarningKind
 from elmlab.data.audit import audit, required_inputs
 from elmlab.data.dataset import Dataset
 from elmlab.data.generated import generate
@@ -44,7 +44,8 @@ def standardize(source: Source) -> Dataset:
     if source.test_path:
         dataset = with_test_file(dataset, file, copy)
     if copy.url != source.url:
-        dataset.table.warnings.append(f"It was read from the alternative source {copy.url}.")
+        warning = DataWarning(WarningKind.SOURCE, f"It was read from the alternative source {copy.url}.")
+        dataset = dataset.with_warnings([warning])
     return dataset
 
 
@@ -87,9 +88,13 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
             table = rows_with_values(table, "order_by", [order_by], ["number", "date", "time", "duration"])
         if source.distinct_rows:
             table = _distinct_rows(table)
-        with_roles = {*targets, group, order_by, weight} - {_order_as_input(source, order_by, table.warnings)}
+        table = table.with_warnings(_check_order_as_input(source, order_by))
+        with_roles = {*targets, group, order_by, weight}
+        if source.order_is_input:
+            with_roles.remove(order_by)
         others = [name for name in table.names if name not in with_roles]
-        inputs = required_inputs(table, others, file.starts_unnamed, is_ordered=bool(order_by))
+        inputs, left_out = required_inputs(table, others, file.starts_unnamed, is_ordered=bool(order_by))
+        table = table.with_warnings(left_out)
         for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
             if declared not in (None, found):
                 raise InputError(f"it has {found} {what}, but {declared} are declared.")
@@ -101,20 +106,21 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
     audits = (
         audit(own[target], [own[name] for name in inputs]) for own, target in zip(with_targets, targets, strict=True)
     )
-    table.warnings.extend(dict.fromkeys(warning for warnings in audits for warning in warnings))
-    return dataset, file
+    return dataset.with_warnings(dict.fromkeys(warning for warnings in audits for warning in warnings)), file
 
 
-def _order_as_input(source: Source, order_by: str | None, warnings: list[str]) -> str | None:
-    """Return the order column if it is an input too, and say so if it is left out without the user's word."""
+def _check_order_as_input(source: Source, order_by: str | None) -> list[DataWarning]:
+    """Return a warning if the order column is left out of the inputs without the user's word."""
     if source.order_is_input and not order_by:
         raise InputError(Option("order_is_input"), " needs ", Option("order_by"), ".")
-    if order_by and source.order_is_input is None:
-        warnings.append(
-            f"Column {order_by!r} orders the rows and is no input, so no trend or season can be learned from it; "
-            "--order-is-input makes it one."
-        )
-    return order_by if source.order_is_input else None
+    if not order_by or source.order_is_input is not None:
+        return []
+    message = Message(
+        f"Column {order_by!r} orders the rows and is no input, so no trend or season can be learned from it; ",
+        Option("order_is_input"),
+        " makes it one.",
+    )
+    return [DataWarning(WarningKind.INPUT_LEFT_OUT, message, order_by)]
 
 
 def _with_checked_targets(table: Table, targets: list[str], source: Source) -> Table:
@@ -122,7 +128,9 @@ def _with_checked_targets(table: Table, targets: list[str], source: Source) -> T
     with_classes = [target for target in targets if table[target].kind == "text" and source.task != REGRESSION]
     if not with_classes:
         table = rows_with_values(table, "target", targets, ["number"])
-        table.warnings.extend(hint for target in targets if not source.task for hint in hint_at_classes(table[target]))
+        if not source.task:
+            for target in targets:
+                table = table.with_warnings(hint_at_classes(table[target]))
         return table
     if others := [target for target in targets if target not in with_classes]:
         raise InputError(
@@ -132,7 +140,8 @@ def _with_checked_targets(table: Table, targets: list[str], source: Source) -> T
     for target in targets:
         table = as_classes(table, target, source.reading)
     table = rows_with_values(table, "target", targets, ["text"])
-    table.warnings.extend([warning for target in targets for warning in check_classes(table[target], table.warnings)])
+    for target in targets:
+        table = table.with_warnings(check_classes(table[target], table.warnings))
     return table
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from elmlab.common.errors import InputError, first_few, rows_in_words, too_many_classes
+from elmlab.common.messages import DataWarning, Message, Option, WarningKind
 from elmlab.tables.cells import numbers
 from elmlab.tables.cells.text import folded, is_mark
 from elmlab.tables.options import ReadOptions
@@ -25,23 +26,24 @@ def as_classes(table: Table, target: str, options: ReadOptions) -> Table:
     column, kept = table[target], set(map(folded, options.not_missing))
     words = {"none", "nil"} | ({"-"} if "+" in column.categories else set())  # marks that may well be meant
     spellings: dict[str, str] = {}
+    warnings = []
     for category, _ in Counter(class_counts(column)).most_common():  # The commonest spelling names the class.
         if is_mark(category) and folded(category) not in kept | words:
-            table.warnings.append(
-                f"The target's {category!r} is read as missing; --not-missing {category!r} makes it a class."
-            )
+            advice = Option("not_missing", category)
+            message = Message(f"The target's {category!r} is read as missing; ", advice, " makes it a class.")
+            warnings.append(DataWarning(WarningKind.CLASS_AS_MISSING, message, target))
             continue
         if is_mark(category) and folded(category) not in kept:
-            table.warnings.append(
-                f"The target's {category!r} is read as a class; --missing={category!r} drops its rows."
-            )
+            advice = Option("missing", category, is_joined=True)
+            message = Message(f"The target's {category!r} is read as a class; ", advice, " drops its rows.")
+            warnings.append(DataWarning(WarningKind.MISSING_AS_CLASS, message, target))
         spellings.setdefault(_class_key(category), category)
     values = {key: numbers.readings(key).get(".") for key in spellings}
     keys = sorted(sorted(spellings), key=lambda key: 0 if None in values.values() else values[key] or 0)
     places = {key: float(place) for place, key in enumerate(keys)}
     codes = np.array([*(places.get(_class_key(category), np.nan) for category in column.categories), np.nan])
     classes = Column(target, "text", codes[column.codes], [spellings[k] for k in keys])
-    return replace(table, columns=[classes if c.name == target else c for c in table.columns])
+    return replace(table, columns=[classes if c.name == target else c for c in table.columns]).with_warnings(warnings)
 
 
 def _class_key(category: str) -> str:
@@ -57,10 +59,11 @@ def typed_labels(classes: Sequence[str]) -> np.ndarray:
     return np.array(classes).astype(int if are_whole else str)
 
 
-def dropped_rows(n_rows: int, name: str, scope: str = "") -> str:
+def dropped_rows(n_rows: int, name: str, scope: str = "") -> DataWarning:
     """Return the warning that rows without a value in the named column were dropped."""
     were = "was" if n_rows == 1 else "were"
-    return f"{rows_in_words(n_rows, 'has', 'have')} no {name!r}, and {were} dropped{scope}."
+    message = f"{rows_in_words(n_rows, 'has', 'have')} no {name!r}, and {were} dropped{scope}."
+    return DataWarning(WarningKind.ROWS_LEFT_OUT, message, name)
 
 
 def class_counts(column: Column) -> dict[str, int]:
@@ -68,14 +71,15 @@ def class_counts(column: Column) -> dict[str, int]:
     return dict(zip(column.categories, counts.tolist(), strict=True))
 
 
-def check_classes(column: Column, earlier_warnings: list[str]) -> Iterator[str]:
+def check_classes(column: Column, earlier_warnings: Sequence[DataWarning]) -> Iterator[DataWarning]:
     """Raise an InputError if the classes cannot be learned, and yield warnings about doubtful ones."""
     counts = {label: n for label, n in class_counts(column).items() if n}
     labels, n_rows = list(counts), sum(counts.values())
     if len(labels) < 2:
+        lost_classes = [warning for warning in earlier_warnings if warning.kind is WarningKind.CLASS_AS_MISSING]
         raise InputError(
-            f"the target {column.name!r} has one class only, {labels[0]!r}; there is nothing to tell apart."
-            + "".join(f" {warning}" for warning in earlier_warnings if "--not-missing" in warning)
+            f"the target {column.name!r} has one class only, {labels[0]!r}; there is nothing to tell apart.",
+            *(Message(" ", warning.message) for warning in lost_classes),
         )
     if too_many_classes(len(labels), n_rows):
         raise InputError(
@@ -83,14 +87,17 @@ def check_classes(column: Column, earlier_warnings: list[str]) -> Iterator[str]:
             "That is too many to learn; a target to regress on must hold numbers."
         )
     if lonely := [label for label in labels if counts[label] == 1]:
-        yield f"These classes of {column.name!r} have one row only, and can hardly be learned: {first_few(lonely)}."
+        message = f"These classes of {column.name!r} have one row only, and can hardly be learned: {first_few(lonely)}."
+        yield DataWarning(WarningKind.RARE_CLASS, message, column.name)
     spellings: dict[str, list[str]] = {}
     for label in labels:
         spellings.setdefault(label.casefold(), []).append(label)
     for alike in spellings.values():
         if len(alike) > 1:
             listed = " and ".join(map(repr, alike))
-            yield f"The classes {listed} differ only in case, and are kept apart. If they are one, spell them alike."
+            doubt = f"The classes {listed} differ only in case, and are kept apart."
+            message = f"{doubt} If they are one, spell them alike."
+            yield DataWarning(WarningKind.SIMILAR_CATEGORIES, message, column.name)
 
 
 def are_grades(column: Column) -> bool:
@@ -98,13 +105,16 @@ def are_grades(column: Column) -> bool:
     return bool(column.unit) and len(np.unique(column.values)) <= _FEW_VALUES
 
 
-def hint_at_classes(column: Column) -> Iterator[str]:
+def hint_at_classes(column: Column) -> Iterator[DataWarning]:
     values = np.unique(column.values[~np.isnan(column.values)])
     if 1 < len(values) <= min(_FEW_VALUES, len(column.values) // 4) and (values == np.rint(values)).all():
-        yield (
-            f"The target {column.name!r} has only {len(values)} whole values, and is regressed on. "
-            "If they are classes, pass --task classification."
+        message = Message(
+            f"The target {column.name!r} has only {len(values)} whole values, and is regressed on. ",
+            "If they are classes, pass ",
+            Option("task", CLASSIFICATION, is_quoted=False),
+            ".",
         )
+        yield DataWarning(WarningKind.TARGET, message, column.name)
 
 
 def rows_with_values(table: Table, role: str, names: list[str], kinds: list[str]) -> Table:
@@ -121,6 +131,6 @@ def rows_with_values(table: Table, role: str, names: list[str], kinds: list[str]
             raise InputError(f"the {role} column {column.name!r} has no values.")
         if gaps.any():
             scope = " for that target" if len(names) > 1 else ""
-            table.warnings.append(dropped_rows(gaps.sum(), column.name, scope))
+            table = table.with_warnings([dropped_rows(gaps.sum(), column.name, scope)])
         has_any |= ~gaps
     return table if has_any.all() else table.take(np.flatnonzero(has_any))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from elmlab.common.errors import InputError, first_few, rows_in_words
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.tables.table import Table
 
 
@@ -18,6 +19,9 @@ def rows_with_weight(table: Table, name: str) -> Table:
             raise InputError(f"the weight {name!r} is {fault} in these rows of data: {rows}")
     if not column.values.any():
         raise InputError(f"the weight {name!r} is zero in every row.")
-    if n_zeros := int((column.values == 0).sum()):
-        table.warnings.append(f"The weight {name!r} is zero in {rows_in_words(n_zeros)}, which therefore play no part.")
-    return table.take(np.flatnonzero(column.values)) if n_zeros else table
+    n_zeros = int((column.values == 0).sum())
+    if not n_zeros:
+        return table
+    message = f"The weight {name!r} is zero in {rows_in_words(n_zeros)}, which therefore play no part."
+    warning = DataWarning(WarningKind.ROWS_LEFT_OUT, message, name)
+    return table.take(np.flatnonzero(column.values)).with_warnings([warning])

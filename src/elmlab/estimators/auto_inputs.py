@@ -105,11 +105,11 @@ class TableInputMixin:
         table = table.take(counted)
         inputs = table.columns
         if audited_targets:
-            inputs = [
-                table[name] for name in usable_inputs(table, table.names, bool(untyped and untyped.starts_unnamed))
-            ]
+            names, left_out = usable_inputs(table, table.names, bool(untyped and untyped.starts_unnamed))
+            inputs = [table[name] for name in names]
             targets = Table(audited_targets, np.arange(len(weights))).take(counted).columns
-            warn_in_python([*table.warnings, *(warning for target in targets for warning in audit(target, inputs))])
+            audited = [warning for target in targets for warning in audit(target, inputs)]
+            warn_in_python([*table.warnings, *left_out, *audited])
         # A table without a usable input is fitted by its mean, for which one constant column stands in.
         inputs = inputs or [Column(table.names[0], "text", np.full(n_rows, np.nan))]
         # Other rows, as in another fold, might have made a column of strings text. So a word there must be no error.

@@ -12,6 +12,8 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from elmlab.common.errors import first_few, too_many_classes
+from elmlab.common.in_python import warn_in_python
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.core import Array
 from elmlab.estimators import checks
 
@@ -59,11 +61,8 @@ def find_classes(labels: np.ndarray, weights: Array | None) -> tuple[np.ndarray,
     if too_many_classes(len(classes), len(labels)):
         raise ValueError(f"y has {len(classes)} classes in {len(labels)} rows. If it is a number, use a regressor.")
     if lonely := classes[counts == 1].tolist():
-        warnings.warn(
-            f"These classes have one row only, and can hardly be learned: {first_few(lonely)}.",
-            UserWarning,
-            stacklevel=4,
-        )
+        message = f"These classes have one row only, and can hardly be learned: {first_few(lonely)}."
+        warn_in_python([DataWarning(WarningKind.RARE_CLASS, message)])
     return classes, codes
 
 

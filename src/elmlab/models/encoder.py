@@ -62,10 +62,11 @@ class TableEncoder(TransformerMixin, StoredEstimator):
         frame = as_data_frame(X)
         with errors_in_python():
             table, untyped = typed_frame(frame)
-            columns = learn_encoding(table, required_inputs(table, table.names, untyped.starts_unnamed))
+            names, left_out = required_inputs(table, table.names, untyped.starts_unnamed)
+            columns = learn_encoding(table, names)
         validate_data(self, frame, skip_check_array=True)
         self.schema_ = Schema.of_frame(untyped, columns)
-        warn_in_python(table.warnings)
+        warn_in_python([*table.warnings, *left_out])
         return self
 
     @property

@@ -62,7 +62,7 @@ class Forecaster(Stored):
             forecasts = forecasts.followed_by(part)
         by_series = forecasts.take(forecasts.row_numbers.argsort(kind="stable"))
         # The later horizons have much the same inputs, and would repeat the first one's warnings.
-        return replace(by_series, warnings=[*table.warnings, *first.warnings])
+        return replace(by_series, warnings=table.warnings + first.warnings)
 
     def _at_horizon(self, history: History, horizon: int, coverage: float | None) -> Table:
         model = self.models[horizon]
@@ -79,4 +79,4 @@ class Forecaster(Stored):
 
         series = history.table.take(last_rows).select(self.lagging.series).columns
         columns = [*series, times, *(Column(name, "number", values) for name, values in numbers.items())]
-        return Table(columns, last_rows, [*inputs.warnings, *new_row_warnings(inputs, model.schema_.columns)])
+        return Table(columns, last_rows, (*inputs.warnings, *new_row_warnings(inputs, model.schema_.columns)))

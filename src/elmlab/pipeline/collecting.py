@@ -57,7 +57,9 @@ def _with_whole_folds(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _as_read(facts: DatasetFacts, dataset: Dataset) -> DatasetFacts:
     is_first = not facts.target_position and facts.horizon <= min(facts.source.get("horizons", [1]))
-    warnings = facts.warnings + (dataset.table.warnings if is_first else [])
+    warnings = list(facts.warnings)
+    if is_first:
+        warnings += [str(warning) for warning in dataset.table.warnings]
     dataset = dataset.for_target(facts.target_position).without_test_file()
     roles = {role: getattr(dataset, role) for role in ("target", "group", "order_by", "dropped")}
     roles["time_kind"] = dataset.table[dataset.order_by].kind if dataset.order_by else ""

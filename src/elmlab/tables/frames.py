@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elmlab.common.messages import Message, Option
+from elmlab.common.messages import DataWarning, Message, Option, WarningKind
 from elmlab.tables.arrow import NOT_SINGLE_VALUES, arrow_column
 from elmlab.tables.cells import numbers
 from elmlab.tables.cells.text import raw_value
@@ -115,12 +115,13 @@ def typed_frame(frame: pd.DataFrame, falls_back_to_text: bool = False) -> tuple[
     raw = raw_table(frame)
     untyped = UntypedTable(raw, ReadOptions())
     table = untyped.table(dict.fromkeys(untyped.names), falls_back_to_text=falls_back_to_text)
-    for name in (
-        column.name for own, column in zip(raw.columns, table.columns, strict=True) if _may_be_codes(own, column)
-    ):
-        doubt = f"Column {name!r} holds strings, which are read as numbers; if they are codes, pass "
-        table.warnings.append(Message(doubt, Option("categorical", name), "."))
-    return table, untyped
+    warnings = []
+    for raw_column, column in zip(raw.columns, table.columns, strict=True):
+        if _may_be_codes(raw_column, column):
+            doubt = f"Column {column.name!r} holds strings, which are read as numbers; if they are codes, pass "
+            message = Message(doubt, Option("categorical", column.name), ".")
+            warnings.append(DataWarning(WarningKind.COLUMN_KIND, message, column.name))
+    return table.with_warnings(warnings), untyped
 
 
 def with_booleans(column: Column) -> Any:

@@ -1,12 +1,13 @@
 """A raw table holds cells that have no type yet. A column's index has their lines, for messages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from elmlab.common.messages import DataWarning
 from elmlab.tables.column_schema import ColumnSchema
 
 
@@ -30,12 +31,12 @@ class RawColumn:
     fault: str = ""  # why the column cannot be read; an error only if it is wanted
 
 
-@dataclass
+@dataclass(frozen=True)
 class RawTable:
     columns: Sequence[RawColumn]
     description: str
     header: str = "declared by the format"  # where the names came from, in words
     has_names: bool = True
     delimiter: str = ""
-    warnings: list[str] = field(default_factory=list)
+    warnings: tuple[DataWarning, ...] = ()
     is_file: bool = True

@@ -11,6 +11,7 @@ import pandas as pd
 
 from elmlab.common.errors import InputError, nearest
 from elmlab.common.in_python import errors_in_python
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.common.records import stored
 from elmlab.tables.cells.text import as_text
 from elmlab.tables.clocks import clock_days, in_zone, is_fixed
@@ -113,8 +114,7 @@ class Schema:
             trained=trained,
             falls_back_to_text=falls_back_to_text,
         )
-        columns = [self._on_training_clock(column, trained[column.name], table.warnings) for column in table.columns]
-        return replace(table, columns=columns)
+        return self._on_training_clocks(table)
 
     def table_of(self, X: Any) -> Table:
         """Return the needed columns of a table in memory."""
@@ -136,17 +136,13 @@ class Schema:
         if others:
             rest = replace(self, columns=[column for column in self.columns if column.name in others])
             inferred = rest._table_by_inference(frame[others])
-        trained = {column.name: column for column in self.columns}
-        columns = [
-            self._on_training_clock(column, trained[name], inferred.warnings) if column else inferred[name]
-            for name, column in plain.items()
-        ]
-        return Table(columns, np.arange(1, len(frame) + 1), inferred.warnings)
+        columns = [column or inferred[name] for name, column in plain.items()]
+        return self._on_training_clocks(Table(columns, np.arange(1, len(frame) + 1), inferred.warnings))
 
     def new_rows(self, X: Any) -> Table:
         """Return `table_of(X)`, with further warnings where the rows are unlike the training rows."""
         table = self.table_of(X)
-        return replace(table, warnings=[*table.warnings, *new_row_warnings(table, self.columns)])
+        return table.with_warnings(new_row_warnings(table, self.columns))
 
     @cached_property
     def _has_plain_cells(self) -> bool:
@@ -188,23 +184,34 @@ class Schema:
         """Return the schema with ranges that hold these further training rows too."""
         return replace(self, columns=[column.widened(table[column.name]) for column in self.columns])
 
-    def _on_training_clock(self, column: Column, trained: ColumnSchema, warnings: list[str]) -> Column:
-        zone = trained.zone
-        if column.kind != "date" or zone is None or zone == column.zone or np.isnan(column.values).all():
-            return column
+    def _on_training_clocks(self, table: Table) -> Table:
+        """Return the table with its dates in the training rows' zones, and with warnings where that is doubtful."""
+        zones = {column.name: column.zone for column in self.columns}
+        columns = []
+        warnings = list(table.warnings)
+        for column in table.columns:
+            zone = zones[column.name]
+            if column.kind != "date" or zone is None or zone == column.zone or np.isnan(column.values).all():
+                columns.append(column)
+                continue
+            converted = in_zone(column, zone)
+            columns.append(converted)
+            doubt = _doubt_about_clock(column, converted)
+            if doubt:
+                warnings.append(DataWarning(WarningKind.TIME_ZONE, doubt, column.name))
+        return Table(columns, table.row_numbers, tuple(warnings))
 
-        converted = in_zone(column, zone)
-        on_its_clock = clock_days(column)
-        name = column.name
-        if zone and not column.zone:
-            warnings.append(f"Column {name!r} has no time zone, and is read on the training rows' clock, {zone}.")
-        elif column.zone and not zone and (on_its_clock % 1 > 0).any():
-            warnings.append(
-                f"The training rows of {name!r} had no time zone, so it is read on its own clock, {column.zone}."
-            )
-        elif is_fixed(zone) and np.isclose(24 * np.abs(clock_days(converted) - on_its_clock), 1).any():
-            warnings.append(
-                f"Column {name!r} is converted to the training rows' clock, {zone}, which moves it by an hour. "
-                "If that is summer time, fit the model to times with a named zone, or with none."
-            )
-        return converted
+
+def _doubt_about_clock(column: Column, converted: Column) -> str | None:
+    zone = converted.zone
+    readings = clock_days(column)
+    if zone and not column.zone:
+        return f"Column {column.name!r} has no time zone, and is read on the training rows' clock, {zone}."
+    if column.zone and not zone and (readings % 1 > 0).any():
+        return f"The training rows of {column.name!r} had no time zone, so it is read on its own clock, {column.zone}."
+    if is_fixed(zone) and np.isclose(24 * np.abs(clock_days(converted) - readings), 1).any():
+        return (
+            f"Column {column.name!r} is converted to the training rows' clock, {zone}, which moves it by an hour. "
+            "If that is summer time, fit the model to times with a named zone, or with none."
+        )
+    return None

@@ -1,11 +1,14 @@
 """The typed table holds every column as floats. Nothing is scaled, and text and missing values are kept."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from elmlab.common.messages import DataWarning
 
 MILLISECONDS_A_DAY = 86_400_000
 _SHOWN_CATEGORIES, _SHOWN_LETTERS = 4, 20
@@ -66,7 +69,7 @@ class Column:
 class Table:
     columns: list[Column]
     row_numbers: np.ndarray  # from 1, among the source's data rows
-    warnings: list[str] = field(default_factory=list)
+    warnings: tuple[DataWarning, ...] = ()
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -81,6 +84,10 @@ class Table:
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
+
+    def with_warnings(self, warnings: Iterable[DataWarning]) -> "Table":
+        """Return the table with these warnings after those that it has."""
+        return Table(self.columns, self.row_numbers, (*self.warnings, *warnings))
 
     def take(self, rows: np.ndarray | slice) -> "Table":
         columns = [replace(column, values=column.values[rows]) for column in self.columns]

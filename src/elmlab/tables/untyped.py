@@ -1,12 +1,12 @@
 """Name a table's columns and type those that are wanted. Every file and every DataFrame passes through here."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from elmlab.common.errors import InputError, first_few, nearest
-from elmlab.common.messages import Message, Option
+from elmlab.common.messages import DataWarning, Message, Option, WarningKind
 from elmlab.tables.cells.text import as_text, folded, is_mark
 from elmlab.tables.cells.units import shared_unit
 from elmlab.tables.column_schema import ColumnSchema
@@ -19,6 +19,20 @@ from elmlab.tables.table import Table
 _MANY_LABELS = 2  # Two labels come to the same, whether they are numbers or categories.
 
 
+def _unique_names(columns: Sequence[RawColumn]) -> tuple[list[str], list[DataWarning]]:
+    """Return a name for each column, and a warning for each that had to be renamed."""
+    names: dict[str, None] = {}
+    warnings = []
+    for position, column in enumerate(columns, 1):
+        name = as_text(column.name) or f"column_{position}"
+        while name in names:
+            message = f"Two columns are called {name!r}; the later one is read as '{name}_{position}'."
+            name = f"{name}_{position}"
+            warnings.append(DataWarning(WarningKind.LAYOUT, message, name))
+        names[name] = None
+    return list(names), warnings
+
+
 class UntypedTable:
     """An untyped table has named columns that are not yet typed, so that those which are left out cannot fail."""
 
@@ -26,22 +40,12 @@ class UntypedTable:
         if not content.columns or not len(content.columns[0].cells):
             raise InputError("it has no rows of data.")
         self._options, self._raw = options, content
-        self.names, self.has_names = self._unique_names(), content.has_names
+        self.names, renamings = _unique_names(content.columns)
+        self._warnings = (*content.warnings, *renamings)
+        self.has_names = content.has_names
         self.description = f"{content.description}; header: {content.header}"
         self.conventions = Conventions()
         self.starts_unnamed = self.has_names and not as_text(content.columns[0].name)  # as row names do
-
-    def _unique_names(self) -> list[str]:
-        names: dict[str, None] = {}
-        for position, column in enumerate(self._raw.columns, 1):
-            name = as_text(column.name) or f"column_{position}"
-            while name in names:
-                self._raw.warnings.append(
-                    f"Two columns are called {name!r}; the later one is read as '{name}_{position}'."
-                )
-                name = f"{name}_{position}"
-            names[name] = None
-        return list(names)
 
     @property
     def undeclared_names(self) -> set[str]:
@@ -93,7 +97,7 @@ class UntypedTable:
         Columns in `need_values` are read as numbers or dates if they can be, even where the format declares text.
         `presumed` and `trained` are what an earlier table has shown.
         """
-        options, warnings = self._options, list(self._raw.warnings)
+        options, warnings = self._options, list(self._warnings)
         categorical = set(map(self.find, options.categorical))
         demanded = set() if options.numeric == "all" else set(map(self.find, options.numeric))
         numeric = {*need_values, *(self.names if options.numeric == "all" else demanded)}
@@ -106,16 +110,17 @@ class UntypedTable:
                 kind = column.kind
                 if kind == "text" and self._raw.is_file and _has_values_as_labels(column):
                     advice = Option("numeric", name), " reads its values."
-                    warnings.append(Message(f"The file declares {name!r} as text; ", *advice))
+                    message = Message(f"The file declares {name!r} as text; ", *advice)
+                    warnings.append(DataWarning(WarningKind.COLUMN_KIND, message, name))
             wanted.append(WantedColumn(replace(column, name=name, trained=(trained or {}).get(name)), kind))
-        typer = ColumnTyper(options, self._raw, warnings, falls_back_to_text)
+        typer = ColumnTyper(options, self._raw, falls_back_to_text)
         columns = typer.type_all(wanted, presumed or Conventions(), need_values)
         self.conventions = typer.conventions
         for own, typed in zip(wanted, columns, strict=True):
             if typed.name in demanded and own.kind is None and typed.kind == "text":
                 found = f"it holds text such as {first_few(typed.categories[::-1])}"
                 raise InputError(Option("numeric", typed.name), f" does not fit the column: {found}")
-        return Table(columns, np.arange(1, len(self._raw.columns[0].cells) + 1), warnings)
+        return Table(columns, np.arange(1, len(self._raw.columns[0].cells) + 1), (*warnings, *typer.warnings))
 
 
 def _has_values_as_labels(column: RawColumn) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.common.errors import InputError
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.data.dataset import LAST_VALUE, ORIGIN, SERIES, Dataset
 from elmlab.data.series.calendar import calendar_inputs
 from elmlab.data.series.lagging import Lagging
@@ -158,10 +159,10 @@ class History:
             )
         series, last_rows, origins = series[is_long], last_rows[is_long], self._steps[last_rows[is_long]]
         left_out = np.searchsorted(self._series, np.setdiff1d(self._series, series))
-        warnings = [
-            f"There are too few values{self._in_series(row)} for {lagging.lags} lags, so it gets no forecast."
-            for row in left_out
-        ]
+        warnings = []
+        for row in left_out:
+            message = f"There are too few values{self._in_series(row)} for {lagging.lags} lags, so it gets no forecast."
+            warnings.append(DataWarning(WarningKind.SERIES, message))
         times = lagging.step.after(self.table.take(last_rows)[lagging.time], horizon)
         for name in lagging.known:
             is_text = self.table[name].kind == "text"  # A blank is then a category, and only the row must be there.
@@ -170,8 +171,8 @@ class History:
                 raise InputError(
                     f"the forecast needs {name!r} for {when}. Add rows for the coming times, with an empty target."
                 )
-        inputs = Table(list(self._inputs(series, origins, horizon, times)), self.table.row_numbers[last_rows], warnings)
-        return NextRows(inputs, last_rows, times)
+        inputs = Table(list(self._inputs(series, origins, horizon, times)), self.table.row_numbers[last_rows])
+        return NextRows(inputs.with_warnings(warnings), last_rows, times)
 
     def naive_errors(self, until: float) -> np.ndarray:
         """Return each series' mean absolute change over a season, or a step, up to a time. The MASE divides by it."""

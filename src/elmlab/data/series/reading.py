@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from elmlab.common.errors import InputError
-from elmlab.common.messages import Option
+from elmlab.common.messages import DataWarning, Option, WarningKind
 from elmlab.data.audit import is_row_id, usable_inputs
 from elmlab.data.dataset import Dataset
 from elmlab.data.series.calendar import cycles_of
@@ -39,17 +39,21 @@ def check_series_keys(source: Source) -> None:
         raise InputError(Option("lags"), " forecasts numbers, from one file with all its rows.")
 
 
-def _past_columns(table: Table, names: list[str], known: list[str], starts_unnamed: bool) -> list[str]:
+def _past_columns(
+    table: Table, names: list[str], known: list[str], starts_unnamed: bool
+) -> tuple[list[str], list[DataWarning]]:
     """Return the other columns that are lagged. One that only counts time would take every test row out of range."""
+    usable, warnings = usable_inputs(table, names, starts_unnamed)
     past = []
-    for name in usable_inputs(table, names, starts_unnamed):
+    for name in usable:
         column = table[name]
         counts_rows = is_row_id(column) and (np.diff(column.values) == 1).all()
         if name not in known and (column.kind == "date" or counts_rows):
-            table.warnings.append(f"Column {name!r} only counts the rows or the time, and was left out.")
+            message = f"Column {name!r} only counts the rows or the time, and was left out."
+            warnings.append(DataWarning(WarningKind.INPUT_LEFT_OUT, message, name))
         else:
             past.append(name)
-    return past
+    return past, warnings
 
 
 def with_times(table: Table, time: str, spelling: str) -> Table:
@@ -76,19 +80,22 @@ def read_series(file: UntypedTable, source: Source) -> Dataset:
     kinds: dict[str, str | None] = {name: None for name in file.names if name not in dropped - set(roles)}
     table = file.table(kinds | dict.fromkeys(series, "text"), [*targets, time])
     table = with_times(table, time, spelling := find_spelling(table[time]))
-    rows_with_values(replace(table, warnings=[]), "target", targets, ["number"])
-    past = _past_columns(table, [name for name in table.names if name not in roles], known, file.starts_unnamed)
+    rows_with_values(table, "target", targets, ["number"])
+    past, warnings = _past_columns(
+        table, [name for name in table.names if name not in roles], known, file.starts_unnamed
+    )
     step = find_step(table[time], series_numbers(table, series))
     cycles, known = cycles_of(table[time], step, source.season), [name for name in known if name in past]
     lagging = Lagging(targets[0], time, spelling, series, past, known, source.lags or 0, source.season, step, cycles)
     table = replace(table, columns=[table[name] for name in [*roles, *past]])
     n_missing, n_empty = History(table, lagging).n_missing_times, np.isnan(table[targets[0]].values).sum()
     if n_missing or n_empty:
-        table.warnings.append(
-            f"{n_missing + n_empty} times have no row or no {targets[0]!r}. They are gaps among the lags."
-        )
+        message = f"{n_missing + n_empty} times have no row or no {targets[0]!r}. They are gaps among the lags."
+        warnings.append(DataWarning(WarningKind.SERIES, message, targets[0]))
     if step.unit == WORKING_DAYS and source.season == len(step.weekmask):
-        table.warnings.append(f"The series steps by working days, so a week is a season of {step.weekmask.count('1')}.")
+        message = f"The series steps by working days, so a week is a season of {step.weekmask.count('1')}."
+        warnings.append(DataWarning(WarningKind.SERIES, message, time))
+    table = table.with_warnings(warnings)
     unused = [name for name in file.names if name not in table.names]
     return Dataset(table, targets[0], past, None, time, targets[1:], unused, lagging=asdict(lagging))
 

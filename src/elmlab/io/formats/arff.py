@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from elmlab.common.errors import InputError
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.io import limits
 from elmlab.tables.raw import RawColumn, RawTable, arrow_series
 
@@ -102,8 +103,11 @@ def read_arff(text: str) -> RawTable:
         _declared(name, declaration, arrow_series(pa.array(map(_value, fields), pa.string()), lines))
         for (name, declaration), fields in zip(attributes, zip(*rows.values(), strict=True), strict=False)
     ]
-    warnings = [f"{n_weighted} rows have instance weights, which are ignored."] if n_weighted else []
-    return RawTable(columns, "ARFF", delimiter=",", warnings=warnings)
+    warnings = []
+    if n_weighted:
+        message = f"{n_weighted} rows have instance weights, which are ignored."
+        warnings.append(DataWarning(WarningKind.WEIGHTS, message))
+    return RawTable(columns, "ARFF", delimiter=",", warnings=tuple(warnings))
 
 
 def _without_comment(line: str) -> str:

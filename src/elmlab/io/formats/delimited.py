@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from elmlab.common.errors import InputError
-from elmlab.common.messages import Option
+from elmlab.common.messages import DataWarning, Option, WarningKind
 from elmlab.io import limits
 from elmlab.io.layout.grid import Grid
 from elmlab.tables.byte_counts import count_bytes
@@ -138,15 +138,23 @@ def _read_regular(text: bytes, delimiter: str, n_lines: int) -> list[pa.ChunkedA
     return table.columns if table.num_rows == n_lines and table.num_columns <= len(names) else None
 
 
-def _read_irregular(text: str, delimiter: str, grid: Grid) -> tuple[list[pa.Array], pd.Index]:
+def _run_on_quotes(records: dict[int, list[str]]) -> tuple[DataWarning, ...]:
+    """Return a warning about the first record that spans several lines, if there is one."""
+    for line, record in records.items():
+        if any("\n" in field for field in record):
+            message = f"A quoted field runs on from line {line}; if that quote is a stray one, rows are lost in it."
+            return (DataWarning(WarningKind.LAYOUT, message),)
+    return ()
+
+
+def _read_irregular(text: str, delimiter: str) -> tuple[list[pa.Array], pd.Index, np.ndarray, tuple[DataWarning, ...]]:
+    """Return the columns, each record's line, each record's number of fields, and any warnings."""
     records = dict(_records(text, delimiter))
-    grid.n_fields = np.array(list(map(len, records.values())), int)
-    limits.check_shape(len(records), int(grid.n_fields.max(initial=0)))
-    if '"' in text and (long := [line for line, row in records.items() if any("\n" in cell for cell in row)]):
-        grid.warnings.append(
-            f"A quoted field runs on from line {long[0]}; if that quote is a stray one, rows are lost in it."
-        )
-    return [pa.array(cells) for cells in zip_longest(*records.values(), fillvalue="")], pd.Index(list(records))
+    n_fields = np.array([len(record) for record in records.values()], int)
+    limits.check_shape(len(records), int(n_fields.max(initial=0)))
+    warnings = _run_on_quotes(records) if '"' in text else ()
+    columns = [pa.array(cells) for cells in zip_longest(*records.values(), fillvalue="")]
+    return columns, pd.Index(list(records)), n_fields, warnings
 
 
 def read_delimited(text: bytes, delimiter: str | None, decimal: str | None) -> Grid:
@@ -163,15 +171,18 @@ def read_delimited(text: bytes, delimiter: str | None, decimal: str | None) -> G
         width = n_delimiters // (n_lines - text.endswith(b"\n") or 1) + 1
     limits.check_shape(n_lines, width)
 
-    grid = Grid([], np.empty(0), f"text, fields separated by {_DELIMITERS.get(delimiter, repr(delimiter))}", delimiter)
+    warnings: tuple[DataWarning, ...] = ()
     if columns := _read_regular(text, delimiter, n_lines):
-        lines, grid.n_fields = pd.RangeIndex(1, len(columns[0]) + 1), np.full(len(columns[0]), len(columns))
+        lines = pd.RangeIndex(1, len(columns[0]) + 1)
+        n_fields = np.full(len(columns[0]), len(columns))
     else:
-        columns, lines = _read_irregular(text.decode(), delimiter, grid)
+        columns, lines, n_fields, warnings = _read_irregular(text.decode(), delimiter)
     has_padding = not text.isascii() or any(space in text for space in b" \t" if chr(space) != delimiter)
+    trimmed = []
     while columns:  # One at a time, so that no second copy of the table is made.
         cells = columns.pop(0)
-        grid.columns.append(
-            arrow_series(pc.utf8_trim_whitespace(cells) if has_padding or delimiter == " " else cells, lines)
-        )
-    return grid
+        if has_padding or delimiter == " ":
+            cells = pc.utf8_trim_whitespace(cells)
+        trimmed.append(arrow_series(cells, lines))
+    description = f"text, fields separated by {_DELIMITERS.get(delimiter, repr(delimiter))}"
+    return Grid(trimmed, n_fields, description, delimiter, warnings)

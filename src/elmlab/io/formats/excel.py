@@ -11,7 +11,7 @@ import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from elmlab.common.errors import InputError, nearest
-from elmlab.common.messages import Option
+from elmlab.common.messages import DataWarning, Option, WarningKind
 from elmlab.io import limits
 from elmlab.io.layout.grid import Grid
 from elmlab.tables.cells.text import DAY, Days, RawValue, raw_value
@@ -30,7 +30,9 @@ def _column(values: tuple[Any, ...]) -> list[RawValue]:
     return cells
 
 
-def _fill_merged_ranges(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> list[str]:
+def _fill_merged_ranges(
+    rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]
+) -> list[DataWarning]:
     """Copy a merged range's value, which only its first cell holds, to each of its data rows, and return warnings."""
     wide = []
     for (top, left), (bottom, right) in ranges:
@@ -40,7 +42,10 @@ def _fill_merged_ranges(rows: list[list[Any]], ranges: list[tuple[tuple[int, int
                     row[left] = rows[top][left]
             if right > left and isinstance(rows[top][left], int | float):
                 wide.append(top + 1)
-    return [f"Line {min(wide)} has a number merged across columns; it counts for the first only."] if wide else []
+    if not wide:
+        return []
+    message = f"Line {min(wide)} has a number merged across columns; it counts for the first only."
+    return [DataWarning(WarningKind.LAYOUT, message)]
 
 
 def _check_zipped_workbook(content: bytes) -> None:
@@ -74,10 +79,10 @@ def read_workbook(content: bytes, wanted: str | int | None) -> Grid:
         raise InputError(f"it is damaged, protected by a password, or no workbook ({error}).") from error
     lines = pd.RangeIndex(1, len(rows) + 1)
     columns = [pd.Series(_column(values), lines, dtype=object) for values in zip(*rows, strict=True)]
-    grid = Grid(columns, np.full(len(rows), len(columns)), f"workbook, sheet {sheet.name!r}", warnings=warnings)
     if sheet.name not in _visible_sheets(workbook):
-        grid.warnings.append(f"The sheet that was read, {sheet.name!r}, is hidden.")
-    return grid
+        warnings.append(DataWarning(WarningKind.LAYOUT, f"The sheet that was read, {sheet.name!r}, is hidden."))
+    n_fields = np.full(len(rows), len(columns))
+    return Grid(columns, n_fields, f"workbook, sheet {sheet.name!r}", warnings=tuple(warnings))
 
 
 def _visible_sheets(workbook: Any) -> list[str]:

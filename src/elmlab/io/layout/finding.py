@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from elmlab.common.errors import InputError
-from elmlab.common.messages import Option
+from elmlab.common.messages import DataWarning, Option, WarningKind
 from elmlab.io.layout.footers import footer_rows
 from elmlab.io.layout.grid import Grid, cells_at
 from elmlab.io.layout.header import SAMPLE_ROWS, Body, find_header
@@ -40,41 +40,48 @@ def find_table(grid: Grid, header_line: int | None, wanted: Collection[str], eve
 
     if every_row:
         first = filled[start - 1] + 1 if header else filled[start]
-        rows = _every_row(grid, everything[first:], filled, max(len(header), body.width))
+        rows, warnings = _every_row(grid, everything[first:], filled, max(len(header), body.width))
     else:
-        rows = _without_remarks(grid, filled[start:], header, body)
+        rows, warnings = _without_remarks(grid, filled[start:], header, body)
     if not len(rows):
         raise InputError("it has no rows of data.")
     header = _without_comment_sign(header, keys, grid.delimiter, body)
     if header and _has_row_names(grid, rows, len(header)):
         header.insert(0, "")
-        grid.warnings.append(
+        message = (
             "The header has one name fewer than the rows have fields, so the first field is read as R's row names. "
             "If a name is missing elsewhere, the columns are shifted: mend the header."
         )
+        warnings.append(DataWarning(WarningKind.LAYOUT, message))
     _check_lengths(grid, np.intersect1d(rows, filled, assume_unique=True) if every_row else rows, header, where)
 
     names = [*map(as_text, header), *[""] * (len(grid.columns) - len(header))]
     columns = [RawColumn(name, cells_at(cells, rows)) for name, cells in zip(names, grid.columns, strict=True)]
     columns = [column for column in columns if column.name or (column.cells != "").any()]
-    return RawTable(columns, grid.description, where, bool(header), grid.delimiter, grid.warnings)
+    return RawTable(columns, grid.description, where, bool(header), grid.delimiter, (*grid.warnings, *warnings))
 
 
 def _listed(grid: Grid, rows: np.ndarray) -> str:
     return ", ".join(str(grid.line(row)) for row in rows[:_LINES_SHOWN])
 
 
-def _every_row(grid: Grid, rows: np.ndarray, filled: np.ndarray, width: int) -> np.ndarray:
+def _every_row(grid: Grid, rows: np.ndarray, filled: np.ndarray, width: int) -> tuple[np.ndarray, list[DataWarning]]:
+    warnings = []
     is_blank = ~np.isin(rows, filled)
     is_lone = (grid.n_fields[rows] == 1) & (width > 1)
     if len(lone := rows[is_lone & ~is_blank]):
-        grid.warnings.append(f"{len(lone)} lines have a single field, and get no row: {_listed(grid, lone)}.")
+        message = f"{len(lone)} lines have a single field, and get no row: {_listed(grid, lone)}."
+        warnings.append(DataWarning(WarningKind.LAYOUT, message))
     if len(blank := rows[is_blank & ~is_lone]):
-        grid.warnings.append(f"{len(blank)} rows are empty, and count as all missing: lines {_listed(grid, blank)}.")
-    return rows[~is_lone]
+        message = f"{len(blank)} rows are empty, and count as all missing: lines {_listed(grid, blank)}."
+        warnings.append(DataWarning(WarningKind.LAYOUT, message))
+    return rows[~is_lone], warnings
 
 
-def _without_remarks(grid: Grid, rows: np.ndarray, header: list[RawValue], body: Body) -> np.ndarray:
+def _without_remarks(
+    grid: Grid, rows: np.ndarray, header: list[RawValue], body: Body
+) -> tuple[np.ndarray, list[DataWarning]]:
+    warnings: list[DataWarning] = []
     lone = rows[grid.n_fields[rows] == 1]
     texts = map(str, cells_at(grid.columns[0], lone).tolist())
     skipped = {row for row, text in zip(lone, texts, strict=True) if text.startswith("#") and not is_mark(text)}
@@ -84,13 +91,13 @@ def _without_remarks(grid: Grid, rows: np.ndarray, header: list[RawValue], body:
         [first] = grid.rows(rows[:1])
         if header and body.count(first)[1] and body.is_remark(first, width):  # a line of units
             skipped.add(rows[0])
-        skipped.update(footer_rows(grid, rows[~np.isin(rows, list(skipped))], body, width))
+        footer, warnings = footer_rows(grid, rows[~np.isin(rows, list(skipped))], body, width)
+        skipped.update(footer)
     if skipped:
         shown = _listed(grid, np.array(sorted(skipped)))
-        grid.warnings.append(
-            f"{len(skipped)} lines of comments, units, totals or repeated names were skipped: {shown}."
-        )
-    return rows[~np.isin(rows, list(skipped))]
+        message = f"{len(skipped)} lines of comments, units, totals or repeated names were skipped: {shown}."
+        warnings.append(DataWarning(WarningKind.LAYOUT, message))
+    return rows[~np.isin(rows, list(skipped))], warnings
 
 
 def _without_comment_sign(header: list[RawValue], wanted: set[str], delimiter: str, body: Body) -> list[RawValue]:

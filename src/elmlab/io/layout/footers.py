@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.io.layout.grid import Grid, cells_at
 from elmlab.io.layout.header import SAMPLE_ROWS, Body, n_filled
 from elmlab.tables.cells import numbers
@@ -59,8 +60,8 @@ def _sums_up(grid: Grid, row: list[RawValue], statistic: str, above: np.ndarray,
     return 2 * sum(agreements) >= len(stated) if np.sum in _STATISTICS[statistic] else all(agreements)
 
 
-def footer_rows(grid: Grid, rows: np.ndarray, body: Body, width: int) -> list[int]:
-    """Return those of the last `rows` that are totals or footnotes, and not data."""
+def footer_rows(grid: Grid, rows: np.ndarray, body: Body, width: int) -> tuple[list[int], list[DataWarning]]:
+    """Return those of the last `rows` that are totals or footnotes, and a warning about one that only looks so."""
     tail = rows[1:][-_LONGEST_FOOTER:]
     footer: list[int] = []
     totals: list[tuple[int, list[RawValue], str]] = []
@@ -75,9 +76,9 @@ def footer_rows(grid: Grid, rows: np.ndarray, body: Body, width: int) -> list[in
     if len(totals) == 1:  # Several such labels in a row are no coincidence.
         [(position, row, statistic)] = totals
         if not _sums_up(grid, row, statistic, rows[rows < footer[-1]], body):
-            grid.warnings.append(
+            message = (
                 f"Line {grid.line(position)} is kept as data: it reads {statistic!r}, but its numbers are not that of "
                 "the rows above."
             )
-            return [other for other in footer if other > position]
-    return footer
+            return [other for other in footer if other > position], [DataWarning(WarningKind.LAYOUT, message)]
+    return footer, []

@@ -1,15 +1,16 @@
 """A grid holds the cells of a sheet or of delimited text. A column's index has their lines, for messages."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from elmlab.common.messages import DataWarning
 from elmlab.tables.cells.text import RawValue
 
 
-@dataclass
+@dataclass(frozen=True)
 class Grid:
     """A grid is text or a sheet in which the table has yet to be found. Cells are stripped, and "" is a blank one."""
 
@@ -17,7 +18,7 @@ class Grid:
     n_fields: np.ndarray  # of each row, before short ones were padded
     description: str
     delimiter: str = ""
-    warnings: list[str] = field(default_factory=list)
+    warnings: tuple[DataWarning, ...] = ()
 
     def line(self, position: int) -> int:
         return int(self.columns[0].index[position])

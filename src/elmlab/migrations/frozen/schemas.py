@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
+from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.common.records import stored
 from elmlab.tables.column_schema import BLANK, UNSEEN, ColumnSchema
 from elmlab.tables.frames import FROM_READ_TABLE, as_data_frame, has_names, is_frame
@@ -47,10 +48,11 @@ class Format2Schema(Schema):
             return with_tokens
         return _Format1Options(**vars(with_tokens), given_for_new_rows=options.missing)
 
-    def _on_training_clock(self, column: Column, trained: ColumnSchema, warnings: list[str]) -> Column:
-        if trained.kind == "date" and trained.zone is None:
-            return replace(column, zone="")  # Its values are in UTC.
-        return super()._on_training_clock(column, trained, warnings)
+    def _on_training_clocks(self, table: Table) -> Table:
+        table = super()._on_training_clocks(table)
+        in_utc = {column.name for column in self.columns if column.kind == "date" and column.zone is None}
+        columns = [replace(column, zone="") if column.name in in_utc else column for column in table.columns]
+        return replace(table, columns=columns)
 
     def to_frame(self, table: Table) -> pd.DataFrame:
         """Such an estimator knows missing text as the category "", and all new categories as a single one."""
@@ -90,13 +92,15 @@ class Format2AutoSchema(Schema):
             frame = self.select(frame)
 
         columns = []
-        warnings: list[str] = []
+        warnings: list[DataWarning] = []
         for (label, values), schema in zip(frame.items(), self.columns, strict=True):
             if schema.kind == "text":
                 columns.append(_text_column(schema.name, values))
             else:
-                columns.append(_number_column(schema, label, values, warnings))
-        return Table(columns, np.arange(1, len(frame) + 1), warnings)
+                column, about_it = _number_column(schema, label, values)
+                columns.append(column)
+                warnings += about_it
+        return Table(columns, np.arange(1, len(frame) + 1), tuple(warnings))
 
     def new_rows(self, X: Any) -> Table:
         if not self.categories_match_exactly:
@@ -104,7 +108,7 @@ class Format2AutoSchema(Schema):
         table = self.table_of(X)
         exact = [_ExactColumn(column.name, column.kind, column.categories) for column in self.columns]
         columns = [_with_unseen_merged(table[schema.name], schema) for schema in exact]
-        return Table(columns, table.row_numbers, [*table.warnings, *new_row_warnings(table, exact)])
+        return Table(columns, table.row_numbers, (*table.warnings, *new_row_warnings(table, exact)))
 
 
 def _with_unseen_merged(column: Column, schema: _ExactColumn) -> Column:
@@ -129,32 +133,41 @@ def _text_column(name: str, values: pd.Series) -> Column:
     return Column(name, "text", np.where(codes < 0, np.nan, codes), categories or [BLANK])
 
 
-def _number_column(schema: ColumnSchema, label: object, values: pd.Series, warnings: list[str]) -> Column:
+def _number_column(schema: ColumnSchema, label: object, values: pd.Series) -> tuple[Column, list[DataWarning]]:
+    warnings: list[DataWarning] = []
     try:
-        numbers = _numbers(values, schema.kind, warnings).to_numpy(float, na_value=np.nan)
+        if schema.kind == "date":
+            converted, warnings = _days(values)
+        else:
+            converted = _numbers(values, schema.kind)
+        numbers = converted.to_numpy(float, na_value=np.nan)
     except (ValueError, TypeError) as error:
         raise ValueError(f"Column {label!r} must hold {schema.kind}s, as in training: {error}") from error
     if np.isinf(numbers).any():
         raise ValueError(f"Input X contains infinity, in column {label!r}.")
-    return Column(schema.name, schema.kind, numbers)
+    return Column(schema.name, schema.kind, numbers), warnings
 
 
-def _numbers(values: pd.Series, kind: str, warnings: list[str]) -> pd.Series:
+def _numbers(values: pd.Series, kind: str) -> pd.Series:
     if kind == "number":
         if values.dtype.kind in "mMc":
             raise TypeError(f"its dtype is {values.dtype}")
         return values.astype(object).where(values.notna(), np.nan) if values.dtype.kind == "O" else values
-    if kind != "date":
-        return pd.to_timedelta(values.map(str, na_action="ignore") if kind == "time" else values) / _DAY
+    return pd.to_timedelta(values.map(str, na_action="ignore") if kind == "time" else values) / _DAY
 
+
+def _days(values: pd.Series) -> tuple[pd.Series, list[DataWarning]]:
     if pd.api.types.is_numeric_dtype(values) and values.notna().any():
         raise TypeError("it holds numbers")
     dates = pd.to_datetime(values, format="ISO8601")
     if dates.dt.tz and values.attrs.items() >= FROM_READ_TABLE.items():  # `read_table` gave such a model UTC.
         dates = dates.dt.tz_convert("UTC")
+
+    warnings = []
     if str(dates.dt.tz) not in ("None", "UTC"):
-        warnings.append(
+        message = (
             f"Column {values.name!r} is read on its own clock, {dates.dt.tz}, since the model is too old to know the "
             "training rows' time zone. Convert the column if that was another, or fit the model again."
         )
-    return (dates.dt.tz_localize(None) - _EPOCH) / _DAY
+        warnings.append(DataWarning(WarningKind.TIME_ZONE, message, str(values.name)))
+    return (dates.dt.tz_localize(None) - _EPOCH) / _DAY, warnings

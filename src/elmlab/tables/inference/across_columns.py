@@ -13,9 +13,10 @@ import numpy as np
 import pyarrow as pa
 
 from elmlab.common.errors import InputError
-from elmlab.common.messages import Message, Option
+from elmlab.common.messages import DataWarning, Message, Option, WarningKind
 from elmlab.common.records import stored
 from elmlab.tables.inference.decimal_marks import DecimalEvidence, could_be_lists
+from elmlab.tables.inference.missing import MissingMarks
 from elmlab.tables.inference.one_column import Candidates, ColumnParser, where
 from elmlab.tables.options import ReadOptions
 from elmlab.tables.raw import RawColumn, RawTable
@@ -50,8 +51,10 @@ class ColumnTyper:
     With `falls_back_to_text`, a column that would be refused becomes text, and the cause becomes a warning.
     """
 
-    def __init__(self, options: ReadOptions, table: RawTable, warnings: list[str], falls_back_to_text: bool) -> None:
-        self._options, self._warnings, self._parser = options, warnings, ColumnParser(options, warnings)
+    def __init__(self, options: ReadOptions, table: RawTable, falls_back_to_text: bool) -> None:
+        self._options = options
+        self._marks = MissingMarks(options)
+        self.warnings: list[DataWarning] = []
         self._falls_back_to_text, self._is_frame = falls_back_to_text, not table.is_file
         self.conventions = Conventions(options.decimal, options.date_order, table.delimiter)
         self._marks_chosen: set[str] = set()  # for columns that had two readings
@@ -64,7 +67,7 @@ class ColumnTyper:
             is_long = wanted and len(wanted[0].raw.cells) >= _ROWS_FOR_THREADS
             parsed = list((pool.map if is_long else map)(self._parse, wanted))
         columns = [column for column, _ in parsed]
-        self._warnings += [warning for _, warnings in parsed for warning in warnings]
+        self.warnings += [warning for _, warnings in parsed for warning in warnings]
         proofs = [(c, next(iter(c.values))) for c in columns if isinstance(c, Candidates) and len(c.values) == 1]
         delimiter = self.conventions.delimiter
         marks = [(mark, c.sample) for c, mark in proofs if c.kind == "number" and not could_be_lists(c.sample)]
@@ -83,39 +86,53 @@ class ColumnTyper:
             try:
                 typed.append(self._settle(column, evidence, need_values) if isinstance(column, Candidates) else column)
             except InputError as error:
-                typed.append(self._as_text_instead(own, error, self._warnings))
+                text, warning = self._as_text_instead(own, error)
+                typed.append(text)
+                self.warnings.append(warning)
         decimal = self._options.decimal or evidence.strong or _only(evidence.seen | self._marks_chosen)
         self.conventions = replace(self.conventions, decimal=decimal)
         return typed
 
-    def _parse(self, wanted: WantedColumn) -> tuple[Candidates | Column, list[str]]:
-        """Return the column with warnings of its own, so that their order does not depend on the threads."""
-        warnings: list[str] = []
-        try:
-            return ColumnParser(self._options, warnings).parse(*wanted), warnings
-        except InputError as error:
-            return self._as_text_instead(wanted, error, warnings), warnings
+    def _new_parser(self) -> ColumnParser:
+        return ColumnParser(self._options, self._marks)
 
-    def _as_text_instead(self, wanted: WantedColumn, error: InputError, warnings: list[str]) -> Column:
+    def _warn(self, kind: WarningKind, name: str, *parts: str | Option) -> None:
+        self.warnings.append(DataWarning(kind, Message(*parts), name))
+
+    def _parse(self, wanted: WantedColumn) -> tuple[Candidates | Column, list[DataWarning]]:
+        """Return the column with warnings of its own, so that their order does not depend on the threads."""
+        parser = self._new_parser()
+        try:
+            return parser.parse(*wanted), parser.warnings
+        except InputError as error:
+            text, warning = self._as_text_instead(wanted, error)
+            return text, [*parser.warnings, warning]
+
+    def _as_text_instead(self, wanted: WantedColumn, error: InputError) -> tuple[Column, DataWarning]:
         if not self._falls_back_to_text or wanted.kind not in (None, "text"):
             raise error
-        warnings.append(Message(f"Column {wanted.raw.name!r} is used as text, since ", error.message))
-        return self._parser.text(wanted.raw)
+        name = wanted.raw.name
+        message = Message(f"Column {name!r} is used as text, since ", error.message)
+        return self._new_parser().text(wanted.raw), DataWarning(WarningKind.COLUMN_KIND, message, name)
 
     def _settle(self, candidates: Candidates, evidence: DecimalEvidence, need_values: Collection[str]) -> Column:
         raw, kind, name = candidates.column, candidates.kind, candidates.column.name
         if candidates.may_be_lists and name not in need_values and evidence.likely != ",":
             example = next(cell for cell in candidates.sample if "," in cell)
             doubt = f"Column {name!r} looks like lists such as {example!r}, and is read as categories; "
-            self._warnings.append(Message(doubt, Option("decimal", ","), " reads it as numbers."))
-            return self._parser.text(raw)
+            self._warn(WarningKind.COLUMN_KIND, name, doubt, Option("decimal", ","), " reads it as numbers.")
+            return self._new_parser().text(raw)
         if kind == "number" and len(evidence.seen) > 1 and list(candidates.values) == [","]:
             doubt = f"Column {name!r} is read with a decimal comma, though others have a point; "
-            self._warnings.append(Message(doubt, "if it holds no numbers, pass ", Option("categorical", name), "."))
+            advice = Message("if it holds no numbers, pass ", Option("categorical", name), ".")
+            self._warn(WarningKind.NOTATION, name, doubt, advice)
         values, *others = candidates.values.values()
         if others and others[0] is not values and len(differing := np.flatnonzero(np.abs(values - others[0]) > 0)):
             values = candidates.values[self._convention(candidates, int(differing[0]), evidence)]
-        return self._parser.finish(raw, kind, values, candidates.utc_offsets)
+        parser = self._new_parser()
+        column = parser.finish(raw, kind, values, candidates.utc_offsets)
+        self.warnings += parser.warnings
+        return column
 
     def _convention(self, candidates: Candidates, row: int, evidence: DecimalEvidence) -> str:
         """Choose between two conventions that read the cell in `row` differently."""
@@ -142,5 +159,5 @@ class ColumnTyper:
             mark, other = "," if "," in cell else ".", "." if decimal == "," else ","
             role = "decimal" if mark == decimal else "thousands"
             doubt = f"The {_MARK_NAMES[mark]} is read as a {role} mark where {place}; "
-            self._warnings.append(Message(doubt, Option("decimal", other), " changes that."))
+            self._warn(WarningKind.NOTATION, candidates.column.name, doubt, Option("decimal", other), " changes that.")
         return decimal

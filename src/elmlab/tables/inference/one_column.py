@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from elmlab.common.errors import InputError, first_few
-from elmlab.common.messages import DROP, Message, Option
+from elmlab.common.messages import DROP, DataWarning, Message, Option, WarningKind
 from elmlab.tables import clocks
 from elmlab.tables.cells import dates, durations, numbers, units
 from elmlab.tables.cells.text import RawValue, as_text, category_order, folded, is_mark
@@ -88,9 +88,15 @@ class _Distinct:
 
 
 class ColumnParser:
-    def __init__(self, options: ReadOptions, warnings: list[str]) -> None:
-        self._warnings, self._marks = warnings, MissingMarks(options)
+    """A parser reads one column, and collects in `warnings` what is doubtful about it."""
+
+    def __init__(self, options: ReadOptions, marks: MissingMarks) -> None:
+        self._marks = marks
         self._chosen = {"number": options.decimal, "date": options.date_order}
+        self.warnings: list[DataWarning] = []
+
+    def _warn(self, kind: WarningKind, name: str, *parts: str | Option) -> None:
+        self.warnings.append(DataWarning(kind, Message(*parts), name))
 
     def parse(self, column: RawColumn, kind: str | None) -> Candidates | Column:
         """Read the column as `kind`, or infer that if it is None."""
@@ -101,7 +107,8 @@ class ColumnParser:
         is_in_days = column.kind in durations.KINDS and kind in ("number", *durations.KINDS)
         if column.values is not None and (kind == column.kind or is_in_days):
             if is_in_days and kind == "number":
-                self._warnings.append(f"Column {column.name!r} holds times in place of numbers; they count in days.")
+                message = f"Column {column.name!r} holds times in place of numbers; they count in days."
+                self._warn(WarningKind.COLUMN_KIND, column.name, message)
             return self._declared(column, str(kind), column.values)
         if kind in (None, "number") and (plain := self._plain(column, kind)):
             return plain
@@ -112,7 +119,8 @@ class ColumnParser:
             return self._in_declared_format(column, distinct)
         present = [cell for cell in distinct.cells if not self._marks.is_missing(cell)]
         if kind == "number" and not column.unit and (unit := units.shared_unit(present)):
-            self._warnings.append(f"Column {column.name!r} is read as plain numbers, without its unit {unit!r}.")
+            message = f"Column {column.name!r} is read as plain numbers, without its unit {unit!r}."
+            self._warn(WarningKind.NOTATION, column.name, message)
             return self.parse(distinct.without_unit(unit), kind)
         if kind:
             read = _READERS["duration" if kind in durations.KINDS else kind]
@@ -138,7 +146,8 @@ class ColumnParser:
         if in_one_zone := clocks.with_written_offsets(column, utc_offsets):
             return in_one_zone
         if not raw.trained:
-            self._warnings.append(f"Column {raw.name!r} has times of several zones, and is read on the clock of UTC.")
+            message = f"Column {raw.name!r} has times of several zones, and is read on the clock of UTC."
+            self._warn(WarningKind.TIME_ZONE, raw.name, message)
         return replace(column, zone=clocks.UTC)
 
     def _declared(self, column: RawColumn, kind: str, values: np.ndarray) -> Column:
@@ -178,7 +187,7 @@ class ColumnParser:
         codes = [cell for cell in sample if _CODE.fullmatch(cell) and (cell[0] == "0" or len(sample) <= _FEW_VALUES)]
         if codes:
             doubt = f"Column {name!r} is read as numbers, but has values like {codes[0]!r}; if they are codes, pass "
-            self._warnings.append(Message(doubt, Option("categorical", name), "."))
+            self._warn(WarningKind.COLUMN_KIND, name, doubt, Option("categorical", name), ".")
 
     def _infer(self, column: RawColumn, distinct: _Distinct, present: list[RawValue]) -> Candidates | Column:
         """Give the column the first kind that explains half of its cells. The other cells are then errors."""
@@ -193,14 +202,15 @@ class ColumnParser:
                 return self.parse(distinct.without_unit(unit), "number")
             if len(present) > _STRAY_VALUES:
                 doubt = f"Column {column.name!r} is read as categories, though many cells are numbers in {unit!r}"
-                self._warnings.append(f"{doubt}, since {distinct.where(others[0])}.")
+                self._warn(WarningKind.COLUMN_KIND, column.name, f"{doubt}, since {distinct.where(others[0])}.")
         n_present = sum(distinct.counts[cell] for cell in present)
         for kind, read in _READERS.items() if present else [("number", numbers.readings)]:
             readings = {cell: read(cell) for cell in present}
             if 2 * sum(distinct.counts[cell] for cell in present if readings[cell]) >= n_present:
                 return self._read(column, kind, distinct, readings, is_known=False)
             if sum(map(bool, readings.values())) > _STRAY_VALUES and kind != "duration":
-                self._warnings.append(f"Column {column.name!r} mixes {kind}s and words, and is read as categories.")
+                message = f"Column {column.name!r} mixes {kind}s and words, and is read as categories."
+                self._warn(WarningKind.COLUMN_KIND, column.name, message)
         return self.text(column)
 
     def _read(
@@ -209,14 +219,13 @@ class ColumnParser:
         if words := [cell for cell, values in readings.items() if not np.isfinite(next(iter(values.values()), np.nan))]:
             if not (column.trained and column.trained.skips_words):
                 self._refuse(distinct.where(words[0]), words[0], kind, None if is_known else column.name)
-            self._warnings.append(
-                f"Column {column.name!r} held {kind}s in training, so these count as missing: {first_few(words)}"
-            )
+            message = f"Column {column.name!r} held {kind}s in training, so these count as missing: {first_few(words)}"
+            self._warn(WarningKind.COLUMN_KIND, column.name, message)
             for word in words:
                 del readings[word]
         if kind in durations.KINDS:
             return self._times(column.name, kind if is_known else None, distinct, readings)
-        self._announce_doubts(kind, distinct, readings)
+        self._announce_doubts(column.name, kind, distinct, readings)
         option, conventions = ("decimal", ".,") if kind == "number" else ("date_order", ["dmy", "mdy"])
         chosen = self._chosen[kind]
         misfits = {
@@ -251,17 +260,19 @@ class ColumnParser:
         short, long = durations.short_and_long(readings)
         if short and (long or kind == "duration") and not has_fractions:
             fields = "hours and minutes" if kind == "time" else "minutes and seconds"
-            self._warnings.append(
-                f"Two fields are read as {fields} where {distinct.where(short[0])}; to change that, write all three."
-            )
+            doubt = f"Two fields are read as {fields} where {distinct.where(short[0])}"
+            self._warn(WarningKind.NOTATION, name, f"{doubt}; to change that, write all three.")
         return Column(name, kind, distinct.spread({cell: values[kind] for cell, values in readings.items()}))
 
-    def _announce_doubts(self, kind: str, distinct: _Distinct, readings: dict[RawValue, Readings]) -> None:
+    def _announce_doubts(self, name: str, kind: str, distinct: _Distinct, readings: dict[RawValue, Readings]) -> None:
         if kind == "date" and (short := next(filter(dates.has_short_year, readings), None)):
-            self._warnings.append(f"The last number is read as a year from 1969 to 2068 where {distinct.where(short)}.")
+            message = f"The last number is read as a year from 1969 to 2068 where {distinct.where(short)}."
+            self._warn(WarningKind.NOTATION, name, message)
         percents = [cell for cell in readings if "%" in str(cell)]
         if 0 < len(percents) < len(readings):
-            self._warnings.append(f"Only some cells are divided by 100: {distinct.where(percents[0])}.")
+            self._warn(
+                WarningKind.NOTATION, name, f"Only some cells are divided by 100: {distinct.where(percents[0])}."
+            )
 
     def _refuse(self, place: str, cell: RawValue, kind: str, could_be_text: str | None = None) -> NoReturn:
         missing = Message("pass ", Option("missing", as_text(cell)[:60]), " to read it as missing")
