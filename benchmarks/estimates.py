@@ -13,7 +13,7 @@ from harness import real_table
 import elmlab
 from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.cli import main
-from elmlab.study.metrics import rmse
+from elmlab.evaluation.metrics import rmse
 
 TABLES = (
     "abalone concrete kin8nm delta_elevators california qsar_fish_toxicity moneyball computer_prices cps88wages "

@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.sensitivity import sensitivity_figures
-from elmlab.analysis.statistics import Ranking
 from elmlab.analysis.style import Colours
 from elmlab.analysis.summary import Summary
+from elmlab.evaluation.statistics import Ranking
 
 from jobs import run_study
 

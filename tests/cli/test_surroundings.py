@@ -20,8 +20,8 @@ import pytest
 
 from elmlab.analysis.style import short_labels
 from elmlab.cli.progress import _gist
+from elmlab.evaluation.users_metrics import named_metrics
 from elmlab.pipeline.runtime.locking import lock_folder
-from elmlab.study.metrics import named_metrics
 
 from workflows import ROOT
 

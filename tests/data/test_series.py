@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmlab.common.errors import InputError
-from elmlab.data.dataset import LAST_VALUE
 from elmlab.data.series.history import SEASONAL_CHANGE
 from elmlab.data.series.reading import history_of
 from elmlab.data.series.steps import spelled_time
@@ -50,7 +49,6 @@ def test_lags_are_shifts_on_the_full_grid_and_the_next_times_follow(kind):
     series = history(full.drop(index=[40, 41, 77]), season=5, known_in_advance=["known"])
     rows, last = series.training_rows(2).table, full["y"].ffill().shift(2)
     expected = {
-        LAST_VALUE: last,
         "y": full["y"] - last,
         "y[t-4] - last": full["y"].shift(4) - last,
         SEASONAL_CHANGE: full["y"].shift(5) - last,
@@ -60,6 +58,7 @@ def test_lags_are_shifts_on_the_full_grid_and_the_next_times_follow(kind):
     }
     for name, values in expected.items():
         assert_allclose(rows[name].values, values[full["y"].notna() & (full.index >= 4)], atol=1e-12, err_msg=name)
+    assert_allclose(series.training_rows(2).last_values, last[full["y"].notna() & (full.index >= 4)])
     assert "x[t]" not in rows.names and "x[t-1]" not in rows.names
     times = history(full[["t", "y"]]).next_rows(2).times
     assert spelled_time(times, 0) == str(TIMES[kind][-1])[:19].removesuffix(" 00:00:00")
@@ -87,7 +86,7 @@ def test_each_series_has_its_own_lags_and_its_own_end():
     assert_array_equal(table["y[t-3] - last"].values, -2 * table["y"].values)
     following = series.next_rows(1)
     assert following.times.values.tolist() == [40, 30, 60]
-    assert following.inputs[LAST_VALUE].values.tolist() == [39, 2900, -295]
+    assert following.last_values.tolist() == [39, 2900, -295]
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from elmlab.common.errors import InputError
 from elmlab.data.matrix import encode, learn_encoding
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset, standardize
+from elmlab.evaluation.splits import hold_out
 from elmlab.pipeline import table_plan
-from elmlab.study.splits import hold_out
 
 from jobs import run_study
 from reference import homes, rmse

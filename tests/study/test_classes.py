@@ -15,7 +15,7 @@ from elmlab.analysis.summary import Summary
 from elmlab.cli import main
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
-from elmlab.study.seeds import seed_of
+from elmlab.evaluation.splits import seed_of
 
 from jobs import planned, run_study
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from elmlab.study.splits import SPLIT_KINDS, Split, SplitKind, Variation
+from elmlab.evaluation.splits import SPLIT_KINDS, Split, SplitKind, Variation
 
 from jobs import run_study
 

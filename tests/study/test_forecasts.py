@@ -156,6 +156,22 @@ def test_the_naive_forecasts_the_mase_and_the_test_agree_with_other_packages(hor
     assert_allclose(row["p"].value, p if horizon == 1 else 2 * stats.t.sf(abs(plain * correction), n - 1))
 
 
+def test_forecasts_are_tested_by_the_metrics_own_loss_or_not_at_all():
+    y = walk(300)
+    metrics = ["pinball_0.9", "sklearn.metrics.max_error"]
+    run_study(config(y, {"lags": 3}, metrics=metrics, test_size=0.3), analyse=True)
+    forecasts = pd.read_csv("results/mine/details/forecasts.csv").pivot(index="time", columns="method")
+    errors = forecasts["target"] - forecasts["prediction"]
+    losses = np.maximum(0.9 * errors, -0.1 * errors)
+    [row] = table_rows(Summary.read(Path("results/mine")), "diebold_mariano_resampled")
+    # One step ahead, the test is the paired t-test.
+    assert_allclose(row["Statistic"].value, stats.ttest_rel(losses["line"], losses["naive"]).statistic)
+
+    run_study(config(y, {"lags": 3}, metrics=metrics[::-1], test_size=0.3), analyse=True)
+    assert Path("results/mine/tables/main_resampled.csv").exists()
+    assert not Path("results/mine/tables/diebold_mariano_resampled.csv").exists()
+
+
 def test_with_many_series_each_has_its_own_scale_and_all_share_the_cut():
     y = np.r_[walk(100), 100 * walk(100, 1)]
     columns = {"t": np.tile(np.arange(100), 2), "shop": np.repeat(["a", "b"], 100)}

@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, cross_va
 
 from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
-from elmlab.study.seeds import seed_of
+from elmlab.evaluation.splits import seed_of
 
 from jobs import planned, run_study, table_rows
 

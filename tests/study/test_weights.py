@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 
 from elmlab.common.errors import InputError
-from elmlab.study.metrics import built_in
+from elmlab.evaluation.metrics import built_in
 
 from jobs import planned, run_study
 

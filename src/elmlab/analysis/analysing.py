@@ -27,7 +27,7 @@ from elmlab.analysis.summary import FigureText, Standing, Summary
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic, write_text
-from elmlab.study.splits import SPLIT_KINDS
+from elmlab.evaluation.splits import SPLIT_KINDS
 
 _Titled = TypeVar("_Titled", ReportTable, Plot)
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.statistics import Ranking, diebold_mariano, holm, mean_interval, paired_test, pairwise_tests
-from elmlab.study.metrics import Metric
-from elmlab.study.splits import SPLIT_KINDS, Variation
+from elmlab.evaluation.metrics import Metric
+from elmlab.evaluation.splits import SPLIT_KINDS, Variation
+from elmlab.evaluation.statistics import Ranking, diebold_mariano, holm, mean_interval, paired_test, pairwise_tests
 
 _CELL = ["dataset", "split", "method", "architecture"]
 _SAME = 1e-12  # Means that are relatively closer than this differ by rounding.
@@ -93,23 +93,31 @@ class Comparison:
         rows = self.side_table("forecasts")
         return {} if rows is None else {str(dataset): own for dataset, own in rows.groupby("dataset", sort=False)}
 
+    def tests_forecasts(self, dataset: str) -> bool:
+        """Return whether the Diebold-Mariano test applies, which compares the losses of single forecasts."""
+        return dataset in self.forecasts and bool(self.metric.row_loss)
+
     def forecast_tests(self, dataset: str, entry: str) -> dict[str, tuple[float, float]]:
         """Return each other entry's Diebold-Mariano statistic and p against `entry`, with all series averaged."""
         rows = self.forecasts[dataset]
-        errors = (rows["prediction"] - rows["target"]).abs()
-        by_metric = {"mae": errors, "mase": errors / rows["naive_error"], "mape": errors / rows["target"].abs()}
-        losses = rows.assign(loss=by_metric.get(self.metric.name, errors**2)).pivot_table("loss", "time", "entry")
+        divisors = rows["naive_error"] if self.metric.is_scaled_by_series else 1
+        by_row = self.metric.row_losses(
+            (rows["target"] / divisors).to_numpy(), (rows["prediction"] / divisors).to_numpy()
+        )
+        losses = rows.assign(loss=by_row).pivot_table("loss", "time", "entry")
         others, horizon = losses.columns.drop(entry) if entry in losses else [], self.results.datasets[dataset].horizon
         return {other: diebold_mariano(losses[other] - losses[entry], horizon) for other in others}
 
     def test_name(self, *datasets: str) -> str:
         """Return the name of the test that `p_against` makes on these data sets."""
-        names = ("Diebold-Mariano test" if dataset in self.forecasts else "corrected t-test" for dataset in datasets)
+        names = (
+            "Diebold-Mariano test" if self.tests_forecasts(dataset) else "corrected t-test" for dataset in datasets
+        )
         return " or ".join(dict.fromkeys(names))
 
     def why_untested(self, dataset: str) -> str | None:
         """Return the reason why `p_against` makes no test, or None if it makes one."""
-        return None if dataset in self.forecasts else self._why_no_t_test(dataset)
+        return None if self.tests_forecasts(dataset) else self._why_no_t_test(dataset)
 
     def _why_no_t_test(self, dataset: str) -> str | None:
         if self.variations[dataset] is Variation.NOTHING:
@@ -140,7 +148,7 @@ class Comparison:
 
         Forecasts get the Diebold-Mariano test. A difference counts only if it has the sign of that between the means.
         """
-        if dataset in self.forecasts and entry is not None:
+        if self.tests_forecasts(dataset) and entry is not None:
             tests, means = self.forecast_tests(dataset, entry), self.metric.sign * self.all_means.loc[dataset]
             p = [p if statistic * (means[other] - means[entry]) > 0 else 1 for other, (statistic, p) in tests.items()]
             return dict(zip(tests, holm(p), strict=True))

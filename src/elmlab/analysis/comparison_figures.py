@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
 from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.statistics import LEVEL, Ranking
 from elmlab.analysis.style import INK, WIDTH, Colours, Plot, label_legend, log_axis
+from elmlab.evaluation.statistics import LEVEL, Ranking
 
 _RULER_HEIGHT = 0.3  # inches above the axis, which clears its numbers
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.report_table import UNDEFINED, Cell, ReportTable, count, number, p_value
-from elmlab.analysis.statistics import Ranking
-from elmlab.study.splits import Variation
+from elmlab.evaluation.splits import Variation
+from elmlab.evaluation.statistics import Ranking
 
 _LONGEST_OPEN_TABLE = 40  # rows
 _INTERVAL_NOTES = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.report_table import number
-from elmlab.analysis.statistics import LEVEL, Ranking
+from elmlab.evaluation.statistics import LEVEL, Ranking
 
 _MOST_DATASETS_NAMED = _MOST_RIVALS_NAMED = 4
 

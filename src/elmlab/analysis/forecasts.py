@@ -27,6 +27,7 @@ def forecast_tables(comparison: Comparison) -> Iterator[ReportTable]:
             p_value(p),
         ]
         for dataset, own in comparison.forecasts.items()
+        if comparison.tests_forecasts(dataset)
         for entry, (statistic, p) in comparison.forecast_tests(dataset, str(reference)).items()
     ]
     if rows:

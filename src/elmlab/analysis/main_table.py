@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from elmlab.analysis.comparison import Comparison, same_mean
 from elmlab.analysis.report_table import BETTER, WORSE, Cell, ReportTable, Score, number
-from elmlab.analysis.statistics import LEVEL
 from elmlab.analysis.summary import Standing
+from elmlab.evaluation.statistics import LEVEL
 
 
 def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.run_tables import coverages, falls_short
+from elmlab.evaluation.splits import GIVEN, ONLINE, SPLIT_KINDS
 from elmlab.study.description import DatasetFacts
-from elmlab.study.splits import GIVEN, ONLINE, SPLIT_KINDS
 
 _MOST_NAMES = 8
 

@@ -12,10 +12,10 @@ from elmlab.analysis.report_table import Cell
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
 from elmlab.common.files import file_sha256
+from elmlab.evaluation.metrics import Metric
+from elmlab.evaluation.splits import SPLIT_KINDS, Variation
 from elmlab.study.conditions import Condition
 from elmlab.study.description import StudyDescription
-from elmlab.study.metrics import Metric
-from elmlab.study.splits import SPLIT_KINDS, Variation
 
 
 def _entries(runs: pd.DataFrame) -> pd.Series:

@@ -7,7 +7,7 @@ import pandas as pd
 from elmlab.analysis.report_table import Cell, ReportTable, count, number
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.summary import Failure
-from elmlab.study.splits import SPLIT_KINDS
+from elmlab.evaluation.splits import SPLIT_KINDS
 
 _CELL = ["dataset", "split", "entry"]
 _LEAST_COVERAGE = 0.8  # Below it, a 90% interval misses more than twice as often as it promises.

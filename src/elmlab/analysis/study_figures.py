@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from elmlab.analysis.extension import PublishedError
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.style import GREY, INK, Colours, Plot, legend_above, log_axis, panels
-from elmlab.study.splits import SPLIT_KINDS
+from elmlab.evaluation.splits import SPLIT_KINDS
 
 _GOLDEN_RATIO = 0.618  # Its multiples spread dots evenly, with no randomness.
 _DOT_BAND = 0.55  # of the distance between two methods

@@ -14,17 +14,17 @@ from elmlab.cli.results import show_results
 from elmlab.cli.suggested_fit import show_fit_commands
 from elmlab.common.errors import InputError, naming, nearest
 from elmlab.common.files import write_text
+from elmlab.common.importing import is_import_path
 from elmlab.common.waiting import waiting
 from elmlab.data.series.reading import history_of
 from elmlab.data.sources import Source
+from elmlab.evaluation.metrics import built_in, is_built_in
+from elmlab.evaluation.splits import check_splittable
 from elmlab.pipeline.runtime.lifecycle import REPORT, set_report_aside
 from elmlab.pipeline.runtime.locking import lock_folder
 from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config.files import Settings, local_config_files, read_settings
 from elmlab.study.config.method_definitions import MethodDefinitions
-from elmlab.study.importing import is_import_path
-from elmlab.study.metrics import built_in, is_built_in
-from elmlab.study.splits import check_splittable
 
 _STUDY = "compare"
 _PREFACE = (

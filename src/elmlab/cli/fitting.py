@@ -13,6 +13,7 @@ from elmlab.cli.destinations import check_is_page, check_output
 from elmlab.cli.display import say, warn
 from elmlab.cli.objectives import positive_class, with_loss
 from elmlab.common.errors import InputError, naming
+from elmlab.common.importing import add_method_paths
 from elmlab.common.in_python import record_of
 from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.common.waiting import waiting
@@ -21,9 +22,9 @@ from elmlab.data.matrix import learn_encoding
 from elmlab.data.series.reading import history_of
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
+from elmlab.evaluation.splits import seed_of
 from elmlab.explain.estimates import with_estimates
-from elmlab.explain.folds import draw_folds
-from elmlab.explain.held_out import HeldOut
+from elmlab.explain.held_out import HeldOut, draw_folds
 from elmlab.explain.importances import with_importances
 from elmlab.explain.sentences import headlines, settings_in_words, what_matters
 from elmlab.models.fitting import MethodFitter
@@ -32,8 +33,6 @@ from elmlab.models.format.model_file import check_destination, write_model
 from elmlab.models.model import TableModel
 from elmlab.study.config.files import local_config_files
 from elmlab.study.config.loading import load_config
-from elmlab.study.importing import add_method_paths
-from elmlab.study.seeds import seed_of
 from elmlab.tables.column_schema import ColumnSchema
 from elmlab.tables.schema import Schema
 from elmlab.tables.untyped import UntypedTable

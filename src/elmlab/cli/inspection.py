@@ -47,7 +47,7 @@ def inspect(source: Source, as_json: bool) -> None:
     order = "order, input" if dataset.order_by in dataset.inputs else "order"
     roles = {dataset.group: "group", dataset.order_by: order, dataset.weight: "weight"}
     roles |= dict.fromkeys(dataset.targets, "target")
-    roles |= dict.fromkeys(dataset.lagging.get("series", ()), "group")
+    roles |= dict.fromkeys(dataset.lagging.series if dataset.lagging else (), "group")
     columns = [
         {"name": c.name, "role": roles.get(c.name, "input"), "kind": c.kind, "values": _values(c)}
         | {"missing": int(np.isnan(c.values).sum())}

@@ -6,7 +6,7 @@ import numpy as np
 
 from elmlab.auto.losses import check_counts
 from elmlab.common.errors import InputError, nearest
-from elmlab.data.dataset import LAST_VALUE, Dataset
+from elmlab.data.dataset import Dataset
 from elmlab.study.methods import Method
 from elmlab.tables.column_schema import ColumnSchema
 
@@ -26,7 +26,7 @@ def with_loss(method: Method, dataset: Dataset, loss: str | None, quantile: floa
             raise InputError(f"The method {method.label!r} has no choice of loss; auto_elm has.")
     method = replace(method, spec=method.spec.with_arguments(arguments))
     if method.spec.arguments.get("loss") == "poisson":
-        if dataset.values_if_any(LAST_VALUE) is not None:
+        if dataset.is_forecast:
             raise InputError("The Poisson loss does not go with --lags, whose target is a change of either sign.")
         check_counts(dataset.target_values, dataset.table.row_numbers)
     return method

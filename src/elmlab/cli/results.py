@@ -7,7 +7,7 @@ from dataclasses import replace
 from elmlab.analysis.report_table import count, number
 from elmlab.analysis.summary import Standing, Summary
 from elmlab.cli.display import console_width, say, show_table, warn
-from elmlab.study.metrics import Metric
+from elmlab.evaluation.metrics import Metric
 
 _GAP = 3  # characters between two columns
 

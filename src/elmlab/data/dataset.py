@@ -9,13 +9,12 @@ import numpy as np
 
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.common.messages import DataWarning
+from elmlab.common.records import from_plain, to_plain
+from elmlab.data.series.lagging import Lagging
 from elmlab.tables.table import Column, Table
 
 _ROLES = ("target", "inputs", "group", "order_by", "other_targets", "dropped", "lagging", "weight")
-# Rows that are forecasts have these further columns, whose names no file can have.
-ORIGIN = "\0origin"  # the latest time whose targets are known when the row is predicted
-LAST_VALUE = "\0last value"  # that is known of the series. The row's target is the change from it.
-SERIES = "\0series"
+_BY_ROW = ("origins", "last_values", "series")
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,13 @@ class Dataset:
     other_targets: list[str] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)  # the file's columns that have no role
     is_test: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # for each row, if there is a test file
-    lagging: dict[str, Any] = field(default_factory=dict)  # for series that have yet to be lagged: a `Lagging`
+    lagging: Lagging | None = None  # for series that have yet to be lagged
     weight: str | None = None  # Its values are positive.
+    # For each row, if rows are forecasts or a gap is left before the test rows:
+    origins: np.ndarray | None = None  # the latest time whose targets are known when the row is predicted
+    # For each row, if rows are forecasts:
+    last_values: np.ndarray | None = None  # that are known of the series. The row's target is the change from it.
+    series: np.ndarray | None = None  # numbered from 0
 
     @property
     def targets(self) -> list[str]:
@@ -50,32 +54,52 @@ class Dataset:
 
     @property
     def weights(self) -> np.ndarray | None:
-        return self.values_if_any(self.weight)
+        return self.table[self.weight].values if self.weight else None
 
-    def values_if_any(self, name: str | None) -> np.ndarray | None:
-        return self.table[name].values if name in self.table.names and name else None
+    @property
+    def order(self) -> np.ndarray | None:
+        return self.table[self.order_by].values if self.order_by else None
+
+    @property
+    def is_forecast(self) -> bool:
+        return self.last_values is not None
 
     def with_gap(self, n_times: int) -> "Dataset":
         """Return the data set with each row's origin so many distinct times earlier."""
         order = self.table[self.order_by or ""].values
-        times, origins = np.unique(order), self.values_if_any(ORIGIN)
-        n_known = np.searchsorted(times, order) if origins is None else np.searchsorted(times, origins, side="right")
-        earlier = Column(ORIGIN, "number", np.r_[-np.inf, times][np.maximum(n_known - n_times, 0)])
-        columns = [*(column for column in self.table.columns if column.name != ORIGIN), earlier]
-        return replace(self, table=replace(self.table, columns=columns))
+        times = np.unique(order)
+        if self.origins is None:
+            n_known = np.searchsorted(times, order)
+        else:
+            n_known = np.searchsorted(times, self.origins, side="right")
+        return replace(self, origins=np.r_[-np.inf, times][np.maximum(n_known - n_times, 0)])
 
     def with_warnings(self, warnings: Iterable[DataWarning]) -> "Dataset":
         return replace(self, table=self.table.with_warnings(warnings))
 
-    def take(self, is_kept: np.ndarray) -> "Dataset":
-        if is_kept.all():
-            return self
-        is_test = self.is_test[is_kept] if self.is_test.size else self.is_test
-        return replace(self, table=self.table.take(np.flatnonzero(is_kept)), is_test=is_test)
+    @property
+    def _by_row(self) -> dict[str, Any]:
+        """Return the fields that have a value for each row, beside the table."""
+        fields = {name: getattr(self, name) for name in _BY_ROW if getattr(self, name) is not None}
+        return fields | {"is_test": self.is_test} if self.is_test.size else fields
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """Return the rows at these indices."""
+        by_row = {name: values[rows] for name, values in self._by_row.items()}
+        return replace(self, table=self.table.take(rows), **by_row)
+
+    def where(self, is_kept: np.ndarray) -> "Dataset":
+        return self if is_kept.all() else self.take(np.flatnonzero(is_kept))
+
+    def followed_by(self, other: "Dataset") -> "Dataset":
+        """Return these rows and then those of a data set with the same columns and roles."""
+        by_row: dict[str, Any] = {name: np.r_[values, getattr(other, name)] for name, values in self._by_row.items()}
+        return replace(self, table=self.table.followed_by(other.table), **by_row)
 
     def complete_in(self, names: list[str]) -> "Dataset":
         """Return the data set with only the rows that have a value in each of these columns."""
-        return self.take(np.asarray(~np.isnan([self.table[name].values for name in names]).any(axis=0)))
+        lacks_one = np.isnan([self.table[name].values for name in names]).any(axis=0)
+        return self.where(~np.asarray(lacks_one))
 
     def for_target(self, position: int) -> "Dataset":
         """Return the data set with only the target at `position`, and only the rows that have a value of it."""
@@ -83,13 +107,13 @@ class Dataset:
         return replace(self, target=target, other_targets=[]).complete_in([target])
 
     def without_test_file(self) -> "Dataset":
-        return self.take(~self.is_test) if self.is_test.size else self
+        return self.where(~self.is_test) if self.is_test.size else self
 
     def save(self, path: str | Path) -> None:
         header = {
             "columns": [{key: value for key, value in vars(c).items() if key != "values"} for c in self.table.columns],
             "warnings": [warning.to_json() for warning in self.table.warnings],
-            "roles": {role: getattr(self, role) for role in _ROLES},
+            "roles": {role: to_plain(getattr(self, role)) for role in _ROLES},
         }
         values = np.array([column.values for column in self.table.columns])
         arrays = {"columns": values, "row_numbers": self.table.row_numbers, "is_test": self.is_test}
@@ -101,4 +125,4 @@ class Dataset:
         columns = [Column(values=v, **c) for c, v in zip(header["columns"], arrays["columns"], strict=True)]
         warnings = tuple(DataWarning.from_json(stored) for stored in header["warnings"])
         table = Table(columns, arrays["row_numbers"], warnings)
-        return cls(table, **header["roles"], is_test=arrays["is_test"])
+        return cls(table, **from_plain(header["roles"]), is_test=arrays["is_test"])

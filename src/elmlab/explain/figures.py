@@ -12,11 +12,13 @@ from elmlab.analysis.class_figures import LEAST_BIN_ROWS, draw_confusion
 from elmlab.analysis.prediction_figures import draw_dots, draw_predicted_against_true
 from elmlab.analysis.style import BLUE, FAINT, GREY, Colours, Plot, legend_above, panels, short_labels
 from elmlab.core import Array
-from elmlab.explain.held_out import COVERAGES, HeldOut
+from elmlab.evaluation.class_metrics import reliability_bins
+from elmlab.evaluation.held_out import Predictions
+from elmlab.evaluation.metrics import built_in
+from elmlab.evaluation.parts import Part
+from elmlab.explain.held_out import COVERAGES
 from elmlab.explain.influence import Effect
 from elmlab.models.card import TargetEstimate
-from elmlab.study.class_metrics import reliability_bins
-from elmlab.study.metrics import built_in
 from elmlab.study.traits import COVERAGE
 
 _MOST_DOTS, _MOST_BARS, _LONGEST_NAME = 3000, 20, 28
@@ -27,9 +29,12 @@ def _short(names: Iterable[str]) -> list[str]:
     return short_labels(names, _LONGEST_NAME)
 
 
-def errors_plot(held_out: HeldOut, position: int, target: str) -> Plot:
-    step, name = 1 + len(held_out.truth) // _MOST_DOTS, _short([target])[0]
-    true, predicted = held_out.truth[::step, position], held_out.predictions[::step, position]
+def errors_plot(predictions: Predictions, target: str, quantile: float | None) -> Plot:
+    step = 1 + len(predictions.rows) // _MOST_DOTS
+    true = predictions.rows.y[::step]
+    predicted = predictions.values[::step]
+    [name] = _short([target])
+
     figure, (against, residuals) = panels(["Predicted against true", "Residuals"], height=2.7)
     draw_predicted_against_true(against, true, predicted, BLUE)
     against.locator_params(nbins=5)
@@ -41,7 +46,7 @@ def errors_plot(held_out: HeldOut, position: int, target: str) -> Plot:
         f"Each dot is one of {len(true)} held-out rows, and an exact prediction lies on the line. A curve in the "
         "residuals is a pattern that the model misses; a funnel means that the error grows with the value."
     )
-    if quantile := built_in(held_out.headline_metric).quantile:
+    if quantile:
         caption += f" This model predicts a quantile, so {quantile:.0%} of the residuals should be at most zero."
     return Plot("errors", "Predicted against true, and residuals", caption, figure)
 
@@ -68,20 +73,22 @@ def coverage_plot(is_covered: Array, predicted: Array, weights: Array | None) ->
     return Plot("coverage", "Coverage of the prediction intervals", caption, figure)
 
 
-def confusion_plot(held_out: HeldOut, classes: list[str]) -> Plot:
+def confusion_plot(predictions: Predictions) -> Plot:
+    classes = list(predictions.rows.classes)
     counts = np.zeros((len(classes), len(classes)), int)
-    np.add.at(counts, (held_out.truth[:, 0].astype(int), held_out.predictions[:, 0].astype(int)), 1)
+    np.add.at(counts, (predictions.rows.y, predictions.class_numbers), 1)
     figure, [axis] = panels([""], height=2.4 if len(classes) <= 4 else 3.6)
     draw_confusion(axis, pd.DataFrame(counts, classes, classes))
     axis.set(xlabel="Predicted class", ylabel="True class")
     return Plot("confusion", "Confusion matrix", "What each class's held-out rows were predicted to be.", figure)
 
 
-def reliability_plot(held_out: HeldOut, probabilities: Array, classes: list[str], positive: str | None) -> Plot:
-    y = held_out.truth[:, 0].astype(int)
+def reliability_plot(rows: Part, probabilities: Array, positive: str | None) -> Plot:
+    classes = list(rows.classes)
+    y = rows.y
     if positive == classes[0]:  # Of two classes, the second is judged.
         y, probabilities = 1 - y, probabilities[:, ::-1]
-    bins = pd.DataFrame(reliability_bins(y, probabilities, held_out.weights))
+    bins = pd.DataFrame(reliability_bins(y, probabilities, rows.weights))
     bins = bins[bins["rows"] >= LEAST_BIN_ROWS]
     figure, [axis] = panels([""], height=2.6)
     axis.plot([0, 1], [0, 1], color=FAINT)

@@ -1,163 +1,172 @@
-"""Fit without each fold, and keep what those fits say of the rows that they did not see."""
+"""Repeat the whole fit of `elmlab fit` without some of the rows, and keep what it predicts for them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from elmlab.auto.losses import weighted_quantile
 from elmlab.common.errors import InputError
 from elmlab.common.waiting import waiting
 from elmlab.core import Array
 from elmlab.core.threads import working
 from elmlab.data.dataset import Dataset
+from elmlab.evaluation.folds import RowRoles, Split, folds_of
+from elmlab.evaluation.held_out import Fold, Predictions, are_covered, cross_validate
+from elmlab.evaluation.metrics import ERROR_RATE, LOG_LOSS, RMSE, Metric
+from elmlab.evaluation.parts import Part
+from elmlab.evaluation.splits import check_splittable
+from elmlab.evaluation.tasks import Regression, class_predictions, strongest_baseline
+from elmlab.evaluation.units import Units
 from elmlab.models.fitting import MethodFitter
 from elmlab.models.model import TableModel
-from elmlab.study.folds import Split
-from elmlab.study.metrics import Metric, built_in
-from elmlab.study.samples import Part
-from elmlab.study.tasks import Classification, of_all_classes
 from elmlab.study.traits import COVERAGE
 from elmlab.tables.table import Table
 
-Predictor = Callable[[Table], Array]
-
-COVERAGES = (0.5, 0.8, COVERAGE, 0.95)
+COVERAGES = (0.5, 0.8, COVERAGE, 0.95)  # at which the intervals are checked
+_FOLDS = 5
+_STRETCHES = 2  # later periods to test on, if the rows have an order
+# Rows, or groups if there are any. With so many, a further fit would move the estimate by less than its bias.
+_ENOUGH_TESTED = 5000
 _SHUFFLING_CALLS = 200  # An importance needs a prediction by each kept fold, so many inputs keep few folds.
+
+
+class Folds(NamedTuple):
+    splits: list[Split]
+    in_words: str
+    keeps_the_worst: bool = False  # Errors change with time, so one calm stretch would flatter the model.
+
+
+def draw_folds(dataset: Dataset, n_folds: int | None, seed: int) -> Folds:
+    """Return the folds and their description. If `n_folds` is given, all are used; otherwise a few may be enough."""
+    check_splittable(dataset)
+    roles = RowRoles.of(dataset)
+    apart = f", with no value of {dataset.group!r} on both sides" if dataset.group else ""
+
+    if n_folds:
+        rolling = f" that rolls forward in {dataset.order_by!r}" if dataset.order_by else ""
+        return Folds(folds_of(roles, n_folds, seed), f"{n_folds}-fold cross-validation{rolling}{apart}")
+
+    if dataset.order_by:  # The stretches are long, since short ones would look only a short way ahead.
+        in_words = f"testing on later stretches of {dataset.order_by!r} than were fitted{apart}"
+        return Folds(folds_of(roles, _STRETCHES, seed, may_be_fewer=True), in_words, keeps_the_worst=True)
+
+    drawn = folds_of(roles, _FOLDS, seed, may_be_fewer=True)
+    draws = np.arange(roles.n_rows) if roles.groups is None else roles.groups
+    n_tested = np.cumsum([len(np.unique(draws[split.test])) for split in drawn])
+    splits = drawn[: np.searchsorted(n_tested, _ENOUGH_TESTED) + 1]
+    some = f"{len(splits)} of the folds of a " if len(splits) < len(drawn) else ""
+    return Folds(splits, f"{some}{len(drawn)}-fold cross-validation{apart}")
+
+
+class KeptFit(NamedTuple):
+    """A fold's model, kept for the importances, with the rows that it did not see."""
+
+    predict: Callable[[Table], Array]
+    test: np.ndarray
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """This record holds the predictions for held-out rows, and their true values.
+    """The predictions of all folds for their held-out rows, pooled."""
 
-    For classes, a prediction is the class's number and then the probabilities, as in a study.
-    """
-
-    rows: np.ndarray  # their places in the table
+    indices: np.ndarray  # of those rows in the data set
+    model: Predictions
+    baseline: Predictions
+    bounds: Array | None  # rows x COVERAGES x targets x 2
     is_copy: np.ndarray  # of a row that the fit saw
     has_new_inputs: np.ndarray
-    truth: Array  # rows x targets
-    predictions: Array
-    baseline: Array  # the prediction that ignores the inputs
-    bounds: Array | None  # rows x COVERAGES x targets x 2
-    fits: list[tuple[Predictor, np.ndarray]]  # those kept for the importances, each with its held-out rows
-    importance_metric: str
-    weights: Array | None
+    fits: list[KeptFit]
+    loss: Metric  # that the model minimises, by which the importances are measured
 
     @property
-    def headline_metric(self) -> str:
-        """Return the metric of the model's loss, or the error rate for classes."""
-        return "error_rate" if built_in(self.importance_metric).takes else self.importance_metric
+    def headline(self) -> Metric:
+        return ERROR_RATE if self.loss.takes else self.loss
 
-    def score(self, metric: str, target: int, of_baseline: bool = False, rows: Any = slice(None)) -> float:
-        predictions = self.baseline if of_baseline else self.predictions
-        weights = None if self.weights is None else self.weights[rows]
-        return score_of(metric, self.truth[rows], predictions[rows], target, weights)
-
-    def is_covered(self, target: int) -> Array | None:
+    def is_covered(self, target: int) -> np.ndarray | None:
         """Return whether each true value lies in its interval (rows x COVERAGES), or None without intervals."""
         if self.bounds is None:
             return None
-        truth, (low, high) = self.truth[:, target, None], np.moveaxis(self.bounds[:, :, target], -1, 0)
-        return (low <= truth) & (truth <= high)
-
-    @property
-    def probabilities(self) -> Array | None:
-        """Return a classifier's probabilities (rows x classes), or None if it gives none."""
-        return None if np.isnan(self.predictions[:, 1:]).any() else self.predictions[:, 1:]
+        y = self.model.of_target(target).rows.y
+        return are_covered(y[:, None], self.bounds[:, :, target])
 
 
-def truth_of(dataset: Dataset, table: Table) -> Array:
-    return np.column_stack([table[target].values for target in dataset.targets])
-
-
-def _predictor(model: TableModel, train: Part) -> Predictor:
+def _predict_table(model: TableModel, train: Part, table: Table) -> Array:
+    """Return predictions in the task's form. The model knows classes by their labels, and the task by number."""
     if not train.classes:
-        return lambda table: model.predict(table).reshape(len(table), -1)
-    numbers = np.array([train.classes.index(name) for name in model.class_names_])
-
-    def predict(table: Table) -> Array:
-        places, probabilities = model.classify(table)
-        given = np.full((len(table), len(numbers)), np.nan) if probabilities is None else probabilities
-        return np.column_stack([numbers[places], of_all_classes(given, numbers, train)])
-
-    return predict
+        return Regression().predict(model, table, train)
+    seen = np.array([train.classes.index(name) for name in model.class_names_])
+    indices, probabilities = model.classify(table)
+    return class_predictions(seen[indices], probabilities, seen, train)
 
 
-def score_of(metric_name: str, truth: Array, predictions: Array, target: int, weights: Array | None) -> float:
-    metric = built_in(metric_name)
-    if not metric.takes:
-        return metric.score(truth[:, target], predictions[:, target], weights)
-    labels, probabilities = predictions[:, 0], predictions[:, 1:]
-    return metric.score(truth[:, 0].astype(int), labels if metric.takes == "numbers" else probabilities, weights)
+def _folds(rows: Part, fitter: MethodFitter, splits: list[Split]) -> Iterator[Fold]:
+    """Yield the folds of rows whose X is the data set. They run side by side, as many at a time as there are cores."""
 
-
-def _intervals(model: TableModel, rows: Table) -> Array:
-    return np.stack([model.predict_interval(rows, level).reshape(len(rows), -1, 2) for level in COVERAGES], axis=1)
-
-
-def _baseline(dataset: Dataset, train: Part, known: Table, n_rows: int, metric: Metric | None) -> Array:
-    if dataset.classes:
-        return Classification().baseline(train, n_rows)
-    if train.last_values is not None:  # A forecast's target is the change from the last value.
-        return np.zeros((n_rows, 1))
-    truth = truth_of(dataset, known)
-    if quantile := metric and (0.5 if metric.name == "mae" else metric.quantile):
-        return np.tile([weighted_quantile(y, train.weights, quantile) for y in truth.T], (n_rows, 1))
-    return np.tile(np.average(truth, axis=0, weights=train.weights), (n_rows, 1))
-
-
-def _importance_metric(model: TableModel, of_the_loss: Metric | None) -> str:
-    if not model.class_names_:
-        return of_the_loss.name if of_the_loss else "rmse"
-    return "log_loss" if hasattr(model, "predict_proba") else "error_rate"
-
-
-def _fit_folds(dataset: Dataset, fitter: MethodFitter, splits: list[Split]) -> Iterator[tuple[TableModel, Dataset]]:
-    """Yield each fold's model and training rows. Folds run side by side, as many at a time as there are cores."""
-
-    def fit(split: Split) -> tuple[TableModel, Dataset]:
-        known = replace(dataset, table=dataset.table.take(split.train))
+    def fit(train: Part) -> TableModel:
         try:
-            return fitter.fit(known), known
+            return fitter.fit(train.X)
         except ValueError as error:
             raise InputError(f"Without the held-out rows, the fit failed: {error}") from error
 
-    if len(splits) == 1 or not fitter.is_ours:  # Another party's estimator may not bear threads.
-        yield from map(fit, splits)
-        return
-    with working(fitter.n_jobs) as workers:
-        yield from workers.each(fit, splits)
+    def predict(model: TableModel, test: Dataset, train: Part) -> Array:
+        return _predict_table(model, train, test.table)
 
-
-def _counted(fits: Iterator[tuple[TableModel, Dataset]], n_folds: int) -> Iterator[tuple[TableModel, Dataset]]:
-    with waiting("Estimating the error", n_folds) as bar:
-        for fit in fits:
-            yield fit
+    with ExitStack() as stack:
+        bar = stack.enter_context(waiting("Estimating the error", len(splits)))
+        each: Any = map
+        if len(splits) > 1 and fitter.is_ours:  # Another party's estimator may not bear threads.
+            each = stack.enter_context(working(fitter.n_jobs)).each
+        for fold in cross_validate(fit, predict, rows, splits, Units(), each):
+            yield fold
             bar.update()
 
 
+def _intervals(model: TableModel, table: Table) -> Array:
+    return np.stack([model.predict_interval(table, level).reshape(len(table), -1, 2) for level in COVERAGES], axis=1)
+
+
+def _are_among_training_rows(keys: np.ndarray, splits: list[Split]) -> np.ndarray:
+    return np.concatenate([np.isin(keys[split.test], keys[split.train]) for split in splits])
+
+
 def predict_held_out(dataset: Dataset, fitter: MethodFitter, splits: list[Split]) -> HeldOut:
-    table, n_shuffled_folds = dataset.table, max(2, _SHUFFLING_CALLS // len(dataset.inputs))
-    by_row, bounds, to_shuffle = [], [], list[tuple[Predictor, np.ndarray]]()
-    whole_rows, inputs = table.row_keys([*dataset.inputs, *dataset.targets]), table.row_keys(dataset.inputs)
-    for (model, known), (train, test) in zip(
-        _counted(_fit_folds(dataset, fitter, splits), len(splits)), splits, strict=True
-    ):
-        rows, train_part = table.take(test), Part.of(known, None, known.table[dataset.target].values)
-        predict = _predictor(model, train_part)
-        baseline = _baseline(dataset, train_part, known.table, len(rows), fitter.loss_metric)
-        is_copy, is_new = np.isin(whole_rows[test], whole_rows[train]), ~np.isin(inputs[test], inputs[train])
-        by_row.append((test, is_copy, is_new, truth_of(dataset, rows), predict(rows), baseline))
-        if model.has_intervals:
-            bounds.append(_intervals(model, rows))
-        if len(to_shuffle) < n_shuffled_folds:
-            to_shuffle.append((predict, test))
-    tested, is_copy, is_new, truth, predictions, baseline = map(np.concatenate, zip(*by_row, strict=True))
-    if not np.isfinite(predictions[:, : truth.shape[1]]).all():
+    rows = Part.of(dataset, X=dataset)
+    loss = ERROR_RATE if dataset.classes else fitter.loss_metric or RMSE
+    baseline = strongest_baseline(loss, is_forecast=dataset.is_forecast)
+    n_kept_fits = max(2, _SHUFFLING_CALLS // len(dataset.inputs))
+
+    of_model = []
+    of_baseline = []
+    bounds = []
+    fits: list[KeptFit] = []
+    for fold in _folds(rows, fitter, splits):
+        test = fold.held_out.rows
+        of_model.append(fold.held_out.values)
+        of_baseline.append(baseline.predict(fold.train, test, Units()))
+        if fold.model.has_intervals:
+            bounds.append(_intervals(fold.model, test.X.table))
+        if len(fits) < n_kept_fits:
+            fits.append(KeptFit(partial(_predict_table, fold.model, fold.train), fold.split.test))
+
+    indices = np.concatenate([split.test for split in splits])
+    tested = rows.take(indices)
+    predictions = Predictions(tested, np.concatenate(of_model))
+    if not dataset.classes and not np.isfinite(predictions.values).all():
         raise InputError("The method's predictions for some held-out rows are not finite.")
-    metric = _importance_metric(model, fitter.loss_metric)
-    all_bounds = np.concatenate(bounds) if bounds else None
-    weights = None if dataset.weights is None else dataset.weights[tested]
-    return HeldOut(tested, is_copy, is_new, truth, predictions, baseline, all_bounds, to_shuffle, metric, weights)
+    if dataset.classes and predictions.probabilities is not None:
+        loss = LOG_LOSS
+
+    table = dataset.table
+    return HeldOut(
+        indices=indices,
+        model=predictions,
+        baseline=Predictions(tested, np.concatenate(of_baseline)),
+        bounds=np.concatenate(bounds) if bounds else None,
+        is_copy=_are_among_training_rows(table.row_keys([*dataset.inputs, *dataset.targets]), splits),
+        has_new_inputs=~_are_among_training_rows(table.row_keys(dataset.inputs), splits),
+        fits=fits,
+        loss=loss,
+    )

@@ -49,8 +49,8 @@ def shuffled_losses(
     inputs: list[str],
     seed: int,
     n_jobs: int,
-) -> tuple[Array, Array]:
-    """Return each target's loss on the rows, and by how much it rises when an input is shuffled (targets x inputs)."""
+) -> Array:
+    """Return by how much each target's loss on the rows rises when an input is shuffled (targets x inputs)."""
     columns = [rows[name] for name in inputs]
 
     def scores(model: _OnValues, X: Array, _: Any) -> dict[str, float]:
@@ -61,7 +61,7 @@ def shuffled_losses(
         of_targets = permutation_importance(
             model, X, np.zeros(len(X)), scoring=scores, n_repeats=1, n_jobs=n_jobs, random_state=seed
         )
-    return losses(predict(rows)), np.array([result.importances_mean for result in of_targets.values()])
+    return np.array([result.importances_mean for result in of_targets.values()])
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from elmlab.analysis.style import Plot
 from elmlab.core import Array
 from elmlab.data.dataset import Dataset
 from elmlab.data.targets import class_counts
+from elmlab.evaluation.held_out import Predictions
+from elmlab.evaluation.metrics import built_in
 from elmlab.explain import decisions, figures, sentences
 from elmlab.explain.held_out import HeldOut
 from elmlab.explain.influence import effect
 from elmlab.models.card import TargetEstimate
 from elmlab.models.model import TableModel
-from elmlab.study.metrics import built_in
 from elmlab.tables.table import Table
 
 _EFFECTS, _CLASSES_WITH_CURVES = 6, 6
@@ -65,31 +66,37 @@ def _importance_table(estimate: TargetEstimate) -> ReportTable:
     )
 
 
-def _decision(model: TableModel, dataset: Dataset, held_out: HeldOut) -> Iterator[Section]:
-    if model.positive is None or held_out.probabilities is None or not np.ptp(held_out.truth[:, 0]):
+def _decision(model: TableModel, predictions: Predictions) -> Iterator[Section]:
+    positive = model.positive_class
+    rows = predictions.rows
+    if positive is None or predictions.probabilities is None or not np.ptp(rows.y):
         return
-    place, threshold = dataset.classes.index(positive := model.class_names_[model.positive]), model.threshold or 0.5
-    weights = np.ones(len(held_out.rows)) if held_out.weights is None else held_out.weights
-    ranking = decisions.Ranking(positive, held_out.truth[:, 0] == place, held_out.probabilities[:, place], weights)
-    tables, plots = [decisions.thresholds_table(ranking, threshold)], [decisions.curves_plot(ranking, threshold)]
-    yield Section("Where to draw the line", tables, plots, [decisions.cost_rule(positive)])
+    index = rows.classes.index(positive)
+    threshold = model.threshold or 0.5
+    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    ranking = decisions.Ranking(positive, rows.y == index, predictions.probabilities[:, index], weights)
+    table = decisions.thresholds_table(ranking, threshold)
+    plot = decisions.curves_plot(ranking, threshold)
+    yield Section("Where to draw the line", [table], [plot], [decisions.cost_rule(positive)])
 
 
-def _accuracy(model: TableModel, dataset: Dataset, held_out: HeldOut, position: int, title: str) -> Section:
+def _accuracy(model: TableModel, held_out: HeldOut, position: int, title: str) -> Section:
     estimate = model.card_.estimates[position]
+    predictions = held_out.model.of_target(position)
     notes = []
-    if dataset.classes:
-        plots = [figures.confusion_plot(held_out, dataset.classes)]
-        if (probabilities := held_out.probabilities) is None:
+    if predictions.rows.classes:
+        plots = [figures.confusion_plot(predictions)]
+        if predictions.probabilities is None:
             notes.append("This method gives no probabilities, so there is no reliability diagram.")
         else:
-            plots.append(figures.reliability_plot(held_out, probabilities, dataset.classes, model.positive_class))
+            plots.append(figures.reliability_plot(predictions.rows, predictions.probabilities, model.positive_class))
     else:
-        plots = [figures.errors_plot(held_out, position, estimate.target)]
-        if (is_covered := held_out.is_covered(position)) is None:
+        plots = [figures.errors_plot(predictions, estimate.target, held_out.headline.quantile)]
+        is_covered = held_out.is_covered(position)
+        if is_covered is None:
             notes.append("This method gives no prediction intervals, so there is no coverage to show; auto_elm does.")
         else:
-            plots.append(figures.coverage_plot(is_covered, held_out.predictions[:, position], held_out.weights))
+            plots.append(figures.coverage_plot(is_covered, predictions.values, predictions.rows.weights))
     return Section(title, [_scores_table(estimate)], plots, notes)
 
 
@@ -116,8 +123,8 @@ def _effects(model: TableModel, dataset: Dataset, position: int, estimate: Targe
 def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int) -> Iterator[Section]:
     for position, estimate in enumerate(model.card_.estimates):
         suffix = f": {estimate.target}" if dataset.other_targets else ""
-        yield _accuracy(model, dataset, held_out, position, f"How good it is{suffix}")
-        yield from _decision(model, dataset, held_out)
+        yield _accuracy(model, held_out, position, f"How good it is{suffix}")
+        yield from _decision(model, held_out.model)
         plots = [figures.importance_plot(estimate), *_effects(model, dataset, position, estimate, seed)]
         yield Section(f"What it depends on{suffix}", [_importance_table(estimate)], plots)
 

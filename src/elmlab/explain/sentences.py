@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from elmlab.analysis.report_table import Cell, ReportTable, number
+from elmlab.evaluation.metrics import built_in
+from elmlab.evaluation.tasks import strongest_baseline
 from elmlab.models.card import Card, Score, TargetEstimate
 from elmlab.models.model import TableModel
-from elmlab.study.metrics import built_in
 from elmlab.study.traits import COVERAGE
 from elmlab.tables.column_schema import BLANK, ColumnSchema
 from elmlab.tables.table import spelled_categories, spelled_value
@@ -20,12 +21,7 @@ def score_cell(metric: str, value: float, digits: int = 4) -> Cell:
 
 
 def baseline_title(headline: Score) -> str:
-    metric = built_in(headline.metric)
-    if headline.is_of_forecasts:
-        return "the last value"
-    if metric.quantile:
-        return f"the {metric.quantile:g} quantile of all rows"
-    return "the commonest class" if metric.takes else "the median" if metric.name == "mae" else "the mean"
+    return strongest_baseline(built_in(headline.metric), headline.is_of_forecasts).title
 
 
 def _verdict(estimate: TargetEstimate) -> Iterator[str]:

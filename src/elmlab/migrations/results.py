@@ -14,6 +14,19 @@ FORMAT_VERSION = 2
 
 Stored = dict[str, Any]
 
+_ROW_LOSSES = {
+    "rmse": "squared_errors",
+    "r2": "squared_errors",
+    "mae": "absolute_errors",
+    "mase": "absolute_errors",
+    "mape": "relative_errors",
+    "pinball": "pinball_losses",
+    "poisson_deviance": "poisson_deviances",
+    "accuracy": "misclassifications",
+    "error_rate": "misclassifications",
+    "log_loss": "log_losses",
+}
+
 
 def current_study(stored: Stored, path: Path) -> Stored:
     """Return the content of the `study.json` at `path` in the current format."""
@@ -48,9 +61,20 @@ def _study_from_1(study: Stored) -> Stored:
         "runs_sha256": "",
     }
     study = defaults | study
+    study["metrics"] = [_metric_from_1(metric) for metric in study["metrics"]]
     study["datasets"] = {label: _dataset_from_1(facts) for label, facts in study["datasets"].items()}
     study["methods"] = {label: _method_from_1(label, facts) for label, facts in study["methods"].items()}
     return study
+
+
+def _metric_from_1(metric: Stored) -> Stored:
+    """The functions of the built-in metrics have moved, and those that have a loss for each row name it."""
+    module, _, function = metric["path"].rpartition(".")
+    if module not in ("elmlab.study.metrics", "elmlab.study.class_metrics"):
+        return metric
+    module = module.replace(".study.", ".evaluation.")
+    row_loss = f"{module}.{_ROW_LOSSES[function]}" if function in _ROW_LOSSES else ""
+    return metric | {"path": f"{module}.{function}", "row_loss": row_loss, "is_root": function == "rmse"}
 
 
 def _dataset_from_1(facts: Stored) -> Stored:

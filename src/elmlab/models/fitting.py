@@ -1,6 +1,6 @@
 """Fit a config's method to a whole data set, as a study fits it to a split, and keep it as a `TableModel`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,20 @@ from elmlab.common.errors import InputError
 from elmlab.data.dataset import Dataset
 from elmlab.data.preparation import InputForm, Preparation
 from elmlab.data.targets import typed_labels
+from elmlab.evaluation.metrics import Metric, built_in, pinball_metric
+from elmlab.evaluation.tasks import task_of
+from elmlab.evaluation.tuning import Scoring
+from elmlab.evaluation.units import Units
 from elmlab.models.card import Card
 from elmlab.models.format.packing import check_storable
 from elmlab.models.from_python import is_ours
 from elmlab.models.model import TableModel
 from elmlab.study import traits
-from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec, Width
+from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec, Width, variants
 from elmlab.study.fit_method import fit_method
 from elmlab.study.methods import Method
-from elmlab.study.metrics import Metric, built_in, pinball_metric
 from elmlab.study.nesting import spelled
-from elmlab.study.samples import Part
-from elmlab.study.tasks import Classification, Regression
-from elmlab.study.tuning import Scoring, variants
-from elmlab.study.units import ClassUnits, Units
+from elmlab.study.samples import prepared_rows
 from elmlab.tables.schema import Schema
 
 
@@ -87,11 +87,9 @@ class MethodFitter:
 
         Another library's estimator may validate on its last rows, or on folds that it does not shuffle.
         """
-        if dataset.order_by:
-            rows = dataset.table[dataset.order_by].values.argsort(kind="stable")
-        else:
-            rows = np.random.default_rng(self.seed).permutation(len(dataset.table))
-        return replace(dataset, table=dataset.table.take(rows))
+        if dataset.order is not None:
+            return dataset.take(dataset.order.argsort(kind="stable"))
+        return dataset.take(np.random.default_rng(self.seed).permutation(len(dataset.table)))
 
     def _form(self) -> InputForm:
         """Return a study's form, but without a scaling that would change nothing except the attributes' units."""
@@ -106,9 +104,8 @@ class MethodFitter:
         dataset = self._in_a_studys_order(dataset) if is_foreign else dataset
         y = None if dataset.classes else dataset.target_values
         preparation = Preparation.learn(self._form(), dataset.table, dataset.inputs, y, source=self.source)
-        rows = Part.prepared(dataset, preparation)
-        task, units = (Classification(), ClassUnits(classes=rows.classes)) if rows.classes else (Regression(), Units())
-        scoring = Scoring(task, self.loss_metric or task.own_metric, units)
+        rows = prepared_rows(dataset, preparation)
+        scoring = Scoring(self.loss_metric or task_of(rows).own_metric, Units())
         while_fitting = {} if is_foreign else {"n_jobs": self.n_jobs, "verbose": self.verbose}
         try:
             estimator, choice = fit_method(

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from elmlab.common.in_python import errors_in_python, warn_in_python
-from elmlab.data.dataset import LAST_VALUE
 from elmlab.data.series.history import History, series_numbers
 from elmlab.data.series.lagging import Lagging
 from elmlab.data.series.reading import with_times
@@ -66,8 +65,7 @@ class Forecaster(Stored):
 
     def _at_horizon(self, history: History, horizon: int, coverage: float | None) -> Table:
         model = self.models[horizon]
-        inputs, last_rows, times = history.next_rows(horizon)
-        last_values = inputs[LAST_VALUE].values
+        inputs, last_values, last_rows, times = history.next_rows(horizon)
 
         numbers = {"horizon": np.full(len(inputs), float(horizon)), "prediction": last_values + model.predict(inputs)}
         if coverage:

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from elmlab.analysis.results import StudyResults
-from elmlab.analysis.statistics import paired_test
 from elmlab.common.files import PROJECT, read_yaml
-from elmlab.study.metrics import RMSE
-from elmlab.study.splits import RESAMPLED, Variation
+from elmlab.evaluation.metrics import RMSE
+from elmlab.evaluation.splits import RESAMPLED, Variation
+from elmlab.evaluation.statistics import paired_test
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from elmlab.analysis.extension import Reproduction
 from elmlab.analysis.report_table import Cell, ReportTable, number
-from elmlab.analysis.statistics import LEVEL, holm
 from elmlab.analysis.summary import Verdict
+from elmlab.evaluation.statistics import LEVEL, holm
 from elmlab.papers.published import PaperResults
 from elmlab.papers.variants import differences, reference_results
 

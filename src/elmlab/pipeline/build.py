@@ -9,6 +9,7 @@ from pathlib import Path
 
 from elmlab.common.errors import InputError, check_names, config_error, nearest
 from elmlab.common.files import PACKAGE, REFERENCES, digest, file_sha256, reference_file
+from elmlab.common.importing import add_method_paths
 from elmlab.data.sources import Source, find_mirror, is_obtainable, raw_path, supply_advice
 from elmlab.pipeline.conda import CondaEnvironment
 from elmlab.pipeline.plan import JOB_TYPES, PlanExtension, PlannedJob, StudyPlan
@@ -16,7 +17,6 @@ from elmlab.pipeline.runtime.lifecycle import REPORT
 from elmlab.pipeline.single_tables import TABLE_TARGET, SingleTable, table_filters
 from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config.loading import Config
-from elmlab.study.importing import add_method_paths
 
 
 class UnknownTarget(InputError):

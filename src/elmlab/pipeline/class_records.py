@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from elmlab.evaluation.class_metrics import reliability_bins
 from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
-from elmlab.study.class_metrics import reliability_bins
 from elmlab.study.samples import Sample
 
 

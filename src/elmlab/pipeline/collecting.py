@@ -12,11 +12,10 @@ import pandas as pd
 from elmlab.common.csv_files import write_csv
 from elmlab.common.files import atomic, file_sha256
 from elmlab.data.dataset import Dataset
-from elmlab.data.series.lagging import Lagging
 from elmlab.data.targets import class_counts
+from elmlab.evaluation.metrics import Metric
 from elmlab.pipeline.output import JobFile, JobLabel
 from elmlab.study.description import DatasetFacts, StudyDescription
-from elmlab.study.metrics import Metric
 
 _ORDER = ["dataset", "split", "method", "architecture", "condition", "level", "repetition", "fold"]
 
@@ -63,7 +62,7 @@ def _as_read(facts: DatasetFacts, dataset: Dataset) -> DatasetFacts:
     dataset = dataset.for_target(facts.target_position).without_test_file()
     roles = {role: getattr(dataset, role) for role in ("target", "group", "order_by", "dropped")}
     roles["time_kind"] = dataset.table[dataset.order_by].kind if dataset.order_by else ""
-    roles["step"] = Lagging.of(dataset.lagging).step.in_words(roles["time_kind"]) if dataset.lagging else ""
+    roles["step"] = dataset.lagging.step.in_words(roles["time_kind"]) if dataset.lagging else ""
     roles["classes"] = class_counts(dataset.table[dataset.target]) if dataset.classes else {}
     return replace(facts, rows=len(dataset.table), inputs=len(dataset.inputs), warnings=warnings, **roles)
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 
 from elmlab.data.sources import Source
+from elmlab.evaluation.splits import GIVEN
 from elmlab.pipeline.fingerprints import NUMERICAL_PACKAGES, versions
 from elmlab.study import traits
 from elmlab.study.description import DatasetFacts, MethodFacts, StudyDescription
 from elmlab.study.methods import Method
 from elmlab.study.nesting import spelled
-from elmlab.study.splits import GIVEN
 from elmlab.study.study import Study
 
 

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from elmlab.common.files import PACKAGE, PROJECT, digest, file_sha256
-from elmlab.study.importing import imported, split_path
+from elmlab.common.importing import imported, split_path
 
 NUMERICAL_PACKAGES = ("numpy", "scipy", "scikit-learn", "numba")
 _OUR_IMPORTS = re.compile(rb"(?m)^ *(from elmlab\S* import (?:\([^)]*\)|.*)|import elmlab.*)")

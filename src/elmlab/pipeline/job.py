@@ -11,11 +11,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from elmlab.evaluation.metrics import is_built_in
+from elmlab.evaluation.splits import seed_of
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.output import JobLabel, JobOutput
-from elmlab.study.metrics import is_built_in
 from elmlab.study.protocol import Protocol
-from elmlab.study.seeds import seed_of
 
 _SHOWN_ROWS = 1000  # More dots would only hide each other.
 

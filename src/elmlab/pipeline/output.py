@@ -17,8 +17,8 @@ import numpy as np
 
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.common.mappings import from_keys
+from elmlab.evaluation.metrics import Metric
 from elmlab.pipeline.rows import OK, Row
-from elmlab.study.metrics import Metric
 
 _FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 _PACKAGES = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn", "numba": "numba"}  # by module

@@ -14,6 +14,8 @@ from typing import Any
 from elmlab.common.errors import InputError, config_error, naming
 from elmlab.common.files import digest
 from elmlab.data.sources import Source
+from elmlab.evaluation.metrics import RMSE
+from elmlab.evaluation.splits import ONLINE
 from elmlab.pipeline.conda import CondaEnvironment
 from elmlab.pipeline.costs import LONGEST_BLOCK, JobCost
 from elmlab.pipeline.describing import describe
@@ -27,9 +29,7 @@ from elmlab.pipeline.table_plan import PlannedTable, plan_table, slug
 from elmlab.study import traits
 from elmlab.study.config.limits import MAX_JOBS, check_jobs
 from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec
-from elmlab.study.metrics import RMSE
 from elmlab.study.protocol import Protocol
-from elmlab.study.splits import ONLINE
 from elmlab.study.study import Arm, Study
 
 JOB_TYPES: tuple[type[Job], ...] = (FitJob, MembersJob, CombineJob, CombineRowsJob)

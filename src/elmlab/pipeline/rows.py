@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from elmlab.study.metrics import Metric, Undefined
-from elmlab.study.samples import Part, Sample
-from elmlab.study.tasks import Task
-from elmlab.study.units import Truth, Units
+from elmlab.evaluation.metrics import Metric, Undefined
+from elmlab.evaluation.parts import Part
+from elmlab.evaluation.tasks import Task
+from elmlab.evaluation.units import Units
+from elmlab.study.samples import Sample
 
 OK = "ok"
 _CAUSE_LENGTH = 200
@@ -35,16 +36,14 @@ class Row:
     def note_sample(self, sample: Sample) -> None:
         self.n_train, self.n_test = len(sample.train), len(sample.test)
 
-    def score(self, metric: Metric, part: str, units: Units, truth: Truth, predictions: np.ndarray) -> None:
+    def score(self, metric: Metric, part: str, units: Units, rows: Part, predictions: np.ndarray) -> None:
         try:
-            self.scores |= units.columns(metric, part, truth, predictions)
+            self.scores |= units.columns(metric, part, rows, predictions)
         except Undefined as cause:
             self.undefined[metric.column(part)] = " ".join(str(cause).split())[:_CAUSE_LENGTH]
 
     def score_baseline(self, task: Task, metrics: list[Metric], units: Units, train: Part, test: Part) -> None:
-        baseline = task.baseline(train, len(test.y))
-        if test.last_values is not None:  # the mean of the series, and not of its changes
-            baseline = (train.target.mean() - test.last_values - units.target_offset) / units.target_unit
+        baseline = task.baseline.predict(train, test, units)
         for metric in metrics:
             try:
                 self.scores[task.baseline_column(metric)] = units.score(metric, test, baseline)

@@ -13,12 +13,12 @@ from elmlab.data.series.reading import check_series_keys
 from elmlab.data.sources import Source, raw_path
 from elmlab.data.standardize import standardize
 from elmlab.data.targets import CLASSIFICATION
+from elmlab.evaluation.splits import check_splittable
 from elmlab.io import limits
 from elmlab.pipeline.costs import Shape
 from elmlab.pipeline.fingerprints import code_digest
 from elmlab.study.protocol import Protocol
 from elmlab.study.samples import Sampler
-from elmlab.study.splits import check_splittable
 
 _UNKNOWN_SHAPE = Shape(rows=10_000, inputs=20)  # for a download that declares none
 

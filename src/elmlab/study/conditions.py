@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elmlab.common.errors import InputError, nearest
+from elmlab.common.importing import imported, is_import_path, split_path
 from elmlab.data.dataset import Dataset
-from elmlab.study.folds import RowRoles
-from elmlab.study.importing import imported, is_import_path, split_path
-from elmlab.study.splits import MIN_TRAINING_ROWS, stratified_order
+from elmlab.evaluation.folds import RowRoles
+from elmlab.evaluation.splits import MIN_TRAINING_ROWS, stratified_order
 from elmlab.tables.table import Table
 
 TRAIN_SHARE = "train_share"
@@ -73,7 +73,7 @@ def _with_fewer_rows(rows: Dataset, share: float, rng: np.random.Generator) -> D
     last = np.abs(sizes - share * len(places)).argmin()
     if sizes[last] < MIN_TRAINING_ROWS:
         raise InputError(f"A {TRAIN_SHARE} of {share:g} leaves {sizes[last]} of the {len(places)} training rows.")
-    return rows.take(places <= last)
+    return rows.where(places <= last)
 
 
 def _by_users_function(path: str, rows: Dataset, level: float, rng: np.random.Generator) -> Dataset:
@@ -93,7 +93,7 @@ def _by_users_function(path: str, rows: Dataset, level: float, rng: np.random.Ge
             raise InputError(
                 f"The condition {path} changed the number of rows, which loses their groups, order or weights."
             )
-        rows = replace(rows, table=rows.table.take(np.arange(len(y)) % len(rows.table)))
+        rows = rows.take(np.arange(len(y)) % len(rows.table))
     values = dict(zip([*rows.inputs, rows.target], [*X.T, y], strict=True))
     for name, own in values.items():
         column = rows.table[name]

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from elmlab.common.errors import InputError
+from elmlab.evaluation.metrics import Metric
+from elmlab.evaluation.splits import SplitSizes
+from elmlab.evaluation.tasks import TASKS, Task
 from elmlab.migrations.results import FORMAT_VERSION, current_study
 from elmlab.study.conditions import Condition, conditions_of
-from elmlab.study.metrics import Metric
-from elmlab.study.splits import SplitSizes
-from elmlab.study.tasks import TASKS, Task
 
 
 def file_name(kind: str, subject: str, split: str) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from elmlab.study.importing import imported, is_import_path
+from elmlab.common.importing import imported, is_import_path
+from elmlab.evaluation.tuning import Tuning
 from elmlab.study.nesting import Nested, outermost_nested, with_nested_replaced
 
 AUTOMATIC: Literal["auto"] = "auto"
@@ -149,3 +150,14 @@ class EstimatorSpec:
             return self.build(seed, width)
         weighing = {} if weights is None else {"weights": weights}
         return self.build(seed, self.example(width)._automatic_width(X, y, seed, **weighing))
+
+
+def variants(spec: EstimatorSpec, tuning: Tuning | None) -> list[EstimatorSpec]:
+    """Return `spec`, and a copy of it for each single value that tuning may give an argument."""
+    grid = tuning.grid if tuning else {}
+    return [spec, *(spec.with_arguments({name: value}) for name, values in grid.items() for value in values)]
+
+
+def import_paths(spec: EstimatorSpec, tuning: Tuning | None) -> list[str]:
+    """Return the import paths of all the code that a method names."""
+    return list(dict.fromkeys(path for variant in variants(spec, tuning) for path in variant.import_paths))

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from elmlab.common.errors import InputError, nearest
 from elmlab.core.scaling import standard_scaling
 from elmlab.data.targets import typed_labels
+from elmlab.evaluation.parts import Part
+from elmlab.evaluation.tuning import Choice, Scoring, Tuning
 from elmlab.study import traits
 from elmlab.study.estimator_spec import EstimatorSpec, Width
-from elmlab.study.samples import Part
-from elmlab.study.tuning import Choice, Scoring, Tuning
 from elmlab.tables.column_schema import ColumnSchema
 
 _YAML_WORDS = {"True": "yes", "False": "no"}  # YAML reads the second as the first.

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from elmlab.common.errors import config_error, nearest
+from elmlab.common.importing import imported, split_path
 from elmlab.data.preparation import InputForm
 from elmlab.data.sources import Source
+from elmlab.evaluation.splits import ONLINE
+from elmlab.evaluation.tuning import Tuning
 from elmlab.study import traits
-from elmlab.study.estimator_spec import EstimatorSpec, Width
-from elmlab.study.importing import imported, split_path
-from elmlab.study.splits import ONLINE
-from elmlab.study.tuning import Tuning, import_paths, variants
+from elmlab.study.estimator_spec import EstimatorSpec, Width, import_paths, variants
 
 
 @dataclass(frozen=True)

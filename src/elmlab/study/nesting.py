@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from elmlab.study.importing import split_path
+from elmlab.common.importing import split_path
 
 Nested = Mapping[str, Any]
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from elmlab.evaluation.tasks import Task
 from elmlab.study.samples import Sample
-from elmlab.study.tasks import Task
 from elmlab.study.traits import weight_arguments
 
 

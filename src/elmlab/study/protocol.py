@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from elmlab.data.targets import CLASSIFICATION
+from elmlab.evaluation.metrics import Metric
+from elmlab.evaluation.splits import SPLIT_KINDS, SplitKind, SplitSizes
+from elmlab.evaluation.tasks import TASKS, Regression, Task
+from elmlab.evaluation.users_metrics import named_metrics
 from elmlab.study.conditions import Condition
-from elmlab.study.metrics import Metric, named_metrics
-from elmlab.study.splits import SPLIT_KINDS, SplitKind, SplitSizes
-from elmlab.study.tasks import TASKS, Regression, Task
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ from elmlab.common.errors import check_names, config_error
 from elmlab.common.mappings import from_keys
 from elmlab.data.sources import Source
 from elmlab.data.targets import CLASSIFICATION
+from elmlab.evaluation.metrics import MASE, RMSE
+from elmlab.evaluation.splits import FIXED, GIVEN, KFOLD, ONLINE, RESAMPLED, SPLIT_KINDS, SplitSizes
 from elmlab.study import traits
 from elmlab.study.conditions import Condition, conditions_of
 from elmlab.study.config.files import Settings
 from elmlab.study.config.method_definitions import MethodDefinitions
 from elmlab.study.estimator_spec import AUTOMATIC, Width
 from elmlab.study.methods import Method
-from elmlab.study.metrics import MASE, RMSE
 from elmlab.study.protocol import Protocol
-from elmlab.study.splits import FIXED, GIVEN, KFOLD, ONLINE, RESAMPLED, SPLIT_KINDS, SplitSizes
 
 Widths = Width | list[Width] | Mapping[str, "Widths"]  # by method, split, data set or "default"
 

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from elmlab.evaluation.held_out import are_covered
+from elmlab.evaluation.parts import Part
 from elmlab.study.estimator_spec import EstimatorSpec
-from elmlab.study.samples import Part
 
 COVERAGE = 0.9  # of the intervals that a study checks
 _WARM_UP_ROWS = 64
@@ -202,6 +203,6 @@ def coverage(model: Any, test: Part) -> float | None:
     if not hasattr(model, "predict_interval") or "coverage" not in inspect.signature(model.predict_interval).parameters:
         return None
     bounds = model.predict_interval(test.X, coverage=COVERAGE)
-    is_pair = isinstance(bounds, tuple | list) and len(bounds) == 2
-    low, high = np.reshape(bounds, (2, len(test))) if is_pair else np.reshape(bounds, (len(test), 2)).T
-    return float(np.average((low <= test.y) & (test.y <= high), weights=test.weights))
+    is_pair = isinstance(bounds, tuple | list) and len(bounds) == 2  # of the lower and the upper bounds
+    bounds = np.reshape(bounds, (2, len(test))).T if is_pair else np.reshape(bounds, (len(test), 2))
+    return float(np.average(are_covered(test.y, bounds), weights=test.weights))

@@ -12,7 +12,7 @@ import numpy as np
 
 from elmlab.common.errors import InputError
 from elmlab.common.messages import DataWarning, WarningKind
-from elmlab.data.dataset import LAST_VALUE, ORIGIN, SERIES, Dataset
+from elmlab.data.dataset import Dataset
 from elmlab.data.series.calendar import calendar_inputs
 from elmlab.data.series.lagging import Lagging
 from elmlab.data.series.steps import spelled_time
@@ -29,6 +29,7 @@ class NextRows(NamedTuple):
     """This tuple holds a row for each series."""
 
     inputs: Table
+    last_values: np.ndarray
     last_rows: np.ndarray  # in the history: the latest with a target
     times: Column  # that are forecast
 
@@ -85,12 +86,14 @@ class History:
         """Return how many targets are observed in the earlier series, and in this one up to that step."""
         return np.searchsorted(self._keys[self._observed], series * self._span + np.maximum(steps, -1), side="right")
 
+    def _last_values(self, series: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        return self._y[self._observed[self._n_observed_until(series, origins) - 1]]
+
     def _inputs(self, series: np.ndarray, origins: np.ndarray, horizon: int, times: Column) -> Iterator[Column]:
-        """Yield what is known at the origins, first the last value itself."""
+        """Yield what is known at the origins."""
         lagging, y = self.lagging, self._y[self._observed]
         target, season, ends = lagging.target, lagging.season, self._n_observed_until(series, origins)
-        last = y[ends - 1]
-        yield Column(LAST_VALUE, "number", last)
+        last = self._last_values(series, origins)
 
         def change(name: str, steps: np.ndarray) -> Column:
             return Column(name, "number", self._values_at(target, series, steps) - last)
@@ -140,13 +143,21 @@ class History:
             times.values[firsts[np.searchsorted(all_steps, own, side="right") - 1]] for own in (steps, steps - horizon)
         )
         times = replace(times, values=at_target)
-        last, *inputs = self._inputs(series, steps - horizon, horizon, times)
-        changes = Column(lagging.target, "number", self._y[rows] - last.values)
-        roles = [changes, times, last, Column(ORIGIN, "number", at_origin), Column(SERIES, "number", 1.0 * series)]
+        inputs = list(self._inputs(series, steps - horizon, horizon, times))
+        last_values = self._last_values(series, steps - horizon)
+        changes = Column(lagging.target, "number", self._y[rows] - last_values)
         if taken := {column.name for column in inputs} & {lagging.target, lagging.time}:
             raise InputError(f"the column {min(taken)!r} has the name of one of the forecast's inputs; rename it.")
-        table = Table([*inputs, *roles], self.table.row_numbers[rows])
-        return Dataset(table, lagging.target, [column.name for column in inputs], order_by=lagging.time)
+        table = Table([*inputs, changes, times], self.table.row_numbers[rows])
+        return Dataset(
+            table,
+            lagging.target,
+            [column.name for column in inputs],
+            order_by=lagging.time,
+            origins=at_origin,
+            last_values=last_values,
+            series=series,
+        )
 
     def next_rows(self, horizon: int) -> NextRows:
         """Return the rows that forecast each series from its last observed target. A short series gets none."""
@@ -172,7 +183,7 @@ class History:
                     f"the forecast needs {name!r} for {when}. Add rows for the coming times, with an empty target."
                 )
         inputs = Table(list(self._inputs(series, origins, horizon, times)), self.table.row_numbers[last_rows])
-        return NextRows(inputs.with_warnings(warnings), last_rows, times)
+        return NextRows(inputs.with_warnings(warnings), self._last_values(series, origins), last_rows, times)
 
     def naive_errors(self, until: float) -> np.ndarray:
         """Return each series' mean absolute change over a season, or a step, up to a time. The MASE divides by it."""

@@ -1,9 +1,7 @@
 """Decide how a table of series is lagged, once for all horizons and for later forecasts."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from elmlab.common.mappings import from_keys
 from elmlab.common.records import stored
 from elmlab.data.series.steps import Step
 
@@ -23,10 +21,6 @@ class Lagging:
     season: int | None  # in steps
     step: Step
     cycles: list[str]  # of the calendar, in which the time that is forecast is placed
-
-    @classmethod
-    def of(cls, stored: dict[str, Any]) -> "Lagging":
-        return from_keys(cls, stored | {"step": Step(**stored["step"])})
 
     @property
     def columns(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Give the columns of a file of series their roles."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -97,9 +97,10 @@ def read_series(file: UntypedTable, source: Source) -> Dataset:
         warnings.append(DataWarning(WarningKind.SERIES, message, time))
     table = table.with_warnings(warnings)
     unused = [name for name in file.names if name not in table.names]
-    return Dataset(table, targets[0], past, None, time, targets[1:], unused, lagging=asdict(lagging))
+    return Dataset(table, targets[0], past, None, time, targets[1:], unused, lagging=lagging)
 
 
 def history_of(dataset: Dataset, target: int = 0) -> History:
     """Return the history of one of the targets of a data set that `read_series` gave."""
-    return History(dataset.table, replace(Lagging.of(dataset.lagging), target=dataset.targets[target]))
+    assert dataset.lagging
+    return History(dataset.table, replace(dataset.lagging, target=dataset.targets[target]))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from elmlab.analysis.statistics import LEVEL, paired_test
+from elmlab.evaluation.statistics import LEVEL, paired_test
 from elmlab.papers import verdicts
 from elmlab.papers.committee.tables import ELM, LINEAR, MEAN, REGULARIZED
 from elmlab.papers.published import PaperResults

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from elmlab.common.errors import check_names, config_error
+from elmlab.evaluation.splits import RESAMPLED
 from elmlab.papers.committee.elastic_nets import L1RatioSweepJob, record_path
 from elmlab.papers.committee.width_sweep import WidthSweepJob
 from elmlab.pipeline.job import Job
@@ -13,7 +14,6 @@ from elmlab.pipeline.jobs.combine_rows import CombineRowsJob
 from elmlab.pipeline.plan import JobFilter, PlanExtension, StudyPlan
 from elmlab.pipeline.single_tables import gives_rows
 from elmlab.study import traits
-from elmlab.study.splits import RESAMPLED
 
 _SWEEP_REACH = 1.25  # times the study's widest layer, so that the curve goes on past it
 _SWEEP_AT_LEAST = 50

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from elmlab.analysis.report_table import Cell, ReportTable, count, number, p_value
-from elmlab.analysis.statistics import holm, paired_test
+from elmlab.evaluation.statistics import holm, paired_test
 from elmlab.papers.published import PaperResults
 
 ELM, LINEAR, REGULARIZED, MEAN = "elm", "linear_committee", "regularized_committee", "mean_committee"

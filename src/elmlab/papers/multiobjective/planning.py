@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from elmlab.common.errors import check_names, config_error
 from elmlab.data.sources import catalogue
+from elmlab.evaluation.splits import FIXED, SplitSizes
 from elmlab.papers.multiobjective.recorders import SincJob, record_curve, record_search
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.plan import JobFilter, PlanExtension, StudyPlan
 from elmlab.pipeline.single_tables import gives_rows
 from elmlab.study.estimator_spec import EstimatorSpec
-from elmlab.study.splits import FIXED, SplitSizes
 
 
 def _has_front(spec: EstimatorSpec) -> bool:

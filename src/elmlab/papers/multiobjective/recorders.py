@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from elmlab.evaluation.metrics import RMSE
 from elmlab.pipeline.jobs.fit import FitJob
 from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
-from elmlab.study.metrics import RMSE
 from elmlab.study.samples import Sample
 
 _PICKS = ("knee", "lowest_loo")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from elmlab.analysis.report_table import Cell, ReportTable, count, number
 from elmlab.analysis.results import StudyResults
+from elmlab.evaluation.splits import SPLIT_KINDS
 from elmlab.papers.published import PaperResults
-from elmlab.study.splits import SPLIT_KINDS
 
 LM, ELM, E_ELM, FLOO, GROWN = "lm", "elm", "e_elm", "elm_floo", "elm_floo_grown"
 RANDOM, LOO_SIZED = "random_search", "elm_loo_sized"

@@ -7,9 +7,9 @@ import numpy as np
 
 from elmlab.core import Array
 from elmlab.core.ensemble.member_factor import MemberFactor
+from elmlab.evaluation.units import Units
 from elmlab.pipeline.output import JobFile
 from elmlab.pipeline.rows import OK, Row
-from elmlab.study.units import Units
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import numpy as np
 
 from elmlab.core import Array
 from elmlab.core.ensemble.combiners import combine
+from elmlab.evaluation.metrics import RMSE
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.jobs.cached_members import CachedMembers, read_members
 from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
-from elmlab.study.metrics import RMSE
 
 COMBINER_COST = JobCost(seconds=0.05, memory_mb=400)
 

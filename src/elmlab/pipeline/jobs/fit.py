@@ -14,6 +14,8 @@ from typing import Any
 from elmlab.core import Array
 from elmlab.data.dataset import Dataset
 from elmlab.data.preparation import InputForm
+from elmlab.evaluation.splits import ONLINE
+from elmlab.evaluation.tuning import Scoring, Tuning, combinations
 from elmlab.pipeline.class_records import record_classes
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job
@@ -21,13 +23,11 @@ from elmlab.pipeline.output import JobOutput
 from elmlab.pipeline.rows import Row
 from elmlab.pipeline.runtime.isolation import run_isolated
 from elmlab.study import traits
-from elmlab.study.estimator_spec import EstimatorSpec, Width
+from elmlab.study.estimator_spec import EstimatorSpec, Width, import_paths
 from elmlab.study.fit_method import fit_method
 from elmlab.study.nesting import spelled
 from elmlab.study.online import predict_and_learn
 from elmlab.study.samples import Sample, Sampler
-from elmlab.study.splits import ONLINE
-from elmlab.study.tuning import Scoring, Tuning, combinations, import_paths
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
 _PREPARATIONS = 2  # loading the method, and trying it on a few rows
@@ -115,7 +115,7 @@ class FitJob(Job):
 
     def _run_once(self, sample: Sample, row: Row, output: JobOutput) -> None:
         train = sample.train.copy()  # Another party's estimator may write into its input.
-        scoring = Scoring(self.protocol.task, self.protocol.listed_metrics[0], sample.units)
+        scoring = Scoring(self.protocol.listed_metrics[0], sample.units)
         seed, started = self.model_seed(row.run), time.process_time()
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             model, choice = fit_method(self.spec, self.tuning, train, scoring, seed, self.n_hidden)

@@ -28,9 +28,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from elmlab.common.importing import imported
 from elmlab.core.ridge.least_squares import load_solvers
 from elmlab.pipeline.runtime import hand_over
-from elmlab.study.importing import imported
 
 _POLL_SECONDS = 0.05  # for the end of the workflow
 # As in Python 3.13. A fit's garbage may hold large arrays, and should not wait long.

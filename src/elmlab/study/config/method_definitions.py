@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from elmlab.common.errors import InputError, check_names, config_error, first_few, nearest
+from elmlab.common.importing import is_import_path
 from elmlab.common.mappings import merged
+from elmlab.evaluation.splits import SPLIT_KINDS
+from elmlab.evaluation.tuning import Tuning, combinations
 from elmlab.study import traits
 from elmlab.study.config.limits import MAX_JOBS
 from elmlab.study.estimator_spec import EstimatorSpec
-from elmlab.study.importing import is_import_path
 from elmlab.study.methods import Method
 from elmlab.study.nesting import Nested, spelled, with_nested_replaced
-from elmlab.study.splits import SPLIT_KINDS
-from elmlab.study.tuning import Tuning, combinations
 
 _DEEPEST_NESTING = 8  # of estimators. Only a method that holds itself goes deeper.
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from elmlab.analysis.statistics import Ranking, holm, mean_interval, paired_test, pairwise_tests
 from elmlab.common.files import PROJECT, read_yaml
+from elmlab.evaluation.statistics import Ranking, holm, mean_interval, paired_test, pairwise_tests
 
 DIFFERENCES = np.random.default_rng(0).normal(-0.3, 1, 50)
 

@@ -15,14 +15,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elmlab.common.errors import InputError
+from elmlab.common.files import digest
 from elmlab.data.dataset import Dataset
-from elmlab.study.folds import RowRoles, Split, folds_of, known_in_time, later_groups
-from elmlab.study.seeds import seed_of
+from elmlab.evaluation.folds import RowRoles, Split, folds_of, known_in_time, later_groups
 
 MIN_ROWS = 6
 MIN_TRAINING_ROWS = 2
 _GROUP_DRAWS = 10  # Whole groups cannot be stratified exactly; the most even of so many draws is taken.
 _ORDERED_CUT = (0.6, 0.75)  # The share of early rows varies, so that repetitions differ in their split too.
+
+
+def seed_of(*names: object) -> int:
+    """Hash the names into a 32-bit seed, so that no result depends on the jobs' order or on what else a config has."""
+    return int(digest(*names)[:8], 16)
 
 
 class SplitSizes(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elmlab.common.errors import InputError
-from elmlab.data.dataset import ORIGIN, Dataset
+from elmlab.data.dataset import Dataset
 
 _FEWEST_KNOWN = 5  # training rows that a horizon or a gap must leave a fold
 
@@ -33,7 +33,7 @@ class RowRoles(NamedTuple):
         if dataset.group:
             groups = np.unique(table[dataset.group].values, return_inverse=True, equal_nan=False)[1]
         classes = table[dataset.target].values.astype(int) if dataset.classes else None
-        return cls(len(table), groups, dataset.values_if_any(dataset.order_by), classes, dataset.values_if_any(ORIGIN))
+        return cls(len(table), groups, dataset.order, classes, dataset.origins)
 
     @property
     def most_folds(self) -> int:

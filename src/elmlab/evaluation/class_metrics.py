@@ -1,0 +1,75 @@
+"""Compute classification metrics as scikit-learn defines them. The true classes are numbers from 0."""
+
+import numpy as np
+
+from elmlab.core import EPS, Array
+from elmlab.evaluation.metrics import Undefined, Weights
+
+_BINS = 10  # of the reliability diagram
+
+
+def misclassifications(y: np.ndarray, labels: np.ndarray) -> Array:
+    return (y != labels).astype(float)
+
+
+def log_losses(y: np.ndarray, probabilities: Array) -> Array:
+    of_true_class = probabilities[np.arange(len(y)), y]
+    return -np.log(of_true_class.clip(EPS, None))
+
+
+def accuracy(y: np.ndarray, labels: np.ndarray, sample_weight: Weights = None) -> float:
+    return float(np.average(y == labels, weights=sample_weight))
+
+
+def error_rate(y: np.ndarray, labels: np.ndarray, sample_weight: Weights = None) -> float:
+    return float(np.average(misclassifications(y, labels), weights=sample_weight))
+
+
+def balanced_accuracy(y: np.ndarray, labels: np.ndarray, sample_weight: Weights = None) -> float:
+    """Return the mean recall over the classes that occur in `y`."""
+    weights = np.ones(len(y)) if sample_weight is None else sample_weight
+    present = np.unique(y)
+    right = np.bincount(y, weights * (y == labels))[present]
+    return float(np.mean(right / np.bincount(y, weights)[present]))
+
+
+def f1_macro(y: np.ndarray, labels: np.ndarray, sample_weight: Weights = None) -> float:
+    from sklearn.metrics import f1_score
+
+    return float(f1_score(y, labels, average="macro", sample_weight=sample_weight))
+
+
+def log_loss(y: np.ndarray, probabilities: Array, sample_weight: Weights = None) -> float:
+    return float(np.average(log_losses(y, probabilities), weights=sample_weight))
+
+
+def roc_auc(y: np.ndarray, probabilities: Array, sample_weight: Weights = None) -> float:
+    """Return the ROC AUC. With more than two classes, average one-vs-rest over the classes that occur in `y`."""
+    from sklearn.metrics import roc_auc_score
+
+    present = np.unique(y)
+    if len(present) < 2:
+        raise Undefined("the rows have one class")
+    judged = [1] if probabilities.shape[1] == 2 else present
+    areas = [roc_auc_score(y == label, probabilities[:, label], sample_weight=sample_weight) for label in judged]
+    return float(np.mean(areas))
+
+
+def reliability_bins(y: np.ndarray, probabilities: Array, weights: Weights = None) -> dict[str, np.ndarray]:
+    """Return each probability bin's totals for a reliability diagram.
+
+    With two classes the second one's probability is binned, and with more the likeliest one's. Weights act
+    within a bin, whose totals stay in rows.
+    """
+    judged = np.ones(len(y), int) if probabilities.shape[1] == 2 else probabilities.argmax(axis=1)
+    stated = probabilities[np.arange(len(y)), judged]
+    bins = np.clip(stated * _BINS, 0, _BINS - 1).astype(int)
+    shares = np.ones(len(y))
+    if weights is not None:
+        shares = weights * np.bincount(bins)[bins] / np.bincount(bins, weights)[bins]
+    return {
+        "bin": np.arange(_BINS),
+        "rows": np.bincount(bins, minlength=_BINS),
+        "probability_sum": np.bincount(bins, shares * stated, _BINS),
+        "hits": np.bincount(bins, shares * (judged == y), _BINS),
+    }
