@@ -58,7 +58,7 @@ def score(variant: str, name: str, seed: int) -> dict[str, object]:
 
 
 def main(variants: list[str]) -> None:
-    names = load_config().settings["studies"]["wide"]["datasets"]
+    names = load_config().settings.studies["wide"].datasets
     splits = [(n, seed) for n in names for seed in range(SPLITS_OF_SMALL if catalogue()[n].rows < SMALL_ROWS else 1)]
     scores = Parallel(n_jobs=-1)(delayed(score)(variant, *split) for split in splits for variant in variants)
     means = pd.DataFrame(scores).groupby(["variant", "name"]).mean()

@@ -60,7 +60,7 @@ def their_op_elm(data: Problem, seed: int) -> Any:
 def op_elm_table() -> ReportTable:
     rows: Rows = []
     speed_ups, error_ratios, failed, fits = [], [], [], {"elmlab": our_op_elm, "hpelm": their_op_elm}
-    for name in load_config().settings["studies"]["family"]["datasets"]:
+    for name in load_config().settings.studies["family"].datasets:
         paired = {}
         for seed in range(OP_SPLITS):
             data = problem(name, seed)

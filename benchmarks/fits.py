@@ -129,9 +129,11 @@ def committee_table() -> ReportTable:
 def pinv_budget_table() -> ReportTable:
     """What the committee study's member fits would cost through pinv, from one fit a data set."""
     study = load_config().studies["committee"]
-    n_fits, rows = 20 * study.repetitions, []
+    n_fits, rows = 20 * study.settings.repetitions, []
     for who in ("elmlab", "pinv"):
-        each = [race({who: fitters(problem(n), width)[who]}, rounds=2)[who] for n, width in study.n_hidden.items()]
+        each = [
+            race({who: fitters(problem(n), width)[who]}, rounds=2)[who] for n, width in study.settings.n_hidden.items()
+        ]
         rows.append([who, number(n_fits * sum(each), ".0f")])
     caption = f"Seconds for its {n_fits * len(each):,} member fits alone, from one fit a data set."
     return ReportTable("study", "The committee study", caption, ["Solver", "Seconds"], rows)

@@ -19,7 +19,7 @@ _LOSSES = {"MAE": 0.5, "Quantile:alpha=0.9": 0.9, "Poisson": None}  # CatBoost's
 
 
 def _skewed_tables() -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
-    for name in load_config().settings["studies"]["wide"]["datasets"]:
+    for name in load_config().settings.studies["wide"].datasets:
         dataset = real_table(name)
         if skew(y := dataset.target_values) > _LEAST_SKEW and y.min() >= 0:
             rows = np.random.default_rng(1).permutation(len(y))[:_MOST_ROWS]

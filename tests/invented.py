@@ -18,9 +18,10 @@ def invented_results(folder, cells, repetitions, kind=StudyResults, **settings):
     if "rmse_loo" in runs:
         runs.to_csv(folder / "details" / "search_progress.csv", index=False)
     runs.drop(columns="rmse_loo", errors="ignore").to_csv(folder / "runs.csv", index=False)
+    listed = {"datasets": list(runs["dataset"].unique()), "methods": list(runs["method"].unique())}
     study = {
         "name": "mine",
-        "settings": {"error_units": "target", "split": list(runs["split"].unique())} | settings,
+        "settings": listed | {"split": list(runs["split"].unique())} | settings,
         "datasets": {name: {"title": name, "source": {}, "warnings": []} for name in runs["dataset"]},
         "methods": {method: {"estimator": "", "arguments": {}} for method in runs["method"]},
         "runs_sha256": file_sha256(folder / "runs.csv"),

@@ -24,8 +24,8 @@ from reference import homes, rmse
 
 OUR_METHODS = [
     name
-    for name, m in load_config().settings["methods"].items()
-    if m["estimator"].endswith("Regressor") and m["estimator"].startswith("elmlab.")
+    for name, m in load_config().settings.methods.items()
+    if m.estimator.endswith("Regressor") and m.estimator.startswith("elmlab.")
 ]
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "models"
 

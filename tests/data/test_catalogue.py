@@ -15,7 +15,7 @@ REAL = [name for name, source in catalogue().items() if source.url]
 
 def test_every_source_has_its_credit():
     assert len(REAL) == 47
-    assert all(source.attribution.credit and source.attribution.licence for source in catalogue().values())
+    assert all(source.credit and source.licence for source in catalogue().values())
 
 
 @pytest.mark.parametrize("name", REAL)

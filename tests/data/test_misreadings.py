@@ -32,7 +32,7 @@ def read(tmp_path):
         if not isinstance(content, Path):
             (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
         path = FAULTS / content if isinstance(content, Path) else tmp_path / "table"
-        return read_dataset(path, Source.of({"target": "y"} | source))[0].table
+        return read_dataset(path, Source(**{"target": "y"} | source))[0].table
 
     return read
 
@@ -328,7 +328,7 @@ def test_pandas_ranges_and_periods_in_parquet(read):
 def test_a_padded_delimiter_without_a_header_is_not_taken_for_spaces(tmp_path, delimiter):
     rows = [[20 + i, ["State-gov", "Private"][i % 2], 1000 * i + 7, "Never-married", i % 3] for i in range(12)]
     (path := tmp_path / "t.csv").write_text("".join(delimiter.join(map(str, row)) + "\n" for row in rows))
-    table = standardize(Source.of({"path": str(path), "target": 5})).table
+    table = standardize(Source(**{"path": str(path), "target": 5})).table
     assert table["column_2"].categories == ["Private", "State-gov"]
     assert list(table["column_3"].values) == [row[2] for row in rows]
 

@@ -70,7 +70,7 @@ def old_workbook():
 def read(tmp_path):
     def read(content, **source):
         (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_dataset(tmp_path / "table", Source.of({"target": "price"} | source))[0]
+        return read_dataset(tmp_path / "table", Source(**{"target": "price"} | source))[0]
 
     return read
 

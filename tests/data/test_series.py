@@ -36,7 +36,7 @@ TIMES = {
 
 def history(rows, **keys):
     rows.sample(frac=1, random_state=0).to_csv("series.csv", index=False)
-    return history_of(standardize(Source.of({"path": "series.csv", "target": "y", "order_by": "t", "lags": 3} | keys)))
+    return history_of(standardize(Source(**{"path": "series.csv", "target": "y", "order_by": "t", "lags": 3} | keys)))
 
 
 @pytest.mark.parametrize("kind", TIMES)

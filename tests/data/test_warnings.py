@@ -24,7 +24,7 @@ def read(tmp_path):
     def read(content, **settings):
         path = tmp_path / "table.csv"
         path.write_text(content)
-        return read_dataset(path, Source.of({"target": "y"} | settings))[0]
+        return read_dataset(path, Source(**{"target": "y"} | settings))[0]
 
     return read
 

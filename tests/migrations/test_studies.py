@@ -69,7 +69,7 @@ def test_a_configs_own_use_of_a_newer_packaged_name_inherits_nothing(in_tmp_path
         .description
     )
     assert [(m.title, m.arguments) for m in described.methods.values()] == [("rvfl", {}), ("svr", {})]
-    assert (described.repetitions, described.settings["error_units"]) == (50, "target")
+    assert (described.settings.repetitions, described.settings.error_units) == (50, "target")
 
 
 def test_the_second_releases_config_gives_the_same_rows_and_the_stored_ones_are_analysed(in_tmp_path):

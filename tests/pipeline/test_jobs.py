@@ -44,10 +44,10 @@ def test_rows_from_cached_members_equal_standalone_fits(n_hidden):
     config = study(datasets=["friedman1"], n_hidden=n_hidden, repetitions=2)
     runs, job = run_study(config), first_job(config).job
     for row in runs.itertuples():
-        definition = load_config().settings["methods"][row.method]
-        arguments = definition.get("arguments", {}) | {"n_hidden": row.n_hidden}
+        definition = load_config().settings.methods[row.method]
+        arguments = definition.arguments | {"n_hidden": row.n_hidden}
         sample = sampler_of(config).sample(row.repetition)
-        model = EstimatorSpec(definition["estimator"], arguments).build(job.model_seed(row.repetition))
+        model = EstimatorSpec(definition.estimator, arguments).build(job.model_seed(row.repetition))
         if n_hidden == "auto" and row.method != "elm":
             assert row.n_hidden == runs.query("method == 'elm' and repetition == @row.repetition").n_hidden.item()
         model.fit(sample.train.X, sample.train.y)

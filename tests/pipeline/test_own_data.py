@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 def dataset_of(frame, **source):
     frame.to_csv("homes.csv", index=False)
-    return read_dataset(Path("homes.csv"), Source.of({"target": "price"} | source))[0]
+    return read_dataset(Path("homes.csv"), Source(**{"target": "price"} | source))[0]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,10 +1,14 @@
+import runpy
+import subprocess
+import sys
 from pathlib import Path
 
+import jsonschema
 import pytest
 import yaml
 
 from elmlab.common.errors import InputError
-from elmlab.common.files import PROJECT
+from elmlab.common.files import PROJECT, read_yaml
 from elmlab.pipeline.build import Build, check_study_names
 from elmlab.pipeline.conda import CondaEnvironment
 from elmlab.registry import plan_extensions
@@ -50,12 +54,70 @@ def test_a_mistake_gets_one_line_with_the_key_and_the_nearest_choice(text, key, 
     assert f"{key}:" in message and advice in message and "\n" not in message
 
 
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("l1_ratio_sweep: false", "l1_ratio_sweep: expected a mapping or nothing, got False."),
+        ("l1_ratio_sweep: {values: [0, 2]}", "l1_ratio_sweep.values.1: 2 is more than the limit of 1."),
+        ("large_tables: {rows: 5}", "large_tables: 'repetitions' is a required property."),
+        ("metrics: null", "metrics: expected a list, got None."),
+        ("metrics: []", "metrics: [] should be non-empty."),
+        ("metrics: [mae, mae]", "metrics: ['mae', 'mae'] has non-unique elements."),
+        ("test_size: 0", "test_size: 0 is impossible; it must be above 0."),
+        ("repetitions: true", "repetitions: expected a whole number, got True."),
+        ("scaling: standart", "scaling: 'standart' is not one of standard, range, none; did you mean 'standard'?"),
+        ("n_hidden: 1.5", "n_hidden: expected a whole number, 'auto', a list or a mapping, got 1.5."),
+        ("n_hidden: {elm: [5, atuo]}", "n_hidden.elm.1: 'atuo' is not one of auto; did you mean 'auto'?"),
+        ("seed: -1, sede: 1", "sede: unknown key; did you mean 'seed'?"),
+    ],
+)
+def test_a_value_of_the_wrong_type_or_size_is_explained(keys, message):
+    with pytest.raises(InputError) as caught:
+        load_config(overrides=yaml.safe_load(f"studies: {{committee: {{{keys}}}}}"))
+    assert str(caught.value) == f"Config error at studies.committee.{message}"
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"group": None}, "d.group: expected text, a whole number or a list, got None"),
+        ({"drop": "id"}, "d.drop: expected a list, got 'id'"),
+        ({"generator": "sinc"}, "d.generator: unknown key"),
+        ({"url": "ftp://host/d.csv"}, "d.url: .* is not an http or https address"),
+        ({"url": "https://host/d.csv"}, "d: give either a path or a url"),
+        ({"alternatives": [{"rows": 5}]}, "d.alternatives.0: 'url' is a required property"),
+    ],
+)
+def test_a_data_sets_keys_are_checked(keys, message):
+    with pytest.raises(InputError, match=message):
+        load_config(overrides={"datasets": {"d": {"path": "d.csv", "target": "y"} | keys}})
+
+
+def test_the_committed_schema_is_current():
+    generator = runpy.run_path(PROJECT / "workflow/schemas/generate.py")
+    assert generator["SCHEMA"].read_text() == generator["schema_text"](), "Run python workflow/schemas/generate.py"
+
+
+def test_the_schema_accepts_the_packaged_config_and_knows_the_limits():
+    validator = jsonschema.Draft202012Validator(read_yaml(PROJECT / "workflow/schemas/config.schema.yaml"))
+    assert validator.is_valid(read_yaml(PROJECT / "config.yaml"))
+    study = {"datasets": ["sinc"], "methods": ["elm"]}
+    assert validator.is_valid({"studies": {"mine": study}})
+    assert not validator.is_valid({"studies": {"my study": study}})
+    assert not validator.is_valid({"studies": {"mine": study | {"n_hidden": {"elm": [0]}}}})
+
+
+def test_jobs_import_no_pydantic():
+    modules = "elmlab.pipeline.jobs.fit, elmlab.pipeline.jobs.combine_rows, elmlab.pipeline.table_plan"
+    subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'pydantic' not in sys.modules"], check=True)
+
+
 def test_nested_command_line_values_are_typed():
     overrides = {"studies": {"quickstart": {"repetitions": "3", "complete_rows": "false", "n_hidden": ["5"]}}}
     config = load_config(overrides=overrides | {"methods": {"elm": {"arguments": {"ridge": "1e-3"}}}})
     assert config.methods.resolve("elm")[0].spec.arguments["ridge"] == 0.001
     study = config.studies["quickstart"]
-    assert (study.repetitions, study.common_protocol.complete_rows, study.n_hidden) == (3, False, [5])
+    assert (study.settings.repetitions, study.common_protocol.complete_rows, study.settings.n_hidden) == (3, False, [5])
 
 
 def test_text_that_looks_like_a_number_stays_text_where_the_schema_takes_text(tmp_path):
@@ -63,7 +125,7 @@ def test_text_that_looks_like_a_number_stays_text_where_the_schema_takes_text(tm
     mine = {"datasets": ["wells"], "methods": ["ridge"], "title": "2024"}
     study = load_config([tmp_path / "c.yaml"], {"studies": {"mine": mine}}).studies["mine"]
     assert (study.sources["wells"].target, study.sources["wells"].drop) == ("4E2", ["1e3"])
-    assert study.settings["title"] == "2024"
+    assert study.settings.title == "2024"
 
 
 @pytest.mark.parametrize("layer", ["file", "command line"])
@@ -78,8 +140,8 @@ def test_a_whole_definition_inherits_nothing_and_a_partial_one_merges(tmp_path, 
     ridge = config.methods.by_label("ridge")
     assert (ridge.title, ridge.spec.arguments) == ("ridge", {})
     assert config.methods.by_label("rvfl").spec.arguments == {"direct_links": True, "ridge": 1}
-    assert config.studies["committee"].paper is None
-    assert config.studies["multiobjective"].paper == "multiobjective"
+    assert config.studies["committee"].settings.paper is None
+    assert config.studies["multiobjective"].settings.paper == "multiobjective"
 
 
 def test_lists_expand_into_architectures_and_labels():
@@ -162,7 +224,7 @@ def test_a_package_that_the_conda_environment_lacks_is_an_error(in_tmp_path):
 
 def test_null_on_the_command_line_is_nothing():
     config = load_config(overrides={"mirror": "null", "studies": {"committee": {"paper": "null"}}})
-    assert config.mirror is None and config.studies["committee"].paper is None
+    assert config.settings.mirror is None and config.studies["committee"].settings.paper is None
 
 
 def test_a_whole_number_may_be_written_with_a_point_or_an_exponent():

@@ -47,8 +47,7 @@ from elmlab.pipeline.runtime.lifecycle import (
 )
 from elmlab.pipeline.single_tables import SingleTable
 from elmlab.registry import plan_extensions
-from elmlab.study.config.loading import load_config
-from elmlab.study.config.files import local_config_files
+from elmlab.study.config.loading import load_config, local_config_files
 
 
 @contextmanager
@@ -63,7 +62,7 @@ with one_line_errors():
     CONFIG = load_config(
         [*local_config_files(), *map(Path, workflow.config_settings.configfiles)], workflow.config_settings.config
     )
-config.update(CONFIG.settings)
+config.update(CONFIG.settings.stated())
 logger.addFilter(shorten_file_lists)
 
 

@@ -24,7 +24,7 @@ for kind in job_kinds(plan_extensions()):
             runtime=job_request("minutes"),
         params:
             job=lambda wildcards: planned_job(wildcards).job,
-            method_paths=lambda wildcards: CONFIG.method_paths,
+            method_paths=lambda wildcards: CONFIG.settings.method_paths,
             can_get_more_memory=has_retries_on_a_cluster,
         script:
             workflow_file("scripts/fit.py")

@@ -1,184 +1,544 @@
+# Written by `python workflow/schemas/generate.py` from elmlab/study/config/settings.py. Do not edit.
 $schema: https://json-schema.org/draft/2020-12/schema
-type: object
-additionalProperties: false
-properties:
-  seed: {type: integer, minimum: 0}
-  repetitions: {$ref: "#/$defs/repetitions"}
-  block_size: {$ref: "#/$defs/count"}
-  mirror: {$ref: "#/$defs/optional_text"}
-  method_paths: {type: array, items: {type: string}}
-  default_studies: {$ref: "#/$defs/names"}
-  datasets:
-    type: object
-    additionalProperties: {$ref: "#/$defs/dataset"}
-  methods:
-    type: object
-    additionalProperties: {$ref: "#/$defs/method"}
-  studies:
-    type: object
-    propertyNames:
-      pattern: "^[A-Za-z][A-Za-z0-9_]*$"
-      description: a name of letters, digits and underscores (free text goes in `title`)
-    additionalProperties: {$ref: "#/$defs/study"}
-
 $defs:
-  count: {type: integer, minimum: 1}
-  steps: {type: integer, minimum: 1, maximum: 1000000}
-  repetitions: {type: integer, minimum: 1, maximum: 10000}
-  optional_text: {type: [string, "null"], not: {const: "null"}}  # --config gives null as text.
-  names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
-  column: {type: [string, integer], minimum: 1}
-  grid:
-    type: [object, "null"]
-    additionalProperties: {type: array, minItems: 1, uniqueItems: true}
-  split: {type: string}
-  splits: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/split"}}
-  width:
-    type: [integer, string]
-    minimum: 1
-    maximum: 1000000000
-    if: {type: string}
-    then: {enum: [auto]}
-  widths:
-    if: {type: object}
-    then: {additionalProperties: {$ref: "#/$defs/widths"}}
-    else:
-      if: {type: array}
-      then: {minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/width"}}
-      else: {$ref: "#/$defs/width"}
-
-  dataset: {$ref: "#/$defs/source", required: [target]}
-  source:
-    type: object
+  AlternativeSettings:
     additionalProperties: false
+    description: Another copy of a data set's file, with the keys in which it differs.
     properties:
-      alternatives: {type: array, items: {$ref: "#/$defs/source", required: [url]}}
-      url: {type: string, pattern: "^https?://", description: an http or https address}
-      sha256: {type: string, pattern: "^[0-9a-f]{64}$", description: 64 hexadecimal digits in lower case}
-      path: {type: string}
-      task: {enum: [regression, classification]}
-      test_path: {type: string}
-      test_sheet: {$ref: "#/$defs/column"}
+      path: {description: 'The file, from the folder of the config that names it.', type: string}
+      url: {pattern: '^https?://', type: string}
+      sha256: {description: 'The file''s checksum, which is checked if given.', pattern: '^[0-9a-f]{64}$', type: string}
+      test_path: {description: 'A test file for `split: given`.', type: string}
+      test_sheet:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        description: The test file's sheet.
       target:
-        if: {type: array}
-        then: {minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/column"}}
-        else: {$ref: "#/$defs/column"}
-      drop: {type: array, items: {$ref: "#/$defs/column"}}
-      categorical: {type: array, items: {$ref: "#/$defs/column"}}
-      numeric:
-        if: {type: array}
-        then: {items: {$ref: "#/$defs/column"}}
-        else: {enum: [all]}
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        - items:
+            anyOf:
+            - {type: string}
+            - {minimum: 1, type: integer}
+          minItems: 1
+          type: array
+          uniqueItems: true
+      task:
+        description: By default, as the target's kind says.
+        enum: [regression, classification]
+        type: string
+      drop:
+        description: Columns that are no inputs.
+        items:
+          anyOf:
+          - {type: string}
+          - {minimum: 1, type: integer}
+        type: array
       group:
-        if: {type: array}
-        then: {minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/column"}}
-        else: {$ref: "#/$defs/column"}
-      order_by: {$ref: "#/$defs/column"}
-      order_is_input: {type: boolean}
-      weight: {$ref: "#/$defs/column"}
-      lags: {$ref: "#/$defs/steps"}
-      horizons: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/steps"}}
-      season: {$ref: "#/$defs/steps"}
-      known_in_advance: {type: array, items: {$ref: "#/$defs/column"}}
-      distinct_rows: {type: boolean}
-      sheet: {$ref: "#/$defs/column"}
-      delimiter: {type: string}
-      decimal: {enum: [".", ","]}
-      date_order: {enum: [dmy, mdy]}
-      encoding: {type: string}
-      header_line: {type: integer, minimum: 0}
-      missing: {type: array, items: {type: [string, number]}}
-      not_missing: {type: array, items: {type: string}}
-      rows: {$ref: "#/$defs/count"}
-      inputs: {$ref: "#/$defs/count"}
-      title: {type: string}
-      credit: {type: string}
-      licence: {type: string}
-      note: {type: string}
-
-  method:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        - items:
+            anyOf:
+            - {type: string}
+            - {minimum: 1, type: integer}
+          minItems: 1
+          type: array
+          uniqueItems: true
+        description: Rows with the same value stay on one side of a split.
+      order_by:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        description: Test rows are later in this column than training rows.
+      order_is_input: {description: 'Whether that column is an input. By default not, with a warning.', type: boolean}
+      weight:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        description: The rows' weights, in the fit and in every metric.
+      lags: {description: Forecast from so many past values., maximum: 1000000, minimum: 1, type: integer}
+      horizons:
+        description: The steps to look ahead. By default, one.
+        items: {maximum: 1000000, minimum: 1, type: integer}
+        minItems: 1
+        type: array
+        uniqueItems: true
+      season: {description: The steps in a season., maximum: 1000000, minimum: 1, type: integer}
+      known_in_advance:
+        description: Inputs whose future values are known, such as a holiday.
+        items:
+          anyOf:
+          - {type: string}
+          - {minimum: 1, type: integer}
+        type: array
+      distinct_rows: {description: Keep only the first of equal rows., type: boolean}
+      rows: {description: 'The table''s rows, which are checked if given.', minimum: 1, type: integer}
+      inputs: {description: 'The table''s inputs, which are checked if given.', minimum: 1, type: integer}
+      sheet:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        description: A workbook's sheet, by name or by position from 1.
+      delimiter: {description: 'One character, tab or space.', type: string}
+      decimal:
+        description: The decimal separator.
+        enum: [., ',']
+        type: string
+      encoding: {description: 'The text''s encoding, such as cp1250.', type: string}
+      header_line: {description: 'The line with the names, or 0 if there is none.', minimum: 0, type: integer}
+      date_order:
+        description: How to read 01/02/2024.
+        enum: [dmy, mdy]
+        type: string
+      missing:
+        description: Further tokens for a missing value.
+        items:
+          anyOf:
+          - {type: string}
+          - {type: integer}
+          - {type: number}
+        type: array
+      not_missing:
+        description: Tokens such as None that are categories.
+        items: {type: string}
+        type: array
+      categorical:
+        description: Columns to read as categories.
+        items:
+          anyOf:
+          - {type: string}
+          - {minimum: 1, type: integer}
+        type: array
+      numeric:
+        anyOf:
+        - items:
+            anyOf:
+            - {type: string}
+            - {minimum: 1, type: integer}
+          type: array
+        - {const: all, type: string}
+        description: Columns to read as numbers, whatever the file declares.
+      title: {description: The data set's name in the report., type: string}
+      credit: {description: Whom the report and the BibTeX entry credit., type: string}
+      licence: {description: 'Its licence, for the report.', type: string}
+      note: {description: A remark for the report., type: string}
+    required: [url]
+    title: AlternativeSettings
     type: object
+  ClassifierSettings:
     additionalProperties: false
+    description: The keys that replace a method's own when the target holds classes.
     properties:
+      title: {type: string}
       estimator: {type: string}
-      arguments: {type: object}
-      title: {type: string}
-      classifier:
-        type: [object, "null"]
-        additionalProperties: false
-        properties:
-          title: {type: string}
-          estimator: {type: string}
-          arguments: {type: object}
-          tune: {$ref: "#/$defs/grid"}
-      vary: {$ref: "#/$defs/grid"}
-      tune: {$ref: "#/$defs/grid"}
-      tune_folds: {type: integer, minimum: 2}
-      splits: {$ref: "#/$defs/splits"}
-      except_on: {type: array, items: {type: string}}
-      shared_members: {type: [integer, "null"], minimum: 1}
-      inputs: {enum: [matrix, table]}
-
-  study:
-    type: object
-    additionalProperties: false
-    required: [datasets, methods]
-    properties:
-      title: {type: string}
-      paper: {$ref: "#/$defs/optional_text"}
-      datasets: {$ref: "#/$defs/names"}
-      methods: {$ref: "#/$defs/names"}
-      method_settings:
-        type: object
-        additionalProperties: {$ref: "#/$defs/method"}
-      n_hidden: {$ref: "#/$defs/widths"}
-      conditions:
-        type: [object, "null"]
-        additionalProperties: {type: array, minItems: 1, uniqueItems: true, items: {type: number}}
-      repetitions: {$ref: "#/$defs/repetitions"}
-      large_tables:
-        type: [object, "null"]
-        additionalProperties: false
-        required: [rows, repetitions]
-        properties:
-          rows: {$ref: "#/$defs/count"}
-          repetitions: {$ref: "#/$defs/repetitions"}
-      seed: {type: integer, minimum: 0}
-      split:
-        if: {type: array}
-        then: {$ref: "#/$defs/splits"}
-        else: {$ref: "#/$defs/split"}
-      folds: {type: [integer, "null"], minimum: 2, maximum: 10000}
-      test_size: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
-      gap: {type: [integer, "null"], minimum: 0, maximum: 1000000000}
-      batch_size: {$ref: "#/$defs/count"}
-      metrics: {$ref: "#/$defs/names"}
-      reference: {$ref: "#/$defs/optional_text"}
-      scaling: {enum: [standard, range, none]}
-      scaling_scope: {enum: [train, all]}
-      error_units: {enum: [target, scaled]}
-      complete_rows: {type: boolean}
-      category_codes:
-        type: object
-        additionalProperties:
+      arguments: {additionalProperties: true, type: object}
+      tune:
+        anyOf:
+        - additionalProperties:
+            items: {}
+            minItems: 1
+            type: array
+            uniqueItems: true
           type: object
-          additionalProperties: {$ref: "#/$defs/names"}
-      save_predictions: {type: boolean}
-      timeout: {type: [number, "null"], exclusiveMinimum: 0, maximum: 1000000}
-      # The keys that papers add:
-      figures: {type: array, uniqueItems: true, items: {enum: [elastic_net_path, fronts, search_progress]}}
-      width_sweep: {type: [integer, "null"], minimum: 0, maximum: 10000}
+        - {type: 'null'}
+    title: ClassifierSettings
+    type: object
+  DatasetSettings:
+    additionalProperties: false
+    description: An entry of `datasets`.
+    properties:
+      path: {description: 'The file, from the folder of the config that names it.', type: string}
+      url: {description: 'The file''s address, in place of a path.', pattern: '^https?://', type: string}
+      sha256: {description: 'The file''s checksum, which is checked if given.', pattern: '^[0-9a-f]{64}$', type: string}
+      test_path: {description: 'A test file for `split: given`.', type: string}
+      test_sheet:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        description: The test file's sheet.
+      target:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        - items:
+            anyOf:
+            - {type: string}
+            - {minimum: 1, type: integer}
+          minItems: 1
+          type: array
+          uniqueItems: true
+        description: The column to predict, or several.
+      task:
+        description: By default, as the target's kind says.
+        enum: [regression, classification]
+        type: string
+      drop:
+        description: Columns that are no inputs.
+        items:
+          anyOf:
+          - {type: string}
+          - {minimum: 1, type: integer}
+        type: array
+      group:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        - items:
+            anyOf:
+            - {type: string}
+            - {minimum: 1, type: integer}
+          minItems: 1
+          type: array
+          uniqueItems: true
+        description: Rows with the same value stay on one side of a split.
+      order_by:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        description: Test rows are later in this column than training rows.
+      order_is_input: {description: 'Whether that column is an input. By default not, with a warning.', type: boolean}
+      weight:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        description: The rows' weights, in the fit and in every metric.
+      lags: {description: Forecast from so many past values., maximum: 1000000, minimum: 1, type: integer}
+      horizons:
+        description: The steps to look ahead. By default, one.
+        items: {maximum: 1000000, minimum: 1, type: integer}
+        minItems: 1
+        type: array
+        uniqueItems: true
+      season: {description: The steps in a season., maximum: 1000000, minimum: 1, type: integer}
+      known_in_advance:
+        description: Inputs whose future values are known, such as a holiday.
+        items:
+          anyOf:
+          - {type: string}
+          - {minimum: 1, type: integer}
+        type: array
+      distinct_rows: {description: Keep only the first of equal rows., type: boolean}
+      rows: {description: 'The table''s rows, which are checked if given.', minimum: 1, type: integer}
+      inputs: {description: 'The table''s inputs, which are checked if given.', minimum: 1, type: integer}
+      sheet:
+        anyOf:
+        - {type: string}
+        - {minimum: 1, type: integer}
+        description: A workbook's sheet, by name or by position from 1.
+      delimiter: {description: 'One character, tab or space.', type: string}
+      decimal:
+        description: The decimal separator.
+        enum: [., ',']
+        type: string
+      encoding: {description: 'The text''s encoding, such as cp1250.', type: string}
+      header_line: {description: 'The line with the names, or 0 if there is none.', minimum: 0, type: integer}
+      date_order:
+        description: How to read 01/02/2024.
+        enum: [dmy, mdy]
+        type: string
+      missing:
+        description: Further tokens for a missing value.
+        items:
+          anyOf:
+          - {type: string}
+          - {type: integer}
+          - {type: number}
+        type: array
+      not_missing:
+        description: Tokens such as None that are categories.
+        items: {type: string}
+        type: array
+      categorical:
+        description: Columns to read as categories.
+        items:
+          anyOf:
+          - {type: string}
+          - {minimum: 1, type: integer}
+        type: array
+      numeric:
+        anyOf:
+        - items:
+            anyOf:
+            - {type: string}
+            - {minimum: 1, type: integer}
+          type: array
+        - {const: all, type: string}
+        description: Columns to read as numbers, whatever the file declares.
+      title: {description: The data set's name in the report., type: string}
+      credit: {description: Whom the report and the BibTeX entry credit., type: string}
+      licence: {description: 'Its licence, for the report.', type: string}
+      note: {description: A remark for the report., type: string}
+      alternatives:
+        description: More addresses to try in turn after url.
+        items: {$ref: '#/$defs/AlternativeSettings'}
+        type: array
+    required: [target]
+    title: DatasetSettings
+    type: object
+  L1RatioSweep:
+    additionalProperties: false
+    description: Values of the elastic net's l1_ratio to try on the fitted members of a committee method.
+    properties:
+      method: {type: string}
+      values:
+        items: {maximum: 1, minimum: 0, type: number}
+        type: array
+        uniqueItems: true
+    required: [method, values]
+    title: L1RatioSweep
+    type: object
+  LargeTables:
+    additionalProperties: false
+    description: A cap on the repetitions, for tables of at least so many rows.
+    properties:
+      rows: {minimum: 1, type: integer}
+      repetitions: {maximum: 10000, minimum: 1, type: integer}
+    required: [rows, repetitions]
+    title: LargeTables
+    type: object
+  MethodSettings:
+    additionalProperties: false
+    description: An entry of `methods`, or of a study's `method_settings`.
+    properties:
+      estimator: {description: 'An import path, or another method, whose keys are inherited.', type: string}
+      arguments: {additionalProperties: true, description: 'They are passed as they are, and may hold further estimators.',
+        type: object}
+      title: {description: 'Its name in the report. By default, its label.', type: string}
+      classifier:
+        anyOf:
+        - {$ref: '#/$defs/ClassifierSettings'}
+        - {type: 'null'}
+      vary:
+        anyOf:
+        - additionalProperties:
+            items: {}
+            minItems: 1
+            type: array
+            uniqueItems: true
+          type: object
+        - {type: 'null'}
+        description: Each combination of these values runs under a label of its own.
+      tune:
+        anyOf:
+        - additionalProperties:
+            items: {}
+            minItems: 1
+            type: array
+            uniqueItems: true
+          type: object
+        - {type: 'null'}
+        description: Values to choose from, inside the training rows.
+      tune_folds: {default: 5, description: The folds by which tune chooses., minimum: 2, type: integer}
+      splits:
+        description: The kinds of split on which it runs. By default, all.
+        items: {type: string}
+        minItems: 1
+        type: array
+        uniqueItems: true
+      except_on:
+        description: Data sets on which it does not run.
+        items: {type: string}
+        type: array
+      shared_members:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - {type: 'null'}
+        description: It is the first member of the committees of this size.
+      inputs:
+        description: By default, as the estimator's tags say.
+        enum: [matrix, table]
+        type: string
+    title: MethodSettings
+    type: object
+  SincFigure:
+    additionalProperties: false
+    description: One fit of a swarm method to the sinc function.
+    properties:
+      method: {type: string}
+      n_hidden: {minimum: 1, type: integer}
+    required: [method, n_hidden]
+    title: SincFigure
+    type: object
+  StudySettings:
+    additionalProperties: false
+    description: An entry of `studies`.
+    properties:
+      title: {description: 'By default, its name.', type: string}
+      datasets:
+        items: {type: string}
+        minItems: 1
+        type: array
+        uniqueItems: true
+      methods:
+        items: {type: string}
+        minItems: 1
+        type: array
+        uniqueItems: true
+      method_settings:
+        additionalProperties: {$ref: '#/$defs/MethodSettings'}
+        description: They overlay methods within this study.
+        type: object
+      n_hidden: {$ref: '#/$defs/Widths', default: auto, description: 'One width or several, or a mapping by method, split
+          or data set.'}
+      conditions:
+        anyOf:
+        - additionalProperties:
+            items: {type: number}
+            minItems: 1
+            type: array
+            uniqueItems: true
+          type: object
+        - {type: 'null'}
+        description: The levels of each change to the training rows.
+      repetitions: {default: 50, description: 'With kfold, one by default.', maximum: 10000, minimum: 1, type: integer}
+      large_tables:
+        anyOf:
+        - {$ref: '#/$defs/LargeTables'}
+        - {type: 'null'}
+      seed: {default: 0, description: 'By default, the top-level seed.', minimum: 0, type: integer}
+      split:
+        anyOf:
+        - {type: string}
+        - items: {type: string}
+          minItems: 1
+          type: array
+          uniqueItems: true
+        default: resampled
+        description: A kind of split, or several.
+      folds:
+        anyOf:
+        - {maximum: 10000, minimum: 2, type: integer}
+        - {type: 'null'}
+        description: Ten by default. Without a split, it implies kfold.
+      test_size:
+        anyOf:
+        - {exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        description: The share of rows to test on.
+      gap:
+        anyOf:
+        - {maximum: 1000000000, minimum: 0, type: integer}
+        - {type: 'null'}
+        description: The distinct times that are left out before the test rows.
+      batch_size: {description: What an online split predicts before it learns., minimum: 1, type: integer}
+      metrics:
+        description: Names or import paths. The first ranks the methods.
+        items: {type: string}
+        minItems: 1
+        type: array
+        uniqueItems: true
+      reference:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        description: The label to mark the others against. By default, the first.
+      scaling:
+        default: standard
+        description: How the inputs and the target are scaled.
+        enum: [standard, range, none]
+        type: string
+      scaling_scope:
+        default: train
+        description: The rows that the scaling is learned from.
+        enum: [train, all]
+        type: string
+      error_units:
+        default: target
+        description: The units in which errors are reported.
+        enum: [target, scaled]
+        type: string
+      complete_rows: {default: false, description: Drop the rows with a missing input., type: boolean}
+      category_codes:
+        additionalProperties:
+          additionalProperties:
+            items: {type: string}
+            minItems: 1
+            type: array
+            uniqueItems: true
+          type: object
+        description: By data set and column, the categories to code as 1, 2, ... in one input.
+        type: object
+      save_predictions: {default: false, description: Write every test prediction to details/predictions.csv., type: boolean}
+      timeout:
+        anyOf:
+        - {exclusiveMinimum: 0, maximum: 1000000, type: number}
+        - {type: 'null'}
+        description: Seconds for one fit and its predictions.
+      paper:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        description: The paper whose tables and verdicts are added.
+      figures:
+        description: Figures that otherwise only their paper's study shows.
+        items:
+          enum: [elastic_net_path, fronts, search_progress]
+          type: string
+        type: array
+        uniqueItems: true
+      width_sweep:
+        anyOf:
+        - {maximum: 10000, minimum: 0, type: integer}
+        - {type: 'null'}
+        description: How many of the papers' ELMs to fit at every width.
       l1_ratio_sweep:
-        type: [object, "null"]
-        additionalProperties: false
-        required: [method, values]
-        properties:
-          method: {type: string}
-          values: {type: array, uniqueItems: true, items: {type: number, minimum: 0, maximum: 1}}
+        anyOf:
+        - {$ref: '#/$defs/L1RatioSweep'}
+        - {type: 'null'}
       sinc_figure:
-        type: [object, "null"]
-        additionalProperties: false
-        required: [method, n_hidden]
-        properties:
-          method: {type: string}
-          n_hidden: {$ref: "#/$defs/count"}
+        anyOf:
+        - {$ref: '#/$defs/SincFigure'}
+        - {type: 'null'}
+    required: [datasets, methods]
+    title: StudySettings
+    type: object
+  Widths:
+    anyOf:
+    - {maximum: 1000000000, minimum: 1, type: integer}
+    - {const: auto, type: string}
+    - items:
+        anyOf:
+        - {maximum: 1000000000, minimum: 1, type: integer}
+        - {const: auto, type: string}
+      minItems: 1
+      type: array
+      uniqueItems: true
+    - additionalProperties: {$ref: '#/$defs/Widths'}
+      type: object
+additionalProperties: false
+description: The config, once all its layers are merged.
+properties:
+  seed: {default: 0, description: The base of all seeds., minimum: 0, type: integer}
+  repetitions: {description: In place of every study's; it caps width_sweep., maximum: 10000, minimum: 1, type: integer}
+  block_size: {description: 'The repetitions in one job. By default, by their cost.', minimum: 1, type: integer}
+  mirror:
+    anyOf:
+    - {type: string}
+    - {type: 'null'}
+    description: A folder of source files, as ELMLAB_MIRROR.
+  method_paths:
+    description: More folders in which to find the files of methods.
+    items: {type: string}
+    type: array
+  default_studies:
+    description: What a run without a target builds.
+    items: {type: string}
+    minItems: 1
+    type: array
+    uniqueItems: true
+  datasets:
+    additionalProperties: {$ref: '#/$defs/DatasetSettings'}
+    type: object
+  methods:
+    additionalProperties: {$ref: '#/$defs/MethodSettings'}
+    type: object
+  studies:
+    additionalProperties: false
+    patternProperties:
+      ^[A-Za-z][A-Za-z0-9_]*$: {$ref: '#/$defs/StudySettings'}
+    type: object
+title: ConfigSettings
+type: object

@@ -5,5 +5,5 @@ from elmlab.common.logs import logged_step
 from elmlab.handover.archive import write_archive
 
 with logged_step(snakemake.log[0]):
-    add_method_paths(snakemake.params.settings["method_paths"])
+    add_method_paths(snakemake.params.settings.method_paths)
     write_archive(snakemake.params.settings, snakemake.params.studies)

@@ -11,7 +11,7 @@ from elmlab.registry import report_extensions
 
 with logged_step(snakemake.log[0]):
     for study in snakemake.params.studies:
-        if paper := StudyResults(Path("results", study)).description.paper:
+        if paper := StudyResults(Path("results", study)).description.settings.paper:
             report_extensions()[paper].keep_reference(Path("results", study))
     write_docs([study for study in snakemake.params.studies if study != "quickstart"])
     for study in snakemake.params.studies:

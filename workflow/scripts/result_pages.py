@@ -73,7 +73,7 @@ def _page(summary: Summary, figures: list[FigureText]) -> str:
     study = summary.study
     versions = ", ".join(f"{package} {version}" for package, version in study.versions.items())
     parts = [
-        f"{_NOTICE}\n# {markdown_text(study.title)}\n",
+        f"{_NOTICE}\n# {markdown_text(study.settings.title)}\n",
         *([markdown_text(summary.citation) + "\n"] if summary.citation else []),
         f"From `snakemake --cores 16 {study.name}`; the [protocol](../protocols.md) says how. "
         f"{summary.n_runs} runs, of which {summary.n_failed} failed, in {summary.n_jobs} jobs and "

@@ -35,7 +35,10 @@ _Titled = TypeVar("_Titled", ReportTable, Plot)
 class _Analysis:
     def __init__(self, folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
         self.all_results, self._extensions = StudyResults(folder), extensions.values()
-        conditions, paper = self.all_results.description.conditions, self.all_results.description.paper
+        conditions, paper = (
+            self.all_results.description.settings.condition_levels,
+            self.all_results.description.settings.paper,
+        )
         # The tables and figures that know of no condition show the mildest level of the first.
         self.results = self.all_results.under(conditions[0]) if conditions else self.all_results
         self.reproduction = extensions[paper].reproduce(folder) if paper else Reproduction()
@@ -107,7 +110,7 @@ class _Analysis:
             yield from extension.figures(results, colours)
         for comparison in self.comparisons:
             yield from class_figures(comparison, colours)
-            if not results.description.paper:
+            if not results.description.settings.paper:
                 yield from prediction_figures(comparison, colours)
             yield from comparison_figures(comparison, colours)
 

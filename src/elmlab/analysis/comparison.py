@@ -44,7 +44,7 @@ class Comparison:
     @property
     def reference(self) -> str | None:
         """Return the entry that the others are marked against: the study's `reference`, or else its first method."""
-        stated = self.results.description.settings.get("reference")
+        stated = self.results.description.settings.reference
         return next((e for e in self.entries if stated in (None, self.results.method_of[e])), None)
 
     def side_table(self, name: str) -> pd.DataFrame | None:

@@ -43,7 +43,7 @@ def error_table(comparison: Comparison) -> ReportTable:
     caption += dict.fromkeys(_INTERVAL_NOTES[variation] for variation in comparison.variations.values())
     header = ["Data set", "Method", f"Test {metric.title}", "Low", "High", "Median", f"Training {metric.title}"]
     header += ["Nodes", "CPU seconds", "Folds" if comparison.split.n_folds(results.sizes) else "Repetitions", "Failed"]
-    folded = bool(results.description.paper) or len(rows) > _LONGEST_OPEN_TABLE
+    folded = bool(results.description.settings.paper) or len(rows) > _LONGEST_OPEN_TABLE
     title = "Mean errors" if metric.is_an_error else "Mean scores"
     return _table(comparison, "errors", title, " ".join(caption), header, rows, folded)
 
@@ -102,7 +102,7 @@ def ratio_tables(comparison: Comparison) -> Iterator[ReportTable]:
     results, means = comparison.results, comparison.means
     if (
         not (comparison.ranking and comparison.metric.is_an_error and (means > 0).all(axis=None))
-        or results.description.paper
+        or results.description.settings.paper
     ):
         return
     seconds = comparison.fit_seconds

@@ -78,6 +78,6 @@ class Levels:
 
 def levels_of(results: StudyResults, split: str) -> list[Levels]:
     by_name: dict[str, dict[float, Comparison]] = {}
-    for condition in results.description.conditions:
+    for condition in results.description.settings.condition_levels:
         by_name.setdefault(condition.name, {})[condition.level] = Comparison(results.under(condition), split)
     return [Levels(name, comparisons) for name, comparisons in by_name.items()]

@@ -72,7 +72,8 @@ def _against_the_horizon(comparison: Comparison, colours: Colours) -> Iterator[P
     results = comparison.results
     curves: dict[str, dict[str, dict[int, pd.Series]]] = {}
     for dataset, scores in comparison.scores.items():
-        if len((facts := results.datasets[dataset]).source.get("horizons", ())) > 1:
+        facts = results.datasets[dataset]
+        if len(facts.source.horizons) > 1:
             lines = curves.setdefault(facts.shared_title, {})
             for entry in scores:
                 lines.setdefault(results.name(str(entry)), {})[facts.horizon] = scores[entry]

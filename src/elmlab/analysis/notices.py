@@ -21,7 +21,7 @@ def _column_clauses(facts: DatasetFacts) -> Iterator[str]:
     if facts.order_by:
         yield f"rows are ordered by {facts.order_by!r}"
     if facts.horizon:
-        yield f"forecasts have {facts.source['lags']} lags, in steps of {facts.step}"
+        yield f"forecasts have {facts.source.lags} lags, in steps of {facts.step}"
     if facts.group:
         yield f"rows with the same {facts.group!r} stay together"
     if facts.dropped:
@@ -29,10 +29,11 @@ def _column_clauses(facts: DatasetFacts) -> Iterator[str]:
 
 
 def protocol_sentence(results: StudyResults) -> str:
-    settings, n = results.description.settings, results.description.repetitions
-    repetitions = f"{n} repetition{'s' if n > 1 else ''}"
-    if large := settings.get("large_tables"):
-        repetitions += f" (at most {large['repetitions']} on tables of {large['rows']:,} rows or more)"
+    settings = results.description.settings
+    repetitions = f"{settings.repetitions} repetition{'s' if settings.repetitions > 1 else ''}"
+    large = settings.large_tables
+    if large:
+        repetitions += f" (at most {large.repetitions} on tables of {large.rows:,} rows or more)"
     kinds = (
         kind.in_words(results.sizes, results.is_ordered(dataset))
         for kind in SPLIT_KINDS.values()
@@ -43,13 +44,11 @@ def protocol_sentence(results: StudyResults) -> str:
     are_drawn = set(results.splits) - {GIVEN.name, ONLINE.name}
     if are_drawn and any(facts.classes and not facts.order_by for facts in results.datasets.values()):
         clauses.append("splits are stratified by class")
-    if settings["scaling"] != "none":
-        clauses.append(
-            f"scaling is learned from {'all' if settings['scaling_scope'] == 'all' else 'the training'} rows"
-        )
+    if settings.scaling != "none":
+        clauses.append(f"scaling is learned from {'all' if settings.scaling_scope == 'all' else 'the training'} rows")
     if results.sizes.gap:
         clauses.append(f"{results.sizes.gap} times are left out before the test rows")
-    if conditions := _listed(condition.name for condition in results.description.conditions):
+    if conditions := _listed(condition.name for condition in results.description.settings.condition_levels):
         clauses.append(f"the training rows alone are under the levels of {conditions}")
     titles: dict[str, list[str]] = defaultdict(list)
     for facts in results.datasets.values():
@@ -124,7 +123,7 @@ def _several_targets(results: StudyResults) -> Iterator[str]:
 
 
 def _several_horizons(results: StudyResults) -> Iterator[str]:
-    if any(len(facts.source.get("horizons", ())) > 1 for facts in results.datasets.values()):
+    if any(len(facts.source.horizons) > 1 for facts in results.datasets.values()):
         yield "Each horizon counts as a data set. Those of one series are not independent."
 
 

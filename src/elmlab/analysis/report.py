@@ -26,7 +26,7 @@ def _with_commit(version: str) -> str:
 
 def _data_table(study: StudyDescription) -> ReportTable:
     rows: list[list[Cell | str]] = [
-        [d.title, count(d.rows), count(d.inputs), d.target, d.credit, d.licence, d.source.get("sha256", "")]
+        [d.title, count(d.rows), count(d.inputs), d.target, d.credit, d.licence, d.source.sha256]
         for d in study.datasets.values()
     ]
     header = ["Data set", "Rows", "Inputs", "Target", "Credit", "Licence", "SHA-256 of the source file"]
@@ -34,7 +34,7 @@ def _data_table(study: StudyDescription) -> ReportTable:
 
 
 def _config_text(study: StudyDescription) -> str:
-    settings = {key: value for key, value in study.settings.items() if key != "method_settings"}
+    settings = {key: value for key, value in study.settings.to_stored().items() if key != "method_settings"}
     methods = {
         label: {"estimator": m.estimator, "arguments": m.arguments} | ({"tune": m.tune} if m.tune else {})
         for label, m in study.methods.items()

@@ -42,7 +42,7 @@ class StudyResults:
                 raise InputError(f"{folder / 'runs.csv'} is damaged or was edited. Delete it and run again.")
             runs = read_csv(folder / "runs.csv")
         self.datasets, self.methods = self.description.datasets, list(self.description.methods)
-        self.metric, self.sizes = self.description.metrics[0], self.description.sizes
+        self.metric, self.sizes = self.description.metrics[0], self.description.settings.sizes
         self.score = self.metric.column("test")  # the column that ranks the methods
 
         runs = self.with_run_numbers(runs.assign(entry=_entries(runs)))
@@ -106,7 +106,7 @@ class StudyResults:
         return None if rows is None else self._at_its_level(rows)
 
     def asks_for_figure(self, name: str, of_paper: str) -> bool:
-        return self.description.paper == of_paper or name in self.description.settings.get("figures", ())
+        return self.description.settings.paper == of_paper or name in self.description.settings.figures
 
     def groups(self, split: str) -> Iterator[tuple[str, pd.DataFrame]]:
         """Yield each data set with its runs of one kind of split, failed ones included."""
@@ -124,7 +124,7 @@ class StudyResults:
         return rows.pivot(index="run", columns="entry", values=value).reindex(columns=entries)
 
     def is_ordered(self, dataset: str) -> bool:
-        return "order_by" in self.datasets[dataset].source
+        return self.datasets[dataset].source.order_by is not None
 
     def variation(self, dataset: str, split: str) -> Variation:
         return SPLIT_KINDS[split].variation(self.sizes, self.is_ordered(dataset))

@@ -147,7 +147,7 @@ def _study_settings(options: dict[str, Any]) -> dict[str, Any]:
 def _source(file: Path, options: dict[str, Any]) -> "Source":
     from elmlab.data.sources import Source
 
-    return Source.of({"path": str(file), **_settings(options)})
+    return Source(path=str(file), **_settings(options))
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -23,7 +23,7 @@ from elmlab.evaluation.splits import check_splittable
 from elmlab.pipeline.runtime.lifecycle import REPORT, set_report_aside
 from elmlab.pipeline.runtime.locking import lock_folder
 from elmlab.pipeline.table_plan import TableCache
-from elmlab.study.config.files import Settings, local_config_files, read_settings
+from elmlab.study.config.loading import changed_methods, local_config_files, read_settings
 from elmlab.study.config.method_definitions import MethodDefinitions
 
 _STUDY = "compare"
@@ -32,31 +32,30 @@ _PREFACE = (
 )
 
 
-def _config(name: str, source: Source, study: dict[str, Any], out: Path) -> Settings:
+def _config(name: str, source: Source, study: dict[str, Any], out: Path) -> dict[str, Any]:
     """Return the comparison's config. Methods from a local config.yaml are copied in, so it stands alone."""
-    packaged, local = read_settings(), read_settings(local_config_files())
-    own = {label: method for label, method in local["methods"].items() if method != packaged["methods"].get(label)}
+    local = read_settings(local_config_files())
+    methods = changed_methods(local)
     for label in study["methods"]:
-        if label not in local["methods"]:
+        if label not in local.methods:
             if not is_import_path(label):
-                raise InputError(f"Unknown method {label!r}; {nearest(label, local['methods'])}")
-            own[label] = {"estimator": label}
+                raise InputError(f"Unknown method {label!r}; {nearest(label, local.methods)}")
+            methods[label] = {"estimator": label}
 
-    def from_out(place: str) -> str:
-        return os.path.relpath(Path(place).resolve(), out.resolve())
+    def from_out(path: str) -> str:
+        return os.path.relpath(Path(path).resolve(), out.resolve())
 
-    files = {key: from_out(path) for key in ("path", "test_path") if (path := getattr(source, key))}
-    imports_code = own or not all(map(is_built_in, study.get("metrics", ())))
-    return {
-        "default_studies": [_STUDY],
-        "datasets": {name: source.settings | files},
-        **({"methods": own} if own else {}),
-        **({"method_paths": [from_out(folder) for folder in local["method_paths"]]} if imports_code else {}),
-        "studies": {_STUDY: {"title": f"Comparison on {Path(source.path).name}", "datasets": [name], **study}},
-    }
+    files = {key: from_out(path) for key, path in source.files.items()}
+    config: dict[str, Any] = {"default_studies": [_STUDY], "datasets": {name: source.table_keys() | files}}
+    if methods:
+        config["methods"] = methods
+    if methods or not all(is_built_in(metric) for metric in study.get("metrics", ())):
+        config["method_paths"] = [from_out(folder) for folder in local.method_paths]
+    config["studies"] = {_STUDY: {"title": f"Comparison on {Path(source.path).name}", "datasets": [name], **study}}
+    return config
 
 
-def _config_text(config: Settings) -> str:
+def _config_text(config: dict[str, Any]) -> str:
     return _PREFACE + yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
@@ -72,7 +71,7 @@ def _write_config(text: str, out: Path) -> None:
 
 
 def _with_classifiers_only(study: dict[str, Any]) -> dict[str, Any]:
-    classifiers = MethodDefinitions(read_settings(local_config_files())["methods"], for_classes=True)
+    classifiers = MethodDefinitions(read_settings(local_config_files()).methods, for_classes=True)
     return study | {"methods": [name for name in study["methods"] if classifiers.resolve(name)[0].classifies]}
 
 

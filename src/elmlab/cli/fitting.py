@@ -31,8 +31,7 @@ from elmlab.models.fitting import MethodFitter
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import check_destination, write_model
 from elmlab.models.model import TableModel
-from elmlab.study.config.files import local_config_files
-from elmlab.study.config.loading import load_config
+from elmlab.study.config.loading import load_config, local_config_files
 from elmlab.tables.column_schema import ColumnSchema
 from elmlab.tables.schema import Schema
 from elmlab.tables.untyped import UntypedTable
@@ -121,7 +120,7 @@ def _say_tuned(model: TableModel) -> None:
 
 def _checked_fitter(source: Source, options: FitOptions, dataset: Dataset, file: UntypedTable) -> MethodFitter:
     config = load_config(local_config_files())
-    add_method_paths(config.method_paths)
+    add_method_paths(config.settings.method_paths)
     method = replace(config.methods, for_classes=bool(dataset.classes)).by_label(options.method)
     method = with_loss(method, dataset, options.loss, options.quantile)
     schema = Schema.of_file(file, source.reading, dataset.targets)

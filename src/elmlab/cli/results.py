@@ -66,7 +66,7 @@ def _verdicts(summary: Summary) -> None:
 
 
 def show_results(summary: Summary) -> None:
-    say(f"{summary.study.title}: {summary.protocol}")
+    say(f"{summary.study.settings.title}: {summary.protocol}")
     _verdicts(summary)
     for main in (table for table in summary.tables if table.is_main):
         if main.name in summary.standings:

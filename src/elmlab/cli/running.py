@@ -64,7 +64,7 @@ def _show(folder: Path, studies: list[str], tables: list[str]) -> None:
 
     for study in studies:
         summary = Summary.read(folder / "results" / study)
-        warn(w for facts in summary.study.datasets.values() if "path" in facts.source for w in facts.warnings)
+        warn(w for facts in summary.study.datasets.values() if facts.source.path for w in facts.warnings)
         show_results(summary)
         print()
     for table in tables:

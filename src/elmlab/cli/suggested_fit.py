@@ -21,7 +21,7 @@ def _option(flag: str, value: object) -> list[str]:
 
 def _words(source: Source, label: str, model: str) -> Iterator[str]:
     yield from ["elmlab", "fit", f"./{source.path}" if source.path.startswith("-") else source.path]
-    for key, values in source.settings.items():
+    for key, values in source.table_keys().items():
         for value in () if key in _NOT_FOR_FIT else values if isinstance(values, list) else [values]:
             flag = f"--{key.replace('_', '-')}"
             yield from [flag] if value is True else _option(flag, value)

@@ -5,100 +5,143 @@ import re
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Annotated, Any, Literal
 from urllib.parse import unquote, urlsplit
 
 from elmlab.common.files import PROJECT, digest, file_sha256, read_yaml
 from elmlab.common.mappings import from_keys
-from elmlab.tables.options import ColumnName, ReadOptions
+from elmlab.common.setting_types import NOT_EMPTY, UNIQUE, Choices, Count, Omissible, at_least, at_most, matching
+from elmlab.tables.options import ReadOptions
 
-_PROBE_SECONDS = 6
+_PROBE_SECONDS = 6  # to wait for a download site, before its studies are left out
+_MOST_STEPS = 1_000_000  # of lags, a horizon or a season; more are taken for a slip
+_ATTRIBUTION = ("title", "credit", "licence", "note")  # The report shows these keys, and the table ignores them.
+
+Column = str | Count  # a name, or a position from 1
+Columns = Column | Choices[Column]
+Steps = Annotated[int, at_least(1), at_most(_MOST_STEPS)]
+Address = Annotated[str, matching("^https?://", "an http or https address")]
+Checksum = Annotated[str, matching("^[0-9a-f]{64}$", "64 hexadecimal digits in lower case")]
 
 
-@dataclass(frozen=True)
-class Attribution:
-    """An attribution is what the report says of a data set. It has no effect on the table."""
-
-    title: str = ""
-    credit: str = ""
-    licence: str = ""
-    note: str = ""
+def _key(default: Any, description: str) -> Any:
+    return field(default=default, metadata={"description": description})
 
 
 @dataclass(frozen=True, kw_only=True)
-class Source:
-    """A source is an entry of data/catalogue.yaml, or of the config's `datasets`. It has a path, url or generator."""
+class SourceKeys:
+    """The keys that a config may give a data set. The config is checked against their annotations."""
 
-    path: str = ""
-    url: str = ""
-    generator: str = ""
-    sha256: str = ""
-    test_path: str = ""
-    test_sheet: str | int | None = None
-    test_sha256: str = ""
-    target: ColumnName | list[ColumnName] = ""
-    task: str | None = None  # None goes by the target's kind.
-    drop: Sequence[ColumnName] = ()
-    group: ColumnName | list[ColumnName] | None = None
-    order_by: ColumnName | None = None
-    order_is_input: bool | None = None  # None is false, with a warning.
-    weight: ColumnName | None = None
-    lags: int | None = None
-    horizons: Sequence[int] = ()
-    season: int | None = None
-    known_in_advance: Sequence[ColumnName] = ()
-    distinct_rows: bool | None = None
+    path: str = _key("", "The file, from the folder of the config that names it.")
+    url: Address = _key("", "The file's address, in place of a path.")
+    sha256: Checksum = _key("", "The file's checksum, which is checked if given.")
+    test_path: str = _key("", "A test file for `split: given`.")
+    test_sheet: Omissible[Column] = _key(None, "The test file's sheet.")
+
+    target: Columns = ""  # A config must state it, but new rows to predict have none.
+    task: Omissible[Literal["regression", "classification"]] = _key(None, "By default, as the target's kind says.")
+    drop: Sequence[Column] = _key((), "Columns that are no inputs.")
+    group: Omissible[Columns] = _key(None, "Rows with the same value stay on one side of a split.")
+    order_by: Omissible[Column] = _key(None, "Test rows are later in this column than training rows.")
+    order_is_input: Omissible[bool] = _key(None, "Whether that column is an input. By default not, with a warning.")
+    weight: Omissible[Column] = _key(None, "The rows' weights, in the fit and in every metric.")
+
+    lags: Omissible[Steps] = _key(None, "Forecast from so many past values.")
+    horizons: Annotated[Sequence[Steps], NOT_EMPTY, UNIQUE] = _key((), "The steps to look ahead. By default, one.")
+    season: Omissible[Steps] = _key(None, "The steps in a season.")
+    known_in_advance: Sequence[Column] = _key((), "Inputs whose future values are known, such as a holiday.")
+
+    distinct_rows: Omissible[bool] = _key(None, "Keep only the first of equal rows.")
+    rows: Omissible[Count] = _key(None, "The table's rows, which are checked if given.")
+    inputs: Omissible[Count] = _key(None, "The table's inputs, which are checked if given.")
+
+    sheet: Omissible[Column] = _key(None, "A workbook's sheet, by name or by position from 1.")
+    delimiter: Omissible[str] = _key(None, "One character, tab or space.")
+    decimal: Omissible[Literal[".", ","]] = _key(None, "The decimal separator.")
+    encoding: Omissible[str] = _key(None, "The text's encoding, such as cp1250.")
+    header_line: Omissible[Annotated[int, at_least(0)]] = _key(None, "The line with the names, or 0 if there is none.")
+    date_order: Omissible[Literal["dmy", "mdy"]] = _key(None, "How to read 01/02/2024.")
+    missing: Sequence[str | int | float] = _key((), "Further tokens for a missing value.")
+    not_missing: Sequence[str] = _key((), "Tokens such as None that are categories.")
+    categorical: Sequence[Column] = _key((), "Columns to read as categories.")
+    numeric: Sequence[Column] | Literal["all"] = _key((), "Columns to read as numbers, whatever the file declares.")
+
+    title: str = _key("", "The data set's name in the report.")
+    credit: str = _key("", "Whom the report and the BibTeX entry credit.")
+    licence: str = _key("", "Its licence, for the report.")
+    note: str = _key("", "A remark for the report.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(SourceKeys):
+    """An entry of the config's `datasets` or of data/catalogue.yaml, which has a few more keys.
+
+    It has a path, a url or a generator.
+    """
+
+    generator: str = ""  # the name of a synthetic table
     rename: Mapping[str, str] = field(default_factory=dict)
-    column_names: Sequence[str] = ()
-    rows: int | None = None
-    inputs: int | None = None
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    attribution: Attribution = Attribution()
+    column_names: Sequence[str] = ()  # in place of the file's own
     alternatives: Sequence[Mapping[str, Any]] = ()  # other addresses, each with the keys in which its file differs
-
-    @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "Source":
-        """Build a source from the flat keys of a config."""
-        parts = {"reading": from_keys(ReadOptions, settings), "attribution": from_keys(Attribution, settings)}
-        return from_keys(cls, {**settings, **parts})
+    test_sha256: str = ""  # known once the test file has been found
 
     @property
-    def targets(self) -> list[ColumnName]:
+    def reading(self) -> ReadOptions:
+        return from_keys(ReadOptions, vars(self))
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The paths of its local files, by their keys."""
+        paths = {"path": self.path, "test_path": self.test_path}
+        return {key: path for key, path in paths.items() if path}
+
+    @property
+    def targets(self) -> list[Column]:
         return self.target if isinstance(self.target, list) else [self.target]
 
     @property
-    def groups(self) -> list[ColumnName]:
-        return self.group if isinstance(self.group, list) else [] if self.group is None else [self.group]
+    def groups(self) -> list[Column]:
+        if self.group is None:
+            return []
+        return self.group if isinstance(self.group, list) else [self.group]
 
     @property
     def forecast_horizons(self) -> list[int]:
-        """Return the horizons in order. The list is empty unless the source is a series with lags."""
-        return sorted(set(self.horizons or [1])) if self.lags else []
+        """The horizons in order. The list is empty unless the source is a series with lags."""
+        if not self.lags:
+            return []
+        return sorted(set(self.horizons or [1]))
 
     @property
     def copies(self) -> list["Source"]:
-        """Return the source and its alternatives, in the order in which they are tried."""
-        return [self, *(Source.of({**self.settings, **keys, "alternatives": ()}) for keys in self.alternatives)]
+        """The source and its alternatives, in the order in which they are tried."""
+        alone = replace(self, alternatives=())
+        return [self, *(replace(alone, **keys) for keys in self.alternatives)]
 
     def copy_in(self, path: Path) -> "Source | None":
         """Return the copy whose checksum the file has, or else one that declares no checksum, or None."""
-        checksum = file_sha256(path)
-        matching = (copy for wanted in (checksum, "") for copy in self.copies if copy.sha256 == wanted)
-        return next(matching, None)
+        for checksum in (file_sha256(path), ""):
+            for copy in self.copies:
+                if copy.sha256 == checksum:
+                    return copy
+        return None
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Return the keys that decide the table, as a config spells them."""
-        own = {key: value for key, value in vars(self).items() if key not in ("reading", "attribution")}
-        return {key: value for key, value in (own | vars(self.reading)).items() if value not in (None, "", (), {})}
+    def table_keys(self) -> dict[str, Any]:
+        """Return the keys that decide the table, as a config would state them."""
+        return {
+            key: value
+            for key, value in vars(self).items()
+            if key not in _ATTRIBUTION and value not in (None, "", (), {})
+        }
 
 
 @cache
 def catalogue() -> dict[str, Source]:
-    return {name: Source.of(entry) for name, entry in read_yaml(PROJECT / "data" / "catalogue.yaml").items()}
+    """Return the built-in data sets by name."""
+    return {name: Source(**entry) for name, entry in read_yaml(PROJECT / "data" / "catalogue.yaml").items()}
 
 
 def is_offline() -> bool:
@@ -110,7 +153,8 @@ def find_mirror(configured: str | None = None, typed_in: Path = Path()) -> str |
 
     A relative path starts where it was typed or, if it does not exist there, in the working directory.
     """
-    if not (mirror := configured or os.environ.get("ELMLAB_MIRROR")):
+    mirror = configured or os.environ.get("ELMLAB_MIRROR")
+    if not mirror:
         return None
     as_typed = typed_in / Path(mirror).expanduser()
     return str(as_typed.resolve()) if as_typed.exists() else mirror
@@ -123,12 +167,16 @@ def file_name(url: str) -> str:
 def raw_path(source: Source) -> str:
     """Return the path at which the download is kept. Two sources that differ never share a file."""
     name = re.sub(r"[^A-Za-z0-9._-]", "_", file_name(source.url))
-    return f"data/raw/{(source.sha256 or digest(source.url))[:8]}-{name}"
+    identity = source.sha256 or digest(source.url)
+    return f"data/raw/{identity[:8]}-{name}"
 
 
 def in_mirror(source: Source, mirror: str | None) -> list[Path]:
+    """Return the mirror's copies of the source's file, plain or gzipped."""
+    if not mirror:
+        return []
     name = file_name(source.url)
-    candidates = [Path(mirror, name), Path(mirror, f"{name}.gz")] if mirror else []
+    candidates = [Path(mirror, name), Path(mirror, f"{name}.gz")]
     return [path for path in candidates if path.is_file()]
 
 
@@ -151,12 +199,19 @@ def _host_answers(scheme: str, host: str) -> bool:
 
 
 def is_obtainable(source: Source, mirror: str | None) -> bool:
-    if not source.url or Path(raw_path(source)).exists() or any(in_mirror(copy, mirror) for copy in source.copies):
+    """Return whether the source needs no download, or one of its sites answers."""
+    if not source.url or Path(raw_path(source)).exists():
         return True
-    return not is_offline() and any(_host_answers(*urlsplit(copy.url)[:2]) for copy in source.copies)
+    if any(in_mirror(copy, mirror) for copy in source.copies):
+        return True
+    if is_offline():
+        return False
+    addresses = [urlsplit(copy.url) for copy in source.copies]
+    return any(_host_answers(address.scheme, address.netloc) for address in addresses)
 
 
 def supply_advice(sources: list[Source], mirror: str | None) -> str:
+    """Return a message on how to supply files that cannot be obtained."""
     names = ", ".join(file_name(source.url) for source in sources)
     where = f"not in the mirror {mirror}" if mirror else "no mirror is set"
     why = "ELMLAB_OFFLINE forbids downloads" if is_offline() else "the download site does not answer"

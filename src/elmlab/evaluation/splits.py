@@ -5,12 +5,11 @@ A run is one fit of each method: a repetition, or one fold of a repetition. Runs
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,10 +36,6 @@ class SplitSizes(NamedTuple):
     test_size: float | None = None  # None is a third.
     gap: int = 0  # distinct times that are left out before the test rows
     batch_size: int = 1  # times, or rows, that an online split predicts before it learns them
-
-    @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "SplitSizes":
-        return cls(**{key: settings[key] for key in cls._fields if settings.get(key)})
 
 
 class Variation(Enum):

@@ -3,7 +3,7 @@
 import itertools
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -42,8 +42,8 @@ def combinations(values: Mapping[str, list[Any]]) -> list[Arguments]:
 
 @dataclass(frozen=True)
 class Tuning:
-    grid: dict[str, list[Any]] = field(default_factory=dict)
-    folds: int = 5
+    grid: dict[str, list[Any]]
+    folds: int
 
     def choose(self, fit: Callable[[Arguments, Part], Any], train: Part, scoring: Scoring, seed: int) -> Choice:
         """Return the combination with the best mean score; of equals, the first. One that fails is passed over.

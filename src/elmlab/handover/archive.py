@@ -22,7 +22,7 @@ from elmlab.pipeline.plan import StudyPlan
 from elmlab.pipeline.runtime.lifecycle import ARCHIVE, REPORT
 from elmlab.pipeline.table_plan import slug
 from elmlab.study.conditions import TRAIN_SHARE
-from elmlab.study.config.files import Settings
+from elmlab.study.config.settings import ConfigSettings
 from elmlab.study.description import StudyDescription
 from elmlab.study.protocol import Protocol
 from elmlab.study.samples import Sampler
@@ -119,14 +119,16 @@ def _result_files(studies: list[str]) -> Iterator[tuple[str, Path]]:
                     yield f"sent_results/{path.relative_to('results').as_posix()}", path
 
 
-def write_archive(settings: Settings, studies: list[SentStudy]) -> None:
+def write_archive(settings: ConfigSettings, studies: list[SentStudy]) -> None:
     names = [study.name for study in studies]
     descriptions = [Summary.read(Path("results", name)).study for name in names]
     import_paths = {path for study in studies for path in study.import_paths}
     config, files = sent_config(settings, names)
     files |= {f"{METHODS_FOLDER}/{place}": file for path in import_paths for place, file in users_files(path).items()}
     texts = {
-        "README.md": _README.format(titles="; ".join(study.title for study in descriptions), studies=" ".join(names)),
+        "README.md": _README.format(
+            titles="; ".join(study.settings.title for study in descriptions), studies=" ".join(names)
+        ),
         "config.yaml": config,
         "requirements.txt": _requirements(descriptions, import_paths),
         "downloads.csv": _downloads({name: source for study in studies for name, source in study.sources.items()}),

@@ -33,12 +33,12 @@ def _dataset_entries(datasets: Mapping[str, DatasetFacts]) -> Iterator[str]:
     """Yield an entry for each data set with a credit or an address. A credit is free text, so it stays a note."""
     keys: set[str] = set()
     for label, facts in datasets.items():
-        if not facts.target_position and (facts.credit or "url" in facts.source):
+        if not facts.target_position and (facts.credit or facts.source.url):
             key = f"data:{re.sub(r'[^A-Za-z0-9_]+', '-', label)}"
             keys.add(key := f"{key}-{len(keys)}" if key in keys else key)
             note = ". ".join(filter(None, [facts.credit, facts.licence and f"Licence: {facts.licence}"]))
             fields = {"key": facts.title, "title": facts.title, "howpublished": "Data set", "note": note}
-            yield _entry(key, "misc", fields | {"url": facts.source.get("url")})
+            yield _entry(key, "misc", fields | {"url": facts.source.url})
 
 
 def bibtex(studies: list[StudyDescription]) -> str:

@@ -5,36 +5,42 @@ from pathlib import Path
 import yaml
 
 from elmlab.pipeline.table_plan import slug
-from elmlab.study.config.files import Settings, read_settings
+from elmlab.study.config.loading import changed_methods
+from elmlab.study.config.settings import ConfigSettings
 
 METHODS_FOLDER = "methods"
-_TOP_LEVEL_KEYS = ("seed", "repetitions")  # The others say how to run, and have no effect on the results.
 
 
-def sent_config(settings: Settings, studies: list[str]) -> tuple[str, dict[str, Path]]:
-    """Return the config of these studies as text, and the user's data files by their place in the archive."""
-    packaged = read_settings()["methods"]
-    methods = {name: method for name, method in settings["methods"].items() if method != packaged.get(name)}
-    sent = {name: settings["studies"][name] for name in studies}
-    used, mentioned = {name for study in sent.values() for name in study["datasets"]}, _texts([sent, methods])
-    datasets, places = {}, dict[Path, str]()
-    for name, source in settings["datasets"].items():
-        if name in mentioned:  # A key such as except_on may name one that these studies do not run on.
-            datasets[name] = dict(source)
-            for key in ("path", "test_path"):
-                if key in source:
-                    file, folder = Path(source[key]), f"datasets/{len(places) + 1}-{slug(name)}"
-                    place = f"{folder}/{file.name}"
-                    datasets[name][key] = places.setdefault(file, place) if name in used else place
-    config = {key: settings[key] for key in _TOP_LEVEL_KEYS if key in settings} | {
+def sent_config(settings: ConfigSettings, studies: list[str]) -> tuple[str, dict[str, Path]]:
+    """Return the config of these studies as text, and the user's data files by their path in the archive."""
+    methods = changed_methods(settings)
+    sent_studies = {name: settings.studies[name].stated() for name in studies}
+    used = {dataset for name in studies for dataset in settings.studies[name].datasets}
+    mentioned = _texts([sent_studies, methods])  # A key such as except_on may name a data set that is not used.
+
+    datasets = {}
+    packed: dict[Path, str] = {}
+    for name, dataset in settings.datasets.items():
+        if name not in mentioned:
+            continue
+        datasets[name] = dataset.stated()
+        for key, path in dataset.source.files.items():
+            file = Path(path)
+            in_archive = f"datasets/{len(packed) + 1}-{slug(name)}/{file.name}"
+            if name in used:
+                in_archive = packed.setdefault(file, in_archive)
+            datasets[name][key] = in_archive
+
+    # The other top-level keys say how to run, and have no effect on the results.
+    config = settings.model_dump(include={"seed", "repetitions"}, exclude_none=True) | {
         "default_studies": studies,
         "method_paths": [METHODS_FOLDER],
         "datasets": datasets,
         "methods": methods,
-        "studies": sent,
+        "studies": sent_studies,
     }
     text = yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
-    return text, {place: file for file, place in places.items()}
+    return text, {in_archive: file for file, in_archive in packed.items()}
 
 
 def _texts(value: object) -> set[object]:

@@ -37,7 +37,7 @@ class PaperResults(StudyResults, ABC):
 
     def __init__(self, folder: Path, runs: pd.DataFrame | None = None) -> None:
         super().__init__(folder, runs)
-        self.published = read_published(str(self.description.paper))
+        self.published = read_published(str(self.description.settings.paper))
         self.published_runs = {
             (self.split_for(split), dataset, method): run for split, dataset, method, run in self._published_runs()
         }
@@ -46,8 +46,8 @@ class PaperResults(StudyResults, ABC):
 
     def split_for(self, papers: str) -> str:
         """Return the study's kind of split for one of the paper's. A variant may replace the resampled splits."""
-        others = [split for split in self.description.splits if split not in self.paper_splits]
-        is_replaced = papers == RESAMPLED.name and papers not in self.description.splits
+        others = [split for split in self.description.settings.splits if split not in self.paper_splits]
+        is_replaced = papers == RESAMPLED.name and papers not in self.description.settings.splits
         return others[0] if is_replaced and others else papers
 
     @property

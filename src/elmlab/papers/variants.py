@@ -28,12 +28,10 @@ _FURTHER_COLUMNS = [
     "n_hidden_knee",
     "n_hidden_lowest_loo",
 ]
-_PROTOCOL_KEYS = ("scaling", "error_units", "complete_rows", "test_size")
-_WHERE_A_FILE_IS = ("url", "path", "alternatives")
 
 
 def reference_results(results: PaperResults) -> PaperResults | None:
-    folder = PROJECT / _FOLDER / str(results.description.paper)
+    folder = PROJECT / _FOLDER / str(results.description.settings.paper)
     if not folder.is_dir():
         return None
     runs = read_csv(folder.with_suffix(".csv")).merge(read_csv(folder / "columns.csv"), on=RUN_KEYS)
@@ -41,7 +39,7 @@ def reference_results(results: PaperResults) -> PaperResults | None:
 
 
 def keep_reference(results: PaperResults) -> None:
-    paper = str(results.description.paper)
+    paper = str(results.description.settings.paper)
     if results.description.name != paper:
         return
     if (reference := reference_results(results)) and (changes := differences(results, reference)):
@@ -69,25 +67,37 @@ def _changed(name: str, ours: Any, papers: Any) -> str:
 
 
 def _of_protocol(ours: PaperResults, papers: PaperResults) -> Iterator[str]:
-    own, theirs = ours.description.settings, papers.description.settings
-    if own["scaling_scope"] != theirs["scaling_scope"]:
-        yield f"The paper scales before splitting; this study does not (scaling_scope: {own['scaling_scope']})."
-    if ours.resampled != papers.resampled:
-        yield f"The setting {_changed('split', ours.resampled, papers.resampled)}."
-    for key in _PROTOCOL_KEYS:
-        if own.get(key) != theirs.get(key):
-            yield f"The setting {_changed(key, own.get(key), theirs.get(key))}."
+    settings = ours.description.settings
+    reference = papers.description.settings
+    if settings.scaling_scope != reference.scaling_scope:
+        yield f"The paper scales before splitting; this study does not (scaling_scope: {settings.scaling_scope})."
+    for name, value, papers_value in (
+        ("split", ours.resampled, papers.resampled),
+        ("scaling", settings.scaling, reference.scaling),
+        ("error_units", settings.error_units, reference.error_units),
+        ("complete_rows", settings.complete_rows, reference.complete_rows),
+        ("test_size", settings.test_size, reference.test_size),
+    ):
+        if value != papers_value:
+            yield f"The setting {_changed(name, value, papers_value)}."
+
+
+def _data_keys(results: PaperResults, dataset: str) -> dict[str, Any]:
+    """Return the keys that decide a data set's matrix. Where its file lies is not among them."""
+    source = replace(results.datasets[dataset].source, url="", path="", alternatives=())
+    codes = results.description.settings.category_codes.get(dataset) or None
+    return source.table_keys() | {"category_codes": codes}
 
 
 def _of_data(ours: PaperResults, papers: PaperResults) -> Iterator[str]:
-    def settings(results: PaperResults, dataset: str) -> dict[str, Any]:
-        codes = results.description.settings["category_codes"].get(dataset) or None
-        return results.datasets[dataset].source | dict.fromkeys(_WHERE_A_FILE_IS) | {"category_codes": codes}
-
-    for dataset in (dataset for dataset in ours.datasets if dataset in papers.datasets):
-        own, theirs = settings(ours, dataset), settings(papers, dataset)
-        if keys := [key for key in own | theirs if own.get(key) != theirs.get(key)]:
-            yield f"The data set {dataset} differs in {', '.join(keys)}."
+    for dataset in ours.datasets:
+        if dataset not in papers.datasets:
+            continue
+        keys = _data_keys(ours, dataset)
+        reference = _data_keys(papers, dataset)
+        changed = [key for key in keys | reference if keys.get(key) != reference.get(key)]
+        if changed:
+            yield f"The data set {dataset} differs in {', '.join(changed)}."
 
 
 def _method_changes(ours: MethodFacts, papers: MethodFacts) -> Iterator[str]:

@@ -46,15 +46,15 @@ class Build:
         started_in: Path = Path(),
     ) -> None:
         self._config, self._extensions, self._conda = config, extensions, conda
-        self.mirror = find_mirror(config.mirror, started_in)
-        add_method_paths(config.method_paths)
+        self.mirror = find_mirror(config.settings.mirror, started_in)
+        add_method_paths(config.settings.method_paths)
         for study in config.studies.values():
-            check_names(study.key("paper"), filter(None, [study.paper]), extensions)
+            check_names(study.key("paper"), filter(None, [study.settings.paper]), extensions)
 
         named, wants_defaults = _read_targets(targets, config.studies, rule_names)
         self.left_out: dict[str, str] = {}
         self.plans: dict[str, StudyPlan] = {}
-        for name in dict.fromkeys([*(config.default_studies if wants_defaults else []), *named]):
+        for name in dict.fromkeys([*(config.settings.default_studies if wants_defaults else []), *named]):
             plan = self._plan(name)
             if not (advice := self._missing_data(plan)):
                 self.plans[name] = plan
@@ -67,7 +67,7 @@ class Build:
                 f"Nothing has a reference: {REFERENCES} holds no rows of {' or '.join(self.plans)}. The target archive "
                 "writes them, for whoever unpacks it."
             )
-        if "docs" in targets and (self.left_out or config.repetitions):
+        if "docs" in targets and (self.left_out or config.settings.repetitions):
             raise InputError(f"The docs show a full run, with all data and repetitions. {self.closing_message()}")
 
         plans = self.plans.values()
@@ -111,7 +111,7 @@ class Build:
         sources = [table.source for table in self.table_caches.values()]
         for name, study in config.studies.items() if everything else ():
             missing = [source for source in study.sources.values() if not is_obtainable(source, self.mirror)]
-            if missing and (name in config.default_studies or name in self.plans):
+            if missing and (name in config.settings.default_studies or name in self.plans):
                 raise InputError(f"Not everything can be downloaded. {supply_advice(missing, self.mirror)}")
             if missing:
                 self._not_downloaded.append(f"The study {name} lacks files. {supply_advice(missing, self.mirror)}")
@@ -143,7 +143,9 @@ class Build:
 
     def _plan(self, study: str) -> StudyPlan:
         config = self._config
-        return StudyPlan(config.studies[study], list(self._extensions.values()), config.block_size, self._conda)
+        return StudyPlan(
+            config.studies[study], list(self._extensions.values()), config.settings.block_size, self._conda
+        )
 
     def files(self, studies: Iterable[str] | None = None) -> list[str]:
         """Return a target's files, with every job's, since Snakemake remakes no missing file that it can do without."""

@@ -55,7 +55,7 @@ def _with_whole_folds(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_read(facts: DatasetFacts, dataset: Dataset) -> DatasetFacts:
-    is_first = not facts.target_position and facts.horizon <= min(facts.source.get("horizons", [1]))
+    is_first = not facts.target_position and facts.horizon <= min(facts.source.horizons or [1])
     warnings = list(facts.warnings)
     if is_first:
         warnings += [str(warning) for warning in dataset.table.warnings]

@@ -1,7 +1,6 @@
 """Describe a study for the analysis, which never sees the config or the estimators."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
 
 from elmlab.data.sources import Source
 from elmlab.evaluation.splits import GIVEN
@@ -19,7 +18,7 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
     for label, dataset in study.datasets.items():
         source = sources[label]
         earlier = {study.datasets[other].name: sources[other] for other in datasets}
-        title = source.attribution.title or dataset.name
+        title = source.title or dataset.name
         if len(source.targets) > 1:
             title = f"{title}: {source.targets[dataset.target]}"
         shared_title = title
@@ -29,11 +28,13 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
         arms = [arm for arm in study.arms(label) if traits.has_random_layer(arm.method.spec)]
         stated = [arm.width or arm.method.spec.arguments.get("n_hidden") for arm in arms if not arm.method.tuning]
         widths = sorted({width for width in stated if isinstance(width, int)})
-        attribution = asdict(replace(source.attribution, title=title))
         datasets[label] = DatasetFacts(
-            **attribution,
+            title=title,
             shared_title=shared_title,
-            source=source.settings,
+            source=source,
+            credit=source.credit,
+            licence=source.licence,
+            note=source.note,
             warnings=warnings,
             widths=widths,
             target_position=dataset.target,
@@ -94,7 +95,7 @@ def _unused(study: Study, source: Source) -> Iterator[str]:
 
 
 def _identity(source: Source) -> tuple[object, ...]:
-    return source.sha256 or source.url or source.generator, source.reading.sheet
+    return source.sha256 or source.url or source.generator, source.sheet
 
 
 def _twins(name: str, source: Source, others: Mapping[str, Source]) -> Iterator[str]:

@@ -40,7 +40,6 @@ JobFilter = Callable[[Job], bool]
 class PlanExtension:
     """A paper adds these jobs, recorders and tables to the plan of any study that has its keys or its methods."""
 
-    keys: tuple[str, ...]  # that it adds to a study's config, all of them for regression
     job_types: tuple[type[Job], ...]
     add_jobs: Callable[["StudyPlan"], None]
     recorders: Callable[[Job], tuple[Callable[..., None], ...]]  # for a job that gives result rows
@@ -116,7 +115,7 @@ class StudyPlan:
                 f"the target of {with_classes[0]} holds classes, and that of {others[0]} numbers; make two studies."
             )
             raise config_error(study.key("datasets"), problem)
-        if with_classes and (key := self._papers_key()):
+        if with_classes and (key := self.study.settings.papers_key):
             raise config_error(study.key(key), "it is for regression, and the study's targets hold classes.")
         return study.for_classes() if with_classes else study
 
@@ -129,7 +128,7 @@ class StudyPlan:
         if weighted := [name for name, source in self.study.sources.items() if source.weight is not None]:
             if unweighted := [metric.name for metric in metrics if not metric.takes_weights]:
                 raise config_error(key, f"{unweighted[0]} takes no sample_weight, and {weighted[0]} has a `weight`.")
-            if papers_key := self._papers_key():
+            if papers_key := self.study.settings.papers_key:
                 raise config_error(self.study.key(papers_key), f"it does not go with the `weight` of {weighted[0]}.")
         if conda:
             conda.check([metric.path for metric in metrics], key)
@@ -137,7 +136,7 @@ class StudyPlan:
     def _check_conditions(self, conda: CondaEnvironment | None) -> None:
         """Check each condition, and try it on the first run of each table that has been read."""
         study = self.study
-        if study.conditions and (taken := self._papers_key()):
+        if study.conditions and (taken := self.study.settings.papers_key):
             raise config_error(study.key(taken), "it does not go with `conditions`; make two studies.")
         for condition in study.conditions:
             key = study.key("conditions", condition.name)
@@ -151,15 +150,10 @@ class StudyPlan:
             if conda:
                 conda.check(condition.import_paths, key)
 
-    def _papers_key(self) -> str | None:
-        """Return one of the study's keys that only a paper's extension knows, if it has any."""
-        keys = ["paper", *(key for extension in self.extensions for key in extension.keys)]
-        return next((key for key in keys if self.study.settings.get(key)), None)
-
     def _check_size(self) -> None:
         """Refuse a study that is too large before planning anything, judging by the fewest jobs that it could need."""
         study = self.study
-        n_blocks = math.ceil(study.repetitions / (self._block_size or LONGEST_BLOCK))
+        n_blocks = math.ceil(study.settings.repetitions / (self._block_size or LONGEST_BLOCK))
         arms = (arm for dataset in study.datasets for arm in study.arms(dataset))
         check_jobs(study.key(), n_blocks * len(list(islice(arms, MAX_JOBS + 1))))
 
@@ -216,8 +210,8 @@ class StudyPlan:
             tuning=tuning,
             n_hidden=width,
             form=form,
-            save_predictions=self.study.save_predictions,
-            timeout=self.study.timeout,
+            save_predictions=self.study.settings.save_predictions,
+            timeout=self.study.settings.timeout,
         )
         # Where rows are needed, one ELM is fitted again for less than it costs to restore all members.
         shared_members = None if _needs_rows(job) else method.shared_members

@@ -49,7 +49,7 @@ class TableCache:
                 limits.check_file(Path(source.test_path))
             source = replace(source, test_sha256=file_sha256(source.test_path))
         stamp = digest(
-            replace(source, path="", test_path="", horizons=()).settings, code_digest("elmlab.data.standardize")
+            replace(source, path="", test_path="", horizons=()).table_keys(), code_digest("elmlab.data.standardize")
         )
         return cls(str(folder / "data" / "processed" / f"{slug(name)}.{stamp}.npz"), source)
 
@@ -101,8 +101,8 @@ class PlannedTable:
 
 def plan_table(name: str, source: Source, protocols: Iterable[Protocol]) -> PlannedTable:
     """Return a table's cache and shape. A new local file is read now, so that its faults show before any job starts."""
-    for key, path in (("path", source.path), ("test_path", source.test_path)):
-        if path and not Path(path).is_file():
+    for key, path in source.files.items():
+        if not Path(path).is_file():
             raise config_error(["datasets", name, key], f"there is no file {path}.")
     with naming(name):
         check_series_keys(source)

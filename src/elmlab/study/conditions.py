@@ -6,7 +6,7 @@ random numbers at every level. So the rows that a low level spoils or keeps are 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -158,12 +158,3 @@ class Condition:
         if self.name in _KINDS:
             return _KINDS[self.name].apply(rows, self.level, rng)
         return _by_users_function(self.name, rows, self.level, rng)
-
-
-def conditions_of(settings: dict[str, Any]) -> list[Condition]:
-    """Return each level of each condition that a study's keys list. A condition's mildest level comes first."""
-    return [
-        Condition(name, float(level))
-        for name, levels in (settings.get("conditions") or {}).items()
-        for level in sorted(levels, reverse=name == TRAIN_SHARE)
-    ]

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from elmlab.common.errors import InputError
+from elmlab.data.sources import Source
 from elmlab.evaluation.metrics import Metric
-from elmlab.evaluation.splits import SplitSizes
 from elmlab.evaluation.tasks import TASKS, Task
 from elmlab.migrations.results import FORMAT_VERSION, current_study
-from elmlab.study.conditions import Condition, conditions_of
+from elmlab.study.config.settings import StudySettings
 
 
 def file_name(kind: str, subject: str, split: str) -> str:
@@ -35,9 +35,11 @@ def reporting_damage(path: Path) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class DatasetFacts:
+    """What the analysis knows of one of a study's data sets."""
+
     title: str
     shared_title: str  # of all the horizons of a forecast
-    source: dict[str, Any]  # its keys in the config
+    source: Source
     credit: str
     licence: str
     note: str
@@ -56,9 +58,20 @@ class DatasetFacts:
     dropped: list[str] = field(default_factory=list)
     classes: dict[str, int] = field(default_factory=dict)  # with their rows
 
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "DatasetFacts":
+        facts = dict(stored)
+        facts["source"] = Source(**stored["source"])
+        return cls(**facts)
+
+    def to_stored(self) -> dict[str, Any]:
+        return vars(self) | {"source": self.source.table_keys()}
+
 
 @dataclass(frozen=True)
 class MethodFacts:
+    """What the analysis knows of one of a study's methods, whose code it never imports."""
+
     estimator: str
     arguments: dict[str, Any]
     has_random_layer: bool
@@ -76,17 +89,20 @@ class MethodFacts:
 
 @dataclass(frozen=True)
 class StudyDescription:
+    """A study as it was planned and run. The analysis reads this in place of the config."""
+
     name: str
-    settings: dict[str, Any]  # its keys in the config, with defaults filled in
+    settings: StudySettings
     datasets: dict[str, DatasetFacts]
     methods: dict[str, MethodFacts]
-    versions: dict[str, str]
+    versions: dict[str, str]  # of the packages that gave the results
     task_name: str
     metrics: list[Metric]  # as listed
     runs_sha256: str = ""  # known once the runs have been collected
 
     @classmethod
     def read(cls, path: Path) -> "StudyDescription":
+        """Read a `study.json` of this or an earlier format."""
         with reporting_damage(path):
             stored = json.loads(path.read_text(encoding="utf-8"))
             return cls.from_stored(current_study(stored, path))
@@ -96,8 +112,8 @@ class StudyDescription:
         """Build a description from the keys of the current format."""
         return cls(
             name=stored["name"],
-            settings=stored["settings"],
-            datasets={label: DatasetFacts(**facts) for label, facts in stored["datasets"].items()},
+            settings=StudySettings.model_validate(stored["settings"]),
+            datasets={label: DatasetFacts.from_stored(facts) for label, facts in stored["datasets"].items()},
             methods={label: MethodFacts(**facts) for label, facts in stored["methods"].items()},
             versions=stored["versions"],
             task_name=stored["task_name"],
@@ -106,35 +122,20 @@ class StudyDescription:
         )
 
     def to_stored(self) -> dict[str, Any]:
-        return asdict(self) | {"format_version": FORMAT_VERSION}
+        return {
+            "name": self.name,
+            "settings": self.settings.to_stored(),
+            "datasets": {label: facts.to_stored() for label, facts in self.datasets.items()},
+            "methods": {label: asdict(facts) for label, facts in self.methods.items()},
+            "versions": self.versions,
+            "task_name": self.task_name,
+            "metrics": [asdict(metric) for metric in self.metrics],
+            "runs_sha256": self.runs_sha256,
+            "format_version": FORMAT_VERSION,
+        }
 
     def to_json(self) -> str:
         return json.dumps(self.to_stored(), indent=1)
-
-    @property
-    def title(self) -> str:
-        return self.settings["title"]
-
-    @property
-    def repetitions(self) -> int:
-        return self.settings["repetitions"]
-
-    @property
-    def splits(self) -> list[str]:
-        stated = self.settings["split"]
-        return [stated] if isinstance(stated, str) else stated
-
-    @property
-    def sizes(self) -> SplitSizes:
-        return SplitSizes.of(self.settings)
-
-    @property
-    def conditions(self) -> list[Condition]:
-        return conditions_of(self.settings)
-
-    @property
-    def paper(self) -> str | None:
-        return self.settings.get("paper")
 
     @property
     def task(self) -> Task:
@@ -142,7 +143,9 @@ class StudyDescription:
 
     @property
     def error_units(self) -> str:
-        """Return the units of the errors, in words."""
-        if self.settings["error_units"] == "target" or self.settings["scaling"] == "none":
+        """The units of the errors, in words."""
+        if self.settings.error_units == "target" or self.settings.scaling == "none":
             return "the target's units"
-        return "standard deviations of the target" if self.settings["scaling"] == "standard" else "half ranges"
+        if self.settings.scaling == "standard":
+            return "standard deviations of the target"
+        return "half ranges"

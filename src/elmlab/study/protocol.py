@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from elmlab.data.targets import CLASSIFICATION
 from elmlab.evaluation.metrics import Metric
@@ -9,6 +10,10 @@ from elmlab.evaluation.splits import SPLIT_KINDS, SplitKind, SplitSizes
 from elmlab.evaluation.tasks import TASKS, Regression, Task
 from elmlab.evaluation.users_metrics import named_metrics
 from elmlab.study.conditions import Condition
+
+Scaling = Literal["standard", "range", "none"]
+ScalingScope = Literal["train", "all"]
+ErrorUnits = Literal["target", "scaled"]
 
 
 @dataclass(frozen=True)
@@ -19,9 +24,9 @@ class Protocol:
     split: str = "resampled"
     sizes: SplitSizes = field(default_factory=SplitSizes)
     metrics: Sequence[str] = ()  # The first ranks the methods.
-    scaling: str = "standard"
-    scaling_scope: str = "train"
-    error_units: str = "target"
+    scaling: Scaling = "standard"
+    scaling_scope: ScalingScope = "train"
+    error_units: ErrorUnits = "target"
     complete_rows: bool = False
     category_codes: dict[str, list[str]] = field(default_factory=dict)
     task_name: str = Regression.name

@@ -26,14 +26,12 @@ def _elastic_net_of(job: Job) -> Combiner | None:
 
 def _add_width_sweeps(plan: StudyPlan, n_initialisations: int) -> None:
     study = plan.study
-    count = min(n_initialisations, study.forced_repetitions or n_initialisations)
-    study.settings["width_sweep"] = count  # for the report
     for dataset in study.datasets:
         arms = [arm for arm in study.arms(dataset) if traits.has_random_layer(arm.method.spec)]
         widths = [arm.width for arm in arms if isinstance(arm.width, int)]
         widest = max(_SWEEP_AT_LEAST, math.ceil(_SWEEP_REACH * max(widths, default=0)))
         protocol = replace(study.protocol(dataset, RESAMPLED.name), metrics=())
-        plan.add_blocks(WidthSweepJob(dataset=dataset, protocol=protocol, stop=count, widest=widest))
+        plan.add_blocks(WidthSweepJob(dataset=dataset, protocol=protocol, stop=n_initialisations, widest=widest))
 
 
 def _add_l1_ratio_sweep(plan: StudyPlan, method: str, values: list[float]) -> None:
@@ -64,10 +62,11 @@ def _add_l1_ratio_sweep(plan: StudyPlan, method: str, values: list[float]) -> No
 
 
 def _add_jobs(plan: StudyPlan) -> None:
-    if n_initialisations := plan.study.settings.get("width_sweep"):
-        _add_width_sweeps(plan, n_initialisations)
-    if sweep := plan.study.settings.get("l1_ratio_sweep"):
-        _add_l1_ratio_sweep(plan, **sweep)
+    settings = plan.study.settings
+    if settings.width_sweep:
+        _add_width_sweeps(plan, settings.width_sweep)
+    if settings.l1_ratio_sweep:
+        _add_l1_ratio_sweep(plan, settings.l1_ratio_sweep.method, settings.l1_ratio_sweep.values)
 
 
 def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
@@ -75,19 +74,19 @@ def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
 
 
 def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
-    settings, filters = plan.study.settings, dict[str, JobFilter]()
-    if settings.get("width_sweep"):
+    settings = plan.study.settings
+    sweep = settings.l1_ratio_sweep
+    filters: dict[str, JobFilter] = {}
+    if settings.width_sweep:
         filters["widths"] = lambda job: isinstance(job, WidthSweepJob)
-    if sweep := settings.get("l1_ratio_sweep"):
+    if sweep:
         filters["alpha"] = lambda job: isinstance(job, L1RatioSweepJob)
-        filters["members_dropped"] = lambda job: job.method == sweep["method"]
-    if plan.study.paper == "committee":
+        filters["members_dropped"] = lambda job: job.method == sweep.method
+    if settings.paper == "committee":
         filters |= dict.fromkeys(["table2", "stars", "published"], gives_rows)
         filters["table1"] = lambda job: gives_rows(job) and job.start == 0  # The first runs show the splits' sizes.
         filters["verdicts"] = lambda job: gives_rows(job) or isinstance(job, L1RatioSweepJob)
     return filters
 
 
-EXTENSION = PlanExtension(
-    ("width_sweep", "l1_ratio_sweep"), (WidthSweepJob, L1RatioSweepJob), _add_jobs, _recorders, _table_filters
-)
+EXTENSION = PlanExtension((WidthSweepJob, L1RatioSweepJob), _add_jobs, _recorders, _table_filters)

@@ -69,7 +69,7 @@ def members_table(results: StudyResults, sweep: pd.DataFrame) -> ReportTable:
         [results.title(dataset), number(n, ".2f"), number(early[dataset], ".2f")] for dataset, n in dropped.items()
     ]
     rows.append(["All", number(dropped.mean(), ".2f", bold=True), number(early.mean(), ".2f")])
-    paper = results.description.paper
+    paper = results.description.settings.paper
     published = read_published(paper)["claims"].get("members_dropped") if paper else None
     return ReportTable(
         "members_dropped",

@@ -60,7 +60,8 @@ def table_2(results: PaperResults) -> ReportTable:
     return ReportTable(
         "table2",
         "Table 2: test RMSE",
-        f"Means of {results.description.repetitions} repetitions, in {results.units}. Bold: the lowest of the paper's "
+        f"Means of {results.description.settings.repetitions} repetitions, "
+        f"in {results.units}. Bold: the lowest of the paper's "
         f"three methods. Star: regularized below linear at p < {results.published['star_level']} (one-tailed paired "
         "t-test). The paper does not have the plain mean of the members.",
         [

@@ -44,8 +44,9 @@ def _add_sinc_figure(plan: StudyPlan, method: str, n_hidden: int) -> None:
 
 
 def _add_jobs(plan: StudyPlan) -> None:
-    if figure := plan.study.settings.get("sinc_figure"):
-        _add_sinc_figure(plan, **figure)
+    figure = plan.study.settings.sinc_figure
+    if figure:
+        _add_sinc_figure(plan, figure.method, figure.n_hidden)
 
 
 def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
@@ -54,11 +55,11 @@ def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
 
 def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
     filters: dict[str, JobFilter] = {"picks": lambda job: record_search in job.recorders}
-    if plan.study.paper == "multiobjective":
+    if plan.study.settings.paper == "multiobjective":
         filters |= dict.fromkeys(["published", "verdicts"], gives_rows)
         filters["table1"] = lambda job: gives_rows(job, FIXED.name)
         filters["table2"] = lambda job: gives_rows(job) and not gives_rows(job, FIXED.name)
     return filters
 
 
-EXTENSION = PlanExtension(("sinc_figure",), (SincJob,), _add_jobs, _recorders, _table_filters)
+EXTENSION = PlanExtension((SincJob,), _add_jobs, _recorders, _table_filters)

@@ -32,7 +32,8 @@ def paper_table(results: PaperResults, split: str, number_in_paper: int) -> Repo
             ]
             rows.append([*row, count(ours["n_hidden"])])
     caption = (
-        f"Means of {results.description.repetitions} repetitions, in {results.units}; the last error is the test RMSE "
+        f"Means of {results.description.settings.repetitions} repetitions, "
+        f"in {results.units}; the last error is the test RMSE "
         "over the target's range. Our time is CPU seconds for one fit. The lowest of our test errors is in bold. "
         "A mean far above the median comes from a few repetitions that blew up. "
         "The paper prints neither E-ELM nor Pyrim, and has none of the controls."

@@ -7,23 +7,28 @@ import yaml
 
 from elmlab.common.errors import config_error
 
-MAX_FILE_BYTES = 1 << 20
-MAX_VALUES = 100_000  # with every alias spelled out
-MAX_DEPTH = 30
+MAX_FILE_BYTES = 1 << 20  # a hundred times the packaged config
+MAX_VALUES = 100_000  # with every alias written out
+MAX_DEPTH = 30  # Deep enough for nested pipelines, and far from Python's limit of recursion.
 MAX_JOBS = 20_000  # of one study. Snakemake takes half a minute to plan so many.
 
 
 def _children(value: Any) -> Iterable[tuple[object, Any]]:
+    """Return what a YAML node or a plain value holds, each with its key or index for a message."""
     if isinstance(value, yaml.MappingNode):
-        return [child for key, item in value.value for child in (("?", key), (_label(key), item))]
+        children: list[tuple[object, Any]] = []
+        for key, item in value.value:
+            name = key.value if isinstance(key, yaml.ScalarNode) else "?"
+            children.append(("?", key))  # A key may be a large alias too.
+            children.append((name, item))
+        return children
+    if isinstance(value, yaml.SequenceNode):
+        return enumerate(value.value)
     if isinstance(value, Mapping):
         return value.items()
-    items = value.value if isinstance(value, yaml.SequenceNode) else value
-    return enumerate(items) if isinstance(items, list) else ()
-
-
-def _label(key: yaml.Node) -> str:
-    return key.value if isinstance(key, yaml.ScalarNode) else "?"
+    if isinstance(value, list):
+        return enumerate(value)
+    return ()
 
 
 def check_size(config: Any) -> None:
@@ -35,16 +40,16 @@ def check_size(config: Any) -> None:
             raise config_error(key, "an alias refers to something that holds it.")
         if len(key) > MAX_DEPTH:
             raise config_error(key[:3], f"it is nested more deeply than the limit of {MAX_DEPTH} levels.")
+
         if id(value) not in sizes:
             inside = [*ancestors, id(value)]
             sizes[id(value)] = 1 + sum(size(child, [*key, name], inside) for name, child in _children(value))
         if sizes[id(value)] > MAX_VALUES:
-            raise config_error(
-                key, f"with its aliases spelled out it has more than the limit of {MAX_VALUES:,} values."
-            )
+            problem = f"with its aliases spelled out it has more than the limit of {MAX_VALUES:,} values."
+            raise config_error(key, problem)
         return sizes[id(value)]
 
-    size(config, [], [])
+    size(config, key=[], ancestors=[])
 
 
 def check_jobs(study_key: list[str], n_jobs: int) -> None:

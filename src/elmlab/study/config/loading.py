@@ -1,40 +1,130 @@
-"""Load the config files into a checked `Config`."""
+"""Read the layers of the config, merge them, and resolve the result into studies and methods."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from elmlab.common.errors import check_names
-from elmlab.data.sources import Source, catalogue
-from elmlab.study.config.files import Settings, read_settings
+import yaml
+
+from elmlab.common.errors import InputError, check_names, config_error
+from elmlab.common.files import PROJECT, read_yaml
+from elmlab.common.mappings import merged
+from elmlab.data.sources import catalogue
+from elmlab.migrations.configs import current_config
+from elmlab.study.config.checking import EXPONENT, SCALAR, checked, with_typed_arguments
+from elmlab.study.config.limits import MAX_DEPTH, MAX_FILE_BYTES, check_size
 from elmlab.study.config.method_definitions import MethodDefinitions
+from elmlab.study.config.settings import ConfigSettings
 from elmlab.study.study import Study, declared_study
+
+Layer = dict[str, Any]  # the keys of one file or of the command line, before any check
+
+# With these keys, an entry of that section is a whole definition.
+_DEFINING_KEYS = {"methods": {"estimator"}, "studies": {"datasets", "methods"}}
 
 
 @dataclass(frozen=True)
 class Config:
+    """The config's settings, and the studies and methods that they declare."""
+
+    settings: ConfigSettings
     studies: dict[str, Study]
-    default_studies: list[str]
     methods: MethodDefinitions
-    method_paths: list[str]
-    mirror: str | None
-    block_size: int | None
-    repetitions: int | None  # in place of every study's own
-    settings: Settings  # all of it as it was written, for display
 
 
 def load_config(files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read the settings as `read_settings` does, and check every name that a study uses."""
     settings = read_settings(files, overrides)
-    check_names(["default_studies"], settings["default_studies"], settings["studies"])
-    sources = catalogue() | {name: Source.of(entry) for name, entry in settings["datasets"].items()}
-    return Config(
-        studies={name: declared_study(name, settings, sources) for name in settings["studies"]},
-        default_studies=settings["default_studies"],
-        methods=MethodDefinitions(settings["methods"]),
-        method_paths=settings["method_paths"],
-        mirror=settings.get("mirror"),
-        block_size=settings.get("block_size"),
-        repetitions=settings.get("repetitions"),
-        settings=settings,
-    )
+    check_names(["default_studies"], settings.default_studies, settings.studies)
+    sources = catalogue() | {name: dataset.source for name, dataset in settings.datasets.items()}
+    studies = {name: declared_study(name, settings, sources) for name in settings.studies}
+    return Config(settings, studies, MethodDefinitions(settings.methods))
+
+
+def local_config_files() -> list[Path]:
+    """Return the working folder's config.yaml, if it has one."""
+    path = Path("config.yaml")
+    return [path] if path.is_file() else []
+
+
+def read_settings(files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> ConfigSettings:
+    """Return the packaged config, overlaid by `files` and then by the `overrides` of the command line.
+
+    Paths in a file start from its folder; in the result they start from the current one.
+    """
+    files = list(files)
+    check_size(overrides)
+    layers = [_read_layer(path) for path in [PROJECT / "config.yaml", *files]]
+    layers.append(with_typed_arguments(overrides or {}, SCALAR))
+
+    config: Layer = {}
+    for layer in layers:
+        config = _overlaid(config, current_config(layer))
+    settings = checked(config)
+    for name, dataset in settings.datasets.items():
+        source = dataset.source
+        if bool(source.path) == bool(source.url):
+            raise config_error(["datasets", name], "give either a path or a url.")
+
+    config_folders = [os.path.relpath(path.parent) for path in reversed(files)]
+    folders = dict.fromkeys([*settings.method_paths, *config_folders, "."])
+    return settings.replace(method_paths=list(folders))
+
+
+def changed_methods(settings: ConfigSettings) -> dict[str, dict[str, Any]]:
+    """Return the keys of the methods that differ from the packaged ones, for a config that is to stand alone."""
+    packaged = {name: method.stated() for name, method in read_settings().methods.items()}
+    stated = {name: method.stated() for name, method in settings.methods.items()}
+    return {name: keys for name, keys in stated.items() if keys != packaged.get(name)}
+
+
+def _overlaid(earlier: Layer, layer: Layer) -> Layer:
+    """Merge a layer into the earlier ones. A method or a study that it defines whole inherits nothing from them."""
+    config = merged(earlier, layer)
+    for section, defining_keys in _DEFINING_KEYS.items():
+        for name, definition in _entries(layer, section).items():
+            if definition.keys() >= defining_keys:
+                config[section][name] = definition
+    return config
+
+
+def _entries(layer: Layer, section: str) -> dict[str, Layer]:
+    """Return a section's entries. Whatever is no mapping is passed over, and gets its error from the check."""
+    entries = layer.get(section)
+    if not isinstance(entries, dict):
+        return {}
+    return {name: entry for name, entry in entries.items() if isinstance(entry, dict)}
+
+
+def _read_layer(path: Path) -> Layer:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"Config error in {path}: it is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
+    try:
+        check_size(yaml.compose(path.read_bytes(), yaml.SafeLoader))
+        layer = read_yaml(path) or {}
+    except RecursionError:
+        raise InputError(f"Config error in {path}: it is nested more than {MAX_DEPTH} levels deep.") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"Config error in {path}: {' '.join(str(error).split())}") from error
+    if not isinstance(layer, dict):
+        raise InputError(f"Config error in {path}: expected keys and values.")
+
+    layer = with_typed_arguments(layer, EXPONENT)
+    _rebase_paths(layer, path.parent)
+    return layer
+
+
+def _rebase_paths(layer: Layer, folder: Path) -> None:
+    """Make the layer's paths, which start from `folder`, start from the current one."""
+
+    def rebased(path: Any) -> Any:
+        return os.path.relpath(folder / Path(path).expanduser()) if isinstance(path, str) else path
+
+    for dataset in _entries(layer, "datasets").values():
+        for key in ("path", "test_path"):
+            if key in dataset:
+                dataset[key] = rebased(dataset[key])
+    if isinstance(layer.get("method_paths"), list):
+        layer["method_paths"] = [rebased(path) for path in layer["method_paths"]]

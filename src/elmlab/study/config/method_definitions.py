@@ -13,119 +13,161 @@ from elmlab.evaluation.splits import SPLIT_KINDS
 from elmlab.evaluation.tuning import Tuning, combinations
 from elmlab.study import traits
 from elmlab.study.config.limits import MAX_JOBS
+from elmlab.study.config.settings import ClassifierSettings, MethodSettings
 from elmlab.study.estimator_spec import EstimatorSpec
 from elmlab.study.methods import Method
 from elmlab.study.nesting import Nested, spelled, with_nested_replaced
 
 _DEEPEST_NESTING = 8  # of estimators. Only a method that holds itself goes deeper.
 
-
-def _overlaid(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]:
-    """Merge `update` into a method's definition. An argument that the update sets is no longer tuned."""
-    tuned = {
-        name: values for name, values in (base.get("tune") or {}).items() if name not in update.get("arguments", {})
-    }
-    return merged({**base, "tune": tuned}, update)
-
-
-def _as_classifier(definition: dict[str, Any]) -> dict[str, Any]:
-    """Return a method's definition for classification, in which the keys under `classifier` replace the others.
-
-    One of our regressors gives way to its matching classifier, with the same arguments.
-    """
-    definition = definition | {"shared_members": None} | (definition.get("classifier") or {})
-    with suppress(Exception):  # `Method.check_import` says why it cannot be imported.
-        if twin := traits.classifier_of(EstimatorSpec(definition["estimator"])):
-            definition["estimator"] = twin
-    return definition
+Key = tuple[str, ...]  # the path to a definition in the config
 
 
 @dataclass(frozen=True)
 class MethodDefinitions:
-    """A `MethodDefinitions` holds the config's `methods`, overlaid by one study's `method_settings`."""
+    """The config's `methods`, overlaid by the `method_settings` of the study, if there is one."""
 
-    shared: Mapping[str, Any]
-    own: Mapping[str, Any] = field(default_factory=dict)
+    shared: Mapping[str, MethodSettings]
+    in_study: Mapping[str, MethodSettings] = field(default_factory=dict)
     study: str = ""
     for_classes: bool = False
 
     @property
     def names(self) -> list[str]:
-        return [*self.shared, *self.own]
+        return [*self.shared, *self.in_study]
 
     def by_label(self, label: str) -> Method:
         """Return the method for a name, for one of the labels that a `vary` gives, or for an import path."""
-        name = next((name for name in self.names if label == name or label.startswith(f"{name}[")), None)
-        if name is None:
-            if not is_import_path(label):
-                raise InputError(f"Unknown method {label!r}; {nearest(label, self.names)}")
-            return replace(self, shared={**self.shared, label: {"estimator": label}}).resolve(label)[0]
-        methods = {method.label: method for method in self.resolve(name)}
-        if label in methods or (label == name and len(methods) == 1):
-            return methods.get(label) or next(iter(methods.values()))
-        raise InputError(f"The method {name!r} varies its arguments; a model needs one of {first_few(list(methods))}")
+        names = [name for name in self.names if label == name or label.startswith(f"{name}[")]
+        if not names:
+            return self._by_import_path(label)
+
+        name = names[0]
+        methods = self.resolve(name)
+        if label == name and len(methods) == 1:
+            return methods[0]
+        for method in methods:
+            if method.label == label:
+                return method
+        labels = [method.label for method in methods]
+        raise InputError(f"The method {name!r} varies its arguments; a model needs one of {first_few(labels)}")
+
+    def _by_import_path(self, path: str) -> Method:
+        if not is_import_path(path):
+            raise InputError(f"Unknown method {path!r}; {nearest(path, self.names)}")
+        definitions = replace(self, shared={**self.shared, path: MethodSettings(estimator=path)})
+        return definitions.resolve(path)[0]
 
     def resolve(self, name: str) -> list[Method]:
         """Return one method for each combination of the values under `vary`."""
-        key = ("studies", self.study, "method_settings", name) if name in self.own else ("methods", name)
-        definition = self._with_inherited_keys(name)
+        key = ("studies", self.study, "method_settings", name) if name in self.in_study else ("methods", name)
+        definition = self._with_inherited_keys(name, self.in_study.get(name))
         if self.for_classes:
             definition = _as_classifier(definition)
-        if not is_import_path(estimator := definition.get("estimator", "")):
-            problem = f"{estimator!r} is no import path or method; {nearest(estimator or name, self.shared)}"
-            raise config_error([*key, "estimator"], problem)
-        splits = definition.get("splits", list(SPLIT_KINDS))
+        if not is_import_path(definition.estimator):
+            advice = nearest(definition.estimator or name, self.shared)
+            raise config_error([*key, "estimator"], f"{definition.estimator!r} is no import path or method; {advice}")
+        splits = definition.splits or list(SPLIT_KINDS)
         check_names([*key, "splits"], splits, SPLIT_KINDS)
 
-        varied, tuned = (self._with_import_paths(definition.get(part) or {}, key) for part in ("vary", "tune"))
-        for part, values in (("vary", varied), ("tune", tuned)):
-            if math.prod(map(len, values.values())) > MAX_JOBS:
-                raise config_error([*key, part], f"it has more combinations than the limit of {MAX_JOBS:,} jobs.")
-        if both := varied.keys() & tuned.keys():
-            raise config_error([*key, "tune", min(both)], "it is also under `vary`; choose one of the two.")
-        arguments = self._with_import_paths(definition.get("arguments", {}), key)
+        varied = self._with_import_paths(definition.vary or {}, key)
+        tuned = self._with_import_paths(definition.tune or {}, key)
+        _check_grids(key, varied, tuned)
+        arguments = self._with_import_paths(definition.arguments, key)
         arguments |= {argument: values[0] for argument, values in tuned.items()}
-        tuning = Tuning(tuned, definition.get("tune_folds", Tuning.folds)) if tuned else None
-        except_on = tuple(definition.get("except_on", ()))
-        title, methods = definition.get("title") or name, []
-        for chosen, as_written in zip(combinations(varied), combinations(definition.get("vary") or {}), strict=True):
-            suffix = f"[{', '.join(f'{k}={spelled(v)}' for k, v in as_written.items())}]" if chosen else ""
-            spec = EstimatorSpec(estimator, arguments | chosen)
-            shared_members, inputs = definition.get("shared_members"), definition.get("inputs")
-            own_title = title + suffix if title == name else f"{title} {suffix}".strip()
+
+        title = definition.title or name
+        methods = []
+        for chosen, as_written in zip(combinations(varied), combinations(definition.vary or {}), strict=True):
+            suffix = _label_suffix(as_written)
             method = Method(
-                name + suffix, name, spec, splits, shared_members, inputs, key, own_title, title, tuning, except_on
+                label=name + suffix,
+                name=name,
+                spec=EstimatorSpec(definition.estimator, arguments | chosen),
+                splits=splits,
+                shared_members=definition.shared_members,
+                inputs=definition.inputs,
+                key=key,
+                title=title + suffix if title == name else f"{title} {suffix}".strip(),
+                shared_title=title,
+                tuning=Tuning(tuned, definition.tune_folds) if tuned else None,
+                except_on=tuple(definition.except_on),
+                varied=as_written,
             )
-            methods.append(replace(method, varied=as_written))
+            methods.append(method)
         return methods
 
-    def _with_import_paths(self, values: Mapping[str, Any], key: tuple[str, ...], depth: int = 0) -> dict[str, Any]:
+    def _with_import_paths(self, values: Mapping[str, Any], key: Key, depth: int = 0) -> dict[str, Any]:
         """Return the values with each nested method's name replaced by its import path and inherited arguments."""
 
         def resolved(nested: Nested) -> Nested:
-            name, definition = nested["estimator"], dict(nested)
+            name = nested["estimator"]
             if depth > _DEEPEST_NESTING:
                 raise config_error([*key, "arguments"], f"the method {name!r} holds itself.")
             if name in self.shared:
-                inherited = self._with_inherited_keys(name, in_study=False)
-                if part := next((part for part in ("vary", "tune") if inherited.get(part)), None):
-                    problem = f"the method {name!r} has `{part}`, which works only on the outermost estimator."
-                    raise config_error([*key, "arguments"], problem)
-                arguments = merged(inherited.get("arguments", {}), nested.get("arguments", {}))
-                definition = {"estimator": inherited.get("estimator", name), "arguments": arguments}
-            if "arguments" in definition:
-                definition["arguments"] = self._with_import_paths(definition["arguments"], key, depth + 1)
-            return definition
+                nested = self._as_nested(name, nested.get("arguments", {}), key)
+            if "arguments" not in nested:
+                return nested
+            return {**nested, "arguments": self._with_import_paths(nested["arguments"], key, depth + 1)}
 
         return {name: with_nested_replaced(value, resolved) for name, value in values.items()}
 
-    def _with_inherited_keys(self, name: str, in_study: bool = True) -> dict[str, Any]:
-        """Return a method's definition with all the keys that it inherits. A parent's title is not inherited."""
-        definition, seen = _overlaid(self.shared.get(name, {}), self.own.get(name, {}) if in_study else {}), {name}
-        title, has_own_classifier = definition.get("title"), "classifier" in definition
-        while (parent := definition.get("estimator", "")) in self.shared and parent not in seen:
-            seen.add(parent)
-            definition = _overlaid(self.shared[parent], {k: v for k, v in definition.items() if k != "estimator"})
-        if definition.get("classifier") and not has_own_classifier:
-            definition["classifier"] = {k: v for k, v in definition["classifier"].items() if k != "title"}
-        return definition | {"title": title}
+    def _as_nested(self, name: str, arguments: Mapping[str, Any], key: Key) -> Nested:
+        """Return a method, with further arguments, as an estimator inside the one at `key`."""
+        definition = self._with_inherited_keys(name)
+        if definition.vary or definition.tune:
+            grid = "vary" if definition.vary else "tune"
+            problem = f"the method {name!r} has `{grid}`, which works only on the outermost estimator."
+            raise config_error([*key, "arguments"], problem)
+        return {"estimator": definition.estimator or name, "arguments": merged(definition.arguments, arguments)}
+
+    def _with_inherited_keys(self, name: str, overlay: MethodSettings | None = None) -> MethodSettings:
+        """Return a method's definition with all that it inherits from the methods it names, but for their titles."""
+        stated = self.shared.get(name, MethodSettings())
+        if overlay:
+            stated = stated.overlaid(overlay)
+
+        definition = stated
+        seen = {name}
+        while definition.estimator in self.shared and definition.estimator not in seen:
+            seen.add(definition.estimator)
+            parent = self.shared[definition.estimator]
+            definition = parent.overlaid(definition).replace(estimator=parent.estimator)
+
+        if definition.classifier and not stated.classifier:
+            untitled = definition.classifier.model_dump(exclude_unset=True, exclude={"title"})
+            definition = definition.replace(classifier=ClassifierSettings(**untitled))
+        return definition.replace(title=stated.title)
+
+
+def _as_classifier(definition: MethodSettings) -> MethodSettings:
+    """Return a method's definition for classification, in which the keys under `classifier` replace the others.
+
+    One of our regressors gives way to its matching classifier, with the same arguments.
+    """
+    definition = definition.replace(shared_members=None)
+    if definition.classifier:
+        definition = definition.replace(**definition.classifier.stated())
+    with suppress(Exception):  # `Method.check_import` says why it cannot be imported.
+        classifier = traits.classifier_of(EstimatorSpec(definition.estimator))
+        if classifier:
+            return definition.replace(estimator=classifier)
+    return definition
+
+
+def _check_grids(key: Key, varied: Mapping[str, list[Any]], tuned: Mapping[str, list[Any]]) -> None:
+    for name, grid in (("vary", varied), ("tune", tuned)):
+        n_combinations = math.prod(len(values) for values in grid.values())
+        if n_combinations > MAX_JOBS:
+            raise config_error([*key, name], f"it has more combinations than the limit of {MAX_JOBS:,} jobs.")
+    in_both = varied.keys() & tuned.keys()
+    if in_both:
+        raise config_error([*key, "tune", min(in_both)], "it is also under `vary`; choose one of the two.")
+
+
+def _label_suffix(combination: Mapping[str, Any]) -> str:
+    """Return a combination of `vary` as in the label elm[ridge=10], or nothing if it is empty."""
+    if not combination:
+        return ""
+    arguments = ", ".join(f"{name}={spelled(value)}" for name, value in combination.items())
+    return f"[{arguments}]"
