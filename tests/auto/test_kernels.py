@@ -8,9 +8,10 @@ from scipy.spatial.distance import cdist
 from elmlab.auto.features import BINS, Rows
 from elmlab.auto.kernel.cholesky import invert_factor, solve, to_inverse
 from elmlab.auto.kernel.experts import fit_expert, join_experts
+from elmlab.auto.kernel.layout import joint_layout
 from elmlab.auto.kernel.likelihood import Block, likelihood_gradient
 from elmlab.auto.kernel.members import KernelMember
-from elmlab.auto.kernel.metric import JITTER, Noise, joint_layout, kernel_matrix
+from elmlab.auto.kernel.metric import JITTER, Noise, kernel_matrix
 from elmlab.auto.kernel.parameters import _PRIOR_SPREADS, FreeMetric
 from elmlab.auto.kernel.partition import find_leaves, grow_partition
 from elmlab.auto.kernel.prepared import PreparedMember
@@ -57,7 +58,7 @@ def dense_outputs(metrics, rows, centres):
 
 
 def dense_covariance(metrics, noise, rows, weights, groups):
-    ridges = noise.own / weights + JITTER * sum(metric.amplitude for metric in metrics)
+    ridges = noise.independent / weights + JITTER * sum(metric.amplitude for metric in metrics)
     return dense_outputs(metrics, rows, rows) + np.diag(ridges) + noise.shared * (groups[:, None] == groups)
 
 
@@ -118,7 +119,7 @@ def test_the_gradient_in_every_parameter_matches_finite_differences(shared):
                 slope = (above - objective()) / (2 * step)
                 metric.parameters[name] = values
                 assert np.sum(gradient[name] * direction) == pytest.approx(slope, rel=2e-3, abs=2e-3), name
-    for name in ("own", "shared") if shared else ("own",):
+    for name in ["independent", "shared"] if shared else ["independent"]:
         above, below = (objective(noise._replace(**{name: getattr(noise, name) + h})) for h in (1e-5, -1e-5))
         assert getattr(in_noise, name) == pytest.approx((above - below) / 2e-5, rel=1e-3)
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from elmlab import AutoELMClassifier, AutoELMRegressor, ELMRegressor
-from elmlab.auto.boosting.trees import BoostedTrees
+from elmlab.auto.boosting import BoostedTrees
 from elmlab.auto.inputs import _day_of_year
 from elmlab.auto.kernel import prepared
 from elmlab.auto.kernel.functions import Points

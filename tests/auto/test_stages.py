@@ -8,12 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from elmlab.auto.boosting.binning import to_bins
-from elmlab.auto.boosting.growing import grow_tree
-from elmlab.auto.boosting.losses import spread_loss
-from elmlab.auto.boosting.trees import Boosting, fit_trees
-from elmlab.auto.cells import merge_cells
+from elmlab.auto.boosting import Boosting, fit_trees, grow_tree, spread_loss, to_bins
 from elmlab.auto.conformal import calibrate
+from elmlab.auto.duplicates import merge_duplicates
 from elmlab.auto.features import BINS, learn_features
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.linear import fit_linear
@@ -181,21 +178,21 @@ def test_near_copies_and_replicates_merge_and_neighbours_do_not(rng):
     X[::7, 0] = np.nan
     copied = np.r_[np.arange(900), np.arange(300), np.arange(100), np.arange(100)]
     moved = 1 + 1e-3 * rng.normal(size=(len(copied), 5))
-    merged = merge_cells(sample_of(X[copied] * moved, y[copied]), rng, Workers())[0]
+    merged = merge_duplicates(sample_of(X[copied] * moved, y[copied]), rng, Workers())[0]
     assert_allclose(np.sort(merged.y), np.sort(y))
     assert_array_equal(merged.weights[np.argsort(merged.y)], np.bincount(copied)[np.argsort(y)])
 
     line = rng.uniform(size=(2000, 1))
-    assert merge_cells(sample_of(line, np.sin(6 * line[:, 0])), rng, Workers())[0].n_rows > 0.7 * 2000
+    assert merge_duplicates(sample_of(line, np.sin(6 * line[:, 0])), rng, Workers())[0].n_rows > 0.7 * 2000
     ratings = sample_of(rng.integers(3, size=(500, 2)) * 1.0, rng.integers(5, size=500) * 1.0)
-    assert merge_cells(ratings, rng, Workers())[0].n_rows == 9
+    assert merge_duplicates(ratings, rng, Workers())[0].n_rows == 9
 
 
 def test_copies_in_different_groups_or_levels_stay_apart(rng):
     X, y, halves = np.tile(rng.normal(size=(50, 3)), (2, 1)), np.tile(rng.normal(size=50), 2), np.arange(100) // 50
-    assert merge_cells(sample_of(X, y), rng, Workers())[0].n_rows == 50
-    assert merge_cells(sample_of(X, y, groups=halves), rng, Workers())[0].n_rows == 100
-    assert merge_cells(sample_of(X, y, codes=halves), rng, Workers())[0].n_rows == 100
+    assert merge_duplicates(sample_of(X, y), rng, Workers())[0].n_rows == 50
+    assert merge_duplicates(sample_of(X, y, groups=halves), rng, Workers())[0].n_rows == 100
+    assert merge_duplicates(sample_of(X, y, codes=halves), rng, Workers())[0].n_rows == 100
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

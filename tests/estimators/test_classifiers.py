@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import elmlab
 from elmlab import AutoELMClassifier, ELMClassifier, ELMCommitteeClassifier, KernelELMClassifier
-from elmlab.auto.boosting.losses import logistic_loss
+from elmlab.auto.boosting import logistic_loss
 from elmlab.core.calibration import SCORE_START, calibrate, probabilities, score_terms
 
 CLASSIFIERS = [ELMClassifier(40), ELMCommitteeClassifier(3, 20), KernelELMClassifier(), AutoELMClassifier(effort=0.01)]

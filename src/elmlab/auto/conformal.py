@@ -16,9 +16,9 @@ from elmlab.common.records import stored
 from elmlab.core import Array
 
 _LEAST_SIZE = 0.02  # of the mean error. Where the fit is exact, the spread would shrink without end.
-_TAIL = 0.05
+_TAIL = 0.05  # the share of the residuals beyond the quantile that measures each side
 _ROWS_TO_TRUST_TAILS = 100  # With as many rows, the two sides are halfway between equal and as measured.
-_LEAST_TAIL = 0.1  # of both together
+_LEAST_TAIL = 0.1  # of both together, so that no side of an interval vanishes
 _MAX_REPEATED_SCORES = 10_000  # A table of counts may stand for billions of rows.
 
 
@@ -62,17 +62,22 @@ def calibrate(scaled_residuals: Array, counts: Array, n_groups: int, lopsided: b
     `counts` are the observations that each residual stands for.
     """
     scaled_residuals = evenly_ranked(scaled_residuals, counts, max(len(counts), _MAX_REPEATED_SCORES))
+
     low, high = np.quantile(scaled_residuals, [_TAIL, 1 - _TAIL])
     above = 0.5
     if lopsided and high > low:
         trust = n_groups / (n_groups + _ROWS_TO_TRUST_TAILS)
-        above += trust * float(np.clip(high / (high - low), _LEAST_TAIL, 1 - _LEAST_TAIL) - 0.5)
-    scores = np.maximum(scaled_residuals / above, -scaled_residuals / (1 - above))
+        measured = float(np.clip(high / (high - low), _LEAST_TAIL, 1 - _LEAST_TAIL))
+        above += trust * (measured - 0.5)
+    below = 1 - above
+
+    scores = np.maximum(scaled_residuals / above, -scaled_residuals / below)
     rms = float(np.sqrt(np.mean(np.square(scaled_residuals))))
-    return ConformalScores(below=1 - above, above=above, scores=np.sort(scores), std=rms, n_groups=n_groups)
+    return ConformalScores(below=below, above=above, scores=np.sort(scores), std=rms, n_groups=n_groups)
 
 
 def warn_if_unsupported(n_scores: int, coverage: float) -> None:
-    if coverage > (most := n_scores / (n_scores + 1)):
+    most = n_scores / (n_scores + 1)
+    if coverage > most:
         message = f"{n_scores} errors support a coverage of at most {most:.4f}; these intervals cover no more."
         warnings.warn(message, UserWarning, stacklevel=2)

@@ -13,7 +13,8 @@ from elmlab.auto.training_rows import TrainingRows
 from elmlab.common.records import stored
 from elmlab.core import Array
 
-_MOSTLY = 0.99  # of the steps from one time to the next
+# of the steps from one time to the next. A local clock stands still or goes back once a year, when summer time ends.
+_RISING_SHARE = 0.99
 
 
 @stored
@@ -31,22 +32,24 @@ class Drift:
         return np.where(np.isnan(times), 0.0, self.slope * (times - self.origin))
 
 
-def find_clock(inputs: EncodedInputs, ranks: Integers) -> int | None:
+def find_time_column(inputs: EncodedInputs, ranks: Integers) -> int | None:
     """Return the first numeric input that rises with the rows' order, if there is one."""
     order = ranks.argsort()
     is_later = np.diff(ranks[order]) > 0
     for position, values in enumerate(inputs.numbers.T):
-        # A local clock stands still or goes back once a year, when summer time ends.
-        if np.isfinite(values).all() and np.mean(np.diff(values[order])[is_later] > 0) > _MOSTLY:
+        if not np.isfinite(values).all():
+            continue
+        rises = np.diff(values[order])[is_later] > 0
+        if rises.mean() > _RISING_SHARE:
             return position
     return None
 
 
-def fit_drift(sample: TrainingRows, clock: int) -> Drift:
+def fit_drift(sample: TrainingRows, time_column: int) -> Drift:
     """Fit the weighted least-squares slope of the target in time."""
-    times = sample.inputs.numbers[:, clock]
+    times = sample.inputs.numbers[:, time_column]
     origin = float(np.average(times, weights=sample.weights))
     weighted = sample.weights * (times - origin)
-    return Drift(
-        time_column=clock, origin=origin, slope=float(weighted @ sample.y / (weighted @ (times - origin) or 1))
-    )
+    sum_of_squares = weighted @ (times - origin)
+    slope = float(weighted @ sample.y / (sum_of_squares or 1))
+    return Drift(time_column=time_column, origin=origin, slope=slope)

@@ -1,7 +1,7 @@
-"""Turn inputs into features without gaps, and a feature's value into its position among its quantiles.
+"""Turn inputs into features with no missing value, and a feature's value into its position among its quantiles.
 
-A gap is filled with the median, and marked by an indicator. A text column becomes the target's mean in the row's level
-(its category), and also keeps its code.
+A missing number is filled with the median, and gets an indicator. A text column becomes the target's mean in the row's
+level (its category), and also keeps its code.
 """
 
 from dataclasses import dataclass
@@ -18,17 +18,25 @@ from elmlab.core import Array
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers
 
-BINS = 24
+BINS = 24  # of a feature, between its quantiles. A metric learns a length for each.
 _FARTHEST = 1e6  # ranges. Its square must fit a float32.
-_MIN_GAPS, _MIN_GAP_SHARE = 5, 0.05  # for an indicator: so many rows, or, since rows are merged, so much weight
-_MEAN_PRIOR = 5  # rows
+
+# A number gets an indicator if it is missing in so many rows or, since rows are merged, in so much of the weight.
+_MIN_MISSING_ROWS = 5
+_MIN_MISSING_SHARE = 0.05
+
+_MEAN_PRIOR = 5  # rows, by which a level's mean is shrunk toward that of all rows
 # With more levels and fewer rows in each, a row's own target would show in its level's mean.
-_FEW_LEVELS, _MANY_ROWS_A_LEVEL, _FOLDS = 12, 100, 10
+_FEW_LEVELS = 12
+_MANY_ROWS_A_LEVEL = 100
+_FOLDS = 10  # A training row then gets its level's mean in the other folds.
 
 
 class Rows(NamedTuple):
+    """Rows as the kernels and the trees see them."""
+
     positions: Floats  # rows x features: the bin, plus the fraction of it
-    codes: Integers
+    codes: Integers  # rows x text columns
 
     def take(self, rows: Integers | slice) -> "Rows":
         return Rows(self.positions[rows], self.codes[rows])
@@ -47,8 +55,11 @@ class Features:
 
     def values(self, inputs: EncodedInputs) -> Array:
         """Return the features of new rows (rows x features)."""
-        tables, n_columns = self.level_means, inputs.codes.shape[1] or 1
-        means = [look_up_columns(tables[i : i + n_columns], inputs.codes) for i in range(0, len(tables), n_columns)]
+        n_columns = max(inputs.codes.shape[1], 1)
+        means = [
+            look_up_columns(self.level_means[start : start + n_columns], inputs.codes)
+            for start in range(0, len(self.level_means), n_columns)
+        ]
         return _assemble(inputs.numbers, self.medians, self.indicated, means)[:, self.kept]
 
     def locate(self, values: Array, codes: Integers, workers: Workers | None = None) -> Rows:
@@ -69,12 +80,23 @@ class Features:
         return ((values - values.clip(low, high)) / (high - low)).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
 
 
-def _assemble(numbers: Array, fills: Array, marked: Integers, means: list[Array]) -> Array:
-    gaps = np.isnan(numbers)
-    return np.column_stack([np.where(gaps, fills, numbers), gaps[:, marked], *means]).astype(np.float64, copy=False)
+def _assemble(numbers: Array, medians: Array, indicated: Integers, means: list[Array]) -> Array:
+    is_missing = np.isnan(numbers)
+    filled = np.where(is_missing, medians, numbers)
+    return np.column_stack([filled, is_missing[:, indicated], *means]).astype(np.float64, copy=False)
+
+
+def _median(values: Array) -> float:
+    return 0.0 if np.isnan(values).all() else float(np.nanmedian(values))
+
+
+def _needs_indicator(values: Array, weight_shares: Array) -> bool:
+    is_missing = np.isnan(values)
+    return bool(is_missing.sum() >= _MIN_MISSING_ROWS or weight_shares @ is_missing >= _MIN_MISSING_SHARE)
 
 
 def _training_means(codes: Integers, target: Array, weights: Array, folds: Integers, grouped: bool) -> Array:
+    """Return the mean of the target in each training row's level, out of fold if the levels are small."""
     n_levels = len(np.unique(codes))
     n_independent = len(np.unique(folds)) if grouped else len(codes)
     if n_levels <= _FEW_LEVELS or n_independent >= _MANY_ROWS_A_LEVEL * n_levels:
@@ -84,7 +106,9 @@ def _training_means(codes: Integers, target: Array, weights: Array, folds: Integ
 
 def _knots(values: Array) -> Array:
     distinct = np.unique(values)
-    return distinct if len(distinct) <= BINS + 1 else np.unique(np.quantile(values, np.linspace(0, 1, BINS + 1)))
+    if len(distinct) <= BINS + 1:
+        return distinct
+    return np.unique(np.quantile(values, np.linspace(0, 1, BINS + 1)))
 
 
 def learn_features(
@@ -95,15 +119,22 @@ def learn_features(
     The levels of text columns are encoded by their means of `targets`, whose columns are centred.
     """
     numbers, codes = sample.inputs
-    shares = sample.weights / sample.weights.sum()
-    has_gaps = [gaps.sum() >= _MIN_GAPS or shares @ gaps >= _MIN_GAP_SHARE for gaps in np.isnan(numbers.T)]
-    fills = np.array(workers.map(lambda x: np.nan if np.isnan(x).all() else np.nanmedian(x), numbers.T), np.float64)
-    fills, marked = np.nan_to_num(fills), np.flatnonzero(has_gaps)
-    folds, grouped = draw_folds(sample.groups, _FOLDS, rng), sample.has_groups
-    pairs = [(code, target) for target in targets.T for code in codes.T]
-    values = _assemble(numbers, fills, marked, [_training_means(*p, sample.weights, folds, grouped) for p in pairs])
+    weight_shares = sample.weights / sample.weights.sum()
+    indicated = np.flatnonzero([_needs_indicator(column, weight_shares) for column in numbers.T])
+    medians = np.nan_to_num(np.array(workers.map(_median, numbers.T), np.float64))
+
+    folds = draw_folds(sample.groups, _FOLDS, rng)
+    grouped = sample.has_groups
+    means_by_level = []
+    means_by_row = []
+    for target in targets.T:
+        for column in codes.T:
+            means_by_level.append(level_means(column, target, sample.weights, _MEAN_PRIOR))
+            means_by_row.append(_training_means(column, target, sample.weights, folds, grouped))
+
+    values = _assemble(numbers, medians, indicated, means_by_row)
+    del means_by_row  # A large table has no room for another copy.
     kept = np.flatnonzero(standard_scaling(values).factor)
     values = values[:, kept]
-    means = [level_means(*pair, sample.weights, _MEAN_PRIOR) for pair in pairs]
     knots = workers.map(_knots, values.T)
-    return Features(medians=fills, indicated=marked, level_means=means, kept=kept, knots=knots), values
+    return Features(medians=medians, indicated=indicated, level_means=means_by_level, kept=kept, knots=knots), values

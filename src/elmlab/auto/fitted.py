@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.boosting.trees import BoostedTrees
+from elmlab.auto.boosting import BoostedTrees
 from elmlab.auto.conformal import ConformalScores
 from elmlab.auto.drift import Drift
 from elmlab.auto.features import Features, Rows

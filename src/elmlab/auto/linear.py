@@ -1,6 +1,6 @@
 """Fit the stack's linear member: a ridge regression on the features, with the ridge chosen by leave-one-out error."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,15 +16,18 @@ from elmlab.core.ridge.loo import loo_residuals, ridge_by_loo
 from elmlab.core.ridge.spectrum import exact_spectrum
 from elmlab.core.scaling import standard_scaling
 
-# The commonest levels of a text column have indicators: at least so many, or its part of so many in all.
-_LEAST_INDICATORS, _INDICATORS = 24, 100
-_FOLDS = 5
+# The commonest levels of a text column have indicators, and the rarer ones no effect.
+_LEAST_INDICATORS = 24  # for each column
+_INDICATORS = 100  # for the columns with more levels than that to share, if it gives each more
+_FOLDS = 5  # With groups, they take the place of leaving out one row.
 _RIDGES = np.logspace(1, -13, 29)  # of the features' sum of squares; low enough for a target without noise
-# A target is linear if the line's squared error exceeds the stack's by at most these shares: of the stack's, and of
-# what the line explains.
-_EXCESS, _EXCESS_OF_EXPLAINED = 0.2, 0.1
-# A line that explains 92% of what the stack does keeps half of its slopes, and one that explains 69% none.
-_SLOPE_POWER, _LEAST_SHARE = 8, 0.05
+
+# A target is linear if the line's squared error exceeds the stack's by at most both of these.
+_EXCESS = 0.2  # of the stack's squared error
+_EXCESS_OF_EXPLAINED = 0.1  # of the variance that the line explains
+
+_SLOPE_POWER = 8  # A line that explains 92% of what the stack does keeps half of its slopes.
+_LEAST_SLOPE_SHARE = 0.05  # One that explains 69% keeps none.
 _CURVED_REACH = 0.5  # widths of the training range, for a target that is only nearly linear
 
 
@@ -92,15 +95,18 @@ class _DirectLinks(Layer):
     def fill(self, X: Array, out: Array) -> Array:
         features, *indicators = np.split(out, np.cumsum([self.n_features, *self.n_levels])[:-1])
         features[:] = X.T[: self.n_features]
-        for codes, own in zip(X.T[self.n_features :], indicators, strict=True):
-            own[:] = codes == np.arange(len(own))[:, None]
+        for codes, of_column in zip(X.T[self.n_features :], indicators, strict=True):
+            of_column[:] = codes == np.arange(len(of_column))[:, None]
         return out
 
 
 def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) -> tuple[LinearMember, Array]:
     """Return the linear member and its predictions for the training rows, each made without the row's group."""
-    scaling, codes, n_features = standard_scaling(values), sample.inputs.codes, values.shape[1]
+    n_features = values.shape[1]
+    codes = sample.inputs.codes
+    scaling = standard_scaling(values)
     X = np.column_stack([scaling.apply(values), codes])
+
     n_long_columns = int(np.count_nonzero(codes.max(axis=0) >= _LEAST_INDICATORS))
     n_indicated = max(_LEAST_INDICATORS, _INDICATORS // max(n_long_columns, 1))
     layer = _DirectLinks(n_features, np.minimum(codes.max(axis=0) + 1, n_indicated).tolist())
@@ -111,16 +117,21 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
     whole = design(sample.weights)
     spectrum = exact_spectrum(whole, for_loo=True)[0]
     ridge = ridge_by_loo(whole, spectrum, spectrum.energy * _RIDGES)
+
     out_of_fold = sample.y - loo_residuals(whole, spectrum, ridge)[:, 0]
     if sample.has_groups:
         folds = draw_folds(sample.groups, _FOLDS, rng)
-        for held_out in (folds == fold for fold in np.unique(folds)):
+        for fold in np.unique(folds):
+            held_out = folds == fold
             rest = solve(design(np.where(held_out, 0, sample.weights)), float(ridge[0]))
             out_of_fold[held_out] = layer.predict(X[held_out], rest.coef)[:, 0] + rest.intercept[0]
+    out_of_fold = np.where(np.isfinite(out_of_fold), out_of_fold, 0)  # A row that no other can predict gets the mean.
 
     solved, intercept = spectrum.solve(ridge)
-    coef, level_coef = solved[:n_features, 0] * scaling.factor, np.zeros((codes.shape[1], n_indicated + 1))
-    level_coef[np.arange(n_indicated + 1) < np.reshape(layer.n_levels, (-1, 1))] = solved[n_features:, 0]
+    coef = solved[:n_features, 0] * scaling.factor
+    level_coef = np.zeros((codes.shape[1], n_indicated + 1))
+    has_indicator = np.arange(n_indicated + 1) < np.reshape(layer.n_levels, (-1, 1))
+    level_coef[has_indicator] = solved[n_features:, 0]
     gains = spectrum.right[:n_features] * spectrum.values / (np.square(spectrum.values) + ridge)
     member = LinearMember(
         coef=coef,
@@ -130,7 +141,7 @@ def fit_linear(sample: TrainingRows, values: Array, rng: np.random.Generator) ->
         low=values.min(axis=0),
         high=values.max(axis=0),
     )
-    return member, np.where(np.isfinite(out_of_fold), out_of_fold, 0)  # A row that no other can predict gets the mean.
+    return member, out_of_fold
 
 
 def find_trend(line: LinearMember, by_line: Array, by_stack: Array, sample: TrainingRows) -> Trend | None:
@@ -138,17 +149,24 @@ def find_trend(line: LinearMember, by_line: Array, by_stack: Array, sample: Trai
 
     It takes over if it predicts about as well as the whole stack. If it comes close, a share of its slopes goes on.
     """
-    of_line, of_stack, of_mean = (
-        float(np.average(np.square(sample.y - predictions), weights=sample.weights))
-        for predictions in (by_line, by_stack, 0)
-    )
-    if (explained := of_mean - of_line) <= 0:
+
+    def squared_error(predictions: Array | float) -> float:
+        return float(np.average(np.square(sample.y - predictions), weights=sample.weights))
+
+    of_line = squared_error(by_line)
+    of_stack = squared_error(by_stack)
+    of_mean = squared_error(0.0)
+    explained = of_mean - of_line
+    if explained <= 0:
         return None
+
+    error = max(of_line**0.5, EPS)
     # The noisier a line, the less it is trusted far out, where an input is more likely mistyped than extreme.
-    trend = Trend(line=line, error=max(of_line**0.5, EPS), reach=explained / max(of_line, EPS), slope_share=None)
+    reach = explained / max(of_line, EPS)
     if of_line - of_stack <= min(_EXCESS * of_stack, _EXCESS_OF_EXPLAINED * explained):
-        return trend
-    share = (explained / (of_mean - of_stack)) ** _SLOPE_POWER
-    if share > _LEAST_SHARE:
-        return replace(trend, slope_share=share, reach=min(trend.reach, _CURVED_REACH))
+        return Trend(line=line, error=error, reach=reach, slope_share=None)
+
+    slope_share = (explained / (of_mean - of_stack)) ** _SLOPE_POWER
+    if slope_share > _LEAST_SLOPE_SHARE:
+        return Trend(line=line, error=error, reach=min(reach, _CURVED_REACH), slope_share=slope_share)
     return None

@@ -14,11 +14,13 @@ from elmlab.core import Array
 from elmlab.core.calibration import log_softmax
 from elmlab.core.scaling import standard_scaling
 
-_FOLDS = 5
+_FOLDS = 5  # They choose the ridge, and give the out-of-fold predictions.
 _RIDGES = 10.0 ** np.arange(2, -5, -1)  # tried in turn, while the error falls
 _OFFSET_RIDGE = 1e-2  # It keeps the offset of a class that a fold lacks finite.
-_MOST_SCORES, _LEAST_ROWS = 10_000, 1000  # Rows x classes that it learns from; a line gains little from more.
-_MAX_STEPS, _TOLERANCE = 60, 1e-5  # of L-BFGS, for each ridge
+_MOST_SCORES = 10_000  # rows x classes that it learns from; a line gains little from more
+_LEAST_ROWS = 1000  # that it learns from, however many classes there are
+_MAX_STEPS = 60  # of L-BFGS for each ridge, which starts from the last one's solution
+_TOLERANCE = 1e-5  # L-BFGS stops when a step lowers the loss by less than this share.
 _LEAST_LOG = -10.0  # of a probability. An outlying input must not make a class impossible.
 
 
@@ -47,17 +49,24 @@ def _solve(X: Array, targets: Array, weights: Array, ridge: float, start: Array)
     The last feature is the constant. The search runs in a basis in which the loss is about equally curved everywhere.
     """
     penalty = np.diag(np.r_[np.full(X.shape[1] - 1, ridge), _OFFSET_RIDGE])
-    basis = np.linalg.inv(np.linalg.cholesky((X.T * weights.mean(axis=0)) @ X / (4 * len(targets)) + penalty))
-    features, penalty, weighted = basis @ X.T, basis @ penalty @ basis.T, targets[:, None] * weights
+    curvature = (X.T * weights.mean(axis=0)) @ X / (4 * len(targets)) + penalty
+    basis = np.linalg.inv(np.linalg.cholesky(curvature))
+    features = basis @ X.T
+    penalty = basis @ penalty @ basis.T
+    weighted_targets = targets[:, None] * weights
 
     def loss_and_gradient(flat: Array) -> tuple[float, Array]:
         coef = flat.reshape(-1, len(basis))
-        logits = (coef @ features).reshape(weighted.shape)
+        logits = (coef @ features).reshape(weighted_targets.shape)
         logits -= logits.max(axis=0)
-        totals = (odds := np.exp(logits)).sum(axis=0)
-        errors, pull = odds * (weights / totals) - weighted, coef @ penalty
-        loss = np.vdot(weights, np.log(totals)) - np.vdot(weighted, logits) + np.vdot(coef, pull) / 2
-        return float(loss), (errors.reshape(len(coef), -1) @ features.T + pull).ravel()
+        odds = np.exp(logits)
+        totals = odds.sum(axis=0)
+
+        errors = odds * (weights / totals) - weighted_targets
+        pull = coef @ penalty
+        loss = np.vdot(weights, np.log(totals)) - np.vdot(weighted_targets, logits) + np.vdot(coef, pull) / 2
+        gradient = errors.reshape(len(coef), -1) @ features.T + pull
+        return float(loss), gradient.ravel()
 
     options = {"maxiter": _MAX_STEPS, "ftol": _TOLERANCE}
     first = (start @ np.linalg.inv(basis)).ravel()
@@ -69,23 +78,32 @@ def fit_logistic(
     sample: TrainingRows, values: Array, shares: Array, rng: np.random.Generator
 ) -> tuple[LogisticMember, Array]:
     """Return the member and its out-of-fold log probabilities. `shares` holds each row's share of each class."""
-    scaling, folds = standard_scaling(values), draw_folds(sample.groups, _FOLDS, rng)
+    n_classes = shares.shape[1]
+    scaling = standard_scaling(values)
     X = np.column_stack([scaling.apply(values), np.ones(len(values))])
-    rows = rng.permutation(len(X))[: max(_LEAST_ROWS, _MOST_SCORES // shares.shape[1])]
-    weights = sample.weights[rows] * (folds[rows] != np.arange(_FOLDS + 1)[:, None])  # The last fit has all rows.
-    best, best_loss = np.zeros((shares.shape[1], _FOLDS + 1, X.shape[1])), np.inf
+
+    folds = draw_folds(sample.groups, _FOLDS, rng)
+    used = rng.permutation(len(X))[: max(_LEAST_ROWS, _MOST_SCORES // n_classes)]
+    is_in_fit = folds[used] != np.arange(_FOLDS + 1)[:, None]  # Each fit lacks one fold, but the last has all rows.
+    weights = sample.weights[used] * is_in_fit
 
     def left_out(coef: Array, rows: np.ndarray) -> Array:
-        logits = np.empty((len(rows), len(coef)))
+        logits = np.empty((len(rows), n_classes))
         for fold in range(_FOLDS):
-            logits[folds[rows] == fold] = X[rows[folds[rows] == fold]] @ coef[:, fold].T
+            in_fold = folds[rows] == fold
+            logits[in_fold] = X[rows[in_fold]] @ coef[:, fold].T
         return _log_probabilities(logits)
 
+    best = np.zeros((n_classes, _FOLDS + 1, X.shape[1]))
+    best_loss = np.inf
     for ridge in _RIDGES:
-        coef = _solve(X[rows], shares[rows].T, weights, ridge, best)
-        if (loss := -sample.weights[rows] @ (shares[rows] * left_out(coef, rows)).sum(axis=1)) >= best_loss:
+        coef = _solve(X[used], shares[used].T, weights, ridge, start=best)
+        loss = -sample.weights[used] @ (shares[used] * left_out(coef, used)).sum(axis=1)
+        if loss >= best_loss:
             break
-        best, best_loss = coef, loss
+        best = coef
+        best_loss = loss
+
     coef = best[:, -1, :-1].T * scaling.factor[:, None]
     intercepts = best[:, -1, -1] - scaling.offset @ coef
     member = LogisticMember(coef=coef, intercepts=intercepts, low=values.min(axis=0), high=values.max(axis=0))

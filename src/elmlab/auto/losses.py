@@ -7,20 +7,21 @@ guess from those, and boosted trees improve on it:
     Poisson     exp(offset + slope x log(mean + floor) + trees)
 """
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from elmlab.auto.boosting.trees import BoostedTrees, Boosting
+from elmlab.auto.boosting import BoostedTrees, Boosting
 from elmlab.common.errors import InputError, first_few
 from elmlab.common.records import stored
 from elmlab.core import Array
 
 LOSSES = ("squared_error", "absolute_error", "quantile", "poisson")
 _BOOSTING = Boosting("Fitting the loss", depth=4, rate=0.1, ridge=20)
-_FLOORS = 10.0 ** np.arange(-4, 0.1, 0.5)  # in means of the target
-_SLOPES = np.arange(0.5, 1.55, 0.05)
+_FLOORS = 10.0 ** np.arange(-4, 0.1, 0.5)  # that the Poisson stage tries, in means of the target
+_SLOPES = np.arange(0.5, 1.55, 0.05)  # that it tries; 1 takes the means as they are
 _TAIL_POWER = 0.75  # Errors are sparse in a tail, so steps are longer there: about Newton's, for errors of size 1.
 _LONGEST_STEP = 3  # of one row, in the logarithm. A count where none was expected would otherwise have no limit.
 
@@ -78,8 +79,8 @@ class QuantileLoss:
         """Fit a stage whose out-of-fold predictions have the quantile's share of the targets below them."""
         scaled = (y - means) / spreads
         start = np.full(len(y), weighted_quantile(scaled, weights, self.quantile))
-        trees, steps = boost(scaled, spreads, start, _BOOSTING._replace(loss=self))
-        offset = weighted_quantile(scaled - steps, weights, self.quantile)
+        trees, of_trees = boost(scaled, spreads, start, _BOOSTING._replace(loss=self))
+        offset = weighted_quantile(scaled - of_trees, weights, self.quantile)
         return QuantileStage(quantile=self.quantile, trees=trees, offset=offset)
 
 
@@ -102,11 +103,13 @@ class PoissonLoss:
         def guess(floor: float, slope: float) -> Array:
             return slope * np.log(np.maximum(means, 0) + floor)
 
-        candidates = [(floor, slope) for floor in mean * _FLOORS for slope in _SLOPES]
-        floor, slope = max(candidates, key=lambda own: (weights * y) @ with_mean_one(guess(*own)))
+        def log_likelihood(floor_and_slope: tuple[float, float]) -> float:
+            return float((weights * y) @ with_mean_one(guess(*floor_and_slope)))
+
+        floor, slope = max(itertools.product(mean * _FLOORS, _SLOPES), key=log_likelihood)
         start = with_mean_one(guess(floor, slope))
-        trees, steps = boost(y / mean, np.ones(len(y)), start, _BOOSTING._replace(loss=self))
-        offset = float(np.log(mean / np.average(np.exp(guess(floor, slope) + steps), weights=weights)))
+        trees, of_trees = boost(y / mean, np.ones(len(y)), start, _BOOSTING._replace(loss=self))
+        offset = float(np.log(mean / np.average(np.exp(guess(floor, slope) + of_trees), weights=weights)))
         return PoissonStage(trees=trees, offset=offset, floor=float(floor), slope=float(slope))
 
 
@@ -116,7 +119,8 @@ Loss = QuantileLoss | PoissonLoss
 def check_counts(y: Array, row_numbers: np.ndarray) -> None:
     """Refuse targets (rows, or rows x outputs) that the Poisson loss cannot take."""
     y = y.reshape(len(y), -1)
-    if (is_negative := np.any(y < 0, axis=1)).any():
+    is_negative = np.any(y < 0, axis=1)
+    if is_negative.any():
         rows = first_few(row_numbers[is_negative].tolist())
         raise InputError(f"The Poisson loss takes no negative target, but these rows have one: {rows}")
     if not np.all(y.any(axis=0)):
@@ -125,6 +129,11 @@ def check_counts(y: Array, row_numbers: np.ndarray) -> None:
 
 def named_loss(name: str, quantile: float | None) -> Loss | None:
     """Return the loss, or None for the squared error, which needs no further stage."""
+    if name == "squared_error":
+        return None
+    if name == "absolute_error":
+        return QuantileLoss(0.5)
     if name == "poisson":
         return PoissonLoss()
-    return None if name == "squared_error" else QuantileLoss(0.5 if name == "absolute_error" else float(quantile or 0))
+    assert quantile is not None
+    return QuantileLoss(float(quantile))

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from elmlab.auto import Floats, Integers
-from elmlab.auto.boosting.trees import BoostedTrees
-from elmlab.auto.cells import cell_keys
+from elmlab.auto.boosting import BoostedTrees
+from elmlab.auto.duplicates import input_keys
 from elmlab.auto.features import Features, Rows
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.auto.kernel.members import KernelMember
@@ -22,29 +22,34 @@ _ROWS_AT_ONCE = 256  # Their features stay in the cache while all the trees pass
 
 
 @compiled()
-def _sum_trees(values: Floats, features: Integers, thresholds: Floats, coef: Floats) -> Array:
-    sums, leaves = np.zeros(len(values)), np.empty(_ROWS_AT_ONCE, np.uint32)
+def _sum_trees(values: Floats, features: Integers, thresholds: Floats, leaf_values: Floats) -> Array:
+    sums = np.zeros(len(values))
+    leaves = np.empty(_ROWS_AT_ONCE, np.uint32)
     for start in range(0, len(values), _ROWS_AT_ONCE):
-        by_feature, total = values[start : start + _ROWS_AT_ONCE].T.copy(), sums[start : start + _ROWS_AT_ONCE]
-        for tree in range(len(coef)):
+        by_feature = values[start : start + _ROWS_AT_ONCE].T.copy()
+        total = sums[start : start + _ROWS_AT_ONCE]
+        for tree in range(len(leaf_values)):
             leaves[: len(total)] = 0
             for level in range(features.shape[1]):
-                feature, threshold, bit = features[tree, level], thresholds[tree, level], np.uint32(1 << level)
+                feature = features[tree, level]
+                threshold = thresholds[tree, level]
+                bit = np.uint32(1 << level)
                 for i in range(len(total)):
                     leaves[i] |= bit if by_feature[feature, i] > threshold else np.uint32(0)
             for i in range(len(total)):
-                total[i] += coef[tree, leaves[i]]
+                total[i] += leaf_values[tree, leaves[i]]
     return sums
 
 
-def sum_trees(member: BoostedTrees, values: Array) -> Array:
+def sum_trees(trees: BoostedTrees, values: Array) -> Array:
     """Return the sum of the trees' predictions. `values` (rows x features) holds the features that were binned."""
-    features, thresholds, coef = member.features, member.thresholds, member.leaf_values
+    features = trees.features
+    n_trees, depth = features.shape
     # The loop checks no index, and the trees may come from a damaged file.
-    has_shapes = thresholds.shape == features.shape and coef.shape == (len(features), 1 << features.shape[1])
+    has_shapes = trees.thresholds.shape == (n_trees, depth) and trees.leaf_values.shape == (n_trees, 1 << depth)
     if not has_shapes or features.min(initial=0) < 0 or features.max(initial=-1) >= values.shape[1]:
         raise IndexError("The boosted trees do not fit the model's features.")
-    return _sum_trees(np.ascontiguousarray(values, np.float32), features, thresholds, coef)
+    return _sum_trees(np.ascontiguousarray(values, np.float32), features, trees.thresholds, trees.leaf_values)
 
 
 class PreparedModel:
@@ -67,7 +72,7 @@ class PreparedModel:
     @cached_property
     def _sorted_keys(self) -> tuple[np.ndarray, Integers]:
         assert self.seen is not None
-        keys = cell_keys(self.seen.inputs)
+        keys = input_keys(self.seen.inputs)
         return np.sort(keys), np.argsort(keys)
 
     def locate(self, values: Array, codes: Integers) -> Rows:
@@ -85,6 +90,6 @@ class PreparedModel:
         """Return whether each row repeats one of the seen inputs, and the index of that one, or else of any."""
         assert self.seen is not None
         known, order = self._sorted_keys
-        keys = cell_keys(inputs.side_by_side()[:, self.seen.columns])
+        keys = input_keys(inputs.side_by_side()[:, self.seen.columns])
         nearest = np.minimum(np.searchsorted(known, keys), len(known) - 1)
         return known[nearest] == keys, order[nearest]

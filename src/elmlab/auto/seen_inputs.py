@@ -1,8 +1,8 @@
 """Predict a row that has the inputs of training rows, from those rows' own targets.
 
-A cell's value is the weighted mean of its targets and of a guess, the out-of-fold prediction, whose weight is the
-prior. That is chosen by leaving out one observation at a time. It is near 0 for a table of fees, where a cell's rows
-agree, and large for noisy counts that the members already explain.
+A duplicate group's value is the weighted mean of its targets and of a guess, the out-of-fold prediction, whose weight
+is the prior. That is chosen by leaving out one observation at a time. It is near 0 for a table of fees, where
+duplicates agree, and large for noisy counts that the members already explain.
 """
 
 from collections.abc import Callable
@@ -11,15 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from elmlab.auto import Integers
-from elmlab.auto.boosting.losses import spread_loss
-from elmlab.auto.cells import Observations, Recurring
+from elmlab.auto.boosting import spread_loss
 from elmlab.auto.conformal import ConformalScores, calibrate, error_sizes
+from elmlab.auto.duplicates import Observations, Recurring, first_of_each
 from elmlab.common.records import stored
 from elmlab.core import Array
 
 _PRIORS = np.geomspace(0.01, 1e6, 49)  # in observations. The least keeps every class possible.
-_NO_PRIOR = 1e-9  # for numbers that a cell's rows give exactly
-_TINY = float(np.finfo(float).tiny)
+_NO_PRIOR = 1e-9  # for numbers that a duplicate group's rows give exactly
+_TINY = float(np.finfo(float).tiny)  # It keeps the logarithm of a probability finite.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,65 +61,90 @@ def _log_loss(indicators: Array, probabilities: Array) -> Array:
 
 
 def _pool(
-    seen: Observations,
-    cells: Integers,
+    observed: Observations,
+    labels: Integers,
     targets: Array,
     guesses: Array,
     priors: Array,
     loss: Callable[[Array, Array], Array],
 ) -> tuple[Array, Array]:
-    """Return each cell's value, and each distinct row's prediction with one of its observations left out.
+    """Return each duplicate group's value, and each distinct row's prediction with one of its observations left out.
 
-    `cells` and `targets` have a line for each distinct row, and `guesses` one for each cell.
+    `labels` and `targets` have an entry for each distinct row, and `guesses` one for each duplicate group.
     """
-    residuals, weights, of_one = targets - guesses[cells], seen.weights[:, None], (seen.weights / seen.counts)[:, None]
-    sums, totals = np.zeros(guesses.shape), np.zeros((len(guesses), 1))
-    np.add.at(sums, cells, weights * residuals)
-    np.add.at(totals, cells, weights)
-    sums_of_others, others = sums[cells] - of_one * residuals, np.maximum(totals[cells] - of_one, 0)
+    residuals = targets - guesses[labels]
+    weights = observed.weights[:, None]
+    sums = np.zeros(guesses.shape)
+    totals = np.zeros((len(guesses), 1))
+    np.add.at(sums, labels, weights * residuals)
+    np.add.at(totals, labels, weights)
+
+    weights_of_one = (observed.weights / observed.counts)[:, None]
+    sums_of_others = sums[labels] - weights_of_one * residuals
+    totals_of_others = np.maximum(totals[labels] - weights_of_one, 0)
 
     def left_out(prior: float) -> Array:
-        return guesses[cells] + sums_of_others / (others + prior)
+        return guesses[labels] + sums_of_others / (totals_of_others + prior)
 
-    prior = min(priors * np.median(of_one), key=lambda prior: seen.weights @ loss(targets, left_out(prior)))
+    def total_loss(prior: float) -> float:
+        return float(observed.weights @ loss(targets, left_out(prior)))
+
+    prior = min(priors * np.median(weights_of_one), key=total_loss)
     return guesses + sums / (totals + prior), left_out(prior)
 
 
-def _row_of_each_cell(seen: Observations, recurring: Recurring) -> Integers:
-    return seen.rows[np.unique(recurring.cells, return_index=True)[1]]
+def _merged_rows(observed: Observations, recurring: Recurring) -> Integers:
+    """Return the merged row that stands for each duplicate group."""
+    return observed.rows[first_of_each(recurring.labels)]
 
 
-def fit_seen_classes(seen: Observations, recurring: Recurring, probabilities: Array) -> SeenClasses:
-    """Return the cells' probabilities, given the out-of-fold ones of the merged rows."""
-    indicators = np.eye(probabilities.shape[1])[seen.y.astype(int)]
-    guesses = probabilities[_row_of_each_cell(seen, recurring)]
-    values = _pool(seen, recurring.cells, indicators, guesses, _PRIORS, _log_loss)[0]
-    return SeenClasses(columns=recurring.columns, inputs=recurring.inputs, probabilities=values)
+def fit_seen_classes(observed: Observations, recurring: Recurring, probabilities: Array) -> SeenClasses:
+    """Return the duplicate groups' probabilities, given the out-of-fold ones of the merged rows."""
+    indicators = np.eye(probabilities.shape[1])[observed.y.astype(int)]
+    guesses = probabilities[_merged_rows(observed, recurring)]
+    pooled, _ = _pool(observed, recurring.labels, indicators, guesses, _PRIORS, _log_loss)
+    return SeenClasses(columns=recurring.columns, inputs=recurring.inputs, probabilities=pooled)
 
 
-def fit_seen_numbers(
-    seen: Observations, recurring: Recurring, predictions: Array, spreads: Array
+def fit_seen_targets(
+    observed: Observations, recurring: Recurring, predictions: Array, spreads: Array
 ) -> tuple[SeenTargets, Array, Array]:
-    """Return the cells' values and intervals, and each distinct row's residual and spread without one observation.
+    """Return the fitted duplicate groups, and each distinct row's residual and spread without one observation.
 
-    `predictions` and `spreads` are the out-of-fold ones of the merged rows. A row's spread is NaN if its cell is
-    unknown without it.
+    `predictions` and `spreads` are the out-of-fold ones of the merged rows. A row's spread is NaN if its duplicate
+    group is unknown without it.
     """
-    (columns, inputs, cells), rows = recurring, _row_of_each_cell(seen, recurring)
-    priors = np.r_[_NO_PRIOR, _PRIORS]
-    values, left_out = _pool(seen, cells, seen.y[:, None], predictions[rows, None], priors, _squared_loss)
-    residuals = seen.y - left_out[:, 0]
+    rows = _merged_rows(observed, recurring)
+    means, left_out_means = _pool(
+        observed,
+        recurring.labels,
+        targets=observed.y[:, None],
+        guesses=predictions[rows, None],
+        priors=np.r_[_NO_PRIOR, _PRIORS],
+        loss=_squared_loss,
+    )
+    residuals = observed.y - left_out_means[:, 0]
 
-    # A cell of one observation is unknown once that is left out, so only the others show the errors in known cells.
-    has_company = np.bincount(cells, seen.counts)[cells] > 1
-    known, cells, errors = seen.take(has_company), cells[has_company], residuals[has_company]
+    # A lone observation's inputs are unknown once it is left out, so only the others show the errors of seen inputs.
+    has_company = np.bincount(recurring.labels, observed.counts)[recurring.labels] > 1
+    repeated = observed.take(has_company)
+    labels = recurring.labels[has_company]
+    errors = residuals[has_company]
+
     sizes = error_sizes(errors) * max(np.abs(errors).mean(), _NO_PRIOR * spreads.mean())
-    guesses = spreads[rows] * np.average(sizes / spreads[rows][cells], weights=known.weights)
-    own_spreads, left_out = _pool(known, cells, sizes[:, None], guesses[:, None], _PRIORS, _spread_loss)
-    calibration = calibrate(errors / left_out[:, 0], known.counts, round(known.counts.sum()), lopsided=True)
-    fitted = SeenTargets(
-        columns=columns, inputs=inputs, means=values[:, 0], spreads=own_spreads[:, 0], calibration=calibration
+    guesses = spreads[rows] * np.average(sizes / spreads[rows][labels], weights=repeated.weights)
+    pooled_spreads, left_out_spreads = _pool(repeated, labels, sizes[:, None], guesses[:, None], _PRIORS, _spread_loss)
+    calibration = calibrate(
+        errors / left_out_spreads[:, 0], repeated.counts, n_groups=round(repeated.counts.sum()), lopsided=True
+    )
+
+    seen = SeenTargets(
+        columns=recurring.columns,
+        inputs=recurring.inputs,
+        means=means[:, 0],
+        spreads=pooled_spreads[:, 0],
+        calibration=calibration,
     )
     row_spreads = np.full(len(residuals), np.nan)
-    row_spreads[has_company] = left_out[:, 0]
-    return fitted, residuals, row_spreads
+    row_spreads[has_company] = left_out_spreads[:, 0]
+    return seen, residuals, row_spreads

@@ -10,8 +10,8 @@ from scipy.optimize import nnls
 from elmlab.core import Array
 from elmlab.core.ridge.design import triangular
 
-SHRINKAGE = 40  # rows
-_NORMAL_KURTOSIS = 3
+_SHRINKAGE = 40  # rows that the prior is worth
+_NORMAL_KURTOSIS = 3  # Errors with heavier tails than that count as fewer rows.
 _MIN_WEIGHT = 0.005  # A candidate with less is not worth its time.
 
 
@@ -20,9 +20,11 @@ def penalty_and_prior(errors: Array, preferences: Array) -> tuple[Array, Array]:
     squares = np.square(errors).sum(axis=0)
     best = errors[:, squares.argmin()]
     n_effective = min(len(errors), _NORMAL_KURTOSIS / float(np.sum(best**4)))
-    gaps = np.linalg.norm(errors - best[:, None], axis=0)
+    distances = np.linalg.norm(errors - best[:, None], axis=0)
+    penalty = np.sqrt(_SHRINKAGE / n_effective) * np.maximum(distances, 1)
+
     prior = preferences / squares**2  # It must not pull toward a candidate that is clearly worse.
-    return np.sqrt(SHRINKAGE / n_effective) * np.maximum(gaps, 1), prior / prior.sum()
+    return penalty, prior / prior.sum()
 
 
 def stack_weights(predictions: Array, y: Array, row_weights: Array, preferences: Array) -> Array:
@@ -32,14 +34,17 @@ def stack_weights(predictions: Array, y: Array, row_weights: Array, preferences:
     """
     errors = (predictions - y[:, None]) * np.sqrt(row_weights[:, None])
     norms = np.linalg.norm(errors, axis=0)
-    if not norms.all():
-        return (norms == 0) / np.count_nonzero(norms == 0)
+    is_exact = norms == 0
+    if is_exact.any():
+        return is_exact / np.count_nonzero(is_exact)
+
     errors /= norms.min()
     penalty, prior = penalty_and_prior(errors, preferences)
     # Since w sums to one, w - prior is linear in w. Any weight on the last row then gives the solution, once rescaled.
-    system = np.vstack(
-        [triangular(errors), penalty[:, None] * (np.eye(len(prior)) - prior[:, None]), np.ones(len(prior))]
-    )
-    weights = nnls(system, np.r_[np.zeros(len(system) - 1), 1])[0]
+    toward_prior = penalty[:, None] * (np.eye(len(prior)) - prior[:, None])
+    system = np.vstack([triangular(errors), toward_prior, np.ones(len(prior))])
+    right_side = np.r_[np.zeros(len(system) - 1), 1]
+    weights, _ = nnls(system, right_side)
+
     weights[weights < _MIN_WEIGHT * weights.sum()] = 0
     return weights / weights.sum()

@@ -24,13 +24,17 @@ def level_means(codes: Integers, y: Array, weights: Array, prior: float) -> Arra
 def look_up_columns(tables: Sequence[Array] | Array, codes: Integers) -> Array:
     """Return each code's entry in its column's table (rows x columns). A table's last entry is for all later codes."""
     lengths = np.array([len(table) for table in tables], np.int32)
-    return look_up(np.minimum(codes, lengths - 1) + (lengths.cumsum() - lengths), np.concatenate([*tables, []]))
+    starts = lengths.cumsum() - lengths
+    joined = np.concatenate([*tables, []])  # The empty list lets there be no tables.
+    return look_up(np.minimum(codes, lengths - 1) + starts, joined)
 
 
 def sums_elsewhere(codes: Integers, values: Array, folds: Integers) -> Array:
     """Return, for each row, the sum of `values` over the rows of its level that are in other folds."""
-    cells = np.unique(codes.astype(np.int64) * (folds.max() + 1) + folds, return_inverse=True)[1]
-    return np.subtract(np.bincount(codes, values)[codes], np.bincount(cells, values)[cells], dtype=np.float64)
+    _, level_and_fold = np.unique(codes.astype(np.int64) * (folds.max() + 1) + folds, return_inverse=True)
+    in_level = np.bincount(codes, values)[codes]
+    in_same_fold = np.bincount(level_and_fold, values)[level_and_fold]
+    return np.subtract(in_level, in_same_fold, dtype=np.float64)
 
 
 def fit_offsets(codes: Integers, residuals: Array, weights: Array, groups: Integers) -> tuple[Array, Array]:
@@ -39,8 +43,13 @@ def fit_offsets(codes: Integers, residuals: Array, weights: Array, groups: Integ
     Return the offsets, and each row's offset as the other groups give it. A level of one group gets none: its
     residual is that of an unknown level, and the members have since learned it.
     """
-    totals, counts = sums_elsewhere(codes, weights * residuals, groups), sums_elsewhere(codes, weights, groups)
-    prior = min(_PRIORS, key=lambda prior: weights @ np.square(residuals - totals / (counts + prior)))
+    totals = sums_elsewhere(codes, weights * residuals, groups)
+    counts = sums_elsewhere(codes, weights, groups)
+
+    def squared_error(prior: float) -> float:
+        return float(weights @ np.square(residuals - totals / (counts + prior)))
+
+    prior = min(_PRIORS, key=squared_error)
     offsets = level_means(codes, residuals, weights, prior)
     offsets[codes[counts <= _NO_WEIGHT * weights]] = 0
     return offsets, totals / (counts + prior)

@@ -34,14 +34,15 @@ def learn_scale(kind: str, y: Array, weights: Array) -> tuple[TargetScale, Array
     lowest = y.min()
     origin = float(lowest - _MARGIN * (np.median(y) - lowest) - _MARGIN_IF_TIED * y.std())
     values = np.log(y - origin) if kind == "log" else y
-    mean, spread = float(np.average(values, weights=weights)), float(values.std())
-    scale = TargetScale(
-        kind=kind, origin=origin, mean=mean, spread=spread, ceiling=float(values.max()) + _HEADROOM, factor=1
-    )
+    mean = float(np.average(values, weights=weights))
+    spread = float(values.std())
+    ceiling = float(values.max()) + _HEADROOM
+    scale = TargetScale(kind=kind, origin=origin, mean=mean, spread=spread, ceiling=ceiling, factor=1)
     return scale, (values - mean) / spread
 
 
 def from_scale(scale: TargetScale, standardized: Array) -> Array:
+    """Return the targets that standardized values on the scale stand for."""
     values = scale.mean + scale.spread * standardized
     if scale.kind == "plain":
         return values
@@ -56,8 +57,10 @@ def unbiased(scale: TargetScale, standardized: Array, y: Array, weights: Array) 
     if scale.kind == "plain":
         return scale
     predicted = from_scale(scale, standardized)
-    return replace(scale, factor=float(weights @ (y - scale.origin) / (weights @ (predicted - scale.origin))))
+    factor = float(weights @ (y - scale.origin) / (weights @ (predicted - scale.origin)))
+    return replace(scale, factor=factor)
 
 
 def from_scales(scales: list[TargetScale], standardized: Array) -> Array:
+    """Apply `from_scale` to each column (rows x scales)."""
     return np.column_stack([from_scale(scale, standardized[:, column]) for column, scale in enumerate(scales)])

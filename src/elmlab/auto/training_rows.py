@@ -8,11 +8,13 @@ from elmlab.auto import Integers
 from elmlab.auto.inputs import EncodedInputs
 from elmlab.core import Array
 
-MIN_ROWS = 5
+MIN_ROWS = 5  # With fewer, too little is left once a fold is held out.
 _LEAST_WEIGHT = 1e-9  # of the mean, so that a row's ridge stays finite in single precision
 
 
 class TrainingRows(NamedTuple):
+    """The rows that a fit learns from. For a classifier, `y` numbers the classes from 0."""
+
     inputs: EncodedInputs
     y: Array
     weights: Array  # positive
@@ -36,6 +38,7 @@ class TrainingRows(NamedTuple):
         return self.groups if self.has_groups else np.zeros(self.n_rows, int)
 
     def with_relative_weights(self) -> "TrainingRows":
+        """Return the rows with weights whose mean is 1."""
         return self._replace(weights=np.maximum(self.weights / self.weights.mean(), _LEAST_WEIGHT))
 
     def take(self, rows: Integers) -> "TrainingRows":
@@ -48,4 +51,5 @@ def draw_folds(groups: Integers, n_folds: int, rng: np.random.Generator) -> Inte
 
 
 def share_a_group(groups: Integers) -> bool:
+    """Say whether any two of the rows are in one group."""
     return not np.diff(np.sort(groups)).all()

@@ -23,7 +23,11 @@ from elmlab.core.blas import INTEGER, routine_address
 
 _DIRECT_ROWS = 40  # Up to here LAPACK is faster.
 _VECTOR = 16  # values in the widest register
-_DIRECT, _ELIMINATE, _JOIN = range(3)
+
+# The recursion's operations
+_DIRECT = 0  # Factorise and invert a small block, by LAPACK.
+_ELIMINATE = 1  # Compute L21, and take L21 L21' from C22.
+_JOIN = 2  # Compute M21.
 
 
 def _routine(name: str, n_arguments: int) -> Any:
@@ -32,11 +36,20 @@ def _routine(name: str, n_arguments: int) -> Any:
     return types.ExternalFunction(f"elmlab_{name}", types.void(*[types.voidptr] * n_arguments))
 
 
-_trmm, _syrk = _routine("strmm", 11), _routine("ssyrk", 10)
-_potrf, _trtri, _lauum = _routine("spotrf", 5), _routine("strtri", 6), _routine("slauum", 5)
+_trmm = _routine("strmm", n_arguments=11)  # a product with a triangular matrix
+_syrk = _routine("ssyrk", n_arguments=10)  # a symmetric update
+_potrf = _routine("spotrf", n_arguments=5)  # the Cholesky factor
+_trtri = _routine("strtri", n_arguments=6)  # the inverse of a triangular matrix
+_lauum = _routine("slauum", n_arguments=5)  # a triangular matrix times its transpose
+
 # Fortran takes every argument by address.
-_L, _N, _R, _T, _U = (np.array([ord(letter)], np.uint8) for letter in "LNRTU")
-_ONE, _MINUS_ONE = np.array([1], np.float32), np.array([-1], np.float32)
+_LEFT = np.array([ord("L")], np.uint8)
+_RIGHT = np.array([ord("R")], np.uint8)
+_PLAIN = np.array([ord("N")], np.uint8)  # not transposed, or with no unit diagonal
+_TRANSPOSED = np.array([ord("T")], np.uint8)
+_UPPER = np.array([ord("U")], np.uint8)
+_ONE = np.array([1], np.float32)
+_MINUS_ONE = np.array([-1], np.float32)
 
 
 def _operations(start: int, n_rows: int) -> Iterator[tuple[int, int, int, int]]:
@@ -58,29 +71,41 @@ def _schedule(n_rows: int) -> Integers:
 
 @compiled()
 def _invert(matrix: Floats, schedule: Integers, n_rows: Integers, failure: Integers) -> None:
-    left, right, plain, transposed, upper = _L.ctypes, _R.ctypes, _N.ctypes, _T.ctypes, _U.ctypes
-    one, minus_one, stride = _ONE.ctypes, _MINUS_ONE.ctypes, n_rows.ctypes
+    left = _LEFT.ctypes
+    right = _RIGHT.ctypes
+    plain = _PLAIN.ctypes
+    transposed = _TRANSPOSED.ctypes
+    upper = _UPPER.ctypes
+    one = _ONE.ctypes
+    minus_one = _MINUS_ONE.ctypes
+    stride = n_rows.ctypes
+
     for operation in schedule:
-        start, middle = operation[1], operation[1] + operation[2]
-        first, second, m11 = operation[2:].ctypes, operation[3:].ctypes, matrix[start, start:].ctypes
+        start = operation[1]
+        middle = start + operation[2]
+        n_first = operation[2:].ctypes
+        n_second = operation[3:].ctypes
+        m11 = matrix[start, start:].ctypes
         if operation[0] == _DIRECT:
-            _potrf(upper, first, m11, stride, failure.ctypes)
+            _potrf(upper, n_first, m11, stride, failure.ctypes)
             if failure[0]:
                 return
-            _trtri(upper, plain, first, m11, stride, failure.ctypes)
+            _trtri(upper, plain, n_first, m11, stride, failure.ctypes)
             continue
-        m21, m22 = matrix[middle, start:].ctypes, matrix[middle, middle:].ctypes
+
+        m21 = matrix[middle, start:].ctypes
+        m22 = matrix[middle, middle:].ctypes
         if operation[0] == _ELIMINATE:
-            _trmm(left, upper, transposed, plain, first, second, one, m11, stride, m21, stride)
-            _syrk(upper, transposed, second, first, minus_one, m21, stride, one, m22, stride)
+            _trmm(left, upper, transposed, plain, n_first, n_second, one, m11, stride, m21, stride)
+            _syrk(upper, transposed, n_second, n_first, minus_one, m21, stride, one, m22, stride)
         else:
-            _trmm(left, upper, plain, plain, first, second, one, m11, stride, m21, stride)
-            _trmm(right, upper, plain, plain, first, second, minus_one, m22, stride, m21, stride)
+            _trmm(left, upper, plain, plain, n_first, n_second, one, m11, stride, m21, stride)
+            _trmm(right, upper, plain, plain, n_first, n_second, minus_one, m22, stride, m21, stride)
 
 
 @compiled()
 def _square(factor: Floats, n_rows: Integers, failure: Integers) -> None:
-    _lauum(_U.ctypes, n_rows.ctypes, factor.ctypes, n_rows.ctypes, failure.ctypes)
+    _lauum(_UPPER.ctypes, n_rows.ctypes, factor.ctypes, n_rows.ctypes, failure.ctypes)
 
 
 def _checked_size(matrix: Floats) -> Integers:
@@ -104,13 +129,17 @@ def to_inverse(factor: Floats) -> None:
 @compiled(reorder_sums=True)
 def solve(factor: Floats, targets: Floats) -> tuple[Floats, Floats]:
     """Return C^-1 y for each row y of `targets`, and the diagonal of C^-1, given the factor L^-1."""
-    solutions, diagonal = np.zeros_like(targets), np.zeros(len(factor), np.float32)
+    solutions = np.zeros_like(targets)
+    diagonal = np.zeros(len(factor), np.float32)
     for i in range(len(factor)):
         row = factor[i]
         for k in range(i + 1):
             diagonal[k] += row[k] * row[k]
+
         for t in range(len(targets)):
-            target, solution, whitened = targets[t], solutions[t], np.float32(0)
+            target = targets[t]
+            solution = solutions[t]
+            whitened = np.float32(0)
             for k in range(i + 1):
                 whitened += row[k] * target[k]
             for k in range(i + 1):

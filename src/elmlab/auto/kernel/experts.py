@@ -13,8 +13,7 @@ import numpy as np
 from elmlab.auto import Floats, Integers
 from elmlab.auto.features import Rows
 from elmlab.auto.kernel.cholesky import invert_factor, solve, to_inverse
-from elmlab.auto.kernel.functions import distances
-from elmlab.auto.kernel.metric import JITTER, LearnedMetric, Noise, covariance, embed, is_manhattan
+from elmlab.auto.kernel.metric import JITTER, LearnedMetric, Noise, covariance, embed, lower_distances
 from elmlab.auto.kernel.partition import PartitionTree
 from elmlab.auto.training_rows import share_a_group
 from elmlab.common.records import stored
@@ -35,6 +34,8 @@ class Partition:
 
 
 class Expert(NamedTuple):
+    """The solution for one leaf."""
+
     coef: Floats  # targets x rows
     residuals: Floats  # of each row, with its group left out
 
@@ -45,7 +46,8 @@ def group_blocks(inverse: Floats, groups: Integers) -> Iterator[tuple[Integers, 
     _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
     for size in np.unique(sizes):
         rows = order[starts[sizes == size, None] + np.arange(size)]
-        first, second = rows[:, :, None], rows[:, None, :]
+        first = rows[:, :, None]
+        second = rows[:, None, :]
         yield rows, inverse[np.maximum(first, second), np.minimum(first, second)].astype(np.float64)
 
 
@@ -59,11 +61,11 @@ def _group_residuals(inverse: Floats, coef: Floats, groups: Integers) -> Floats:
 
 def inverse_factor(metrics: list[LearnedMetric], noise: Noise, rows: Rows, weights: Array, groups: Integers) -> Floats:
     """Return L^-1 for the rows' covariance C = L L'. Only its lower triangle is valid."""
-    points = [embed(metric, rows) for metric in metrics]
-    apart = [distances(p, p, is_manhattan(metric), True) for metric, p in zip(metrics, points, strict=True)]
+    apart = lower_distances(metrics, [embed(metric, rows) for metric in metrics])
     for jitter in _JITTERS:
-        if invert_factor(factor := covariance(metrics, apart, noise, weights, groups, jitter)):
-            return factor
+        matrix = covariance(metrics, apart, noise, weights, groups, jitter)
+        if invert_factor(matrix):
+            return matrix
     raise np.linalg.LinAlgError("A kernel matrix could not be factorised.")
 
 
@@ -81,7 +83,9 @@ def fit_expert(
 
 def join_experts(tree: PartitionTree, leaves: list[Integers], experts: list[Expert]) -> tuple[Partition, Floats]:
     """Return the partition with its experts' weights, and their residuals in the order of the training rows."""
-    rows, coef = np.concatenate(leaves), np.hstack([expert.coef for expert in experts])
+    rows = np.concatenate(leaves)
+    starts = np.cumsum([0] + [len(leaf) for leaf in leaves])
+    coef = np.hstack([expert.coef for expert in experts])
     residuals = np.empty_like(coef)
     residuals[:, rows] = np.hstack([expert.residuals for expert in experts])
-    return Partition(tree=tree, rows=rows, starts=np.cumsum([0, *map(len, leaves)]), coef=coef), residuals
+    return Partition(tree=tree, rows=rows, starts=starts, coef=coef), residuals

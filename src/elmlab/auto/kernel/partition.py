@@ -22,11 +22,12 @@ class PartitionTree:
 
     directions: Floats  # cuts x coordinates
     thresholds: Floats
-    children: Integers  # cuts x 2: the next cut, or ~leaf
+    children: Integers  # cuts x 2, for below and above: the next cut, or ~leaf
 
 
 @compiled()
 def _along(point: Floats, direction: Floats) -> np.float32:
+    """Return the projection, which rounds alike in the fit and in a prediction."""
     total = np.float32(0)
     for j in range(len(point)):
         total += point[j] * direction[j]
@@ -47,7 +48,8 @@ def _descend(layout: Floats, directions: Floats, thresholds: Floats, children: I
     for i in range(len(layout)):
         node = 0
         for _ in range(len(thresholds)):
-            node = children[node, int(_along(layout[i], directions[node]) > thresholds[node])]
+            side = 1 if _along(layout[i], directions[node]) > thresholds[node] else 0
+            node = children[node, side]
             if node < 0:
                 leaves[i] = ~node
                 break
@@ -62,7 +64,8 @@ def find_leaves(tree: PartitionTree, layout: Floats) -> Integers:
 def leaves_and_visitors(tree: PartitionTree, layout: Floats) -> Iterator[tuple[int, Integers]]:
     """Yield each leaf that the rows of `layout` fall into, with those rows."""
     leaves = find_leaves(tree, layout)
-    order, start = leaves.argsort(kind="stable"), 0
+    order = leaves.argsort(kind="stable")
+    start = 0
     for leaf, n_visitors in enumerate(np.bincount(leaves).tolist()):
         if n_visitors:
             yield leaf, order[start : start + n_visitors]
@@ -72,7 +75,8 @@ def leaves_and_visitors(tree: PartitionTree, layout: Floats) -> Iterator[tuple[i
 def _direction(sample: Floats, rng: np.random.Generator) -> Floats:
     """Return a random direction, drawn toward the sample's main axes by a step of the power method, or half a step."""
     sample = sample - sample.mean(axis=0)
-    shares = sample @ rng.normal(size=sample.shape[1]) if rng.random() < 0.5 else rng.normal(size=len(sample))
+    takes_whole_step = rng.random() < 0.5
+    shares = sample @ rng.normal(size=sample.shape[1]) if takes_whole_step else rng.normal(size=len(sample))
     direction = shares @ sample
     return (direction / (np.linalg.norm(direction) or 1)).astype(np.float32)
 
@@ -80,9 +84,11 @@ def _direction(sample: Floats, rng: np.random.Generator) -> Floats:
 def _cut(projections: Floats, leaf_rows: int, rng: np.random.Generator) -> tuple[np.float32, np.ndarray]:
     """Return a threshold, and which rows lie above it. Rows that tie stay together, unless all do."""
     n_leaves = int(np.ceil(len(projections) / (_FILL * leaf_rows)))
-    share = (n_leaves + rng.integers(2)) // 2 / n_leaves + rng.uniform(-_UNEVENNESS, _UNEVENNESS)
+    n_leaves_below = (n_leaves + rng.integers(2)) // 2
+    share = n_leaves_below / n_leaves + rng.uniform(-_UNEVENNESS, _UNEVENNESS)
     rank = int(share * len(projections))
     threshold = np.partition(projections, rank)[rank]
+
     if threshold == projections.min() == projections.max():
         return threshold, rng.permutation(len(projections)) > rank
     if threshold == projections.max():
@@ -99,6 +105,7 @@ def grow_partition(layout: Floats, leaf_rows: int, rng: np.random.Generator) -> 
     pending: deque[Integers] = deque()
 
     def add(rows: Integers) -> int:
+        """Make the rows a leaf, or queue them for a cut. Return their entry in `children`."""
         if len(rows) <= leaf_rows:
             leaves.append(rows)
             return ~(len(leaves) - 1)
@@ -108,10 +115,13 @@ def grow_partition(layout: Floats, leaf_rows: int, rng: np.random.Generator) -> 
     add(np.arange(len(layout), dtype=np.int32))
     while pending:
         rows = pending.popleft()
-        directions.append(_direction(layout[rows[rng.integers(len(rows), size=_SAMPLE_ROWS)]], rng))
-        threshold, above = _cut(project(layout, rows, directions[-1]), leaf_rows, rng)
+        sampled = rows[rng.integers(len(rows), size=_SAMPLE_ROWS)]
+        direction = _direction(layout[sampled], rng)
+        threshold, above = _cut(project(layout, rows, direction), leaf_rows, rng)
+        directions.append(direction)
         thresholds.append(threshold)
         children += [add(rows[~above]), add(rows[above])]
+
     tree = PartitionTree(
         directions=np.array(directions, np.float32).reshape(len(thresholds), layout.shape[1]),
         thresholds=np.array(thresholds, np.float32),

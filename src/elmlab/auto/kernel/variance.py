@@ -18,7 +18,8 @@ from elmlab.auto import Floats, Integers
 from elmlab.auto.features import Rows
 from elmlab.auto.kernel.cholesky import to_inverse
 from elmlab.auto.kernel.experts import group_blocks, inverse_factor
-from elmlab.auto.kernel.metric import JITTER, LearnedMetric, Noise, joint_layout, kernel_matrix
+from elmlab.auto.kernel.layout import joint_layout
+from elmlab.auto.kernel.metric import JITTER, LearnedMetric, Noise, kernel_matrix
 from elmlab.auto.kernel.partition import PartitionTree, grow_partition, leaves_and_visitors
 from elmlab.common.records import stored
 from elmlab.core import Array
@@ -59,7 +60,7 @@ def _widening(variances: Array, least_variance: float) -> Array:
 def _leaf_factor(metrics: list[LearnedMetric], noise: float, rows: Rows) -> Floats:
     """Return L^-1 for the rows of a leaf, each with the same noise."""
     n_rows = len(rows.positions)
-    return inverse_factor(metrics, Noise(noise, 0.0), rows, np.ones(n_rows), np.arange(n_rows))
+    return inverse_factor(metrics, Noise(noise, shared=0.0), rows, weights=np.ones(n_rows), groups=np.arange(n_rows))
 
 
 def fit_variance_process(
@@ -68,12 +69,16 @@ def fit_variance_process(
     """Return the process, and the factor on each training row's spread when its group is left out."""
     rng = np.random.default_rng(0)  # of its own, so that intervals have no effect on the fit's other random choices
     tree, leaves = grow_partition(joint_layout(metrics, spreads, rows), _LEAF_ROWS, rng)
-    leaf_of_row, left_out = np.empty(len(groups), np.int32), np.empty(len(groups))
+
+    leaf_of_row = np.empty(len(groups), np.int32)
+    left_out = np.empty(len(groups))
     for number, leaf in enumerate(leaves):
         leaf_of_row[leaf] = number
-        to_inverse(inverse := _leaf_factor(metrics, noise, rows.take(leaf)))
-        for own, blocks in group_blocks(inverse, groups[leaf]):
-            left_out[leaf[own]] = np.linalg.inv(blocks).diagonal(axis1=1, axis2=2)
+        inverse = _leaf_factor(metrics, noise, rows.take(leaf))
+        to_inverse(inverse)
+        for in_groups, blocks in group_blocks(inverse, groups[leaf]):
+            left_out[leaf[in_groups]] = np.linalg.inv(blocks).diagonal(axis1=1, axis2=2)
+
     least = max(float(np.quantile(left_out, _BEST_KNOWN)), noise)
     process = VarianceProcess(
         metrics=metrics, noise=noise, spreads=spreads, tree=tree, leaf_of_row=leaf_of_row, least_variance=least
