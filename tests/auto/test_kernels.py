@@ -18,7 +18,8 @@ from elmlab.auto.kernel.prepared import PreparedMember
 from elmlab.auto.kernel.variance import fit_variance_process
 from elmlab.auto.recipe import Recipe
 
-N_FEATURES, N_LEVELS = 6, 30
+N_FEATURES = 6
+N_LEVELS = 30
 
 
 def some_rows(n_rows, rng):
@@ -46,14 +47,20 @@ def dense_outputs(metrics, rows, centres):
         )
         lengths = metric.level_lengths[:, np.minimum(np.arange(N_LEVELS), BINS - 1)].astype(float)
         if metric.kernel == "matern":
-            X, lengths = X @ metric.mixing.T, np.sqrt(lengths)
-        return np.hstack([X, *(np.diag(own)[codes] for own, codes in zip(lengths, rows.codes.T, strict=True))])
+            X = X @ metric.mixing.T
+            lengths = np.sqrt(lengths)
+        return np.hstack(
+            [X, *(np.diag(of_column)[codes] for of_column, codes in zip(lengths, rows.codes.T, strict=True))]
+        )
 
     total = 0
     for metric in metrics:
-        is_matern = metric.kernel == "matern"
-        r = cdist(embedded(metric, rows), embedded(metric, centres), "euclidean" if is_matern else "cityblock")
-        total += metric.amplitude * (1 + is_matern * r) * np.exp(-r)
+        if metric.kernel == "matern":
+            r = cdist(embedded(metric, rows), embedded(metric, centres), "euclidean")
+            total += metric.amplitude * (1 + r) * np.exp(-r)
+        else:
+            r = cdist(embedded(metric, rows), embedded(metric, centres), "cityblock")
+            total += metric.amplitude * np.exp(-r)
     return total
 
 
@@ -65,7 +72,8 @@ def dense_covariance(metrics, noise, rows, weights, groups):
 @pytest.mark.parametrize("n_rows", [1, 40, 41, 177])
 def test_the_inverse_factor_matches_lapack_and_reads_only_the_lower_triangle(n_rows):
     rng = np.random.default_rng(0)
-    A, y = rng.normal(size=(n_rows, 2 * n_rows)), rng.normal(size=(2, n_rows)).astype(np.float32)
+    A = rng.normal(size=(n_rows, 2 * n_rows))
+    y = rng.normal(size=(2, n_rows)).astype(np.float32)
     C = A @ A.T / n_rows + np.eye(n_rows)
     factor = np.where(np.tri(n_rows), C, np.nan).astype(np.float32)
     assert invert_factor(factor)
@@ -86,14 +94,19 @@ def test_an_indefinite_matrix_is_reported(row):
 
 def test_hidden_outputs_match_the_formula():
     rng = np.random.default_rng(0)
-    metrics, rows, centres = [free.metric() for free in free_metrics(rng)], some_rows(21, rng), some_rows(75, rng)
+    metrics = [free.metric() for free in free_metrics(rng)]
+    rows = some_rows(21, rng)
+    centres = some_rows(75, rng)
     assert_allclose(kernel_matrix(metrics, rows, centres), dense_outputs(metrics, rows, centres), rtol=1e-5)
 
 
 @pytest.mark.parametrize("shared", [0, 0.3])
 def test_the_gradient_in_every_parameter_matches_finite_differences(shared):
-    rng, n_rows, prior_share = np.random.default_rng(1), 70, 0.4
-    free, noise = free_metrics(rng), Noise(0.2, shared)
+    rng = np.random.default_rng(1)
+    n_rows = 70
+    prior_share = 0.4
+    free = free_metrics(rng)
+    noise = Noise(0.2, shared)
     y = rng.normal(size=n_rows).astype(np.float32)
     block = Block(some_rows(n_rows, rng), y, rng.uniform(0.5, 2, n_rows), rng.integers(20, size=n_rows))
 
@@ -126,15 +139,16 @@ def test_the_gradient_in_every_parameter_matches_finite_differences(shared):
 
 @pytest.mark.parametrize("n_groups", [None, 17])
 def test_an_experts_residuals_are_those_of_refitting_without_each_group(n_groups):
-    rng, n_rows = np.random.default_rng(2), 60
-    metrics, rows = [free.metric() for free in free_metrics(rng)], some_rows(n_rows, rng)
-    Y, weights = rng.normal(size=(2, n_rows)).astype(np.float32), rng.uniform(0.5, 2, n_rows)
+    rng = np.random.default_rng(2)
+    n_rows = 60
+    metrics = [free.metric() for free in free_metrics(rng)]
+    rows = some_rows(n_rows, rng)
+    Y = rng.normal(size=(2, n_rows)).astype(np.float32)
+    weights = rng.uniform(0.5, 2, n_rows)
     groups = rng.integers(n_groups, size=n_rows) if n_groups else np.arange(n_rows)
     noise = Noise(0.1, 0.3 if n_groups else 0)
-    expert, C = (
-        fit_expert(metrics, noise, rows, Y, weights, groups),
-        dense_covariance(metrics, noise, rows, weights, groups),
-    )
+    expert = fit_expert(metrics, noise, rows, Y, weights, groups)
+    C = dense_covariance(metrics, noise, rows, weights, groups)
     assert_allclose(expert.coef, np.linalg.solve(C, Y.T).T, atol=1e-3)
     for out in (groups == group for group in np.unique(groups)):
         predictions = C[np.ix_(out, ~out)] @ np.linalg.solve(C[np.ix_(~out, ~out)], Y.T[~out])
@@ -143,8 +157,12 @@ def test_an_experts_residuals_are_those_of_refitting_without_each_group(n_groups
 
 @pytest.mark.parametrize("n_groups", [None, 17])
 def test_the_widening_is_the_posterior_deviation_of_new_and_of_left_out_rows(n_groups):
-    rng, n_rows, noise = np.random.default_rng(4), 60, Noise(0.1, 0)
-    metrics, rows, new = [free.metric() for free in free_metrics(rng)], some_rows(n_rows, rng), some_rows(40, rng)
+    rng = np.random.default_rng(4)
+    n_rows = 60
+    noise = Noise(0.1, 0)
+    metrics = [free.metric() for free in free_metrics(rng)]
+    rows = some_rows(n_rows, rng)
+    new = some_rows(40, rng)
     groups = rng.integers(n_groups, size=n_rows) if n_groups else np.arange(n_rows)
     process, left_out = fit_variance_process(metrics, [1, 1], 0.1, rows, groups)
     C = dense_covariance(metrics, noise, rows, np.ones(n_rows), groups)
@@ -152,7 +170,9 @@ def test_the_widening_is_the_posterior_deviation_of_new_and_of_left_out_rows(n_g
     def variances(kernel, known):
         return C[0, 0] - np.sum(kernel.T * np.linalg.solve(C[np.ix_(known, known)], kernel.T), axis=0)
 
-    expected = np.array([variances(C[[row]][:, groups != own], groups != own)[0] for row, own in enumerate(groups)])
+    expected = np.array(
+        [variances(C[[row]][:, groups != group], groups != group)[0] for row, group in enumerate(groups)]
+    )
     least = np.quantile(expected, 0.2)
     assert_allclose(left_out**2, np.maximum(expected / least, 1), rtol=1e-3)
     found = process.widening(rows, new, np.zeros_like(new.positions))
@@ -161,17 +181,25 @@ def test_the_widening_is_the_posterior_deviation_of_new_and_of_left_out_rows(n_g
 
 
 def test_an_expert_on_identical_rows_without_noise_is_still_solved():
-    rng, n_rows = np.random.default_rng(0), 1500
-    rows, y = some_rows(1, rng).take(np.zeros(n_rows, int)), rng.normal(size=(1, n_rows)).astype(np.float32)
+    rng = np.random.default_rng(0)
+    n_rows = 1500
+    rows = some_rows(1, rng).take(np.zeros(n_rows, int))
+    y = rng.normal(size=(1, n_rows)).astype(np.float32)
     metrics = [free.metric() for free in free_metrics(rng)]
     expert = fit_expert(metrics, Noise(0, 0), rows, y, np.ones(n_rows), np.arange(n_rows))
     assert np.corrcoef(expert.residuals[0], y[0])[0, 1] > 0.9
 
 
 def test_a_new_row_is_predicted_by_the_exact_expert_of_its_leaf():
-    rng, n_rows, noise = np.random.default_rng(3), 200, Noise(0.1, 0)
-    metrics, rows, new = [free.metric() for free in free_metrics(rng)], some_rows(n_rows, rng), some_rows(600, rng)
-    y, ones, groups = rng.normal(size=(1, n_rows)).astype(np.float32), np.ones(n_rows), np.arange(n_rows)
+    rng = np.random.default_rng(3)
+    n_rows = 200
+    noise = Noise(0.1, 0)
+    metrics = [free.metric() for free in free_metrics(rng)]
+    rows = some_rows(n_rows, rng)
+    new = some_rows(600, rng)
+    y = rng.normal(size=(1, n_rows)).astype(np.float32)
+    ones = np.ones(n_rows)
+    groups = np.arange(n_rows)
     tree, leaves = grow_partition(joint_layout(metrics, [1, 2], rows), 60, rng)
     experts = [fit_expert(metrics, noise, rows.take(leaf), y[:, leaf], ones[leaf], groups[leaf]) for leaf in leaves]
     partition, residuals = join_experts(tree, leaves, experts)

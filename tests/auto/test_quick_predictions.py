@@ -41,10 +41,12 @@ def test_the_quick_and_the_plain_expert_follow_the_formula(seed):
     n_features, n_text, n_centres, n_targets = rng.integers([1, 0, 1, 1], [12, 4, 70, 5])
     lengths = rng.exponential(0.2, (2, n_text, 5)).astype(np.float32)
     # The same seed gives both kernels the same codes.
-    centres = [random_points(np.random.default_rng(seed), n_features, own, n_centres) for own in lengths]
-    rows = [random_points(np.random.default_rng([seed, 1]), n_features, own, 60) for own in lengths]
-    coef, visitors = rng.normal(size=(n_targets, n_centres)).astype(np.float32), rng.permutation(60)[: 1 + 2 * seed]
-    r, s = dense_distances(rows[0], centres[0], "cityblock"), dense_distances(rows[1], centres[1], "sqeuclidean") ** 0.5
+    centres = [random_points(np.random.default_rng(seed), n_features, of_kernel, n_centres) for of_kernel in lengths]
+    rows = [random_points(np.random.default_rng([seed, 1]), n_features, of_kernel, 60) for of_kernel in lengths]
+    coef = rng.normal(size=(n_targets, n_centres)).astype(np.float32)
+    visitors = rng.permutation(60)[: 1 + 2 * seed]
+    r = dense_distances(rows[0], centres[0], "cityblock")
+    s = dense_distances(rows[1], centres[1], "sqeuclidean") ** 0.5
     expected = ((0.5 * np.exp(-r) + 3 * (1 + s) * np.exp(-s)) @ coef.T)[visitors]
     for kind in (prepared.PlainExpert, shortcuts.QuickExpert):
         assert_allclose(kind(*centres, coef, (0.5, 3.0)).predict(*rows, visitors), expected, atol=1e-5)
@@ -81,7 +83,8 @@ def test_a_prediction_depends_on_neither_its_batch_nor_the_threads(estimator_cla
 
 def test_predicting_adds_nothing_to_a_pickle_and_a_new_fit_replaces_what_was_prepared():
     model, X = fitted(AutoELMRegressor, "outlier")
-    stored, first = pickle.dumps(model), model.predict(X)
+    stored = pickle.dumps(model)
+    first = model.predict(X)
     assert len(pickle.dumps(model)) == len(stored)
     assert_allclose(model.fit(X, -first).predict(X), -first, atol=0.5 * first.std())
 
@@ -91,7 +94,8 @@ def test_the_trees_sum_their_leaves(n_rows):
     rng = np.random.default_rng(n_rows)
     values = rng.integers(5, size=(n_rows, 4)).astype(np.float32)
     features = rng.integers(4, size=(9, 3), dtype=np.int32)
-    thresholds, coef = rng.integers(5, size=(9, 3)).astype(np.float32), rng.normal(size=(9, 8)).astype(np.float32)
+    thresholds = rng.integers(5, size=(9, 3)).astype(np.float32)
+    coef = rng.normal(size=(9, 8)).astype(np.float32)
     trees = BoostedTrees(features, thresholds, coef)
     leaves = (values[:, features] > thresholds) @ [1, 2, 4]
     assert_allclose(sum_trees(trees, values), coef[np.arange(9), leaves].sum(axis=1, dtype=float), rtol=1e-12)

@@ -33,22 +33,24 @@ def sample_of(X, y, codes=None, groups=None):
     return TrainingRows(EncodedInputs(X, codes), y, np.ones(len(y)), np.arange(len(y)) if groups is None else groups)
 
 
-def test_each_step_is_the_best_one_and_the_output_weights_are_the_ridge_solution(rng):
-    bins, ridge = rng.integers(7, size=(4, 200), dtype=np.uint8), 3
-    y, weights = rng.normal(size=200).astype(np.float32), rng.integers(3, size=200).astype(np.float32)
+def test_each_split_is_the_best_one_and_the_leaf_values_are_the_ridge_solution(rng):
+    bins = rng.integers(7, size=(4, 200), dtype=np.uint8)
+    ridge = 3
+    y = rng.normal(size=200).astype(np.float32)
+    weights = rng.integers(3, size=200).astype(np.float32)
     candidates = np.array([[0, 1, 2], [1, 2, 3], [0, 2, 3]])
-    features, steps, coef, cells = grow_tree(bins, np.full(4, 7), candidates, (0, 200), y, weights, np.float32(ridge))
+    features, splits, coef, leaves = grow_tree(bins, np.full(4, 7), candidates, (0, 200), y, weights, np.float32(ridge))
 
-    def fitted(cells):
-        model = Ridge(ridge, fit_intercept=False).fit(np.eye(8)[cells], y, weights)
-        return weights @ (y - model.coef_[cells]) ** 2 + ridge * model.coef_ @ model.coef_, model.coef_
+    def fitted(leaves):
+        model = Ridge(ridge, fit_intercept=False).fit(np.eye(8)[leaves], y, weights)
+        return weights @ (y - model.coef_[leaves]) ** 2 + ridge * model.coef_ @ model.coef_, model.coef_
 
     expected = np.zeros(200, int)
     for level, tried in enumerate(candidates):
         losses = {(j, b): fitted(expected + ((bins[j] > b) << level))[0] for j, b in product(tried, range(7))}
-        assert (features[level], steps[level]) == min(losses, key=losses.get)
-        expected += (bins[features[level]] > steps[level]) << level
-    assert_array_equal(cells, expected)
+        assert (features[level], splits[level]) == min(losses, key=losses.get)
+        expected += (bins[features[level]] > splits[level]) << level
+    assert_array_equal(leaves, expected)
     assert_allclose(coef, fitted(expected)[1], atol=1e-6)
 
 
@@ -61,10 +63,11 @@ def test_bins_agree_with_their_thresholds(values):
     assert len(np.unique(bins)) == len(thresholds) + 1
 
 
-def test_step_units_find_a_jump_and_their_training_predictions_are_honest(rng):
+def test_boosted_trees_find_a_jump_and_their_training_predictions_are_honest(rng):
     X = rng.uniform(size=(2000, 4))
     truth = 2.0 * (X[:, 0] > 0.37) * (X[:, 1] > 0.6)
-    sample, boosting = sample_of(X, truth + 0.3 * rng.normal(size=2000)).take(np.arange(1000)), Boosting("", 4, 0.2, 3)
+    sample = sample_of(X, truth + 0.3 * rng.normal(size=2000)).take(np.arange(1000))
+    boosting = Boosting("", 4, 0.2, 3)
     member, out_of_fold = fit_trees(
         [to_bins(x) for x in X[:1000].T], np.arange(4), sample, boosting, 100, rng, Workers()
     )
@@ -73,7 +76,9 @@ def test_step_units_find_a_jump_and_their_training_predictions_are_honest(rng):
 
 
 def test_stack_weights_solve_their_constrained_problem(rng):
-    y, row_weights, preferences = rng.normal(size=300), rng.uniform(0.5, 2, 300), np.array([1, 1, 0.1, 0.1])
+    y = rng.normal(size=300)
+    row_weights = rng.uniform(0.5, 2, 300)
+    preferences = np.array([1, 1, 0.1, 0.1])
     errors = rng.normal(size=(300, 4)) * [1, 2, 1.5, 1]
     errors[:, 3] += 3 * errors[:, 0]
     E = errors * np.sqrt(row_weights[:, None])
@@ -97,8 +102,11 @@ def test_a_far_better_candidate_gets_all_the_weight_whatever_the_preferences(rng
 
 
 def test_offsets_are_ridge_regression_with_the_prior_that_best_predicts_new_groups(rng):
-    codes, groups, weights = rng.integers(12, size=90), rng.integers(30, size=90), rng.uniform(0.5, 2, 90)
-    y, H = rng.normal(size=12)[codes] + rng.normal(size=90), np.eye(12)[codes]
+    codes = rng.integers(12, size=90)
+    groups = rng.integers(30, size=90)
+    weights = rng.uniform(0.5, 2, 90)
+    y = rng.normal(size=12)[codes] + rng.normal(size=90)
+    H = np.eye(12)[codes]
 
     def coef(prior, rows):
         return Ridge(prior, fit_intercept=False).fit(H[rows], y[rows], weights[rows]).coef_
@@ -119,7 +127,7 @@ def test_a_rare_levels_mean_does_not_depend_on_the_rows_own_target(rng):
     assert before[7] == pytest.approx(after[7]) and np.abs(after - before).max() > 1
 
 
-def test_positions_are_quantiles_and_gaps_are_marked(rng):
+def test_positions_are_quantiles_and_missing_values_are_indicated(rng):
     x = rng.lognormal(size=2400)
     X = np.column_stack([x, np.ones(2400), np.where(np.arange(2400) < 10, np.nan, x), np.full(2400, np.nan)])
     sample = sample_of(X, x)
@@ -131,7 +139,8 @@ def test_positions_are_quantiles_and_gaps_are_marked(rng):
 
 
 def test_the_linear_member_recovers_slopes_and_levels(rng):
-    X, codes = rng.normal(size=(300, 2)) * [1e-3, 1e4] + 5, rng.integers(4, size=(300, 1))
+    X = rng.normal(size=(300, 2)) * [1e-3, 1e4] + 5
+    codes = rng.integers(4, size=(300, 1))
     y = X @ [2e3, -1e-4] + np.array([0, 1, 5, -2])[codes[:, 0]]
     member, out_of_fold = fit_linear(sample_of(X, y, codes), X, rng)
     assert_allclose(out_of_fold, y, atol=1e-5)
@@ -142,14 +151,16 @@ def test_the_linear_member_recovers_slopes_and_levels(rng):
 
 def test_the_linear_member_does_not_look_good_by_recognising_groups(rng):
     groups = np.arange(300) // 10
-    X, y = rng.normal(size=(30, 25))[groups] + 0.01 * rng.normal(size=(300, 25)), rng.normal(size=30)[groups]
+    X = rng.normal(size=(30, 25))[groups] + 0.01 * rng.normal(size=(300, 25))
+    y = rng.normal(size=30)[groups]
     by_row, by_group = (fit_linear(sample_of(X, y, groups=g), X, rng)[1] for g in (None, groups))
     assert np.std(y - by_row) < 0.7 * y.std() < np.std(y - by_group)
 
 
 @pytest.mark.parametrize("kind", ["plain", "log"])
 def test_a_scale_is_undone_exactly_and_keeps_the_mean(kind, rng):
-    y, weights = rng.lognormal(size=200) - 3, rng.uniform(0.5, 2, 200)
+    y = rng.lognormal(size=200) - 3
+    weights = rng.uniform(0.5, 2, 200)
     scale, values = learn_scale(kind, y, weights)
     assert_allclose(from_scale(scale, values), y)
     shrunk = from_scale(unbiased(scale, values / 2, y, weights), values / 2)
@@ -157,7 +168,8 @@ def test_a_scale_is_undone_exactly_and_keeps_the_mean(kind, rng):
 
 
 def test_the_spreads_residual_is_minus_the_gradient_of_its_loss():
-    sizes, log_spreads = np.array([0.1, 1, 3, 50]), np.array([0.3, -0.5, 0, 1])
+    sizes = np.array([0.1, 1, 3, 50])
+    log_spreads = np.array([0.3, -0.5, 0, 1])
     above, below = (spread_loss(sizes, log_spreads + h)[0] for h in (1e-6, -1e-6))
     assert_allclose(spread_loss(sizes, log_spreads)[1], (below - above) / 2e-6, rtol=1e-6)
 
@@ -174,7 +186,8 @@ def test_the_bound_is_the_error_of_the_conformal_rank(n_rows, coverage, rank, rn
 
 
 def test_near_copies_and_replicates_merge_and_neighbours_do_not(rng):
-    X, y = rng.normal(size=(900, 5)), rng.normal(size=900)
+    X = rng.normal(size=(900, 5))
+    y = rng.normal(size=900)
     X[::7, 0] = np.nan
     copied = np.r_[np.arange(900), np.arange(300), np.arange(100), np.arange(100)]
     moved = 1 + 1e-3 * rng.normal(size=(len(copied), 5))
@@ -189,7 +202,9 @@ def test_near_copies_and_replicates_merge_and_neighbours_do_not(rng):
 
 
 def test_copies_in_different_groups_or_levels_stay_apart(rng):
-    X, y, halves = np.tile(rng.normal(size=(50, 3)), (2, 1)), np.tile(rng.normal(size=50), 2), np.arange(100) // 50
+    X = np.tile(rng.normal(size=(50, 3)), (2, 1))
+    y = np.tile(rng.normal(size=50), 2)
+    halves = np.arange(100) // 50
     assert merge_duplicates(sample_of(X, y), rng, Workers())[0].n_rows == 50
     assert merge_duplicates(sample_of(X, y, groups=halves), rng, Workers())[0].n_rows == 100
     assert merge_duplicates(sample_of(X, y, codes=halves), rng, Workers())[0].n_rows == 100
@@ -197,13 +212,15 @@ def test_copies_in_different_groups_or_levels_stay_apart(rng):
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_the_logistic_member_is_scikit_learns_regression_at_one_of_its_ridges(n_classes, rng):
-    X, weights = rng.normal(size=(300, 4)) * [1, 10, 0.1, 1] + 5, rng.uniform(0.5, 1.5, 300)
+    X = rng.normal(size=(300, 4)) * [1, 10, 0.1, 1] + 5
+    weights = rng.uniform(0.5, 1.5, 300)
     scaled = (X - X.mean(axis=0)) / X.std(axis=0)
     classes = (scaled[:, :n_classes] + rng.gumbel(size=(300, n_classes))).argmax(axis=1)
     sample = sample_of(X, classes)._replace(weights=weights)
     ours = np.exp(fit_logistic(sample, X, np.eye(n_classes)[classes], rng)[0].predict_log_proba(X))
     # Of two classes, scikit-learn models only the difference, which has twice the squared length.
-    fits = [LogisticRegression(C=(1 + (n_classes == 2)) / ridge) for ridge in 10.0 ** np.arange(-2, 3)]
+    factor = 2 if n_classes == 2 else 1
+    fits = [LogisticRegression(C=factor / ridge) for ridge in 10.0 ** np.arange(-2, 3)]
     assert min(np.abs(fit.fit(scaled, classes, weights).predict_proba(scaled) - ours).max() for fit in fits) < 0.005
 
 

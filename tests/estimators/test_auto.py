@@ -26,7 +26,8 @@ def covered(model, X, y):
 
 @pytest.mark.parametrize("n_rows", [150, 1200])
 def test_it_beats_boosting_on_friedman_and_effort_lowers_its_error(n_rows):
-    (X, y), (X_new, y_new) = friedman(n_rows, n_inputs=10), friedman(2000, 1, n_inputs=10)
+    X, y = friedman(n_rows, n_inputs=10)
+    X_new, y_new = friedman(2000, 1, n_inputs=10)
     models = [quick(0.5), quick(0.01), HistGradientBoostingRegressor(min_samples_leaf=5)]
     more, less, boosted = (rmse(model.fit(X, y).predict(X_new), y_new) for model in models)
     assert more < less and more < 0.5 * boosted
@@ -46,7 +47,8 @@ def test_inputs_that_matter_only_together_are_found(seed):
 def test_a_linear_target_is_predicted_as_by_ridge(kind, n_rows):
     rng = np.random.default_rng(0)
     X = rng.lognormal(0, 1.5, (2 * n_rows, 3)) if kind == "skewed" else rng.uniform(size=(2 * n_rows, 3))
-    X[n_rows:, 0] -= 3 * (kind == "beyond")
+    if kind == "beyond":
+        X[n_rows:, 0] -= 3
     y = 3 + X @ [3, 2, 1] + 0.1 * rng.normal(size=len(X))
     ours, ridge = (m.fit(X[:n_rows], y[:n_rows]).predict(X[n_rows:]) for m in (quick(), RidgeCV([1e-3, 0.1])))
     assert rmse(ours, y[n_rows:]) < 1.5 * rmse(ridge, y[n_rows:])
@@ -69,7 +71,8 @@ def test_a_target_that_was_never_negative_gets_no_negative_prediction_or_bound()
 
 def test_the_result_depends_on_neither_the_threads_nor_the_batch_nor_the_order_of_the_rows():
     X, y = friedman(1500)
-    model, shuffled = quick().fit(X, y), np.random.default_rng(0).permutation(1500)
+    model = quick().fit(X, y)
+    shuffled = np.random.default_rng(0).permutation(1500)
     predictions = model.predict(X)
     assert len(model.members_[0]["partitions"][0]["starts"]) > 3
     assert_array_equal(quick(n_jobs=2).fit(X, y).predict(X), predictions)
@@ -90,7 +93,8 @@ def test_progress_is_shown_on_request(capsys):
 
 
 def test_several_outputs_have_a_model_each():
-    (X, y), (X_new, y_new) = friedman(200), friedman(200, 1)
+    X, y = friedman(200)
+    X_new, y_new = friedman(200, 1)
     model = quick().fit(X, np.column_stack([y, 1000 * X[:, 5]]))
     assert model.score(X_new, np.column_stack([y_new, 1000 * X_new[:, 5]])) > 0.95
     assert model.predict_interval(X_new).shape == (200, 2, 2) and len(model.weights_) == len(model.errors_) == 2
@@ -107,13 +111,14 @@ def test_rows_of_little_weight_count_little():
 
 def test_without_standardizing_an_input_of_tiny_values_counts_less():
     X = np.random.default_rng(0).uniform(size=(400, 2))
-    y, X = np.sin(9 * X[:, 0]) * np.sin(9 * X[:, 1]), X * [1, 1e-6]
+    y = np.sin(9 * X[:, 0]) * np.sin(9 * X[:, 1])
+    X = X * [1, 1e-6]
     scaled, unscaled = (quick(standardize=flag).fit(X[:200], y[:200]).score(X[200:], y[200:]) for flag in (True, False))
     assert scaled > 0.9 > unscaled
 
 
 class TestTables:
-    def test_text_dates_and_gaps_are_taken_as_they_are(self):
+    def test_text_dates_and_missing_values_are_taken_as_they_are(self):
         X = homes(600)
         y = X.pop("price") + 30_000 * (X["sold"].dt.day_of_week > 4)
         X.loc[X["town"] == "Zug", "town"] = None
@@ -137,7 +142,9 @@ class TestTables:
     def test_the_dtypes_make_no_difference(self, convert):
         X = homes()
         y = X.pop("price")
-        X.loc[3, "area"], X.loc[4, "town"], X.loc[5, "sold"] = np.nan, None, None
+        X.loc[3, "area"] = np.nan
+        X.loc[4, "town"] = None
+        X.loc[5, "sold"] = None
         model = quick(0.01).fit(X, y)
         assert_allclose(model.predict(convert(X)), model.predict(X))
         assert_allclose(quick(0.01).fit(convert(X), y).predict(X), model.predict(X))
@@ -148,20 +155,24 @@ class TestTables:
         X = pd.DataFrame({"start": clock, "length": pd.to_timedelta(minutes[1], "min")})
         assert_allclose(quick(0.01).fit(X[:80], minutes.sum(axis=0)[:80]).predict(X[80:]), minutes.sum(axis=0)[80:])
 
-    def test_numbers_that_are_spelled_out_stay_numbers(self):
+    def test_numbers_that_are_written_as_text_stay_numbers(self):
         X, y = friedman(60)
         assert_allclose(quick(0.01).fit(X.astype(str), y).predict(X), quick(0.01).fit(X, y).predict(X))
 
-    def test_a_gap_in_an_array_can_be_what_matters(self):
+    def test_a_missing_value_in_an_array_can_be_what_matters(self):
         X, y = friedman(600)
-        gaps = np.arange(600) % 3 == 0
-        X[gaps, 5], y = np.nan, y + 20 * gaps
+        is_missing = np.arange(600) % 3 == 0
+        X[is_missing, 5] = np.nan
+        y = y + 20 * is_missing
         assert quick().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.98
 
     def test_many_levels_are_learned_and_a_new_one_is_average(self):
         rng = np.random.default_rng(0)
-        level, x, effects = rng.integers(500, size=4000), rng.uniform(size=4000), rng.normal(size=500)
-        X, y = pd.DataFrame({"shop": pd.Categorical(level), "x": x}), effects[level] + np.sin(6 * x)
+        level = rng.integers(500, size=4000)
+        x = rng.uniform(size=4000)
+        effects = rng.normal(size=500)
+        X = pd.DataFrame({"shop": pd.Categorical(level), "x": x})
+        y = effects[level] + np.sin(6 * x)
         model = quick(0.2).fit(X[:3000], y[:3000] + 0.1 * rng.normal(size=3000))
         assert rmse(model.predict(X[3000:]), y[3000:]) < 0.3
         assert rmse(model.predict(X.assign(shop="new")), np.sin(6 * x)) < 0.4
@@ -222,7 +233,8 @@ class TestIntervals:
 
     def test_they_cover_new_groups(self):
         def grouped(n_groups, seed):
-            rng, groups = np.random.default_rng(seed), np.arange(n_groups).repeat(10)
+            rng = np.random.default_rng(seed)
+            groups = np.arange(n_groups).repeat(10)
             X, y = friedman(n_groups, seed, noise=2)
             return (
                 X[groups] + 0.1 * rng.normal(size=(len(groups), 6)),

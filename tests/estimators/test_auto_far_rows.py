@@ -35,7 +35,8 @@ def test_intervals_widen_away_from_the_training_rows(where, rng):
     X = rng.uniform(0, 10, (3000, 2))
     y = np.sin(X[:, 0]) + np.cos(X[:, 1]) + 0.1 * rng.normal(size=3000)
     distance = X[:, 0] - 6 if where == "beyond" else 3.5 - np.linalg.norm(X - 5, axis=1)
-    near, far = np.flatnonzero(distance < 0), distance > 1.5
+    near = np.flatnonzero(distance < 0)
+    far = distance > 1.5
     model = quick().fit(X[near[:400]], y[near[:400]])
     near_width, near_coverage = width_and_coverage(model, X[near[400:]], y[near[400:]])
     far_width, far_coverage = width_and_coverage(model, X[far], y[far])

@@ -30,14 +30,16 @@ def skewed(n_rows, seed):
 def claims(n_rows, seed):
     """Return the inputs, the claims per year, the years, and the true rates."""
     rng = np.random.default_rng(seed)
-    X, years = rng.uniform(size=(n_rows, 3)), rng.uniform(0.05, 1, n_rows)
+    X = rng.uniform(size=(n_rows, 3))
+    years = rng.uniform(0.05, 1, n_rows)
     rates = np.exp(3 * X[:, 0] - 2 * (X[:, 1] > 0.5) - 1)
     return X, rng.poisson(rates * years) / years, years, rates
 
 
 @pytest.mark.parametrize(("loss", "share"), [("absolute_error", 0.5), ("quantile", 0.1), ("quantile", 0.9)])
 def test_a_quantile_has_its_share_below_it_and_nearly_the_true_one_s_loss(loss, share):
-    (X, y, _), (new, new_y, truth) = skewed(2000, 0), skewed(20_000, 1)
+    X, y, _ = skewed(2000, 0)
+    new, new_y, truth = skewed(20_000, 1)
     predictions = fitted(X, y, loss=loss, quantile=share).predict(new)
     assert np.mean(new_y <= predictions) == pytest.approx(share, abs=0.02)
     boosted = HistGradientBoostingRegressor(loss="quantile", quantile=share).fit(X, y).predict(new)
@@ -54,14 +56,15 @@ def test_a_quantile_follows_the_weights():
 
 def test_the_median_of_repeated_inputs_is_that_of_their_rows_and_not_of_their_means():
     rng = np.random.default_rng(0)
-    cell = rng.integers(4, size=2000)
-    y = (1 + cell) * rng.lognormal(0, 1, 2000)
-    predictions = fitted(cell[:, None], y, loss="absolute_error").predict(np.arange(4)[:, None])
-    assert_allclose(predictions, [np.median(y[cell == own]) for own in range(4)], rtol=0.1)
+    x = rng.integers(4, size=2000)
+    y = (1 + x) * rng.lognormal(0, 1, 2000)
+    predictions = fitted(x[:, None], y, loss="absolute_error").predict(np.arange(4)[:, None])
+    assert_allclose(predictions, [np.median(y[x == value]) for value in range(4)], rtol=0.1)
 
 
 def test_poisson_rates_are_positive_and_give_the_total_of_the_claims():
-    (X, y, years, _), (new, new_y, new_years, rates) = claims(3000, 0), claims(20_000, 1)
+    X, y, years, _ = claims(3000, 0)
+    new, new_y, new_years, rates = claims(20_000, 1)
     model = fitted(X, y, years, loss="poisson")
     predictions = model.predict(new)
     assert predictions.min() > 0
