@@ -15,12 +15,18 @@ from elmlab.tables.table import MILLISECONDS_A_DAY, Column, Table
 _NANOSECONDS_A_DAY = 1e6 * MILLISECONDS_A_DAY
 _WEEKDAY_OF_1970 = 3  # It began on a Thursday, and Monday is 0.
 _DAYS_BEFORE_1970 = 719_162  # from the start of the year 1
-_DAYS_A_YEAR, _DAYS_IN_4_YEARS, _DAYS_IN_100_YEARS, _DAYS_IN_400_YEARS = 365, 1461, 36_524, 146_097
+# The Gregorian calendar's cycles
+_DAYS_A_YEAR = 365
+_DAYS_IN_4_YEARS = 1461
+_DAYS_IN_100_YEARS = 36_524
+_DAYS_IN_400_YEARS = 146_097
 
 
 class EncodedInputs(NamedTuple):
-    numbers: Array  # rows x numbers, with NaN for a gap
-    codes: Integers  # rows x text columns: the category's place, or the number of categories for one that is new
+    """Rows with their numbers, dates and times as floats, and their text as codes."""
+
+    numbers: Array  # rows x numbers, with NaN for a missing value
+    codes: Integers  # rows x text columns: the category's index, or the number of categories for one that is new
 
     def take(self, rows: Integers | slice) -> "EncodedInputs":
         return EncodedInputs(self.numbers[rows], self.codes[rows])
@@ -35,9 +41,8 @@ def learn_column(column: Column) -> ColumnSchema:
     if column.kind != "text":
         return schema
     counts = np.unique(column.codes, return_counts=True)[1]
-    return replace(
-        schema, categories=[category for _, category in sorted(zip(-counts, schema.categories, strict=True))]
-    )
+    commonest_first = sorted(zip(-counts, schema.categories, strict=True))
+    return replace(schema, categories=[category for _, category in commonest_first])
 
 
 def _day_of_year(day: Array) -> Array:
@@ -48,9 +53,10 @@ def _day_of_year(day: Array) -> Array:
 
 
 def _calendar(days: Array) -> list[Array]:
-    """Return each date's point in time, and its place in the year, the week and the day."""
+    """Return each date's point in time, and its position in the year, the week and the day."""
     milliseconds = (days * MILLISECONDS_A_DAY).round()
-    day, of_day = milliseconds // MILLISECONDS_A_DAY, milliseconds % MILLISECONDS_A_DAY
+    day = milliseconds // MILLISECONDS_A_DAY
+    of_day = milliseconds % MILLISECONDS_A_DAY
     weekday = (day + _WEEKDAY_OF_1970) % 7
     return [milliseconds / MILLISECONDS_A_DAY, _day_of_year(day), weekday, of_day / MILLISECONDS_A_DAY]
 
@@ -69,15 +75,20 @@ def _numbers(column: Column) -> list[Array]:
 
 def encode_inputs(table: Table, schemas: Sequence[ColumnSchema]) -> EncodedInputs:
     """Encode a table whose dates are on the training rows' clock."""
-    numbers, codes = [], []
+    numbers = []
+    codes = []
     for schema in schemas:
         if schema.kind != "text":
             numbers += _numbers(table[schema.name])
             continue
-        places = schema.positions(table[schema.name])
+        indices = schema.positions(table[schema.name])
         if len(schema.categories) > 2:
-            codes.append(np.where(places < 0, len(schema.categories), places))
-        else:  # Two categories are one number, and a new third is a gap in it.
-            numbers.append(np.where(places < 0, np.nan, places))
-    none = np.empty((0, len(table)), np.int32)
-    return EncodedInputs(np.vstack([none, *numbers], dtype=np.float64).T, np.vstack([none, *codes], dtype=np.int32).T)
+            codes.append(np.where(indices < 0, len(schema.categories), indices))
+        else:  # Two categories are one number, and a new third is a missing value.
+            numbers.append(np.where(indices < 0, np.nan, indices))
+
+    no_columns = np.empty((0, len(table)), np.int32)  # It gives the shape if there are none.
+    return EncodedInputs(
+        numbers=np.vstack([no_columns, *numbers], dtype=np.float64).T,
+        codes=np.vstack([no_columns, *codes], dtype=np.int32).T,
+    )

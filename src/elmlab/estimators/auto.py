@@ -22,9 +22,14 @@ from elmlab.estimators.base import Regressor, all_or_nothing
 from elmlab.estimators.costs import FitCost
 from elmlab.tables.table import Table
 
-# Measured, as in costs.py, at an effort of 1.
-_FIXED_SECONDS, _SECONDS_AN_INPUT, _SECONDS_A_ROW, _SECONDS_A_VALUE = 1.0, 0.02, 2e-4, 3e-6
-_FIXED_VALUES, _VALUES_A_ROW, _COPIES_OF_INPUTS = 2e7, 80, 7
+# What a fit costs at an effort of 1, measured as in costs.py.
+_FIXED_SECONDS = 1.0  # to learn the metrics
+_SECONDS_AN_INPUT = 0.02  # likewise
+_SECONDS_A_ROW = 2e-4  # to solve the experts and boost the trees
+_SECONDS_A_VALUE = 3e-6  # likewise, for each row and input
+_FIXED_VALUES = 2e7  # in the experts' matrices
+_VALUES_A_ROW = 80  # in the members' weights and out-of-fold predictions
+_COPIES_OF_INPUTS = 7  # while it fits
 _PREPARED_COPIES = 16  # of the inputs, while it predicts
 
 
@@ -34,8 +39,8 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     An expert is a kernel ridge regression, with a learned metric, on one leaf of a partition of the rows. The members
     are weighed by their out-of-fold predictions. docs/auto-elm.md has the method.
 
-    X is an array or a pandas, polars or pyarrow table, and may hold text, dates and gaps. Its columns are typed by the
-    same rules as a file's, with the same warnings as the `elmlab` command gives.
+    X is an array or a pandas, polars or pyarrow table, and may hold text, dates and missing values. Its columns are
+    typed by the same rules as a file's, with the same warnings as the `elmlab` command gives.
 
     Parameters
     ----------
@@ -48,6 +53,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     standardize : bool, default=True
         With False, the metrics start from the inputs' own units, so an input of larger values counts more at first.
     random_state : int, Generator, RandomState or None, default=None
+        Draws the folds, the partitions, the rows that each metric learns from, and the features that the trees try.
     n_jobs : int or None, default=None
         Threads. None is one, and -1 is all cores. The result does not depend on it.
     verbose : bool, default=False
@@ -55,8 +61,6 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
 
     Attributes
     ----------
-    With several outputs, each of these is a list with an entry for each output.
-
     weights_ : ndarray of shape (members,)
         The stack's weights of the members in use; the others have been dropped.
     members_ : list of dict
@@ -66,6 +70,27 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         Sorted absolute errors of the predictions on which the intervals were calibrated; at most 10,000 are kept.
     cross_fitted_ : bool
         Whether the table was so small that each metric was learned without a fold of the rows.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (inputs,)
+        Only if X has names for its columns.
+
+    Notes
+    -----
+    With several outputs, `weights_`, `members_`, `errors_` and `cross_fitted_` are lists with an entry for each output.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from elmlab import AutoELMRegressor
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(0, 5, size=(200, 2))
+    >>> y = X[:, 0] * X[:, 1] + rng.normal(scale=0.1, size=200)
+    >>> model = AutoELMRegressor(effort=0.1, random_state=0).fit(X, y)
+    >>> model.predict([[2, 3], [4, 2]]).round().tolist()
+    [6.0, 8.0]
+    >>> low, high = model.predict_interval([[2, 3]], coverage=0.9)[0]
+    >>> bool(5 < low < high < 7)
+    True
     """
 
     models_: list[OutputModel]
@@ -107,7 +132,8 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
             raise ValueError(f"The loss 'quantile' needs a quantile between 0 and 1, got {self.quantile!r}.")
         checks.check_flags(self, "standardize")
         checks.check_jobs(self.n_jobs)
-        checks.check_number("verbose", int(self.verbose) if isinstance(self.verbose, np.bool_) else self.verbose, 0)
+        if not isinstance(self.verbose, np.bool_):
+            checks.check_number("verbose", self.verbose, 0)
 
     def _warm_up(self) -> None:
         load_compiled_code()
@@ -115,9 +141,11 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
         learning = (_FIXED_SECONDS + _SECONDS_AN_INPUT * n_inputs) * min(1, n_rows / self._recipe.block_rows)
         seconds = self.effort * (learning + n_rows * (_SECONDS_A_ROW + _SECONDS_A_VALUE * n_inputs))
+
         experts = min(_FIXED_VALUES * self.effort**0.5, 3 * n_rows**2)
         of_the_fit = experts + n_rows * (_VALUES_A_ROW * self.effort**0.5 + _COPIES_OF_INPUTS * n_inputs)
-        return FitCost(seconds, max(of_the_fit, _PREPARED_COPIES * min(n_rows * n_inputs, MOST_VALUES_KEPT)))
+        of_predicting = _PREPARED_COPIES * min(n_rows * n_inputs, MOST_VALUES_KEPT)
+        return FitCost(seconds, max(of_the_fit, of_predicting))
 
     @all_or_nothing
     def fit(
@@ -145,14 +173,17 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         self._check_arguments()
         table, untyped = self._training_table(X)
         n_rows = len(table)
-        targets, weights = auto_inputs.checked_targets(self, y, n_rows), checks.row_weights(sample_weight, n_rows)
+        targets = auto_inputs.checked_targets(self, y, n_rows)
+        weights = checks.row_weights(sample_weight, n_rows)
+
         audited = [] if isinstance(X, Table) else auto_inputs.target_columns(y, targets)
         sample, counted = self._learn_inputs(table, untyped, weights, groups, audited)
         ranks = None if order_by is None else auto_inputs.order_ranks(order_by, n_rows)[counted]
         self.single_output_ = targets.ndim == 1
-        samples = [sample._replace(y=y) for y in targets.reshape(n_rows, -1)[counted].T]
+        samples = [sample._replace(y=output) for output in targets.reshape(n_rows, -1)[counted].T]
         if self.loss == "poisson":
             check_counts(targets[counted], table.row_numbers[counted])
+
         recipe = self._recipe.with_effort(self.effort, self.standardize)
         recipe = replace(recipe, loss=named_loss(self.loss, self.quantile))
         rng = checks.make_generator(self.random_state)
@@ -166,6 +197,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
     def _for_each_output(
         self, X: Any, compute: Callable[[OutputModel, EncodedInputs], Array], with_spreads: bool = False
     ) -> Array:
+        """Return what `compute` gives for the rows of X, with a second axis for the outputs if y had one."""
         self._require_fit()
         results = self._for_each_model(self.models_, X, compute, with_spreads)
         return results[0] if self.single_output_ else np.stack(results, axis=1)
@@ -193,6 +225,7 @@ class AutoELMRegressor(auto_inputs.TableInputMixin, Regressor):
         )
 
     def _of_each_output(self, get: Callable[[OutputModel], Any]) -> Any:
+        """Return what `get` gives for the only model, or a list of that if y had an axis for the outputs."""
         self._require_fit()
         values = [get(model) for model in self.models_]
         return values[0] if self.single_output_ else values

@@ -27,19 +27,41 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Sto
     An expert is a kernel ridge regression, with a learned metric, on one leaf of a partition of the rows. The stack is
     fitted to the members' out-of-fold predictions. docs/auto-elm.md has the method.
 
-    X is an array or a pandas, polars or pyarrow table, and may hold text, dates and gaps. Its columns are typed by the
-    same rules as a file's, with the same warnings as the `elmlab` command gives.
+    X is an array or a pandas, polars or pyarrow table, and may hold text, dates and missing values. Its columns are
+    typed by the same rules as a file's, with the same warnings as the `elmlab` command gives.
 
     Parameters
     ----------
-    effort, standardize, random_state, n_jobs, verbose
-        See `AutoELMRegressor`.
+    effort : float, default=1.0
+        Time grows about in proportion: there are more members, and each learns for longer and has larger experts.
+    standardize : bool, default=True
+        With False, the metrics start from the inputs' own units, so an input of larger values counts more at first.
     class_weight : "balanced", dict or None, default=None
         Weights of the classes' rows, by label. The probabilities are then those of the weighted rows.
+    random_state : int, Generator, RandomState or None, default=None
+        Draws the folds, the partitions, the rows that each metric learns from, and the features that the trees try.
+    n_jobs : int or None, default=None
+        Threads. None is one, and -1 is all cores. The result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar for each stage of a fit.
 
     Attributes
     ----------
-    classes_ : ndarray
+    classes_ : ndarray of shape (classes,)
+        The labels, in the order of the probabilities' columns.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (inputs,)
+        Only if X has names for its columns.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from elmlab import AutoELMClassifier
+    >>> parcels = pd.DataFrame({"kg": [n * 7 % 40 for n in range(120)], "to": ["Bern", "Chur", "Zug"] * 40})
+    >>> carrier = ["van" if kg > 20 else "bike" for kg in parcels["kg"]]
+    >>> model = AutoELMClassifier(effort=0.1, random_state=0).fit(parcels, carrier)
+    >>> model.predict(pd.DataFrame({"kg": [3, 35], "to": ["Zug", "Bern"]})).tolist()
+    ['bike', 'van']
     """
 
     _recipe = Recipe()
@@ -64,6 +86,7 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Sto
 
     @property
     def _regressor(self) -> AutoELMRegressor:
+        """Return a regressor with the arguments that the two share, which checks them and estimates the cost."""
         return AutoELMRegressor(self.effort, standardize=self.standardize, n_jobs=self.n_jobs, verbose=self.verbose)
 
     def _check_arguments(self) -> None:
@@ -81,26 +104,45 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Sto
     def fit(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Self:
-        """Fit to labels that are text, integers or true/false. With `groups`, the probabilities are for new groups."""
+        """Fit the members, and stack them into probabilities.
+
+        Parameters
+        ----------
+        X : array or table of shape (rows, inputs)
+        y : array of shape (rows,)
+            Labels that are text, integers or true/false.
+        sample_weight : array of shape (rows,), optional
+            A weight of 2 is the row given twice.
+        groups : array of shape (rows,), optional
+            Labels, such as a patient's. The probabilities are then made for new groups.
+        """
         self._check_arguments()
         name = auto_inputs.target_name(y)
-        (table, untyped), y = self._training_table(X), labels.checked_labels(self, y)
+        table, untyped = self._training_table(X)
+        y = labels.checked_labels(self, y)
         if len(y) != len(table):
             raise ValueError(f"X and y have inconsistent numbers of samples: {len(table)} and {len(y)}.")
+
         weights = checks.row_weights(sample_weight, len(y))
         self.classes_, codes = labels.find_classes(y, weights)
         weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
-        target = Column(name, "text", codes.astype(np.float64), list(map(str, self.classes_)))
-        sample, counted = self._learn_inputs(table, untyped, weights, groups, [] if isinstance(X, Table) else [target])
+
+        target = Column(name, "text", codes.astype(np.float64), [str(label) for label in self.classes_])
+        audited = [] if isinstance(X, Table) else [target]
+        sample, counted = self._learn_inputs(table, untyped, weights, groups, audited)
         self.learned_classes_, learned = np.unique(codes[counted], return_inverse=True)
         if len(self.learned_classes_) < 2:
             raise ValueError("class_weight leaves one class only; a classifier needs two.")
-        recipe, rng = self._recipe.with_effort(self.effort, self.standardize), checks.make_generator(self.random_state)
+        sample = sample._replace(y=learned.astype(np.float64))
+
+        recipe = self._recipe.with_effort(self.effort, self.standardize)
+        rng = checks.make_generator(self.random_state)
         with working(self.n_jobs, bool(self.verbose)) as workers:
-            self.model_ = fit_class_model(sample._replace(y=learned.astype(np.float64)), recipe, rng, workers)
+            self.model_ = fit_class_model(sample, recipe, rng, workers)
         return self
 
     def predict_log_proba(self, X: Any) -> Array:
+        """Return the logarithms of the probabilities (rows x classes), in the order of `classes_`."""
         check_is_fitted(self, "model_")
         [learned] = self._for_each_model([self.model_], X, ClassModel.predict_log_proba)
         return self._of_all_classes(learned)
@@ -109,7 +151,8 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Sto
         """Return the logarithms for all classes, given those for the classes that had rows to learn from."""
         columns = np.zeros(len(self.classes_), int)
         columns[self.learned_classes_] = np.arange(len(self.learned_classes_))
-        return np.where(self.learned_classes_[columns] == np.arange(len(columns)), learned[:, columns], _LOG_OF_NEVER)
+        is_learned = self.learned_classes_[columns] == np.arange(len(columns))
+        return np.where(is_learned, learned[:, columns], _LOG_OF_NEVER)
 
     def predict_proba(self, X: Any) -> Array:
         """Return the probabilities (rows x classes), in the order of `classes_`."""
@@ -121,5 +164,6 @@ class AutoELMClassifier(auto_inputs.TableInputMixin, labels.LabelScoreMixin, Sto
         return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return each row's most probable class."""
         best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]
