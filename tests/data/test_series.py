@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from elmlab.common.errors import InputError
 from elmlab.data.series.history import SEASONAL_CHANGE
 from elmlab.data.series.reading import history_of
-from elmlab.data.series.steps import spelled_time
+from elmlab.data.series.steps import format_time
 from elmlab.data.sources import Source
 from elmlab.data.standardize import standardize
 
@@ -61,7 +61,7 @@ def test_lags_are_shifts_on_the_full_grid_and_the_next_times_follow(kind):
     assert_allclose(series.training_rows(2).last_values, last[full["y"].notna() & (full.index >= 4)])
     assert "x[t]" not in rows.names and "x[t-1]" not in rows.names
     times = history(full[["t", "y"]]).next_rows(2).times
-    assert spelled_time(times, 0) == str(TIMES[kind][-1])[:19].removesuffix(" 00:00:00")
+    assert format_time(times, 0) == str(TIMES[kind][-1])[:19].removesuffix(" 00:00:00")
 
 
 def test_a_late_logger_and_times_that_are_written_as_periods_keep_their_steps():

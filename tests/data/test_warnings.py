@@ -10,9 +10,9 @@ from elmlab.common.errors import InputError
 from elmlab.common.in_python import record_of, warn_in_python
 from elmlab.common.messages import WarningKind
 from elmlab.data.dataset import Dataset
+from elmlab.data.rows import rows_with_values
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
-from elmlab.data.targets import rows_with_values
 from elmlab.io.reading import open_table
 from elmlab.tables.options import ReadOptions
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 
 from elmlab import AutoELMRegressor, load, read_table, save
-from elmlab.data.far_targets import far_targets
+from elmlab.data.outliers import far_targets
 
 from reference import friedman, rmse
 

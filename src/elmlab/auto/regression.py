@@ -33,7 +33,7 @@ from elmlab.common.messages import DataWarning, WarningKind
 from elmlab.core import Array
 from elmlab.core.scaling import standard_scaling
 from elmlab.core.threads import Workers, working
-from elmlab.data.far_targets import far_targets
+from elmlab.data.outliers import far_targets
 
 _MEMBER_BOOSTING = Boosting("Boosting trees", depth=6, rate=0.2, ridge=3)
 _CORRECTION_BOOSTING = Boosting("Correcting", depth=4, rate=0.15, ridge=30)

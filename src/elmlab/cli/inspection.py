@@ -9,29 +9,95 @@ import numpy as np
 from elmlab.cli.display import printable, show_table, warn
 from elmlab.common.errors import InputError
 from elmlab.common.waiting import waiting
+from elmlab.data.dataset import Dataset
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
 from elmlab.data.targets import CLASSIFICATION, REGRESSION, class_counts
 from elmlab.io.reading import open_table
-from elmlab.tables.table import Column, spelled_categories
+from elmlab.tables.table import Column, format_categories
 
 
-def _values(column: Column) -> str:
+def _values_in_words(column: Column) -> str:
     if column.kind == "text":
-        return spelled_categories(column.categories)
-    return " to ".join(map(column.spelled, (np.nanmin(column.values), np.nanmax(column.values))))
+        return format_categories(column.categories)
+    low, high = np.nanmin(column.values), np.nanmax(column.values)
+    return f"{column.format_value(low)} to {column.format_value(high)}"
+
+
+def _role(name: str, dataset: Dataset) -> str:
+    if name in dataset.targets:
+        return "target"
+    if name == dataset.weight:
+        return "weight"
+    if name == dataset.order_by:
+        return "order, input" if name in dataset.inputs else "order"
+    if name == dataset.group or (dataset.lagging and name in dataset.lagging.series):
+        return "group"
+    return "input"
+
+
+def _column_facts(column: Column, dataset: Dataset) -> dict[str, Any]:
+    return {
+        "name": column.name,
+        "role": _role(column.name, dataset),
+        "kind": column.kind,
+        "values": _values_in_words(column),
+        "missing": int(np.isnan(column.values).sum()),
+    }
 
 
 def _mean(target: Column) -> float:
     return float(np.nanmean(target.values))
 
 
-def _about(target: Column) -> str:
+def _one_or_all(values: list[Any]) -> Any:
+    """Return what JSON has for the targets: a list only if there are several."""
+    return values if len(values) > 1 else values[0]
+
+
+def _as_json(dataset: Dataset) -> str:
+    table = dataset.table
+    targets = [table[name] for name in dataset.targets]
+    facts: dict[str, Any] = {
+        "rows": len(table),
+        "inputs": dataset.inputs,
+        "task": CLASSIFICATION if dataset.classes else REGRESSION,
+        "target": _one_or_all(dataset.targets),
+    }
+    if dataset.classes:
+        facts["classes"] = _one_or_all([class_counts(target) for target in targets])
+    else:
+        facts["target_mean"] = _one_or_all([_mean(target) for target in targets])
+    facts["warnings"] = [str(warning) for warning in table.warnings]
+    facts["columns"] = [_column_facts(column, dataset) for column in table.columns]
+    return json.dumps(facts, indent=1)
+
+
+def _target_in_words(target: Column) -> str:
     has = f"{len(target.categories)} classes" if target.categories else f"mean {_mean(target):.7g}"
     return f"the target {target.name!r} has {has}"
 
 
+def _show(dataset: Dataset) -> None:
+    table = dataset.table
+    targets = [table[name] for name in dataset.targets]
+    about_targets = "; ".join(_target_in_words(target) for target in targets)
+    print(printable(f"{len(table)} rows, {len(dataset.inputs)} inputs; {about_targets}."))
+
+    if dataset.classes:
+        for target in targets:
+            rows = [[label, str(count), f"{count / len(table):.1%}"] for label, count in class_counts(target).items()]
+            show_table([printable(f"Class of {target.name}"), "Rows", "Share"], rows, n_text_columns=1)
+
+    columns = [_column_facts(column, dataset) for column in table.columns]
+    header = [key.title() for key in columns[0]]
+    rows = [[str(value) for value in facts.values()] for facts in columns]
+    show_table(header, rows, n_text_columns=4)
+    warn(table.warnings)
+
+
 def ask_for_a_target(source: Source) -> str:
+    """Return the message for a table without a target, which lists its columns if it can be read."""
     request = f"{source.path} is no model file. To read it as a table, name its --target"
     try:
         names = open_table(Path(source.path), source.reading).names
@@ -43,33 +109,8 @@ def ask_for_a_target(source: Source) -> str:
 def inspect(source: Source, as_json: bool) -> None:
     with waiting("Reading"):
         dataset, file = read_dataset(Path(source.path), source)
-    table, targets = dataset.table, [dataset.table[target] for target in dataset.targets]
-    order = "order, input" if dataset.order_by in dataset.inputs else "order"
-    roles = {dataset.group: "group", dataset.order_by: order, dataset.weight: "weight"}
-    roles |= dict.fromkeys(dataset.targets, "target")
-    roles |= dict.fromkeys(dataset.lagging.series if dataset.lagging else (), "group")
-    columns = [
-        {"name": c.name, "role": roles.get(c.name, "input"), "kind": c.kind, "values": _values(c)}
-        | {"missing": int(np.isnan(c.values).sum())}
-        for c in table.columns
-    ]
     if as_json:
-        facts: dict[str, Any] = {
-            "rows": len(table),
-            "inputs": dataset.inputs,
-            "task": CLASSIFICATION if dataset.classes else REGRESSION,
-        }
-        summaries: dict[str, Any] = {"classes": class_counts} if dataset.classes else {"target_mean": _mean}
-        for key, summary in ({"target": lambda column: column.name} | summaries).items():
-            facts[key] = list(map(summary, targets)) if dataset.other_targets else summary(targets[0])
-        print(
-            json.dumps(facts | {"warnings": [str(warning) for warning in table.warnings], "columns": columns}, indent=1)
-        )
-        return
-    print(printable(f"{source.path}: {file.description}"))
-    print(printable(f"{len(table)} rows, {len(dataset.inputs)} inputs; {'; '.join(map(_about, targets))}."))
-    for target in targets if dataset.classes else ():
-        rows = ([label, str(n), f"{n / len(table):.1%}"] for label, n in class_counts(target).items())
-        show_table([printable(f"Class of {target.name}"), "Rows", "Share"], rows, n_text_columns=1)
-    show_table([key.title() for key in columns[0]], (list(map(str, column.values())) for column in columns), 4)
-    warn(table.warnings)
+        print(_as_json(dataset))
+    else:
+        print(printable(f"{source.path}: {file.description}"))
+        _show(dataset)

@@ -47,7 +47,7 @@ def positive_class(method: Method, dataset: Dataset, named: str | None, threshol
         counts = (np.bincount(dataset.target_values.astype(int), own, 2) for own in (None, dataset.weights))
         first, second = zip(*counts, strict=True)
         return classes[int(second <= first)]
-    [place] = ColumnSchema(dataset.target, "text", classes).places([named])
+    [place] = ColumnSchema(dataset.target, "text", classes).indices([named])
     if place < 0:
         raise InputError(f"--positive names {named!r}, which is no class; {nearest(named, classes)}")
     return classes[place]

@@ -16,7 +16,7 @@ from elmlab.common.errors import InputError, naming, rows_in_words
 from elmlab.common.in_python import record_of
 from elmlab.common.waiting import waiting
 from elmlab.core.threads import Workers, working
-from elmlab.data.series.steps import spelled_time
+from elmlab.data.series.steps import format_time
 from elmlab.io.reading import open_table
 from elmlab.io.writing import Cells, Columns, cells_to_pass_on, check_format, write_columns, write_csv_to
 from elmlab.models.forecaster import Forecaster
@@ -55,7 +55,7 @@ def _forecast_cells(column: Column) -> Cells:
         return column.values.tolist()
     if column.zone:
         return [time.isoformat() for time in column.for_pandas()]
-    return [spelled_time(column, row) for row in range(len(column.values))]
+    return [format_time(column, row) for row in range(len(column.values))]
 
 
 def _check_can_give(model: TableModel | Forecaster, path: Path, coverage: float | None) -> None:

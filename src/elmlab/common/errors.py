@@ -6,8 +6,9 @@ from difflib import get_close_matches
 
 from elmlab.common.messages import Message, Option
 
-_FEW_CLASSES = 10
-_SHOWN = 5  # Enough to recognize the values, in a message of one line.
+SHOWN_LETTERS = 40  # Enough to recognize a value, in a message of one line.
+_SHOWN_VALUES = 5  # Enough to recognize a list, in a message of one line.
+_FEW_CLASSES = 10  # So many are believed even of a tiny table.
 
 
 class InputError(ValueError):
@@ -19,7 +20,9 @@ class InputError(ValueError):
 
 
 def config_error(key: Iterable[object], problem: str) -> InputError:
-    return InputError(f"Config error at {'.'.join(map(str, key)) or 'the top level'}: {problem}")
+    """Return the error for a config's key, which is given as its path from the top level."""
+    location = ".".join(map(str, key)) or "the top level"
+    return InputError(f"Config error at {location}: {problem}")
 
 
 def check_names(key: Iterable[object], names: Iterable[object], known: Collection[object]) -> None:
@@ -44,20 +47,27 @@ def nearest(word: object, choices: Iterable[object]) -> str:
     folded = str(word).casefold()
     if "," in folded and all(part.strip() in by_folded for part in folded.split(",")):
         return "give the names one by one, not joined by commas."
+    if not by_folded:
+        return "there is nothing to choose from."
+
     matches = get_close_matches(folded, by_folded, n=1) or [choice for choice in by_folded if folded in choice]
     if matches:
         return f"did you mean {by_folded[matches[0]]!r}?"
-    return f"choose from {first_few(list(by_folded.values()))}" if by_folded else "there is nothing to choose from."
+    return f"choose from {first_few(list(by_folded.values()))}"
 
 
 def first_few(values: Sequence[object]) -> str:
     """Return the first few values as text for a message."""
-    return ", ".join(map(repr, values[:_SHOWN])) + (", ..." if len(values) > _SHOWN else "")
+    shown = [repr(value) for value in values[:_SHOWN_VALUES]]
+    if len(values) > _SHOWN_VALUES:
+        shown.append("...")
+    return ", ".join(shown)
 
 
 def rows_in_words(n_rows: int, singular_verb: str = "", plural_verb: str = "") -> str:
     """Return a count of rows in words, such as "1 row has" or "3 rows have"."""
-    return (f"1 row {singular_verb}" if n_rows == 1 else f"{n_rows} rows {plural_verb}").rstrip()
+    words = f"1 row {singular_verb}" if n_rows == 1 else f"{n_rows} rows {plural_verb}"
+    return words.rstrip()
 
 
 def too_many_classes(n_classes: int, n_rows: int) -> bool:

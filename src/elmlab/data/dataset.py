@@ -13,8 +13,13 @@ from elmlab.common.records import from_plain, to_plain
 from elmlab.data.series.lagging import Lagging
 from elmlab.tables.table import Column, Table
 
+# The fields that `save` writes into the header
 _ROLES = ("target", "inputs", "group", "order_by", "other_targets", "dropped", "lagging", "weight")
-_BY_ROW = ("origins", "last_values", "series")
+_BY_ROW = ("origins", "last_values", "series")  # If set, they follow the table's rows.
+
+
+def _without_values(column: Column) -> dict[str, Any]:
+    return {name: value for name, value in vars(column).items() if name != "values"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,8 @@ class Dataset:
             n_known = np.searchsorted(times, order)
         else:
             n_known = np.searchsorted(times, self.origins, side="right")
-        return replace(self, origins=np.r_[-np.inf, times][np.maximum(n_known - n_times, 0)])
+        latest_by_count = np.r_[-np.inf, times]  # the latest known time, by how many are known
+        return replace(self, origins=latest_by_count[np.maximum(n_known - n_times, 0)])
 
     def with_warnings(self, warnings: Iterable[DataWarning]) -> "Dataset":
         return replace(self, table=self.table.with_warnings(warnings))
@@ -81,7 +87,9 @@ class Dataset:
     def _by_row(self) -> dict[str, Any]:
         """Return the fields that have a value for each row, beside the table."""
         fields = {name: getattr(self, name) for name in _BY_ROW if getattr(self, name) is not None}
-        return fields | {"is_test": self.is_test} if self.is_test.size else fields
+        if self.is_test.size:
+            fields["is_test"] = self.is_test
+        return fields
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """Return the rows at these indices."""
@@ -111,7 +119,7 @@ class Dataset:
 
     def save(self, path: str | Path) -> None:
         header = {
-            "columns": [{key: value for key, value in vars(c).items() if key != "values"} for c in self.table.columns],
+            "columns": [_without_values(column) for column in self.table.columns],
             "warnings": [warning.to_json() for warning in self.table.warnings],
             "roles": {role: to_plain(getattr(self, role)) for role in _ROLES},
         }
@@ -122,7 +130,9 @@ class Dataset:
     @classmethod
     def load(cls, path: str | Path) -> "Dataset":
         header, arrays = read_archive(path, "table")
-        columns = [Column(values=v, **c) for c, v in zip(header["columns"], arrays["columns"], strict=True)]
+        columns = [
+            Column(values=values, **fields) for fields, values in zip(header["columns"], arrays["columns"], strict=True)
+        ]
         warnings = tuple(DataWarning.from_json(stored) for stored in header["warnings"])
         table = Table(columns, arrays["row_numbers"], warnings)
         return cls(table, **from_plain(header["roles"]), is_test=arrays["is_test"])

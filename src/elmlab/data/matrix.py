@@ -12,7 +12,7 @@ import numpy as np
 
 from elmlab.common.errors import InputError, nearest
 from elmlab.io import limits
-from elmlab.tables.cells.text import is_mark
+from elmlab.tables.cells.text import is_missing_token
 from elmlab.tables.column_schema import ColumnSchema
 from elmlab.tables.table import Column, Table
 
@@ -62,7 +62,7 @@ def _has_levels(present: np.ndarray) -> bool:
 def _learn_column(column: Column) -> ColumnSchema:
     schema = ColumnSchema.of(column)
     if column.kind == "text":
-        counts = np.unique(column.codes, return_counts=True)[1]
+        _, counts = np.unique(column.codes, return_counts=True)
         return replace(schema, shares=(counts / counts.sum()).tolist())
 
     is_missing = np.isnan(column.values)
@@ -113,7 +113,9 @@ def check_category_codes(table: Table, inputs: list[str], category_codes: Mappin
         if table[name].kind != "text":
             raise InputError(f"category_codes names {name!r}, which holds {table[name].kind}s; list it as categorical.")
         found = table[name].categories
-        indices = ColumnSchema(name, "text", categories).places(found)
-        unlisted = [text for text, index in zip(found, indices, strict=True) if index < 0 and not is_mark(text)]
+        indices = ColumnSchema(name, "text", categories).indices(found)
+        unlisted = [
+            text for text, index in zip(found, indices, strict=True) if index < 0 and not is_missing_token(text)
+        ]
         if unlisted:
             raise InputError(f"category_codes for {name!r} lacks {', '.join(map(repr, unlisted[:5]))}, which it has.")

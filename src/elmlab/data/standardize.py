@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,35 +10,39 @@ from elmlab.common.errors import InputError, naming
 from elmlab.common.messages import DataWarning, Message, Option, WarningKind
 from elmlab.data.audit import audit, required_inputs
 from elmlab.data.dataset import Dataset
-from elmlab.data.generated import generate
 from elmlab.data.given_test import with_test_file
+from elmlab.data.rows import distinct_rows, rows_with_values, rows_with_weight
 from elmlab.data.series.reading import check_series_keys, read_series
 from elmlab.data.sources import Source, raw_path
-from elmlab.data.targets import (
-    CLASSIFICATION,
-    REGRESSION,
-    are_grades,
-    as_classes,
-    check_classes,
-    hint_at_classes,
-    rows_with_values,
-)
-from elmlab.data.weights import rows_with_weight
+from elmlab.data.targets import CLASSIFICATION, REGRESSION, are_grades, as_classes, check_classes, hint_at_classes
 from elmlab.io.reading import open_table
-from elmlab.tables.table import Table
+from elmlab.tables.table import Column, Table
 from elmlab.tables.untyped import UntypedTable
+
+
+class _Roles(NamedTuple):
+    """These are the file's names of the columns to which the user has given a role."""
+
+    targets: list[str]
+    group: str | None
+    order_by: str | None
+    weight: str | None
+    dropped: set[str]
 
 
 def standardize(source: Source) -> Dataset:
     """Read or generate the source's data set, with its test file if it has one. No value is scaled."""
     if source.generator:
-        table = generate(source.generator, source.rows or 0)
+        table = _generate(source.generator, source.rows or 0)
         return Dataset(table, str(source.target), [name for name in table.names if name != source.target])
+
     path = Path(source.path or raw_path(source))
-    if not (copy := source.copy_in(path)):
+    copy = source.copy_in(path)
+    if not copy:
         if source.url:
             raise InputError(f"{path} is damaged: its checksum is wrong. Delete it and run again.")
         raise InputError(f"{path} does not have the checksum {source.sha256}; it has changed.")
+
     dataset, file = read_dataset(path, copy)
     if source.url and dataset.classes and not source.task:  # A study is planned before its downloads are read.
         raise InputError(f"The target {dataset.target!r} of {source.url} holds classes; add `task: classification`.")
@@ -49,7 +54,28 @@ def standardize(source: Source) -> Dataset:
     return dataset
 
 
+def _generate(name: str, n_rows: int) -> Table:
+    """Return one of the tables that need no download: diabetes, friedman1 or sinc."""
+    rng = np.random.default_rng(0)
+    if name == "diabetes":
+        from sklearn.datasets import load_diabetes
+
+        bundled = load_diabetes(scaled=False)
+        columns = dict(zip(bundled.feature_names, bundled.data.T, strict=True))
+        columns["progression"] = bundled.target
+    elif name == "friedman1":
+        x = rng.uniform(size=(10, n_rows))
+        y = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+        columns = {f"x{number}": values for number, values in enumerate(x, 1)}
+        columns["y"] = y + rng.normal(size=n_rows)
+    else:
+        x = rng.uniform(-10, 10, n_rows)
+        columns = {"x": x, "y": np.sinc(x / np.pi) + rng.uniform(-0.2, 0.2, n_rows)}
+    return Table([Column(label, "number", values) for label, values in columns.items()], np.arange(1, n_rows + 1))
+
+
 def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
+    """Return the file's data set, and the untyped table, which has all its names and its conventions."""
     check_series_keys(source)
     with naming(path):
         file = open_table(path, source.reading, wanted=source.targets)
@@ -58,55 +84,77 @@ def read_dataset(path: Path, source: Source) -> tuple[Dataset, UntypedTable]:
         file.names = list(source.column_names) or [source.rename.get(name, name) for name in file.names]
         if source.lags:
             return read_series(file, source), file
-        targets = list(map(file.find, source.targets))
-        group = next(map(file.find, source.groups), None)
-        order_by = None if source.order_by is None else file.find(source.order_by)
-        weight = None if source.weight is None else file.find(source.weight)
-        if weight and weight in [*targets, group, order_by]:
-            raise InputError(f"the weight {weight!r} cannot also be a target, or group or order the rows.")
-        dropped = {file.find(column) for column in source.drop} - {group, order_by, weight}
-        for position, target in enumerate(targets):
-            if target in [*dropped, group, order_by]:
-                raise InputError(f"the target {target!r} cannot also be dropped, or group or order the rows.")
-            if target in targets[:position]:
-                raise InputError(f"the target {target!r} is named twice.")
-        kinds: dict[str, str | None] = {name: None for name in file.names if name not in dropped}
-        if group and group != order_by:
-            kinds[group] = "text"
 
-        if source.task == CLASSIFICATION:
-            kinds |= dict.fromkeys(targets, "text")
+        roles = _find_roles(file, source)
+        table = _usable_rows(_typed_table(file, roles, source), roles, source)
+        table = table.with_warnings(_check_order_as_input(source, roles.order_by))
+        with_roles = {*roles.targets, roles.group, roles.order_by, roles.weight}
+        candidates = [
+            name for name in table.names if name not in with_roles or (source.order_is_input and name == roles.order_by)
+        ]
+        inputs, left_out = required_inputs(table, candidates, file.starts_unnamed, is_ordered=bool(roles.order_by))
+        _check_declared("rows", found=len(table), declared=source.rows)
+        _check_declared("inputs", found=len(inputs), declared=source.inputs)
 
-        need_values = [*targets, *filter(None, [order_by, weight])]
-        table = file.table(kinds, need_values)
-        if not (source.task or source.reading.numeric) and (graded := [t for t in targets if are_grades(table[t])]):
-            table = file.table(kinds | dict.fromkeys(graded, "text"), need_values)
-        if weight:
-            table = rows_with_weight(table, weight)
-        table = _with_checked_targets(table, targets, source)
-        if order_by:
-            table = rows_with_values(table, "order_by", [order_by], ["number", "date", "time", "duration"])
-        if source.distinct_rows:
-            table = _distinct_rows(table)
-        table = table.with_warnings(_check_order_as_input(source, order_by))
-        with_roles = {*targets, group, order_by, weight}
-        if source.order_is_input:
-            with_roles.remove(order_by)
-        others = [name for name in table.names if name not in with_roles]
-        inputs, left_out = required_inputs(table, others, file.starts_unnamed, is_ordered=bool(order_by))
-        table = table.with_warnings(left_out)
-        for what, found, declared in (("rows", len(table), source.rows), ("inputs", len(inputs), source.inputs)):
-            if declared not in (None, found):
-                raise InputError(f"it has {found} {what}, but {declared} are declared.")
-    used = {*targets, group, order_by, weight, *inputs}
+    used = with_roles | set(inputs)
     table = replace(table, columns=[column for column in table.columns if column.name in used])
-    unused = [name for name in file.names if name not in used]
-    dataset = Dataset(table, targets[0], inputs, group, order_by, targets[1:], dropped=unused, weight=weight)
-    with_targets = [dataset.for_target(position).table for position in range(len(targets))]
-    audits = (
-        audit(own[target], [own[name] for name in inputs]) for own, target in zip(with_targets, targets, strict=True)
+    dataset = Dataset(
+        table.with_warnings(left_out),
+        target=roles.targets[0],
+        inputs=inputs,
+        group=roles.group,
+        order_by=roles.order_by,
+        other_targets=roles.targets[1:],
+        dropped=[name for name in file.names if name not in used],
+        weight=roles.weight,
     )
-    return dataset.with_warnings(dict.fromkeys(warning for warnings in audits for warning in warnings)), file
+    return _audited(dataset), file
+
+
+def _find_roles(file: UntypedTable, source: Source) -> _Roles:
+    targets = [file.find(target) for target in source.targets]
+    group = file.find(source.groups[0]) if source.groups else None
+    order_by = None if source.order_by is None else file.find(source.order_by)
+    weight = None if source.weight is None else file.find(source.weight)
+    if weight and weight in [*targets, group, order_by]:
+        raise InputError(f"the weight {weight!r} cannot also be a target, or group or order the rows.")
+
+    dropped = {file.find(column) for column in source.drop} - {group, order_by, weight}
+    for position, target in enumerate(targets):
+        if target in [*dropped, group, order_by]:
+            raise InputError(f"the target {target!r} cannot also be dropped, or group or order the rows.")
+        if target in targets[:position]:
+            raise InputError(f"the target {target!r} is named twice.")
+    return _Roles(targets, group=group, order_by=order_by, weight=weight, dropped=dropped)
+
+
+def _typed_table(file: UntypedTable, roles: _Roles, source: Source) -> Table:
+    """Type the columns that are not dropped. Groups and classes are text, even if they are written as numbers."""
+    kinds: dict[str, str | None] = {name: None for name in file.names if name not in roles.dropped}
+    if roles.group and roles.group != roles.order_by:
+        kinds[roles.group] = "text"
+    if source.task == CLASSIFICATION:
+        kinds |= dict.fromkeys(roles.targets, "text")
+    need_values = [name for name in (*roles.targets, roles.order_by, roles.weight) if name]
+
+    table = file.table(kinds, need_values)
+    if source.task or source.reading.numeric:
+        return table
+    graded = [target for target in roles.targets if are_grades(table[target])]
+    if graded:
+        return file.table(kinds | dict.fromkeys(graded, "text"), need_values)
+    return table
+
+
+def _usable_rows(table: Table, roles: _Roles, source: Source) -> Table:
+    if roles.weight:
+        table = rows_with_weight(table, roles.weight)
+    table = _with_checked_targets(table, roles.targets, source)
+    if roles.order_by:
+        table = rows_with_values(table, "order_by", [roles.order_by], ["number", "date", "time", "duration"])
+    if source.distinct_rows:
+        table = distinct_rows(table)
+    return table
 
 
 def _check_order_as_input(source: Source, order_by: str | None) -> list[DataWarning]:
@@ -132,7 +180,9 @@ def _with_checked_targets(table: Table, targets: list[str], source: Source) -> T
             for target in targets:
                 table = table.with_warnings(hint_at_classes(table[target]))
         return table
-    if others := [target for target in targets if target not in with_classes]:
+
+    others = [target for target in targets if target not in with_classes]
+    if others:
         raise InputError(
             f"the target {with_classes[0]!r} holds classes, but {others[0]!r} holds {table[others[0]].kind}s; "
             "take them one at a time, or pass --task classification."
@@ -145,6 +195,15 @@ def _with_checked_targets(table: Table, targets: list[str], source: Source) -> T
     return table
 
 
-def _distinct_rows(table: Table) -> Table:
-    """Keep the first of each set of rows that agree in every column that was not dropped."""
-    return table.take(np.sort(np.unique(table.row_keys(table.names), return_index=True)[1]))
+def _check_declared(what: str, found: int, declared: int | None) -> None:
+    if declared is not None and declared != found:
+        raise InputError(f"it has {found} {what}, but {declared} are declared.")
+
+
+def _audited(dataset: Dataset) -> Dataset:
+    """Return the data set with the warnings of each target's audit. Those about an input are given once."""
+    warnings: list[DataWarning] = []
+    for position, target in enumerate(dataset.targets):
+        table = dataset.for_target(position).table
+        warnings += audit(table[target], [table[name] for name in dataset.inputs])
+    return dataset.with_warnings(dict.fromkeys(warnings))

@@ -94,7 +94,7 @@ def _worst_stretch(dataset: Dataset, stretches: list[HeldOut]) -> tuple[HeldOut,
 
     listed = []
     for error, stretch in zip(errors, stretches, strict=True):
-        start = times.spelled(times.values[stretch.indices].min())
+        start = times.format_value(times.values[stretch.indices].min())
         listed.append(f"{score_cell(metric.name, error).text} from {start} on")
     which = "; the worse one is the estimate" if len(stretches) > 1 else ""
     remark = f" The {metric.title} was {' and '.join(listed)}{which}. Rows further ahead may be worse still."

@@ -132,7 +132,7 @@ def _draw_effect(axis: Any, effect: Effect, outputs: dict[str, int], colours: Co
         axis.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
         axis.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     elif column.kind != "number":
-        axis.xaxis.set_major_formatter(FuncFormatter(lambda value, _: column.spelled(value)))
+        axis.xaxis.set_major_formatter(FuncFormatter(lambda value, _: column.format_value(value)))
     return handles
 
 

@@ -9,7 +9,7 @@ from elmlab.models.card import Card, Score, TargetEstimate
 from elmlab.models.model import TableModel
 from elmlab.study.traits import COVERAGE
 from elmlab.tables.column_schema import BLANK, ColumnSchema
-from elmlab.tables.table import spelled_categories, spelled_value
+from elmlab.tables.table import format_categories, format_value
 
 _LEADING_INPUTS = 5
 _USEFUL_AUC = 0.6  # Below it, a small table's AUC may well be chance.
@@ -124,10 +124,10 @@ def origin(model: TableModel) -> str:
 
 def training_values(encoding: ColumnSchema) -> str:
     if encoding.kind == "text":
-        return spelled_categories([category for category in encoding.categories if category != BLANK])
+        return format_categories([category for category in encoding.categories if category != BLANK])
     if encoding.low is None or encoding.high is None:
         return "not recorded"
-    return " to ".join(spelled_value(encoding.kind, value) for value in (encoding.low, encoding.high))
+    return " to ".join(format_value(encoding.kind, value) for value in (encoding.low, encoding.high))
 
 
 def inputs_table(model: TableModel) -> ReportTable:

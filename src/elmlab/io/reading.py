@@ -19,29 +19,63 @@ from elmlab.io.formats.parquet import read_parquet
 from elmlab.io.layout.finding import find_table
 from elmlab.io.layout.grid import Grid
 from elmlab.tables.options import ReadOptions
-from elmlab.tables.raw import RawTable
+from elmlab.tables.raw import RawTable, count_bytes
 from elmlab.tables.untyped import UntypedTable
 
+# The bytes with which each format starts
+_GZIP = b"\x1f\x8b"
+_XLSX = b"PK\x03\x04"
+_XLS = b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
+_OTHER_FORMATS = {b"%PDF": "a PDF", b"BZh9": "bzip2", b"\xfd7zXZ": "xz", _GZIP: "gzipped twice", b'{"': "JSON"}
+
+_DOS_END_OF_FILE = b"\x1a"
+_UNPACKED_BLOCK_BYTES = 1 << 22  # A gzipped file is measured in blocks, before it is held.
+_ARFF_HEADER_BYTES = 1 << 20  # Its first attribute may follow long comments.
+_BLOCKS_A_SAMPLE = 16  # The cells are estimated from one block in so many, which costs next to nothing.
+_ESTIMATE_MARGIN = 1.2  # An estimate that is a little too high must not refuse a file.
 _NOT_TEXT = Message(
     "it is not text in UTF-8, UTF-16 or Windows-1252; name its encoding, as in ", Option("encoding", "utf-16-le"), "."
 )
-_OTHER_FORMATS = {b"%PDF": "a PDF", b"BZh9": "bzip2", b"\xfd7zXZ": "xz", b"\x1f\x8b": "gzipped twice", b'{"': "JSON"}
 
 
-def _content(path: Path) -> bytes:
+def _unpacked_content(path: Path) -> bytes:
     limits.check_file(path)
     with path.open("rb") as stream:
-        if stream.read(2) != b"\x1f\x8b":
-            return path.read_bytes()
+        is_packed = stream.read(len(_GZIP)) == _GZIP
+    if not is_packed:
+        return path.read_bytes()
+
     try:
-        with gzip.open(path) as stream:
-            while stream.read(1 << 22):  # Measured before it is held.
-                limits.check_size(stream.tell(), unpacked=True)
-            size = stream.tell()
-            stream.seek(0)
-            return stream.read(size)
+        with gzip.open(path) as unpacked:
+            while unpacked.read(_UNPACKED_BLOCK_BYTES):
+                limits.check_size(unpacked.tell(), unpacked=True)
+            size = unpacked.tell()
+            unpacked.seek(0)
+            return unpacked.read(size)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"its gzip packing is damaged ({error}).") from error
+
+
+def _check_text(content: bytes) -> None:
+    """Refuse a format that is known to be no table, and text that is empty or too large, before decoding copies it.
+
+    The cells are estimated here, and counted once the delimiter is known.
+    """
+    for signature, name in _OTHER_FORMATS.items():
+        if content.startswith(signature):
+            raise InputError(f"it is {name}; save it as CSV, xlsx, ARFF or Parquet.")
+    if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        raise InputError("it is empty.")
+
+    n_lines, *n_delimiters = count_bytes(content, b"\n,;\t|", every=_BLOCKS_A_SAMPLE)
+    if n_lines + max(n_delimiters) > _ESTIMATE_MARGIN * limits.MAX_CELLS:
+        raise InputError(f"it has more than the limit of {limits.MAX_CELLS:,} cells.")
+
+    longest = limits.MAX_LINE_BYTES
+    for start in range(0, len(content) - longest, longest):
+        if all(content.find(line_end, start, start + longest) < 0 for line_end in (b"\n", b"\r")):
+            raise InputError(f"it has a line longer than the limit of {longest >> 20} MB.")
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
@@ -50,38 +84,38 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
             return content.decode(encoding).encode()
         except (LookupError, UnicodeError) as error:
             raise InputError(Option("encoding", encoding), f" does not fit ({error}).") from error
+
     # A byte-order mark decides; otherwise valid UTF-8 is UTF-8.
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     if decoded.contains_replacement_characters:
         raise InputError(_NOT_TEXT)
-    return content if decoded.original_encoding == "utf-8" else (decoded.unicode_markup or "").encode()  # Saves a copy.
+    if decoded.original_encoding == "utf-8":  # This saves a copy.
+        return content
+    return (decoded.unicode_markup or "").encode()
 
 
 def _read_format(path: Path, options: ReadOptions) -> Grid | RawTable:
-    content = _content(path)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    content = _unpacked_content(path)
+    if content.startswith((_XLSX, _XLS)):
         return read_workbook(content, options.sheet)
     if options.sheet is not None:
         raise InputError("it is not a workbook, so ", Option("sheet"), " does not apply.")
-    if content.startswith(b"PAR1"):
+    if content.startswith(_PARQUET):
         return read_parquet(content)
-    for magic, name in _OTHER_FORMATS.items():
-        if content.startswith(magic):
-            raise InputError(f"it is {name}; save it as CSV, xlsx, ARFF or Parquet.")
-    if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        raise InputError("it is empty.")
-    limits.check_text(content)
+
+    _check_text(content)
     text = _as_utf8(content, options.encoding)
-    del content  # A large file is held twice at most.
+    del content  # With each step rebinding `text`, a large file is held twice at most.
     while text.startswith(codecs.BOM_UTF8):
         text = text.removeprefix(codecs.BOM_UTF8)
-    text = text.rstrip(b"\x1a")
+    text = text.rstrip(_DOS_END_OF_FILE)
     if b"\0" in text:
         raise InputError(_NOT_TEXT)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n")
         text = text.replace(b"\r", b"\n")
-    if re.search(rb"(?im)^[ \t]*@attribute\s", text[: 1 << 20]):
+
+    if re.search(rb"(?im)^[ \t]*@attribute\s", text[:_ARFF_HEADER_BYTES]):
         return read_arff(text.decode())
     return read_delimited(text, options.delimiter, options.decimal)
 
@@ -95,5 +129,6 @@ def open_table(
     """
     content = _read_format(path, options)
     if isinstance(content, Grid):
-        content = find_table(content, options.header_line, list(map(str, wanted)), every_row)
+        wanted_names = [str(name) for name in wanted]
+        content = find_table(content, options.header_line, wanted_names, every_row)
     return UntypedTable(content, options)

@@ -1,13 +1,15 @@
-"""Write columns as CSV, xlsx or Parquet. A user's text stays text in each: it never becomes a formula or a number."""
+"""Write columns as CSV, xlsx or Parquet. A user's text stays text in each: it never becomes a formula or a number.
+
+The output has the `kept` columns of the user's file, and then new ones, which come in `blocks` of rows.
+"""
 
 import csv
 import datetime
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import timedelta
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
@@ -19,18 +21,32 @@ from elmlab.common.csv_files import guard
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 from elmlab.tables.arrow import without_extension_type
-from elmlab.tables.cells.text import Days, RawValue
+from elmlab.tables.cells.text import DAY, Days, RawValue
 from elmlab.tables.raw import RawColumn
-from elmlab.tables.table import spelled_value
+from elmlab.tables.table import format_value
 
 # An array has its type. A list has the cells of a user's file, and is typed only where that loses nothing.
 Cells: TypeAlias = np.ndarray | pa.ChunkedArray | list[RawValue]
 Columns = Mapping[str, Cells]
 
-_SHEET_ROWS, _CELL_CHARACTERS, _SHEET_DIGITS = 1_048_576, 32_767, 15  # Excel's limits
+# Excel's limits
+_SHEET_ROWS = 1_048_576
+_CELL_CHARACTERS = 32_767
+_SHEET_DIGITS = 15
 _FIRST_SHEET_DAY = datetime.datetime(1900, 1, 1)
+
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.0+)?)?")
+
+
+def _format_cell(cell: Any) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _passed_on(cell: Any) -> RawValue:
+    if isinstance(cell, Days):
+        return format_value("duration", cell)
+    return cell if isinstance(cell, float) else str(cell)
 
 
 def cells_to_pass_on(column: RawColumn) -> Cells:
@@ -38,34 +54,31 @@ def cells_to_pass_on(column: RawColumn) -> Cells:
     if column.fault:
         raise InputError(f"its column {column.name!r} {column.fault}, so it cannot be kept.")
     if column.stored is not None:
-        is_dictionary = pa.types.is_dictionary(column.stored.type)
-        return column.stored.cast(column.stored.type.value_type) if is_dictionary else column.stored
-    cells = [_passed_on(cell) for cell in column.cells.astype(object).where(column.cells.notna(), "")]
-    return np.array(list(map(_spelled, cells)), dtype=object) if column.kind == "text" else cells
+        if pa.types.is_dictionary(column.stored.type):
+            return column.stored.cast(column.stored.type.value_type)
+        return column.stored
 
-
-def _passed_on(cell: Any) -> RawValue:
-    if isinstance(cell, Days):
-        return spelled_value("duration", cell)
-    return cell if isinstance(cell, float) else str(cell)
-
-
-def _spelled(cell: Any) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    without_nulls = column.cells.astype(object).where(column.cells.notna(), "")
+    cells = [_passed_on(cell) for cell in without_nulls]
+    if column.kind == "text":
+        return np.array([_format_cell(cell) for cell in cells], dtype=object)
+    return cells
 
 
 def _exact_number(cell: RawValue) -> float:
     """Return the cell's number. Refuse 007 and 1.10, which may be codes, and more digits than a spreadsheet keeps."""
     if isinstance(cell, float):
         return cell
-    if not _PLAIN_NUMBER.fullmatch(cell) or cell.removesuffix(".0") != _spelled(float(cell)):
+    if not _PLAIN_NUMBER.fullmatch(cell) or cell.removesuffix(".0") != _format_cell(float(cell)):
         raise ValueError(cell)
-    if cell.lstrip("-").isdecimal() and len(cell.lstrip("-")) > _SHEET_DIGITS:
+    digits = cell.lstrip("-")
+    if digits.isdecimal() and len(digits) > _SHEET_DIGITS:
         raise ValueError(cell)
     return float(cell)
 
 
 def _exact_date(cell: RawValue) -> datetime.datetime:
+    """Return the cell's date. Refuse any but ISO's form, and one that is too early for a sheet."""
     if not isinstance(cell, str) or not _ISO_DATE.fullmatch(cell) or int(cell[:4]) < _FIRST_SHEET_DAY.year:
         raise ValueError(cell)
     return datetime.datetime.fromisoformat(cell)
@@ -78,10 +91,13 @@ def _without_arrow_types(cells: Cells) -> Cells:
     cells = without_extension_type(cells)
     if pa.types.is_duration(cells.type):
         return ["" if cell is None else str(cell) for cell in cells.to_pylist()]
-    spelled = cells.cast(pa.string()).fill_null("").to_pylist()
+
+    texts = cells.cast(pa.string()).fill_null("").to_pylist()
     if pa.types.is_floating(cells.type):
-        return [cell and float(cell) for cell in spelled]
-    return np.array(spelled, dtype=object) if cells.type in (pa.string(), pa.large_string()) else spelled
+        return [float(text) if text else "" for text in texts]
+    if cells.type in (pa.string(), pa.large_string()):
+        return np.array(texts, dtype=object)
+    return texts
 
 
 def _typed(cells: Cells) -> pa.Array:
@@ -89,38 +105,50 @@ def _typed(cells: Cells) -> pa.Array:
     if isinstance(cells, pa.ChunkedArray):
         return cells
     if isinstance(cells, np.ndarray):
-        return pa.array([cell or None for cell in cells], pa.string()) if cells.dtype == object else pa.array(cells)
-    readers: list[Callable[[RawValue], Any]] = [_exact_number, _exact_date]
-    for read in readers:
-        try:
-            values = [None if cell == "" else read(cell) for cell in cells]
-        except ValueError:
-            continue
-        present = [value for value in values if value is not None]
-        are_whole = read is _exact_number and all(v.is_integer() and abs(v) < 10**_SHEET_DIGITS for v in present)
-        return pa.array(values).cast(pa.int64()) if are_whole else pa.array(values)
-    return pa.array([_spelled(cell) or None for cell in cells], pa.string())
+        if cells.dtype == object:
+            return pa.array([cell or None for cell in cells], pa.string())
+        return pa.array(cells)
+
+    with suppress(ValueError):
+        numbers = [None if cell == "" else _exact_number(cell) for cell in cells]
+        present = [number for number in numbers if number is not None]
+        if all(number.is_integer() and abs(number) < 10**_SHEET_DIGITS for number in present):
+            return pa.array(numbers).cast(pa.int64())
+        return pa.array(numbers)
+    with suppress(ValueError):
+        return pa.array([None if cell == "" else _exact_date(cell) for cell in cells])
+    return pa.array([_format_cell(cell) or None for cell in cells], pa.string())
+
+
+def _typed_columns(columns: Columns) -> Columns:
+    return {name: _typed(cells) for name, cells in columns.items()}
 
 
 def _with_kept(kept: Columns, blocks: Iterable[Columns]) -> Iterator[Columns]:
     """Yield each block of rows, after the same rows of the kept columns."""
     start = 0
     for block in blocks:
-        rows = slice(start, start := start + len(next(iter(block.values()))))
-        yield {name: cells[rows] for name, cells in kept.items()} | dict(block)
+        first_column = next(iter(block.values()))
+        stop = start + len(first_column)
+        yield {name: cells[start:stop] for name, cells in kept.items()} | dict(block)
+        start = stop
+
+
+def _csv_fields(cells: Cells) -> list[Any]:
+    cells = _without_arrow_types(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
+        return cells.tolist()
+    return [guard(_format_cell(cell)) for cell in cells]
 
 
 def write_csv_to(stream: TextIO, kept: Columns, blocks: Iterable[Columns]) -> None:
-    def spelled(cells: Cells) -> list[Any]:
-        if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
-            return cells.tolist()
-        return [guard(_spelled(cell)) for cell in cells]
-
+    """Write each block as soon as it comes, so that a reader of the stream need not wait for the last."""
     writer = csv.writer(stream, lineterminator="\n")
-    for number, columns in enumerate(_with_kept(kept, blocks)):
-        if not number:
-            writer.writerow(map(guard, columns))
-        writer.writerows(zip(*(spelled(_without_arrow_types(cells)) for cells in columns.values()), strict=True))
+    for index, columns in enumerate(_with_kept(kept, blocks)):
+        if index == 0:
+            writer.writerow([guard(name) for name in columns])
+        fields_by_column = [_csv_fields(cells) for cells in columns.values()]
+        writer.writerows(zip(*fields_by_column, strict=True))
         stream.flush()
 
 
@@ -131,43 +159,57 @@ def _write_csv(path: Path, kept: Columns, blocks: Iterable[Columns]) -> None:
 
 def _arrow_tables(kept: Columns, blocks: Iterable[Columns]) -> Iterator[pa.Table]:
     """Yield the blocks as Arrow's tables. A kept column is typed as a whole, so that all blocks agree on its type."""
-    typed = {name: _typed(cells) for name, cells in kept.items()}
-    yield from map(pa.table, _with_kept(typed, ({name: _typed(own) for name, own in b.items()} for b in blocks)))
+    typed_blocks = (_typed_columns(block) for block in blocks)
+    for columns in _with_kept(_typed_columns(kept), typed_blocks):
+        yield pa.table(columns)
 
 
 def _write_parquet(path: Path, kept: Columns, blocks: Iterable[Columns]) -> None:
-    first = next(tables := _arrow_tables(kept, blocks))
+    tables = _arrow_tables(kept, blocks)
+    first = next(tables)
     with pq.ParquetWriter(path, first.schema) as writer:
-        for table in chain([first], tables):
+        writer.write_table(first)
+        for table in tables:
             writer.write_table(table)
 
 
-def _write_workbook(path: Path, kept: Columns, blocks: Iterable[Columns]) -> None:
+def _write_moment(sheet: Any, row: int, column: int, moment: datetime.datetime, cell_format: Any) -> None:
+    if moment.date() == _FIRST_SHEET_DAY.date():  # XlsxWriter would take it for a time without a date.
+        sheet.write_number(row, column, 1 + (moment - _FIRST_SHEET_DAY) / DAY, cell_format)
+    else:
+        sheet.write_datetime(row, column, moment, cell_format)
+
+
+def _fill_sheet(book: Any, table: pa.Table) -> None:
     """Write each cell with the method for its type, since the general one takes some text for a formula or a link."""
+    sheet = book.add_worksheet("predictions")
+    day_format = book.add_format({"num_format": "yyyy-mm-dd"})
+    time_format = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+    for column, (name, values) in enumerate(table.to_pydict().items()):
+        for row, value in enumerate([name, *values]):
+            match value:
+                case str() if len(value) > _CELL_CHARACTERS:
+                    raise InputError(f"Row {row} of {name!r} is too long for a cell; write CSV or Parquet.")
+                case str():
+                    sheet.write_string(row, column, value)
+                case datetime.datetime():
+                    is_midnight = value.time() == datetime.time()
+                    _write_moment(sheet, row, column, value, day_format if is_midnight else time_format)
+                case int() | float() if math.isfinite(value):
+                    sheet.write_number(row, column, value)
+    sheet.freeze_panes(1, 0)
+    sheet.autofit()
+
+
+def _write_workbook(path: Path, kept: Columns, blocks: Iterable[Columns]) -> None:
     from xlsxwriter import Workbook
 
-    table = pa.concat_tables(_arrow_tables({name: _without_arrow_types(own) for name, own in kept.items()}, blocks))
+    kept = {name: _without_arrow_types(cells) for name, cells in kept.items()}
+    table = pa.concat_tables(_arrow_tables(kept, blocks))
     # In memory, since a workbook that meets a full disk complains again when it is collected.
-    with Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
-        sheet = book.add_worksheet("predictions")
-        day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
-        for place, (name, values) in enumerate(table.to_pydict().items()):
-            for row, value in enumerate([name, *values]):
-                match value:
-                    case str() if len(value) > _CELL_CHARACTERS:
-                        raise InputError(f"Row {row} of {name!r} is too long for a cell; write CSV or Parquet.")
-                    case str():
-                        sheet.write_string(row, place, value)
-                    case datetime.datetime():
-                        form = day if value.time() == datetime.time() else moment
-                        if timedelta(0) <= (part := value - _FIRST_SHEET_DAY) < timedelta(1):
-                            sheet.write_number(row, place, 1 + part / timedelta(1), form)  # Or it passes for a time.
-                        else:
-                            sheet.write_datetime(row, place, value, form)
-                    case int() | float() if math.isfinite(value):
-                        sheet.write_number(row, place, value)
-        sheet.freeze_panes(1, 0)
-        sheet.autofit()
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        _fill_sheet(book, table)
     path.write_bytes(content.getbuffer())
 
 
@@ -175,13 +217,16 @@ _WRITERS = {".csv": _write_csv, ".xlsx": _write_workbook, ".parquet": _write_par
 
 
 def check_format(path: Path, n_rows: int = 0) -> None:
-    if path.suffix.lower() not in _WRITERS:
+    """Refuse a name that says no format, or one whose format cannot hold so many rows."""
+    suffix = path.suffix.lower()
+    if suffix not in _WRITERS:
         raise InputError(f"The name {path} must end in one of {', '.join(_WRITERS)}, which says what to write.")
-    if path.suffix.lower() == ".xlsx" and n_rows >= _SHEET_ROWS:
+    if suffix == ".xlsx" and n_rows >= _SHEET_ROWS:
         raise InputError(f"A sheet holds {_SHEET_ROWS - 1:,} rows, not {n_rows:,}; write CSV or Parquet.")
 
 
 def write_columns(path: Path, kept: Columns, blocks: Iterable[Columns]) -> None:
-    """Write columns that come in blocks of rows, after the kept ones. The file gets its name once it is whole."""
+    """Write the format that the path's suffix names. The file gets its name once it is whole."""
+    write = _WRITERS[path.suffix.lower()]
     with atomic(path) as temporary:
-        _WRITERS[path.suffix.lower()](temporary, kept, blocks)
+        write(temporary, kept, blocks)

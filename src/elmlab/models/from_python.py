@@ -112,7 +112,7 @@ class UsersFrame:
         if column.kind != "text" or schema.name not in self._values:
             return with_booleans(column)
         found = [*column.categories, BLANK]
-        values = self._as_known(schema, schema.places(found), [text or np.nan for text in found])
+        values = self._as_known(schema, schema.indices(found), [text or np.nan for text in found])
         return pd.Series(values[column.codes], dtype=object)
 
     def _as_known(self, schema: ColumnSchema, indices: list[int], values: list[Any]) -> np.ndarray:
@@ -133,7 +133,7 @@ class UsersFrame:
                 continue
             codes, distinct = pd.factorize(frame[label])
             found = [_as_category(value) for value in distinct]
-            indices = schema.places(found)
+            indices = schema.indices(found)
             pairs = zip(found, indices, strict=True)
             if any(index >= 0 and schema.categories[index] != text for text, index in pairs):
                 values = self._as_known(schema, [*indices, -1], [*distinct, np.nan])

@@ -23,7 +23,7 @@ def _with_named_classes(spec: EstimatorSpec, train: Part, as_labels: bool) -> Es
         return spec
     classes, weights = ColumnSchema("", "text", categories=list(train.classes)), {}
     for name, weight in named.items():
-        as_written, as_word = classes.places([name, _YAML_WORDS.get(str(name), "")])
+        as_written, as_word = classes.indices([name, _YAML_WORDS.get(str(name), "")])
         if (place := as_written if as_written >= 0 else as_word) < 0:
             raise InputError(f"class_weight names {name!r}, which is no class; {nearest(name, train.classes)}")
         if place in train.y:

@@ -1,7 +1,6 @@
 """Convert Arrow's columns, whose types declare their kinds. Parquet files and all DataFrames come this way."""
 
 import uuid
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -21,20 +20,34 @@ def _floats(cells: pa.ChunkedArray) -> np.ndarray:
 
 def _seconds(cells: pa.ChunkedArray) -> np.ndarray:
     """Return seconds, computed from the stored whole numbers, since Python's dates end in the year 9999."""
-    ticks = _floats(pc.cast(cells, pa.int32() if cells.type.bit_width == 32 else pa.int64()))
+    integer_type = pa.int32() if cells.type.bit_width == 32 else pa.int64()
+    ticks = _floats(pc.cast(cells, integer_type))
     if pa.types.is_date32(cells.type):
         return ticks * SECONDS_A_DAY
-    return ticks / _TICKS_A_SECOND[getattr(cells.type, "unit", "ms")]
+    unit = getattr(cells.type, "unit", "ms")  # date64 names none.
+    return ticks / _TICKS_A_SECOND[unit]
+
+
+def _temporal_kind(arrow_type: pa.DataType, seconds: np.ndarray) -> str:
+    if pa.types.is_time(arrow_type):
+        return "time"
+    if not pa.types.is_duration(arrow_type):
+        return "date"
+    # pandas holds times of day as durations. The kind decides whether a later "8:30" is hours or minutes.
+    present = seconds[~np.isnan(seconds)]
+    is_minute_of_a_day = (present % 60 == 0) & (present >= 0) & (present <= SECONDS_A_DAY)
+    return "time" if is_minute_of_a_day.all() else "duration"
 
 
 def _temporal_column(name: str, cells: pa.ChunkedArray, lines: pd.Index) -> RawColumn:
-    seconds, kind = _seconds(cells), "time" if pa.types.is_time(cells.type) else "date"
-    if pa.types.is_duration(cells.type):
-        # pandas holds times of day as durations. The kind decides whether a later "8:30" is hours or minutes.
-        present = seconds[~np.isnan(seconds)]
-        kind = "time" if ((present % 60 == 0) & (present >= 0) & (present <= SECONDS_A_DAY)).all() else "duration"
-    spelled, zone = arrow_series(pc.cast(cells, pa.string()), lines), getattr(cells.type, "tz", None) or ""
-    return RawColumn(name, spelled, kind, seconds / SECONDS_A_DAY, zone)
+    seconds = _seconds(cells)
+    return RawColumn(
+        name,
+        arrow_series(pc.cast(cells, pa.string()), lines),
+        kind=_temporal_kind(cells.type, seconds),
+        values=seconds / SECONDS_A_DAY,
+        zone=getattr(cells.type, "tz", None) or "",
+    )
 
 
 def without_extension_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -44,21 +57,26 @@ def without_extension_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     stored = pa.chunked_array([chunk.storage for chunk in cells.chunks], cells.type.storage_type)
     if cells.type.extension_name != "arrow.uuid":
         return stored
-    return pa.chunked_array([[cell and str(uuid.UUID(bytes=cell)) for cell in stored.to_pylist()]], pa.string())
+    texts = [None if cell is None else str(uuid.UUID(bytes=cell)) for cell in stored.to_pylist()]
+    return pa.chunked_array([texts], pa.string())
+
+
+def _is_number(arrow_type: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type) or pa.types.is_decimal(arrow_type))
 
 
 def arrow_column(name: str, cells: pa.ChunkedArray, lines: pd.Index, is_categorical: bool = False) -> RawColumn:
     """Return the column with the kind that its type declares. Strings, flags and dictionaries are text."""
     cells = without_extension_type(cells)
-    types, stored = pa.types, cells.type
-    if types.is_nested(stored):
+    if pa.types.is_nested(cells.type):
         return RawColumn(name, pd.Series("", lines), fault=NOT_SINGLE_VALUES)
-    if types.is_dictionary(stored):
+    if pa.types.is_dictionary(cells.type):
         return RawColumn(name, cells.to_pandas().set_axis(lines), "text")
-    if types.is_temporal(stored):
+    if pa.types.is_temporal(cells.type):
         return _temporal_column(name, cells, lines)
-    if types.is_null(stored):
+
+    if pa.types.is_null(cells.type):
         cells = pc.cast(cells, pa.float64())
-    text = RawColumn(name, arrow_series(cells, lines), "text")
-    is_number = any(test(cells.type) for test in (types.is_integer, types.is_floating, types.is_decimal))
-    return replace(text, kind="number", values=_floats(cells)) if is_number and not is_categorical else text
+    if _is_number(cells.type) and not is_categorical:
+        return RawColumn(name, arrow_series(cells, lines), "number", values=_floats(cells))
+    return RawColumn(name, arrow_series(cells, lines), "text")

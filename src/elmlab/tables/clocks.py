@@ -6,6 +6,7 @@ its time of day are those of the zone's clock. A column without a zone holds the
 
 import datetime
 import zoneinfo
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,23 +19,33 @@ _DAY = np.timedelta64(1, "D")
 _KNOWN_DAYS = (-25_000, 80_000)  # from 1901 to 2189. A date beyond, such as 9999-12-31, gets the end's offset.
 # Many zones keep the same clock. These are tried first, so that a column gets a name that people know.
 _WELL_KNOWN = (
-    "America/New_York America/Chicago America/Denver America/Los_Angeles Europe/London Europe/Berlin Europe/Athens "
-    "Australia/Sydney Pacific/Auckland"
-).split()
-_STEPS_A_DAY, _OFFSET_DIGITS = 96, 8  # Clocks change on a quarter of an hour, and by more than rounding.
+    "America/New_York",
+    "America/Chicago",
+    "America/Denver",
+    "America/Los_Angeles",
+    "Europe/London",
+    "Europe/Berlin",
+    "Europe/Athens",
+    "Australia/Sydney",
+    "Pacific/Auckland",
+)
+_STEPS_A_DAY = 96  # Clocks change on a quarter of an hour.
+_OFFSET_DIGITS = 8  # Offsets in days that agree in so many decimals differ by rounding only.
 _SCREENED_ROWS = 50  # They rule out nearly every zone, at little cost.
 
 
 def _moments(days: np.ndarray) -> pd.DatetimeIndex:
-    return pd.DatetimeIndex((days.clip(*_KNOWN_DAYS) * MILLISECONDS_A_DAY).round().astype("datetime64[ms]"))
+    milliseconds = (days.clip(*_KNOWN_DAYS) * MILLISECONDS_A_DAY).round()
+    return pd.DatetimeIndex(milliseconds.astype("datetime64[ms]"))
 
 
 def _offsets(utc_days: np.ndarray, zone: str) -> np.ndarray:
     """Return how far the zone's clock is ahead of UTC at each moment, in days."""
     if zone == UTC:
-        return 0 * utc_days
+        return 0 * utc_days  # NaN stays NaN.
     moments = _moments(utc_days)
-    return (moments.tz_localize(UTC).tz_convert(zone).tz_localize(None).to_numpy() - moments.to_numpy()) / _DAY
+    readings = moments.tz_localize(UTC).tz_convert(zone).tz_localize(None)
+    return (readings.to_numpy() - moments.to_numpy()) / _DAY
 
 
 def _to_utc(clock_days: np.ndarray, zone: str) -> np.ndarray:
@@ -53,11 +64,17 @@ def changes_of_offset(zone: str) -> tuple[np.ndarray, np.ndarray]:
     The first change is from no offset, at minus infinity.
     """
     days = np.arange(*_KNOWN_DAYS, dtype=float)
-    before_a_change = days[:-1][np.diff(days - _to_utc(days, zone)).round(_OFFSET_DIGITS) != 0]
-    readings = np.unique([days[0], *(before_a_change[:, None] + np.linspace(0, 1, _STEPS_A_DAY + 1)).ravel()])
+    daily_offsets = days - _to_utc(days, zone)
+    days_with_a_change = days[:-1][np.diff(daily_offsets).round(_OFFSET_DIGITS) != 0]
+
+    # Only those days are searched for the time of the change.
+    quarter_hours = days_with_a_change[:, None] + np.linspace(0, 1, _STEPS_A_DAY + 1)
+    readings = np.unique([days[0], *quarter_hours.ravel()])
     steps = np.diff(readings - _to_utc(readings, zone), prepend=0)
     is_change = steps.round(_OFFSET_DIGITS) != 0
-    return np.r_[-np.inf, readings[1:] - 0.5 / MILLISECONDS_A_DAY][is_change], steps[is_change]
+
+    starts = np.r_[-np.inf, readings[1:] - 0.5 / MILLISECONDS_A_DAY]  # Dates are rounded to milliseconds.
+    return starts[is_change], steps[is_change]
 
 
 def is_fixed(zone: str) -> bool:
@@ -67,14 +84,32 @@ def is_fixed(zone: str) -> bool:
 
 def clock_days(column: Column) -> np.ndarray:
     """Return the dates as the column's own clock shows them."""
-    return column.values + _offsets(column.values, column.zone) if column.zone else column.values
+    if not column.zone:
+        return column.values
+    return column.values + _offsets(column.values, column.zone)
 
 
 def in_zone(column: Column, zone: str) -> Column:
     """Return the dates on the clock of `zone`. If either side has no zone, the clock's reading stays as it is."""
     if bool(column.zone) == bool(zone):
         return replace(column, zone=zone)
-    return replace(column, values=_to_utc(column.values, zone) if zone else clock_days(column), zone=zone)
+    values = _to_utc(column.values, zone) if zone else clock_days(column)
+    return replace(column, values=values, zone=zone)
+
+
+def _has_offsets(zone: str, utc_days: np.ndarray, offsets: np.ndarray) -> bool:
+    step = 1 + len(offsets) // _SCREENED_ROWS
+    try:
+        if not np.allclose(_offsets(utc_days[::step], zone), offsets[::step]):
+            return False
+        return np.allclose(_offsets(utc_days, zone), offsets)
+    except KeyError:  # pandas 2 has a list of zones of its own.
+        return False
+
+
+def _candidate_zones() -> Iterator[str]:
+    yield from _WELL_KNOWN
+    yield from sorted(zoneinfo.available_timezones())  # Listing them opens hundreds of files.
 
 
 def _zone_with(utc_days: np.ndarray, offsets: np.ndarray) -> str | None:
@@ -83,14 +118,10 @@ def _zone_with(utc_days: np.ndarray, offsets: np.ndarray) -> str | None:
         fixed = datetime.timezone(datetime.timedelta(minutes=round(offsets[0] * 24 * 60)))
         return str(fixed).removeprefix(UTC) or UTC
 
-    def fits(zone: str) -> bool:
-        parts = slice(None, None, 1 + len(offsets) // _SCREENED_ROWS), slice(None)
-        try:
-            return all(np.allclose(_offsets(utc_days[rows], zone), offsets[rows]) for rows in parts)
-        except KeyError:  # pandas 2 has a list of zones of its own.
-            return False
-
-    return next(filter(fits, _WELL_KNOWN), None) or next(filter(fits, sorted(zoneinfo.available_timezones())), None)
+    for zone in _candidate_zones():
+        if _has_offsets(zone, utc_days, offsets):
+            return zone
+    return None
 
 
 def with_written_offsets(column: Column, offsets: np.ndarray) -> Column | None:
@@ -101,6 +132,8 @@ def with_written_offsets(column: Column, offsets: np.ndarray) -> Column | None:
     has_offset = ~np.isnan(offsets + column.values)
     if not has_offset.any():
         return column
-    if not (zone := _zone_with(column.values[has_offset], offsets[has_offset])):
+    zone = _zone_with(column.values[has_offset], offsets[has_offset])
+    if not zone:
         return None
-    return replace(column, values=np.where(has_offset, column.values, _to_utc(column.values, zone)), zone=zone)
+    utc_days = np.where(has_offset, column.values, _to_utc(column.values, zone))
+    return replace(column, values=utc_days, zone=zone)

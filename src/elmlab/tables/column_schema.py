@@ -12,13 +12,12 @@ import numpy as np
 from elmlab.common.look_up import look_up
 from elmlab.common.records import stored
 from elmlab.tables.cells import dates, numbers, units
-from elmlab.tables.cells.text import as_text, folded, is_mark
+from elmlab.tables.cells.text import EXACT_UP_TO, as_text, folded, is_missing_token
 from elmlab.tables.table import Column
 
 BLANK = ""  # the category of missing text
 UNSEEN = "\0"  # stands for any category that training did not have; no cell is read as this
 ANY_KIND = ""  # of an input whose estimator, fitted in Python, does not say what it takes
-_EXACT_UP_TO = 2**53
 _REMEMBERED_CATEGORIES = 1 << 16  # A model with thousands of categories would parse them all for each prediction.
 
 
@@ -27,22 +26,25 @@ def _meaning(category: str) -> object:
     """Return what is left of a category after another program has saved it: 01234 is 1234, TRUE is 1, NA is blank."""
     if len(category) > 1 and category[0] == category[-1] == "'":  # A file's reader takes these quotes off.
         category = re.sub(r"['\\]'", "'", category[1:-1])
-    if is_mark(category):
+    if is_missing_token(category):
         return BLANK
+
     text = numbers.FLAGS.get(folded(category), as_text(category))
     readings = numbers.readings(text)
-    if readings and abs(value := readings.get(".", readings.get(",", 0))) < _EXACT_UP_TO:
-        return value
+    if readings:
+        number = readings["."] if "." in readings else readings[","]
+        if abs(number) < EXACT_UP_TO:
+            return number
     days = set(dates.readings(text).values())
     return ("date", days.pop()) if len(days) == 1 else text.casefold()
 
 
-def _unique_places(meanings: Iterable[object]) -> dict[object, int]:
-    """Return each meaning's place, or -1 if it has several."""
-    places: dict[object, int] = {}
-    for place, meaning in enumerate(meanings):
-        places[meaning] = -1 if meaning in places else place
-    return places
+def _unique_indices(meanings: Iterable[object]) -> dict[object, int]:
+    """Return each meaning's index, or -1 if it has several."""
+    indices: dict[object, int] = {}
+    for index, meaning in enumerate(meanings):
+        indices[meaning] = -1 if meaning in indices else index
+    return indices
 
 
 @stored
@@ -57,7 +59,8 @@ class ColumnSchema:
     high: float | None = None
     zone: str | None = None  # of dates; "" if they had none, and None if that is not known
     unit: str = ""
-    skips_words: bool = False  # A word among its new numbers or dates is a gap with a warning, and no error.
+    skips_words: bool = False  # A word among its new numbers or dates is missing, with a warning, and no error.
+
     # For an estimator that takes a matrix:
     fill: float = 0.0  # in place of a missing number
     flags_missing: bool = False  # A second feature says where the number is missing.
@@ -82,39 +85,48 @@ class ColumnSchema:
         high = float(np.fmax.reduce(column.values, initial=self.high))
         return replace(self, low=low, high=high)
 
-    def places(self, categories: Iterable[str]) -> list[int]:
-        """Return each category's place among ours, or -1. A respelled one matches if only one can be meant."""
-        exact = self._exact_places
-        return [exact[c] if c in exact else self._places_by_meaning.get(_meaning(c), -1) for c in categories]
+    def indices(self, categories: Iterable[str]) -> list[int]:
+        """Return each category's index among ours, or -1. One written otherwise matches if only one can be meant."""
+        exact = self._exact_indices
+        return [
+            exact[category] if category in exact else self._indices_by_meaning.get(_meaning(category), -1)
+            for category in categories
+        ]
 
     @cached_property
-    def _exact_places(self) -> dict[str, int]:
-        return {category: place for place, category in enumerate(self.categories)}
+    def _exact_indices(self) -> dict[str, int]:
+        return {category: index for index, category in enumerate(self.categories)}
 
     @cached_property
-    def _places_by_meaning(self) -> dict[object, int]:
-        return self._places_by_number | _unique_places(map(_meaning, self.categories))
+    def _indices_by_meaning(self) -> dict[object, int]:
+        return self._indices_by_number | _unique_indices(_meaning(category) for category in self.categories)
 
     @property
-    def _places_by_number(self) -> dict[object, int]:
+    def _indices_by_number(self) -> dict[object, int]:
         """Categories such as "30 kg" also match their bare numbers, which is what `read_table` gives for them."""
-        if not (unit := units.shared_unit(self.categories)):
+        unit = units.shared_unit(self.categories)
+        if not unit:
             return {}
-        return _unique_places(_meaning(str(units.without_unit(category, unit))) for category in self.categories)
+        return _unique_indices(_meaning(str(units.without_unit(category, unit))) for category in self.categories)
 
     def positions(self, column: Column) -> np.ndarray:
-        """Return each row's place in `categories`, or -1."""
-        return look_up(column.codes, np.array(self.places([*column.categories, BLANK])))
+        """Return each row's position in `categories`, or -1."""
+        by_code = self.indices([*column.categories, BLANK])  # The code of a missing value is -1.
+        return look_up(column.codes, np.array(by_code))
 
-    def respelled(self, column: Column) -> Column:
-        """Return text with our categories first and in our spelling, and then those that are new."""
+    def with_our_categories(self, column: Column) -> Column:
+        """Return text with our categories first and written as we have them, and then those that are new."""
         if self.kind != "text":
             return column
         found = [*column.categories, BLANK]
-        places = self.places(found)
-        spelled = [self.categories[place] if place >= 0 else new for new, place in zip(found, places, strict=True)]
-        codes = {
-            category: code for code, category in enumerate(filter(None, dict.fromkeys([*self.categories, *spelled])))
-        }
-        values = np.array([codes.get(category, np.nan) for category in spelled], float)[column.codes]
-        return Column(column.name, "text", values, list(codes))
+        matched = [
+            self.categories[index] if index >= 0 else category
+            for category, index in zip(found, self.indices(found), strict=True)
+        ]
+
+        codes: dict[str, int] = {}
+        for category in [*self.categories, *matched]:
+            if category != BLANK:
+                codes.setdefault(category, len(codes))
+        new_codes = np.array([codes.get(category, np.nan) for category in matched], float)
+        return Column(column.name, "text", new_codes[column.codes], list(codes))

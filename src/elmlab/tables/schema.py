@@ -177,7 +177,7 @@ class Schema:
 
     def to_frame(self, table: Table) -> pd.DataFrame:
         """Return the needed columns of a typed table as a DataFrame, with the training rows' categories first."""
-        columns = [column.respelled(table[column.name]) for column in self.columns]
+        columns = [column.with_our_categories(table[column.name]) for column in self.columns]
         return Table(columns, table.row_numbers).to_frame()
 
     def widened(self, table: Table) -> Self:

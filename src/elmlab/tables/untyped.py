@@ -7,7 +7,7 @@ import numpy as np
 
 from elmlab.common.errors import InputError, first_few, nearest
 from elmlab.common.messages import DataWarning, Message, Option, WarningKind
-from elmlab.tables.cells.text import as_text, folded, is_mark
+from elmlab.tables.cells.text import as_text, folded, is_missing_token
 from elmlab.tables.cells.units import shared_unit
 from elmlab.tables.column_schema import ColumnSchema
 from elmlab.tables.inference.across_columns import ColumnTyper, Conventions, WantedColumn
@@ -17,6 +17,7 @@ from elmlab.tables.raw import RawColumn, RawTable
 from elmlab.tables.table import Table
 
 _MANY_LABELS = 2  # Two labels come to the same, whether they are numbers or categories.
+_SAMPLE_LABELS = 100  # They show whether a column's labels are values.
 
 
 def _unique_names(columns: Sequence[RawColumn]) -> tuple[list[str], list[DataWarning]]:
@@ -39,7 +40,8 @@ class UntypedTable:
     def __init__(self, content: RawTable, options: ReadOptions) -> None:
         if not content.columns or not len(content.columns[0].cells):
             raise InputError("it has no rows of data.")
-        self._options, self._raw = options, content
+        self._options = options
+        self._raw = content
         self.names, renamings = _unique_names(content.columns)
         self._warnings = (*content.warnings, *renamings)
         self.has_names = content.has_names
@@ -57,6 +59,7 @@ class UntypedTable:
         wanted = as_text(str(column))
         if wanted in self.names:
             return wanted
+
         alike = [name for name in self.names if folded(name) == folded(wanted)]
         if len(alike) > 1:
             raise InputError(f"{column!r} could be the column {' or '.join(map(repr, alike))}; spell it as they are.")
@@ -66,6 +69,7 @@ class UntypedTable:
         alike += [name for name in self.names if f"'{name}'" == wanted]
         if alike:
             return alike[0]
+
         if by_position and wanted.isdecimal():
             if not 1 <= int(wanted) <= len(self.names):
                 raise InputError(f"there is no column {column}: positions run from 1 to {len(self.names)}.")
@@ -97,32 +101,54 @@ class UntypedTable:
         Columns in `need_values` are read as numbers or dates if they can be, even where the format declares text.
         `presumed` and `trained` are what an earlier table has shown.
         """
-        options, warnings = self._options, list(self._warnings)
-        categorical = set(map(self.find, options.categorical))
-        demanded = set() if options.numeric == "all" else set(map(self.find, options.numeric))
-        numeric = {*need_values, *(self.names if options.numeric == "all" else demanded)}
+        options = self._options
+        categorical = {self.find(column) for column in options.categorical}
+        if options.numeric == "all":
+            named_numeric = set()
+            numeric = set(self.names)
+        else:
+            named_numeric = {self.find(column) for column in options.numeric}
+            numeric = named_numeric | set(need_values)
+
         wanted = []
+        warnings = list(self._warnings)
         for name, column in zip(self.names, self._raw.columns, strict=True):
             if name not in kinds:
                 continue
-            kind = kinds[name] or ("text" if name in categorical else None)
-            if not kind and not (column.kind == "text" and name in numeric):
+            if kinds[name]:
+                kind = kinds[name]
+            elif name in categorical:
+                kind = "text"
+            elif column.kind == "text" and name in numeric:
+                kind = None
+            else:
                 kind = column.kind
                 if kind == "text" and self._raw.is_file and _has_values_as_labels(column):
-                    advice = Option("numeric", name), " reads its values."
-                    message = Message(f"The file declares {name!r} as text; ", *advice)
-                    warnings.append(DataWarning(WarningKind.COLUMN_KIND, message, name))
-            wanted.append(WantedColumn(replace(column, name=name, trained=(trained or {}).get(name)), kind))
+                    warnings.append(_declared_as_text(name))
+            schema = trained.get(name) if trained else None
+            wanted.append(WantedColumn(replace(column, name=name, trained=schema), kind))
+
         typer = ColumnTyper(options, self._raw, falls_back_to_text)
         columns = typer.type_all(wanted, presumed or Conventions(), need_values)
         self.conventions = typer.conventions
-        for own, typed in zip(wanted, columns, strict=True):
-            if typed.name in demanded and own.kind is None and typed.kind == "text":
+
+        for wanted_column, typed in zip(wanted, columns, strict=True):
+            if typed.name in named_numeric and wanted_column.kind is None and typed.kind == "text":
                 found = f"it holds text such as {first_few(typed.categories[::-1])}"
                 raise InputError(Option("numeric", typed.name), f" does not fit the column: {found}")
-        return Table(columns, np.arange(1, len(self._raw.columns[0].cells) + 1), (*warnings, *typer.warnings))
+        n_rows = len(self._raw.columns[0].cells)
+        return Table(columns, np.arange(1, n_rows + 1), (*warnings, *typer.warnings))
 
 
 def _has_values_as_labels(column: RawColumn) -> bool:
-    labels = [label for label in map(str, column.cells.dropna().unique()[:100]) if not is_mark(label)]
-    return len(labels) > _MANY_LABELS and (all(map(is_value, labels)) or bool(shared_unit(labels)))
+    """Return whether a column that is declared as text holds only numbers, dates or measurements."""
+    sample = [str(label) for label in column.cells.dropna().unique()[:_SAMPLE_LABELS]]
+    labels = [label for label in sample if not is_missing_token(label)]
+    if len(labels) <= _MANY_LABELS:
+        return False
+    return all(is_value(label) for label in labels) or bool(shared_unit(labels))
+
+
+def _declared_as_text(name: str) -> DataWarning:
+    message = Message(f"The file declares {name!r} as text; ", Option("numeric", name), " reads its values.")
+    return DataWarning(WarningKind.COLUMN_KIND, message, name)

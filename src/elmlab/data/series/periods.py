@@ -6,7 +6,6 @@ As plain numbers, 202312 and 202401 would lie 89 steps apart.
 import datetime
 import re
 from contextlib import suppress
-from functools import partial
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from elmlab.common.errors import InputError
 from elmlab.tables.table import Column
 
 _YEAR = r"(?P<year>1[7-9]\d\d|2[01]\d\d)"
-# They are tried in this order. Models store the names.
-_SPELLINGS = {
+# Each notation is named by an example, which models store. They are tried in this order.
+_NOTATIONS = {
     "2023Q1": rf"{_YEAR}\W?Q(?P<quarter>[1-4])",
     "Q1 2023": rf"Q(?P<quarter>[1-4])\W?{_YEAR}",
     "202312": rf"{_YEAR}-?M?(?P<month>\d\d)",
@@ -26,34 +25,50 @@ _SPELLINGS = {
 _EPOCH = datetime.date(1970, 1, 1)
 
 
-def _day(spelling: str, value: str | float) -> int:
-    if not isinstance(value, str):
-        value = f"{value:.2f}" if "." in spelling and value == round(value, 2) else f"{value:.15g}"
-    with suppress(ValueError):
-        if match := re.fullmatch(_SPELLINGS[spelling], value, re.IGNORECASE):
-            parts = {name: int(digits) for name, digits in match.groupdict().items()}
-            if "week" in parts:
-                return (datetime.date.fromisocalendar(parts["year"], parts["week"], 1) - _EPOCH).days
-            month = parts.get("month", 3 * parts.get("quarter", 1) - 2)
-            return (datetime.date(parts["year"], month, parts.get("day", 1)) - _EPOCH).days
-    raise InputError(f"the time {value!r} is not written like {spelling}, as the training rows' were.")
+def _first_day(parts: dict[str, int]) -> datetime.date:
+    year = parts["year"]
+    if "week" in parts:
+        return datetime.date.fromisocalendar(year, parts["week"], 1)
+    if "quarter" in parts:
+        return datetime.date(year, 3 * parts["quarter"] - 2, 1)
+    return datetime.date(year, parts["month"], parts.get("day", 1))
 
 
-def as_dates(times: Column, spelling: str) -> Column:
-    """Return periods as their first days. Without a spelling, or if they are dates already, the times stay."""
-    if not spelling or times.kind == "date":
+def _as_written(value: str | float, notation: str) -> str:
+    if isinstance(value, str):
+        return value
+    if "." in notation and value == round(value, 2):  # As a number, 2023.10 has lost its zero.
+        return f"{value:.2f}"
+    return f"{value:.15g}"
+
+
+def _days_since_1970(value: str | float, notation: str) -> int:
+    text = _as_written(value, notation)
+    match = re.fullmatch(_NOTATIONS[notation], text, re.IGNORECASE)
+    if match:
+        parts = {name: int(digits) for name, digits in match.groupdict().items()}
+        with suppress(ValueError):  # such as the month 13
+            return (_first_day(parts) - _EPOCH).days
+    raise InputError(f"the time {text!r} is not written like {notation}, as the training rows' were.")
+
+
+def as_dates(times: Column, notation: str) -> Column:
+    """Return periods as their first days. Without a notation, or if they are dates already, the times stay."""
+    if not notation or times.kind == "date":
         return times
-    distinct, of_row = np.unique(times.values, return_inverse=True)
+    distinct, index_of_row = np.unique(times.values, return_inverse=True)
     present = distinct[~np.isnan(distinct)]
     values = [times.categories[int(code)] for code in present] if times.kind == "text" else present.tolist()
-    days = np.array([*map(partial(_day, spelling), values), np.nan])
-    return Column(times.name, "date", days[of_row])
+    days = [_days_since_1970(value, notation) for value in values]
+    return Column(times.name, "date", np.array([*days, np.nan])[index_of_row])  # NaN is sorted last.
 
 
-def find_spelling(times: Column) -> str:
-    """Return the first spelling that all the times have, or an empty string."""
-    for spelling in _SPELLINGS if times.kind in ("text", "number") else ():
+def find_notation(times: Column) -> str:
+    """Return the first notation that all the times have, or an empty string."""
+    if times.kind not in ("text", "number"):
+        return ""
+    for notation in _NOTATIONS:
         with suppress(InputError):
-            as_dates(times, spelling)
-            return spelling
+            as_dates(times, notation)
+            return notation
     return ""

@@ -1,20 +1,21 @@
 """Give the columns of a file of series their roles."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from elmlab.common.errors import InputError
+from elmlab.common.errors import SHOWN_LETTERS, InputError
 from elmlab.common.messages import DataWarning, Option, WarningKind
 from elmlab.data.audit import is_row_id, usable_inputs
 from elmlab.data.dataset import Dataset
-from elmlab.data.series.calendar import cycles_of
+from elmlab.data.rows import rows_with_values
 from elmlab.data.series.history import History, series_numbers
-from elmlab.data.series.lagging import Lagging
-from elmlab.data.series.periods import as_dates, find_spelling
+from elmlab.data.series.lagging import Lagging, cycles_of
+from elmlab.data.series.periods import as_dates, find_notation
 from elmlab.data.series.steps import WORKING_DAYS, find_step
 from elmlab.data.sources import Source
-from elmlab.data.targets import CLASSIFICATION, rows_with_values
+from elmlab.data.targets import CLASSIFICATION
 from elmlab.tables.table import Table
 from elmlab.tables.untyped import UntypedTable
 
@@ -23,8 +24,9 @@ def check_series_keys(source: Source) -> None:
     """Refuse keys that need `lags` without them, and keys that do not go with them."""
     if not source.lags:
         needs_lags = {"horizons": source.horizons, "season": source.season, "known_in_advance": source.known_in_advance}
-        if key := next((key for key, value in needs_lags.items() if value), None):
-            raise InputError(Option(key), " needs ", Option("lags"), ".")
+        for key, value in needs_lags.items():
+            if value:
+                raise InputError(Option(key), " needs ", Option("lags"), ".")
         if len(source.groups) > 1:
             raise InputError(
                 Option("group"), " names one column, unless they tell series apart for ", Option("lags"), "."
@@ -56,48 +58,80 @@ def _past_columns(
     return past, warnings
 
 
-def with_times(table: Table, time: str, spelling: str) -> Table:
+def with_times(table: Table, time: str, notation: str) -> Table:
     """Return the rows that have a time, with periods as dates."""
-    columns = [as_dates(column, spelling) if column.name == time else column for column in table.columns]
-    if (table := replace(table, columns=columns))[time].kind == "text":
+    times = as_dates(table[time], notation)
+    if times.kind == "text":
         raise InputError(
-            f"the order_by column {time!r} holds text, such as {table[time].categories[-1][:40]!r}. Times are numbers, "
-            "or are written like 2023-12-31, 2023-12, 2023-W52 or 2023 Q4."
+            f"the order_by column {time!r} holds text, such as {times.categories[-1][:SHOWN_LETTERS]!r}. "
+            "Times are numbers, or are written like 2023-12-31, 2023-12, 2023-W52 or 2023 Q4."
         )
-    return rows_with_values(table, "order_by", [time], [table[time].kind])
+    columns = [times if column.name == time else column for column in table.columns]
+    return rows_with_values(replace(table, columns=columns), "order_by", [time], [times.kind])
+
+
+def _check_one_role_each(names: list[str]) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"the column {name!r} has two roles: as a target, time, group, known or dropped column.")
+
+
+def _doubts_about_times(table: Table, lagging: Lagging) -> Iterator[DataWarning]:
+    n_without_row = History(table, lagging).n_missing_times
+    n_without_target = np.isnan(table[lagging.target].values).sum()
+    n_missing = n_without_row + n_without_target
+    if n_missing:
+        message = f"{n_missing} times have no row or no {lagging.target!r}. They are gaps among the lags."
+        yield DataWarning(WarningKind.SERIES, message, lagging.target)
+
+    step = lagging.step
+    if step.unit == WORKING_DAYS and lagging.season == len(step.weekmask):
+        message = f"The series steps by working days, so a week is a season of {step.weekmask.count('1')}."
+        yield DataWarning(WarningKind.SERIES, message, lagging.time)
 
 
 def read_series(file: UntypedTable, source: Source) -> Dataset:
     """Return the file's rows with the way to lag them. A row without a target stays, since its inputs are known."""
-    targets, series, known = (
-        list(map(file.find, own)) for own in (source.targets, source.groups, source.known_in_advance)
-    )
-    time, dropped = file.find(source.order_by or ""), set(map(file.find, source.drop))
-    roles = [*targets, time, *series]
-    named = [*roles, *known, *dropped - {time, *series}]
-    if twice := next((name for name in named if named.count(name) > 1), None):
-        raise InputError(f"the column {twice!r} has two roles: as a target, time, group, known or dropped column.")
-    kinds: dict[str, str | None] = {name: None for name in file.names if name not in dropped - set(roles)}
-    table = file.table(kinds | dict.fromkeys(series, "text"), [*targets, time])
-    table = with_times(table, time, spelling := find_spelling(table[time]))
-    rows_with_values(table, "target", targets, ["number"])
-    past, warnings = _past_columns(
-        table, [name for name in table.names if name not in roles], known, file.starts_unnamed
-    )
+    targets = [file.find(column) for column in source.targets]
+    series = [file.find(column) for column in source.groups]
+    known = [file.find(column) for column in source.known_in_advance]
+    time = file.find(source.order_by or "")
+    dropped = {file.find(column) for column in source.drop} - {time, *series}
+    with_roles = [*targets, time, *series]
+    _check_one_role_each([*with_roles, *known, *dropped])
+
+    kinds: dict[str, str | None] = {name: None for name in file.names if name not in dropped}
+    table = file.table(kinds | dict.fromkeys(series, "text"), need_values=[*targets, time])
+    notation = find_notation(table[time])
+    table = with_times(table, time, notation)
+    rows_with_values(table, "target", targets, ["number"])  # only for its checks
+
+    others = [name for name in table.names if name not in with_roles]
+    past, left_out = _past_columns(table, others, known, file.starts_unnamed)
     step = find_step(table[time], series_numbers(table, series))
-    cycles, known = cycles_of(table[time], step, source.season), [name for name in known if name in past]
-    lagging = Lagging(targets[0], time, spelling, series, past, known, source.lags or 0, source.season, step, cycles)
-    table = replace(table, columns=[table[name] for name in [*roles, *past]])
-    n_missing, n_empty = History(table, lagging).n_missing_times, np.isnan(table[targets[0]].values).sum()
-    if n_missing or n_empty:
-        message = f"{n_missing + n_empty} times have no row or no {targets[0]!r}. They are gaps among the lags."
-        warnings.append(DataWarning(WarningKind.SERIES, message, targets[0]))
-    if step.unit == WORKING_DAYS and source.season == len(step.weekmask):
-        message = f"The series steps by working days, so a week is a season of {step.weekmask.count('1')}."
-        warnings.append(DataWarning(WarningKind.SERIES, message, time))
-    table = table.with_warnings(warnings)
-    unused = [name for name in file.names if name not in table.names]
-    return Dataset(table, targets[0], past, None, time, targets[1:], unused, lagging=lagging)
+    lagging = Lagging(
+        target=targets[0],
+        time=time,
+        spelling=notation,
+        series=series,
+        past=past,
+        known=[name for name in known if name in past],
+        lags=source.lags or 0,
+        season=source.season,
+        step=step,
+        cycles=cycles_of(table[time], step, source.season),
+    )
+
+    table = replace(table, columns=[table[name] for name in [*with_roles, *past]])
+    return Dataset(
+        table.with_warnings([*left_out, *_doubts_about_times(table, lagging)]),
+        target=targets[0],
+        inputs=past,
+        order_by=time,
+        other_targets=targets[1:],
+        dropped=[name for name in file.names if name not in table.names],
+        lagging=lagging,
+    )
 
 
 def history_of(dataset: Dataset, target: int = 0) -> History:

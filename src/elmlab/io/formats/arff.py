@@ -4,6 +4,7 @@ SciPy's and scikit-learn's readers refuse those, and several of the papers' data
 """
 
 import re
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -16,16 +17,49 @@ from elmlab.tables.raw import RawColumn, RawTable, arrow_series
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
 _FIELD = re.compile(rf"(?:^|,)\s*((?:{_QUOTED}|[^,])*)")
-_COMMENT = re.compile(rf"({_QUOTED})|%.*")
+_COMMENT = re.compile(rf"({_QUOTED})|%.*")  # Quoted text is matched first, so that a % in it starts no comment.
 _WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
-_DATE_FIELDS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%d", "EEEE": "%A"}
-_DATE_FIELDS |= {"YY": "%y", "Y": "%Y", "k": "%H"}
-_DATE_FIELDS |= {"E": "%a", "H": "%H", "h": "%H", "a": "%p", "m": "%M", "s": "%S", "S": "%f", "Z": "%z", "X": "%z"}
+
+# The fields of Java's date patterns, as strptime writes them. A single letter also stands for its unlisted repeats.
+_DATE_FIELDS = {
+    "y": "%Y",
+    "yy": "%y",
+    "Y": "%Y",
+    "YY": "%y",
+    "M": "%m",
+    "MMM": "%b",
+    "MMMM": "%B",
+    "d": "%d",
+    "D": "%d",
+    "E": "%a",
+    "EEEE": "%A",
+    "H": "%H",
+    "h": "%H",
+    "k": "%H",
+    "a": "%p",
+    "m": "%M",
+    "s": "%S",
+    "S": "%f",
+    "Z": "%z",
+    "X": "%z",
+}
+
+
+class _Attribute(NamedTuple):
+    name: str
+    declaration: str  # such as `real`, `{a, b}` or `date "yyyy-MM-dd"`
 
 
 def _unquote(value: str) -> str:
     value = value.strip()
-    return re.sub(r"\\(.)", r"\1", value[1:-1]) if len(value) > 1 and value[0] == value[-1] in "'\"" else value
+    is_quoted = len(value) > 1 and value[0] in "'\"" and value[-1] == value[0]
+    return re.sub(r"\\(.)", r"\1", value[1:-1]) if is_quoted else value
+
+
+def _without_comment(line: str) -> str:
+    if "%" in line:
+        line = _COMMENT.sub(r"\1", line)
+    return line.strip()
 
 
 def _value(field: str) -> str | None:
@@ -34,6 +68,7 @@ def _value(field: str) -> str | None:
 
 
 def _fields(line: str) -> list[str]:
+    """Split the line at its commas or, if it has none, at its spaces."""
     if "'" not in line and '"' not in line:
         return line.split(",") if "," in line else line.split()
     fields = _FIELD.findall(line)
@@ -44,21 +79,33 @@ def _strptime_format(pattern: str) -> str:
     """Translate Java's date pattern, or return "" if strptime lacks a field or the pattern is wrong (yyyy-mm-dd)."""
     tokens = [match[0] for match in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", pattern)]
     letters = [token[0] for token in tokens if token[0].isalpha()]
-    if "M" not in letters or len(set(letters)) < len(letters) or not set(letters) <= _DATE_FIELDS.keys():
+    has_repeated_field = len(set(letters)) < len(letters)
+    if "M" not in letters or has_repeated_field or not set(letters) <= _DATE_FIELDS.keys():
         return ""
-    fields = _DATE_FIELDS | ({"h": "%I"} if "a" in letters else {})
-    return "".join(
-        fields.get(token, fields[token[0]]) if token[0].isalpha() else token.strip("'").replace("%", "%%")
-        for token in tokens
-    )
+
+    fields = dict(_DATE_FIELDS)
+    if "a" in letters:  # Without AM or PM, h is a common slip for H.
+        fields["h"] = "%I"
+    translated = []
+    for token in tokens:
+        if token[0].isalpha():
+            translated.append(fields.get(token, fields[token[0]]))
+        else:
+            translated.append(token.strip("'").replace("%", "%%"))
+    return "".join(translated)
 
 
-def _declared(name: str, declaration: str, cells: pd.Series) -> RawColumn:
-    word, _, pattern = declaration.replace("\t", " ").partition(" ")
-    if declaration.startswith("{") or word.lower() == "string":
+def _declared_column(attribute: _Attribute, cells: pd.Series) -> RawColumn:
+    name, declaration = attribute
+    type_name, _, pattern = declaration.replace("\t", " ").partition(" ")
+    type_name = type_name.lower()
+    if declaration.startswith("{") or type_name == "string":
         return RawColumn(name, cells, "text")
-    if word.lower() != "date":
-        return RawColumn(name, cells, "number" if word.lower() in ("numeric", "real", "integer") else None)
+    if type_name in ("numeric", "real", "integer"):
+        return RawColumn(name, cells, "number")
+    if type_name != "date":
+        return RawColumn(name, cells)
+
     pattern = _unquote(pattern)
     if pattern == "yyyy":
         return RawColumn(name, cells, "date", date_format="%Y")
@@ -67,48 +114,76 @@ def _declared(name: str, declaration: str, cells: pd.Series) -> RawColumn:
     return RawColumn(name, cells, "date", date_format=_strptime_format(pattern))
 
 
-def _sparse_fields(line: str, defaults: list[str], number: int) -> list[str]:
+def _attributes(header: str) -> list[_Attribute]:
+    attributes = []
+    for line in header.split("\n"):
+        match = _ATTRIBUTE.match(line.strip())
+        if match:
+            attributes.append(_Attribute(_unquote(match[1]), _without_comment(match[2])))
+    return attributes
+
+
+def _sparse_default(attribute: _Attribute) -> str:
+    """Return the value that a sparse row leaves out: zero, or the first label."""
+    if not attribute.declaration.startswith("{"):
+        return "0"
+    labels = _fields(attribute.declaration.strip("{}"))
+    return labels[0] if labels else "?"
+
+
+def _sparse_fields(line: str, defaults: list[str], line_number: int) -> list[str]:
     row = list(defaults)
-    for field in filter(str.strip, _FIELD.findall(line.strip("{}"))):
+    for field in _FIELD.findall(line.strip("{}")):
+        if not field.strip():
+            continue
         index, _, value = field.strip().partition(" ")
         if not index.isdecimal() or int(index) >= len(row):
-            raise InputError(f"line {number} has {field!r}, which is no sparse ARFF value.")
+            raise InputError(f"line {line_number} has {field!r}, which is no sparse ARFF value.")
         row[int(index)] = value
     return row
 
 
-def read_arff(text: str) -> RawTable:
-    start = re.search(r"(?im)^[ \t]*@data\b.*$", text)
-    if not start:
-        raise InputError("it is ARFF, but has no @data line.")
-    found = (_ATTRIBUTE.match(line.strip()) for line in text[: start.start()].split("\n"))
-    attributes = [(_unquote(match[1]), _without_comment(match[2])) for match in found if match]
-    # A sparse row leaves out zeros, and first labels.
-    defaults = [(_fields(kind.strip("{}")) or ["?"])[0] if kind.startswith("{") else "0" for _, kind in attributes]
-    limits.check_shape(text.count("\n", start.end()), len(attributes))
+def _rows(lines: list[str], first_line: int, attributes: list[_Attribute]) -> tuple[dict[int, list[str]], int]:
+    """Return each row's fields by the number of its line, and how many rows had an instance weight."""
+    defaults = [_sparse_default(attribute) for attribute in attributes]
+    rows = {}
+    n_weighted = 0
+    for line_number, line in enumerate(lines, first_line):
+        line = _without_comment(line)
+        if not line:
+            continue
+        if line.endswith("}"):
+            line, n_weights = _WEIGHT.subn("", line)
+            n_weighted += n_weights
 
-    rows, n_weighted = {}, 0
-    for number, line in enumerate(text[start.end() :].split("\n"), text.count("\n", 0, start.end()) + 1):
-        if line := _without_comment(line):
-            line, has_weight = _WEIGHT.subn("", line) if line.endswith("}") else (line, 0)
-            n_weighted += has_weight
-            row = _sparse_fields(line, defaults, number) if line.startswith("{") else _fields(line)
-            if len(row) == len(attributes) + 1 and not row[-1]:
-                row.pop()
-            if len(row) != len(attributes):
-                raise InputError(f"line {number} has {len(row)} values for {len(attributes)} attributes.")
-            rows[number] = row
+        row = _sparse_fields(line, defaults, line_number) if line.startswith("{") else _fields(line)
+        if len(row) == len(attributes) + 1 and not row[-1]:  # a trailing comma
+            row.pop()
+        if len(row) != len(attributes):
+            raise InputError(f"line {line_number} has {len(row)} values for {len(attributes)} attributes.")
+        rows[line_number] = row
+    return rows, n_weighted
+
+
+def read_arff(text: str) -> RawTable:
+    data_line = re.search(r"(?im)^[ \t]*@data\b.*$", text)
+    if not data_line:
+        raise InputError("it is ARFF, but has no @data line.")
+    header_end, data_start = data_line.span()
+    attributes = _attributes(text[:header_end])
+    limits.check_shape(text.count("\n", data_start), len(attributes))
+
+    first_line = text.count("\n", 0, data_start) + 1
+    rows, n_weighted = _rows(text[data_start:].split("\n"), first_line, attributes)
     lines = pd.Index(list(rows))
-    columns = [
-        _declared(name, declaration, arrow_series(pa.array(map(_value, fields), pa.string()), lines))
-        for (name, declaration), fields in zip(attributes, zip(*rows.values(), strict=True), strict=False)
-    ]
+    fields_by_column = zip(*rows.values(), strict=True)
+    columns = []
+    for attribute, fields in zip(attributes, fields_by_column, strict=False):  # There may be no row.
+        cells = arrow_series(pa.array(map(_value, fields), pa.string()), lines)
+        columns.append(_declared_column(attribute, cells))
+
     warnings = []
     if n_weighted:
         message = f"{n_weighted} rows have instance weights, which are ignored."
         warnings.append(DataWarning(WarningKind.WEIGHTS, message))
     return RawTable(columns, "ARFF", delimiter=",", warnings=tuple(warnings))
-
-
-def _without_comment(line: str) -> str:
-    return (_COMMENT.sub(r"\1", line) if "%" in line else line).strip()

@@ -3,16 +3,22 @@
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
 from elmlab.common.errors import InputError
 from elmlab.common.messages import DataWarning, Option, WarningKind
 from elmlab.io.layout.footers import footer_rows
-from elmlab.io.layout.grid import Grid, cells_at
-from elmlab.io.layout.header import SAMPLE_ROWS, Body, find_header
-from elmlab.tables.cells.text import RawValue, as_text, folded, is_mark
+from elmlab.io.layout.grid import SAMPLE_ROWS, Body, Grid, Row, cells_at
+from elmlab.io.layout.header import TableStart, find_header
+from elmlab.tables.cells.text import as_text, folded, is_missing_token
 from elmlab.tables.raw import RawColumn, RawTable
 
-_LINES_SHOWN = 8
+_LINES_SHOWN = 8  # Enough to find them, in a warning of one line.
+_ROW_NAMES = DataWarning(
+    WarningKind.LAYOUT,
+    "The header has one name fewer than the rows have fields, so the first field is read as R's row names. "
+    "If a name is missing elsewhere, the columns are shifted: mend the header.",
+)
 
 
 def find_table(grid: Grid, header_line: int | None, wanted: Collection[str], every_row: bool) -> RawTable:
@@ -21,116 +27,170 @@ def find_table(grid: Grid, header_line: int | None, wanted: Collection[str], eve
     `wanted` are names that the header is expected to have. With `every_row`, as for predictions, any line below the
     header that has the table's fields stays a row.
     """
-    everything = np.arange(len(grid.n_fields))
-    filled = np.delete(everything, grid.rows_equal_to([""] * len(grid.columns), everything))
+    all_rows = np.arange(len(grid.n_fields))
+    blank_rows = grid.rows_equal_to([""] * len(grid.columns), all_rows)
+    filled = np.delete(all_rows, blank_rows)
     if not len(filled):
         raise InputError("it is empty.")
-    keys, head = set(map(folded, wanted)), grid.rows(filled[:SAMPLE_ROWS])
-    body, lines = Body(head), grid.columns[0].index[filled]
-    if header_line is None:
-        header_index, start = find_header(head, lines, body, keys)
-    elif header_line == 0:
-        header_index, start = None, 0
-    elif header_line in lines:
-        header_index, start = lines.get_loc(header_line), lines.get_loc(header_line) + 1
-    else:
-        raise InputError(Option("header_line", header_line), " is blank, or past the end.")
-    header = [] if header_index is None else grid.rows(filled[[header_index]])[0]
-    where = "none" if header_index is None else f"line {lines[header_index]}"
 
-    if every_row:
-        first = filled[start - 1] + 1 if header else filled[start]
-        rows, warnings = _every_row(grid, everything[first:], filled, max(len(header), body.width))
+    wanted_names = {folded(name) for name in wanted}
+    head = grid.rows(filled[:SAMPLE_ROWS])
+    body = Body(head)
+    lines = grid.columns[0].index[filled]
+    start = find_header(head, lines, body, wanted_names) if header_line is None else _given_start(header_line, lines)
+    if start.header is None:
+        header = []
+        header_origin = "none"
     else:
-        rows, warnings = _without_remarks(grid, filled[start:], header, body)
+        header = grid.row(filled[start.header])
+        header_origin = f"line {lines[start.header]}"
+
+    width = max(len(header), body.width)
+    if every_row:
+        first = filled[start.header] + 1 if header else filled[start.first_row]
+        rows, warnings = _every_row(grid, all_rows[first:], filled, width)
+    else:
+        rows, warnings = _without_remarks(grid, filled[start.first_row :], header, body, width)
     if not len(rows):
         raise InputError("it has no rows of data.")
-    header = _without_comment_sign(header, keys, grid.delimiter, body)
+
+    header = _without_comment_sign(header, wanted_names, grid.delimiter, body)
     if header and _has_row_names(grid, rows, len(header)):
-        header.insert(0, "")
-        message = (
-            "The header has one name fewer than the rows have fields, so the first field is read as R's row names. "
-            "If a name is missing elsewhere, the columns are shifted: mend the header."
-        )
-        warnings.append(DataWarning(WarningKind.LAYOUT, message))
-    _check_lengths(grid, np.intersect1d(rows, filled, assume_unique=True) if every_row else rows, header, where)
+        header = ["", *header]
+        warnings.append(_ROW_NAMES)
+    filled_rows = np.intersect1d(rows, filled, assume_unique=True) if every_row else rows
+    _check_lengths(grid, filled_rows, header, header_origin)
 
-    names = [*map(as_text, header), *[""] * (len(grid.columns) - len(header))]
-    columns = [RawColumn(name, cells_at(cells, rows)) for name, cells in zip(names, grid.columns, strict=True)]
-    columns = [column for column in columns if column.name or (column.cells != "").any()]
-    return RawTable(columns, grid.description, where, bool(header), grid.delimiter, (*grid.warnings, *warnings))
+    return RawTable(
+        _named_columns(grid, rows, header),
+        grid.description,
+        header=header_origin,
+        has_names=bool(header),
+        delimiter=grid.delimiter,
+        warnings=(*grid.warnings, *warnings),
+    )
 
 
-def _listed(grid: Grid, rows: np.ndarray) -> str:
+def _given_start(header_line: int, lines: pd.Index) -> TableStart:
+    if header_line == 0:
+        return TableStart(header=None, first_row=0)
+    if header_line not in lines:
+        raise InputError(Option("header_line", header_line), " is blank, or past the end.")
+    return TableStart.with_header(lines.get_loc(header_line))
+
+
+def _listed_lines(grid: Grid, rows: np.ndarray) -> str:
     return ", ".join(str(grid.line(row)) for row in rows[:_LINES_SHOWN])
 
 
 def _every_row(grid: Grid, rows: np.ndarray, filled: np.ndarray, width: int) -> tuple[np.ndarray, list[DataWarning]]:
-    warnings = []
+    """Return the rows but those of a single field in a wider table, and warnings about those and about empty ones."""
     is_blank = ~np.isin(rows, filled)
-    is_lone = (grid.n_fields[rows] == 1) & (width > 1)
-    if len(lone := rows[is_lone & ~is_blank]):
-        message = f"{len(lone)} lines have a single field, and get no row: {_listed(grid, lone)}."
+    is_single_field = (grid.n_fields[rows] == 1) & (width > 1)
+    skipped = rows[is_single_field & ~is_blank]
+    empty = rows[is_blank & ~is_single_field]
+
+    warnings = []
+    if len(skipped):
+        message = f"{len(skipped)} lines have a single field, and get no row: {_listed_lines(grid, skipped)}."
         warnings.append(DataWarning(WarningKind.LAYOUT, message))
-    if len(blank := rows[is_blank & ~is_lone]):
-        message = f"{len(blank)} rows are empty, and count as all missing: lines {_listed(grid, blank)}."
+    if len(empty):
+        message = f"{len(empty)} rows are empty, and count as all missing: lines {_listed_lines(grid, empty)}."
         warnings.append(DataWarning(WarningKind.LAYOUT, message))
-    return rows[~is_lone], warnings
+    return rows[~is_single_field], warnings
+
+
+def _comment_rows(grid: Grid, rows: np.ndarray) -> set[int]:
+    """Return the rows of a single field that starts with #, unless that is a spreadsheet's error, such as #N/A."""
+    single_fields = rows[grid.n_fields[rows] == 1]
+    texts = [str(cell) for cell in cells_at(grid.columns[0], single_fields).tolist()]
+    return {
+        row
+        for row, text in zip(single_fields, texts, strict=True)
+        if text.startswith("#") and not is_missing_token(text)
+    }
 
 
 def _without_remarks(
-    grid: Grid, rows: np.ndarray, header: list[RawValue], body: Body
+    grid: Grid, rows: np.ndarray, header: Row, body: Body, width: int
 ) -> tuple[np.ndarray, list[DataWarning]]:
+    """Return the rows that are data, and warnings about the others."""
+    skipped = _comment_rows(grid, rows)
+    if header:
+        skipped.update(grid.rows_equal_to(header, rows))
+
     warnings: list[DataWarning] = []
-    lone = rows[grid.n_fields[rows] == 1]
-    texts = map(str, cells_at(grid.columns[0], lone).tolist())
-    skipped = {row for row, text in zip(lone, texts, strict=True) if text.startswith("#") and not is_mark(text)}
-    skipped.update(grid.rows_equal_to(header, rows) if header else ())
-    width = max(len(header), body.width)
     if width > 1 and len(rows):
-        [first] = grid.rows(rows[:1])
-        if header and body.count(first)[1] and body.is_remark(first, width):  # a line of units
+        first = grid.row(rows[0])
+        is_line_of_units = body.count(first).n_words > 0 and body.is_remark(first, width)
+        if header and is_line_of_units:
             skipped.add(rows[0])
         footer, warnings = footer_rows(grid, rows[~np.isin(rows, list(skipped))], body, width)
         skipped.update(footer)
+
     if skipped:
-        shown = _listed(grid, np.array(sorted(skipped)))
+        shown = _listed_lines(grid, np.array(sorted(skipped)))
         message = f"{len(skipped)} lines of comments, units, totals or repeated names were skipped: {shown}."
         warnings.append(DataWarning(WarningKind.LAYOUT, message))
     return rows[~np.isin(rows, list(skipped))], warnings
 
 
-def _without_comment_sign(header: list[RawValue], wanted: set[str], delimiter: str, body: Body) -> list[RawValue]:
+def _without_comment_sign(header: Row, wanted: set[str], delimiter: str, body: Body) -> Row:
     """Return the header without the # that NumPy's savetxt writes before the names."""
-    if header and str(header[0]).startswith("# ") and folded(header[0]) not in wanted:
-        return [str(header[0])[2:], *header[1:]]
-    is_own_field = header[:1] == ["#"] and delimiter == " " and len(header) == body.width + 1
-    return header[1:] if is_own_field else list(header)
+    if not header:
+        return header
+    first, *others = header
+    if str(first).startswith("# ") and folded(first) not in wanted:
+        return [str(first).removeprefix("# "), *others]
+    if first == "#" and delimiter == " " and len(others) == body.width:  # The sign has become a field.
+        return others
+    return header
 
 
 def _has_row_names(grid: Grid, rows: np.ndarray, n_names: int) -> bool:
     """Return whether the first field has R's row names, which the header omits. They differ and are no measurements."""
-    if (grid.n_fields[rows] != n_names + 1).any() or not (cells_at(grid.columns[n_names], rows) != "").any():
+    if (grid.n_fields[rows] != n_names + 1).any():
         return False
-    names = cells_at(grid.columns[0], rows)
-    return names.is_unique and not names.str.fullmatch(r"-?\d*[.,]\d+").all()
+    last_fields = cells_at(grid.columns[n_names], rows)
+    if not (last_fields != "").any():  # The rows only end in a delimiter.
+        return False
+    first_fields = cells_at(grid.columns[0], rows)
+    return first_fields.is_unique and not first_fields.str.fullmatch(r"-?\d*[.,]\d+").all()
 
 
-def _check_lengths(grid: Grid, rows: np.ndarray, header: list[RawValue], where: str) -> None:
+def _check_lengths(grid: Grid, rows: np.ndarray, header: Row, header_origin: str) -> None:
     """Refuse a row with a field too many or too few, which would shift the later values into the wrong columns."""
     if not len(rows):
         return
-    model = header or grid.rows(rows[:1])[0]
-    needed = max(position for position, cell in enumerate(model, 1) if cell != "" or not header)
-    odd = rows[grid.n_fields[rows] != len(model)]
-    for position, row in zip(odd, grid.rows(odd), strict=True):
-        if len(row) < needed or any(cell != "" for cell in row[needed:]):
-            other = f"the header ({where})" if header else f"line {grid.line(rows[0])}"
+    if header:
+        reference = f"the header ({header_origin})"
+        n_fields = len(header)
+        n_needed = max(position for position, name in enumerate(header, 1) if name != "")
+    else:
+        reference = f"line {grid.line(rows[0])}"
+        n_fields = int(grid.n_fields[rows[0]])
+        n_needed = n_fields
+
+    irregular = rows[grid.n_fields[rows] != n_fields]
+    for position, row in zip(irregular, grid.rows(irregular), strict=True):
+        if len(row) < n_needed or any(cell != "" for cell in row[n_needed:]):
             raise InputError(
-                f"line {grid.line(position)} has {len(row)} fields, but {other} has {len(model)}. ",
+                f"line {grid.line(position)} has {len(row)} fields, but {reference} has {n_fields}. ",
                 "Mend the line, or set ",
                 Option("delimiter"),
                 " or ",
                 Option("header_line"),
                 ".",
             )
+
+
+def _named_columns(grid: Grid, rows: np.ndarray, header: Row) -> list[RawColumn]:
+    """Return these rows of each column that has a name or a filled cell."""
+    names = [as_text(name) for name in header]
+    names += [""] * (len(grid.columns) - len(header))
+    columns = []
+    for name, column in zip(names, grid.columns, strict=True):
+        cells = cells_at(column, rows)
+        if name or (cells != "").any():
+            columns.append(RawColumn(name, cells))
+    return columns

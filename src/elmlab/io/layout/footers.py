@@ -5,80 +5,133 @@ A label alone makes no total: SD is also a state, Max a name and Total a company
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from elmlab.common.messages import DataWarning, WarningKind
-from elmlab.io.layout.grid import Grid, cells_at
-from elmlab.io.layout.header import SAMPLE_ROWS, Body, n_filled
+from elmlab.io.layout.grid import SAMPLE_ROWS, Body, Grid, Row, cells_at, n_filled
 from elmlab.tables.cells import numbers
 from elmlab.tables.cells.text import RawValue, as_text
 
-_LONGEST_FOOTER = 9
-_COLUMNS_CHECKED = 6
-_ROUNDING = 0.02  # of a printed statistic
+_LONGEST_FOOTER = 9  # rows: enough for a few statistics and a few notes
+_COLUMNS_CHECKED = 6  # Each takes a pass over the whole column.
+_RELATIVE_ROUNDING = 0.02  # of a printed statistic
+_ABSOLUTE_ROUNDING = 0.005  # of one with two decimals
 _LABEL = re.compile(r"(?i)(?:grand |sub)?(?:(total)s? .*|([a-z]+?)s?(?::| ?\(.*\))?)")
-_SPREADS: list[Callable[[np.ndarray], float]] = [np.std, lambda values: float(np.std(values, ddof=len(values) > 1))]
+
+
+def _sample_std(values: np.ndarray) -> float:
+    return float(np.std(values, ddof=1 if len(values) > 1 else 0))
+
+
+# What each label may stand for. A row of totals often has the mean in columns that cannot be summed.
 _STATISTICS: dict[str, list[Callable[[np.ndarray], float]]] = {
-    **{label: [np.sum, np.mean] for label in ("total", "sum", "summe", "gesamt", "all", "overall")},
-    **{label: [np.mean] for label in ("average", "mean")},
-    **dict.fromkeys(("sd", "std"), _SPREADS),
-    **{"median": [np.median], "min": [np.min], "max": [np.max], "count": [len]},
+    "total": [np.sum, np.mean],
+    "sum": [np.sum, np.mean],
+    "summe": [np.sum, np.mean],
+    "gesamt": [np.sum, np.mean],
+    "all": [np.sum, np.mean],
+    "overall": [np.sum, np.mean],
+    "average": [np.mean],
+    "mean": [np.mean],
+    "sd": [np.std, _sample_std],
+    "std": [np.std, _sample_std],
+    "median": [np.median],
+    "min": [np.min],
+    "max": [np.max],
+    "count": [len],
 }
 
 
+class _Total(NamedTuple):
+    position: int
+    row: Row
+    statistic: str  # a key of `_STATISTICS`
+
+
 def _statistic(label: RawValue) -> str | None:
+    """Return the statistic that a label such as "Grand total" or "Mean:" names, if any."""
     match = _LABEL.fullmatch(as_text(label))
-    word = (match[1] or match[2]).lower() if match else None
+    if not match:
+        return None
+    word = (match[1] or match[2]).lower()
     return word if word in _STATISTICS else None
 
 
-def _agrees(cell: RawValue, above: pd.Series, statistic: str) -> bool:
-    counts = above.value_counts()
-    readings = list(map(numbers.readings, counts.index.tolist()))
-    for mark, stated in numbers.readings(cell).items():
-        values = np.repeat([reading.get(mark, np.nan) for reading in readings], counts.to_numpy(int))
-        if not len(values := values[~np.isnan(values)]):
-            continue
-        functions = _STATISTICS[statistic]
-        if any(
-            np.isclose(stated, round(f(values)) if stated % 1 == 0 else f(values), _ROUNDING, 0.005) for f in functions
-        ):
+def _is_sum(statistic: str) -> bool:
+    return np.sum in _STATISTICS[statistic]
+
+
+def _is_statistic_of(stated: float, values: np.ndarray, statistic: str) -> bool:
+    for function in _STATISTICS[statistic]:
+        computed = function(values)
+        if stated % 1 == 0:
+            computed = round(computed)
+        if np.isclose(stated, computed, rtol=_RELATIVE_ROUNDING, atol=_ABSOLUTE_ROUNDING):
             return True
-        if np.sum in functions and stated > 2 * np.abs(values).max():  # It also sums rows that were filtered out.
+    # A total may also sum rows that were filtered out.
+    return _is_sum(statistic) and bool(stated > 2 * np.abs(values).max())
+
+
+def _agrees(cell: RawValue, above: pd.Series, statistic: str) -> bool:
+    """Return whether the cell is the statistic of the cells above it, under either decimal separator."""
+    counts = above.value_counts()
+    readings = [numbers.readings(distinct) for distinct in counts.index.tolist()]
+    for separator, stated in numbers.readings(cell).items():
+        distinct_values = [reading.get(separator, np.nan) for reading in readings]
+        values = np.repeat(distinct_values, counts.to_numpy(int))
+        values = values[~np.isnan(values)]
+        if len(values) and _is_statistic_of(stated, values, statistic):
             return True
     return False
 
 
-def _sums_up(grid: Grid, row: list[RawValue], statistic: str, above: np.ndarray, body: Body) -> bool:
-    if body.count(row)[1]:  # Its label stands where the numbers are.
+def _sums_up(grid: Grid, total: _Total, above: np.ndarray, body: Body) -> bool:
+    """Return whether the row's numbers are what its label says of the rows `above`."""
+    row = total.row
+    if body.count(row).n_words:  # Its label stands where the numbers are.
         return True
-    stated = [i for i in body.value_columns if i < len(row) and numbers.looks_numeric(row[i])][-_COLUMNS_CHECKED:]
-    agreements = [_agrees(row[i], cells_at(grid.columns[i], above), statistic) for i in stated]
+
+    with_numbers = [index for index in body.value_columns if index < len(row) and numbers.looks_numeric(row[index])]
+    agreements = [
+        _agrees(row[index], cells_at(grid.columns[index], above), total.statistic)
+        for index in with_numbers[-_COLUMNS_CHECKED:]
+    ]
     # An ordinary row often has some column's minimum or maximum, but hardly a sum.
-    return 2 * sum(agreements) >= len(stated) if np.sum in _STATISTICS[statistic] else all(agreements)
+    if _is_sum(total.statistic):
+        return 2 * sum(agreements) >= len(agreements)
+    return all(agreements)
+
+
+def _occurs_in(label: RawValue, grid: Grid, rows: np.ndarray) -> bool:
+    return any(label in row for row in grid.rows(rows[:SAMPLE_ROWS]))
 
 
 def footer_rows(grid: Grid, rows: np.ndarray, body: Body, width: int) -> tuple[list[int], list[DataWarning]]:
     """Return those of the last `rows` that are totals or footnotes, and a warning about one that only looks so."""
     tail = rows[1:][-_LONGEST_FOOTER:]
-    footer: list[int] = []
-    totals: list[tuple[int, list[RawValue], str]] = []
+    footer = []  # from the bottom up
+    totals = []
     for position, row in zip(tail[::-1], grid.rows(tail)[::-1], strict=True):
         label = next(cell for cell in row if cell != "")
         statistic = _statistic(label)
-        if statistic and not any(label in earlier for earlier in grid.rows(rows[rows < position][:SAMPLE_ROWS])):
-            totals.append((position, row, statistic))
-        elif not (body.is_remark(row, width) and 2 * n_filled(row) <= width):
+        if statistic and not _occurs_in(label, grid, rows[rows < position]):
+            totals.append(_Total(position, row, statistic))
+        elif not body.is_remark(row, width) or 2 * n_filled(row) > width:
             break
         footer.append(position)
-    if len(totals) == 1:  # Several such labels in a row are no coincidence.
-        [(position, row, statistic)] = totals
-        if not _sums_up(grid, row, statistic, rows[rows < footer[-1]], body):
-            message = (
-                f"Line {grid.line(position)} is kept as data: it reads {statistic!r}, but its numbers are not that of "
-                "the rows above."
-            )
-            return [other for other in footer if other > position], [DataWarning(WarningKind.LAYOUT, message)]
-    return footer, []
+
+    if len(totals) != 1:  # Several such labels in a row are no coincidence.
+        return footer, []
+    total = totals[0]
+    if _sums_up(grid, total, rows[rows < footer[-1]], body):
+        return footer, []
+
+    message = (
+        f"Line {grid.line(total.position)} is kept as data: it reads {total.statistic!r}, but its numbers are not "
+        "that of the rows above."
+    )
+    below_it = [position for position in footer if position > total.position]
+    return below_it, [DataWarning(WarningKind.LAYOUT, message)]

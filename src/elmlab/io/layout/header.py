@@ -1,93 +1,103 @@
 """Tell a table's header from its title and from its data."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
+from typing import NamedTuple
 
 from elmlab.common.errors import InputError
 from elmlab.common.messages import Option
+from elmlab.io.layout.grid import Body, Row, n_filled
 from elmlab.tables.cells.numbers import looks_numeric
-from elmlab.tables.cells.text import RawValue, as_text, folded, is_mark
+from elmlab.tables.cells.text import as_text, folded
 from elmlab.tables.inference.one_column import is_value
 
-SAMPLE_ROWS = 100
+_YEARS = range(1801, 2100)  # that may name the first of a table's columns
+_YEAR_DIGITS = 4  # A longer number names no column.
+_FEWEST_COUNTED_NAMES = 3  # Among whole numbers, a shorter row such as 0, 1 counts up by chance.
 
 
-def n_filled(row: list[RawValue]) -> int:
-    return sum(cell != "" for cell in row)
+class TableStart(NamedTuple):
+    """These are positions among a grid's filled rows."""
+
+    header: int | None  # None if the table has none
+    first_row: int
+
+    @classmethod
+    def with_header(cls, header: int) -> "TableStart":
+        return cls(header, header + 1)
 
 
-class Body:
-    """A body describes what the data rows look like, judged from rows below any title."""
-
-    def __init__(self, head: list[list[RawValue]]) -> None:
-        sample = head[len(head) // 2 :]
-        self.width = sorted(map(n_filled, sample))[len(sample) // 2]
-        self._occurrences = Counter(place for row in head for place in enumerate(row))
-        self.value_columns = []
-        for position, cells in enumerate(zip_longest(*sample, fillvalue="")):
-            present = [cell for cell in cells if not is_mark(cell)]
-            if 2 * sum(map(is_value, present)) > len(present):
-                self.value_columns.append(position)
-
-    def count(self, row: list[RawValue]) -> tuple[int, int]:
-        """Return how many values and how many words the row has in the columns of numbers and dates."""
-        cells = [row[i] for i in self.value_columns if i < len(row) and not is_mark(row[i])]
-        n_values = sum(map(is_value, cells))
-        return n_values, len(cells) - n_values
-
-    def is_data(self, row: list[RawValue]) -> bool:
-        """Return whether the row has no word where the values are, and either a value or a category that recurs."""
-        n_values, n_words = self.count(row)
-        recurs = any(self._occurrences[place] > 1 for place in enumerate(row) if place[1] != "")
-        return not n_words and (n_values > 0 or recurs)
-
-    def is_remark(self, row: list[RawValue], width: int) -> bool:
-        """Return whether the row is a comment, a footnote or a line of units, with no value where the values are."""
-        n_values, n_words = self.count(row)
-        is_short = n_filled(row) == 1 and len(row) < width
-        return not n_values and (n_words > 0 or is_short or str(row[0]).startswith("# "))
-
-
-def _counts_up(row: list[RawValue]) -> bool:
+def _counts_up(row: Row) -> bool:
     """Return whether the row counts up like the names 0, 1, 2 that pandas gives, or like years."""
-    numbers = [int(text) for text in map(as_text, row) if text.isdecimal() and len(text) < 5]
-    if len(numbers) < max(2, sum(map(is_value, row))) or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+    texts = [as_text(cell) for cell in row]
+    numbers = [int(text) for text in texts if text.isdecimal() and len(text) <= _YEAR_DIGITS]
+    n_values = sum(is_value(cell) for cell in row)
+    if len(numbers) < max(2, n_values):
         return False
-    return numbers[0] == 0 or 1800 < numbers[0] < 2100
+    first = numbers[0]
+    are_consecutive = numbers == list(range(first, first + len(numbers)))
+    return are_consecutive and (first == 0 or first in _YEARS)
 
 
-def find_header(
-    head: list[list[RawValue]], lines: Sequence[int], body: Body, wanted: set[str]
-) -> tuple[int | None, int]:
-    """Return the header's index, or None if there is no header, and the index at which the rows start."""
+def _has_counted_names(row: Row, rows_below: list[Row]) -> bool:
+    """Return whether a row that looks like data is a header such as 0, 1, 2, or 2021, 2022, 2023."""
+    numbers_below = [cell for other in rows_below for cell in other if looks_numeric(cell)]
+    if not numbers_below:
+        return False
+    if len(row) < _FEWEST_COUNTED_NAMES and all(as_text(cell).isdecimal() for cell in numbers_below):
+        return False
+    return _counts_up(row) and not any(_counts_up(other) for other in rows_below)
 
-    def is_wide(row: list[RawValue]) -> bool:
-        return 2 * n_filled(row) > body.width
 
-    first_data = next((i for i, row in enumerate(head) if body.is_data(row) and is_wide(row)), len(head))
-    for index, row in enumerate(head[: first_data + 1]):
-        # A small number on its own is a position, not a name.
-        expected = {name for name in wanted if len(wanted) > 1 or not name.isdecimal() or int(name) > len(row)}
-        found = expected & {folded(cell).removeprefix(mark) for cell in row for mark in ("", "# ", "#")}
-        if is_wide(row) and found and (found == expected or not body.is_data(row)):
-            return index, index + 1
-    above = [index for index in range(first_data) if is_wide(head[index])]
-    if not above:
-        below = [cell for row in head[first_data + 1 :] for cell in row if looks_numeric(cell)]
-        is_toy = len(head[first_data]) < 3 and all(as_text(cell).isdecimal() for cell in below) if below else True
-        if not is_toy and _counts_up(head[first_data]) and not any(map(_counts_up, head[first_data + 1 :])):
-            return first_data, first_data + 1
-        # Sparse rows are data too; only words above them are a title.
-        return None, next((i for i, row in enumerate(head) if body.is_data(row)), 0)
-    index = max(above, key=lambda i: (not str(head[i][0]).startswith("#"), min(n_filled(head[i]), body.width)))
-    n_values, n_words = body.count(head[index])
+def _has_wanted_names(row: Row, wanted: set[str], body: Body) -> bool:
+    # A small number on its own is a position, not a name.
+    expected = {name for name in wanted if len(wanted) > 1 or not name.isdecimal() or int(name) > len(row)}
+    names = {folded(cell).removeprefix(prefix) for cell in row for prefix in ("", "# ", "#")}
+    found = expected & names
+    return bool(found) and (found == expected or not body.is_data(row))
+
+
+def _first_wide_data_row(head: list[Row], body: Body) -> int:
+    """Return the row's position, or the number of rows if none is such."""
+    for position, row in enumerate(head):
+        if body.is_data(row) and body.is_wide(row):
+            return position
+    return len(head)
+
+
+def _start_without_words_above(head: list[Row], first_data: int, body: Body) -> TableStart:
+    if _has_counted_names(head[first_data], head[first_data + 1 :]):
+        return TableStart.with_header(first_data)
+    # Sparse rows are data too; only words above them are a title.
+    for position, row in enumerate(head):
+        if body.is_data(row):
+            return TableStart(header=None, first_row=position)
+    return TableStart(header=None, first_row=0)
+
+
+def find_header(head: list[Row], lines: Sequence[int], body: Body, wanted: set[str]) -> TableStart:
+    """Find where the table starts among the first filled rows. The header should have the folded names `wanted`."""
+    first_data = _first_wide_data_row(head, body)
+    for position, row in enumerate(head[: first_data + 1]):
+        if body.is_wide(row) and _has_wanted_names(row, wanted, body):
+            return TableStart.with_header(position)
+
+    candidates = [position for position in range(first_data) if body.is_wide(head[position])]
+    if not candidates:
+        return _start_without_words_above(head, first_data, body)
+
+    def likelihood(position: int) -> tuple[bool, int]:
+        row = head[position]
+        is_comment = str(row[0]).startswith("#")
+        return not is_comment, min(n_filled(row), body.width)
+
+    header = max(candidates, key=likelihood)
+    n_values, n_words = body.count(head[header])
     if n_values >= max(1, n_words):
         raise InputError(
-            f"line {lines[index]} mixes numbers and words, so it could be the header or data; settle it with ",
-            Option("header_line", int(lines[index])),
+            f"line {lines[header]} mixes numbers and words, so it could be the header or data; settle it with ",
+            Option("header_line", int(lines[header])),
             " or ",
             Option("no_header"),
             ".",
         )
-    return index, index + 1
+    return TableStart.with_header(header)

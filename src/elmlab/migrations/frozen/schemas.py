@@ -70,8 +70,8 @@ class Format2Schema(Schema):
 
 class _ExactColumn(ColumnSchema):
     @cached_property
-    def _places_by_meaning(self) -> dict[object, int]:
-        return self._places_by_number
+    def _indices_by_meaning(self) -> dict[object, int]:
+        return self._indices_by_number
 
 
 @stored

@@ -8,7 +8,7 @@ from elmlab.tables.cells.dates import SECONDS_A_DAY
 from elmlab.tables.cells.text import as_text
 from elmlab.tables.clocks import changes_of_offset, clock_days
 from elmlab.tables.column_schema import BLANK, UNSEEN, ColumnSchema
-from elmlab.tables.inference.missing import MissingMarks
+from elmlab.tables.inference.missing import MissingTokens
 from elmlab.tables.options import ReadOptions
 from elmlab.tables.table import MILLISECONDS_A_DAY, Column
 
@@ -34,7 +34,7 @@ def symbolic_column(schema: ColumnSchema, cells: Any, reading: ReadOptions, in_u
             schema.name, "text", (cells == np.array(list(codes), object)) @ np.r_[*codes.values()], categories
         )
     values = cells[:, 0] if schema.kind == "number" else cells[:, 0] / SECONDS_A_DAY
-    values = MissingMarks(reading).without_marks(values, schema.kind)
+    values = MissingTokens(reading).as_nan(values, schema.kind)
     if schema.kind == "date" and schema.zone and in_utc:
         starts, steps = changes_of_offset(schema.zone)
         values -= (values[:, None] >= starts) @ steps
@@ -44,7 +44,7 @@ def symbolic_column(schema: ColumnSchema, cells: Any, reading: ReadOptions, in_u
 def graph_input(column: Column, schema: ColumnSchema) -> np.ndarray:
     """Return a typed column as the graph takes it, with known categories in the training rows' spelling."""
     if column.kind == "text":
-        spelled = schema.respelled(column)
+        spelled = schema.with_our_categories(column)
         return np.array([*spelled.categories, BLANK], object)[spelled.codes][:, None]
     if column.kind == "number":
         return column.values[:, None]

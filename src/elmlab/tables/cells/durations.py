@@ -18,25 +18,47 @@ _CLOCK = re.compile(
 )
 
 
+def _seconds_by_kind(match: re.Match[str]) -> dict[str, float]:
+    first = int(match["first"])
+    second = int(match["second"])
+    fraction = float(f"0.{match['fraction'] or 0}")
+    if match["third"]:
+        return dict.fromkeys(KINDS, 3600 * first + 60 * second + int(match["third"]) + fraction)
+
+    as_minutes = 60 * first + second + fraction
+    if match["fraction"]:  # Only seconds have one.
+        return {"duration": as_minutes}
+    return {"time": 3600 * first + 60 * second, "duration": as_minutes}
+
+
 def readings(cell: RawValue) -> dict[str, float]:
     """Return the cell's value in each kind of column that can have it."""
     if not isinstance(cell, str):
         return dict.fromkeys(KINDS, float(cell)) if isinstance(cell, Days) else {}
-    if not (match := _CLOCK.fullmatch(cell)):
+
+    match = _CLOCK.fullmatch(cell)
+    if not match:  # It may still be one such as 8:30 pm.
         return dict.fromkeys(KINDS, dates.readings(cell)["dmy"]) if dates.is_time_of_day(cell) else {}
-    first, second, fraction = int(match["first"]), int(match["second"]), float(f"0.{match['fraction'] or 0}")
-    seconds = dict.fromkeys(KINDS, 3600 * first + 60 * second + int(match["third"] or 0) + fraction)
-    if not match["third"]:
-        as_minutes = {"duration": 60 * first + second + fraction}
-        seconds = as_minutes if match["fraction"] else seconds | as_minutes
-    sign, days = -1 if match["minus"] else 1, int(match["days"] or 0)
-    return {kind: (sign * value + days * dates.SECONDS_A_DAY) / dates.SECONDS_A_DAY for kind, value in seconds.items()}
+
+    sign = -1 if match["minus"] else 1
+    seconds_of_days = int(match["days"] or 0) * dates.SECONDS_A_DAY
+    return {
+        kind: (sign * seconds + seconds_of_days) / dates.SECONDS_A_DAY
+        for kind, seconds in _seconds_by_kind(match).items()
+    }
 
 
 def short_and_long(cells: Collection[RawValue]) -> tuple[list[str], list[str]]:
     """Return the cells with two fields, such as 12:30, and those with three, such as 12:30:15."""
-    matches = [match for cell in cells if isinstance(cell, str) and (match := _CLOCK.fullmatch(cell))]
-    return [m[0] for m in matches if not m["third"]], [m[0] for m in matches if m["third"]]
+    short = []
+    long = []
+    for cell in cells:
+        match = _CLOCK.fullmatch(cell) if isinstance(cell, str) else None
+        if match and match["third"]:
+            long.append(match[0])
+        elif match:
+            short.append(match[0])
+    return short, long
 
 
 def likely_kind(cells: Collection[RawValue]) -> str:
@@ -44,8 +66,13 @@ def likely_kind(cells: Collection[RawValue]) -> str:
     short, long = short_and_long(cells)
     in_days = {cell: readings(cell)["time"] for cell in cells}
     is_within_a_day = all(0 <= days <= 1 for days in in_days.values())
-    if not short or not long:
-        return "time" if short or is_within_a_day else "duration"
-    if any(in_days[cell] >= 60 / 24 for cell in short):  # A stopwatch would have written the hour.
+    if not short:
+        return "time" if is_within_a_day else "duration"
+    if not long:
         return "time"
-    return "time" if is_within_a_day and median(in_days[cell] for cell in long) > _LONG_RACE else "duration"
+
+    if any(in_days[cell] >= 60 / 24 for cell in short):  # A stopwatch would have written 60 minutes as an hour.
+        return "time"
+    if is_within_a_day and median(in_days[cell] for cell in long) > _LONG_RACE:
+        return "time"
+    return "duration"

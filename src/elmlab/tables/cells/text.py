@@ -7,13 +7,25 @@ from typing import Any
 RawValue = str | float  # A float is a number that the format itself had typed.
 
 DAY = datetime.timedelta(days=1)
-MISSING_MARKS = frozenset(
-    "na n/a n.a. nan -nan null none nil missing <na> nat \\n ? - -- --- . \N{EN DASH} \N{EM DASH} "
-    "#n/a #na #div/0! #value! #ref! #num! #name? #null!".split()
-) | {""}
+EXACT_UP_TO = 2**53  # A float loses digits of a larger whole number, which is most likely an identifier.
+
+# The usual ways to write that a value is missing, in lower case
+_MISSING_WORDS = ("na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing", "<na>", "nat", "\\n")
+_MISSING_SIGNS = ("", "?", "-", "--", "---", ".", "\N{EN DASH}", "\N{EM DASH}")
+_SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+MISSING_TOKENS = frozenset(_MISSING_WORDS + _MISSING_SIGNS + _SPREADSHEET_ERRORS)
+
 _PLAIN_SIGNS = str.maketrans(
-    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'", "\u200b": "", "\ufeff": ""}
-    | dict.fromkeys("\xa0\u202f\u2009", " ")
+    {
+        "\N{MINUS SIGN}": "-",
+        "\N{EN DASH}": "-",
+        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+        "\N{ZERO WIDTH SPACE}": "",
+        "\N{ZERO WIDTH NO-BREAK SPACE}": "",
+        "\N{NO-BREAK SPACE}": " ",
+        "\N{NARROW NO-BREAK SPACE}": " ",
+        "\N{THIN SPACE}": " ",
+    }
 )
 
 
@@ -26,13 +38,17 @@ def raw_value(value: Any) -> RawValue:
     match value:
         case bool():
             return str(value)
-        case int() | float():
-            return float(value) if isinstance(value, float) or abs(value) < 2**53 else str(value)  # a long identifier
+        case float():
+            return float(value)
+        case int():
+            return float(value) if abs(value) < EXACT_UP_TO else str(value)
         case datetime.timedelta():
             return Days(value / DAY)
         case datetime.date() | datetime.time():
             return value.isoformat()
-    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+        case bytes():
+            return value.decode(errors="replace").strip()
+    return str(value).strip()
 
 
 def tidy(text: str) -> str:
@@ -41,7 +57,10 @@ def tidy(text: str) -> str:
 
 
 def as_text(cell: RawValue) -> str:
-    return unicodedata.normalize("NFC", tidy(cell)) if isinstance(cell, str) else f"{cell:.16g}"
+    """Return the cell as a name or a category: tidy, and in one form of Unicode."""
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFC", tidy(cell))
+    return f"{cell:.16g}"
 
 
 def folded(cell: RawValue) -> str:
@@ -49,11 +68,11 @@ def folded(cell: RawValue) -> str:
     return as_text(cell).casefold()
 
 
-def is_mark(cell: RawValue) -> bool:
+def is_missing_token(cell: RawValue) -> bool:
     """Return whether the cell is blank, or a usual way to write that a value is missing."""
-    return folded(cell) in MISSING_MARKS
+    return folded(cell) in MISSING_TOKENS
 
 
 def category_order(text: str) -> tuple[bool, str]:
-    """Sort marks such as NA first, as the blank is, so that respelling one does not reorder the encoded inputs."""
-    return not is_mark(text), text
+    """Sort missing tokens first, as the blank is, so that writing NA for it does not reorder the encoded inputs."""
+    return not is_missing_token(text), text

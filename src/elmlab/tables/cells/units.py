@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from elmlab.tables.cells.text import RawValue, as_text, is_mark
+from elmlab.tables.cells.text import RawValue, as_text, is_missing_token
 
 # A unit is one or two words, and has no digit but that of m2. "4th" is a rank, "5 pm" a time and "007A" a code.
 _MEASUREMENT = re.compile(
@@ -18,32 +18,36 @@ _USUAL_SHARE = 1 / 3  # of them. The letters of codes, such as seats, are each r
 
 
 def _key(unit: str) -> str:
-    """Return what the spellings of one unit share. Letter case tells Gb from GB, and m from M."""
+    """Return what the ways to write one unit share. Letter case tells Gb from GB, and m from M."""
     keeps_case = len(unit) <= _LONGEST_SYMBOL and (unit[0] in "mM" or not unit.isupper())
-    folded = unit if keeps_case else unit.casefold()
-    return folded.removesuffix("s") if len(folded) > _LONGEST_SYMBOL else folded
+    key = unit if keeps_case else unit.casefold()
+    return key.removesuffix("s") if len(key) > _LONGEST_SYMBOL else key
 
 
 def without_unit(cell: RawValue, unit: str) -> RawValue:
     """Return the number of a cell in that unit, a blank for one such as "null bhp", and any other cell as it is."""
     text = as_text(cell)
-    if match := _MEASUREMENT.fullmatch(text):
+    match = _MEASUREMENT.fullmatch(text)
+    if match:
         return match["number"] if _key(match["unit"]) == _key(unit) else cell
-    return "" if is_mark(text.removesuffix(unit)) else cell
+    return "" if is_missing_token(text.removesuffix(unit)) else cell
 
 
 def usual_unit(cells: Sequence[RawValue]) -> str:
-    """Return the unit that many of the cells have, or ""."""
+    """Return the unit that many of the cells have, as the first of them writes it, or ""."""
     sample = cells[:_SAMPLE_CELLS]
-    units = [match["unit"] for cell in sample if (match := _MEASUREMENT.fullmatch(as_text(cell)))]
-    for key, count in Counter(map(_key, units)).most_common(1):
-        if count > _USUAL_SHARE * len(sample):
-            return next(unit for unit in units if _key(unit) == key)
-    return ""
+    matches = [_MEASUREMENT.fullmatch(as_text(cell)) for cell in sample]
+    units = [match["unit"] for match in matches if match]
+    if not units:
+        return ""
+
+    keys = [_key(unit) for unit in units]
+    [(commonest, count)] = Counter(keys).most_common(1)
+    return units[keys.index(commonest)] if count > _USUAL_SHARE * len(sample) else ""
 
 
 def cells_without(cells: Sequence[RawValue], unit: str) -> list[RawValue]:
-    """Return the cells that lack the unit. A zero and a gap need none."""
+    """Return the cells that lack the unit. A zero and a missing value need none."""
     return [cell for cell in cells if without_unit(cell, unit) is cell and as_text(cell) not in ("", "0")]
 
 
