@@ -26,14 +26,17 @@ def test_real_data_parse_to_the_reference_values(name, mirror, tmp_path, monkeyp
     standardize(source).save("table.npz")
     table = Dataset.load("table.npz").table
     assert (len(table), len(table.names) - 1) == (source.rows, source.inputs)
-    places = [mirror.parent / folder / f"{name}.csv.gz" for folder in ("", "wide/regression", "wide/classification")]
-    if not (reference := next((path for path in places if path.exists()), None)):
+    candidates = [
+        mirror.parent / folder / f"{name}.csv.gz" for folder in ("", "wide/regression", "wide/classification")
+    ]
+    reference = next((path for path in candidates if path.exists()), None)
+    if not reference:
         pytest.skip("no reference tables beside the mirror")
     expected = pd.read_csv(reference, dtype=str, keep_default_na=False)
     assert sorted(table.names) == sorted(expected.columns)
     assert [n for n in table.names if n != source.target] == [n for n in expected.columns if n != source.target]
     # The wider tables' references went through another parser, which respells some levels and keeps 12 digits.
-    rtol = 0 if reference == places[0] else 1e-11
+    rtol = 0 if reference == candidates[0] else 1e-11
     for column in table.columns:
         if column.kind == "text":
             assert_array_equal(pd.factorize(column.values)[0], pd.factorize(expected[column.name].replace("", None))[0])

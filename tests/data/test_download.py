@@ -42,7 +42,8 @@ def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/table.csv"
-        server.source, server.script = Source(url=url, sha256=hashlib.sha256(CONTENT).hexdigest()), []
+        server.source = Source(url=url, sha256=hashlib.sha256(CONTENT).hexdigest())
+        server.script = []
         yield server
         server.shutdown()
 
@@ -117,13 +118,15 @@ def test_sources_are_tried_in_turn_and_read_in_their_own_way(server, in_tmp_path
 def test_the_probe_trusts_the_authority_that_the_download_trusts(server, tmp_path, monkeypatch):
     if not shutil.which("openssl"):
         pytest.skip("needs openssl")
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    key = tmp_path / "key.pem"
+    certificate = tmp_path / "certificate.pem"
     command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as secure:
-        secure.socket, secure.script = context.wrap_socket(secure.socket, server_side=True), ["ok"]
+        secure.socket = context.wrap_socket(secure.socket, server_side=True)
+        secure.script = ["ok"]
         threading.Thread(target=secure.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
         source = Source(url=f"https://127.0.0.1:{secure.server_port}/table.csv")

@@ -51,7 +51,8 @@ def warns(table, text):
 
 def saved(frame, form):
     if form == "xlsx":
-        frame.to_excel(buffer := io.BytesIO(), index=False)
+        buffer = io.BytesIO()
+        frame.to_excel(buffer, index=False)
         return buffer.getvalue()
     if form == "parquet":
         return frame.to_parquet()
@@ -108,15 +109,15 @@ def test_strong_evidence_settles_another_column(read):
 
 
 @pytest.mark.parametrize("form", ["csv", "german", "xlsx", "parquet"])
-@pytest.mark.parametrize(("value", "mark"), [(-999, "-999"), (-999, -999.0), (99.9, "99.90"), (1e30, "1e30")])
-def test_a_missing_mark_matches_by_value(read, form, value, mark):
+@pytest.mark.parametrize(("value", "token"), [(-999, "-999"), (-999, -999.0), (99.9, "99.90"), (1e30, "1e30")])
+def test_a_missing_token_matches_by_value(read, form, value, token):
     frame = FRAME.assign(x=FRAME["x"].mask(FRAME.index < 3, value))
     frame = frame.astype("float32") if form == "parquet" else frame
-    assert np.isnan(read(saved(frame, form), missing=[mark])["x"].values).tolist() == [True] * 3 + [False] * 37
+    assert np.isnan(read(saved(frame, form), missing=[token])["x"].values).tolist() == [True] * 3 + [False] * 37
 
 
 @pytest.mark.parametrize(
-    ("values", "marks"),
+    ("values", "tokens"),
     [
         ([-200] * 5 + list(range(600, 2000, 40)), ["-200"]),
         ([-1] * 4 + list(range(18, 54)), ["-1"]),
@@ -131,20 +132,20 @@ def test_a_missing_mark_matches_by_value(read, form, value, mark):
         ([500.5, *range(39)], []),
     ],
 )
-def test_placeholders_are_found_from_the_data(read, values, marks):
+def test_placeholders_are_found_from_the_data(read, values, tokens):
     warnings = read(saved(FRAME.assign(x=values), "csv")).warnings
     placeholders = [warning for warning in warnings if warning.kind is WarningKind.PLACEHOLDER]
-    assert [str(warning).split("--missing=")[1][:-1] for warning in placeholders] == marks
+    assert [str(warning).split("--missing=")[1][:-1] for warning in placeholders] == tokens
 
 
 @pytest.mark.parametrize("form", ["csv", "xlsx", "parquet"])
-def test_marks_are_categories_among_text_unless_the_user_says_otherwise(read, form):
+def test_missing_tokens_are_categories_among_text_unless_the_user_says_otherwise(read, form):
     content = saved(FRAME.assign(c=["None", "NA", "-", "a", None] * 8), form)
     assert labels(read(content)["c"])[:5] == ["None", "NA", "-", "a", None]
     assert labels(read(content, missing=["na"])["c"])[:5] == ["None", None, "-", "a", None]
 
 
-def test_a_mark_among_numbers_can_be_declared_a_category(read):
+def test_a_missing_token_among_numbers_can_be_declared_a_category(read):
     path = Path("category-taken-as-missing/none_num.csv")
     assert read(path)["c"].kind == "number"
     assert read(path, not_missing=["none"])["c"].categories == ["None", "1", "2", "3"]
@@ -162,7 +163,8 @@ def test_an_arff_date_has_its_declared_format(read, name, dates):
 def test_arff_labels_are_categories(read):
     assert read(Path("declared-types/none.arff"))["garage"].categories == ["none", "yes"]
     content = "@attribute c {1,2,3}\n@attribute y {0,1}\n@data\n1,0\n3,1\n?,1\n2,0\n"
-    assert labels((table := read(content))["c"]) == ["1", "3", None, "2"] and warns(table, "--numeric 'c'")
+    table = read(content)
+    assert labels(table["c"]) == ["1", "3", None, "2"] and warns(table, "--numeric 'c'")
     assert_array_equal(read(content, numeric=["c"])["c"].values, [1, 3, np.nan, 2])
 
 
@@ -194,7 +196,8 @@ def test_merged_ranges_and_hidden_sheets(read):
     book.active.merge_cells("A1:C1")
     book.active.merge_cells("A3:B3")
     book.active.merge_cells("B4:B5")
-    book.save(buffer := io.BytesIO())
+    buffer = io.BytesIO()
+    book.save(buffer)
     table = read(buffer.getvalue(), target=3)
     assert_array_equal(table["b"].values, [np.nan, 3, 3])
     assert warns(table, "Line 3 has a number merged")
@@ -284,12 +287,12 @@ def test_the_shortest_text_keeps_its_signs(read, encoding):
 def test_a_clean_file_of_numbers_is_never_read_cell_by_cell(read, form, monkeypatch):
     monkeypatch.setattr(delimited, "_read_irregular", None)
     monkeypatch.setattr(one_column, "_Distinct", None)
-    frame = FRAME.assign(gaps=FRAME["x"].mask(FRAME.index == 30), whole=range(40))
+    frame = FRAME.assign(incomplete=FRAME["x"].mask(FRAME.index == 30), whole=range(40))
     table = read(saved(frame, form))
     assert_array_equal(np.column_stack([column.values for column in table.columns]), frame)
 
 
-def test_a_mark_with_a_decimal_comma_matches_as_spelled(read):
+def test_a_missing_token_with_a_decimal_comma_matches_as_written(read):
     assert len(read("x;y\n1;1,5\n2;2,5\n3;-9,999\n", missing=["-9,999"])) == 2
 
 
@@ -298,7 +301,7 @@ def test_halves_and_a_target_are_no_lists(read):
     assert table["x"].values.tolist() == [2.5, 5, 7.5] and table["y"].values.tolist() == [1.3, 2.3, 3.7]
 
 
-def test_a_mark_beside_blanks_is_a_factor(read):
+def test_a_missing_token_beside_blanks_is_a_factor(read):
     assert labels(read("c,y\nNone,1\n,2\n")["c"]) == ["None", None]
 
 
@@ -327,8 +330,9 @@ def test_pandas_ranges_and_periods_in_parquet(read):
 @pytest.mark.parametrize("delimiter", [", ", "; ", " | ", " , "])
 def test_a_padded_delimiter_without_a_header_is_not_taken_for_spaces(tmp_path, delimiter):
     rows = [[20 + i, ["State-gov", "Private"][i % 2], 1000 * i + 7, "Never-married", i % 3] for i in range(12)]
-    (path := tmp_path / "t.csv").write_text("".join(delimiter.join(map(str, row)) + "\n" for row in rows))
-    table = standardize(Source(**{"path": str(path), "target": 5})).table
+    path = tmp_path / "t.csv"
+    path.write_text("".join(delimiter.join(map(str, row)) + "\n" for row in rows))
+    table = standardize(Source(path=str(path), target=5)).table
     assert table["column_2"].categories == ["Private", "State-gov"]
     assert list(table["column_3"].values) == [row[2] for row in rows]
 
@@ -407,11 +411,9 @@ def test_apostrophes_are_no_quotes(read):
 
 def test_sparks_timestamps_reach_the_year_9999(read):
     ends = pa.array([datetime.datetime(2024, 1, 1), datetime.datetime(9999, 12, 31)])
+    buffer = io.BytesIO()
     pq.write_table(
-        pa.table({"end": ends, "y": [1, 2]}),
-        buffer := io.BytesIO(),
-        use_deprecated_int96_timestamps=True,
-        store_schema=False,
+        pa.table({"end": ends, "y": [1, 2]}), buffer, use_deprecated_int96_timestamps=True, store_schema=False
     )
     assert read(buffer.getvalue())["end"].values.tolist() == days("2024-01-01", "9999-12-31")
 

@@ -56,7 +56,8 @@ def workbook(sheets, **options):
 
 
 def old_workbook():
-    book, buffer = xlwt.Workbook(), io.BytesIO()
+    book = xlwt.Workbook()
+    buffer = io.BytesIO()
     sheet = book.add_sheet("homes")
     for i, row in enumerate([["Homes sold"], [], list(FRAME), *FRAME.to_numpy().tolist()]):
         for j, value in enumerate(row):
@@ -179,7 +180,8 @@ def test_leaks_and_ids_are_named(read):
 
 
 def test_limits(read, monkeypatch):
-    far_cell, source = io.BytesIO(), zipfile.ZipFile(io.BytesIO(workbook({"a": FRAME})))
+    far_cell = io.BytesIO()
+    source = zipfile.ZipFile(io.BytesIO(workbook({"a": FRAME})))
     with zipfile.ZipFile(far_cell, "w") as archive:
         for name in source.namelist():
             archive.writestr(name, source.read(name).replace(b'r="D5"', b'r="ZZ999999"'))

@@ -47,7 +47,8 @@ def test_lags_are_shifts_on_the_full_grid_and_the_next_times_follow(kind):
     )
     full.loc[[40, 41, 77], ["y", "x", "known"]] = full.loc[60, "y"] = np.nan
     series = history(full.drop(index=[40, 41, 77]), season=5, known_in_advance=["known"])
-    rows, last = series.training_rows(2).table, full["y"].ffill().shift(2)
+    rows = series.training_rows(2).table
+    last = full["y"].ffill().shift(2)
     expected = {
         "y": full["y"] - last,
         "y[t-4] - last": full["y"].shift(4) - last,
@@ -69,7 +70,12 @@ def test_a_late_logger_and_times_that_are_written_as_periods_keep_their_steps():
     periods = [TIMES["months"].strftime(form) for form in ("%Y%m", "%Y.%m", "%YM%m")]
     periods += [TIMES["weeks"].strftime("%G%V"), TIMES["weeks"].strftime("%G-W%V"), TIMES["days"].strftime("%Y%m%d")]
     plain = [1900 + np.arange(N) / 4, 1900 + np.arange(N), 202301 + np.arange(N)]
-    for times in (late, [f"{1990 + i // 4} Q{i % 4 + 1}" for i in range(N)], *(own[:N] for own in periods), *plain):
+    for times in (
+        late,
+        [f"{1990 + i // 4} Q{i % 4 + 1}" for i in range(N)],
+        *(written[:N] for written in periods),
+        *plain,
+    ):
         rows = history(pd.DataFrame({"t": times, "y": np.arange(N)})).training_rows(4).table
         assert_array_equal(rows["y"].values, np.full(N - 6, 4))
 

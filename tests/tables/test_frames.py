@@ -29,7 +29,7 @@ def kinds(model):
 
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize(
-    ("name", "respelled"),
+    ("name", "rewritten"),
     [
         ("area", lambda values: values.astype(str)),
         ("area", lambda values: values.astype(object)),
@@ -39,16 +39,18 @@ def kinds(model):
         ("sold", lambda values: values.dt.date.astype(object)),
     ],
 )
-def test_a_mark_is_a_gap_among_values_of_any_spelling(name, respelled):
-    has_gap = X.index % 40 == 3
-    clean, odd = X.assign(**{name: X[name].mask(has_gap)}), X.assign(**{name: respelled(X[name])})
-    odd[name] = odd[name].mask(has_gap, None if isinstance(odd[name].dtype, pd.PeriodDtype) else "?")
+def test_a_missing_token_is_missing_among_values_however_they_are_written(name, rewritten):
+    is_missing = X.index % 40 == 3
+    clean = X.assign(**{name: X[name].mask(is_missing)})
+    odd = X.assign(**{name: rewritten(X[name])})
+    odd[name] = odd[name].mask(is_missing, None if isinstance(odd[name].dtype, pd.PeriodDtype) else "?")
     assert_array_equal(quick().fit(odd, y).predict(odd), quick().fit(clean, y).predict(clean))
 
 
 def test_polars_dates_have_a_weekday():
     days = pl.date_range(datetime.date(2023, 1, 2), datetime.date(2023, 8, 1), eager=True)
-    frame, is_weekend = pl.DataFrame({"day": days}), (days.dt.weekday() > 5).to_numpy().astype(float)
+    frame = pl.DataFrame({"day": days})
+    is_weekend = (days.dt.weekday() > 5).to_numpy().astype(float)
     with pytest.warns(UserWarning, match="outside the training range"):
         predictions = AutoELMRegressor(0.05, random_state=0).fit(frame[:150], is_weekend[:150]).predict(frame[150:])
     assert_allclose(predictions, is_weekend[150:], atol=0.2)
@@ -126,8 +128,8 @@ def test_a_column_that_was_empty_in_training_is_ignored(others, empty, tmp_path)
     frame = X[others].assign(remark=empty)
     model = quick().fit(frame, y)
     save(model, tmp_path / "m.elm")
-    for own in (model, load(tmp_path / "m.elm")):
-        assert_array_equal(own.predict(frame.assign(remark="sold twice")), model.predict(frame))
+    for fitted in (model, load(tmp_path / "m.elm")):
+        assert_array_equal(fitted.predict(frame.assign(remark="sold twice")), model.predict(frame))
 
 
 @pytest.mark.parametrize("labels", [[0, 1, 2, 3], [2, 0, 3, 1], [400, 410, 420, 430]])
@@ -142,7 +144,8 @@ def test_whole_numbers_are_names(labels, order):
 
 @pytest.mark.parametrize("classifier", [AutoELMClassifier(0.005), ELMClassifier(20)], ids=repr)
 def test_intervals_of_pandas_cut_are_classes(classifier, tmp_path):
-    frame, bands = X[["area"]], pd.cut(X["area"], [0, 80, 140, 200])
+    frame = X[["area"]]
+    bands = pd.cut(X["area"], [0, 80, 140, 200])
     model = clone(classifier).fit(frame, bands)
     assert model.classes_.tolist() == bands.cat.categories.tolist()
     assert model.score(frame, bands) == np.mean(model.predict(frame) == np.asarray(bands)) > 0.9
@@ -157,7 +160,8 @@ def test_tiny_values_are_fitted_or_refused_and_never_taken_for_constant(name, is
     numbers, target = friedman(60)
     model = getattr(elmlab, name)(random_state=0)
     if name.endswith("Classifier"):
-        is_target, target = False, target > target.mean()
+        is_target = False
+        target = target > target.mean()
     numbers, target = (numbers, 1e-300 * target) if is_target else (1e-300 * numbers, target)
     if name == "LevenbergMarquardtRegressor":  # It scales by the range, which takes no squares.
         assert (
@@ -169,9 +173,10 @@ def test_tiny_values_are_fitted_or_refused_and_never_taken_for_constant(name, is
 
 
 @pytest.mark.parametrize(("usual", "rare"), [("{} BHK", "1 RK"), ("{}", "X")])
-def test_a_word_that_the_training_strings_lacked_is_a_gap(usual, rare):
+def test_a_word_that_the_training_strings_lacked_is_missing(usual, rare):
     frame = X.assign(street=(X["street"] % 6 + 1).map(usual.format))
-    model, new = quick().fit(frame, y), frame[:3].copy()
+    model = quick().fit(frame, y)
+    new = frame[:3].copy()
     expected = model.predict(new.assign(street=new["street"].mask(new.index == 1)))
     with pytest.warns(UserWarning, match=f"'street' held numbers in training, so these count as missing: '{rare}'"):
         assert_array_equal(model.predict(new.assign(street=new["street"].mask(new.index == 1, rare))), expected)

@@ -50,15 +50,18 @@ def outcome(read, frame):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_shortcut_agrees_with_the_general_rules(seed):
-    rng, n_plain = np.random.default_rng(seed), 0
+    rng = np.random.default_rng(seed)
+    n_plain = 0
     for _ in range(100):
-        n_rows, chosen = rng.choice([1, 1, 2, 5]), rng.integers(len(COLUMNS), size=rng.integers(1, 4))
+        n_rows = rng.choice([1, 1, 2, 5])
+        chosen = rng.integers(len(COLUMNS), size=rng.integers(1, 4))
         columns = [COLUMNS[c].iloc[rng.integers(len(COLUMNS[c]), size=n_rows)].reset_index(drop=True) for c in chosen]
         frame = pd.DataFrame({f"c{place}": column for place, column in enumerate(columns)})
         kinds = [KINDS[k] for k in rng.choice(len(KINDS), frame.shape[1], p=[0.3, 0.4, 0.1, 0.05, 0.1, 0.05])]
         schemas = [ColumnSchema(n, k, zone=zone, skips_words=True) for n, (k, zone) in zip(frame, kinds, strict=True)]
         schema = Schema(schemas[::-1], list(frame))
-        found, expected = outcome(schema.table_of, frame), outcome(schema._table_by_inference, frame)
+        found = outcome(schema.table_of, frame)
+        expected = outcome(schema._table_by_inference, frame)
         assert found[0] == expected[0], (frame, kinds)
         assert_array_equal(found[1], expected[1])
         n_plain += any(plain_columns(frame, schemas).values())

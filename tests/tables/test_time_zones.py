@@ -40,7 +40,8 @@ def test_the_time_of_day_is_that_of_the_zone(local_model):
 @pytest.mark.parametrize("zone", ["America/Chicago", "UTC", "Asia/Tokyo", "Europe/Berlin"])
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
 def test_times_of_another_zone_are_converted(local_model, zone, suffix):
-    expected, new = local_model.predict(table(LOCAL)), table(LOCAL.tz_convert(zone))
+    expected = local_model.predict(table(LOCAL))
+    new = table(LOCAL.tz_convert(zone))
     assert_array_equal(local_model.predict(new), expected)
     save(local_model, "m.elm")
     assert_array_equal(load("m.elm").predict(new), expected)
@@ -100,7 +101,8 @@ def test_a_study_and_its_test_file_keep_the_clock():
 
 def test_an_older_model_from_python_gives_the_command_its_own_clock():
     released = Path(__file__).parents[1] / "fixtures" / "871dc0c"
-    path, new = released / "models" / "AutoELMRegressor.elm", pd.read_parquet(released / "new.parquet")
+    path = released / "models" / "AutoELMRegressor.elm"
+    new = pd.read_parquet(released / "new.parquet")
     new = new.assign(month="2022Q1", padded="c", fee="?", zip="20095")
     new.to_parquet("new.parquet")
     with warnings.catch_warnings(record=True, action="always") as caught:
@@ -111,7 +113,8 @@ def test_an_older_model_from_python_gives_the_command_its_own_clock():
 
 
 def test_a_model_without_a_zone_reads_each_time_on_its_own_clock():
-    model, cells = fitted(LOCAL.tz_localize(None)), ["2023-05-02 10:00+01:00", "2023-05-02 10:00+09:00"]
+    model = fitted(LOCAL.tz_localize(None))
+    cells = ["2023-05-02 10:00+01:00", "2023-05-02 10:00+09:00"]
     assert_array_equal(model.predict(table(cells)), model.predict(table(["2023-05-02 10:00"] * 2)))
     with pytest.warns(UserWarning, match="had no time zone, so it is read on its own clock, UTC"):
         model.predict(table(HOURS))

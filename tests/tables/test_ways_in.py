@@ -14,7 +14,8 @@ from sklearn.pipeline import make_pipeline
 from elmlab import AutoELMClassifier, AutoELMRegressor, ELMRegressor, TableEncoder, load, read_table, save
 from elmlab.cli import main
 
-N_TRAIN, N_ROWS = 70, 90
+N_TRAIN = 70
+N_ROWS = 90
 CONFIG = "methods: {auto_elm: {arguments: {effort: 0.005}}, elm: {arguments: {n_hidden: 12}}}"
 pytestmark = [pytest.mark.usefixtures("in_tmp_path"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -31,7 +32,8 @@ def random_table(seed):
 
     hours = pd.Timestamp("2023-01-01", tz="UTC") + pd.to_timedelta(whole(8760), "h")
     zone = picked("America/Chicago", "Europe/Berlin", "Asia/Kolkata", "Australia/Adelaide", "UTC")
-    day_format, unit = picked("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%b %d, %Y"), picked(" CC", "kg", " km/h")
+    day_format = picked("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%b %d, %Y")
+    unit = picked(" CC", "kg", " km/h")
     columns = {
         "size": (pd.Series(rng.normal(size=N_ROWS).round(2)), str),
         "count": (whole(9), lambda value: f"{value:.0f}"),
@@ -44,17 +46,19 @@ def random_table(seed):
         "took": (pd.to_timedelta(whole(200_000), "s"), str),
         "note": (pd.Series([f"note {row} of many" for row in range(N_ROWS)]), str),
     }
-    typed, spelled, y = {}, {}, 0
+    typed = {}
+    written = {}
+    y = 0
     for name in rng.permutation(list(columns))[: rng.integers(6, len(columns) + 1)].tolist():
-        values, spell = columns[name]
+        values, write = columns[name]
         y = y + values.rank().to_numpy(float) * (name != "note")
         typed[name] = values = values.where(rng.random(N_ROWS) >= picked(0, 0.15))
-        mark = "" if name in ("town", "is new", "note") else picked("", "?", "NA", "-")
-        spelled[name] = [mark if pd.isna(value) else spell(value) for value in values]
-    return pd.DataFrame(typed), pd.DataFrame(spelled), y
+        token = "" if name in ("town", "is new", "note") else picked("", "?", "NA", "-")
+        written[name] = [token if pd.isna(value) else write(value) for value in values]
+    return pd.DataFrame(typed), pd.DataFrame(written), y
 
 
-def in_memory(typed, spelled):
+def in_memory(typed, written):
     """Each way in, with the rows to train on and the new ones."""
     ways = {
         "pandas": lambda rows: typed[rows],
@@ -64,17 +68,17 @@ def in_memory(typed, spelled):
         "array of objects": lambda rows: typed[rows].astype(object).to_numpy(),
         "pyarrow": lambda rows: pa.Table.from_pandas(typed[rows], preserve_index=False).replace_schema_metadata(),
         "polars": lambda rows: pl.from_pandas(typed[rows]),
-        "strings": lambda rows: spelled[rows],
-        "polars strings": lambda rows: pl.from_pandas(spelled[rows]),
-        "pandas.read_csv": lambda rows: pd.read_csv(io.StringIO(spelled[rows].to_csv(index=False))),
+        "strings": lambda rows: written[rows],
+        "polars strings": lambda rows: pl.from_pandas(written[rows]),
+        "pandas.read_csv": lambda rows: pd.read_csv(io.StringIO(written[rows].to_csv(index=False))),
     }
     return {name: (way(slice(N_TRAIN)), way(slice(N_TRAIN, None))) for name, way in ways.items()}
 
 
-def in_files(typed, spelled, y):
+def in_files(typed, written, y):
     for part, rows in (("train", slice(N_TRAIN)), ("new", slice(N_TRAIN, None))):
-        spelled.assign(y=y)[rows].to_csv(f"{part}.csv", index=False)
-        spelled.assign(y=y)[rows].to_excel(f"{part}.xlsx", index=False)
+        written.assign(y=y)[rows].to_csv(f"{part}.csv", index=False)
+        written.assign(y=y)[rows].to_excel(f"{part}.xlsx", index=False)
         typed.assign(y=y)[rows].to_parquet(f"{part}.parquet")
     return [(f"train.{suffix}", f"new.{suffix}") for suffix in ("csv", "xlsx", "parquet")]
 
@@ -94,8 +98,9 @@ ESTIMATORS = {
 @pytest.mark.parametrize("seed", range(8))
 def test_every_way_in_gives_the_same_predictions(seed, method):
     Path("config.yaml").write_text(CONFIG)
-    typed, spelled, y = random_table(seed)
-    files, ways = in_files(typed, spelled, y), in_memory(typed, spelled)
+    typed, written, y = random_table(seed)
+    files = in_files(typed, written, y)
+    ways = in_memory(typed, written)
     ways |= {train: tuple(read_table(path, drop="y") for path in (train, new)) for train, new in files}
     model = ESTIMATORS[method]().fit(typed[:N_TRAIN], y[:N_TRAIN])
     expected = model.predict(typed[N_TRAIN:])
@@ -115,15 +120,15 @@ def test_every_way_in_gives_the_same_predictions(seed, method):
     for train, new in files:
         assert main(["fit", train, "--target", "y", "--method", method, "--model", "m.elm", "--no-estimate"]) == 0
         check(by_the_command(new), train)
-        check(load("m.elm").predict(spelled[N_TRAIN:]), f"strings, to a model of {train}")
+        check(load("m.elm").predict(written[N_TRAIN:]), f"strings, to a model of {train}")
 
 
 def test_the_classifier_takes_the_same_ways():
-    typed, spelled, y = random_table(0)
+    typed, written, y = random_table(0)
     labels = np.where(y > np.median(y), "high", "low")[:N_TRAIN]
     expected, *others = (
         AutoELMClassifier(0.005, random_state=0).fit(train, labels).predict_proba(new)
-        for train, new in in_memory(typed, spelled).values()
+        for train, new in in_memory(typed, written).values()
     )
     for probabilities in others:
         assert_array_equal(probabilities, expected)
