@@ -106,7 +106,7 @@ def _whole_rows_recur(sample: TrainingRows, repeats: Repeats, counts: Array) -> 
     Knowing a duplicate group costs other rows nothing. So it is enough that some rows are repeated and others are not,
     although those repeats may be copies.
     """
-    if counts.sum() * (1 - _REPEATED_SHARE) < len(repeats.cell_starts):
+    if counts.sum() * (1 - _REPEATED_SHARE) < len(repeats.group_starts):
         return False
     return _could_be_repeat_counts(repeats.weights) or inputs_recur(sample.inputs.side_by_side(), repeats)
 
@@ -140,7 +140,7 @@ def _find_recurring(sample: TrainingRows, merged: TrainingRows, repeats: Repeats
         return Recurring(np.array([key_column]), values[firsts], labels)
     if _whole_rows_recur(sample, repeats, counts):
         inputs = merged.inputs.side_by_side()
-        return Recurring(np.arange(inputs.shape[1]), inputs, repeats.cells)
+        return Recurring(np.arange(inputs.shape[1]), inputs, repeats.groups)
     return None
 
 
@@ -155,9 +155,9 @@ def merge_duplicates(
     repeats = distinct_rows(sample)
     y = sample.y[repeats.firsts]
     counts = count_observations(repeats, sample.y)
-    firsts = repeats.firsts[repeats.cell_starts]
+    firsts = repeats.firsts[repeats.group_starts]
     merged = sample.take(firsts)._replace(
-        y=_means(y, repeats.weights, repeats.cells), weights=np.add.reduceat(repeats.weights, repeats.cell_starts)
+        y=_means(y, repeats.weights, repeats.groups), weights=np.add.reduceat(repeats.weights, repeats.group_starts)
     )
 
     # Rows of new groups are validated on the duplicates in other groups, so the members learn how far to trust those.
@@ -175,5 +175,5 @@ def merge_duplicates(
         labels = np.arange(merged.n_rows)
 
     groups = np.unique(merged.groups, return_inverse=True)[1] if sample.has_groups else np.arange(merged.n_rows)
-    observations = Observations(y, repeats.weights, counts, rows=labels[repeats.cells])
+    observations = Observations(y, repeats.weights, counts, rows=labels[repeats.groups])
     return merged._replace(groups=groups), observations, recurring

@@ -20,19 +20,31 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 
 
 def routine_address(name: str) -> int:
+    """Return the memory address of a routine in SciPy's BLAS or LAPACK, such as "dgemm"."""
     capsule = (cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__)[name]
     return _capsule_pointer(capsule, _capsule_name(capsule))
 
 
 def _routine(name: str, n_arguments: int) -> Any:
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(routine_address(name))
+    argument_types = [ctypes.c_void_p] * n_arguments  # Fortran takes every argument by its address.
+    return ctypes.CFUNCTYPE(None, *argument_types)(routine_address(name))
 
 
-_sgemm, _dsytrd, _sorgtr = _routine("sgemm", 13), _routine("dsytrd", 10), _routine("sorgtr", 8)
-_dgemm, _dsyrk, _dposv = _routine("dgemm", 13), _routine("dsyrk", 10), _routine("dposv", 8)
-_ZERO, _ONE = ctypes.byref(ctypes.c_double(0)), ctypes.byref(ctypes.c_double(1))
+_sgemm = _routine("sgemm", n_arguments=13)
+_dgemm = _routine("dgemm", n_arguments=13)
+_dsyrk = _routine("dsyrk", n_arguments=10)
+_dposv = _routine("dposv", n_arguments=8)
+_dsytrd = _routine("dsytrd", n_arguments=10)
+_sorgtr = _routine("sorgtr", n_arguments=8)
+
+_ZERO = ctypes.byref(ctypes.c_double(0))  # Its bits are a float32 zero too.
+_ONE = ctypes.byref(ctypes.c_double(1))
 _SINGLE_ONE = ctypes.byref(ctypes.c_float(1))
 _SIDE_OVER_BLOCK = 32  # The workspace sets the width of LAPACK's blocks. Small matrices want narrow ones.
+_CACHE_LINE_BYTES = 64
+_FLOAT_BYTES = 8
+
+# A capsule's name is the routine's C signature, which tells whether SciPy was built with 32-bit or 64-bit integers.
 _Integer = ctypes.c_int if b" int *" in _capsule_name(cython_blas.__pyx_capi__["dsyrk"]) else ctypes.c_int64
 INTEGER = np.dtype(_Integer)
 
@@ -49,25 +61,44 @@ def _address(array: Array, shape: tuple[int, ...], dtype: Any = np.float64) -> i
 
 def product(left: Array, right: Array, out: Array | None = None) -> Array:
     """Return left @ right, in float32 if `out` is float32."""
-    (rows, inner), columns = left.shape, right.shape[1]
+    n_rows, n_inner = left.shape
+    n_columns = right.shape[1]
     if out is None:
-        out = np.empty((rows, columns))
+        out = np.empty((n_rows, n_columns))
     if not left.size or not right.size:
         out[:] = 0
         return out
-    left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
-    m, n, k = _size(columns), _size(rows), _size(inner)
-    gemm, one, dtype = (_sgemm, _SINGLE_ONE, np.float32) if out.dtype == np.float32 else (_dgemm, _ONE, np.float64)
-    a, b = _address(right, (inner, columns), dtype), _address(left, (rows, inner), dtype)
-    gemm(b"N", b"N", m, n, k, one, a, m, b, k, _ZERO, _address(out, (rows, columns), dtype), m)
+
+    dtype: type
+    if out.dtype == np.float32:
+        gemm = _sgemm
+        one = _SINGLE_ONE
+        dtype = np.float32
+    else:
+        gemm = _dgemm
+        one = _ONE
+        dtype = np.float64
+
+    # Fortran reads a C-ordered array as its transpose, so it is asked for out' = right' left'.
+    left = np.ascontiguousarray(left)
+    right = np.ascontiguousarray(right)
+    m = _size(n_columns)
+    n = _size(n_rows)
+    k = _size(n_inner)
+    a = _address(right, (n_inner, n_columns), dtype)
+    b = _address(left, (n_rows, n_inner), dtype)
+    c = _address(out, (n_rows, n_columns), dtype)
+    gemm(b"N", b"N", m, n, k, one, a, m, b, k, _ZERO, c, m)
     return out
 
 
 def add_gram(tile: Array, gram: Array) -> None:
     """Add tile @ tile.T to the upper triangle of gram."""
     side, length = tile.shape
-    n, k = _size(side), _size(length)
-    a, c = _address(tile, (side, length)), _address(gram, (side, side))
+    n = _size(side)
+    k = _size(length)
+    a = _address(tile, (side, length))
+    c = _address(gram, (side, side))
     _dsyrk(b"L", b"T", n, k, _ONE, a, k, _ONE, c, n)
 
 
@@ -76,13 +107,18 @@ def solve_positive(upper: Array, right_sides: Array, ridge: float = 0) -> tuple[
 
     Return the lower Cholesky factor, the solutions, and whether the factorisation failed.
     """
-    (side, count), info = right_sides.shape, _Integer(0)
-    factor, solved, n = np.array(upper, order="C"), np.array(right_sides.T, order="C"), _size(side)
+    side, n_systems = right_sides.shape
+    factor = np.array(upper, order="C")
+    solved = np.array(right_sides.T, order="C")
     if ridge:
-        factor.reshape(-1)[:: side + 1] += ridge
-    _dposv(
-        b"L", n, _size(count), _address(factor, (side, side)), n, _address(solved, (count, side)), n, ctypes.byref(info)
-    )
+        diagonal = factor.reshape(-1)[:: side + 1]
+        diagonal += ridge
+
+    n = _size(side)
+    a = _address(factor, (side, side))
+    b = _address(solved, (n_systems, side))
+    info = _Integer(0)
+    _dposv(b"L", n, _size(n_systems), a, n, b, n, ctypes.byref(info))
     return factor.T, solved.T, info.value != 0
 
 
@@ -91,19 +127,27 @@ def tridiagonal_form(upper: Array) -> tuple[Array, Array, Array]:
 
     Q leaves the last axis as it is.
     """
-    side, info = len(upper), ctypes.byref(_Integer(0))
-    n, reflectors = _size(side), np.array(upper.T, order="C")
-    (diagonal, beside, scales), work = np.empty((3, side)), np.empty((1 + side // _SIDE_OVER_BLOCK) * side)
-    a, workspace = _address(reflectors, (side, side)), (work.ctypes.data, _size(len(work)))
-    _dsytrd(b"U", n, a, n, diagonal.ctypes.data, beside.ctypes.data, scales.ctypes.data, *workspace, info)
+    side = len(upper)
+    reflectors = np.array(upper.T, order="C")
+    diagonal, off_diagonal, scales = np.empty((3, side))
+    work = np.empty((1 + side // _SIDE_OVER_BLOCK) * side)
+
+    n = _size(side)
+    a = _address(reflectors, (side, side))
+    workspace = (work.ctypes.data, _size(len(work)))
+    info = ctypes.byref(_Integer(0))
+    _dsytrd(b"U", n, a, n, diagonal.ctypes.data, off_diagonal.ctypes.data, scales.ctypes.data, *workspace, info)
+
     with np.errstate(over="ignore"):  # Only T's own entries can be that large, and they are not read.
-        transposed, single_scales = reflectors.astype(np.float32), scales[:-1].astype(np.float32)
-    _sorgtr(b"U", n, transposed.ctypes.data, n, single_scales.ctypes.data, *workspace, info)
-    return diagonal, beside[:-1], transposed
+        Q_transposed = reflectors.astype(np.float32)
+        single_scales = scales[:-1].astype(np.float32)
+    _sorgtr(b"U", n, Q_transposed.ctypes.data, n, single_scales.ctypes.data, *workspace, info)
+    return diagonal, off_diagonal[:-1], Q_transposed
 
 
 def aligned(size: int) -> Array:
     """Return an uninitialised array that starts on a cache line, where wide vector loads are a third faster."""
-    padded = np.empty(size + 7)
-    start = -padded.ctypes.data % 64 // 8
+    padded = np.empty(size + _CACHE_LINE_BYTES // _FLOAT_BYTES - 1)
+    bytes_to_next_line = -padded.ctypes.data % _CACHE_LINE_BYTES
+    start = bytes_to_next_line // _FLOAT_BYTES
     return padded[start : start + size]

@@ -14,11 +14,15 @@ from elmlab.core import Array
 _SOFTNESS = 0.03  # Scores below about this are zero but for the fit's noise.
 _PRIOR_PRECISION = 0.05  # of the weights about their start; it decides only where the rows do not
 _LEAST_WEIGHT = 1e-4  # of its start, so that the order of the scores always shows
-_MAX_STEPS, _MAX_HALVINGS, _CONVERGED = 50, 20, 1e-13
+_MAX_STEPS = 50  # a safeguard; Newton's method needs far fewer
+_MAX_HALVINGS = 20  # If a millionth of the step does not lower the loss, only rounding is left.
+_CONVERGED = 1e-13  # of the loss. A step that promises less is lost in the loss's rounding.
 SCORE_START = np.array([1.0, 0.5])  # for the two `score_terms`
 
 
 class Calibration(TypedDict):
+    """The fitted parameters of the softmax. It is a dict, so that a model file stores it as it is."""
+
     weights: Array  # one a term
     offsets: Array  # one a class
 
@@ -33,6 +37,7 @@ def score_terms(scores: Array) -> Array:
 
 
 def logits(calibration: Calibration, terms: Array) -> Array:
+    """Return the weighted sum of the terms, plus each class's offset (rows x classes)."""
     return np.einsum("t,trc->rc", calibration["weights"], terms) + calibration["offsets"]
 
 
@@ -56,56 +61,82 @@ def calibrate(
     As in Platt's scaling, the targets are a little short of certain, so that separable classes get finite weights.
     """
     usable = np.isfinite(terms).all(axis=(0, 2)) & (weights > 0)
-    terms, classes, weights = terms[:, usable], classes[usable], weights[usable]
+    terms = terms[:, usable]
+    classes = classes[usable]
+    weights = weights[usable]
     if 0 < weights.sum() < len(weights):  # Weights count copies of a row, and a row counts at least once.
         weights = weights / weights.mean()
+
     n_terms, _, n_classes = terms.shape
-    targets = np.eye(n_classes)[classes] * (1 - (doubt := 1 / (weights.sum() + 2))) + doubt / n_classes
-    first = np.r_[start, np.zeros(n_classes * with_offsets)]
-    lowest = np.r_[_LEAST_WEIGHT * start, np.full(len(first) - n_terms, -np.inf)]
+    doubt = 1 / (weights.sum() + 2)
+    targets = np.eye(n_classes)[classes] * (1 - doubt) + doubt / n_classes
+
+    # The parameters are the terms' weights, and then any offsets.
+    n_offsets = n_classes if with_offsets else 0
+    prior_mean = np.r_[start, np.zeros(n_offsets)]
+    lowest = np.r_[_LEAST_WEIGHT * start, np.full(n_offsets, -np.inf)]
     precision = precision or _PRIOR_PRECISION
 
-    def unpacked(values: Array) -> Calibration:
-        return Calibration(weights=values[:n_terms], offsets=values[n_terms:] if with_offsets else np.zeros(n_classes))
+    def as_calibration(parameters: Array) -> Calibration:
+        offsets = parameters[n_terms:] if with_offsets else np.zeros(n_classes)
+        return Calibration(weights=parameters[:n_terms], offsets=offsets)
 
-    def loss_and_probabilities(values: Array) -> tuple[float, Array]:
-        logs = log_softmax(logits(unpacked(values), terms))
-        prior = precision / 2 * np.square(values - first).sum()
-        return prior - weights @ np.einsum("rc,rc->r", targets, logs), np.exp(logs)
+    def loss_and_probabilities(parameters: Array) -> tuple[float, Array]:
+        logs = log_softmax(logits(as_calibration(parameters), terms))
+        penalty = precision / 2 * np.square(parameters - prior_mean).sum()
+        return penalty - weights @ np.einsum("rc,rc->r", targets, logs), np.exp(logs)
 
-    values, (loss, fitted) = first, loss_and_probabilities(first)
-    for _ in range(_MAX_STEPS if usable.any() else 0):
+    parameters = prior_mean
+    if not usable.any():
+        return as_calibration(parameters)
+
+    loss, fitted = loss_and_probabilities(parameters)
+    for _ in range(_MAX_STEPS):
         gradient, hessian = _derivatives(terms, fitted, targets, weights, with_offsets)
-        gradient, hessian = gradient + precision * (values - first), hessian + precision * np.eye(len(first))
-        step = _newton_step(gradient, hessian, lowest - values)
+        gradient = gradient + precision * (parameters - prior_mean)
+        hessian = hessian + precision * np.eye(len(parameters))
+        step = _newton_step(gradient, hessian, lowest - parameters)
         if -gradient @ step < _CONVERGED * loss:
-            return unpacked(values + step)
+            return as_calibration(parameters + step)
+
         for _ in range(_MAX_HALVINGS):
-            if (trial := loss_and_probabilities(values + step))[0] <= loss:
+            trial_loss, trial_fitted = loss_and_probabilities(parameters + step)
+            if trial_loss <= loss:
                 break
             step /= 2
-        else:
+        else:  # No step lowers the loss.
             break
-        values, (loss, fitted) = values + step, trial
-    return unpacked(values)
+        parameters = parameters + step
+        loss = trial_loss
+        fitted = trial_fitted
+    return as_calibration(parameters)
 
 
 def _derivatives(
     terms: Array, fitted: Array, targets: Array, weights: Array, with_offsets: bool
 ) -> tuple[Array, Array]:
     """Return the log loss's gradient and Hessian, which is the terms' covariance under the fitted probabilities."""
-    weighted, errors = weights[:, None] * fitted, weights[:, None] * (fitted - targets)
+    n_terms = len(terms)
+    weighted_fitted = weights[:, None] * fitted
+    errors = weights[:, None] * (fitted - targets)
     centred = terms - np.einsum("trc,rc->tr", terms, fitted)[..., None]
-    flat, spread = centred.reshape(len(terms), -1), centred * weighted
-    gradient, hessian = flat @ errors.ravel(), spread.reshape(len(terms), -1) @ flat.T
+    weighted_centred = centred * weighted_fitted
+
+    flat = centred.reshape(n_terms, -1)
+    gradient = flat @ errors.ravel()
+    hessian = weighted_centred.reshape(n_terms, -1) @ flat.T
     if not with_offsets:
         return gradient, hessian
-    across, of_offsets = spread.sum(axis=1), np.diag(weighted.sum(axis=0)) - weighted.T @ fitted
-    return np.r_[gradient, errors.sum(axis=0)], np.block([[hessian, across], [across.T, of_offsets]])
+
+    mixed_block = weighted_centred.sum(axis=1)
+    offset_block = np.diag(weighted_fitted.sum(axis=0)) - weighted_fitted.T @ fitted
+    gradient = np.r_[gradient, errors.sum(axis=0)]
+    hessian = np.block([[hessian, mixed_block], [mixed_block.T, offset_block]])
+    return gradient, hessian
 
 
 def _newton_step(gradient: Array, hessian: Array, lowest: Array) -> Array:
     """Return the step that minimises the quadratic model, among steps of at least `lowest`."""
     root = linalg.cholesky(hessian)
     goal = -linalg.solve_triangular(root, gradient, trans="T")
-    return optimize.lsq_linear(root, goal, (np.minimum(lowest, 0), np.inf), method="bvls").x
+    return optimize.lsq_linear(root, goal, bounds=(np.minimum(lowest, 0), np.inf), method="bvls").x

@@ -7,7 +7,7 @@ import numpy as np
 from elmlab.common.records import stored
 from elmlab.core import EPS, Array
 
-_BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = 1 << 18  # 2 MB, which bounds the temporary arrays
 _LEAST_VARIANCE = 1e-300  # Floats lose their digits not far below it.
 
 
@@ -53,11 +53,14 @@ def standard_scaling(X: Array, weights: Array | None = None) -> Scaling:
     step = max(1, _BLOCK_VALUES // max(X.shape[1], 1))
     blocks = [slice(start, start + step) for start in range(0, len(X), step)]
     shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+
     # Measured from a row that counts, a constant column comes out exactly constant.
     origin = X[shares.argmax()].astype(np.float64)
-    mean, variance = origin.copy(), np.zeros(X.shape[1])
+    mean = origin.copy()
     for rows in blocks:
         mean += np.einsum("i,ij->j", shares[rows], X[rows] - origin)
+
+    variance = np.zeros(X.shape[1])
     with np.errstate(over="ignore"):
         for rows in blocks:
             variance += np.einsum("i,ij->j", shares[rows], np.square(X[rows] - mean))
@@ -68,5 +71,6 @@ def standard_scaling(X: Array, weights: Array | None = None) -> Scaling:
 
 def range_scaling(X: Array) -> Scaling:
     """Return the scaling that maps each column's range to [-1, 1]."""
-    low, high = X.min(axis=0).astype(np.float64), X.max(axis=0).astype(np.float64)
+    low = X.min(axis=0).astype(np.float64)
+    high = X.max(axis=0).astype(np.float64)
     return _from_spread((low + high) / 2, (high - low) / 2)

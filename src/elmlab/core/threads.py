@@ -23,16 +23,22 @@ Result = TypeVar("Result")
 
 @cache  # Finding the libraries takes milliseconds.
 def _libraries(per_thread: bool) -> ThreadpoolController:
+    """Return the loaded libraries whose limit holds for one thread, or else those whose limit is the process's."""
+
     def is_per_thread(library: dict[str, Any]) -> bool:
         return library["internal_api"] in ("mkl", "openmp") or library.get("threading_layer") == "openmp"
 
     everything = ThreadpoolController()
-    return everything.select(filepath=[i["filepath"] for i in everything.info() if is_per_thread(i) == per_thread])
+    paths = [library["filepath"] for library in everything.info() if is_per_thread(library) == per_thread]
+    return everything.select(filepath=paths)
 
 
 class _ProcessLimit:
+    """The limit of the libraries that have one for the whole process, shared by the fits that overlap."""
+
     def __init__(self) -> None:
-        self._lock, self._n_fits = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._n_fits = 0
         self._limiter: Any = None
 
     @contextmanager
@@ -71,22 +77,26 @@ def for_each(fit: Callable[[int, Workspace], None], n_fits: int, n_jobs: int | N
         for index in range(n_fits):
             fit(index, workspace)
         return
-    own, per_thread = threading.local(), _libraries(per_thread=True)
+
+    thread_state = threading.local()
+    per_thread = _libraries(per_thread=True)
 
     def start_thread() -> None:
-        own.workspace = Workspace()
+        thread_state.workspace = Workspace()
         per_thread.limit(limits=1)
 
     n_threads = min(effective_n_jobs(n_jobs), n_fits)
     with _PROCESS_LIMIT.one_thread(), ThreadPoolExecutor(n_threads, initializer=start_thread) as pool:
-        list(pool.map(lambda index: fit(index, own.workspace), range(n_fits)))
+        # Taking the results raises any error of a fit.
+        list(pool.map(lambda index: fit(index, thread_state.workspace), range(n_fits)))
 
 
 class Workers:
     """Workers run the many stages of one fit on threads. Results keep their order, whatever the threads do."""
 
     def __init__(self, pool: ThreadPoolExecutor | None = None, shows_progress: bool = False) -> None:
-        self._map, self._shows_progress = pool.map if pool else map, shows_progress
+        self._map = pool.map if pool else map
+        self._shows_progress = shows_progress
 
     def counted(self, items: Iterable[Item], title: str | None, total: int | None = None) -> Iterable[Item]:
         """Return the items, wrapped in a progress bar if there is a title and progress is shown."""
@@ -106,8 +116,12 @@ def working(n_jobs: int | None, shows_progress: bool = False) -> Iterator[Worker
 
     The limit holds for one job too: on small matrices more BLAS threads are slower, and they round differently.
     """
-    n_threads, per_thread = effective_n_jobs(n_jobs), _libraries(per_thread=True)
-    pool = ThreadPoolExecutor(n_threads, initializer=lambda: per_thread.limit(limits=1)) if n_threads > 1 else None
+    n_threads = effective_n_jobs(n_jobs)
+    per_thread = _libraries(per_thread=True)
+    pool = None
+    if n_threads > 1:
+        pool = ThreadPoolExecutor(n_threads, initializer=lambda: per_thread.limit(limits=1))
+
     with _PROCESS_LIMIT.one_thread(), per_thread.limit(limits=1):
         try:
             yield Workers(pool, shows_progress)

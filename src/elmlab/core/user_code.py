@@ -8,6 +8,7 @@ from elmlab.core import Array
 
 
 def name_of(code: Any) -> str:
+    """Return a function's name, or the name of an object's class, for a message."""
     code = getattr(code, "func", code)  # inside functools.partial
     return getattr(code, "__name__", type(code).__name__)
 
@@ -20,5 +21,6 @@ def checked_result(values: Any, shape: tuple[int, ...], source: str, what: str) 
     if array.shape != shape:
         raise ValueError(f"{source} returned {what} of shape {array.shape}; expected {shape}.")
     if not np.isfinite(array).all():
-        raise ValueError(f"{source} returned {what} with {'NaN' if np.isnan(array).any() else 'infinity'}.")
+        fault = "NaN" if np.isnan(array).any() else "infinity"
+        raise ValueError(f"{source} returned {what} with {fault}.")
     return array.astype(np.float64, copy=False)

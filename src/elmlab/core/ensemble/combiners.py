@@ -15,11 +15,14 @@ def combine(
     """Return the members' weights and the intercept."""
     if combiner == "mean":
         return np.full(factor.n_members, 1 / factor.n_members), 0.0
+
     if combiner == "least_squares":
-        members, y = factor.centred[:, :-1], factor.centred[:, -1]
+        members = factor.centred[:, :-1]
+        y = factor.centred[:, -1]
         # Members that differ by less than sqrt(eps) differ by their solver's rounding.
         weights = np.linalg.lstsq(members, y, rcond=np.sqrt(EPS))[0]
         return weights, float(factor.means[-1] - factor.means[:-1] @ weights)
+
     path = path_from_factor(factor, l1_ratio, early_stop)
     best = path.bic.argmin()
     return path.coefs[best], float(path.intercepts[best])

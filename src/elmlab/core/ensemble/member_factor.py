@@ -10,11 +10,13 @@ import numpy as np
 
 from elmlab.core import Array
 
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 2048  # that are factorised at once, so that memory does not grow with the rows
 
 
 @dataclass(frozen=True)
 class MemberFactor:
+    """The factor stands for the rows in any least-squares question about the members and y."""
+
     R: Array  # square, of side members + 2
     n_rows: float
 
@@ -24,6 +26,7 @@ class MemberFactor:
         # Measured from a row that counts, a constant column comes out exactly constant.
         anchor = 0 if weights is None else weights.argmax()
         origin = np.concatenate([[0.0], members[anchor], [y[anchor]]])
+
         R = np.zeros((len(origin), len(origin)))
         for start in range(0, len(y), _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
@@ -32,7 +35,10 @@ class MemberFactor:
                 block *= np.sqrt(weights[rows, None])
             R = np.asarray(np.linalg.qr(np.vstack([block, R]), mode="r"))
         R[0] += R[0, 0] * origin
-        return cls(R, len(y) if weights is None else float(max(weights.sum(), np.count_nonzero(weights))))
+
+        if weights is None:
+            return cls(R, n_rows=len(y))
+        return cls(R, n_rows=float(max(weights.sum(), np.count_nonzero(weights))))
 
     @property
     def n_members(self) -> int:

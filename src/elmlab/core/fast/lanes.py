@@ -1,6 +1,6 @@
 """Give compiled loops a processor's vector of floats (SIMD) as a value.
 
-The vector's places, or lanes, hold the same step of different small problems.
+The vector's elements, or lanes, hold the same step of different small problems.
 
 The compiler vectorises a plain loop, but it will not keep a block of sums in registers while it does. Loops that need
 that use `load` and `store` on arrays whose last axis has `LANES` values (`SINGLE_LANES` for float32), and + - * / and
@@ -18,7 +18,8 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-LANES = 8 if "+avx512f" in (os.environ.get("NUMBA_CPU_FEATURES") or get_host_cpu_features()) else 4
+_CPU_FEATURES = os.environ.get("NUMBA_CPU_FEATURES") or get_host_cpu_features()
+LANES = 8 if "+avx512f" in _CPU_FEATURES else 4  # float64 values in 512 or 256 bits
 SINGLE_LANES = 2 * LANES
 _VECTORS = {
     types.float64: ir.VectorType(ir.DoubleType(), LANES),
@@ -45,14 +46,15 @@ class _Model(models.PrimitiveModel):
 
 def _spread(builder: Any, vector: Any, number: Any) -> Any:
     first = builder.insert_element(vector(ir.Undefined), number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, vector.count)(None))
+    all_from_lane_zero = ir.VectorType(cgutils.int32_t, vector.count)(None)
+    return builder.shuffle_vector(first, first, all_from_lane_zero)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, i: Any, j: Any) -> Any:
-    indices = [i, j, *[cgutils.intp_t(0)] * (array_type.ndim - 2)]
-    return cgutils.get_item_pointer(
-        context, builder, array_type, context.make_array(array_type)(context, builder, array), indices
-    )
+    """Return a pointer to array[i, j], or to its first entry if the array has further axes."""
+    further_indices = [cgutils.intp_t(0)] * (array_type.ndim - 2)
+    array_struct = context.make_array(array_type)(context, builder, array)
+    return cgutils.get_item_pointer(context, builder, array_type, array_struct, [i, j, *further_indices])
 
 
 @_intrinsic
@@ -70,7 +72,8 @@ def load(_: Any, array: Any, i: Any, j: Any) -> Any:
     """Return array[i, j] as a vector. If the array has no further axis, that one number fills every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, vector = _address(context, builder, array, *arguments), _VECTORS[array.dtype]
+        address = _address(context, builder, array, *arguments)
+        vector = _VECTORS[array.dtype]
         if array.ndim == 2:
             return _spread(builder, vector, builder.load(address))
         return builder.load(builder.bitcast(address, vector.as_pointer()), align=_ALIGNMENT)
@@ -80,9 +83,12 @@ def load(_: Any, array: Any, i: Any, j: Any) -> Any:
 
 @_intrinsic
 def store(_: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
+    """Write a vector into array[i, j], whose last axis is the lanes."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, *arguments[:3])
-        builder.store(arguments[3], builder.bitcast(address, _VECTORS[array.dtype].as_pointer()), align=_ALIGNMENT)
+        *array_and_indices, stored = arguments
+        address = _address(context, builder, array, *array_and_indices)
+        builder.store(stored, builder.bitcast(address, _VECTORS[array.dtype].as_pointer()), align=_ALIGNMENT)
 
     return types.none(array, types.intp, types.intp, _LANES_OF[array.dtype]), generate
 
@@ -90,8 +96,9 @@ def store(_: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
 def _llvm_function(function: str, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = _VECTORS[value.dtype]
-        name, its_type = f"llvm.{function}.v{vector.count}f{value.dtype.bitwidth}", ir.FunctionType(vector, [vector])
-        return builder.call(cgutils.get_or_insert_function(builder.module, its_type, name), arguments)
+        name = f"llvm.{function}.v{vector.count}f{value.dtype.bitwidth}"
+        declared = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector]), name)
+        return builder.call(declared, arguments)
 
     return value(value), generate
 
@@ -111,7 +118,9 @@ def if_unequal(_: Any, first: Any, second: Any, value: Any) -> Any:
     """Return the value in the lanes where the first two vectors differ, and zero in the others."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_unordered("!=", *arguments[:2]), arguments[2], _VECTORS[value.dtype](None))
+        left, right, where_unequal = arguments
+        zeros = _VECTORS[value.dtype](None)
+        return builder.select(builder.fcmp_unordered("!=", left, right), where_unequal, zeros)
 
     return value(first, second, value), generate
 
@@ -121,6 +130,8 @@ class _Arithmetic(ConcreteTemplate):
 
 
 def _define(python_operator: Any, instruction: str) -> None:
+    """Make an operator on two vectors compile to this LLVM instruction."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(*arguments, flags=["contract"])  # A product and a sum may be fused.
 

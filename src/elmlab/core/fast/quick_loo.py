@@ -3,6 +3,7 @@
 Rows go in strips of two float32 vectors, one row in each lane. A strip stays in the cache while it serves every ridge.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -43,14 +44,25 @@ def _solve_pair(strip: Array, steps: Array, other_steps: Array, out: Array) -> N
     left0 = right0 = left_squares0 = right_squares0 = spread(np.float32(0))
     left1 = right1 = left_squares1 = right_squares1 = spread(np.float32(0))
     for k in range(len(steps)):
-        left, right = load(strip, k, 0), load(strip, k, 1)
-        a, b = load(steps, k, 0), load(steps, k, 1)
-        left0, right0 = b * left0 + a * left, b * right0 + a * right
-        left_squares0, right_squares0 = left_squares0 + left0 * left0, right_squares0 + right0 * right0
-        a, b = load(other_steps, k, 0), load(other_steps, k, 1)
-        left1, right1 = b * left1 + a * left, b * right1 + a * right
-        left_squares1, right_squares1 = left_squares1 + left1 * left1, right_squares1 + right1 * right1
-    lefts, rights = (left_squares0, left0, left_squares1, left1), (right_squares0, right0, right_squares1, right1)
+        left = load(strip, k, 0)
+        right = load(strip, k, 1)
+
+        a = load(steps, k, 0)
+        b = load(steps, k, 1)
+        left0 = b * left0 + a * left
+        right0 = b * right0 + a * right
+        left_squares0 = left_squares0 + left0 * left0
+        right_squares0 = right_squares0 + right0 * right0
+
+        a = load(other_steps, k, 0)
+        b = load(other_steps, k, 1)
+        left1 = b * left1 + a * left
+        right1 = b * right1 + a * right
+        left_squares1 = left_squares1 + left1 * left1
+        right_squares1 = right_squares1 + right1 * right1
+
+    lefts = (left_squares0, left0, left_squares1, left1)
+    rights = (right_squares0, right0, right_squares1, right1)
     for row in range(len(lefts)):
         store(out, row, 0, lefts[row])
         store(out, row, 1, rights[row])
@@ -65,22 +77,33 @@ def _add_errors(
     Z is Q'H' for the tile, and `strip` is space for one of its strips. `of_rows` holds each row's centred target, the
     share of its leverage that one observation has, and 1 minus that observation's leverage from the intercept.
     """
-    y, shares, room = of_rows[0], of_rows[1], of_rows[2]
+    y = of_rows[0]
+    shares = of_rows[1]
+    room = of_rows[2]
     solved = np.empty((4, 2, SINGLE_LANES), np.float32)
-    pair = solved.reshape(2, 2, _STRIP_ROWS)
+    pair = solved.reshape(2, 2, _STRIP_ROWS)  # ridge x (|u|^2, u's last entry) x row
+
     for start in range(0, len(y), _STRIP_ROWS):
         for k in range(len(Z)):
             store(strip, k, 0, load(Z, k, start // SINGLE_LANES))
             store(strip, k, 1, load(Z, k, start // SINGLE_LANES + 1))
         stop = start + _STRIP_ROWS
-        own_y, own_shares, own_room = y[start:stop], shares[start:stop], room[start:stop]
+        strip_y = y[start:stop]
+        strip_shares = shares[start:stop]
+        strip_room = room[start:stop]
+
         for r in range(len(steps)):
             if r % 2 == 0:
                 _solve_pair(strip, steps[r], steps[min(r + 1, len(steps) - 1)], solved)
-            leverage, last_u, total, n_unsure = pair[r % 2, 0], pair[r % 2, 1], 0.0, 0
-            for i in range(len(own_y)):
-                slack = own_room[i] - own_shares[i] * leverage[i]
-                square, is_sure = ((own_y[i] - last_c[r] * last_u[i]) / slack) ** 2, slack > least_slack[r]
+            leverage = pair[r % 2, 0]
+            last_u = pair[r % 2, 1]
+
+            total = 0.0
+            n_unsure = 0
+            for i in range(len(strip_y)):
+                slack = strip_room[i] - strip_shares[i] * leverage[i]
+                square = ((strip_y[i] - last_c[r] * last_u[i]) / slack) ** 2
+                is_sure = slack > least_slack[r]
                 total += square if is_sure else 0.0
                 n_unsure += not is_sure
             sums[0, r] += total
@@ -96,20 +119,28 @@ def loo_errors(design: Design, means: Array, Q_transposed: Array, recurrences: R
 
     It leaves out a row whose residual could be mere rounding, and is then only a lower bound.
     """
-    n_hidden, sums = design.layer.n_hidden, np.zeros((2, len(recurrences.steps)))
+    n_hidden = design.layer.n_hidden
     total_weight = design.n_rows if design.weights is None else float(design.weights.sum())
+    sums = np.zeros((2, len(recurrences.steps)))
     strip = _single_floats(n_hidden * _STRIP_ROWS).reshape(n_hidden, 2, SINGLE_LANES)
     buffers: Array = np.empty(0)
+
     for rows, tile in design.tiles():
         n_rows = tile.shape[1]
-        size = n_hidden * (n_rows + -n_rows % _STRIP_ROWS)
+        n_padded = math.ceil(n_rows / _STRIP_ROWS) * _STRIP_ROWS
+        size = n_hidden * n_padded
         if not buffers.size:  # No tile is longer than the first.
             buffers = _single_floats(2 * size).reshape(2, size)
-        centred, Z = (buffer[:size].reshape(n_hidden, -1) for buffer in buffers)
+        centred = buffers[0, :size].reshape(n_hidden, n_padded)
+        Z = buffers[1, :size].reshape(n_hidden, n_padded)
+
         ones = tile[0] if design.intercept else np.zeros(n_rows)  # times the root of the row's weight
-        _centre(tile[design.intercept : design.n_unknowns], means, ones, centred)
-        product(Q_transposed, centred, Z)
+        _centre(tile[design.first_node : design.n_unknowns], means, ones, centred)
+        product(Q_transposed, centred, out=Z)
+
+        y = tile[-1] - means[n_hidden] * ones
         shares = np.ones(n_rows) if design.counts is None else 1 / design.counts[rows]
-        of_rows = np.array([tile[-1] - means[n_hidden] * ones, shares, 1 - shares * ones * ones / total_weight])
+        room = 1 - shares * ones * ones / total_weight
+        of_rows = np.array([y, shares, room])
         _add_errors(Z.reshape(n_hidden, -1, SINGLE_LANES), strip, of_rows, *recurrences, sums)
     return sums

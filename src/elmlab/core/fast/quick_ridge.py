@@ -27,30 +27,41 @@ _BY_POSITION = 2  # SciPy's code for choosing eigenvalues so
 
 
 @compiled()
-def _recurrences(diagonal: Array, beside: Array, ridges: Array, steps: Array, last_c: Array, explained: Array) -> None:
+def _recurrences(
+    diagonal: Array, off_diagonal: Array, ridges: Array, steps: Array, last_c: Array, explained: Array
+) -> None:
     """Fill `steps`, `last_c` and `explained` for each ridge.
 
-    For each k, `steps` gets (a, b), where u_k = a z_k + b u_(k-1). `beside` ends with Q'H'y's last entry.
+    For each k, `steps` gets (a, b), where u_k = a z_k + b u_(k-1). `off_diagonal` ends with Q'H'y's last entry.
     `explained` gets the sum of squares that the fit takes from y's: |c|^2 + ridge |coef|^2.
     """
-    a, below = np.zeros((2, len(diagonal) + 1, len(ridges)))  # Ridges come last, so that the loops vectorise.
+    # These are C's diagonal, inverted, and the entries below it. Ridges come last, so that the loops vectorise.
+    a, below = np.zeros((2, len(diagonal) + 1, len(ridges)))
     for k in range(len(diagonal)):
         for r in range(len(ridges)):
             a[k + 1, r] = 1 / np.sqrt(diagonal[k] + ridges[r] - below[k, r] ** 2)
-            below[k + 1, r] = a[k + 1, r] * beside[k]
+            below[k + 1, r] = a[k + 1, r] * off_diagonal[k]
+
     coef = np.empty(len(ridges))
     for r in range(len(ridges)):
-        last_c[r], explained[r], coef[r] = below[-1, r], below[-1, r] ** 2, -1
+        c = below[-1, r]
+        last_c[r] = c
+        explained[r] = c**2
+        coef[r] = -1
+
     for k in range(len(diagonal), 0, -1):
         for r in range(len(ridges)):
-            steps[r, k - 1, 0], steps[r, k - 1, 1] = a[k, r], -a[k, r] * below[k - 1, r]
+            steps[r, k - 1, 0] = a[k, r]
+            steps[r, k - 1, 1] = -a[k, r] * below[k - 1, r]
             coef[r] *= -a[k, r] * below[k, r]
             explained[r] += ridges[r] * coef[r] ** 2
 
 
-def _eigenvalue(diagonal: Array, beside: Array, position: int, scale: float) -> float:
+def _eigenvalue(diagonal: Array, off_diagonal: Array, position: int, scale: float) -> float:
     """Return the tridiagonal matrix's eigenvalue at `position`, where 1 is the least."""
-    return float(lapack.dstebz(diagonal, beside, _BY_POSITION, 0, 0, position, position, _DIGITS * scale, "E")[1][0])
+    tolerance = _DIGITS * scale
+    eigenvalues = lapack.dstebz(diagonal, off_diagonal, _BY_POSITION, 0, 0, position, position, tolerance, "E")[1]
+    return float(eigenvalues[0])
 
 
 def quick_ridge(design: Design, gram: Array, means: Array, energy: float, relative_floor: float) -> float | None:
@@ -58,37 +69,46 @@ def quick_ridge(design: Design, gram: Array, means: Array, energy: float, relati
 
     `gram` is the upper triangle for [H, y] less their `means`; `energy` and the floor are as in `ridge_grid`.
     """
-    n_hidden, y_squares = design.layer.n_hidden, gram[-1, -1]
-    spread = gram.diagonal()[:-1].sum()
-    if not (spread > relative_floor * energy and y_squares > 0):
+    n_hidden = design.layer.n_hidden
+    n_rows = design.n_counted_rows
+    y_squares = gram[-1, -1]
+    hidden_squares = gram.diagonal()[:-1].sum()
+    floor = relative_floor * energy
+    if not (hidden_squares > floor and y_squares > 0):
         return None
-    diagonal, beside, Q_transposed = tridiagonal_form(gram)
-    diagonal, Q_transposed = diagonal[:-1], Q_transposed[:-1, :-1].copy()
-    least = _eigenvalue(diagonal, beside[:-1], 1, scale=relative_floor * energy)
-    largest = _eigenvalue(diagonal, beside[:-1], n_hidden, scale=diagonal.max())
+
+    # The last row and column are y's.
+    diagonal, off_diagonal, Q_transposed = tridiagonal_form(gram)
+    diagonal = diagonal[:-1]
+    Q_transposed = Q_transposed[:-1, :-1].copy()
+    least = _eigenvalue(diagonal, off_diagonal[:-1], position=1, scale=floor)
+    largest = _eigenvalue(diagonal, off_diagonal[:-1], position=n_hidden, scale=diagonal.max())
     ridges = ridges_between(max(least, 0), largest, energy, relative_floor)
 
     steps = np.empty((len(ridges), n_hidden, 2), np.float32)
     last_c, explained = np.empty((2, len(ridges)))
-    _recurrences(diagonal, beside, ridges, steps, last_c, explained)
+    _recurrences(diagonal, off_diagonal, ridges, steps, last_c, explained)
     # Rounding changes Q'h by a share of its length, and C^-1 magnifies that.
-    rounding = _MARGIN * _ROUNDING * np.sqrt(spread / design.n_counted_rows / (max(least, 0) + ridges))
+    rounding = _MARGIN * _ROUNDING * np.sqrt(hidden_squares / n_rows / (max(least, 0) + ridges))
     least_slack = np.maximum(rounding, _MARGIN * _ROUNDING)
-    errors, n_unsure = np.full((2, len(ridges)), np.nan)
 
     # The LOO error is never below the training error, which rules out most of the large ridges unseen.
     training_errors = y_squares - explained
-    with_equal_leverages = training_errors[-1] / (1 - n_hidden / design.n_counted_rows) ** 2  # at the least ridge
-    bound = _LIKELY_EXCESS * with_equal_leverages
-    while (is_open := np.isnan(errors) & (training_errors <= bound)).any():
+    with_equal_leverages = training_errors[-1] / (1 - n_hidden / n_rows) ** 2  # at the least ridge
+    errors, n_unsure = np.full((2, len(ridges)), np.nan)
+    is_open = training_errors <= _LIKELY_EXCESS * with_equal_leverages
+    while is_open.any():
         recurrences = Recurrences(steps[is_open], last_c[is_open], least_slack[is_open])
         errors[is_open], n_unsure[is_open] = loo_errors(design, means, Q_transposed, recurrences)
-        bound = errors[n_unsure == 0].min(initial=np.inf)
+        lowest_sure_error = errors[n_unsure == 0].min(initial=np.inf)
+        is_open = np.isnan(errors) & (training_errors <= lowest_sure_error)
     errors[np.isnan(errors)] = np.inf
 
     best = int(errors.argmin())
     is_ranked = n_unsure[best] == 0  # A mere lower bound that is the lowest may or may not hide the best ridge.
-    is_above_rounding = errors[best] > y_squares * max(rounding[best] ** 2 * design.n_counted_rows, _MARGIN * _ROUNDING)
+    is_above_rounding = errors[best] > y_squares * max(rounding[best] ** 2 * n_rows, _MARGIN * _ROUNDING)
     wants_the_floor = ridges[best] < NEAR_THE_FLOOR * relative_floor * energy or with_equal_leverages < errors[best]
-    may_want_more = least <= relative_floor * energy and wants_the_floor
-    return float(ridges[best]) if is_ranked and is_above_rounding and not may_want_more else None
+    may_want_more = least <= floor and wants_the_floor
+    if is_ranked and is_above_rounding and not may_want_more:
+        return float(ridges[best])
+    return None

@@ -11,9 +11,15 @@ from elmlab.common.compiled import compiled
 from elmlab.core import Array
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "rbf")
-_NODES_AT_ONCE = 24
+# Compiled loops know an activation by its index in ACTIVATIONS.
+_SIGMOID = ACTIVATIONS.index("sigmoid")
+_TANH = ACTIVATIONS.index("tanh")
+_RELU = ACTIVATIONS.index("relu")
+
+_NODES_AT_ONCE = 24  # So few that BLAS skips its packing, and their values are still in cache for the activation.
 _LOG2_E = 1.4426950408889634
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+_LN2_HIGH = 0.6931471803691238  # ln(2) to 32 bits, so that its product with k is exact
+_LN2_LOW = 1.9082149292705877e-10  # the rest of ln(2)
 _ROUNDER = 1.5 * 2.0**52  # Adding it rounds to an integer, left in the low bits.
 # Beyond this the result is constant to far below rounding, and products would turn denormal and slow.
 _LIMIT = 300.0
@@ -21,12 +27,16 @@ _LIMIT = 300.0
 
 @compiled()
 def _exp_fraction(x: float) -> tuple[float, float]:
+    """Return a numerator and a denominator of exp(x)."""
     x = _LIMIT if x > _LIMIT else x
     x = -_LIMIT if x < -_LIMIT else x
+
     shifted = x * _LOG2_E + _ROUNDER
     k = shifted - _ROUNDER
     r = x - k * _LN2_HIGH - k * _LN2_LOW
+    # 2^k is the float whose exponent field holds k plus the bias.
     power_of_two = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+
     square = r * r
     even = 1 + square * (5 / 44 + square * (1 / 792 + square * (1 / 665280)))
     odd = r * (1 / 2 + square * (1 / 66 + square * (1 / 15840)))
@@ -36,31 +46,31 @@ def _exp_fraction(x: float) -> tuple[float, float]:
 @compiled()
 def logistic(values: Array) -> None:
     for i in range(values.size):
-        above, below = _exp_fraction(values[i])
-        values[i] = above / (above + below)
+        numerator, denominator = _exp_fraction(values[i])
+        values[i] = numerator / (numerator + denominator)
 
 
 @compiled()
 def tanh(values: Array) -> None:
     for i in range(values.size):
-        above, below = _exp_fraction(2 * values[i])
-        values[i] = (above - below) / (above + below)
+        numerator, denominator = _exp_fraction(2 * values[i])
+        values[i] = (numerator - denominator) / (numerator + denominator)
 
 
 @compiled()
 def exponential(values: Array) -> None:
     for i in range(values.size):
-        above, below = _exp_fraction(values[i])
-        values[i] = above / below
+        numerator, denominator = _exp_fraction(values[i])
+        values[i] = numerator / denominator
 
 
 @compiled()
 def _activate(values: Array, activation: int) -> None:
-    if activation == 0:
+    if activation == _SIGMOID:
         logistic(values)
-    elif activation == 1:
+    elif activation == _TANH:
         tanh(values)
-    elif activation == 2:
+    elif activation == _RELU:
         for i in range(values.size):
             values[i] = 0.0 if values[i] < 0 else values[i]
     else:
@@ -84,10 +94,10 @@ def predict_at_once(
 
 @compiled()
 def _activate_products(affine: Array, inputs: Array, out: Array, activation: int) -> None:
-    # A few nodes at a time: BLAS then skips its packing, and the values are still in cache for the activation.
     for start in range(0, len(affine), _NODES_AT_ONCE):
-        part = out[start : start + _NODES_AT_ONCE]
-        _activate(np.dot(affine[start : start + _NODES_AT_ONCE], inputs, part).reshape(-1), activation)
+        stop = start + _NODES_AT_ONCE
+        products = np.dot(affine[start:stop], inputs, out[start:stop])
+        _activate(products.reshape(-1), activation)
 
 
 def activate(activation: str, affine: Array, inputs: Array, out: Array) -> None:
@@ -97,5 +107,7 @@ def activate(activation: str, affine: Array, inputs: Array, out: Array) -> None:
 
 def load_compiled_code() -> None:
     """Load the compiled loops now: their first call costs a third of a second, which is no part of a fit's time."""
-    activate("sigmoid", np.ones((1, 1)), np.ones((1, 1)), np.empty((1, 1)))
-    predict_at_once(np.ones((1, 1)), np.ones(1), np.ones(1), np.ones((1, 1)), np.ones(1), 0, np.ones((1, 1)))
+    vector = np.ones(1)
+    matrix = np.ones((1, 1))
+    activate("sigmoid", affine=matrix, inputs=matrix, out=np.empty((1, 1)))
+    predict_at_once(matrix, offset=vector, factor=vector, weights=matrix, bias=vector, activation=_SIGMOID, coef=matrix)

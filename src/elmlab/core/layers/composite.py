@@ -59,7 +59,8 @@ class TransformerLayer(Layer):
 
     def fill(self, X: Array, out: Array) -> Array:
         values = self.transformer.transform(scaled(X, self.scaling))
-        values = values.toarray() if sparse.issparse(values) else values
+        if sparse.issparse(values):
+            values = values.toarray()
         out[:] = checked_result(values, out.T.shape, f"The layer {name_of(self.transformer)}", "outputs").T
         return out
 
@@ -76,9 +77,11 @@ class Joined(Layer):
 
     def fill(self, X: Array, out: Array) -> Array:
         start = 0
-        for layer in (layer for layer in self.layers if layer.n_hidden):
-            layer.fill(X, out[start : start + layer.n_hidden])
-            start += layer.n_hidden
+        for layer in self.layers:
+            stop = start + layer.n_hidden
+            if stop > start:
+                layer.fill(X, out[start:stop])
+            start = stop
         return out
 
 
@@ -94,10 +97,12 @@ class Stacked(Layer):
         return sum(layer.n_hidden for layer in self.layers)
 
     def fill(self, X: Array, out: Array) -> Array:
-        seen, start = scaled(X, self.scaling), 0
+        inputs = scaled(X, self.scaling)
+        start = 0
         for layer in self.layers:
-            seen = layer.fill(seen, out[start : start + layer.n_hidden]).T
-            start += layer.n_hidden
+            stop = start + layer.n_hidden
+            inputs = layer.fill(inputs, out[start:stop]).T
+            start = stop
         return out
 
 

@@ -16,17 +16,19 @@ from elmlab.core.user_code import checked_result, name_of
 
 Activation = str | Callable[[Array], Array]  # A function gets rows x nodes.
 
-_TILE_VALUES = 1 << 17
-MIN_TILE_ROWS = 376
+_TILE_VALUES = 1 << 17  # 1 MB, which stays in a core's cache
+MIN_TILE_ROWS = 376  # Shorter tiles keep BLAS from its full speed.
 _FEW_VALUES = 1 << 14  # of H. Up to here, setting up the tiles takes longer than the arithmetic.
 
 
 def tile_length(n_columns: int, min_rows: int) -> int:
     """Return the number of rows in a tile: few enough to stay in a core's cache, yet enough for BLAS's full speed."""
-    return max(min_rows, _TILE_VALUES // (n_columns or 1) // 8 * 8)
+    n_rows = _TILE_VALUES // (n_columns or 1)
+    return max(min_rows, n_rows // 8 * 8)  # Eight floats are a cache line.
 
 
 def row_tiles(n_rows: int, n_columns: int, min_rows: int = MIN_TILE_ROWS) -> Iterator[slice]:
+    """Return the slices that cut a matrix of this shape into tiles."""
     step = tile_length(n_columns, min_rows)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
@@ -50,10 +52,11 @@ class Layer(ABC):
         """Yield each slice of rows with its tile of H' (nodes x rows). Each tile is overwritten by the next."""
         buffer: Array = np.empty(0)
         for rows in row_tiles(len(X), self.n_hidden):
-            size = self.n_hidden * (rows.stop - rows.start)
+            n_rows = rows.stop - rows.start
+            size = self.n_hidden * n_rows
             if buffer.size < size:
                 buffer = aligned(size)
-            yield rows, self.fill(X[rows], buffer[:size].reshape(self.n_hidden, rows.stop - rows.start))
+            yield rows, self.fill(X[rows], buffer[:size].reshape(self.n_hidden, n_rows))
 
     def predict(self, X: Array, coef: Array) -> Array:
         """Return H @ coef (rows x outputs)."""
@@ -82,36 +85,50 @@ class HiddenLayer(Layer):
         scaling: Scaling | None = None,
         init: str | Init = "uniform",
     ) -> "HiddenLayer":
-        return cls(*draw_nodes(init, rng, n_inputs, n_hidden, is_radial=activation == "rbf"), activation, scaling)
+        """Return a layer whose weights and biases are drawn at random by `init`."""
+        weights, bias = draw_nodes(init, rng, n_inputs, n_hidden, is_radial=activation == "rbf")
+        return cls(weights, bias, activation, scaling)
 
     @property
     def n_hidden(self) -> int:
         return len(self.bias)
 
     def first(self, n_hidden: int) -> "HiddenLayer":
+        """Return the narrower layer of the first `n_hidden` nodes."""
         return replace(self, weights=self.weights[:, :n_hidden], bias=self.bias[:n_hidden])
 
     @cached_property
     def _affine(self) -> Array:
         """Return the matrix that maps [x, 1], or [x, 1, |x|^2] for RBF units, to the activations' arguments."""
-        weights, bias = self.weights, self.bias
+        weights = self.weights
+        bias = self.bias
         if self.activation == "rbf":
-            return np.column_stack([(2 * bias * weights).T, -bias * np.square(weights).sum(axis=0), -bias]).copy("C")
+            # -b |x - w|^2 = 2 b w . x - b |w|^2 - b |x|^2
+            linear = (2 * bias * weights).T
+            constant = -bias * np.square(weights).sum(axis=0)
+            return np.column_stack([linear, constant, -bias]).copy("C")
+
         affine = np.empty((len(bias), len(weights) + 1))
-        affine[:, :-1], affine[:, -1] = weights.T, bias
+        affine[:, :-1] = weights.T
+        affine[:, -1] = bias
         return affine
 
     def predict(self, X: Array, coef: Array) -> Array:
-        activation, is_small = self.activation, 0 < len(X) * len(self.bias) <= _FEW_VALUES
+        """Return H @ coef: in one compiled call for a few rows, and otherwise tile by tile."""
+        activation = self.activation
+        is_small = 0 < len(X) * len(self.bias) <= _FEW_VALUES
         if not (is_small and self.scaling and isinstance(activation, str) and activation != "rbf"):
             return super().predict(X, coef)
-        X, weights = np.ascontiguousarray(X, float), np.ascontiguousarray(self.weights)
+
+        offset, factor = self.scaling
+        X = np.ascontiguousarray(X, float)
+        weights = np.ascontiguousarray(self.weights)
         coef = np.ascontiguousarray(coef)
-        return predict_at_once(X, *self.scaling, weights, self.bias, ACTIVATIONS.index(activation), coef)
+        return predict_at_once(X, offset, factor, weights, self.bias, ACTIVATIONS.index(activation), coef)
 
     def fill(self, X: Array, out: Array) -> Array:
         n_rows, n_inputs = X.shape
-        extended = aligned(self._affine.shape[1] * n_rows).reshape(-1, n_rows)
+        extended = aligned(self._affine.shape[1] * n_rows).reshape(-1, n_rows)  # what `_affine` maps, for each row
         inputs = extended[:n_inputs]
         inputs[:] = X.T
         if self.scaling is not None:
@@ -120,6 +137,7 @@ class HiddenLayer(Layer):
         extended[n_inputs] = 1
         if self.activation == "rbf":
             extended[-1] = np.square(inputs).sum(axis=0)
+
         if isinstance(self.activation, str):
             activate(self.activation, self._affine, extended, out)
         else:

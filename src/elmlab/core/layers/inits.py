@@ -23,9 +23,11 @@ def _normal(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> tuple[Arr
 
 def _orthogonal(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> tuple[Array, Array]:
     """Draw weights with orthonormal columns, or with orthonormal rows if there are more nodes than inputs."""
-    Q, R = np.linalg.qr(rng.standard_normal((max(n_inputs, n_hidden), min(n_inputs, n_hidden))))
+    tall_shape = (max(n_inputs, n_hidden), min(n_inputs, n_hidden))
+    Q, R = np.linalg.qr(rng.standard_normal(tall_shape))
     Q *= np.sign(R.diagonal())  # LAPACK's own signs would favour some directions.
-    return Q if n_inputs >= n_hidden else Q.T, rng.uniform(-1.0, 1.0, n_hidden)
+    weights = Q if n_inputs >= n_hidden else Q.T
+    return weights, rng.uniform(-1.0, 1.0, n_hidden)
 
 
 INITS: dict[str, Init] = {"uniform": _uniform, "normal": _normal, "orthogonal": _orthogonal}
@@ -37,9 +39,12 @@ def draw_nodes(
     """Return the weights and the biases. For radial units they are centres, and factors of the squared distance."""
     if isinstance(init, str):
         weights, bias = INITS[init](rng, n_inputs, n_hidden)
-        # Squared distances grow with the number of inputs.
-        return weights, np.abs(1 - bias) / (2 * n_inputs) if is_radial else bias
-    source, drawn = f"The init {name_of(init)}", init(rng, n_inputs, n_hidden)
+        if is_radial:
+            bias = np.abs(1 - bias) / (2 * n_inputs)  # Squared distances grow with the number of inputs.
+        return weights, bias
+
+    source = f"The init {name_of(init)}"
+    drawn = init(rng, n_inputs, n_hidden)
     if not isinstance(drawn, tuple | list) or len(drawn) != 2:
         raise ValueError(f"{source} must return a pair (weights, bias), but returned {type(drawn).__name__}.")
     weights = checked_result(drawn[0], (n_inputs, n_hidden), source, "weights (inputs x nodes)")

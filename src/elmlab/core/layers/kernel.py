@@ -39,13 +39,17 @@ class KernelLayer(Layer):
         X = scaled(X, self.scaling)
         if self.kernel == "linear":
             return product(self.centres, X.T, out)
+
         if self.kernel == "laplacian":
             cdist(self.centres, X, "cityblock", out=out)
         else:
-            centres, X = self.centres - self._origin, X - self._origin
+            centres = self.centres - self._origin
+            X = X - self._origin
             product(-2 * centres, X.T, out)
             out += np.square(centres).sum(axis=1)[:, None]
             out += np.square(X).sum(axis=1)
-        np.clip(np.multiply(out, -self.gamma, out=out), -_FARTHEST, 0, out=out)
+
+        out *= -self.gamma
+        np.clip(out, -_FARTHEST, 0, out=out)
         exponential(out.reshape(-1))
         return out

@@ -14,6 +14,7 @@ from elmlab.core.layers.hidden import MIN_TILE_ROWS, Layer, row_tiles, tile_leng
 from elmlab.core.repeats import merge_repeats
 
 KEEP_VALUES = 1 << 23  # 64 MB: a larger A is computed again on every pass.
+_QR_BLOCK = 32  # columns that LAPACK reflects at once, which is its usual block size
 
 
 class Workspace:
@@ -22,6 +23,7 @@ class Workspace:
     _values: Array = np.empty(0)
 
     def take(self, size: int) -> Array:
+        """Return an uninitialised array of at least this size, which is valid until the next call."""
         if self._values.size < size:
             self._values = aligned(size)
         return self._values
@@ -45,12 +47,21 @@ class Design:
         workspace: Workspace | None = None,
         min_tile_rows: int = MIN_TILE_ROWS,
     ) -> None:
-        self.layer, self.X, self.Y, self.weights, self.intercept = layer, X, Y, weights, intercept
-        self.n_rows = len(X)
-        self.n_unknowns = intercept + layer.n_hidden
+        self.layer = layer
+        self.X = X
+        self.Y = Y
+        self.weights = weights
+        self.intercept = intercept
+
+        # The columns of A are the ones (if any), the nodes from `first_node`, and the targets from `n_unknowns`.
+        self.first_node = int(intercept)
+        self.n_unknowns = self.first_node + layer.n_hidden
         self.n_columns = self.n_unknowns + Y.shape[1]
+        self.n_rows = len(X)
         self.n_counted_rows = self.n_rows if weights is None else int(np.count_nonzero(weights))
+        self.n_free_rows = self.n_counted_rows - self.first_node  # the degrees of freedom that centring leaves
         self.is_small = self.n_rows * self.n_columns <= KEEP_VALUES
+
         self._tile_length = tile_length(self.n_columns, min_tile_rows)
         self._workspace = workspace or Workspace()
         self._keeps_tiles = self.n_rows <= self._tile_length or (workspace is not None and self.is_small)
@@ -61,12 +72,14 @@ class Design:
         weights, counts = merge_repeats(self.X, self.Y, self.weights)
         if weights is None:
             return self
-        self._is_filled, workspace = False, self._workspace if self._keeps_tiles else None
-        merged = Design(self.layer, self.X, self.Y, weights, self.intercept, workspace)
+        self._is_filled = False
+        workspace = self._workspace if self._keeps_tiles else None
+        merged = Design(self.layer, self.X, self.Y, weights, intercept=self.intercept, workspace=workspace)
         merged.counts = counts
         return merged
 
     def tiles(self) -> Iterator[tuple[slice, Array]]:
+        """Yield each slice of rows with its tile of A'. Unless tiles are kept, each is overwritten by the next."""
         held_rows = self.n_rows if self._keeps_tiles else self._tile_length
         buffer = self._workspace.take(held_rows * self.n_columns)
         for rows in row_tiles(self.n_rows, self.n_columns, self._tile_length):
@@ -84,8 +97,9 @@ class Design:
         self._is_filled = False
 
     def _fill(self, rows: slice, tile: Array) -> None:
-        tile[: self.intercept] = 1
-        self.layer.fill(self.X[rows], tile[self.intercept : self.n_unknowns])
+        if self.intercept:
+            tile[0] = 1
+        self.layer.fill(self.X[rows], tile[self.first_node : self.n_unknowns])
         tile[self.n_unknowns :] = self.Y[rows].T
         if self.weights is not None:
             tile *= np.sqrt(self.weights[rows])
@@ -110,8 +124,9 @@ class Design:
         if self.n_rows <= self.n_columns:
             return triangular(self.dense())
         R = np.zeros((self.n_columns, self.n_columns), order="F")
+        block = min(_QR_BLOCK, self.n_columns)
         for _, tile in self.scratch_tiles():
-            R = lapack.dtpqrt(0, min(32, self.n_columns), R, tile.T, overwrite_a=True, overwrite_b=True)[0]
+            R = lapack.dtpqrt(0, block, R, tile.T, overwrite_a=True, overwrite_b=True)[0]
         return R
 
     def fitted(self, coef: Array, intercept: Array) -> Array:
@@ -120,10 +135,11 @@ class Design:
             return self.layer.predict(self.X, coef) + intercept
         fitted = np.empty(self.Y.shape)
         for rows, tile in self.tiles():
-            fitted[rows] = product(coef.T, tile[self.intercept : self.n_unknowns]).T
+            fitted[rows] = product(coef.T, tile[self.first_node : self.n_unknowns]).T
         return fitted + intercept
 
 
 def triangular(matrix: Array) -> Array:
     """Return R of matrix = QR, with at most as many rows as columns."""
-    return qr(matrix, mode="r", check_finite=False)[0][: matrix.shape[1]]
+    [R] = qr(matrix, mode="r", check_finite=False)
+    return R[: matrix.shape[1]]

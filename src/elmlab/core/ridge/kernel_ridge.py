@@ -20,7 +20,7 @@ from elmlab.core.ridge.least_squares import Ridge, solve
 from elmlab.core.ridge.loo import slack_of_one
 
 RELATIVE_RIDGES = np.logspace(4, -8, 37)  # of the kernel's mean diagonal. Falling, so that the largest of equals wins.
-_TIE = 1e-6
+_TIE = 1e-6  # Errors that differ by a smaller share may differ by rounding alone.
 
 
 class KernelFit(NamedTuple):
@@ -43,7 +43,11 @@ def _eigen(matrix: Array) -> tuple[Array, Array]:
 
 
 def ridge_values(ridge: Ridge, K: Array, weights: Array) -> Array:
-    return RELATIVE_RIDGES * (np.mean(K.diagonal() * weights) or 1) if ridge == "loo" else np.array([float(ridge)])
+    """Return the ridges to try: the one that is given, or for "loo" a grid on the kernel's scale."""
+    if ridge != "loo":
+        return np.array([float(ridge)])
+    scale = np.mean(K.diagonal() * weights) or 1
+    return RELATIVE_RIDGES * scale
 
 
 def fit_exactly(K: Array, Y: Array, weights: Array, ridge: Ridge, counts: Array | None = None) -> KernelFit:
@@ -51,13 +55,17 @@ def fit_exactly(K: Array, Y: Array, weights: Array, ridge: Ridge, counts: Array 
 
     `counts` are the observations in each row, of which one is left out.
     """
-    ridges, roots = ridge_values(ridge, K, weights), np.sqrt(weights)[:, None]
-    values, U = _eigen(K * roots * roots.T)
-    shifted = values[:, None] + ridges
-    is_resolved = shifted > EPS * len(K) * values[-1]
+    ridges = ridge_values(ridge, K, weights)
+    roots = np.sqrt(weights)[:, None]
+    eigenvalues, U = _eigen(K * roots * roots.T)
+    shifted = eigenvalues[:, None] + ridges
+    is_resolved = shifted > EPS * len(K) * eigenvalues[-1]
     inverses = np.divide(1, shifted, out=np.zeros_like(shifted), where=is_resolved)  # eigenvalues x ridges
+
     z = product(U.T, roots * Y)
-    duals = product(U, (z[:, :, None] * inverses[:, None]).reshape(len(K), -1)).reshape(*Y.shape, len(ridges))
+    shrunk = z[:, :, None] * inverses[:, None]  # eigenvalues x outputs x ridges
+    duals = product(U, shrunk.reshape(len(K), -1)).reshape(shrunk.shape)
+
     with np.errstate(divide="ignore", invalid="ignore"):
         divisors = product(np.square(U), inverses)
         if counts is not None:
@@ -65,9 +73,13 @@ def fit_exactly(K: Array, Y: Array, weights: Array, ridge: Ridge, counts: Array 
             divisors[is_many] = slack_of_one(ridges * divisors[is_many], counts[is_many, None]) / ridges
         residuals = duals / (divisors * roots)[:, None]
     residuals[..., ~is_resolved.all(axis=0)] = np.inf
-    best = first_lowest(np.einsum("i,ijk->jk", weights, np.square(residuals)))
+
+    errors = np.einsum("i,ijk->jk", weights, np.square(residuals))
+    best = first_lowest(errors)
     outputs = np.arange(Y.shape[1])
-    return KernelFit(roots * duals[:, outputs, best], ridges[best], residuals[:, outputs, best])
+    return KernelFit(
+        coef=roots * duals[:, outputs, best], ridge=ridges[best], loo_residuals=residuals[:, outputs, best]
+    )
 
 
 @dataclass(frozen=True)
@@ -92,9 +104,12 @@ def fit_on_centres(
     layer: KernelLayer, K: Array, X: Array, Y: Array, weights: Array | None, ridge: Ridge, with_loo: bool
 ) -> KernelFit:
     """Fit to all rows, in blocks, with only some of them as centres. K is the centres' own kernel matrix."""
-    values, U = _eigen(K)
-    kept = values >= EPS * len(K) * values[-1]
-    root = np.ascontiguousarray((U[:, kept] / np.sqrt(np.maximum(values[kept], EPS))).T)
-    solution = solve(Design(_Whitened(layer, root), X, Y, weights), ridge, with_loo, loo_as_given=False)
+    eigenvalues, U = _eigen(K)
+    kept = eigenvalues >= EPS * len(K) * eigenvalues[-1]
+    whitening = U[:, kept] / np.sqrt(np.maximum(eigenvalues[kept], EPS))
+    root = np.ascontiguousarray(whitening.T)
+
+    design = Design(_Whitened(layer, root), X, Y, weights)
+    solution = solve(design, ridge, with_loo=with_loo, loo_as_given=False)
     residuals = np.empty((0, Y.shape[1])) if solution.loo_residuals is None else solution.loo_residuals
     return KernelFit(product(root.T, solution.coef), solution.ridge, residuals)

@@ -21,32 +21,45 @@ _EXPLAINED = 1e-10  # of the first correlation. Below it, what is left is roundi
 def least_angle_order(gram: Array, with_target: Array) -> np.ndarray:
     """Return the order in which standardized columns enter, from their correlations with each other and the target."""
     n = len(with_target)
-    correlations, slopes, unexplained = with_target.copy(), np.zeros(n), np.ones(n)
-    B, order, is_open = np.empty((n, n)), np.empty(n, np.int64), np.ones(n, np.bool_)
-    n_active, entering = 0, int(np.argmax(np.abs(correlations)))
+    correlations = with_target.copy()  # with the residual
+    slopes = np.zeros(n)  # B'u
+    unexplained = np.ones(n)  # the share of each column's variance that the active ones leave
+    B = np.empty((n, n))
+    order = np.empty(n, np.int64)
+    is_inactive = np.ones(n, np.bool_)
+
+    n_active = 0
+    entering = int(np.argmax(np.abs(correlations)))
     level = abs(correlations[entering])  # of the active columns
     floor = _EXPLAINED * level
     while entering >= 0 and level > floor:
-        row, pivot = B[n_active], np.sqrt(unexplained[entering])
+        row = B[n_active]
+        pivot = np.sqrt(unexplained[entering])
         row[:] = gram[entering]
         for earlier in range(n_active):
             share = B[earlier, entering]
             for j in range(n):
                 row[j] -= share * B[earlier, j]
         u = (np.sign(correlations[entering]) - slopes[entering]) / pivot
-        order[n_active], is_open[entering] = entering, False
+        order[n_active] = entering
+        is_inactive[entering] = False
         n_active += 1
 
-        step, entering = level, -1
+        # Find the shortest step after which an inactive column correlates as much as the active ones.
+        step = level
+        entering = -1
         for j in range(n):
             row[j] /= pivot
             slopes[j] += u * row[j]
             unexplained[j] -= row[j] * row[j]
-            if is_open[j] and unexplained[j] > _DEPENDENT:
+            if is_inactive[j] and unexplained[j] > _DEPENDENT:
                 for sign in (1.0, -1.0):
-                    gap, closing = level - sign * correlations[j], 1 - sign * slopes[j]
-                    if closing > 0 and gap < step * closing:
-                        step, entering = max(gap / closing, 0.0), j
+                    distance = level - sign * correlations[j]
+                    closing_speed = 1 - sign * slopes[j]
+                    if closing_speed > 0 and distance < step * closing_speed:
+                        step = max(distance / closing_speed, 0.0)
+                        entering = j
+
         for j in range(n):
             correlations[j] -= step * slopes[j]
         level -= step

@@ -28,14 +28,16 @@ from elmlab.core.shortcuts import quick_ridge
 Ridge = float | Literal["loo"]
 
 # Reciprocal conditions of H'H. Predictions are off by at most eps / rcond, and typically 1000 times less.
-RCOND_DIRECT = 1e-11
-RCOND_REFINED = 1e-13
-_N_PROBES = 4
-# With fewer nodes the exact way costs little, and with fewer rows the leverages are too near 1 for float32.
-_QUICK_NODES, _QUICK_ROWS_A_NODE = 50, 2
+RCOND_DIRECT = 1e-11  # Down to here, the solution of the normal equations is taken as it is.
+RCOND_REFINED = 1e-13  # Down to here, one step of refinement mends it.
+_N_PROBES = 4  # random vectors that estimate the condition; `cholesky_solve` says how well
+_QUICK_NODES = 50  # With fewer, the exact way costs little.
+_QUICK_ROWS_PER_NODE = 2  # With fewer, the leverages are too near 1 for float32.
 
 
 class Solution(NamedTuple):
+    """The output weights of one fit, and what else it found on the way."""
+
     coef: Array  # nodes x outputs
     intercept: Array
     ridge: Array  # one an output
@@ -56,13 +58,18 @@ def solve(design: Design, ridge: Ridge = 0.0, with_loo: bool = False, loo_as_giv
             return _solve_distinct_by_loo(design, with_loo)
     elif ridge == "loo":
         return _solve_by_loo(design, with_loo)
+
     ridges = np.array([float(ridge)] * design.Y.shape[1])
     is_tall = design.n_counted_rows > design.n_unknowns
-    if is_tall and not with_loo and (solution := _solve_normal_equations(design, ridges)):
-        return solution
-    spectrum, R = exact_spectrum(design, with_loo)
+    if is_tall and not with_loo:
+        solution = _solve_normal_equations(design, ridges)
+        if solution is not None:
+            return solution
+
+    spectrum, R = exact_spectrum(design, for_loo=with_loo)
     residuals = loo_residuals(design, spectrum, ridges) if with_loo else None
-    return Solution(*spectrum.solve(ridges), ridges, factor=R, loo_residuals=residuals)
+    coef, intercept = spectrum.solve(ridges)
+    return Solution(coef, intercept, ridges, factor=R, loo_residuals=residuals)
 
 
 @lru_cache(maxsize=16)
@@ -79,88 +86,122 @@ def cholesky_solve(upper: Array, right_sides: Array) -> tuple[Array, Array, floa
     """
     stacked = np.concatenate([right_sides, _probes(len(upper))], axis=1)
     lower, solved, failed = solve_positive(upper, stacked)
-    condition = np.inf if failed else upper.trace() * blas.dnrm2(solved[:, -_N_PROBES:].ravel("K"))
-    return lower, solved[:, :-_N_PROBES], 1 / condition
+    solutions = solved[:, :-_N_PROBES]
+    if failed:
+        return lower, solutions, 0.0
+    inverse_norm = blas.dnrm2(solved[:, -_N_PROBES:].ravel("K"))
+    return lower, solutions, 1 / (upper.trace() * inverse_norm)
 
 
 def _solve_normal_equations(design: Design, ridges: Array) -> Solution | None:
-    gram, n = design.gram(), design.n_unknowns
+    """Return the solution for a ridge that all outputs share, or None if H'H is too ill-conditioned."""
+    gram = design.gram()
+    n = design.n_unknowns
     penalty = np.full(n, ridges[0])
-    penalty[: design.intercept] = 0
-    lower, unknowns, rcond = cholesky_solve(
-        gram[:n, :n] + np.diag(penalty) if ridges[0] else gram[:n, :n], gram[:n, n:]
-    )
-    if not rcond >= RCOND_REFINED:
+    penalty[: design.first_node] = 0
+    system = gram[:n, :n]
+    if ridges[0]:
+        system = system + np.diag(penalty)
+
+    lower, unknowns, rcond = cholesky_solve(system, gram[:n, n:])
+    if not rcond >= RCOND_REFINED:  # It may be NaN.
         return None
     if rcond < RCOND_DIRECT:
         gradient = -penalty[:, None] * unknowns
         for _, tile in design.tiles():
-            gradient += product(tile[:n], (tile[n:] - product(unknowns.T, tile[:n])).T)
+            residuals = tile[n:] - product(unknowns.T, tile[:n])
+            gradient += product(tile[:n], residuals.T)
         unknowns += lapack.dpotrs(lower, gradient, lower=True)[0]
+
     intercept = unknowns[0] if design.intercept else np.zeros(len(ridges))
-    return Solution(unknowns[design.intercept :], intercept, ridges, gram)
+    return Solution(unknowns[design.first_node :], intercept, ridges, gram)
 
 
 def _solve_by_loo(design: Design, with_loo: bool) -> Solution:
-    if (merged := design.with_merged_repeats()) is design:
+    """Choose the ridge with repeated rows merged, but give the residuals of the rows as they are."""
+    merged = design.with_merged_repeats()
+    if merged is design:
         return _solve_distinct_by_loo(design, with_loo)
+
     solution = _solve_distinct_by_loo(merged, with_loo=False)
-    if with_loo:
-        residuals = loo_residuals(design, exact_spectrum(design, for_loo=True)[0], solution.ridge)
-        return solution._replace(loo_residuals=residuals)
-    return solution
+    if not with_loo:
+        return solution
+    spectrum, _ = exact_spectrum(design, for_loo=True)
+    return solution._replace(loo_residuals=loo_residuals(design, spectrum, solution.ridge))
 
 
 def _solve_by_quick_ridge(design: Design, gram: Array) -> Solution | None:
+    """Return the solution at the shortcut's ridge, or None if the shortcut is missing, unsuited or unsure."""
     n_hidden = design.layer.n_hidden
-    is_tall = design.n_counted_rows > _QUICK_ROWS_A_NODE * n_hidden
+    is_tall = design.n_counted_rows > _QUICK_ROWS_PER_NODE * n_hidden
     if not quick_ridge or design.Y.shape[1] > 1 or n_hidden < _QUICK_NODES or not is_tall:
         return None
+
     centred, means, energy = centred_gram(gram, n_hidden, design.intercept)
-    if (ridge := quick_ridge(design, centred, means, energy, RCOND_DIRECT)) is None:
+    ridge = quick_ridge(design, centred, means, energy, RCOND_DIRECT)
+    if ridge is None:
         return None
+
     _, coef, failed = solve_positive(centred[:-1, :-1], centred[:-1, -1:], ridge)
-    return None if failed else Solution(coef, means[-1:] - means[:-1] @ coef, np.array([ridge]), gram)
+    if failed:
+        return None
+    intercept = means[-1:] - means[:-1] @ coef
+    return Solution(coef, intercept, np.array([ridge]), gram)
 
 
 def _ridges_of_typical_rows(design: Design, spectrum: Spectrum) -> Array:
     """Return the ridges that equal leverages would give. One outlying row can hide these behind a local minimum."""
     squares = np.square(design.Y - spectrum.means[design.layer.n_hidden :])
     total_squares = squares.sum(axis=0) if design.weights is None else design.weights @ squares
-    return ridge_by_gcv(spectrum, total_squares, design.n_counted_rows - design.intercept)
+    return ridge_by_gcv(spectrum, total_squares, design.n_free_rows)
+
+
+def _needs_exact_spectrum(design: Design, spectrum: Spectrum, ridges: Array) -> bool:
+    """Say whether the ridge may want directions that H'H does not resolve, as on one smooth input."""
+    floor = RCOND_DIRECT * spectrum.energy
+    if ridges.min() < 2 * floor:  # It is the grid's last value, since the next is 2.15 times that.
+        return True
+
+    n_resolved = np.count_nonzero(np.square(spectrum.values) > floor)
+    if n_resolved >= min(design.layer.n_hidden, design.n_free_rows):
+        return False
+    lowest_ridge = min(*ridges, *_ridges_of_typical_rows(design, spectrum))
+    return bool(lowest_ridge < NEAR_THE_FLOOR * floor)
 
 
 def _solve_distinct_by_loo(design: Design, with_loo: bool) -> Solution:
-    n_hidden, gram, factor = design.layer.n_hidden, None, None
+    """Choose the ridge for a design in which no row repeats, by the cheapest way that is accurate enough."""
+    n_hidden = design.layer.n_hidden
+    gram = None
+    factor = None
     if design.n_rows < n_hidden:
         rows = design.dense()
         spectrum = wide_spectrum(rows, n_hidden, design.intercept)
         factor = triangular(rows)  # The rows themselves would do, but a stored model must not hold their targets.
     else:
         gram = design.gram()
-        if not with_loo and (solution := _solve_by_quick_ridge(design, gram)):
-            return solution
+        if not with_loo:
+            solution = _solve_by_quick_ridge(design, gram)
+            if solution is not None:
+                return solution
         spectrum = gram_spectrum(gram, n_hidden, design.intercept)
     ridges = ridge_by_loo(design, spectrum, ridge_grid(spectrum, RCOND_DIRECT))
 
-    # H'H may not resolve what the ridge wants, as on one smooth input.
-    floor = RCOND_DIRECT * spectrum.energy
-    n_resolved = np.count_nonzero(np.square(spectrum.values) > floor)
-    is_unresolved = n_resolved < min(n_hidden, design.n_counted_rows - design.intercept)
-    is_at_the_floor = ridges.min() < 2 * floor  # The grid's next value is 2.15 times its last.
-    if is_at_the_floor or (
-        is_unresolved and min(*ridges, *_ridges_of_typical_rows(design, spectrum)) < NEAR_THE_FLOOR * floor
-    ):
-        gram, (spectrum, factor) = None, exact_spectrum(design, for_loo=True)
+    if _needs_exact_spectrum(design, spectrum, ridges):
+        gram = None
+        spectrum, factor = exact_spectrum(design, for_loo=True)
         ridges = ridge_by_loo(design, spectrum, ridge_grid(spectrum, EXACT_RIDGE_FLOOR))
+
     residuals = loo_residuals(design, spectrum, ridges) if with_loo else None
-    return Solution(*spectrum.solve(ridges), ridges, gram, factor, residuals)
+    coef, intercept = spectrum.solve(ridges)
+    return Solution(coef, intercept, ridges, gram=gram, factor=factor, loo_residuals=residuals)
 
 
 @cache
 def load_solvers() -> None:
     """Run each compiled path once, so that no timed fit pays for loading it."""
     rng = np.random.default_rng(0)
-    X = rng.uniform(-3, 3, (4 * _QUICK_ROWS_A_NODE * _QUICK_NODES, _QUICK_NODES))
-    tied_targets = np.sign(X[:, :1])
-    solve(Design(HiddenLayer.draw(rng, X.shape[1], _QUICK_NODES), X, tied_targets), "loo")
+    X = rng.uniform(-3, 3, (4 * _QUICK_ROWS_PER_NODE * _QUICK_NODES, _QUICK_NODES))
+    tied_targets = np.sign(X[:, :1])  # With ties, the rows are hashed too.
+    layer = HiddenLayer.draw(rng, n_inputs=X.shape[1], n_hidden=_QUICK_NODES)
+    solve(Design(layer, X, tied_targets), ridge="loo")

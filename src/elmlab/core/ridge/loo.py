@@ -23,7 +23,7 @@ MIN_SLACK = 1e-10
 # The lowest ridge on a spectrum from QR, over |H|^2: it damps the singular values that have under four right digits.
 EXACT_RIDGE_FLOOR = (1e4 * EPS) ** 2
 NEAR_THE_FLOOR = 1e3  # A ridge within this factor of its floor may want directions that H'H cannot resolve.
-_STEPS_PER_DECADE = 3
+_STEPS_PER_DECADE = 3  # of the grid of ridges. The error is flat near its minimum, so a finer one gains little.
 
 
 def slack_of_one(slack: Array, counts: Array) -> Array:
@@ -31,30 +31,45 @@ def slack_of_one(slack: Array, counts: Array) -> Array:
     return (counts - 1 + slack) / counts
 
 
+def _min_slack(spectrum: Spectrum, ridges: Array, spans_rows: bool) -> Array:
+    """Return, for each ridge (ridges x 1), the slack 1 - h at or below which it may be mere rounding."""
+    s = spectrum.values
+    if spans_rows:
+        return np.zeros((len(ridges), 1))
+    if spectrum.left is not None or not len(s):
+        return np.full((len(ridges), 1), MIN_SLACK)
+    # U = H V / s magnifies rounding.
+    growth = np.sqrt(spectrum.energy) * (s / (s * s + ridges[:, None])).max(axis=1, keepdims=True)
+    return np.clip(1e3 * EPS * growth, MIN_SLACK, 1e-3)
+
+
 def _residual_tiles(design: Design, spectrum: Spectrum, ridges: Array) -> Iterator[tuple[slice, Array]]:
     """Yield the LOO residuals (outputs x ridges x rows), a tile at a time."""
-    s, z, n_hidden = spectrum.values, spectrum.projected, design.layer.n_hidden
+    s = spectrum.values
+    z = spectrum.projected
+    n_hidden = design.layer.n_hidden
+    n_outputs = z.shape[1]
+
     g = ridges[:, None] / (s * s + ridges[:, None])
-    damped = (z.T[:, None, :] * g).reshape(z.shape[1] * len(ridges), len(s))
+    damped = (z.T[:, None, :] * g).reshape(n_outputs * len(ridges), len(s))
     to_left = np.ascontiguousarray((spectrum.right / s).T)
-    spans_rows = len(s) + design.intercept >= design.n_counted_rows
-    min_slack = np.full((len(ridges), 1), 0.0 if spans_rows else MIN_SLACK)
-    if spectrum.left is None and len(s) and not spans_rows:  # U = H V / s magnifies rounding.
-        growth = np.sqrt(spectrum.energy) * (s / (s * s + ridges[:, None])).max(axis=1, keepdims=True)
-        min_slack = np.clip(1e3 * EPS * growth, MIN_SLACK, 1e-3)
+    spans_rows = len(s) >= design.n_free_rows
+    min_slack = _min_slack(spectrum, ridges, spans_rows)
 
     for rows, tile in design.tiles():
         centred = tile[1:] - spectrum.means[:, None] * tile[0] if design.intercept else tile
         U = product(to_left, centred[:n_hidden]) if spectrum.left is None else spectrum.left[rows].T
-        residuals = product(damped, U).reshape(z.shape[1], len(ridges), -1)
+        weights = 1.0 if design.weights is None else design.weights[rows]
+
+        residuals = product(damped, U).reshape(n_outputs, len(ridges), -1)
         squares = np.square(U)
         slack = product(g, squares)
-        weights = 1.0 if design.weights is None else design.weights[rows]
         if not spans_rows:
             residuals += (centred[n_hidden:] - product(z.T, U))[:, None, :]
             slack += 1 - weights * spectrum.intercept_weight - squares.sum(axis=0)
         if design.counts is not None:
             slack = slack_of_one(slack, design.counts[rows])
+
         with np.errstate(divide="ignore", invalid="ignore"):
             if design.weights is not None:
                 residuals /= np.sqrt(weights)
@@ -71,7 +86,9 @@ def loo_residuals(design: Design, spectrum: Spectrum, ridge: Array) -> Array:
     residuals = np.empty(design.Y.shape)
     for rows, tile in _residual_tiles(design, spectrum, distinct):
         residuals[rows] = tile[np.arange(len(ridge)), position].T
-    if design.weights is not None and (absent := design.weights == 0).any():
+
+    if design.weights is not None and not design.weights.all():
+        absent = design.weights == 0  # These rows are left out already, so their plain residuals count.
         coef, intercept = spectrum.solve(ridge)
         residuals[absent] = design.Y[absent] - design.layer.predict(design.X[absent], coef) - intercept
     return residuals
@@ -79,9 +96,14 @@ def loo_residuals(design: Design, spectrum: Spectrum, ridge: Array) -> Array:
 
 def ridges_between(least: float, largest: float, energy: float, relative_floor: float) -> Array:
     """Return falling ridge values, from well above the largest squared singular value to well below the least."""
-    largest, least = largest / energy, least / energy
-    top, bottom = np.log10([100 * largest, max(least / 1000, min(relative_floor, largest))]) * _STEPS_PER_DECADE
-    return energy * 10 ** (np.arange(np.ceil(top), np.floor(bottom) - 1, -1) / _STEPS_PER_DECADE)
+    relative_largest = largest / energy
+    relative_least = least / energy
+    highest = 100 * relative_largest
+    lowest = max(relative_least / 1000, min(relative_floor, relative_largest))
+
+    top, bottom = np.log10([highest, lowest]) * _STEPS_PER_DECADE
+    steps = np.arange(np.ceil(top), np.floor(bottom) - 1, -1)
+    return energy * 10 ** (steps / _STEPS_PER_DECADE)
 
 
 def ridge_grid(spectrum: Spectrum, relative_floor: float) -> Array:
@@ -96,7 +118,9 @@ def ridge_by_loo(design: Design, spectrum: Spectrum, ridges: Array) -> Array:
     errors = np.zeros((design.Y.shape[1], len(ridges)))
     for rows, residuals in _residual_tiles(design, spectrum, ridges):
         squares = np.square(residuals, out=residuals)
-        errors += (squares if design.weights is None else squares * design.weights[rows]).sum(axis=2)
+        if design.weights is not None:
+            squares *= design.weights[rows]
+        errors += squares.sum(axis=2)
     return ridges[errors.argmin(axis=1)]
 
 
@@ -107,8 +131,16 @@ def ridge_by_gcv(spectrum: Spectrum, total_squares: Array, n_free: float) -> Arr
     """
     ridges = ridge_grid(spectrum, EXACT_RIDGE_FLOOR)
     damping = ridges[:, None] / (np.square(spectrum.values) + ridges[:, None])
-    z_squares, n_left = np.square(spectrum.projected), max(n_free - len(spectrum.values), 0)
-    unexplained = np.maximum(total_squares - z_squares.sum(axis=0), EPS * total_squares) * (n_left > 0)
+    z_squares = np.square(spectrum.projected)
+
+    # What least squares leaves, without any ridge.
+    n_left = max(n_free - len(spectrum.values), 0)
+    if n_left > 0:
+        unexplained = np.maximum(total_squares - z_squares.sum(axis=0), EPS * total_squares)
+    else:
+        unexplained = np.zeros_like(total_squares)
+
     residual_squares = unexplained + np.square(damping) @ z_squares
     residual_freedom = np.maximum(n_left + damping.sum(axis=1), EPS)
-    return ridges[(residual_squares / residual_freedom[:, None] ** 2).argmin(axis=0)]
+    errors = residual_squares / residual_freedom[:, None] ** 2
+    return ridges[errors.argmin(axis=0)]

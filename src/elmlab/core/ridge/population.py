@@ -17,10 +17,16 @@ from elmlab.core.ridge.spectrum import svd
 from elmlab.core.scaling import Scaling
 from elmlab.core.shortcuts import SmallLayers
 
-_GROUP_VALUES = 1 << 16
-_MAX_CONDITION = 1e11  # of H'H
-_LEAST_SLACK, _SLACK_IN_ROUNDINGS = 1e-6, 1e3  # Below either, H'H does not give 1 minus a leverage accurately.
-_MOST_SMALL_NODES, _MOST_SMALL_VALUES = 100, 1 << 20  # of H. They bound the memory, since every lane holds one.
+_GROUP_VALUES = 1 << 16  # of the layers whose H is computed together, so that it stays in the cache
+_MAX_CONDITION = 1e11  # of H'H. Beyond it, the SVD fits the layer.
+
+# Below either of these, H'H does not give 1 minus a leverage accurately.
+_LEAST_SLACK = 1e-6
+_SLACK_IN_ROUNDINGS = 1e3
+
+# These bound the memory of the compiled fits, in which every lane holds one H.
+_MOST_SMALL_NODES = 100
+_MOST_SMALL_VALUES = 1 << 20
 
 
 def _fit_by_cholesky(hidden: Array, y: Array, with_loo: bool) -> tuple[Array, float, float, float]:
@@ -32,24 +38,32 @@ def _fit_by_cholesky(hidden: Array, y: Array, with_loo: bool) -> tuple[Array, fl
     factor, failed = lapack.dpotrf(gram)
     if failed:
         return np.zeros(len(hidden)), np.inf, np.nan, 0.0
+
     inverse = lapack.dtrtri(factor)[0]
-    projected, condition = hidden @ y @ inverse, gram.trace() * np.square(inverse).sum()
+    projected = hidden @ y @ inverse
+    coef = inverse @ projected
+    condition = gram.trace() * np.square(inverse).sum()
     if not with_loo:
-        return inverse @ projected, condition, 0.0, 1.0
+        return coef, condition, 0.0, 1.0
+
     basis = blas.dtrmm(1.0, inverse, hidden.T, side=1)
     slack = 1 - np.einsum("ij,ij->i", basis, basis)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return inverse @ projected, condition, np.mean(np.square((y - basis @ projected) / slack)), slack.min()
+        loo = np.mean(np.square((y - basis @ projected) / slack))
+    return coef, condition, loo, slack.min()
 
 
 def _fit_by_svd(H: Array, y: Array) -> tuple[Array, float]:
+    """Return one layer's minimum-norm output weights, and its LOO error."""
     U, s, Vt = svd(H)
     rank = np.count_nonzero(s > EPS * max(H.shape) * s[0])
     U = U[:, :rank]
     z = y @ U
+    coef = (z / s[:rank]) @ Vt[:rank]
+
     slack = 1 - np.einsum("ij,ij->i", U, U)
     loo = np.mean(np.square((y - U @ z) / slack)) if slack.min() > MIN_SLACK else np.inf
-    return (z / s[:rank]) @ Vt[:rank], float(loo)
+    return coef, float(loo)
 
 
 class Population:
@@ -58,11 +72,14 @@ class Population:
     def __init__(self, X: Array, y: Array) -> None:
         self._inputs = np.ascontiguousarray(np.vstack([X.T, np.ones(len(X))]))
         self._y = np.array(y, dtype=np.float64)
-        self._small_layers = SmallLayers and SmallLayers(self._inputs.T, self._y)
+        self._small_layers = SmallLayers(self._inputs.T, self._y) if SmallLayers else None
 
     def _hidden_groups(self, layers: Array) -> Iterator[tuple[slice, Array]]:
-        size = max(1, _GROUP_VALUES // (layers.shape[1] * len(self._y)))
-        buffer = np.empty((size, layers.shape[1], len(self._y)))
+        """Yield each slice of layers with their H' (layers x nodes x rows), which the next one overwrites."""
+        n_hidden = layers.shape[1]
+        n_rows = len(self._y)
+        size = max(1, _GROUP_VALUES // (n_hidden * n_rows))
+        buffer = np.empty((size, n_hidden, n_rows))
         for start in range(0, len(layers), size):
             group = np.ascontiguousarray(layers[start : start + size])
             # One product a layer, so that a layer's result does not depend on its neighbours.
@@ -71,11 +88,17 @@ class Population:
             yield slice(start, start + size), hidden
 
     def _through_gram(self, layers: Array, with_loo: bool) -> tuple[Array, ...]:
-        n_hidden = layers.shape[1]
+        """Return each layer's output weights, condition, LOO error and least slack, all from H'H."""
+        n_layers, n_hidden, _ = layers.shape
         if self._small_layers and n_hidden <= _MOST_SMALL_NODES and n_hidden * len(self._y) <= _MOST_SMALL_VALUES:
             return self._small_layers.fit(layers, with_loo)
-        fits = [_fit_by_cholesky(own, self._y, with_loo) for _, hidden in self._hidden_groups(layers) for own in hidden]
-        return tuple(map(np.array, zip(*fits, strict=True)))
+
+        coefs = np.empty((n_layers, n_hidden))
+        conditions, loo, slack = np.empty((3, n_layers))
+        for group, group_outputs in self._hidden_groups(layers):
+            for i, hidden in enumerate(group_outputs, group.start):
+                coefs[i], conditions[i], loo[i], slack[i] = _fit_by_cholesky(hidden, self._y, with_loo)
+        return coefs, conditions, loo, slack
 
     def fit(self, layers: Array, with_loo: bool = True) -> tuple[Array, Array]:
         """Return the minimum-norm output weights (layers x nodes) and each layer's mean squared leave-one-out error.
@@ -84,18 +107,23 @@ class Population:
         """
         coefs, conditions, loo, slack = self._through_gram(layers, with_loo)
         least_slack = np.maximum(_LEAST_SLACK, _SLACK_IN_ROUNDINGS * EPS * conditions)
-        if (doubtful := np.flatnonzero(~((conditions < _MAX_CONDITION) & (slack > least_slack)))).size:
-            for group, hidden in self._hidden_groups(layers[doubtful]):
-                for layer, own in zip(doubtful[group], hidden, strict=True):
-                    coefs[layer], loo[layer] = _fit_by_svd(own.T, self._y)
+        is_sound = (conditions < _MAX_CONDITION) & (slack > least_slack)
+        doubtful = np.flatnonzero(~is_sound)
+        if doubtful.size:
+            for group, group_outputs in self._hidden_groups(layers[doubtful]):
+                for i, hidden in zip(doubtful[group], group_outputs, strict=True):
+                    coefs[i], loo[i] = _fit_by_svd(hidden.T, self._y)
         return coefs, loo
 
     def rmse(self, layers: Array, coefs: Array) -> Array:
+        """Return each layer's error on this population's rows, with output weights that may come from others."""
         errors = np.empty(len(layers))
-        for group, hidden in self._hidden_groups(layers):
-            errors[group] = np.square((coefs[group, None] @ hidden)[:, 0] - self._y).mean(axis=1)
+        for group, group_outputs in self._hidden_groups(layers):
+            predictions = (coefs[group, None] @ group_outputs)[:, 0]
+            errors[group] = np.square(predictions - self._y).mean(axis=1)
         return np.sqrt(errors)
 
 
 def as_layer(nodes: Array, scaling: Scaling, activation: str = "sigmoid") -> HiddenLayer:
-    return HiddenLayer(nodes[:, :-1].T.copy(), nodes[:, -1].copy(), activation, scaling)
+    """Return one member of a population (nodes x (inputs + 1)) as a layer with arrays of its own."""
+    return HiddenLayer(weights=nodes[:, :-1].T.copy(), bias=nodes[:, -1].copy(), activation=activation, scaling=scaling)

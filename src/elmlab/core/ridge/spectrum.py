@@ -13,9 +13,13 @@ from elmlab.core import EPS, Array
 from elmlab.core.blas import product
 from elmlab.core.ridge.design import Design
 
+_MOST_Q_VALUES = 1 << 21  # 16 MB. A larger Q is not formed, so that memory does not grow with the rows.
+
 
 @dataclass(frozen=True)
 class Spectrum:
+    """A least-squares problem in its singular basis, with the negligible singular values left out."""
+
     values: Array  # s, falling
     right: Array  # V, nodes x rank
     projected: Array  # z, rank x outputs
@@ -33,6 +37,7 @@ class Spectrum:
 
 
 def svd(matrix: Array) -> tuple[Array, Array, Array]:
+    """Return U, s and V' of the thin SVD."""
     try:
         return linalg.svd(matrix, full_matrices=False, check_finite=False)
     except linalg.LinAlgError:  # Divide and conquer fails to converge on rare matrices.
@@ -44,33 +49,39 @@ def factor_spectrum(R: Array, n_hidden: int, intercept: bool, n_rows: int, Q: Ar
 
     The first reflection of QR removes the column of ones, so the rest of R factors the centred problem.
     """
-    first, targets = int(intercept), intercept + n_hidden
-    U, s, Vt = svd(R[first:, first:targets])
+    first = int(intercept)  # the first row and column of the centred problem
+    nodes = slice(first, first + n_hidden)
+    U, s, Vt = svd(R[first:, nodes])
+
     # Centring leaves rounding errors of the size of the uncentred matrix.
-    norm = np.hypot(s[0] if s.size else 0.0, np.linalg.norm(R[:first, first:targets]))
+    largest = s[0] if s.size else 0.0
+    norm = np.hypot(largest, np.linalg.norm(R[:first, nodes]))
     rank = int(np.count_nonzero(s > EPS * max(n_rows, n_hidden) * norm))
     U = U[:, :rank]
     return Spectrum(
         values=s[:rank],
         right=Vt[:rank].T,
-        projected=product(U.T, R[first:, targets:]),
+        projected=product(U.T, R[first:, nodes.stop :]),
         means=R[0, 1:] / R[0, 0] if intercept else np.zeros(R.shape[1]),
         intercept_weight=float(R[0, 0] ** -2) if intercept else 0.0,
-        energy=float(np.square(R[:, first:targets]).sum()),
+        energy=float(np.square(R[:, nodes]).sum()),
         left=None if Q is None else product(U.T, Q[:, first:].T).T,
     )
 
 
 def exact_spectrum(design: Design, for_loo: bool) -> tuple[Spectrum, Array]:
     """Return the spectrum, found through QR, and R. Leverages close to 1 are accurate only from an explicit Q."""
-    if for_loo and design.n_rows * design.n_columns <= 1 << 21:
+    if for_loo and design.n_rows * design.n_columns <= _MOST_Q_VALUES:
         Q, R = linalg.qr(design.dense(), mode="economic", overwrite_a=True, check_finite=False)
     else:
-        Q, R = None, design.factor()
-    return factor_spectrum(R, design.layer.n_hidden, design.intercept, design.n_counted_rows, Q), R
+        Q = None
+        R = design.factor()
+    spectrum = factor_spectrum(R, design.layer.n_hidden, design.intercept, n_rows=design.n_counted_rows, Q=Q)
+    return spectrum, R
 
 
 def _eigen(upper: Array, floor: float) -> tuple[Array, Array]:
+    """Return the roots of a symmetric matrix's eigenvalues above the floor, falling, and their eigenvectors."""
     squares, vectors = np.linalg.eigh(upper, "U")  # NumPy's releases the GIL.
     kept = np.flatnonzero(squares > floor)[::-1]
     return np.sqrt(squares[kept]), vectors[:, kept]
@@ -81,7 +92,8 @@ def centred_gram(gram: Array, n_hidden: int, intercept: bool) -> tuple[Array, Ar
 
     `gram` is A'A. Only the upper triangle counts, both there and in the result.
     """
-    energy = float(gram.diagonal()[intercept : intercept + n_hidden].sum())
+    first = int(intercept)
+    energy = float(gram.diagonal()[first : first + n_hidden].sum())
     if not intercept:
         return gram, np.zeros(len(gram)), energy
     means = gram[0, 1:] / gram[0, 0]
@@ -94,18 +106,32 @@ def gram_spectrum(gram: Array, n_hidden: int, intercept: bool) -> Spectrum:
     gram, means, energy = centred_gram(gram, n_hidden, intercept)
     s, V = _eigen(gram[:n_hidden, :n_hidden], 4 * EPS * energy)
     projected = product(V.T, gram[:n_hidden, n_hidden:]) / s[:, None]
-    return Spectrum(s, V, projected, means, intercept_weight, energy)
+    return Spectrum(
+        values=s, right=V, projected=projected, means=means, intercept_weight=intercept_weight, energy=energy
+    )
 
 
 def wide_spectrum(A: Array, n_hidden: int, intercept: bool) -> Spectrum:
     """Return the spectrum as `gram_spectrum` does, but through HH', which suits more nodes than rows."""
-    energy = float(np.square(A[:, intercept : intercept + n_hidden]).sum())
-    means, intercept_weight = np.zeros(A.shape[1]), 0.0
+    first = int(intercept)
+    energy = float(np.square(A[:, first : first + n_hidden]).sum())
     if intercept:
         ones = A[:, 0]
         intercept_weight = 1 / float(ones @ ones)
         means = ones @ A[:, 1:] * intercept_weight
         A = A[:, 1:] - np.outer(ones, means)
+    else:
+        intercept_weight = 0.0
+        means = np.zeros(A.shape[1])
+
     H = A[:, :n_hidden]
     s, U = _eigen(linalg.blas.dsyrk(1.0, H), 4 * EPS * energy)
-    return Spectrum(s, product(H.T, U / s), product(U.T, A[:, n_hidden:]), means, intercept_weight, energy, U)
+    return Spectrum(
+        values=s,
+        right=product(H.T, U / s),
+        projected=product(U.T, A[:, n_hidden:]),
+        means=means,
+        intercept_weight=intercept_weight,
+        energy=energy,
+        left=U,
+    )

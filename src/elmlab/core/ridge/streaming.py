@@ -26,7 +26,7 @@ class Summary(NamedTuple):
 
     factor: Array  # R, square
     penalized: Array | None = None  # R with the rows of the ridge below
-    ridge: float = 0.0
+    ridge: float = 0.0  # that `penalized` holds
 
 
 def gram_root(upper: Array) -> Array:
@@ -39,20 +39,28 @@ def gram_root(upper: Array) -> Array:
 
 def square_factor(root: Array) -> Array:
     """Return the square, upper triangular R with R'R = M'M, for any matrix M."""
-    R, top = np.zeros((root.shape[1], root.shape[1]), order="F"), triangular(root)
+    top = triangular(root)
+    R = np.zeros((root.shape[1], root.shape[1]), order="F")
     R[: len(top)] = top
     return R
 
 
 def _with_rows(R: Array, rows: Array, are_triangular: bool = False) -> Array:
-    return lapack.dtpqrt(len(rows) * are_triangular, min(_BLOCK, len(R)), R, rows)[0]
+    """Return the triangular factor of R with these rows below it."""
+    n_triangular = len(rows) if are_triangular else 0
+    return lapack.dtpqrt(n_triangular, min(_BLOCK, len(R)), R, rows)[0]
 
 
 def with_batch(summary: Summary, design: Design, decay: float) -> Summary:
     """Return the summary with the design's rows, after the weights of the earlier ones are multiplied by `decay`."""
-    R, penalized, ridge = summary if decay == 1 else Summary(summary.factor * np.sqrt(decay))
+    if decay != 1:
+        summary = Summary(summary.factor * np.sqrt(decay))
+    R, penalized, ridge = summary
+
     for _, tile in design.tiles():
-        R, penalized = _with_rows(R, tile.T), None if penalized is None else _with_rows(penalized, tile.T)
+        R = _with_rows(R, tile.T)
+        if penalized is not None:
+            penalized = _with_rows(penalized, tile.T)
     if not np.isfinite(R[-1, -1] ** 2):
         raise ValueError("The inputs or the target are too large to square; rescale them.")
     return Summary(R, penalized, ridge)
@@ -61,29 +69,37 @@ def with_batch(summary: Summary, design: Design, decay: float) -> Summary:
 def choose_ridges(R: Array, design: Design, n_rows: float) -> Array:
     """Return each output's ridge by generalised cross-validation. `n_rows` counts the rows that R stands for."""
     spectrum = factor_spectrum(R, design.layer.n_hidden, design.intercept, int(n_rows))
-    total_squares = np.square(R[design.intercept :, design.n_unknowns :]).sum(axis=0)
-    return ridge_by_gcv(spectrum, total_squares, n_rows - design.intercept)
+    total_squares = np.square(R[design.first_node :, design.n_unknowns :]).sum(axis=0)
+    return ridge_by_gcv(spectrum, total_squares, n_free=n_rows - design.first_node)
 
 
-def solve_by_svd(R: Array, design: Design, ridges: Array, n_rows: float) -> Solution:
+def _solve_by_svd(R: Array, design: Design, ridges: Array, n_rows: float) -> Solution:
     spectrum = factor_spectrum(R, design.layer.n_hidden, design.intercept, int(n_rows))
-    return Solution(*spectrum.solve(ridges), ridges, factor=R)
+    coef, intercept = spectrum.solve(ridges)
+    return Solution(coef, intercept, ridges, factor=R)
 
 
 def solve_summary(summary: Summary, design: Design, ridges: Array, n_rows: float) -> tuple[Solution, Summary]:
     """Return the output weights, and the summary with the penalized factor that the next batch can carry on."""
-    (R, penalized, earlier_ridge), ridge, n, first = summary, float(ridges[0]), design.n_unknowns, int(design.intercept)
-    if (ridges != ridge).any():
-        return solve_by_svd(R, design, ridges, n_rows), Summary(R)
+    R, penalized, earlier_ridge = summary
+    ridge = float(ridges[0])
+    if (ridges != ridge).any():  # A penalized factor serves one ridge only.
+        return _solve_by_svd(R, design, ridges, n_rows), Summary(R)
+
+    n = design.n_unknowns
     if not ridge:
         penalized = None
     elif penalized is None or ridge != earlier_ridge:
         penalties = np.zeros(len(R))
-        penalties[first:n] = np.sqrt(ridge)
+        penalties[design.first_node : n] = np.sqrt(ridge)
         penalized = _with_rows(R, np.diag(penalties), are_triangular=True)
+
     system = R if penalized is None else penalized
-    if not lapack.dtrcon(system[:n, :n])[0] > _RCOND:
-        return solve_by_svd(R, design, ridges, n_rows), Summary(R)
-    unknowns = lapack.dtrtrs(system[:n, :n], system[:n, n:])[0]
-    intercept = unknowns[0] if first else np.zeros(len(ridges))
-    return Solution(unknowns[first:], intercept, ridges, factor=R), Summary(R, penalized, ridge)
+    rcond, _ = lapack.dtrcon(system[:n, :n])
+    if not rcond > _RCOND:  # It may be NaN.
+        return _solve_by_svd(R, design, ridges, n_rows), Summary(R)
+
+    unknowns, _ = lapack.dtrtrs(system[:n, :n], system[:n, n:])
+    intercept = unknowns[0] if design.intercept else np.zeros(len(ridges))
+    solution = Solution(unknowns[design.first_node :], intercept, ridges, factor=R)
+    return solution, Summary(R, penalized, ridge)

@@ -33,21 +33,29 @@ class WidthSweep:
 
 @compiled(reorder_sums=True)
 def _add_loo_errors(Q: Array, c: Array, residuals: Array, min_slack: Array, errors: Array) -> None:
-    slack = np.ones(len(residuals))
+    """Add a tile's squared LOO residuals at each width to `errors`. `residuals` come as the targets, and are spent."""
+    slacks = np.ones(len(residuals))
     for k in range(len(c)):
-        total, undefined, step, limit = 0.0, 0, c[k], min_slack[k]
+        total = 0.0
+        n_undefined = 0
+        step = c[k]
+        limit = min_slack[k]
         for i in range(len(residuals)):
-            residual, room = residuals[i] - Q[k, i] * step, slack[i] - Q[k, i] * Q[k, i]
-            residuals[i], slack[i] = residual, room
-            total += (residual / room) ** 2
-            undefined += room <= limit
-        errors[k] += np.inf if undefined else total
+            residual = residuals[i] - Q[k, i] * step
+            slack = slacks[i] - Q[k, i] * Q[k, i]
+            residuals[i] = residual
+            slacks[i] = slack
+            total += (residual / slack) ** 2
+            n_undefined += slack <= limit
+        errors[k] += np.inf if n_undefined else total
 
 
 @compiled(reorder_sums=True)
 def _add_errors(Q: Array, c: Array, residuals: Array, errors: Array) -> None:
+    """Add a tile's squared plain residuals at each width to `errors`, as `_add_loo_errors` does."""
     for k in range(len(c)):
-        total, step = 0.0, c[k]
+        total = 0.0
+        step = c[k]
         for i in range(len(residuals)):
             residual = residuals[i] - Q[k, i] * step
             residuals[i] = residual
@@ -65,10 +73,13 @@ def _factorise(design: Design) -> tuple[Array, Array, bool]:
             gram[:n, :n] = lower.T
             for column in range(n, design.n_columns):
                 gram[:n, column] = blas.dtrsv(lower, gram[:n, column], lower=True)
-            return gram[:n], lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T, True
+            inverse = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T
+            return gram[:n], inverse, True
+
     R = design.factor()
     pivots = np.abs(R.diagonal()[:n])
-    size = int(np.cumprod(pivots > pivots.max() / _MAX_CONDITION).sum())
+    is_sound = pivots > pivots.max() / _MAX_CONDITION
+    size = len(pivots) if is_sound.all() else int(is_sound.argmin())  # up to the first unsound pivot
     inverse = lapack.dtrtri(R[:size, :size])[0] if size else np.empty((0, 0))
     size = int(np.count_nonzero(_conditions(R, inverse) < _MAX_CONDITION))
     return R, np.ascontiguousarray(inverse[:size, :size]), False
@@ -77,7 +88,9 @@ def _factorise(design: Design) -> tuple[Array, Array, bool]:
 def _conditions(R: Array, inverse: Array) -> Array:
     """Return the Frobenius condition number of each leading block of R."""
     block = R[: len(inverse), : len(inverse)]
-    return np.sqrt(np.einsum("ij,ij->j", block, block).cumsum() * np.einsum("ij,ij->j", inverse, inverse).cumsum())
+    squared_norms = np.einsum("ij,ij->j", block, block).cumsum()
+    squared_inverse_norms = np.einsum("ij,ij->j", inverse, inverse).cumsum()
+    return np.sqrt(squared_norms * squared_inverse_norms)
 
 
 def _leverage_errors(conditions: Array, is_from_gram: bool) -> Array:
@@ -86,6 +99,7 @@ def _leverage_errors(conditions: Array, is_from_gram: bool) -> Array:
 
 
 def _orthonormalise(tile: Array, inverse: Array) -> Array:
+    """Return Q' for a tile, in the memory of its leading rows."""
     head = tile[: len(inverse)]
     return blas.dtrmm(1.0, inverse.T, head.T, side=1, lower=True, trans_a=True, overwrite_b=True).T
 
@@ -103,35 +117,43 @@ def width_sweep(
     The squared errors of several outputs add up. `validation` is for one output.
     """
     Y = y.reshape(len(y), -1)
-    design = Design(layer, X, Y, None, intercept, workspace or Workspace(), _TILE_ROWS)
+    design = Design(layer, X, Y, intercept=intercept, workspace=workspace or Workspace(), min_tile_rows=_TILE_ROWS)
     R, inverse, is_from_gram = _factorise(design)
-    size, n = len(inverse), design.n_unknowns
-    loo, held_out = np.zeros(n), np.zeros(n)
-    if size:
-        steps = np.ascontiguousarray(R[:size, n:].T)
+    n = design.n_unknowns
+    first_node = design.first_node
+    n_sound = len(inverse)
+
+    # Entry k holds the squared errors of the fit that ends with column k of the design.
+    loo_squares = np.zeros(n)
+    validation_squares = np.zeros(n)
+    if n_sound:
+        steps = np.ascontiguousarray(R[:n_sound, n:].T)
         min_slack = np.maximum(MIN_SLACK, _leverage_errors(_conditions(R, inverse), is_from_gram))
         for _, tile in design.scratch_tiles():
             Q = _orthonormalise(tile, inverse)
             for c, targets in zip(steps, tile[n:], strict=True):
-                _add_loo_errors(Q, c, targets, min_slack, loo)
+                _add_loo_errors(Q, c, targets, min_slack, loo_squares)
         if validation is not None:
-            new_rows = Design(layer, validation[0], validation[1][:, None], None, intercept, None, _TILE_ROWS)
+            X_new, y_new = validation
+            new_rows = Design(layer, X_new, y_new[:, None], intercept=intercept, min_tile_rows=_TILE_ROWS)
             for _, tile in new_rows.scratch_tiles():
-                _add_errors(_orthonormalise(tile, inverse), steps[0], tile[n], held_out)
+                _add_errors(_orthonormalise(tile, inverse), steps[0], tile[n], validation_squares)
 
-    for last in range(max(size, intercept), n):
-        width = last + 1 - intercept
+    # Each further width may be rank deficient, and gets an SVD of its own.
+    no_ridge = np.zeros(Y.shape[1])
+    for last in range(max(n_sound, first_node), n):
+        width = last + 1 - first_node
         narrow = layer.first(width) if isinstance(layer, HiddenLayer) else Selected(layer, np.arange(width))
-        factor = triangular(R[:, [*range(last + 1), *range(n, design.n_columns)]])
-        spectrum = factor_spectrum(factor, narrow.n_hidden, intercept, len(X))
-        loo[last] = np.square(
-            loo_residuals(Design(narrow, X, Y, None, intercept), spectrum, np.zeros(Y.shape[1]))
-        ).sum()
+        columns = [*range(last + 1), *range(n, design.n_columns)]
+        spectrum = factor_spectrum(triangular(R[:, columns]), narrow.n_hidden, intercept, n_rows=len(X))
+        residuals = loo_residuals(Design(narrow, X, Y, intercept=intercept), spectrum, no_ridge)
+        loo_squares[last] = np.square(residuals).sum()
         if validation is not None:
+            X_new, y_new = validation
             coef, offset = spectrum.solve(np.zeros(1))
-            held_out[last] = np.square(validation[1] - narrow.predict(validation[0], coef)[:, 0] - offset).sum()
+            validation_squares[last] = np.square(y_new - narrow.predict(X_new, coef)[:, 0] - offset).sum()
 
-    return WidthSweep(
-        np.sqrt(loo[intercept:] / len(X)),
-        None if validation is None else np.sqrt(held_out[intercept:] / len(validation[1])),
-    )
+    loo_rmse = np.sqrt(loo_squares[first_node:] / len(X))
+    if validation is None:
+        return WidthSweep(loo_rmse, validation_rmse=None)
+    return WidthSweep(loo_rmse, validation_rmse=np.sqrt(validation_squares[first_node:] / len(validation[1])))
