@@ -28,14 +28,16 @@ def _processor() -> str:
     return hashlib.sha256(f"{host} {overrides}".encode()).hexdigest()[:8]
 
 
-def _edition(modules: Sequence[ModuleType]) -> str:
-    return hashlib.sha256(b"".join(Path(str(module.__file__)).read_bytes() for module in modules)).hexdigest()[:8]
+def _source_digest(modules: Sequence[ModuleType]) -> str:
+    sources = b"".join(Path(str(module.__file__)).read_bytes() for module in modules)
+    return hashlib.sha256(sources).hexdigest()[:8]
 
 
 def _with_dispensable_cache(dispatcher: Any) -> Any:
     """Make a damaged or full cache cost a compilation. Numba would raise, and has no public way to prevent that."""
     stored = getattr(dispatcher, "_cache", None)
-    load, save = (getattr(stored, name, None) for name in ("load_overload", "save_overload"))
+    load = getattr(stored, "load_overload", None)
+    save = getattr(stored, "save_overload", None)
     if stored is None or load is None or save is None:
         return dispatcher
 
@@ -51,7 +53,8 @@ def _with_dispensable_cache(dispatcher: Any) -> Any:
         with suppress(Exception):
             save(*arguments)
 
-    stored.load_overload, stored.save_overload = load_or_miss, save_if_possible
+    stored.load_overload = load_or_miss
+    stored.save_overload = save_if_possible
     return dispatcher
 
 
@@ -70,9 +73,12 @@ def compiled(
     def compile_function(function: Callable[..., Any]) -> Callable[..., Any]:
         if inline:
             return numba.njit(inline="always", **options)(function)
+
         # Numba names its cache files after the function. Two kinds of processor that wrote one file at once could
         # leave each with the other's code.
-        function.__qualname__ += f"_{_processor()}" + (f"_{_edition(calls)}" if calls else "")
+        function.__qualname__ += f"_{_processor()}"
+        if calls:
+            function.__qualname__ += f"_{_source_digest(calls)}"
         try:
             return _with_dispensable_cache(numba.njit(cache=True, **options)(function))
         except RuntimeError:  # Neither the install nor the user's cache folder is writable.

@@ -1,6 +1,7 @@
 """Write and read result tables as CSV whose text a spreadsheet cannot mistake for formulas."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ import pandas as pd
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 
+# What can start a formula, and the apostrophe itself, so that reading may always remove one.
 _NEEDS_GUARD = ("=", "+", "-", "@", "\t", "\r", "'")
+# These are read as text, whatever they hold.
 _TEXT_COLUMNS = (
     "dataset",
     "split",
@@ -26,7 +29,7 @@ _TEXT_COLUMNS = (
     "true_class",
     "predicted_class",
 )
-_NO_FORMULA = re.compile(r"[-+]|-\d+(\.\d+)?(e[-+]\d+)?")
+_NO_FORMULA = re.compile(r"[-+]|-\d+(\.\d+)?(e[-+]\d+)?")  # a lone sign, or a negative number
 
 
 def guard(value: Any) -> Any:
@@ -35,14 +38,14 @@ def guard(value: Any) -> Any:
     return f"'{value}" if is_risky else value
 
 
-def _map_distinct(column: pd.Series, function: Any) -> pd.Series:
+def _map_distinct(column: pd.Series, function: Callable[[Any], Any]) -> pd.Series:
+    """Map a column with one call for each distinct value. A few names fill most rows."""
     return column.map({value: function(value) for value in column.unique()})
 
 
 def _guarded(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(
-        **{name: _map_distinct(frame[name], guard) for name in frame.select_dtypes(["object", "string"])}
-    )
+    text = frame.select_dtypes(["object", "string"])
+    return frame.assign(**{name: _map_distinct(frame[name], guard) for name in text})
 
 
 def csv_text(frame: pd.DataFrame) -> str:
@@ -60,6 +63,7 @@ def read_csv(path: Path) -> pd.DataFrame:
         frame = pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
     except ValueError as error:
         raise InputError(f"{path} is damaged ({error}). Delete it and run again.") from error
+
     for name in frame.columns.intersection(_TEXT_COLUMNS):
         frame[name] = _map_distinct(frame[name].fillna(""), lambda value: value.removeprefix("'"))
     return frame

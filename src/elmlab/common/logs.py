@@ -9,7 +9,7 @@ from pathlib import Path
 
 from elmlab.common.errors import InputError
 
-_TAIL_BYTES = 2000
+_TAIL_BYTES = 2000  # A longer last line is cut, since it goes into a message.
 
 
 @contextmanager
@@ -27,6 +27,8 @@ def logged_step(log: str) -> Iterator[None]:
 
 def last_line(log: str | Path) -> str:
     """Return the log's last line, or "" if the log is empty or missing."""
-    if not Path(log).is_file():
+    path = Path(log)
+    if not path.is_file():
         return ""
-    return Path(log).read_bytes()[-_TAIL_BYTES:].decode(errors="replace").strip().rpartition("\n")[2]
+    tail = path.read_bytes()[-_TAIL_BYTES:].decode(errors="replace")
+    return tail.strip().split("\n")[-1]

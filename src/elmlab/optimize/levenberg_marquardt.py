@@ -10,8 +10,10 @@ from scipy.linalg import blas, lapack
 
 from elmlab.optimize import Array
 
-_FIRST_DAMPING, _MIN_DAMPING, _MAX_DAMPING = 1e-3, 1e-20, 1e10
-_MIN_GRADIENT = 1e-7
+_FIRST_DAMPING = 1e-3  # trainlm's mu
+_MIN_DAMPING = 1e-20  # It must not reach zero, from where no factor could raise it.
+_MAX_DAMPING = 1e10  # trainlm's mu_max
+_MIN_GRADIENT = 1e-7  # trainlm's min_grad
 
 
 class DampedSteps:
@@ -21,7 +23,9 @@ class DampedSteps:
     """
 
     def __init__(self, J: Array, residuals: Array) -> None:
-        self._J, self._residuals, self._is_wide = J, residuals, J.shape[1] > J.shape[0]
+        self._J = J
+        self._residuals = residuals
+        self._is_wide = J.shape[1] > J.shape[0]
         self._gram = blas.dsyrk(1.0, J.T, trans=self._is_wide)
         self._downhill = blas.dgemv(1.0, J.T, residuals)
         self.gradient_norm = 2 * float(np.linalg.norm(self._downhill)) / len(J)
@@ -29,7 +33,8 @@ class DampedSteps:
     def step(self, damping: float) -> Array | None:
         """Return the step, or None if the damped system is not positive definite to working precision."""
         system = self._gram + len(self._J) * damping * np.eye(len(self._gram))
-        _, solution, failed = lapack.dposv(system, self._residuals if self._is_wide else self._downhill)
+        right_side = self._residuals if self._is_wide else self._downhill
+        _, solution, failed = lapack.dposv(system, right_side)
         if failed:
             return None
         return blas.dgemv(1.0, self._J.T, solution) if self._is_wide else solution
@@ -48,28 +53,40 @@ def levenberg_marquardt(
 
     Residuals are target minus prediction; the Jacobian is the prediction's.
     """
-    parameters, residuals, damping = start, residuals_at(start), _FIRST_DAMPING
-    best, failures, epochs = start, 0, 0
-    lowest = validation_error_at(start) if validation_error_at else np.inf
-    while epochs < max_epochs and failures < patience:
+    parameters = start
+    residuals = residuals_at(start)
+    damping = _FIRST_DAMPING
+    best = start
+    lowest_error = validation_error_at(start) if validation_error_at else np.inf
+    n_failures = 0
+    n_epochs = 0
+
+    while n_epochs < max_epochs and n_failures < patience:
         steps = DampedSteps(jacobian_at(parameters), residuals)
         if steps.gradient_norm <= _MIN_GRADIENT:
             break
+
         while damping <= _MAX_DAMPING:
-            if (step := steps.step(damping)) is not None:
-                trial = residuals_at(parameters + step)
-                if trial @ trial < residuals @ residuals:
-                    parameters, residuals = parameters + step, trial
+            step = steps.step(damping)
+            if step is not None:
+                trial_residuals = residuals_at(parameters + step)
+                if trial_residuals @ trial_residuals < residuals @ residuals:
+                    parameters = parameters + step
+                    residuals = trial_residuals
                     break
             damping *= 10
-        else:
+        else:  # No damping lowers the training error.
             break
-        damping, epochs = max(damping / 10, _MIN_DAMPING), epochs + 1
+        damping = max(damping / 10, _MIN_DAMPING)
+        n_epochs += 1
+
         error = validation_error_at(parameters) if validation_error_at else float(residuals @ residuals)
-        if error < lowest:
-            best, lowest, failures = parameters, error, 0
-        elif error > lowest:
-            failures += 1
+        if error < lowest_error:
+            best = parameters
+            lowest_error = error
+            n_failures = 0
+        elif error > lowest_error:
+            n_failures += 1
         if observe:
             observe()
-    return best, epochs
+    return best, n_epochs

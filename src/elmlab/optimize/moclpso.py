@@ -18,7 +18,7 @@ Observer = Callable[[int, Archive], None]  # called after each generation, with 
 
 _ELITE_SHARE = 0.4  # Pm
 _LEARNING_PROBABILITY = np.float32(0.1)  # Pc
-_REFRESHING_GAP = 2
+_MAX_STALLS = 2  # generations without a new personal best, before a new learning plan: the paper's refreshing gap
 _BINS = 256  # A bin then holds a handful of a particle's dimensions.
 
 
@@ -28,13 +28,16 @@ def _kth_least(keys: Array, k: int) -> float:
     counts = np.zeros(_BINS, np.int32)
     for key in keys:
         counts[np.uint32(key * _BINS)] += 1
-    own_bin = 0
-    while k > counts[own_bin]:
-        k -= counts[own_bin]
-        own_bin += 1
-    in_bin, n_found = np.empty(counts[own_bin]), 0
+
+    kth_bin = 0
+    while k > counts[kth_bin]:
+        k -= counts[kth_bin]
+        kth_bin += 1
+
+    in_bin = np.empty(counts[kth_bin])
+    n_found = 0
     for key in keys:
-        if np.uint32(key * _BINS) == own_bin:
+        if np.uint32(key * _BINS) == kth_bin:
             in_bin[n_found] = key
             n_found += 1
     in_bin.sort()
@@ -48,7 +51,10 @@ def draw_learning_plans(rng: np.random.Generator, owners: np.ndarray, donors: np
     Each step draws for all owners before the next begins; a seed's results depend on that order.
     """
     n_particles, n_dimensions = donors.shape
-    borrowed, n_borrowed = np.empty((len(owners), n_dimensions), np.uint32), np.empty(len(owners), np.intp)
+
+    # Choose the dimensions in which each owner learns from another particle.
+    borrowed = np.empty((len(owners), n_dimensions), np.uint32)
+    n_borrowed = np.empty(len(owners), np.intp)
     for row in range(len(owners)):
         count = 0
         for k in range(n_dimensions):
@@ -56,17 +62,21 @@ def draw_learning_plans(rng: np.random.Generator, owners: np.ndarray, donors: np
             count += int(rng.random(dtype=np.float32) < _LEARNING_PROBABILITY)
         n_borrowed[row] = count
     for idle in np.flatnonzero(n_borrowed == 0):  # Every owner borrows at least one dimension.
-        borrowed[idle, 0], n_borrowed[idle] = rng.integers(0, n_dimensions), 1
+        borrowed[idle, 0] = rng.integers(0, n_dimensions)
+        n_borrowed[idle] = 1
+
     for row, owner in enumerate(owners):
         donors[owner] = owner
         for k in borrowed[row, : n_borrowed[row]]:
             donors[owner, k] = rng.integers(0, n_particles)
 
+    # The dimensions with the least random keys are the elite ones, and follow the guide.
     keys = np.empty(n_dimensions)
     for owner in owners:
         for k in range(n_dimensions):
             keys[k] = rng.random()
-        plan, last_elite = donors[owner], _kth_least(keys, math.ceil(_ELITE_SHARE * n_dimensions))
+        plan = donors[owner]
+        last_elite = _kth_least(keys, math.ceil(_ELITE_SHARE * n_dimensions))
         for k in range(n_dimensions):
             plan[k] = n_particles + owner if keys[k] <= last_elite else plan[k]
 
@@ -86,9 +96,14 @@ def _move(
 
     `pulls` come as random numbers from 0 to 1. The rows of `box` are the bounds, and the highest speeds.
     """
-    low, high, max_speed = box[0], box[1], box[2]
+    low = box[0]
+    high = box[1]
+    max_speed = box[2]
     for particle in range(len(positions)):
-        position, velocity, pull, donor = positions[particle], velocities[particle], pulls[particle], donors[particle]
+        position = positions[particle]
+        velocity = velocities[particle]
+        pull = pulls[particle]
+        donor = donors[particle]
         for k in range(len(position)):  # On its own, so that the look-up does not keep the rest from vectorising.
             pull[k] = (exemplars[donor[k], k] - position[k]) * pull[k] * acceleration
         for k in range(len(position)):
@@ -103,13 +118,15 @@ def _update_bests(
 ) -> None:
     """Update each particle's personal best. If neither it nor the position dominates the other, a coin decides."""
     for particle in range(len(positions)):
-        is_better = is_worse = False
+        is_better = False
+        is_worse = False
         for k in range(objectives.shape[1]):
             is_better |= objectives[particle, k] < best_objectives[particle, k]
             is_worse |= objectives[particle, k] > best_objectives[particle, k]
         if is_worse and not (is_better and coins[particle] < 0.5):
             stalls[particle] += 1
             continue
+
         for k in range(positions.shape[1]):
             bests[particle, k] = positions[particle, k]
         for k in range(objectives.shape[1]):
@@ -129,33 +146,46 @@ def moclpso(
     acceleration: float = 2.0,
 ) -> Archive:
     """Minimise over the box [low, high]. A position with an objective that is not finite is worse than any other."""
-    n, n_dimensions = min(n_particles, max_evaluations), len(low)
-    n_generations, box = max_evaluations // n, np.array([low, high, (high - low) / 4], np.float64)
+    n = min(n_particles, max_evaluations)
+    n_generations = max_evaluations // n
+    max_speed = (high - low) / 4
+    box = np.array([low, high, max_speed], np.float64)
     archive = Archive(archive_size)
 
     def assess(generation: int) -> Array:
         objectives = np.array(evaluate(positions), np.float64, order="C")
-        objectives = np.where(np.isfinite(objectives).all(axis=1, keepdims=True), objectives, np.inf)
+        is_finite = np.isfinite(objectives).all(axis=1, keepdims=True)
+        objectives = np.where(is_finite, objectives, np.inf)
         archive.offer(positions, objectives)
         if observe:
             observe((generation + 1) * n, archive)
         return objectives
 
-    positions = rng.uniform(low, high, (n, n_dimensions))
-    velocities, pulls = np.zeros_like(positions), np.empty_like(positions)
-    exemplars = np.vstack([positions, positions])  # personal bests, then guides
-    bests, guides = exemplars[:n], exemplars[n:]
+    positions = rng.uniform(low, high, (n, len(low)))
+    velocities = np.zeros_like(positions)
+    pulls = np.empty_like(positions)
+    exemplars = np.vstack([positions, positions])
+    bests = exemplars[:n]
+    guides = exemplars[n:]
     best_objectives = assess(0)
     donors = np.empty(positions.shape, dtype=np.uint32)  # rows of the exemplars
-    stalls = np.full(n, _REFRESHING_GAP)
+    stalls = np.full(n, _MAX_STALLS)
+    first_inertia, last_inertia = inertia
 
     for generation in range(1, n_generations):
-        stalled = np.flatnonzero(stalls >= _REFRESHING_GAP)
+        stalled = np.flatnonzero(stalls >= _MAX_STALLS)
         draw_learning_plans(rng, stalled, donors)
         stalls[stalled] = 0
+
         leaders = archive.positions or list(bests)
-        np.concatenate([leaders[i] for i in rng.integers(len(leaders), size=n).tolist()], out=guides.reshape(-1))
-        weight = inertia[0] + (inertia[1] - inertia[0]) * generation / n_generations
-        _move(positions, velocities, exemplars, donors, rng.random(out=pulls), box, weight, float(acceleration))
-        _update_bests(positions, assess(generation), bests, best_objectives, rng.random(n), stalls)
+        chosen = rng.integers(len(leaders), size=n).tolist()
+        np.concatenate([leaders[i] for i in chosen], out=guides.reshape(-1))
+
+        rng.random(out=pulls)
+        current_inertia = first_inertia + (last_inertia - first_inertia) * generation / n_generations
+        _move(positions, velocities, exemplars, donors, pulls, box, current_inertia, float(acceleration))
+
+        objectives = assess(generation)
+        coins = rng.random(n)
+        _update_bests(positions, objectives, bests, best_objectives, coins, stalls)
     return archive

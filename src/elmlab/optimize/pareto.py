@@ -7,14 +7,17 @@ from elmlab.optimize import Array
 
 
 @compiled()
-def _mark_non_dominated(objectives: Array, is_kept: np.ndarray) -> None:
+def _strike_dominated(objectives: Array, is_kept: np.ndarray) -> None:
     """Strike the dominated rows, and all but the first of equal rows, out of `is_kept`.
 
     `is_kept` starts as the finite rows. One that has been struck out need not be compared: its conqueror will be.
     """
     for row in range(len(objectives)):
-        for other in range(len(objectives) if is_kept[row] else 0):
-            is_no_worse, is_better = is_kept[other], other < row
+        if not is_kept[row]:
+            continue
+        for other in range(len(objectives)):
+            is_no_worse = is_kept[other]
+            is_better = other < row  # Of equal rows, the earlier wins.
             for k in range(objectives.shape[1]):
                 is_no_worse &= objectives[other, k] <= objectives[row, k]
                 is_better |= objectives[other, k] < objectives[row, k]
@@ -26,7 +29,7 @@ def _mark_non_dominated(objectives: Array, is_kept: np.ndarray) -> None:
 def non_dominated(objectives: Array) -> np.ndarray:
     """Return the positions of the finite rows that no other row dominates. Of equal rows, only the first is kept."""
     is_kept = np.isfinite(objectives).all(axis=1)
-    _mark_non_dominated(np.array(objectives, np.float64, order="C"), is_kept)
+    _strike_dominated(np.array(objectives, np.float64, order="C"), is_kept)
     return np.flatnonzero(is_kept)
 
 
@@ -35,7 +38,8 @@ def crowding_distances(objectives: Array) -> Array:
 
     The ends of the front get the largest finite number, so that sums and comparisons stay defined.
     """
-    distances, ends = np.zeros(len(objectives)), []
+    distances = np.zeros(len(objectives))
+    ends = []
     for column in objectives.T:
         order = column.argsort(kind="stable")
         ranked = column[order]
@@ -51,7 +55,8 @@ def knee(objectives: Array) -> int:
     if len(objectives) == 1:
         return 0
     spans = np.ptp(objectives, axis=0)
-    return int(np.linalg.norm((objectives - objectives.min(axis=0)) / np.where(spans > 0, spans, 1), axis=1).argmin())
+    from_ideal = (objectives - objectives.min(axis=0)) / np.where(spans > 0, spans, 1)
+    return int(np.linalg.norm(from_ideal, axis=1).argmin())
 
 
 class Archive:
@@ -66,10 +71,13 @@ class Archive:
         return len(self.positions)
 
     def offer(self, positions: Array, objectives: Array) -> None:
+        """Take in copies of the positions that nothing dominates, and drop those that they dominate."""
         n_old = len(self)
         pooled = np.vstack([self.objectives, objectives]) if n_old else objectives
         kept = non_dominated(pooled)
         if len(kept) > self.capacity:
-            kept = kept[np.argsort(-crowding_distances(pooled[kept]), kind="stable")[: self.capacity]]
+            least_crowded_first = np.argsort(-crowding_distances(pooled[kept]), kind="stable")
+            kept = kept[least_crowded_first[: self.capacity]]
+
         self.positions = [self.positions[i] if i < n_old else positions[i - n_old].copy() for i in kept.tolist()]
         self.objectives = pooled[kept]

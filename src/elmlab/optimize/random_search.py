@@ -17,7 +17,9 @@ def random_search(
     archive_size: int = 100,
     observe: Observer | None = None,
 ) -> Archive:
-    n, archive = min(n_particles, max_evaluations), Archive(archive_size)
+    """Draw positions blindly, with the same archive and budget as `moclpso`, as a control for it."""
+    n = min(n_particles, max_evaluations)
+    archive = Archive(archive_size)
     positions = np.empty((n, len(low)))
     for generation in range(max_evaluations // n):
         rng.random(out=positions)
