@@ -20,8 +20,10 @@ from elmlab.auto.recipe import Recipe
 from elmlab.data.sources import catalogue
 from elmlab.study.config.loading import load_config
 
-MAX_TRAINING_ROWS, MAX_TEST_ROWS = 4000, 5000
-SMALL_ROWS, SPLITS_OF_SMALL = 1500, 3
+MAX_TRAINING_ROWS = 4000  # Every variant fits every table, so the tables are cut.
+MAX_TEST_ROWS = 5000
+SMALL_ROWS = 1500  # On fewer, one split is too noisy.
+SPLITS_OF_SMALL = 3
 FULL = Recipe()
 VARIANTS = {
     "nothing": FULL,
@@ -39,15 +41,21 @@ VARIANTS = {
 
 
 def score(variant: str, name: str, seed: int) -> dict[str, object]:
-    dataset, model = real_table(name), AutoELMRegressor(random_state=seed)
-    X, y = dataset.table.select(dataset.inputs).to_frame(), dataset.table[dataset.target].values
+    dataset = real_table(name)
+    X = dataset.table.select(dataset.inputs).to_frame()
+    y = dataset.table[dataset.target].values
     train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [2 * len(y) // 3])
-    train, test = train[:MAX_TRAINING_ROWS], test[:MAX_TEST_ROWS]
+    train = train[:MAX_TRAINING_ROWS]
+    test = test[:MAX_TEST_ROWS]
+
+    model = AutoELMRegressor(random_state=seed)
     model._recipe = VARIANTS[variant]
     model._warm_up()
     started = time.process_time()
     model.fit(X.iloc[train], y[train])
-    seconds, (low, high) = time.process_time() - started, model.predict_interval(X.iloc[test]).T
+    seconds = time.process_time() - started
+
+    low, high = model.predict_interval(X.iloc[test]).T
     return {
         "variant": variant,
         "name": name,
@@ -59,23 +67,30 @@ def score(variant: str, name: str, seed: int) -> dict[str, object]:
 
 def main(variants: list[str]) -> None:
     names = load_config().settings.studies["wide"].datasets
-    splits = [(n, seed) for n in names for seed in range(SPLITS_OF_SMALL if catalogue()[n].rows < SMALL_ROWS else 1)]
+    splits = []
+    for name in names:
+        n_splits = SPLITS_OF_SMALL if catalogue()[name].rows < SMALL_ROWS else 1
+        splits += [(name, seed) for seed in range(n_splits)]
     scores = Parallel(n_jobs=-1)(delayed(score)(variant, *split) for split in splits for variant in variants)
     means = pd.DataFrame(scores).groupby(["variant", "name"]).mean()
+
     rows: list[list[Cell | str]] = []
     for variant in variants:
-        own = means.loc[variant]
-        ratios = own["rmse"] / means.loc["nothing", "rmse"]
+        by_table = means.loc[variant]
+        ratios = by_table["rmse"] / means.loc["nothing", "rmse"]
+        mean_ratio = number(np.exp(np.log(ratios).mean()), ".3f")
         worst = "" if variant == "nothing" else f"{ratios.max():.3f} ({ratios.idxmax()})"
-        time_ratio = own["seconds"].sum() / means.loc["nothing", "seconds"].sum()
-        cells = number(np.exp(np.log(ratios).mean()), ".3f"), worst, number(time_ratio, ".2f")
-        rows.append([variant, *cells, number(own["covered"].min(), ".0%")])
+        time_ratio = number(by_table["seconds"].sum() / means.loc["nothing", "seconds"].sum(), ".2f")
+        coverage = number(by_table["covered"].min(), ".0%")
+        rows.append([variant, mean_ratio, worst, time_ratio, coverage])
+
     caption = (
         f"Relative to the whole method at its defaults, on {len(names)} tables cut to {MAX_TRAINING_ROWS:,} training "
         f"rows: {SPLITS_OF_SMALL} splits of those under {SMALL_ROWS:,} rows, and one of the others."
     )
     header = ["Left out", "RMSE, geometric mean", "RMSE, worst", "CPU time", "Lowest coverage"]
-    print(text := ReportTable("ablation", "Ablation", caption, header, rows).markdown())
+    text = ReportTable("ablation", "Ablation", caption, header, rows).markdown()
+    print(text)
     if "--write-docs" in sys.argv:
         refill(Path(__file__).parents[1] / "docs" / "auto-elm.md", {"bench/ablation": text})
 

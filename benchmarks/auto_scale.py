@@ -20,7 +20,8 @@ from elmlab import AutoELMRegressor
 from elmlab.analysis.report_table import ReportTable, number
 
 N_INPUTS = 20
-TURNS, LARGE = 4, 100_000  # A case of more rows runs once.
+TURNS = 4  # of each pair of cases, so that a noisy spell hits both
+LARGE = 100_000  # A case of more rows runs once.
 
 
 class Case(NamedTuple):
@@ -46,13 +47,13 @@ def measure(case: Case) -> tuple[float, float]:
     if case.levels:
         rng = np.random.default_rng(1)
         level = rng.integers(case.levels, size=case.rows)
-        X, y = (
-            pd.DataFrame(X).add_prefix("x").assign(level=pd.Categorical(level)),
-            y + rng.normal(size=case.levels)[level],
-        )
+        X = pd.DataFrame(X).add_prefix("x").assign(level=pd.Categorical(level))
+        y = y + rng.normal(size=case.levels)[level]
+
     model = AutoELMRegressor(random_state=0, n_jobs=case.n_jobs)
     model._warm_up()
-    before, started = peak_mb(), time.perf_counter()
+    before = peak_mb()
+    started = time.perf_counter()
     model.fit(X, y)
     return time.perf_counter() - started, peak_mb() - before
 
@@ -65,12 +66,19 @@ def in_fresh_process(case: Case) -> tuple[float, float]:
 def main() -> None:
     rows = []
     for title, (case, other) in COMPARISONS.items():
-        turns = [(in_fresh_process(case), in_fresh_process(other)) for _ in range(1 if case.rows > LARGE else TURNS)]
-        (seconds, megabytes), (base, _) = (min(measured) for measured in zip(*turns, strict=True))
+        n_turns = 1 if case.rows > LARGE else TURNS
+        of_case = []
+        of_other = []
+        for _ in range(n_turns):
+            of_case.append(in_fresh_process(case))
+            of_other.append(in_fresh_process(other))
+        seconds, megabytes = min(of_case)
+        base, _ = min(of_other)
         rows.append([title, number(seconds, ".1f"), number(seconds / base, ".2f"), number(megabytes, ".0f")])
     caption = f"Synthetic rows of {N_INPUTS} inputs. The two cases take turns, and the best time counts."
     header = ["Fit", "Seconds", "Time ratio", "MB beyond the data"]
-    print(text := ReportTable("auto_scale", "Scaling", caption, header, rows).markdown())
+    text = ReportTable("auto_scale", "Scaling", caption, header, rows).markdown()
+    print(text)
     if "--write-docs" in sys.argv:
         refill(Path(__file__).parents[1] / "docs" / "auto-elm.md", {"bench/auto_scale": text})
 

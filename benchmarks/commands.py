@@ -19,21 +19,24 @@ from elmlab.analysis.report_table import Cell, ReportTable, number
 
 ROOT = Path(__file__).parents[1]
 _ELMLAB = ["-c", "import sys; from elmlab.cli import main; sys.exit(main())"]
-_ROUNDS = 3
-_ROWS = 1338
+_ROUNDS = 3  # The quickest counts.
+_ROWS = 1338  # of the table that `_insurance_table` imitates
 _SAMPLING_SECONDS = 5  # Reading the memory of fifty processes takes a tenth of a second.
 _PAPERS = ("committee", "multiobjective")
 
 
 def _start(*arguments: object, folder: Path) -> subprocess.Popen:
-    environment, quiet = os.environ | {"OPENBLAS_NUM_THREADS": "1"}, subprocess.DEVNULL
     return subprocess.Popen(
-        [sys.executable, *map(str, arguments)], cwd=folder, env=environment, stdout=quiet, stderr=quiet
+        [sys.executable, *map(str, arguments)],
+        cwd=folder,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
 
 
 def _cpu_seconds(process: subprocess.Popen) -> float:
-    """Of the process and all that it started."""
+    """Wait for the process, and return the CPU time of it and all that it started."""
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{process.args} failed.")
@@ -44,21 +47,18 @@ def _insurance_table(path: Path) -> None:
     """Synthetic, with the shape of a well-known table of medical costs."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"age": rng.integers(18, 65, _ROWS), "bmi": rng.normal(30, 6, _ROWS).round(2)})
-    for name, levels in {
-        "sex": ["f", "m"],
-        "smoker": ["no"] * 4 + ["yes"],
-        "region": list("abcd"),
-        "children": range(5),
-    }.items():
+    choices = {"sex": ["f", "m"], "smoker": ["no"] * 4 + ["yes"], "region": list("abcd"), "children": range(5)}
+    for name, levels in choices.items():
         table[name] = rng.choice(levels, _ROWS)
-    smoking = (table["smoker"] == "yes") * (13_000 + 20_000 * (table["bmi"] > 30))
-    table.assign(charges=(260 * table["age"] + smoking + rng.exponential(3000, _ROWS)).round(2)).to_csv(
-        path, index=False
-    )
+
+    smokers_surcharge = np.where(table["bmi"] > 30, 33_000, 13_000)
+    surcharge = np.where(table["smoker"] == "yes", smokers_surcharge, 0)
+    table["charges"] = (260 * table["age"] + surcharge + rng.exponential(3000, _ROWS)).round(2)
+    table.to_csv(path, index=False)
 
 
 def _memory(process: psutil.Process) -> int:
-    """Shared pages count once."""
+    """Return the bytes that the process and its descendants hold. Shared pages count once."""
     total = 0
     with suppress(psutil.Error):
         for member in [process, *process.children(recursive=True)]:
@@ -69,13 +69,17 @@ def _memory(process: psutil.Process) -> int:
 
 def compare_table() -> ReportTable:
     command = [*_ELMLAB, *"compare costs.csv --target charges --methods elm ridge regularized_committee".split()]
-    seconds = np.empty((_ROUNDS, 4))
-    for own in seconds:
+    rounds = []
+    for _ in range(_ROUNDS):
         with tempfile.TemporaryDirectory() as scratch:
-            _insurance_table((folder := Path(scratch)) / "costs.csv")
-            own[:2] = [_cpu_seconds(_start(*command, folder=folder)) for _ in range(2)]
-            own[2] = pd.read_csv(folder / "costs_comparison/results/compare/runs.csv")["fit_seconds"].sum()
-            own[3] = _cpu_seconds(_start("-c", "import pandas, sklearn.linear_model, snakemake.cli", folder=folder))
+            folder = Path(scratch)
+            _insurance_table(folder / "costs.csv")
+            new = _cpu_seconds(_start(*command, folder=folder))
+            again = _cpu_seconds(_start(*command, folder=folder))
+            fits = pd.read_csv(folder / "costs_comparison/results/compare/runs.csv")["fit_seconds"].sum()
+            imports = _cpu_seconds(_start("-c", "import pandas, sklearn.linear_model, snakemake.cli", folder=folder))
+        rounds.append([new, again, fits, imports])
+
     labels = [
         "A new comparison",
         "Again, with nothing to do",
@@ -83,7 +87,7 @@ def compare_table() -> ReportTable:
         "Importing pandas, scikit-learn and Snakemake",
     ]
     rows: list[list[Cell | str]] = [
-        [label, number(own, ".3g")] for label, own in zip(labels, seconds.min(axis=0), strict=True)
+        [label, number(seconds, ".3g")] for label, seconds in zip(labels, np.min(rounds, axis=0), strict=True)
     ]
     caption = f"All its processes, for elm, ridge and regularized_committee on {_ROWS:,} synthetic rows."
     return ReportTable("compare", "elmlab compare", caption, ["", "CPU seconds"], rows)
@@ -95,10 +99,10 @@ def wide_fit_table() -> ReportTable:
         X, y = synthetic(100, n_columns)
         command = [*_ELMLAB, *f"fit t.csv --target y --model m --cores 1 --method {method}".split()]
         with tempfile.TemporaryDirectory() as scratch:
-            pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(Path(scratch, "t.csv"), index=False)
-            bare, whole = (
-                _cpu_seconds(_start(*command, *more, folder=Path(scratch))) for more in (["--no-estimate"], [])
-            )
+            folder = Path(scratch)
+            pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(folder / "t.csv", index=False)
+            bare = _cpu_seconds(_start(*command, "--no-estimate", folder=folder))
+            whole = _cpu_seconds(_start(*command, folder=folder))
         rows.append([f"{n_columns:,}", method, number(bare, ".3g"), number(whole, ".3g"), number(whole / bare, ".1f")])
     header = ["Columns", "Method", "--no-estimate", "With the estimate", "Ratio"]
     return ReportTable("wide_fit", "elmlab fit on wide tables", "CPU seconds for 100 synthetic rows.", header, rows)
@@ -107,12 +111,18 @@ def wide_fit_table() -> ReportTable:
 def rebuild_table(folder: Path | None) -> ReportTable:
     """The results stay in `folder`, if there is one."""
     with tempfile.TemporaryDirectory() as scratch:
-        (folder := folder or Path(scratch, "new")).mkdir(parents=True)
-        process, peak, said = _start("-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", 16, folder=folder), 0, []
-        while (watched := psutil.Process(process.pid)).status() != psutil.STATUS_ZOMBIE:
+        folder = folder or Path(scratch, "new")
+        folder.mkdir(parents=True)
+        process = _start("-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", 16, folder=folder)
+
+        watched = psutil.Process(process.pid)
+        peak = 0
+        while watched.status() != psutil.STATUS_ZOMBIE:
             peak = max(peak, _memory(watched))
             time.sleep(_SAMPLING_SECONDS)
         seconds = _cpu_seconds(process)
+
+        said: list[str] = []
         jobs = pd.concat(map(pd.read_csv, folder.glob("results/*/details/jobs.csv")))["cpu_seconds"]
         verify([folder / "results" / paper for paper in _PAPERS], ROOT / "data" / "reference", said.append)
     figures = {

@@ -12,6 +12,7 @@ from elmlab import ELMRegressor
 from elmlab.analysis.report_table import Cell, ReportTable, number
 
 _RIDGES = np.logspace(-5, 5, 31)  # as many, and as far apart, as elmlab tries
+_PEERS = ("RidgeCV", "hpelm's LOO")  # They are too slow for more than one round.
 
 
 def _fitters(data: Problem, n_hidden: int) -> dict[str, Callable[[], Predictor]]:
@@ -29,12 +30,15 @@ def _fitters(data: Problem, n_hidden: int) -> dict[str, Callable[[], Predictor]]
         model.train(data.X, data.y, "r", "LOO")
         return model.predict
 
-    return {
+    fitters = {
         "ridge=0": lambda: ELMRegressor(n_hidden, ridge=0, random_state=0).fit(data.X, data.y).predict,
         "Default": lambda: ELMRegressor(n_hidden, random_state=0).fit(data.X, data.y).predict,
         "The papers' ELM": lambda: ELMRegressor(n_hidden, **PAPERS_ELM).fit(data.X, data.y).predict,
         "RidgeCV": with_ridge_cv,
-    } | ({"hpelm's LOO": with_hpelm} if hpelm else {})
+    }
+    if hpelm:
+        fitters["hpelm's LOO"] = with_hpelm
+    return fitters
 
 
 def defaults_table() -> ReportTable:
@@ -43,7 +47,8 @@ def defaults_table() -> ReportTable:
     for name, n_hidden in SHAPES.items():
         data = problem(name)
         fitters = _fitters(data, n_hidden)
-        ours, peers = dict(list(fitters.items())[:3]), dict(list(fitters.items())[3:])
+        ours = {who: fit for who, fit in fitters.items() if who not in _PEERS}
+        peers = {who: fit for who, fit in fitters.items() if who in _PEERS}
         seconds = race(ours, rounds=20) | race(peers, rounds=1)
         errors = {who: data.rmse(fit()(data.X_test)) for who, fit in fitters.items()}
         cells = (f"{number(1e3 * spent, '.3g').text} ({errors[who]:.4f})" for who, spent in seconds.items())

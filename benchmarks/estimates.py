@@ -22,27 +22,30 @@ TABLES = (
 GROUPED = {"parkinsons_telemonitoring": ["age", "sex"], "maize_yield": ["env"]}  # Age and sex stand for the patient.
 ORDERED = {"computer_prices": "trend", "hotel_rates": "arrival_date_num", "moneyball": "Year", "ames": "Yr.Sold"}
 _MOST_ROWS = 9000  # More would only take longer.
-_KNOWN = 2 / 3
+_KNOWN = 2 / 3  # of the rows, which the command gets
 
 
 def _rows(name: str) -> tuple[pd.DataFrame, str]:
     dataset = real_table(name)
-    frame = (
-        dataset.table.select([*dataset.inputs, dataset.target]).to_frame().sample(frac=1, random_state=0)[:_MOST_ROWS]
-    )
+    frame = dataset.table.select([*dataset.inputs, dataset.target]).to_frame()
+    frame = frame.sample(frac=1, random_state=0)[:_MOST_ROWS]
     return frame.assign(noise=np.random.default_rng(0).normal(size=len(frame))), dataset.target
 
 
 def _measured(frame: pd.DataFrame, target: str, is_known: np.ndarray, *options: str) -> list[Cell | str]:
     with tempfile.TemporaryDirectory() as folder:
-        table, path = Path(folder, "known.parquet"), Path(folder, "model.elm")
+        table = Path(folder, "known.parquet")
+        path = Path(folder, "model.elm")
         frame[is_known].to_parquet(table, index=False)
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(errors := io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as errors:
             if main(["fit", str(table), "--target", target, "--model", str(path), "--cores", "1", *options]):
                 raise RuntimeError(errors.getvalue())
         model = elmlab.load(path)
-    [estimate], held_back = model.card_.estimates, frame[~is_known]
-    printed, true = estimate.scores[0], rmse(held_back[target].to_numpy(), model.predict(held_back))
+
+    [estimate] = model.card_.estimates
+    printed = estimate.scores[0]
+    held_back = frame[~is_known]
+    true = rmse(held_back[target].to_numpy(), model.predict(held_back))
     rank = f"{list(estimate.importances).index('noise') + 1} of {len(estimate.importances)}"
     return [
         number(printed.value),
@@ -61,18 +64,13 @@ def _results() -> Iterator[list[Cell | str]]:
         frame, target = _rows(name)
         frame["group"] = frame.groupby(columns, sort=False).ngroup()
         is_known = frame["group"] < _KNOWN * frame["group"].nunique()
-        for options in (["--group", "group"], ["--drop", "group"]):
-            yield [
-                name,
-                "whole groups",
-                options[0].replace("--drop", ""),
-                *_measured(frame, target, is_known, *options),
-            ]
+        yield [name, "whole groups", "--group", *_measured(frame, target, is_known, "--group", "group")]
+        yield [name, "whole groups", "", *_measured(frame, target, is_known, "--drop", "group")]
     for name, time in ORDERED.items():
         frame, target = _rows(name)
         is_known = frame[time] <= frame[time].quantile(_KNOWN)
-        for options in (["--order-by", time], ["--drop", time]):
-            yield [name, "the latest", options[0].replace("--drop", ""), *_measured(frame, target, is_known, *options)]
+        yield [name, "the latest", "--order-by", *_measured(frame, target, is_known, "--order-by", time)]
+        yield [name, "the latest", "", *_measured(frame, target, is_known, "--drop", time)]
 
 
 def estimates_table() -> ReportTable:

@@ -18,14 +18,16 @@ from elmlab.study.config.loading import load_config
 
 SHAPES = {"ailerons": 600, "california": 400, "kin8nm": 400, "delta_elevators": 100, "concrete": 140}
 TINY_SHAPES = {"machine_cpu": 25, "auto_price": 20}
-hpelm, skelm = (import_module(name) if find_spec(name) else None for name in ("hpelm", "skelm"))
+hpelm = import_module("hpelm") if find_spec("hpelm") else None
+skelm = import_module("skelm") if find_spec("skelm") else None
 Predictor = Callable[[np.ndarray], np.ndarray]
 
 
 def fitters(data: Problem, n_hidden: int) -> dict[str, Callable[[], Predictor]]:
     """Each fits the same hidden layer, and returns its way to predict. A peer that is not installed is left out."""
     ours = ELMRegressor(n_hidden, **PAPERS_ELM).fit(data.X, data.y)
-    W, b = ours.hidden_weights_, ours.hidden_bias_
+    W = ours.hidden_weights_
+    b = ours.hidden_bias_
 
     def pinv() -> Predictor:
         coef = np.linalg.pinv(expit(data.X @ W + b)) @ data.y
@@ -42,7 +44,11 @@ def fitters(data: Problem, n_hidden: int) -> dict[str, Callable[[], Predictor]]:
         return skelm.ELMRegressor(n_neurons=n_hidden, ufunc="sigm", random_state=0).fit(data.X, data.y).predict
 
     found = {"elmlab": lambda: ELMRegressor(n_hidden, **PAPERS_ELM).fit(data.X, data.y).predict, "pinv": pinv}
-    return found | ({"hpelm": with_hpelm} if hpelm else {}) | ({"scikit-elm": with_scikit_elm} if skelm else {})
+    if hpelm:
+        found["hpelm"] = with_hpelm
+    if skelm:
+        found["scikit-elm"] = with_scikit_elm
+    return found
 
 
 def _rounded(seconds: float) -> str:
@@ -50,13 +56,23 @@ def _rounded(seconds: float) -> str:
 
 
 def fit_tables() -> Iterator[ReportTable]:
-    fit_rows, predict_rows, sweep_rows, fit_ratios, predict_ratios, sweep_ratios = ([] for _ in range(6))
-    tiny_fit_ratios, tiny_predict_ratios = [], []
+    fit_rows = []
+    predict_rows = []
+    sweep_rows = []
+    # Each time over elmlab's, with a list for each table.
+    fit_ratios = []
+    predict_ratios = []
+    sweep_ratios = []
+    tiny_fit_ratios = []
+    tiny_predict_ratios = []
+
     for name, n_hidden in (SHAPES | TINY_SHAPES).items():
         data = problem(name)
-        label, contenders = f"{name} {len(data.y)} x {n_hidden}", fitters(data, n_hidden)
+        label = f"{name} {len(data.y)} x {n_hidden}"
+        contenders = fitters(data, n_hidden)
         layer = ELMRegressor(n_hidden, **PAPERS_ELM).fit(data.X, data.y)._layer
-        H, predictors = np.ascontiguousarray(layer.outputs(data.X)), {who: fit() for who, fit in contenders.items()}
+        H = np.ascontiguousarray(layer.outputs(data.X))
+        predictors = {who: fit() for who, fit in contenders.items()}
         sweep = partial(width_sweep, layer, data.X, data.y, (data.X_test, data.y_test))
         fits = race(contenders | {"H'H alone": partial(np.matmul, H.T, H), "sweep": sweep})
         predicts = race({who: partial(predict, data.X_test) for who, predict in predictors.items()}, rounds=2)
@@ -82,6 +98,7 @@ def fit_tables() -> Iterator[ReportTable]:
     last = "Time over elmlab's, first five"
     caption = "Milliseconds, hidden layer included, and the test RMSE in brackets. The last row is a geometric mean."
     yield ReportTable("fit", "One fit", caption, ["Rows x nodes", *fits], [*fit_rows, [last, *means(fit_ratios)]])
+
     rivals = [name for name in fits if name not in ("elmlab", "H'H alone")]
     tasks = {
         "Fit, five tables of 700 to 14,000 rows": fit_ratios,
@@ -96,32 +113,32 @@ def fit_tables() -> Iterator[ReportTable]:
     )
     rows = [[task, *(lead[name] for name in rivals)] for task, lead in leads.items()]
     yield ReportTable("headline", "Speed", caption, ["", *rivals], rows)
+
     caption = "Milliseconds for the test third."
-    yield ReportTable(
-        "predict", "Prediction", caption, ["Model", *predicts], [*predict_rows, [last, *means(predict_ratios)]]
-    )
+    predict_rows.append([last, *means(predict_ratios)])
+    yield ReportTable("predict", "Prediction", caption, ["Model", *predicts], predict_rows)
+
     caption = "The sweep gives the validation and LOO error at every width up to the one named."
     header = ["Rows x nodes", "Fit / H'H", "Sweep, ms", "Its lowest test RMSE", "Sweep / fit"]
-    yield ReportTable(
-        "sweep",
-        "The floor and the sweep",
-        caption,
-        header,
-        [*sweep_rows, ["Geometric mean", "", "", "", *means(sweep_ratios)]],
-    )
+    sweep_rows.append(["Geometric mean", "", "", "", *means(sweep_ratios)])
+    yield ReportTable("sweep", "The floor and the sweep", caption, header, sweep_rows)
 
 
 def committee_table() -> ReportTable:
     rows: list[list[Cell | str]] = []
     for name, ridge in (("california", 0), ("kin8nm", 0), ("kin8nm", "loo"), ("concrete", 0)):
-        data, arguments = problem(name), PAPERS_ELM | {"ridge": ridge}
+        data = problem(name)
+        arguments = PAPERS_ELM | {"ridge": ridge}
         models = {n: ELMCommitteeRegressor(20, SHAPES[name], n_jobs=n, **arguments) for n in (1, 2)}
         seconds = race({n: partial(model.fit, data.X, data.y) for n, model in models.items()}, rounds=3)
-        one, two = (model.predict(data.X_test) for model in models.values())
-        row = [f"{name} {len(data.y)} x {SHAPES[name]}", str(ridge), *(number(s, ".3g") for s in seconds.values())]
-        rows.append(
-            [*row, number(seconds[1] / seconds[2], ".2f"), number(data.rmse(two), ".4f"), str(np.array_equal(one, two))]
-        )
+        on_one_thread = models[1].predict(data.X_test)
+        on_two_threads = models[2].predict(data.X_test)
+
+        times = [number(spent, ".3g") for spent in seconds.values()]
+        speed_up = number(seconds[1] / seconds[2], ".2f")
+        error = number(data.rmse(on_two_threads), ".4f")
+        is_identical = np.array_equal(on_one_thread, on_two_threads)
+        rows.append([f"{name} {len(data.y)} x {SHAPES[name]}", str(ridge), *times, speed_up, error, str(is_identical)])
     header = ["Rows x nodes", "Ridge", "n_jobs=1", "n_jobs=2", "Speed-up", "Test RMSE", "Identical"]
     return ReportTable("committee", "A committee of 20", "Seconds.", header, rows)
 
@@ -129,7 +146,8 @@ def committee_table() -> ReportTable:
 def pinv_budget_table() -> ReportTable:
     """What the committee study's member fits would cost through pinv, from one fit a data set."""
     study = load_config().studies["committee"]
-    n_fits, rows = 20 * study.settings.repetitions, []
+    n_fits = 20 * study.settings.repetitions
+    rows = []
     for who in ("elmlab", "pinv"):
         each = [
             race({who: fitters(problem(n), width)[who]}, rounds=2)[who] for n, width in study.settings.n_hidden.items()

@@ -48,19 +48,23 @@ METHODS = ["naive", "seasonal_naive", "ridge", "elm", "regularized_committee", "
 
 
 def forecasts_table(folder: Path) -> ReportTable:
-    datasets = {
-        name.split(".")[0]: {"path": str(folder.resolve() / name), "horizons": [1, keys["season"]]} | keys
-        for name, keys in SERIES.items()
-    }
+    datasets = {}
+    for file, keys in SERIES.items():
+        name = file.split(".")[0]
+        datasets[name] = {"path": str(folder.resolve() / file), "horizons": [1, keys["season"]]} | keys
+
     study = {"datasets": list(datasets), "methods": METHODS, "metrics": ["mase"], "test_size": 0.25, "repetitions": 1}
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "config.yaml").write_text(yaml.safe_dump({"datasets": datasets, "studies": {"series": study}}))
         subprocess.run([Path(sys.executable).with_name("elmlab"), "run", "series"], cwd=scratch, check=True)
         main = next(table for table in Summary.read(Path(scratch, "results", "series")).tables if table.is_main)
-    rows = [
-        [title, *(number(cell.value, ".3f", cell.bold) if cell.value is not None else cell for cell in cells[:-1])]
-        for title, *cells in main.cells
-    ]
+
+    rows = []
+    for title, *cells in main.cells:
+        row = [title]
+        for cell in cells[:-1]:
+            row.append(cell if cell.value is None else number(cell.value, ".3f", cell.bold))
+        rows.append(row)
     caption = (
         "One fit on the same lags, tested on the last quarter of each series. The lowest is in bold. Wins and losses "
         "are against the naive forecast, by the Diebold-Mariano test."

@@ -18,7 +18,8 @@ from elmlab.data.sources import catalogue, find_mirror, raw_path
 from elmlab.data.standardize import standardize
 
 PAPERS_ELM: dict[str, Any] = {"ridge": 0, "fit_intercept": False, "standardize": False, "random_state": 0}
-STAND_INS: set[str] = set()
+STAND_INS: set[str] = set()  # the data sets that could not be had, and were replaced by synthetic rows
+_TURN_SECONDS = 0.15  # A quick contender runs again and again for so long, since a single run is noisy.
 
 
 class Problem(NamedTuple):
@@ -39,7 +40,8 @@ def synthetic(n_rows: int, n_inputs: int, seed: int = 0) -> tuple[np.ndarray, np
 
 @cache
 def real_table(name: str) -> Dataset:
-    source, mirror = catalogue()[name], find_mirror()
+    source = catalogue()[name]
+    mirror = find_mirror()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         obtain(source, Path(raw_path(source)), mirror, retries=0)
         return standardize(source)
@@ -52,12 +54,15 @@ def problem(name: str, seed: int = 0) -> Problem:
     try:
         dataset = real_table(name)
         encodings = learn_encoding(dataset.table, dataset.inputs, {"Sex": ["M", "F", "I"]})
-        X, y = encode(dataset.table, encodings), dataset.table[dataset.target].values
+        X = encode(dataset.table, encodings)
+        y = dataset.table[dataset.target].values
     except InputError:
         STAND_INS.add(name)
         X, y = synthetic(source.rows, source.inputs)
+
     spread = X.std(axis=0)
-    X, y = (X - X.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf), (y - y.mean()) / y.std()
+    X = (X - X.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
+    y = (y - y.mean()) / y.std()
     train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [2 * len(y) // 3])
     return Problem(X[train], y[train], X[test], y[test])
 
@@ -68,11 +73,12 @@ def race(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> dic
     for _ in range(rounds):
         for name, run in contenders.items():
             spent = 0.0
-            while spent < 0.15:
+            while spent < _TURN_SECONDS:
                 started = time.perf_counter()
                 run()
                 elapsed = time.perf_counter() - started
-                best[name], spent = min(best[name], elapsed), spent + elapsed
+                best[name] = min(best[name], elapsed)
+                spent += elapsed
     return best
 
 

@@ -12,7 +12,9 @@ from scipy.special import expit
 from elmlab import ELMRegressor
 from elmlab.analysis.report_table import Cell, ReportTable, number
 
-_INPUTS, _FIRST_ROWS, _STEPS = 10, 2000, 100
+_INPUTS = 10
+_FIRST_ROWS = 2000  # more than the widest layer has nodes
+_STEPS = 100  # that are timed together, since one is too short
 _SETTINGS = {
     "ridge=0.01": {"ridge": 0.01},
     "default": {},
@@ -27,12 +29,15 @@ def _steps(model: Any, X: np.ndarray, y: np.ndarray) -> None:
 
 
 def _recursive_least_squares(n_hidden: int, X: np.ndarray, y: np.ndarray) -> Callable[[], None]:
-    weights, inverse, coef = np.ones((_INPUTS, n_hidden)), np.eye(n_hidden), np.zeros(n_hidden)
+    weights = np.ones((_INPUTS, n_hidden))
+    inverse = np.eye(n_hidden)
+    coef = np.zeros(n_hidden)
 
     def steps() -> None:
         for x, target in zip(X[:_STEPS], y, strict=False):
             h = expit(x @ weights)
-            gain = (direction := inverse @ h) / (1 + h @ direction)
+            direction = inverse @ h
+            gain = direction / (1 + h @ direction)
             coef[:] += gain * (target - h @ coef)
             inverse[:] -= np.outer(gain, direction)
 
@@ -48,6 +53,6 @@ def online_table() -> ReportTable:
             models["scikit-elm"] = skelm.ELMRegressor(n_neurons=n_hidden, ufunc="sigm", random_state=0)
         contenders = {name: partial(_steps, model.partial_fit(X, y), X, y) for name, model in models.items()}
         seconds = race(contenders | {"NumPy, no checks": _recursive_least_squares(n_hidden, X, y)}, rounds=3)
-        rows.append([str(n_hidden), *(number(1e3 * own / _STEPS, ".3g") for own in seconds.values())])
+        rows.append([str(n_hidden), *(number(1e3 * spent / _STEPS, ".3g") for spent in seconds.values())])
     caption = f"Milliseconds to predict one row of {_INPUTS} inputs and then learn it, after {_FIRST_ROWS:,} rows."
     return ReportTable("online", "One online step", caption, ["Nodes", *seconds], rows)

@@ -14,20 +14,24 @@ import pyarrow.csv as arrow_csv
 
 from elmlab.analysis.report_table import Cell, ReportTable, number
 
-_ROUNDS = 3
+_ROUNDS = 3  # The quickest counts.
 _MEASURE = """
 import json, sys, time
 from pathlib import Path
 import pandas as pd
 from elmlab.data.sources import Source
 from elmlab.data.standardize import read_dataset
-path, started, cpu = Path(sys.argv[1]), time.perf_counter(), time.process_time()
+path = Path(sys.argv[1])
+started = time.perf_counter()
+cpu_before = time.process_time()
 {call}
-seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
+seconds = time.perf_counter() - started
+cpu = time.process_time() - cpu_before
 [peak] = [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")]
 print(json.dumps([seconds, cpu, int(peak) / 1024]))
 """
-_OURS, _PANDAS = "read_dataset(path, Source(target='x0'))", "pd.read_csv(path)"
+_OURS = "read_dataset(path, Source(target='x0'))"
+_PANDAS = "pd.read_csv(path)"
 
 
 def _measure(call: str, path: Path) -> np.ndarray:
@@ -41,7 +45,8 @@ def reading_tables(n_rows: int = 1_000_000) -> Iterator[ReportTable]:
     frames = {"17 digits": normal, "4 decimals": normal.round(4), "whole numbers": (1000 * normal).astype(int)}
     rows: list[list[Cell | str]] = []
     with tempfile.TemporaryDirectory() as folder:
-        csv, parquet = Path(folder, "table.csv"), Path(folder, "table.parquet")
+        csv = Path(folder, "table.csv")
+        parquet = Path(folder, "table.parquet")
         for name, frame in frames.items():
             arrow_csv.write_csv(pa.table(frame), csv, arrow_csv.WriteOptions(quoting_header="none"))
             frame.to_parquet(parquet)

@@ -31,15 +31,16 @@ PARTS = ["fits", "defaults", "commands", "family", "scale", "online", "reading",
 def machine() -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    processor = model[1] if model else platform.processor()
     blas = {
-        f"{p['internal_api']} {p['version']} ({p.get('architecture')})"
-        for p in threadpool_info()
-        if p["user_api"] == "blas"
+        f"{library['internal_api']} {library['version']} ({library.get('architecture')})"
+        for library in threadpool_info()
+        if library["user_api"] == "blas"
     }
     peers = {"hpelm": fits.hpelm, "scikit-elm": fits.skelm}
     packages = ["numpy", "scipy", "numba", *(name for name, module in peers.items() if module)]
     versions = [*sorted(blas), *(f"{name} {metadata.version(name)}" for name in packages)]
-    text = f"{model[1] if model else platform.processor()}, {os.cpu_count()} cores; {', '.join(versions)}."
+    text = f"{processor}, {os.cpu_count()} cores; {', '.join(versions)}."
     if harness.STAND_INS:
         text += f" Synthetic rows stood in for {', '.join(sorted(harness.STAND_INS))}."
     return text + "\n"
@@ -49,11 +50,14 @@ def tables(part: str, rebuild_folder: Path | None) -> Iterator[ReportTable]:
     match part:
         case "fits":
             yield from fits.fit_tables()
-            yield from (table() for table in (fits.committee_table, fits.swarm_table, fits.pinv_budget_table))
+            yield fits.committee_table()
+            yield fits.swarm_table()
+            yield fits.pinv_budget_table()
         case "defaults":
             yield defaults.defaults_table()
         case "commands":
-            yield from (table() for table in (commands.compare_table, commands.wide_fit_table))
+            yield commands.compare_table()
+            yield commands.wide_fit_table()
         case "losses":
             yield losses.losses_table()
         case "rebuild":
@@ -61,7 +65,8 @@ def tables(part: str, rebuild_folder: Path | None) -> Iterator[ReportTable]:
         case "family":
             yield from family.family_tables()
         case "scale":
-            yield from (table() for table in (scale.memory_table, scale.streaming_table))
+            yield scale.memory_table()
+            yield scale.streaming_table()
         case "online":
             yield online.online_table()
         case "reading":
@@ -85,9 +90,13 @@ def main() -> None:
                 print(table.markdown(), flush=True)
             if options.write_docs and part == "scale":
                 scale.scaling_plot(DOCS / "scaling.png")
-        print(hardware := machine())
-        for page in (DOCS / "benchmarks.md", DOCS.parent / "README.md") if options.write_docs else ():
-            refill(page, blocks | {f"machine/{part}": f"Measured on: {hardware}"})
+
+        hardware = machine()
+        print(hardware)
+        if options.write_docs:
+            blocks[f"machine/{part}"] = f"Measured on: {hardware}"
+            refill(DOCS / "benchmarks.md", blocks)
+            refill(DOCS.parent / "README.md", blocks)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ from elmlab import ELMCommitteeRegressor, ELMRegressor
 from elmlab.analysis.report_table import Cell, ReportTable, number
 from elmlab.analysis.style import Colours, legend_above, log_axis, panels
 
-N_INPUTS, N_HIDDEN = 20, 400
+N_INPUTS = 20
+N_HIDDEN = 400
+# The most rows that each solver is timed on.
 _LARGEST = {"elmlab": 10**6, "hpelm": 10**6, "scikit-elm": 10**5, "pinv": 10**4}
 
 
@@ -23,14 +25,16 @@ def measure(run: Callable[[], object]) -> tuple[float, float]:
     tracemalloc.start()
     started = time.perf_counter()
     run()
-    seconds, peak = time.perf_counter() - started, tracemalloc.get_traced_memory()[1]
+    seconds = time.perf_counter() - started
+    _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return seconds, peak / 2**20
 
 
 def memory_table() -> ReportTable:
     ELMRegressor()._warm_up()  # Or the first, small fit would pay for loading the compiled code.
-    (X, y), (X_test, y_test) = synthetic(10**6, N_INPUTS), synthetic(10**4, N_INPUTS, seed=1)
+    X, y = synthetic(10**6, N_INPUTS)
+    X_test, y_test = synthetic(10**4, N_INPUTS, seed=1)
     cases = {
         "ELM, ridge=0": (ELMRegressor(N_HIDDEN, ridge=0), X),
         "ELM, ridge='loo'": (ELMRegressor(N_HIDDEN), X),
@@ -45,36 +49,28 @@ def memory_table() -> ReportTable:
         predict_peak = measure(partial(model.predict, inputs))[1]
         new_rows = X_test if inputs is X else np.repeat(X_test[:, :1], N_INPUTS, axis=1)
         error = np.sqrt(np.mean((model.predict(new_rows) - y_test) ** 2))
-        cells = (
-            number(seconds, ".3g"),
-            number(seconds / tenth, ".1f"),
-            number(fit_peak, ".0f"),
-            number(predict_peak, ".0f"),
-        )
-        rows.append([name, *cells, number(error, ".4f")])
+        times = [number(seconds, ".3g"), number(seconds / tenth, ".1f")]
+        peaks = [number(fit_peak, ".0f"), number(predict_peak, ".0f")]
+        rows.append([name, *times, *peaks, number(error, ".4f")])
     caption = "MB are allocated beyond the data. A committee's include its members' predictions, 8 MB each."
     header = ["Model", "Fit, seconds", "Over 100,000 rows", "Fit, MB", "Predict, MB", "Test RMSE"]
     return ReportTable("memory", f"A million rows x {N_INPUTS} inputs x {N_HIDDEN} nodes", caption, header, rows)
 
 
 def streaming_table(batch_rows: int = 10**5, n_hidden: int = 100) -> ReportTable:
-    model, (X_test, y_test) = ELMRegressor(n_hidden, random_state=0), synthetic(10**4, N_INPUTS, seed=1000)
+    model = ELMRegressor(n_hidden, random_state=0)
+    X_test, y_test = synthetic(10**4, N_INPUTS, seed=1000)
     rows: list[list[Cell | str]] = []
     tracemalloc.start()
     started = time.perf_counter()
     for batch in range(1, 101):
         model.partial_fit(*synthetic(batch_rows, N_INPUTS, seed=batch))
         if batch in (1, 10, 100):
-            seconds, peak = time.perf_counter() - started, tracemalloc.get_traced_memory()[1] / 2**20
+            seconds = time.perf_counter() - started
+            _, peak = tracemalloc.get_traced_memory()
             error = np.sqrt(np.mean((model.predict(X_test) - y_test) ** 2))
-            rows.append(
-                [
-                    number(model.n_samples_seen_, ",.0f"),
-                    number(seconds, ".3g"),
-                    number(peak, ".0f"),
-                    number(error, ".4f"),
-                ]
-            )
+            n_rows = number(model.n_samples_seen_, ",.0f")
+            rows.append([n_rows, number(seconds, ".3g"), number(peak / 2**20, ".0f"), number(error, ".4f")])
     tracemalloc.stop()
     caption = (
         f"Batches of {batch_rows:,} rows x {N_INPUTS} inputs, {n_hidden} nodes. Time and memory include making them."
@@ -93,7 +89,8 @@ def scaling_plot(path: Path) -> None:
         for who, spent in race(affordable, rounds=1 if n_rows > 10**4 else 3).items():
             seconds.setdefault(who, {})[n_rows] = spent
     figure, [axis] = panels([f"One fit: {N_INPUTS} inputs, {N_HIDDEN} nodes, one thread"], height=2.6)
-    styles, handles = Colours(seconds), {}
+    styles = Colours(seconds)
+    handles = {}
     for who, times in seconds.items():
         [handles[who]] = axis.plot(times.keys(), times.values(), marker=styles.marker(who), color=styles[who])
     axis.set(xlabel="Rows", ylabel="Seconds")

@@ -29,7 +29,8 @@ from elmlab.models.export.agreement import feeds
 from elmlab.models.model import TableModel
 
 TABLES = ["ames", "moneyball", "airbnb_chicago", "maize_yield", "hotel_rates", "diamonds"]
-_SINGLE_ROWS, _MANY_ROWS = 100, 5000
+_SINGLE_ROWS = 100  # that are predicted one at a time
+_MANY_ROWS = 5000  # that are predicted in one call
 _WAYS = ["AutoELM", "AutoELM, ONNX", "CatBoost", "LightGBM"]
 
 
@@ -41,11 +42,12 @@ def _frames(files: Sequence[Path]) -> Iterator[tuple[str, pd.DataFrame]]:
         yield path.name.removesuffix(".gz").removesuffix(".csv"), elmlab.read_table(path)
 
 
-def _median_seconds(calls: dict[str, list[Callable[[], object]]]) -> list[float]:
-    """The ways take turns on each row, and no row is predicted twice."""
-    seconds = np.empty((_SINGLE_ROWS, len(calls)))
+def _median_seconds(calls_by_row: list[list[Callable[[], object]]]) -> list[float]:
+    """Return each way's median time. The ways take turns on each row, and no row is predicted twice."""
+    seconds = np.empty((_SINGLE_ROWS, len(_WAYS)))
     for row, way in np.ndindex(seconds.shape):
-        call, started = calls[_WAYS[way]][row], time.perf_counter()
+        call = calls_by_row[row][way]
+        started = time.perf_counter()
         call()
         seconds[row, way] = time.perf_counter() - started
     return np.median(seconds, axis=0).tolist()
@@ -54,17 +56,22 @@ def _median_seconds(calls: dict[str, list[Callable[[], object]]]) -> list[float]
 def _measure(frame: pd.DataFrame) -> tuple[list[float], list[float], list[float]]:
     """Milliseconds for one row, microseconds for each of many, and megabytes."""
     frame = frame.sample(frac=1, random_state=0)
-    X, y, n_train = frame.iloc[:, :-1], frame.iloc[:, -1], 2 * len(frame) // 3
-    ours, catboost, lightgbm = (
-        kind(random_state=0).fit(X[:n_train], y[:n_train])
-        for kind in (elmlab.AutoELMRegressor, NativeCatBoost, NativeLightGBM)
-    )
-    new, options = X[n_train:].sample(_MANY_ROWS, replace=True, random_state=0), onnxruntime.SessionOptions()
+    X = frame.iloc[:, :-1]
+    y = frame.iloc[:, -1]
+    n_train = 2 * len(frame) // 3
+    ours = elmlab.AutoELMRegressor(random_state=0).fit(X[:n_train], y[:n_train])
+    catboost = NativeCatBoost(random_state=0).fit(X[:n_train], y[:n_train])
+    lightgbm = NativeLightGBM(random_state=0).fit(X[:n_train], y[:n_train])
+    new = X[n_train:].sample(_MANY_ROWS, replace=True, random_state=0)
+
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    graph, model = elmlab.to_onnx(ours).SerializeToString(), TableModel.of(ours)
+    graph = elmlab.to_onnx(ours).SerializeToString()
+    model = TableModel.of(ours)
     session = onnxruntime.InferenceSession(graph, options)
     typed = feeds(model, model.schema_.table_of(new), session)
-    for_catboost, for_lightgbm = catboost._table(new), lightgbm._table(new)
+    for_catboost = catboost._table(new)
+    for_lightgbm = lightgbm._table(new)
 
     def calls(rows: slice) -> list[Callable[[], object]]:
         return [
@@ -75,12 +82,18 @@ def _measure(frame: pd.DataFrame) -> tuple[list[float], list[float], list[float]
         ]
 
     many = race(dict(zip(_WAYS, calls(slice(None)), strict=True)), rounds=2)
-    by_row = [calls(slice(row, row + 1)) for row in range(_SINGLE_ROWS)]
-    one = _median_seconds(dict(zip(_WAYS, map(list, zip(*by_row, strict=True)), strict=True)))
+    one = _median_seconds([calls(slice(row, row + 1)) for row in range(_SINGLE_ROWS)])
+
     with tempfile.TemporaryDirectory() as folder:
-        elmlab.save(ours, path := Path(folder, "model.elm"))
-        sizes = [path.stat().st_size, len(graph), *(len(pickle.dumps(own.booster_)) for own in (catboost, lightgbm))]
-    return [1e3 * own for own in one], [1e6 * own / _MANY_ROWS for own in many.values()], [own / 1e6 for own in sizes]
+        path = Path(folder, "model.elm")
+        elmlab.save(ours, path)
+        sizes = [path.stat().st_size, len(graph)]
+    sizes += [len(pickle.dumps(rival.booster_)) for rival in (catboost, lightgbm)]
+
+    milliseconds = [1e3 * seconds for seconds in one]
+    microseconds = [1e6 * seconds / _MANY_ROWS for seconds in many.values()]
+    megabytes = [size / 1e6 for size in sizes]
+    return milliseconds, microseconds, megabytes
 
 
 def auto_tables(files: Sequence[Path]) -> Iterator[ReportTable]:
@@ -92,19 +105,22 @@ def auto_tables(files: Sequence[Path]) -> Iterator[ReportTable]:
     ]
     for part, (name, title, caption) in enumerate(parts):
         rows: list[list[Cell | str]] = [
-            [label, *(number(value, ".3g") for value in own[part])] for label, own in measured.items()
+            [label, *(number(value, ".3g") for value in figures[part])] for label, figures in measured.items()
         ]
         yield ReportTable(name, title, caption, ["Table", *_WAYS], rows)
 
 
 def elm_table() -> ReportTable:
-    (X, y), rows = synthetic(2000, 10), []
-    ours, theirs = elmlab.ELMRegressor(100, random_state=0).fit(X, y), hpelm.ELM(10, 1)
+    X, y = synthetic(2000, 10)
+    ours = elmlab.ELMRegressor(100, random_state=0).fit(X, y)
+    theirs = hpelm.ELM(10, 1)
     theirs.add_neurons(100, "sigm")
     theirs.train(X, y[:, None], "r")
+
+    rows = []
     for n_rows in (1, 10, 100, 1000):
         seconds = race({"elmlab": partial(ours.predict, X[:n_rows]), "hpelm": partial(theirs.predict, X[:n_rows])})
-        rows.append([f"{n_rows:,}", *(number(1e6 * own, ".3g") for own in seconds.values())])
+        rows.append([f"{n_rows:,}", *(number(1e6 * spent, ".3g") for spent in seconds.values())])
     caption = "Microseconds for an array of 10 inputs, with 100 nodes. elmlab also checks and standardizes it."
     return ReportTable("small_arrays", "A plain ELM", caption, ["Rows", *seconds], rows)
 
