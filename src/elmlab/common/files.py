@@ -1,73 +1,187 @@
-"""Locate the project's files, and write outputs atomically."""
+"""Locate the project's files, and write outputs atomically.
 
-import glob
+A writer works in a hidden folder of its own beside the output, and renames the result into place. A killed writer
+leaves that folder behind, and the next writer of anything beside it removes it, once it is sure that nobody is at work
+there: a job may outlive a killed Snakemake, and may run on another machine of a cluster.
+"""
+
+import errno
 import hashlib
 import json
 import os
+import platform
+import re
 import shutil
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+if sys.platform != "win32":
+    import fcntl
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package; a checkout has it at the top.
 PROJECT = PACKAGE / "_project" if (PACKAGE / "_project").is_dir() else PACKAGE.parents[1]
 REFERENCES = "data/reference"
 
+_SCRATCH_NAME = re.compile(r"\..+\.[0-9a-f]{8}\.partial")
+_OWNER = "owner"  # In a scratch folder, the file that its writer locks, and that names the writer's machine.
+_ABANDONED_SECONDS = 24 * 3600  # Where no lock can tell, a writer that has written nothing for so long is dead.
+
+
+def _try_lock(stream: IO[bytes]) -> bool:
+    """Lock an open file until it is closed, or its process dies. Return False if the file system has no locks.
+
+    Raise BlockingIOError if someone else holds the lock.
+    """
+    if sys.platform == "win32":
+        return False
+    try:
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise
+    except OSError:
+        return False
+    return True
+
+
+def _is_abandoned(scratch: Path) -> bool:
+    """Say whether the writer of a scratch folder is dead."""
+    owner = scratch / _OWNER
+    # Some file systems keep each machine's locks to itself, so a free lock speaks only for a writer on this one.
+    if owner.is_file() and owner.read_bytes() == os.fsencode(f"{platform.node()}\n"):
+        with owner.open("rb+") as stream:
+            try:
+                if _try_lock(stream):
+                    return True
+            except BlockingIOError:
+                return False
+
+    last_written = max(path.lstat().st_mtime for path in [scratch, *scratch.rglob("*")])
+    return time.time() - last_written > _ABANDONED_SECONDS
+
+
+def _remove_abandoned(folder: Path) -> None:
+    with (
+        suppress(OSError),
+        os.scandir(folder) as entries,
+    ):  # One may be allowed to write in a folder, but not to list it.
+        for entry in entries:
+            if not _SCRATCH_NAME.fullmatch(entry.name):
+                continue
+            with suppress(OSError):  # It has just gone, or it is another user's.
+                if _is_abandoned(Path(entry)):
+                    _remove(Path(entry))
+
 
 def _remove(path: Path) -> None:
     if path.is_dir():
-        shutil.rmtree(path)
+        shutil.rmtree(path, ignore_errors=True)
     else:
         path.unlink(missing_ok=True)
 
 
-def _temporary_name(path: Path) -> Path:
-    """Return a unique temporary name, because a job may outlive a killed Snakemake and still be writing."""
-    return path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+def _in_terms_of(path: Path, scratch: Path, error: OSError) -> OSError:
+    """Return the error with the output's name, if it has a temporary one or, as for a full disk, none."""
+    if not error.errno:
+        return error
+    if error.filename is not None:
+        named = Path(str(error.filename)).absolute()
+        if not named.is_relative_to(scratch.absolute()):
+            return error
+        inside_output = named.relative_to(scratch.absolute()).parts[1:]  # of a file in a temporary folder
+        path = path.joinpath(*inside_output)
+    return OSError(error.errno, os.strerror(error.errno), str(path))
+
+
+@contextmanager
+def _scratch_folder(path: Path) -> Iterator[Path]:
+    """Yield a new folder beside `path`, which other writers leave alone while this process lives."""
+    if not path.parent.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(path.parent)
+
+    scratch = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    try:
+        scratch.mkdir()
+        with (scratch / _OWNER).open("wb", buffering=0) as owner:
+            if _try_lock(owner):  # Others try the lock only after the name is there, so they cannot come first.
+                owner.write(os.fsencode(f"{platform.node()}\n"))
+            yield scratch
+    except OSError as error:
+        renamed = _in_terms_of(path, scratch, error)
+        if renamed is error:
+            raise
+        raise renamed from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _replace_folder(new: Path, path: Path) -> None:
+    """Rename a folder to `path`. No rename replaces a full folder, so that is moved aside, and back on failure."""
+    old = new.with_name("old")
+    try:
+        while True:  # Another writer may take the name between the two renames.
+            try:
+                new.rename(path)
+                return
+            except OSError as error:
+                if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
+                    raise
+
+            _remove(old)
+            try:
+                path.rename(old)
+            except FileNotFoundError:  # Another writer has moved it.
+                pass
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                shutil.rmtree(path)  # A container cannot rename a folder of its image.
+    except BaseException:
+        with suppress(OSError):
+            old.rename(path)
+        raise
 
 
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
-    """Yield a temporary name for a file or folder, which becomes `path` only if the block succeeds."""
+    """Yield a temporary name for a file or folder, which becomes `path` only if the block succeeds.
+
+    Of several writers at once all succeed, and the last to finish wins.
+    """
     path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
-        _remove(leftover)
-    temporary = _temporary_name(path)
-    try:
+    with _scratch_folder(path) as scratch:
+        temporary = scratch / "new"
         yield temporary
         if temporary.is_dir():
-            _remove(path)
+            _replace_folder(temporary, path)
         else:
             with temporary.open("rb+") as stream:
                 os.fsync(stream.fileno())
-        temporary.replace(path)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(temporary)):  # A full disk names no file.
-            raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
-        raise
-    finally:
-        _remove(temporary)
+            temporary.replace(path)
 
 
 def check_writable(path: Path) -> None:
     """Raise the OSError that writing to `path` would raise."""
-    if not path.parent.exists():
-        path.parent.mkdir(parents=True)
-    probe = _temporary_name(path)
-    probe.touch()
-    probe.unlink()
+    with _scratch_folder(path):
+        pass
 
 
 def reference_file(study: str) -> Path | None:
     """Return the rows that `verify` compares a study with: the working folder's own, or else the packaged ones."""
-    paths = (folder / REFERENCES / f"{study}.csv" for folder in (Path(), PROJECT))
-    return next((path for path in paths if path.is_file()), None)
+    for folder in (Path(), PROJECT):
+        path = folder / REFERENCES / f"{study}.csv"
+        if path.is_file():
+            return path
+    return None
 
 
 def write_text(path: str | Path, text: str) -> None:
+    """Write a text file atomically, in UTF-8."""
     with atomic(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
 
@@ -75,15 +189,18 @@ def write_text(path: str | Path, text: str) -> None:
 def replace_stamped(path: str | Path, text: str) -> None:
     """Write NAME.DIGEST.json and remove its forerunners, so that going back to an old config is noticed too."""
     path = Path(path)
-    for earlier in path.parent.glob(f"{path.name.split('.')[0]}.*.json"):
-        earlier.unlink()
+    name = path.name.split(".")[0]
+    for earlier in path.parent.glob(f"{name}.*.json"):
+        if earlier != path:
+            earlier.unlink(missing_ok=True)
     write_text(path, text)
 
 
 def read_yaml(path: str | Path) -> Any:
     import yaml
 
-    return yaml.load(Path(path).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # The quicker one is there if PyYAML was built with libyaml.
+    return yaml.load(Path(path).read_bytes(), loader)
 
 
 def file_sha256(path: str | Path) -> str:
