@@ -7,6 +7,7 @@ dependencies:
   - pip:
       - beautifulsoup4==4.15.0
       - jinja2==3.1.6
+      - lazy-loader==0.6
       - matplotlib==3.11.2
       - narwhals==2.31.0
       - numba==0.68.1
@@ -18,7 +19,7 @@ dependencies:
       - pydantic==2.14.4
       - python-calamine==0.11.0
       - pyyaml==6.0.5
+      - rich==15.0.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - threadpoolctl==3.8.0
-      - tqdm==4.70.2

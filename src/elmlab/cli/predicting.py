@@ -7,14 +7,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
 from elmlab.common.archive import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
 from elmlab.common.in_python import record_of
-from elmlab.common.waiting import waiting
+from elmlab.common.waiting import Bar, bars_hidden, waiting
 from elmlab.core.threads import Workers, working
 from elmlab.data.series.steps import format_time
 from elmlab.io.reading import open_table
@@ -103,15 +102,14 @@ def _write(kept: Columns, blocks: Iterator[Columns], n_rows: int, out: Path | No
     if out:
         check_format(out, n_rows)
 
-    def counted(bar: tqdm) -> Generator[Columns, None, None]:
+    def counted(bar: Bar) -> Generator[Columns, None, None]:
         for block in blocks:
             if taken := min(kept.keys() & block.keys(), default=None):
                 raise InputError(
                     f"The column {taken!r} cannot be kept, since the output has one of that name; rename it."
                 )
             if not out and sys.stdout.isatty():
-                with bar.get_lock():  # The rows go where the bar is.
-                    bar.clear(nolock=True)
+                with bars_hidden():  # The rows go where the bar is.
                     yield block
             else:
                 yield block

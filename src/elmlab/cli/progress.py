@@ -10,17 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from platformdirs import user_cache_path
-from tqdm import tqdm
 
 from elmlab.cli.events import become_snakemake
 from elmlab.common.errors import InputError
 from elmlab.common.files import PROJECT, check_writable
 from elmlab.common.logs import last_line
-from elmlab.common.waiting import ticking
+from elmlab.common.waiting import Bar, counting
 from elmlab.pipeline.runtime.locking import INHERITED
 
 PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
-_BAR = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} jobs, {elapsed}"
 
 
 @dataclass
@@ -59,14 +57,14 @@ def _gist(message: str) -> str:
     return " ".join(re.split(r"(?m)^ *(?:Traceback|File \")", message)[0].split())
 
 
-def _follow(events: Iterable[str], bar: tqdm, workflow_log: Path) -> tuple[Built, list[str]]:
+def _follow(events: Iterable[str], bar: Bar, workflow_log: Path) -> tuple[Built, list[str]]:
     """Move the bar until the run ends. Return what was built, and what went wrong, the most specific first."""
     built, specific, general = Built(), [], []
     for event in map(json.loads, events):
         match event:
             case {"done": done, "total": total}:
                 bar.total = total
-                bar.update(done - bar.n)
+                bar.update(done - bar.done)
             case {"built": parts}:
                 built = Built(**parts)
             case {"refusal": message}:
@@ -101,14 +99,13 @@ def run_with_progress(arguments: list[str], description: str, folder: Path, star
     os.close(watched)
     earlier_handler, status = signal.signal(signal.SIGTERM, signal.default_int_handler), None
     try:
-        with (
-            os.fdopen(receiving) as events,
-            ticking(tqdm(desc=description, bar_format=_BAR, total=1, miniters=0)) as bar,
-        ):
+        # The bar's thread starts only after the fork, which could inherit one of its locks.
+        bar = Bar(description, total=1, unit="jobs", is_steady=False)
+        with os.fdopen(receiving) as events, counting(bar):
             built, causes = _follow(events, bar, log)
             if status := os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]):
                 raise InputError(causes[0] if causes else f"Snakemake ended with status {status}. See {log}")
-            bar.update(bar.total - bar.n)
+            bar.done = bar.total or 0
         return built
     finally:
         signal.signal(signal.SIGTERM, earlier_handler)

@@ -5,16 +5,17 @@ for the whole process: the first of overlapping fits sets it, and the last resto
 """
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
+from elmlab.common.waiting import Bar, counting
 from elmlab.core.ridge.design import Workspace
 
 Item = TypeVar("Item")
@@ -91,16 +92,36 @@ def for_each(fit: Callable[[int, Workspace], None], n_fits: int, n_jobs: int | N
         list(pool.map(lambda index: fit(index, thread_state.workspace), range(n_fits)))
 
 
+def _moving(bar: Bar, items: Iterable[Item]) -> Generator[Item, None, None]:
+    with counting(bar, leaves_line=False):
+        for item in items:
+            yield item
+            bar.update()
+
+
 class Workers:
     """Workers run the many stages of one fit on threads. Results keep their order, whatever the threads do."""
 
     def __init__(self, pool: ThreadPoolExecutor | None = None, shows_progress: bool = False) -> None:
         self._map = pool.map if pool else map
         self._shows_progress = shows_progress
+        # They are held weakly, so that a loop which ends early takes its bar with it.
+        self._counted_loops: WeakSet[Generator[Any, None, None]] = WeakSet()
 
     def counted(self, items: Iterable[Item], title: str | None, total: int | None = None) -> Iterable[Item]:
-        """Return the items, wrapped in a progress bar if there is a title and progress is shown."""
-        return tqdm(items, title, total, leave=False) if title and self._shows_progress else items
+        """Return the items, which move a progress bar if there is a title and progress is shown."""
+        if not (title and self._shows_progress):
+            return items
+        if total is None and isinstance(items, Sized):
+            total = len(items)
+        loop = _moving(Bar(title, total), items)
+        self._counted_loops.add(loop)
+        return loop
+
+    def close_bars(self) -> None:
+        """Close the bars of interrupted loops. A traceback keeps such a loop alive, and its bar would go on drawing."""
+        for loop in list(self._counted_loops):
+            loop.close()
 
     def each(self, work: Callable[[Any], Result], items: Any, title: str | None = None) -> Iterable[Result]:
         """Return the results one by one, each as soon as it and those before it are done."""
@@ -122,9 +143,11 @@ def working(n_jobs: int | None, shows_progress: bool = False) -> Iterator[Worker
     if n_threads > 1:
         pool = ThreadPoolExecutor(n_threads, initializer=lambda: per_thread.limit(limits=1))
 
+    workers = Workers(pool, shows_progress)
     with _PROCESS_LIMIT.one_thread(), per_thread.limit(limits=1):
         try:
-            yield Workers(pool, shows_progress)
+            yield workers
         finally:
             if pool:
                 pool.shutdown(cancel_futures=True)
+            workers.close_bars()

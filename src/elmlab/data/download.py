@@ -9,6 +9,7 @@ from typing import Any
 
 from elmlab.common.errors import InputError, naming
 from elmlab.common.files import atomic
+from elmlab.common.waiting import Bar, counting
 from elmlab.data.sources import Source, file_name, in_mirror, is_offline, supply_advice
 from elmlab.io import limits
 
@@ -59,28 +60,47 @@ def _take_copy(copy: Path, source: Source, destination: Path, is_packed: bool) -
     return None if source.copy_in(destination) else "wrong checksum"
 
 
+class _TooLarge(Exception):
+    """A download exceeds the size limit. This is no ValueError, which pooch would retry."""
+
+
+class _Transfer:
+    """What pooch takes for a progress bar. It moves ours, and ends a download that grows too large."""
+
+    total = 0  # Pooch sets it to the size that the server announces, if any.
+
+    def __init__(self, bar: Bar) -> None:
+        self._bar = bar
+
+    def update(self, n_bytes: int) -> None:
+        self._bar.total = self.total
+        self._bar.update(n_bytes)
+        try:
+            limits.check_size(max(self._bar.done, self.total))
+        except InputError as error:
+            raise _TooLarge(error) from error
+
+    def reset(self) -> None:
+        """Start again. Pooch counts whole chunks, so at the end it resets the count and gives the total."""
+        if self.total:
+            self._bar.done = 0
+
+    def close(self) -> None:
+        """Leave the bar to the block that opened it."""
+
+
 def _download(source: Source, destination: Path, retries: int, timeout: float) -> None:
     import pooch
     import requests
-    from tqdm import tqdm
 
     url = source.url
 
-    class TooLarge(Exception):  # Not a ValueError, which pooch would retry.
-        pass
-
-    class Progress(tqdm):
-        def update(self, n: Any = 1) -> None:
-            super().update(n)
-            try:
-                limits.check_size(max(self.n, self.total or 0))
-            except InputError as error:
-                raise TooLarge(error) from error
-
     def transfer(url: str, output: Any, fetcher: Any) -> None:
         # Standard output, because a job's standard error goes to its log.
-        with Progress(total=1, desc=file_name(url), unit="B", unit_scale=True, file=sys.stdout) as progress:
-            download = pooch.HTTPDownloader(progressbar=progress, timeout=timeout, chunk_size=_DOWNLOADED_BLOCK_BYTES)
+        with counting(Bar(file_name(url), unit="bytes"), stream=sys.stdout) as bar:
+            download = pooch.HTTPDownloader(
+                progressbar=_Transfer(bar), timeout=timeout, chunk_size=_DOWNLOADED_BLOCK_BYTES
+            )
             download(url, output, fetcher)
 
     pooch.get_logger().setLevel("WARNING")
@@ -98,7 +118,7 @@ def _download(source: Source, destination: Path, retries: int, timeout: float) -
             shutil.copyfile(private, destination)
         finally:
             private.unlink()
-    except TooLarge as error:
+    except _TooLarge as error:
         raise InputError(f"{url}: {error}") from error
     except requests.RequestException as error:
         raise InputError(f"Could not download {url} in {retries + 1} tries: {error}") from error

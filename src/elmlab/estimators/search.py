@@ -1,11 +1,11 @@
 """Define the base class of the estimators that search for their hidden layer."""
 
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
+from elmlab.common.waiting import Bar, counting
 from elmlab.core import Array
 from elmlab.core.ridge.population import Population, as_layer
 from elmlab.estimators import checks
@@ -39,8 +39,9 @@ class SearchRegressor(NetworkRegressor):
         layer = as_layer(nodes, self._input_scaling, activation)
         self._keep_network(layer, coef[:, None].copy(), np.array([intercept]), single_output=True)
 
-    def _progress(self, total: int | None, unit: str) -> Any:
-        return tqdm(total=total, desc=type(self).__name__, unit=f" {unit}", disable=not self.verbose)
+    def _progress(self, total: int | None, unit: str) -> AbstractContextManager[Bar]:
+        bar = Bar(type(self).__name__, total, unit)
+        return counting(bar) if self.verbose else nullcontext(bar)
 
 
 def hold_out(rng: np.random.Generator, n_rows: int, share: float) -> tuple[np.ndarray, np.ndarray]:
