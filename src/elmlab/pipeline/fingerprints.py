@@ -88,7 +88,8 @@ def code_digest(*modules: str) -> str:
 @cache
 def package_digest() -> str:
     """Return a digest of all of elmlab, for the steps that are cheap to run again."""
-    return digest([file_sha256(path) for path in sorted([*PACKAGE.rglob("*.py"), *PROJECT.glob("data/*.yaml")])])
+    files = [*PACKAGE.rglob("*.py"), PACKAGE / "__init__.pyi", *PROJECT.glob("data/*.yaml")]
+    return digest([file_sha256(path) for path in sorted(files)])
 
 
 @cache
