@@ -16,9 +16,9 @@ from .estimators.pareto import ParetoELMRegressor as ParetoELMRegressor
 from .estimators.pruned import PrunedELMRegressor as PrunedELMRegressor
 from .io.read_table import read_table as read_table
 from .models.encoder import TableEncoder as TableEncoder
-from .models.storing import to_onnx as to_onnx
 from .models.storing import load as load
 from .models.storing import save as save
+from .models.storing import to_onnx as to_onnx
 
 __all__: list[str]
 __version__: str

@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from elmlab.optimize.moclpso import draw_learning_plans, moclpso
+from elmlab.optimize.moclpso import draw_learning_plans, moclpso, random_search
 from elmlab.optimize.pareto import Archive, crowding_distances, knee, non_dominated
-from elmlab.optimize.random_search import random_search
 
 
 def fon(x):

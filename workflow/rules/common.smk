@@ -31,8 +31,8 @@ start_no_blas_threads()
 
 from elmlab.analysis.summary import Summary
 from elmlab.common.errors import InputError
-from elmlab.common.events import send
 from elmlab.common.files import PROJECT
+from elmlab.common.logs import send
 from elmlab.pipeline.runtime.locking import lock_folder
 from elmlab.pipeline.build import Build, UnknownTarget, check_study_names, job_kinds
 from elmlab.pipeline.conda import CondaEnvironment

@@ -28,9 +28,8 @@ from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.seen_inputs import SeenClasses, SeenTargets
 from elmlab.auto.target_encoding import look_up_columns
 from elmlab.auto.target_scales import from_scales
-from elmlab.common.look_up import look_up
 from elmlab.common.records import stored
-from elmlab.core import Array
+from elmlab.core import Array, look_up
 from elmlab.core.calibration import Calibration, log_softmax, logits, score_terms
 
 Member = KernelMember | BoostedTrees | LinearMember

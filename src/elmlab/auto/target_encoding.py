@@ -8,8 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from elmlab.auto import Integers
-from elmlab.common.look_up import look_up
-from elmlab.core import Array
+from elmlab.core import Array, look_up
 
 # In rows: the noise's variance over that of the levels' effects. With the last, the levels have none.
 _PRIORS = (0.1, 0.3, 1, 2, 4, 8, 16, 32, 64, 128, np.inf)

@@ -18,7 +18,7 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
-from elmlab.common.events import send, send_to
+from elmlab.common.logs import send, send_to
 
 _PLUGIN = "elmlab"
 

@@ -1,15 +1,22 @@
-"""Write the log of a workflow's step, and read its last line."""
+"""Let a workflow tell the command that started it what is going on.
 
+Each step writes a log, whose last line is the cause of a failure. Events are lines of JSON on a file descriptor.
+"""
+
+import json
 import os
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from elmlab.common.errors import InputError
 
 _TAIL_BYTES = 2000  # A longer last line is cut, since it goes into a message.
+
+_descriptor: int | None = None  # on which the command listens
 
 
 @contextmanager
@@ -32,3 +39,16 @@ def last_line(log: str | Path) -> str:
         return ""
     tail = path.read_bytes()[-_TAIL_BYTES:].decode(errors="replace")
     return tail.strip().split("\n")[-1]
+
+
+def send_to(descriptor: int) -> None:
+    """Send all further events of this process to the file descriptor."""
+    global _descriptor
+    _descriptor = descriptor
+
+
+def send(**event: Any) -> None:
+    """Send an event if a command is listening. Under plain Snakemake none is."""
+    if _descriptor is not None:
+        with suppress(BrokenPipeError):
+            os.write(_descriptor, f"{json.dumps(event)}\n".encode())

@@ -12,8 +12,8 @@ from sklearn.exceptions import NotFittedError
 
 from elmlab.core import Array
 from elmlab.core.layers.activations import load_compiled_code
+from elmlab.core.layers.composite import Network
 from elmlab.core.layers.hidden import HiddenLayer, Layer
-from elmlab.core.layers.network import Network
 from elmlab.core.scaling import Scaling, check_not_tiny, identity_scaling, standard_scaling
 from elmlab.estimators.checks import prediction_data
 from elmlab.estimators.costs import FitCost

@@ -8,12 +8,11 @@ from sklearn.base import MultiOutputMixin
 from sklearn.utils.validation import has_fit_parameter
 
 from elmlab.core import Array
-from elmlab.core.ensemble.combiners import LINEAR_COMBINERS, combine
-from elmlab.core.ensemble.elastic_net import warn_if_degenerate
+from elmlab.core.ensemble.elastic_net import LINEAR_COMBINERS, combine, warn_if_degenerate
 from elmlab.core.ensemble.member_factor import MemberFactor
+from elmlab.core.layers.composite import Network
 from elmlab.core.layers.hidden import Activation, row_tiles
 from elmlab.core.layers.inits import Init
-from elmlab.core.layers.network import Network
 from elmlab.core.ridge.least_squares import Ridge
 from elmlab.core.user_code import checked_result, name_of
 from elmlab.estimators import checks

@@ -7,9 +7,8 @@ import numpy as np
 
 from elmlab.core import Array
 from elmlab.core.ensemble.member_factor import MemberFactor
-from elmlab.core.layers.composite import TransformerLayer
+from elmlab.core.layers.composite import Network, TransformerLayer
 from elmlab.core.layers.hidden import HiddenLayer, Layer
-from elmlab.core.layers.network import Network
 from elmlab.core.ridge.design import Design, Workspace
 from elmlab.core.ridge.least_squares import solve
 from elmlab.core.scaling import standard_scaling

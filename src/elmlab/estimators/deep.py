@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin
 
 from elmlab.core.layers.activations import ACTIVATIONS
-from elmlab.core.layers.composite import DirectLinks, Joined, Stacked
+from elmlab.core.layers.composite import DirectLinks, Joined, Network, Stacked
 from elmlab.core.layers.hidden import HiddenLayer
-from elmlab.core.layers.network import Network
 from elmlab.core.ridge.design import Design, Workspace
 from elmlab.core.ridge.least_squares import Ridge, solve
 from elmlab.core.scaling import standard_scaling

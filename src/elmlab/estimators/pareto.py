@@ -15,9 +15,8 @@ from elmlab.estimators import checks
 from elmlab.estimators.base import all_or_nothing
 from elmlab.estimators.costs import FitCost, search_cost
 from elmlab.estimators.search import SearchRegressor
-from elmlab.optimize.moclpso import moclpso
+from elmlab.optimize.moclpso import moclpso, random_search
 from elmlab.optimize.pareto import Archive, knee, non_dominated
-from elmlab.optimize.random_search import random_search
 
 SELECTIONS = ("knee", "lowest_loo")
 _SEARCHES: dict[str, Any] = {"swarm": moclpso, "random": random_search}

@@ -2,6 +2,8 @@
 
 Each dimension of a particle is drawn to one exemplar: an archive member in its elite dimensions, and otherwise
 the personal best of a donor, usually itself. A particle that stalls draws a new learning plan.
+
+A random search with the same interface is the swarm's control.
 """
 
 import math
@@ -188,4 +190,28 @@ def moclpso(
         objectives = assess(generation)
         coins = rng.random(n)
         _update_bests(positions, objectives, bests, best_objectives, coins, stalls)
+    return archive
+
+
+def random_search(
+    evaluate: Objectives,
+    low: Array,
+    high: Array,
+    rng: np.random.Generator,
+    n_particles: int = 50,
+    max_evaluations: int = 10_000,
+    archive_size: int = 100,
+    observe: Observer | None = None,
+) -> Archive:
+    """Draw positions blindly, with the same archive and budget as `moclpso`, as a control for it."""
+    n = min(n_particles, max_evaluations)
+    archive = Archive(archive_size)
+    positions = np.empty((n, len(low)))
+    for generation in range(max_evaluations // n):
+        rng.random(out=positions)
+        positions *= high - low
+        positions += low
+        archive.offer(positions, evaluate(positions))
+        if observe:
+            observe((generation + 1) * n, archive)
     return archive

@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from elmlab.common.look_up import look_up
 from elmlab.common.records import stored
+from elmlab.core import look_up
 from elmlab.tables.cells import dates, numbers, units
 from elmlab.tables.cells.text import EXACT_UP_TO, as_text, folded, is_missing_token
 from elmlab.tables.table import Column

@@ -1,6 +1,7 @@
-"""Solve the elastic-net path exactly, in glmnet's convention.
+"""Weigh a committee's members by the elastic net, or by one of its plain rivals: least squares and the mean.
 
-With members Z and target t standardized, and l = lambda / sd(y), each point minimises
+The path is solved exactly, in glmnet's convention. With members Z and target t standardized, and l = lambda / sd(y),
+each point minimises
 
     |t - Z b|^2 / (2 N) + l (l1_ratio |b|_1 + (1 - l1_ratio) |b|^2 / 2).
 
@@ -17,6 +18,8 @@ from numpy.typing import ArrayLike
 
 from elmlab.core import EPS, Array
 from elmlab.core.ensemble.member_factor import MemberFactor
+
+LINEAR_COMBINERS = ("elastic_net", "least_squares", "mean")
 
 # These are glmnet's defaults, under the names that it gives them.
 _N_LAMBDAS = 100  # nlambda
@@ -196,3 +199,22 @@ def _minimise(correlations: Array, with_target: Array, l1: float, l2: float, sta
             return b
         signs[entering] = np.sign(gradient[entering])
     raise ArithmeticError("The elastic net's active set did not settle.")
+
+
+def combine(
+    factor: MemberFactor, combiner: str, l1_ratio: float = 0.2, early_stop: bool = False
+) -> tuple[Array, float]:
+    """Return the members' weights and the intercept. The elastic net takes the point of its path with the least BIC."""
+    if combiner == "mean":
+        return np.full(factor.n_members, 1 / factor.n_members), 0.0
+
+    if combiner == "least_squares":
+        members = factor.centred[:, :-1]
+        y = factor.centred[:, -1]
+        # Members that differ by less than sqrt(eps) differ by their solver's rounding.
+        weights = np.linalg.lstsq(members, y, rcond=np.sqrt(EPS))[0]
+        return weights, float(factor.means[-1] - factor.means[:-1] @ weights)
+
+    path = path_from_factor(factor, l1_ratio, early_stop)
+    best = path.bic.argmin()
+    return path.coefs[best], float(path.intercepts[best])

@@ -1,8 +1,11 @@
-"""Define the layers beside the random one: the inputs themselves, a transformer, and layers made of others."""
+"""Define the layers beside the random one: the inputs themselves, a transformer, and layers made of others.
+
+A network of layers is what a fitted ELM predicts with. Every estimator but AutoELM describes itself as one.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -120,3 +123,18 @@ class Selected(Layer):
     def fill(self, X: Array, out: Array) -> Array:
         out[:] = self.layer.outputs(X).T[self.nodes]
         return out
+
+
+class Network(NamedTuple):
+    """A network predicts the sum of H @ coef over its layers, plus an intercept."""
+
+    layers: Sequence[tuple[Layer, Array]]  # each with its output weights (nodes x outputs)
+    intercept: Any
+    is_single: bool  # whether predictions have one dimension
+
+    def predict(self, X: Array) -> Array:
+        """Return the predictions for checked rows."""
+        predictions = self.intercept
+        for layer, coef in self.layers:
+            predictions = layer.predict(X, coef) + predictions
+        return predictions[:, 0] if self.is_single else predictions

@@ -21,8 +21,7 @@ from elmlab.auto.kernel.partition import PartitionTree, project
 from elmlab.auto.kernel.prepared import laplace_and_matern
 from elmlab.auto.prepared import PreparedModel
 from elmlab.auto.target_encoding import look_up_columns
-from elmlab.common.look_up import look_up
-from elmlab.core import Array
+from elmlab.core import Array, look_up
 from elmlab.estimators.auto import AutoELMRegressor
 from elmlab.estimators.auto_classifier import AutoELMClassifier
 from elmlab.models.export.symbols import Graph

@@ -6,10 +6,9 @@ import numpy as np
 from scipy import special
 
 from elmlab.common.errors import InputError
-from elmlab.core.layers.composite import DirectLinks, Joined, Stacked, TransformerLayer
+from elmlab.core.layers.composite import DirectLinks, Joined, Network, Stacked, TransformerLayer
 from elmlab.core.layers.hidden import HiddenLayer, Layer
 from elmlab.core.layers.kernel import KernelLayer
-from elmlab.core.layers.network import Network
 from elmlab.core.scaling import Scaling
 from elmlab.core.user_code import name_of
 

@@ -7,7 +7,7 @@ from sklearn.pipeline import Pipeline
 
 from elmlab.auto.inputs import encode_inputs
 from elmlab.common.errors import InputError
-from elmlab.common.look_up import look_up
+from elmlab.core import look_up
 from elmlab.core.calibration import probabilities, score_terms
 from elmlab.data.matrix import encode
 from elmlab.estimators.auto import AutoELMRegressor

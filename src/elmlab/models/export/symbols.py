@@ -17,7 +17,7 @@ from onnx import NodeProto, TensorProto, helper
 from scipy import special
 
 from elmlab.common.errors import InputError
-from elmlab.common.look_up import look_up
+from elmlab.core import look_up
 
 _MOST_BYTES = 2_100_000_000  # of constants. A file may have 2^31, and the nodes take the rest.
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elmlab.core.ensemble.combiners import combine
-from elmlab.core.ensemble.elastic_net import path_from_factor
+from elmlab.core.ensemble.elastic_net import combine, path_from_factor
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.jobs.cached_members import CachedMembers, read_members

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from elmlab.core import Array
-from elmlab.core.ensemble.combiners import combine
+from elmlab.core.ensemble.elastic_net import combine
 from elmlab.evaluation.metrics import RMSE
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job
