@@ -43,7 +43,7 @@ def test_rows_are_printed_as_they_come_and_a_failure_leaves_no_file(monkeypatch,
 
     main([*FIT, "--no-estimate"])
     monkeypatch.setattr(predicting, "_BLOCK_ROWS", 10)
-    monkeypatch.setattr(predicting, "_numbers", fails_later)
+    monkeypatch.setattr(predicting, "_number_columns", fails_later)
     capsys.readouterr()
     assert main(["predict", "m.elm", "rows.csv"]) == 1
     printed = capsys.readouterr()

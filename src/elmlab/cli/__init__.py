@@ -273,10 +273,10 @@ def predict(
     model: Path, file: Path, interval: float | None, keep: tuple[str, ...], out: Path | None, **options: Any
 ) -> None:
     """Print MODEL's prediction for each row of FILE, as CSV. For classes, each one's probability follows."""
-    from elmlab.cli.predicting import predict
+    from elmlab.cli.predicting import PredictOptions, predict
 
     cores = options.pop("cores")
-    predict(model, file, _source(file, options).reading, interval, keep, out, cores)
+    predict(model, file, PredictOptions(_source(file, options).reading, interval, keep, out, cores))
 
 
 @elmlab.command()

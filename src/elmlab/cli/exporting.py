@@ -35,8 +35,9 @@ def export(model_path: Path, out: Path) -> None:
         raise InputError(f"The name {out} must end in .onnx.")
     check_output(out, [model_path])
     with waiting("Exporting"):
-        graph = to_onnx(model := read_model(model_path)).SerializeToString()
-        assert isinstance(model, TableModel)
+        model = read_model(model_path)
+        graph = to_onnx(model).SerializeToString()
+        assert isinstance(model, TableModel)  # A forecaster has been refused.
         agreement = _checked(model, graph)
     with atomic(out) as temporary:
         temporary.write_bytes(graph)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import metadata
-from itertools import chain
 from pathlib import Path
 
 from elmlab.cli.destinations import check_is_page, check_output
@@ -97,7 +96,7 @@ def _estimate(
         model.card_ = replace(model.card_, how_estimated=f"The error could not be estimated. {error}")
         held_out = None
     save()
-    say(*chain(*map(headlines, model.card_.estimates)), model.card_.how_estimated)
+    say(*headlines(model.card_), model.card_.how_estimated)
 
     if held_out:
         with warnings.catch_warnings(action="ignore"), waiting("Shuffling the inputs"):
@@ -141,13 +140,16 @@ def _fit_forecaster(source: Source, options: FitOptions, series: Dataset, file: 
         datasets = {horizon: history.training_rows(horizon) for horizon in source.forecast_horizons}
     fitter = _checked_fitter(source, options, datasets[max(datasets)], file)
     warn(series.table.warnings)
-    columns, time = learn_encoding(series.table, history.lagging.columns), history.lagging.time
+
+    time = history.lagging.time
+    columns = learn_encoding(series.table, history.lagging.columns)
     if history.lagging.spelling:  # Periods become dates only after they are read.
         columns[0] = ColumnSchema(time, file.table({time: None})[time].kind)
     models = {horizon: _fitted(fitter, dataset, source) for horizon, dataset in datasets.items()}
     forecaster = Forecaster(history.lagging, replace(fitter.source, columns=columns), models)
     save = partial(_save, forecaster, options.model)
     save()
+
     step = history.lagging.step.in_words(series.table[time].kind)
     say(f"Fitted {fitter.method.label} to forecast {series.target!r} in steps of {step}, and saved {options.model}.")
     for horizon, dataset in datasets.items():
@@ -157,6 +159,15 @@ def _fit_forecaster(source: Source, options: FitOptions, series: Dataset, file: 
             _estimate(models[horizon], fitter, dataset, options.folds, save)
 
 
+def _rows_with_all_targets(dataset: Dataset) -> Dataset:
+    complete = dataset.complete_in(dataset.targets)
+    n_left_out = len(dataset.table) - len(complete.table)
+    if not n_left_out:
+        return dataset
+    message = f"One model needs all the targets, so {n_left_out} rows that lack one are left out."
+    return complete.with_warnings([DataWarning(WarningKind.ROWS_LEFT_OUT, message)])
+
+
 def fit(source: Source, options: FitOptions) -> None:
     _check_destinations(source, options)
     with waiting("Reading"):
@@ -164,10 +175,8 @@ def fit(source: Source, options: FitOptions) -> None:
     if source.lags:
         _fit_forecaster(source, options, dataset, file)
         return
-    n_rows, dataset = len(dataset.table), dataset.complete_in(dataset.targets)
-    if n_left_out := n_rows - len(dataset.table):
-        message = f"One model needs all the targets, so {n_left_out} rows that lack one are left out."
-        dataset = dataset.with_warnings([DataWarning(WarningKind.ROWS_LEFT_OUT, message)])
+
+    dataset = _rows_with_all_targets(dataset)
     fitter = _checked_fitter(source, options, dataset, file)
     warn(dataset.table.warnings)
 

@@ -15,66 +15,69 @@ from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.model_file import read_model
 from elmlab.models.model import TableModel
 
+_COLUMN_FACTS = ("name", "kind", "low", "high", "categories")
+
 
 def _what_it_gives(model: TableModel) -> str:
     targets = " and ".join(map(repr, model.schema_.targets)) or "its target"
-    if model.class_names_:
-        extra = ", with probabilities" if hasattr(model, "predict_proba") else ""
-        return (
-            f"It predicts {targets} as one of {len(model.class_names_)} classes{extra}: {first_few(model.class_names_)}"
-        )
-    return f"It predicts {targets}, {'with' if model.has_intervals else 'without'} prediction intervals."
+    classes = model.class_names_
+    if not classes:
+        return f"It predicts {targets}, {'with' if model.has_intervals else 'without'} prediction intervals."
+    probabilities = ", with probabilities" if hasattr(model, "predict_proba") else ""
+    return f"It predicts {targets} as one of {len(classes)} classes{probabilities}: {first_few(classes)}"
 
 
 def _facts(model: TableModel) -> dict[str, Any]:
+    schema = model.schema_
     facts = {
         "estimator": type(model.estimator_).__name__,
         "task": CLASSIFICATION if model.class_names_ else REGRESSION,
-        "target": model.schema_.targets[0] if len(model.schema_.targets) == 1 else model.schema_.targets,
+        "target": schema.targets[0] if len(schema.targets) == 1 else schema.targets,
         "classes": model.class_names_,
         "positive": model.positive_class,
         "threshold": model.threshold,
         "has_intervals": model.has_intervals,
-        "inputs": model.schema_.names,
-        "columns": [
-            {key: getattr(encoding, key) for key in ("name", "kind", "low", "high", "categories")}
-            for encoding in model.schema_.columns
-        ],
+        "inputs": schema.names,
+        "columns": [{key: getattr(column, key) for key in _COLUMN_FACTS} for column in schema.columns],
     }
     return facts | asdict(model.card_)
 
 
-def _inspect_forecaster(path: Path, forecaster: Forecaster, as_json: bool) -> None:
+def _forecaster_facts(forecaster: Forecaster) -> dict[str, Any]:
+    horizons = {horizon: _facts(model) for horizon, model in forecaster.models.items()}
+    return asdict(forecaster.lagging) | {"inputs": forecaster.lagging.columns, "horizons": horizons}
+
+
+def _show_forecaster(path: Path, forecaster: Forecaster) -> None:
     lagging = forecaster.lagging
-    if as_json:
-        horizons = {horizon: _facts(model) for horizon, model in forecaster.models.items()}
-        print(json.dumps(asdict(lagging) | {"inputs": lagging.columns, "horizons": horizons}, indent=1))
-        return
     needed = ", ".join(map(repr, lagging.columns))
     say(f"{path} forecasts {lagging.target!r} from {lagging.lags} lags. A history needs the columns {needed}.")
     for horizon, model in forecaster.models.items():
-        lines = (line for own in model.card_.estimates for line in headlines(own))
-        say(f"Horizon {horizon}: {origin(model)}", *lines, *what_matters(model.card_))
+        say(f"Horizon {horizon}: {origin(model)}", *headlines(model.card_), *what_matters(model.card_))
+
+
+def _show_model(path: Path, model: TableModel) -> None:
+    card = model.card_
+    say(f"{path}: {origin(model)}", _what_it_gives(model), *settings_in_words(model), *headlines(card))
+    say(card.how_estimated or "It has no estimate of its error; elmlab fit makes one.", *what_matters(card))
+
+    inputs = inputs_table(model)
+    matching = "by name" if model.schema_.has_names else "in this order"
+    say(f"It needs these {len(inputs.rows)} columns, {matching}:")
+    rows = ([cell.text for cell in row] for row in inputs.cells)
+    show_table(inputs.header, rows, n_text_columns=len(inputs.header))
+    warn(card.warnings)
 
 
 def inspect_model(path: Path, as_json: bool) -> None:
     with warnings.catch_warnings(record=True) as caught, waiting("Reading the model"):
         model = read_model(path)
     warn(warning.message for warning in caught)
-    if isinstance(model, Forecaster):
-        _inspect_forecaster(path, model, as_json)
-        return
+
     if as_json:
-        print(json.dumps(_facts(model), indent=1))
-        return
-    say(f"{path}: {origin(model)}", _what_it_gives(model), *settings_in_words(model))
-    for estimate in model.card_.estimates:
-        say(*headlines(estimate))
-    say(
-        model.card_.how_estimated or "It has no estimate of its error; elmlab fit makes one.",
-        *what_matters(model.card_),
-    )
-    inputs = inputs_table(model)
-    say(f"It needs these {len(inputs.rows)} columns, {'by name' if model.schema_.has_names else 'in this order'}:")
-    show_table(inputs.header, ([cell.text for cell in row] for row in inputs.cells), len(inputs.header))
-    warn(model.card_.warnings)
+        facts = _forecaster_facts(model) if isinstance(model, Forecaster) else _facts(model)
+        print(json.dumps(facts, indent=1))
+    elif isinstance(model, Forecaster):
+        _show_forecaster(path, model)
+    else:
+        _show_model(path, model)

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -23,28 +24,38 @@ from elmlab.models.format.model_file import read_model
 from elmlab.models.model import TableModel
 from elmlab.tables.new_row_warnings import new_row_warnings
 from elmlab.tables.options import ReadOptions
+from elmlab.tables.schema import Schema
 from elmlab.tables.table import Column, Table
 
 _BLOCK_ROWS = 8192  # They take AutoELM from a tenth of a second to a few seconds.
 _MOST_BLOCKS = 50  # A huge AutoELM builds its experts again for each block.
 
 
-def _classes(model: TableModel, table: Table) -> dict[str, Cells]:
-    places, probabilities = model.classify(table)
-    are_numbers = model.estimator_.classes_.dtype.kind in "iuf"
-    labels = model.estimator_.classes_ if are_numbers else np.array(model.class_names_, dtype=object)
-    each = () if probabilities is None else zip(model.class_names_, probabilities.T, strict=True)
-    return {"prediction": labels[places]} | {f"probability_{name}": own for name, own in each}
+def _class_columns(model: TableModel, table: Table) -> dict[str, Cells]:
+    indices, probabilities = model.classify(table)
+    are_numbers = model.classes_.dtype.kind in "iuf"
+    labels = model.classes_ if are_numbers else np.array(model.class_names_, dtype=object)
+    columns = {"prediction": labels[indices]}
+    if probabilities is not None:
+        for name, values in zip(model.class_names_, probabilities.T, strict=True):
+            columns[f"probability_{name}"] = values
+    return columns
 
 
-def _numbers(model: TableModel, table: Table, coverage: float | None) -> dict[str, Cells]:
-    parts = {"prediction": model.predict(table).reshape(len(table), -1)}
-    if coverage:
-        bounds = model.predict_interval(table, coverage).reshape(len(table), -1, 2)
-        parts |= {"lower": bounds[..., 0], "upper": bounds[..., 1]}
-    n_targets = parts["prediction"].shape[1]
-    suffixes = [f"_{target}" for target in model.schema_.targets or range(1, n_targets + 1)] if n_targets > 1 else [""]
-    return {part + suffix: own[:, place] for place, suffix in enumerate(suffixes) for part, own in parts.items()}
+def _number_columns(model: TableModel, table: Table, coverage: float | None) -> dict[str, Cells]:
+    predictions = model.predict(table).reshape(len(table), -1)
+    n_targets = predictions.shape[1]
+    bounds = model.predict_interval(table, coverage).reshape(len(table), n_targets, 2) if coverage else None
+    targets = model.schema_.targets or range(1, n_targets + 1)  # A model from Python does not know their names.
+
+    columns: dict[str, Cells] = {}
+    for position, target in enumerate(targets):
+        suffix = f"_{target}" if n_targets > 1 else ""
+        columns[f"prediction{suffix}"] = predictions[:, position]
+        if bounds is not None:
+            columns[f"lower{suffix}"] = bounds[:, position, 0]
+            columns[f"upper{suffix}"] = bounds[:, position, 1]
+    return columns
 
 
 def _forecast_cells(column: Column) -> Cells:
@@ -57,14 +68,14 @@ def _forecast_cells(column: Column) -> Cells:
     return [format_time(column, row) for row in range(len(column.values))]
 
 
-def _check_can_give(model: TableModel | Forecaster, path: Path, coverage: float | None) -> None:
-    if isinstance(model, TableModel) and not hasattr(model, "predict"):
+def _check_can_give(model: TableModel, path: Path, coverage: float | None) -> None:
+    if not hasattr(model, "predict"):
         raise InputError(f"{path} holds a {type(model.estimator_).__name__}, which predicts nothing.")
-    if coverage and isinstance(model, TableModel) and model.class_names_:
+    if not coverage:
+        return
+    if model.class_names_:
         raise InputError(f"{path} predicts classes, which have probabilities but no intervals.")
-    if coverage and not model.has_intervals:
-        raise InputError(f"{path} gives no intervals; fit it with --method auto_elm.")
-    if coverage and isinstance(model, TableModel) and getattr(model.estimator_, "loss", None) == "quantile":
+    if getattr(model.estimator_, "loss", None) == "quantile" and model.has_intervals:
         warn(["The intervals are for the target, and may not hold the prediction, which is a quantile."])
 
 
@@ -76,13 +87,6 @@ def _blaming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
 
 
-def _forecast(model: Forecaster, history: Table, coverage: float | None, keep: Sequence[str], path: Path) -> Table:
-    with _blaming(path), waiting("Forecasting"):
-        if keep:
-            raise InputError("its rows are history, and the output has other rows, so --keep does not apply.")
-        return model.forecast(history, coverage)
-
-
 def _in_blocks(
     model: TableModel, table: Table, coverage: float | None, workers: Workers, path: Path
 ) -> Iterator[Columns]:
@@ -91,7 +95,7 @@ def _in_blocks(
     def predict_block(start: int) -> Columns:
         rows = table.take(slice(start, start + step))
         with _blaming(path):
-            return _classes(model, rows) if model.class_names_ else _numbers(model, rows, coverage)
+            return _class_columns(model, rows) if model.class_names_ else _number_columns(model, rows, coverage)
 
     # An estimator that takes the user's own table gives its own warnings, which should count all the rows.
     step = max(_BLOCK_ROWS, len(table) // _MOST_BLOCKS) if model.preparation else len(table)
@@ -104,9 +108,10 @@ def _write(kept: Columns, blocks: Iterator[Columns], n_rows: int, out: Path | No
 
     def counted(bar: Bar) -> Generator[Columns, None, None]:
         for block in blocks:
-            if taken := min(kept.keys() & block.keys(), default=None):
+            taken = kept.keys() & block.keys()
+            if taken:
                 raise InputError(
-                    f"The column {taken!r} cannot be kept, since the output has one of that name; rename it."
+                    f"The column {min(taken)!r} cannot be kept, since the output has one of that name; rename it."
                 )
             if not out and sys.stdout.isatty():
                 with bars_hidden():  # The rows go where the bar is.
@@ -122,39 +127,65 @@ def _write(kept: Columns, blocks: Iterator[Columns], n_rows: int, out: Path | No
             write_csv_to(sys.stdout, kept, rows)
 
 
-def predict(
-    model_path: Path,
-    path: Path,
-    options: ReadOptions,
-    coverage: float | None,
-    keep: Sequence[str],
-    out: Path | None,
-    cores: int | None,
-) -> None:
+@dataclass(frozen=True)
+class PredictOptions:
+    reading: ReadOptions
+    coverage: float | None
+    keep: Sequence[str]
+    out: Path | None
+    cores: int | None
+
+
+def _read_rows(path: Path, schema: Schema, options: PredictOptions, every_row: bool) -> tuple[Table, Columns]:
+    """Return the typed rows, and the columns to keep as they were written."""
+    with naming(path), waiting("Reading"):
+        file = schema.named(open_table(path, schema.read_options(options.reading), schema.names, every_row=every_row))
+        kept = [file.as_written(name) for name in options.keep]
+        return schema.table(file), {column.name: cells_to_pass_on(column) for column in kept}
+
+
+def _write_predictions(model: TableModel, path: Path, options: PredictOptions) -> Table:
+    """Write a line for each row of the file. Return the rows, with the warnings that were given."""
+    table, kept = _read_rows(path, model.schema_, options, every_row=True)
+    table = table.with_warnings(new_row_warnings(table, model.schema_.columns))
+    warn(table.warnings)
+    with working(options.cores or -1) as workers:
+        _write(kept, _in_blocks(model, table, options.coverage, workers, path), len(table), options.out)
+    return table
+
+
+def _write_forecasts(model: Forecaster, path: Path, options: PredictOptions) -> Table:
+    """Write the values that follow the file's history. Return them, with the warnings that were given."""
+    history, _ = _read_rows(path, model.schema, options, every_row=False)  # It may end in a total, as in training.
+    with _blaming(path), waiting("Forecasting"):
+        if options.keep:
+            raise InputError("its rows are history, and the output has other rows, so --keep does not apply.")
+        forecasts = model.forecast(history, options.coverage)
+    warn(forecasts.warnings)
+    columns = {column.name: _forecast_cells(column) for column in forecasts.columns}
+    _write({}, iter([columns]), len(forecasts), options.out)
+    return forecasts
+
+
+def predict(model_path: Path, path: Path, options: PredictOptions) -> None:
     if looks_like_a_model(path):
         raise InputError(f"{path} is a model. Name the model first, and then the file of rows to predict.")
-    if out:
-        check_format(out)
-        check_output(out, [model_path, path])
+    if options.out:
+        check_format(options.out)
+        check_output(options.out, [model_path, path])
+
     with warnings.catch_warnings(record=True) as caught:
         with waiting("Reading the model"):
             model = read_model(model_path)
-        _check_can_give(model, model_path, coverage)
-        schema = model.schema_
-        with naming(path), waiting("Reading"):
-            # A history may end in a total, as the training file may. Rows to predict must each get their line.
-            every_row = isinstance(model, TableModel)
-            file = schema.named(open_table(path, schema.read_options(options), schema.names, every_row=every_row))
-            kept = {column.name: cells_to_pass_on(column) for column in map(file.as_written, keep)}
-            table = schema.table(file)
+        if isinstance(model, TableModel):
+            _check_can_give(model, model_path, options.coverage)
+        if options.coverage and not model.has_intervals:
+            raise InputError(f"{model_path} gives no intervals; fit it with --method auto_elm.")
+
         if isinstance(model, Forecaster):
-            table = _forecast(model, table, coverage, keep, path)
-            warn(of_the_rows := table.warnings)
-            _write({}, iter([{column.name: _forecast_cells(column) for column in table.columns}]), len(table), out)
+            written = _write_forecasts(model, path, options)
         else:
-            warn(of_the_rows := (*table.warnings, *new_row_warnings(table, schema.columns)))
-            with working(cores or -1) as workers:
-                _write(kept, _in_blocks(model, table, coverage, workers, path), len(table), out)
-    warn(warning.message for warning in caught if record_of(warning) not in of_the_rows)
-    if out:
-        say(f"Wrote the predictions for {rows_in_words(len(table))} to {out}.")
+            written = _write_predictions(model, path, options)
+    warn(warning.message for warning in caught if record_of(warning) not in written.warnings)
+    if options.out:
+        say(f"Wrote the predictions for {rows_in_words(len(written))} to {options.out}.")

@@ -34,10 +34,13 @@ def curves_plot(ranking: Ranking, threshold: float) -> Plot:
     roc.plot(*roc_curve(is_positive, probabilities, sample_weight=weights)[:2], color=BLUE)
     roc.set(xlabel="Other rows that are flagged", ylabel="Recall")
     precision, recall, _ = precision_recall_curve(is_positive, probabilities, sample_weight=weights)
-    against.axhline(base_rate := ranking.share(is_positive), color=FAINT)
+    base_rate = ranking.share(is_positive)
+    against.axhline(base_rate, color=FAINT)
     against.plot(recall[:-1], precision[:-1], color=BLUE, drawstyle="steps-post")
     against.set(xlabel="Recall", ylabel="Precision")
-    if flagged := ranking.share(probabilities >= threshold):
+
+    flagged = ranking.share(probabilities >= threshold)
+    if flagged:
         found = ranking.share(is_positive & (probabilities >= threshold))
         roc.plot((flagged - found) / (1 - base_rate), found / base_rate, "o", color="black")
         against.plot(found / base_rate, found / flagged, "o", color="black")
@@ -56,12 +59,14 @@ def thresholds_table(ranking: Ranking, threshold: float) -> ReportTable:
     by_share = [weighted_quantile(ranking.probabilities, ranking.weights, 1 - share) for share in _FLAGGED_SHARES]
     rows: list[list[Cell | str]] = []
     base_rate = ranking.share(ranking.is_positive)
-    for own in sorted({threshold, *(float(f"{value:.3g}") for value in by_share)}, reverse=True):
-        flagged = ranking.share(is_flagged := ranking.probabilities >= own)
+    rounded = {float(f"{value:.3g}") for value in by_share}
+    for cut in sorted(rounded | {threshold}, reverse=True):
+        is_flagged = ranking.probabilities >= cut
+        flagged = ranking.share(is_flagged)
         found = ranking.share(is_flagged & ranking.is_positive)
         precision = found / flagged if flagged else np.nan
         shares = [number(share, ".1%") for share in (flagged, precision, found / base_rate)]
-        rows.append([Cell(f"{own:g}", own, own == threshold), *shares, number(precision / base_rate, ".2f")])
+        rows.append([Cell(f"{cut:g}", cut, cut == threshold), *shares, number(precision / base_rate, ".2f")])
     caption = (
         f"A held-out row is flagged if its probability of {ranking.positive!r} is at least the threshold; the model's "
         "own is in bold. Precision is the share of the flagged rows that have that class, and recall the share of its "

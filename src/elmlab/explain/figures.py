@@ -21,7 +21,9 @@ from elmlab.explain.influence import Effect
 from elmlab.models.card import TargetEstimate
 from elmlab.study.traits import COVERAGE
 
-_MOST_DOTS, _MOST_BARS, _LONGEST_NAME = 3000, 20, 28
+_MOST_DOTS = 3000  # More would hide each other, and swell the page.
+_MOST_BARS = 20
+_LONGEST_NAME = 28  # characters that fit above a panel
 _FIFTHS = ("lowest", "2nd", "3rd", "4th", "highest")
 
 
@@ -65,7 +67,8 @@ def coverage_plot(is_covered: Array, predicted: Array, weights: Array | None) ->
     figure, (levels, sizes) = panels(["By stated coverage", f"{COVERAGE:.0%} intervals, by prediction"], height=1.9)
     _draw_shares(levels, [f"{level:.0%}" for level in COVERAGES], np.average(is_covered, 0, weights), COVERAGES)
     levels.set_xlabel("Stated coverage")
-    parts = filter(len, np.array_split(predicted.argsort(kind="stable"), len(_FIFTHS)))
+
+    parts = [rows for rows in np.array_split(predicted.argsort(kind="stable"), len(_FIFTHS)) if len(rows)]
     fifths = [np.average(is_covered[rows, COVERAGES.index(COVERAGE)], weights=weights[rows]) for rows in parts]
     _draw_shares(sizes, list(_FIFTHS[: len(fifths)]), np.array(fifths), COVERAGE)
     sizes.set_xlabel("Fifth of the predictions")
@@ -87,7 +90,8 @@ def reliability_plot(rows: Part, probabilities: Array, positive: str | None) -> 
     classes = list(rows.classes)
     y = rows.y
     if positive == classes[0]:  # Of two classes, the second is judged.
-        y, probabilities = 1 - y, probabilities[:, ::-1]
+        y = 1 - y
+        probabilities = probabilities[:, ::-1]
     bins = pd.DataFrame(reliability_bins(y, probabilities, rows.weights))
     bins = bins[bins["rows"] >= LEAST_BIN_ROWS]
     figure, [axis] = panels([""], height=2.6)
@@ -103,7 +107,8 @@ def reliability_plot(rows: Part, probabilities: Array, positive: str | None) -> 
 
 
 def importance_plot(estimate: TargetEstimate) -> Plot:
-    names, title = list(estimate.importances)[:_MOST_BARS], built_in(estimate.importance_metric).title
+    names = list(estimate.importances)[:_MOST_BARS]
+    title = built_in(estimate.importance_metric).title
     figure, [axis] = panels([""], height=0.3 + 0.17 * len(names))
     axis.barh(range(len(names)), [estimate.importances[name] for name in names], 0.7, color=BLUE)
     axis.set_yticks(range(len(names)), _short(names))
@@ -116,24 +121,35 @@ def importance_plot(estimate: TargetEstimate) -> Plot:
     return Plot("importance", "Permutation importance", caption, figure)
 
 
-def _draw_effect(axis: Any, effect: Effect, outputs: dict[str, int], colours: Colours | None) -> dict[str, Any]:
-    column, grid, handles = effect.column, effect.grid, {}
-    for label, output in outputs.items():
-        colour, marker = (colours[label], colours.marker(label)) if colours else (BLUE, "o")
-        x, line = (np.arange(len(grid)), "") if column.kind == "text" else (grid, "-")
-        size = 4.5 if column.kind == "text" else 2.2
-        [handles[label]] = axis.plot(x, effect.means[output], color=colour, marker=marker, markersize=size, ls=line)
+def _label_values(axis: Any, effect: Effect) -> None:
+    """Label the x axis with the input's values as its kind is written."""
+    column = effect.column
     if column.kind == "text":
-        names = short_labels((column.categories[int(code)] for code in grid), _LONGEST_NAME // 2)
+        names = short_labels((column.categories[int(code)] for code in effect.grid), _LONGEST_NAME // 2)
         is_crowded = len(names) * max(map(len, names)) > _LONGEST_NAME
-        axis.set_xticks(range(len(names)), names, **({"rotation": 40, "ha": "right"} if is_crowded else {}))
+        slant = {"rotation": 40, "ha": "right"} if is_crowded else {}
+        axis.set_xticks(range(len(names)), names, **slant)
         axis.set_xlim(-0.5, len(names) - 0.5)
     elif column.kind == "date":  # Matplotlib also counts days since 1970.
-        axis.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
+        locator = AutoDateLocator(minticks=2, maxticks=5)
+        axis.xaxis.set_major_locator(locator)
         axis.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     elif column.kind != "number":
         axis.xaxis.set_major_formatter(FuncFormatter(lambda value, _: column.format_value(value)))
-    return handles
+
+
+def _draw_effect(axis: Any, effect: Effect, outputs: dict[str, int], colours: Colours | None) -> dict[str, Any]:
+    """Draw a curve for each output, or dots for categories, and return the lines by their labels."""
+    is_text = effect.column.kind == "text"
+    x = np.arange(len(effect.grid)) if is_text else effect.grid
+    style = {"markersize": 4.5, "ls": ""} if is_text else {"markersize": 2.2, "ls": "-"}
+    lines = {}
+    for label, output in outputs.items():
+        colour = colours[label] if colours else BLUE
+        marker = colours.marker(label) if colours else "o"
+        [lines[label]] = axis.plot(x, effect.means[output], color=colour, marker=marker, **style)
+    _label_values(axis, effect)
+    return lines
 
 
 def effects_plot(effects: list[Effect], outputs: dict[str, int], quantity: str) -> Plot:

@@ -12,7 +12,9 @@ from sklearn.inspection import partial_dependence, permutation_importance
 from elmlab.core import Array
 from elmlab.tables.table import Column, Table
 
-_CURVE_ROWS, _CURVE_POINTS, _MOST_CATEGORIES = 300, 25, 8
+_CURVE_ROWS = 300  # that a point averages. Each point costs a prediction of them all.
+_CURVE_POINTS = 25
+_MOST_CATEGORIES = 8  # whose names fit under a panel
 _CURVE_SPAN = (0.01, 0.99)  # Beyond these quantiles a curve would rest on a few rows.
 
 
@@ -56,7 +58,8 @@ def shuffled_losses(
     def scores(model: _OnValues, X: Array, _: Any) -> dict[str, float]:
         return {str(target): -loss for target, loss in enumerate(losses(model.predict(X)))}
 
-    model, X = _OnValues(predict, columns), _values(columns)
+    model = _OnValues(predict, columns)
+    X = _values(columns)
     with parallel_config("threading"):
         of_targets = permutation_importance(
             model, X, np.zeros(len(X)), scoring=scores, n_repeats=1, n_jobs=n_jobs, random_state=seed
@@ -86,7 +89,9 @@ def _grid(column: Column) -> Array:
 
 def effect(predict: Callable[[Table], Array], table: Table, inputs: list[str], name: str, seed: int) -> Effect:
     rows = table.take(np.random.default_rng(seed).permutation(len(table))[:_CURVE_ROWS])
-    columns, position, grid = [rows[own] for own in inputs], inputs.index(name), _grid(table[name])
+    columns = [rows[input_name] for input_name in inputs]
+    position = inputs.index(name)
+    grid = _grid(table[name])
     found = partial_dependence(
         _OnValues(predict, columns), _values(columns), [position], custom_values={position: grid}, method="brute"
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,8 @@ from elmlab.models.card import TargetEstimate
 from elmlab.models.model import TableModel
 from elmlab.tables.table import Table
 
-_EFFECTS, _CLASSES_WITH_CURVES = 6, 6
+_EFFECTS = 6  # inputs with a curve: two rows of panels
+_CLASSES_WITH_CURVES = 6  # More lines in a panel could not be told apart.
 
 
 @dataclass(frozen=True)
@@ -34,36 +34,31 @@ class Section:
 
 
 def _scores_table(estimate: TargetEstimate) -> ReportTable:
-    scores = estimate.scores
-    rows: list[list[Cell | str]] = [
-        ["This model", *(sentences.score_cell(score.metric, score.value) for score in scores)],
-        [
-            f"Predicting {sentences.baseline_title(scores[0])}",
-            *(sentences.score_cell(s.metric, s.baseline) for s in scores),
-        ],
-    ]
-    titles = [title[0].upper() + title[1:] for title in (built_in(score.metric).title for score in scores)]
-    caption = (
-        "For the log loss, the second row predicts each class's share."
-        if built_in(scores[0].metric).takes
-        else f"An RMSE, MAE or pinball loss is in the units of {estimate.target!r}."
-    )
-    return ReportTable("scores", "On held-out rows", caption, ["", *titles], rows)
+    headline = estimate.scores[0]
+    header = [""]
+    of_model: list[Cell | str] = ["This model"]
+    of_baseline: list[Cell | str] = [f"Predicting {sentences.baseline_title(headline)}"]
+    for score in estimate.scores:
+        title = built_in(score.metric).title
+        header.append(title[0].upper() + title[1:])
+        of_model.append(sentences.score_cell(score.metric, score.value))
+        of_baseline.append(sentences.score_cell(score.metric, score.baseline))
+
+    if built_in(headline.metric).takes:
+        caption = "For the log loss, the second row predicts each class's share."
+    else:
+        caption = f"An RMSE, MAE or pinball loss is in the units of {estimate.target!r}."
+    return ReportTable("scores", "On held-out rows", caption, header, [of_model, of_baseline])
 
 
 def _importance_table(estimate: TargetEstimate) -> ReportTable:
-    metric = estimate.importance_metric
-    rows: list[list[Cell | str]] = [[n, sentences.score_cell(metric, v, 3)] for n, v in estimate.importances.items()]
+    metric = built_in(estimate.importance_metric)
+    rows: list[list[Cell | str]] = [
+        [name, sentences.score_cell(metric.name, rise, digits=3)] for name, rise in estimate.importances.items()
+    ]
+    title = "All importances" if estimate.n_screened_out else "The importance of every input"
     caption = "A value near zero, or below it, means that the model does as well without the input."
-    header = ["Input", f"Rise in {built_in(metric).title}"]
-    return ReportTable(
-        "importance",
-        "All importances" if estimate.n_screened_out else "The importance of every input",
-        caption,
-        header,
-        rows,
-        folded=True,
-    )
+    return ReportTable("importance", title, caption, ["Input", f"Rise in {metric.title}"], rows, folded=True)
 
 
 def _decision(model: TableModel, predictions: Predictions) -> Iterator[Section]:
@@ -100,24 +95,32 @@ def _accuracy(model: TableModel, held_out: HeldOut, position: int, title: str) -
     return Section(title, [_scores_table(estimate)], plots, notes)
 
 
+def _curves_of_classes(model: TableModel, dataset: Dataset) -> tuple[dict[str, int], str]:
+    """Return the classes that get a curve, each with its index, and what the curves show."""
+    counts = class_counts(dataset.table[dataset.target])
+    commonest = sorted(model.class_names_, key=lambda name: -counts[name])
+    shown = [model.positive_class] if model.positive_class else commonest[:_CLASSES_WITH_CURVES]
+    quantity = "Mean probability" if hasattr(model, "predict_proba") else "Share of predictions"
+    if len(shown) == 1:
+        quantity += f" of {shown[0]}"
+    return {name: model.class_names_.index(name) for name in shown}, quantity
+
+
 def _effects(model: TableModel, dataset: Dataset, position: int, estimate: TargetEstimate, seed: int) -> Iterator[Plot]:
     def predict(table: Table) -> Array:
         if not model.class_names_:
             return model.predict(table)
-        places, probabilities = model.classify(table)
-        return np.eye(len(model.class_names_))[places] if probabilities is None else probabilities
+        indices, probabilities = model.classify(table)
+        return np.eye(len(model.class_names_))[indices] if probabilities is None else probabilities
 
-    outputs, quantity = {estimate.target: position}, f"Mean predicted {estimate.target}"
+    leading = sentences.leading_inputs(estimate, _EFFECTS)
+    if not leading:
+        return
+    effects = [effect(predict, dataset.table, dataset.inputs, name, seed) for name in leading]
     if model.class_names_:
-        counts = class_counts(dataset.table[dataset.target])
-        commonest = sorted(model.class_names_, key=counts.__getitem__, reverse=True)
-        shown = [positive] if (positive := model.positive_class) else commonest
-        outputs = {name: model.class_names_.index(name) for name in shown[:_CLASSES_WITH_CURVES]}
-        quantity = "Mean probability" if hasattr(model, "predict_proba") else "Share of predictions"
-        quantity += f" of {shown[0]}" if len(shown) == 1 else ""
-    if leading := sentences.leading_inputs(estimate, _EFFECTS):
-        effects = [effect(predict, dataset.table, dataset.inputs, name, seed) for name in leading]
-        yield figures.effects_plot(effects, outputs, quantity)
+        yield figures.effects_plot(effects, *_curves_of_classes(model, dataset))
+    else:
+        yield figures.effects_plot(effects, {estimate.target: position}, f"Mean predicted {estimate.target}")
 
 
 def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int) -> Iterator[Section]:
@@ -131,13 +134,13 @@ def _sections(model: TableModel, dataset: Dataset, held_out: HeldOut, seed: int)
 
 def write_model_page(path: Path, model: TableModel, dataset: Dataset, held_out: HeldOut | None, seed: int) -> None:
     """Write the model's HTML page. Without an estimate, the page has the inputs and the warnings alone."""
-    estimates = chain(*map(sentences.headlines, model.card_.estimates))
+    card = model.card_
     write_page(
         path,
         "model.html",
         title=f"A model of {' and '.join(dataset.targets)}",
-        card=model.card_,
-        headlines=[*sentences.settings_in_words(model), *estimates, *sentences.what_matters(model.card_)],
+        card=card,
+        headlines=[*sentences.settings_in_words(model), *sentences.headlines(card), *sentences.what_matters(card)],
         sections=list(_sections(model, dataset, held_out, seed)) if held_out else [],
         inputs=sentences.inputs_table(model),
         origin=sentences.origin(model),

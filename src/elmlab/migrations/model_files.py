@@ -112,4 +112,4 @@ def upgraded_model(header: Header, arrays: Arrays) -> TableModel | Forecaster:
     lagging = Lagging(**header["lagging"] | {"step": Step(**header["lagging"]["step"])})
     models = {int(horizon): _table_model(header | keys, arrays) for horizon, keys in header["horizons"].items()}
     schema = history_schema(_inputs(header))
-    return restored(Forecaster, {"lagging": lagging, "schema_": schema, "models": dict(sorted(models.items()))})
+    return restored(Forecaster, {"lagging": lagging, "schema": schema, "models": dict(sorted(models.items()))})

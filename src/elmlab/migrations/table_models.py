@@ -109,6 +109,6 @@ def upgraded_loaded_model(state: State) -> State:
 def upgraded_forecaster(state: State) -> State:
     return {
         "lagging": state["lagging"],
-        "schema_": history_schema(_unpickled_inputs(state["inputs"])),
+        "schema": history_schema(_unpickled_inputs(state["inputs"])),
         "models": {horizon: table_model(_unpickled_model(model)) for horizon, model in state["models"].items()},
     }

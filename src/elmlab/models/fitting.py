@@ -10,7 +10,7 @@ from elmlab.common.errors import InputError
 from elmlab.data.dataset import Dataset
 from elmlab.data.preparation import InputForm, Preparation
 from elmlab.data.targets import typed_labels
-from elmlab.evaluation.metrics import Metric, built_in, pinball_metric
+from elmlab.evaluation.metrics import MAE, POISSON_DEVIANCE, Metric, pinball_metric
 from elmlab.evaluation.tasks import task_of
 from elmlab.evaluation.tuning import Scoring
 from elmlab.evaluation.units import Units
@@ -19,12 +19,14 @@ from elmlab.models.format.packing import check_storable
 from elmlab.models.from_python import is_ours
 from elmlab.models.model import TableModel
 from elmlab.study import traits
-from elmlab.study.estimator_spec import AUTOMATIC, EstimatorSpec, Width, variants
-from elmlab.study.fit_method import fit_method
+from elmlab.study.estimator_spec import AUTOMATIC, Width, variants
+from elmlab.study.fit_method import FittedMethod, fit_method
 from elmlab.study.methods import Method
 from elmlab.study.nesting import spelled
 from elmlab.study.samples import prepared_rows
 from elmlab.tables.schema import Schema
+
+_LOSS_METRICS = {"absolute_error": MAE, "poisson": POISSON_DEVIANCE}
 
 
 def _scales_for_itself(estimator: Any) -> bool:
@@ -35,10 +37,6 @@ def _scales_for_itself(estimator: Any) -> bool:
     if not (is_ours(estimator) and getattr(estimator, "standardize", False)):
         return False
     return not any(hasattr(value, "fit") for value in estimator.get_params().values())
-
-
-def automatic_width(spec: EstimatorSpec) -> Width:
-    return AUTOMATIC if traits.takes_width(spec) and traits.has_automatic_width(spec) else None
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,12 @@ class MethodFitter:
 
     @property
     def _width(self) -> Width:
-        return automatic_width(self.method.spec)
+        spec = self.method.spec
+        return AUTOMATIC if traits.takes_width(spec) and traits.has_automatic_width(spec) else None
+
+    def _examples(self) -> list[Any]:
+        """Return an unfitted estimator for each value that tuning may give an argument."""
+        return [spec.example(self._width) for spec in variants(self.method.spec, self.method.tuning)]
 
     @property
     def is_ours(self) -> bool:
@@ -67,8 +70,7 @@ class MethodFitter:
         arguments = self.method.spec.arguments
         if arguments.get("loss") == "quantile" and arguments.get("quantile"):
             return pinball_metric(float(arguments["quantile"]))
-        name = {"absolute_error": "mae", "poisson": "poisson_deviance"}.get(str(arguments.get("loss")))
-        return built_in(name) if name else None
+        return _LOSS_METRICS.get(str(arguments.get("loss")))
 
     def check(self, dataset: Dataset) -> None:
         """Refuse a method that cannot be fitted to the data set or stored, before a fit that may take long."""
@@ -76,8 +78,8 @@ class MethodFitter:
         if dataset.classes:
             self.method.check_classifies()
         self.method.check(self._width)
-        for variant in variants(self.method.spec, self.method.tuning):
-            check_storable(variant.example(self._width))
+        for example in self._examples():
+            check_storable(example)
         tags = get_tags(self.method.spec.example(self._width))
         if dataset.other_targets and (dataset.classes or not tags.target_tags.multi_output):
             raise InputError(f"The method {self.method.label!r} predicts one target only; fit a model for each.")
@@ -94,23 +96,44 @@ class MethodFitter:
     def _form(self) -> InputForm:
         """Return a study's form, but without a scaling that would change nothing except the attributes' units."""
         form = self.method.input_form(self._width)
-        if form.is_matrix and self.method.spec.arguments.get("loss") == "poisson":  # A scaled count may be negative.
+        if not form.is_matrix:
+            return form
+        if self.method.spec.arguments.get("loss") == "poisson":  # A scaled count may be negative.
             return InputForm.MATRIX
-        examples = (variant.example(self._width) for variant in variants(self.method.spec, self.method.tuning))
-        return InputForm.MATRIX if form.is_matrix and all(map(_scales_for_itself, examples)) else form
+        return InputForm.MATRIX if all(map(_scales_for_itself, self._examples())) else form
 
     def fit(self, dataset: Dataset) -> TableModel:
-        method, is_foreign = self.method, not self.is_ours
-        dataset = self._in_a_studys_order(dataset) if is_foreign else dataset
+        if not self.is_ours:
+            dataset = self._in_a_studys_order(dataset)
         y = None if dataset.classes else dataset.target_values
         preparation = Preparation.learn(self._form(), dataset.table, dataset.inputs, y, source=self.source)
+        estimator, choice = self._fit_estimator(dataset, preparation)
+
+        model = TableModel.prepared(estimator, preparation)
+        if dataset.classes:
+            as_written = dict(zip(typed_labels(dataset.classes).tolist(), dataset.classes, strict=True))
+            model.class_names_ = [as_written[label] for label in estimator.classes_.tolist()]
+        if self.positive in model.class_names_ and len(model.class_names_) == 2:
+            model.set_params(positive=model.class_names_.index(self.positive), threshold=self.threshold)
+
+        chosen = choice.arguments if choice else {}
+        model.card_ = Card(
+            self.method.label,
+            n_rows=len(dataset.table),
+            tuned={name: spelled(value) for name, value in chosen.items()},
+            weight=dataset.weight or "",
+            estimated_threshold=model.threshold,
+        )
+        return model
+
+    def _fit_estimator(self, dataset: Dataset, preparation: Preparation) -> FittedMethod:
         rows = prepared_rows(dataset, preparation)
         scoring = Scoring(self.loss_metric or task_of(rows).own_metric, Units())
-        while_fitting = {} if is_foreign else {"n_jobs": self.n_jobs, "verbose": self.verbose}
+        while_fitting = {"n_jobs": self.n_jobs, "verbose": self.verbose} if self.is_ours else {}
         try:
-            estimator, choice = fit_method(
-                method.spec,
-                method.tuning,
+            return fit_method(
+                self.method.spec,
+                self.method.tuning,
                 rows,
                 scoring,
                 self.seed,
@@ -119,22 +142,7 @@ class MethodFitter:
                 while_fitting=while_fitting,
             )
         except ValueError as error:
-            if not (is_foreign and preparation.target_scaling):
+            if self.is_ours or not preparation.target_scaling:
                 raise
             advice = "The method got standardized inputs and target; with `inputs: table` it would get the table's own."
             raise InputError(f"{error} {advice}") from error
-        model = TableModel.prepared(estimator, preparation)
-        if dataset.classes:
-            as_written = dict(zip(typed_labels(dataset.classes).tolist(), dataset.classes, strict=True))
-            model.class_names_ = [as_written[label] for label in estimator.classes_.tolist()]
-        if self.positive in model.class_names_ and len(model.class_names_) == 2:
-            model.set_params(positive=model.class_names_.index(self.positive), threshold=self.threshold)
-        tuned = {name: spelled(value) for name, value in choice.arguments.items()} if choice else {}
-        model.card_ = Card(
-            method.label,
-            n_rows=len(rows),
-            tuned=tuned,
-            weight=dataset.weight or "",
-            estimated_threshold=model.threshold,
-        )
-        return model

@@ -24,15 +24,15 @@ class Forecaster(Stored):
     ----------
     lagging : Lagging
         The roles of the history's columns, and the step of its time.
-    schema_ : Schema
+    schema : Schema
         The columns of a history.
     models : dict of TableModel
         By horizon. Each predicts the change from the last value.
     """
 
-    def __init__(self, lagging: Lagging, schema_: Schema, models: dict[int, TableModel]) -> None:
+    def __init__(self, lagging: Lagging, schema: Schema, models: dict[int, TableModel]) -> None:
         self.lagging = lagging
-        self.schema_ = schema_
+        self.schema = schema
         self.models = models
 
     @property
@@ -44,7 +44,7 @@ class Forecaster(Stored):
         if coverage and not self.has_intervals:
             raise ValueError("The model gives no intervals; fit it with auto_elm.")
         with errors_in_python():
-            forecasts = self.forecast(self.schema_.table_of(history), coverage)
+            forecasts = self.forecast(self.schema.table_of(history), coverage)
         warn_in_python(forecasts.warnings)
         return forecasts.to_frame().astype({"horizon": int})
 

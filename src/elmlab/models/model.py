@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from elmlab.common.errors import InputError
 from elmlab.common.in_python import warn_in_python
 from elmlab.core import Array
+from elmlab.core.scaling import Scaling
 from elmlab.data.preparation import InputForm, Preparation
 from elmlab.estimators.stored import StoredEstimator
 from elmlab.models.card import Card
@@ -80,7 +81,8 @@ class TableModel(StoredEstimator):
     @classmethod
     def prepared(cls, estimator: Any, preparation: Preparation) -> Self:
         """Return the model of an estimator that was fitted to rows of this preparation."""
-        return cls(clone(estimator), preparation.schema, preparation.form)._keep(estimator, preparation)
+        model = cls(clone(estimator), preparation.schema, preparation.form)
+        return model._keep(estimator, preparation.schema, preparation.input_scaling, preparation.target_scaling)
 
     @classmethod
     def of(cls, estimator: Any) -> "TableModel":
@@ -98,22 +100,25 @@ class TableModel(StoredEstimator):
             return cls.prepared(estimator, Preparation(InputForm.TYPED_TABLE, schema))
         if not (schema.has_names or reads_tables(estimator)):
             return cls.prepared(estimator, Preparation(InputForm.MATRIX, schema))
-        return cls(clone(estimator), schema)._keep_from_python(estimator)
+        return cls(clone(estimator), schema)._keep(estimator, schema)
 
     # The fitted state
 
-    def _keep(self, estimator: Any, preparation: Preparation) -> Self:
+    def _keep(
+        self,
+        estimator: Any,
+        schema: Schema,
+        input_scaling: Scaling | None = None,
+        target_scaling: Scaling | None = None,
+    ) -> Self:
         self.estimator_ = estimator
-        self.schema_ = preparation.schema
-        self.input_scaling_ = preparation.input_scaling
-        self.target_scaling_ = preparation.target_scaling
+        self.schema_ = schema
+        self.input_scaling_ = input_scaling
+        self.target_scaling_ = target_scaling
         self.class_names_ = [str(label) for label in getattr(estimator, "classes_", ())]
         self.card_ = Card()
         self._derive()
         return self
-
-    def _keep_from_python(self, estimator: Any) -> Self:
-        return self._keep(estimator, Preparation(InputForm.DATA_FRAME, schema_of(estimator)))
 
     def _derive(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -164,11 +169,11 @@ class TableModel(StoredEstimator):
     def set_params(self, **parameters: Any) -> Self:
         """Set arguments for the next `fit`, and for `partial_fit` too, as on the estimator itself."""
         super().set_params(**parameters)
-        if self.__sklearn_is_fitted__() and hasattr(self.estimator_, "partial_fit"):
+        is_a_stream = self.__sklearn_is_fitted__() and hasattr(self.estimator_, "partial_fit")
+        if is_a_stream and "estimator" not in parameters:
             prefix = "estimator__"
             nested = {name.removeprefix(prefix): value for name, value in parameters.items() if name.startswith(prefix)}
-            if "estimator" not in parameters:
-                self.estimator_.set_params(**nested)
+            self.estimator_.set_params(**nested)
         return self
 
     # Learning
@@ -202,7 +207,7 @@ class TableModel(StoredEstimator):
         learn = getattr(estimator, method)
         if not self.form:
             learn(self.schema.select(X), y, **arguments)
-            return self._keep_from_python(estimator)
+            return self._keep(estimator, schema_of(estimator))
 
         table = self.schema.table_of(X)
         targets = self._checked_targets(y, table)
@@ -210,7 +215,7 @@ class TableModel(StoredEstimator):
         numbers = None if is_classifier(self) else targets
         preparation = Preparation.learn(self.form, table, self.schema.names, numbers, source=self.schema)
         learn(preparation.inputs(table), preparation.scaled_target(targets), **arguments)
-        return self._keep(estimator, preparation)
+        return self._keep(estimator, preparation.schema, preparation.input_scaling, preparation.target_scaling)
 
     def _checked_targets(self, y: ArrayLike, table: Table) -> np.ndarray:
         targets = column_or_1d(y) if is_classifier(self) else check_array(y, ensure_2d=False, input_name="y")
