@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,8 @@ from elmlab.common.files import digest
 from elmlab.data.dataset import Dataset
 from elmlab.evaluation.folds import RowRoles, Split, folds_of, known_in_time, later_groups
 
-MIN_ROWS = 6
-MIN_TRAINING_ROWS = 2
+MIN_ROWS = 6  # The default test share, a third, is then two rows.
+MIN_TRAINING_ROWS = 2  # One row has no spread to scale by.
 _GROUP_DRAWS = 10  # Whole groups cannot be stratified exactly; the most even of so many draws is taken.
 _ORDERED_CUT = (0.6, 0.75)  # The share of early rows varies, so that repetitions differ in their split too.
 
@@ -30,7 +29,7 @@ def seed_of(*names: object) -> int:
 
 
 class SplitSizes(NamedTuple):
-    """These settings size a split, and are named as in the config."""
+    """The settings that size a split, named as in the config."""
 
     folds: int = 10
     test_size: float | None = None  # None is a third.
@@ -39,7 +38,7 @@ class SplitSizes(NamedTuple):
 
 
 class Variation(Enum):
-    """A variation says what differs between runs, beside the methods' seeds, and so which statistical tests apply."""
+    """What differs between runs, beside the methods' seeds, and so which statistical tests apply."""
 
     ROWS = "Every run has a split of its own."
     FOLDS = "Every repetition has the same folds."
@@ -48,6 +47,8 @@ class Variation(Enum):
 
 @dataclass(frozen=True)
 class SplitKind(ABC):
+    """A way to choose each run's training and test rows. `SPLIT_KINDS` lists those that a config may name."""
+
     name: str  # in the config and in runs.csv
     title: str
 
@@ -59,7 +60,8 @@ class SplitKind(ABC):
     def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation: ...
 
     @abstractmethod
-    def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str: ...
+    def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str:
+        """Describe the split, as a part of a sentence in the report."""
 
     def n_folds(self, sizes: SplitSizes) -> int | None:
         """Return the number of runs in a repetition, or None if there is only one."""
@@ -76,19 +78,30 @@ class SplitKind(ABC):
 
 @dataclass(frozen=True)
 class HoldOut(SplitKind):
-    is_redrawn: bool
+    """One cut into training and test rows."""
+
+    is_redrawn: bool  # for each run
 
     def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
-        return hold_out(dataset, seed_of(*seed_names, run if self.is_redrawn else self.name), sizes.test_size)
+        seed = seed_of(*seed_names, run if self.is_redrawn else self.name)
+        return hold_out(dataset, seed, sizes.test_size)
 
     def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
         has_one_cut = is_ordered and sizes.test_size
         return Variation.ROWS if self.is_redrawn and not has_one_cut else Variation.NOTHING
 
     def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str:
-        share = f"{100 * sizes.test_size:g}%" if sizes.test_size else "25% to 40%" if is_ordered else "a third"
+        if sizes.test_size:
+            share = f"{100 * sizes.test_size:g}%"
+        elif is_ordered:
+            share = "25% to 40%"
+        else:
+            share = "a third"
+        if is_ordered:
+            share = f"the latest {share}"
+
         kind = "a new split in each" if self.variation(sizes, is_ordered) is Variation.ROWS else "one split for all"
-        return f"{kind}, testing on {'the latest ' if is_ordered else ''}{share} of the rows"
+        return f"{kind}, testing on {share} of the rows"
 
 
 class CrossValidation(SplitKind):
@@ -97,24 +110,28 @@ class CrossValidation(SplitKind):
 
     def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
         repetition, fold = divmod(run, sizes.folds)
-        return folds_of(RowRoles.of(dataset), sizes.folds, seed_of(*seed_names, repetition))[fold]
+        folds = folds_of(RowRoles.of(dataset), sizes.folds, seed_of(*seed_names, repetition))
+        return folds[fold]
 
     def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
         return Variation.FOLDS if is_ordered else Variation.ROWS
 
     def in_words(self, sizes: SplitSizes, is_ordered: bool) -> str:
-        return f"{sizes.folds}-fold cross-validation{' that rolls forward in time' if is_ordered else ''}"
+        name = f"{sizes.folds}-fold cross-validation"
+        return f"{name} that rolls forward in time" if is_ordered else name
 
 
 class GivenTestFile(SplitKind):
     def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
         """Return the split that tests on the given file. The training rows are shuffled or ordered as in any other."""
-        train, order = np.flatnonzero(~dataset.is_test), RowRoles.of(dataset).order
-        if order is None:
-            train = np.random.default_rng(seed_of(*seed_names, self.name)).permutation(train)
+        roles = RowRoles.of(dataset)
+        train = np.flatnonzero(~dataset.is_test)
+        if roles.order is None:
+            rng = np.random.default_rng(seed_of(*seed_names, self.name))
+            train = rng.permutation(train)
         else:
-            train = train[order[train].argsort(kind="stable")]
-        return known_in_time(RowRoles.of(dataset), Split(train, np.flatnonzero(dataset.is_test)))
+            train = train[roles.order[train].argsort(kind="stable")]
+        return known_in_time(roles, Split(train, np.flatnonzero(dataset.is_test)))
 
     def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
         return Variation.NOTHING
@@ -128,18 +145,27 @@ class Online(SplitKind):
 
     def split(self, dataset: Dataset, sizes: SplitSizes, seed_names: tuple[object, ...], run: int) -> Split:
         if dataset.order_by:
-            train, test = hold_out(replace(dataset, group=None), seed_of(*seed_names, FIXED.name), sizes.test_size)
-            test = test[dataset.table[dataset.order_by].values[test].argsort(kind="stable")]
+            seed = seed_of(*seed_names, FIXED.name)
+            train, test = hold_out(replace(dataset, group=None), seed, sizes.test_size)
+            test_times = dataset.table[dataset.order_by].values[test]
+            test = test[test_times.argsort(kind="stable")]
         else:  # The file's order is that of the stream.
             rows = np.arange(len(dataset.table))
             train, test = np.split(rows, [_n_training_rows(len(rows), sizes.test_size)])
+
+        if dataset.classes:
+            self._check_classes(dataset, train)
+        return Split(train, test)
+
+    @staticmethod
+    def _check_classes(dataset: Dataset, train: np.ndarray) -> None:
         y = dataset.target_values
-        if dataset.classes and (new := np.setdiff1d(y, y[train])).size:
+        unseen = np.setdiff1d(y, y[train])
+        if unseen.size:
             raise InputError(
                 f"An online split needs every class among the first {len(train)} rows, and "
-                f"{dataset.classes[int(new[0])]!r} comes only later. Lower test_size, or shuffle a sorted file."
+                f"{dataset.classes[int(unseen[0])]!r} comes only later. Lower test_size, or shuffle a sorted file."
             )
-        return Split(train, test)
 
     def variation(self, sizes: SplitSizes, is_ordered: bool) -> Variation:
         return Variation.NOTHING
@@ -159,11 +185,14 @@ SPLIT_KINDS = {kind.name: kind for kind in [RESAMPLED, KFOLD, FIXED, GIVEN, ONLI
 
 def _nearest_cut(sizes: np.ndarray, wanted: float) -> int:
     """Return how many leading parts come nearest to `wanted` rows, leaving at least one part."""
-    return int(np.abs(sizes.cumsum()[:-1] - wanted).argmin()) + 1
+    rows_before_cut = sizes.cumsum()[:-1]
+    return int(np.abs(rows_before_cut - wanted).argmin()) + 1
 
 
 def _n_training_rows(n_rows: int, test_size: float | None) -> int:
-    n_train = n_rows - math.ceil(n_rows * (Fraction(str(test_size)) if test_size else Fraction(1, 3)))
+    # As a fraction, since 100 * 0.07 in floats would round up to 8.
+    test_share = Fraction(str(test_size)) if test_size else Fraction(1, 3)
+    n_train = n_rows - math.ceil(n_rows * test_share)
     if n_train < MIN_TRAINING_ROWS:
         raise InputError(f"A test share of {test_size} leaves {n_train} of the {n_rows} rows to train on.")
     return n_train
@@ -171,44 +200,79 @@ def _n_training_rows(n_rows: int, test_size: float | None) -> int:
 
 def hold_out(dataset: Dataset, seed: int, test_size: float | None = None) -> Split:
     """Hold out `test_size` of the rows, as nearly as groups and order allow, rounding up as scikit-learn does."""
-    rng, roles = np.random.default_rng(seed), RowRoles.of(dataset)
+    rng = np.random.default_rng(seed)
+    roles = RowRoles.of(dataset)
     n_train = _n_training_rows(roles.n_rows, test_size)
+
     if roles.order is not None:
-        _, sizes = np.unique(roles.order, return_counts=True)
-        n_early = sizes[: _nearest_cut(sizes, n_train if test_size else rng.uniform(*_ORDERED_CUT) * roles.n_rows)]
-        train, later = np.split(roles.order.argsort(kind="stable"), [n_early.sum()])
-        test = later_groups(roles, train, np.sort(later))
+        wanted = n_train if test_size else rng.uniform(*_ORDERED_CUT) * roles.n_rows
+        train, later = _cut_in_time(roles.order, wanted)
+        test = later_groups(roles, train, later)
         if not test.size:
             raise InputError(f"No group of {dataset.group!r} starts late enough in {dataset.order_by!r} to test on.")
         return known_in_time(roles, Split(train, test))
-    if roles.groups is None:
-        if roles.classes is None:
-            return Split(*np.split(rng.permutation(roles.n_rows), [n_train]))
-        return Split(*map(rng.permutation, np.split(stratified_order(roles.classes, rng), [n_train])))
-    draws = [_training_groups(roles.groups, n_train, rng) for _ in range(1 if roles.classes is None else _GROUP_DRAWS)]
-    is_training = draws[0] if roles.classes is None else min(draws, key=partial(_imbalance, roles.classes))
-    return Split(rng.permutation(np.flatnonzero(is_training)), np.flatnonzero(~is_training))
+
+    if roles.groups is not None:
+        is_training = _training_groups(roles.groups, roles.classes, n_train, rng)
+        return Split(rng.permutation(np.flatnonzero(is_training)), np.flatnonzero(~is_training))
+
+    if roles.classes is not None:
+        train, test = np.split(stratified_order(roles.classes, rng), [n_train])
+        return Split(rng.permutation(train), rng.permutation(test))
+
+    train, test = np.split(rng.permutation(roles.n_rows), [n_train])
+    return Split(train, test)
+
+
+def _cut_in_time(order: np.ndarray, wanted: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return about `wanted` early rows in the order of time, and the later rows. Rows of one time stay together."""
+    _, rows_per_time = np.unique(order, return_counts=True)
+    n_early = rows_per_time[: _nearest_cut(rows_per_time, wanted)].sum()
+    early, later = np.split(order.argsort(kind="stable"), [n_early])
+    return early, np.sort(later)
 
 
 def stratified_order(classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return a row order in which every prefix has each class's share. A class of one row comes first."""
-    shuffled = rng.permutation(len(classes))
-    by_class, counts = shuffled[classes[shuffled].argsort(kind="stable")], np.bincount(classes)
-    sizes, places = counts[classes[by_class]], np.empty(len(classes))
-    ranks = np.arange(len(classes)) - (counts.cumsum() - counts)[classes[by_class]]
-    places[by_class] = np.where(sizes > 1, (ranks + 0.5) / sizes, 0)
-    return shuffled[places[shuffled].argsort(kind="stable")]
+    n_rows = len(classes)
+    shuffled = rng.permutation(n_rows)
+    by_class = shuffled[classes[shuffled].argsort(kind="stable")]
+    sorted_classes = classes[by_class]
+
+    counts = np.bincount(classes)
+    class_starts = counts.cumsum() - counts
+    class_sizes = counts[sorted_classes]
+    ranks_in_class = np.arange(n_rows) - class_starts[sorted_classes]
+
+    # Spread each class's rows evenly between 0 and 1, so that sorting interleaves the classes.
+    positions = np.empty(n_rows)
+    positions[by_class] = np.where(class_sizes > 1, (ranks_in_class + 0.5) / class_sizes, 0)
+    return shuffled[positions[shuffled].argsort(kind="stable")]
 
 
-def _training_groups(groups: np.ndarray, n_train: int, rng: np.random.Generator) -> np.ndarray:
-    order = rng.permutation(groups.max() + 1)
-    return np.isin(groups, order[: _nearest_cut(np.bincount(groups)[order], n_train)])
+def _training_groups(
+    groups: np.ndarray, classes: np.ndarray | None, n_train: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Return a mask of about `n_train` rows that make up whole groups."""
+
+    def draw() -> np.ndarray:
+        shuffled = rng.permutation(groups.max() + 1)
+        n_groups = _nearest_cut(np.bincount(groups)[shuffled], n_train)
+        return np.isin(groups, shuffled[:n_groups])
+
+    if classes is None:
+        return draw()
+    draws = [draw() for _ in range(_GROUP_DRAWS)]
+    return min(draws, key=lambda is_training: _imbalance(classes, is_training))
 
 
 def _imbalance(classes: np.ndarray, is_training: np.ndarray) -> float:
     """Return how far the share of training rows in each class is from the overall share, summed over the classes."""
     counts = np.bincount(classes)
-    return float(np.abs(np.bincount(classes, is_training)[counts > 0] / counts[counts > 0] - is_training.mean()).sum())
+    training_counts = np.bincount(classes, weights=is_training)
+    is_present = counts > 0
+    training_shares = training_counts[is_present] / counts[is_present]
+    return float(np.abs(training_shares - is_training.mean()).sum())
 
 
 def check_splittable(dataset: Dataset) -> None:
@@ -217,6 +281,6 @@ def check_splittable(dataset: Dataset) -> None:
         table = dataset.for_target(position).without_test_file().table
         if len(table) < MIN_ROWS:
             raise InputError(f"Splitting needs at least {MIN_ROWS} rows with a target; there are {len(table)}.")
-        for name in filter(None, (dataset.group, dataset.order_by)):
-            if len(np.unique(table[name].values)) < 2:
+        for name in (dataset.group, dataset.order_by):
+            if name and len(np.unique(table[name].values)) < 2:
                 raise InputError(f"The column {name!r} has one value only, so it cannot split the rows.")
