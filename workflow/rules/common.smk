@@ -10,7 +10,9 @@ from pathlib import Path
 
 
 def search_first(variable, folder):
-    os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
+    """Put the folder first in a search path of the environment."""
+    others = os.environ.get(variable)
+    os.environ[variable] = f"{folder}{os.pathsep}{others}" if others else str(folder)
 
 
 # In a checkout, the workflow and its scripts run the library that lies beside them.
@@ -52,6 +54,7 @@ from elmlab.study.config.loading import load_config, local_config_files
 
 @contextmanager
 def one_line_errors():
+    """Exit with the message of an error that the user can mend. Snakemake would bury it in a traceback."""
     try:
         yield
     except InputError as error:
@@ -59,9 +62,8 @@ def one_line_errors():
 
 
 with one_line_errors():
-    CONFIG = load_config(
-        [*local_config_files(), *map(Path, workflow.config_settings.configfiles)], workflow.config_settings.config
-    )
+    config_files = local_config_files() + [Path(file) for file in workflow.config_settings.configfiles]
+    CONFIG = load_config(config_files, workflow.config_settings.config)
 config.update(CONFIG.settings.stated())
 logger.addFilter(shorten_file_lists)
 
@@ -69,30 +71,45 @@ logger.addFilter(shorten_file_lists)
 @cache
 def build():
     """What the targets ask for. Snakemake knows them only after reading the rules, so only input functions call this."""
-    on_a_cluster = [job.wildcards_dict.get("study") for job in workflow.dag_settings.target_jobs]
-    targets = [*map(str, workflow.dag_settings.targets), *filter(None, on_a_cluster)]
+    targets = requested_targets()
+    started_in = Path(workflow.rundir)
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
     environment = CondaEnvironment(PROJECT / "workflow/envs/elmlab.yaml") if uses_conda else None
+
     with one_line_errors():
         if is_starting_a_run():
             atexit.register(lock_folder(Path()).close)
             if workflow.local_exec and not uses_conda:
                 sys.executable = start_fork_server()  # It is what Snakemake runs a script with.
         try:
-            planned = Build(CONFIG, plan_extensions(), targets, rule_names(), environment, Path(workflow.rundir))
+            planned = Build(CONFIG, plan_extensions(), targets, rule_names(), environment, started_in=started_in)
         except InputError as error:
             if is_starting_a_run() and not isinstance(error, UnknownTarget):
                 set_report_aside()
             raise
-    for table in planned.single_tables.values() if is_starting_a_run() else ():
-        table.remove_if_outdated()
+
+    if is_starting_a_run():
+        for table in planned.single_tables.values():
+            table.remove_if_outdated()
     if workflow.is_main_process:
         atexit.register(close, planned)  # Not `onsuccess`, which is silent when there was nothing to do.
     return planned
 
 
+def requested_targets():
+    """The command line's targets. A cluster's node is given a job instead, whose study stands for them."""
+    targets = [str(target) for target in workflow.dag_settings.targets]
+    for job in workflow.dag_settings.target_jobs:
+        study = job.wildcards_dict.get("study")
+        if study:
+            targets.append(study)
+    return targets
+
+
 def close(planned):
-    if message := planned.closing_message():
+    """Print the warnings, and tell the command that started the workflow what has been built."""
+    message = planned.closing_message()
+    if message:
         print(message, file=sys.stderr)
     studies = [] if "download" in workflow.dag_settings.targets else planned.current_studies()
     send(built={"studies": studies, "tables": list(planned.single_tables), "closing_message": message})
@@ -113,8 +130,11 @@ def on_success():
     if not Path(REPORT).exists() or build().single_tables:
         return
     for path in Path("results").glob("*/summary.json"):
-        if path.parent.name in build().plans and (summary := Summary.read(path.parent)).n_failed:
-            logger.warning(f"{path.parent.name}: {summary.n_failed} of {summary.n_runs} runs failed.")
+        study = path.parent.name
+        if study in build().plans:
+            summary = Summary.read(path.parent)
+            if summary.n_failed:
+                logger.warning(f"{study}: {summary.n_failed} of {summary.n_runs} runs failed.")
     logger.info(f"The report is {Path(REPORT).resolve()}")
 
 
@@ -184,9 +204,9 @@ def captioned(kind):
 
     def labels(wildcards):
         items = getattr(Summary.read(Path("results", wildcards.study)), kind)
-        item = next((item for item in items if item.name == wildcards.name), None)
-        return (
-            {"Title": item.title, "Caption": item.caption} if item else {"Title": wildcards.name.title(), "Caption": ""}
-        )
+        for item in items:
+            if item.name == wildcards.name:
+                return {"Title": item.title, "Caption": item.caption}
+        return {"Title": wildcards.name.title(), "Caption": ""}
 
     return labels

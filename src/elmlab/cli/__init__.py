@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from elmlab.data.sources import Source
 
 DEFAULT_METHODS = ("auto_elm", "elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
-_REPETITIONS = 10
+_REPETITIONS = 10  # of `compare`: enough for its tests, and soon done
+# The options that take several values in a row.
 _LIST_OPTIONS = (
     "--drop",
     "--methods",
@@ -28,19 +29,23 @@ _LIST_OPTIONS = (
     "--horizons",
     "--known-in-advance",
 )
+_INTERRUPTED = 130  # the exit status that a shell gives after Ctrl-C
 _STEPS = click.IntRange(1, 1_000_000)
 _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 _PATH = click.Path(path_type=Path)
 
 
 class _ListCommand(click.Command):
-    """A `_ListCommand` lets an option take several values in a row, as in `--drop a b`."""
+    """A command whose options can take several values in a row. It hands click `--drop a b` as `--drop a --drop b`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spread: list[str] = []
         for argument in args:
             continues_list = len(spread) > 1 and spread[-2] in _LIST_OPTIONS and not argument.startswith("-")
-            spread += [spread[-2], argument] if continues_list else [argument]
+            if continues_list:
+                spread.append(spread[-2])
+            spread.append(argument)
+
         try:
             return super().parse_args(ctx, spread.copy())  # It empties the list.
         except click.MissingParameter as error:
@@ -51,6 +56,8 @@ class _ListCommand(click.Command):
 
 
 def _with(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Combine click's decorators into one, so that commands can share a group of options."""
+
     def decorate(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
@@ -117,31 +124,40 @@ _reading = _with(
 
 
 def _settings(options: dict[str, Any]) -> dict[str, Any]:
-    """Return the options as the config spells them."""
+    """Return the options that were given, as a data set's keys in the config."""
     if options.pop("no_header"):
         options["header_line"] = 0
     for key in ("target", "group"):
         if len(options.get(key, ())) == 1:
-            [options[key]] = options[key]
-    return {
-        key: list(value) if isinstance(value, tuple) else value
-        for key, value in options.items()
-        if value not in (None, ())
-    }
+            options[key] = options[key][0]
+
+    settings = {}
+    for key, value in options.items():
+        if value not in (None, ()):
+            settings[key] = list(value) if isinstance(value, tuple) else value
+    return settings
 
 
 def _study_settings(options: dict[str, Any]) -> dict[str, Any]:
-    """Take the study's options out of `options`, and return them as the config spells them."""
-    ways = {"--folds": options["folds"], "--test-size": options["test_size"], "--test": options["test_path"]}
-    if len(given := [flag for flag, value in ways.items() if value]) > 1:
+    """Take the study's options out of `options`, and return those that were given as a study's keys in the config."""
+    ways_to_split = {"--folds": options["folds"], "--test-size": options["test_size"], "--test": options["test_path"]}
+    given = [flag for flag, value in ways_to_split.items() if value]
+    if len(given) > 1:
         raise click.UsageError(f"{' and '.join(given)} are different ways to split the rows; choose one.")
     if options["test_sheet"] and not options["test_path"]:
         raise click.UsageError("--test-sheet needs --test, which may name the same workbook.")
-    options["repetitions"] = options["repetitions"] or (1 if options["folds"] else _REPETITIONS)
+
+    if options["folds"]:
+        options["split"] = "kfold"
+    elif options["test_path"]:
+        options["split"] = "given"
+    if options["repetitions"] is None:
+        options["repetitions"] = 1 if options["folds"] else _REPETITIONS
     options["metrics"] = list(dict.fromkeys(options["metrics"])) or None
-    options["split"] = "kfold" if options["folds"] else "given" if options["test_path"] else None
+
     keys = ("repetitions", "save_predictions", "timeout", "split", "folds", "test_size", "gap", "metrics", "reference")
-    return {key: value for key in keys if (value := options.pop(key)) is not None}
+    settings = {key: options.pop(key, None) for key in keys}
+    return {key: value for key, value in settings.items() if value is not None}
 
 
 def _source(file: Path, options: dict[str, Any]) -> "Source":
@@ -227,8 +243,10 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
     start_no_blas_threads()
     from elmlab.cli.comparing import compare
 
-    defaults = [*DEFAULT_METHODS, *(["seasonal_naive"] if options["season"] else [])]
-    study = {"methods": list(dict.fromkeys(methods or defaults))} | _study_settings(options)
+    labels = list(dict.fromkeys(methods or DEFAULT_METHODS))
+    if not methods and options["season"]:
+        labels.append("seasonal_naive")
+    study = {"methods": labels} | _study_settings(options)
     compare(_source(file, options), study, out, cores, named_methods=bool(methods))
 
 
@@ -250,11 +268,12 @@ def fit(file: Path, **options: Any) -> None:
 
     from elmlab.cli.fitting import FitOptions, fit
 
-    own = FitOptions(**{field.name: options.pop(field.name) for field in dataclasses.fields(FitOptions)})
-    if own.no_estimate and (own.report or own.folds):
+    names = [field.name for field in dataclasses.fields(FitOptions)]
+    fit_options = FitOptions(**{name: options.pop(name) for name in names})
+    if fit_options.no_estimate and (fit_options.report or fit_options.folds):
         raise click.UsageError("--report and --folds need the estimate, so they cannot go with --no-estimate.")
-    with threadpool_limits(own.cores):  # for BLAS, and for scikit-learn's OpenMP
-        fit(_source(file, options), own)
+    with threadpool_limits(fit_options.cores):  # for BLAS, and for scikit-learn's OpenMP
+        fit(_source(file, options), fit_options)
 
 
 @elmlab.command(cls=_ListCommand)
@@ -290,24 +309,31 @@ def export(model: Path, out: Path) -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    """Run the command, and return its exit status. An error that the user can mend is printed as one line."""
     if arguments is None:  # The process is ours.
         collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the terminal's encoding.
+
     try:
         return elmlab.main(arguments, prog_name="elmlab", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2
     except click.ClickException as error:
-        message, status = error.format_message(), error.exit_code
+        return _fail(error.format_message(), status=error.exit_code)
     except click.Abort:
-        message, status = "Interrupted.", 130
+        return _fail("Interrupted.", status=_INTERRUPTED)
     except InputError as error:
-        message, status = str(error), 1
+        return _fail(str(error))
     except OSError as error:
-        message, status = f"{os.fsdecode(error.filename)}: {error.strerror}." if error.filename else str(error), 1
+        if error.filename:
+            return _fail(f"{os.fsdecode(error.filename)}: {error.strerror}.")
+        return _fail(str(error))
     except MemoryError:
-        message, status = "There is not enough memory for this table.", 1
+        return _fail("There is not enough memory for this table.")
+
+
+def _fail(message: str, status: int = 1) -> int:
     print("Error:", *message.splitlines(), file=sys.stderr)
     return status

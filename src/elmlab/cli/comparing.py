@@ -1,6 +1,5 @@
 """Carry out `elmlab compare`: write a config for the file, and run the workflow on it."""
 
-import itertools
 import os
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from elmlab.common.errors import InputError, naming, nearest
 from elmlab.common.files import write_text
 from elmlab.common.importing import is_import_path
 from elmlab.common.waiting import waiting
+from elmlab.data.dataset import Dataset
 from elmlab.data.series.reading import history_of
 from elmlab.data.sources import Source
 from elmlab.evaluation.metrics import built_in, is_built_in
@@ -26,7 +26,8 @@ from elmlab.pipeline.table_plan import TableCache
 from elmlab.study.config.loading import changed_methods, local_config_files, read_settings
 from elmlab.study.config.method_definitions import MethodDefinitions
 
-_STUDY = "compare"
+_STUDY = "compare"  # the name of the config's one study
+# It also tells a config that may be replaced from a user's own.
 _PREFACE = (
     "# Written by `elmlab compare`. Edit it, then run `elmlab run` in this folder: only what changed is refitted.\n"
 )
@@ -49,7 +50,8 @@ def _config(name: str, source: Source, study: dict[str, Any], out: Path) -> dict
     config: dict[str, Any] = {"default_studies": [_STUDY], "datasets": {name: source.table_keys() | files}}
     if methods:
         config["methods"] = methods
-    if methods or not all(is_built_in(metric) for metric in study.get("metrics", ())):
+    has_users_metric = not all(is_built_in(metric) for metric in study.get("metrics", ()))
+    if methods or has_users_metric:
         config["method_paths"] = [from_out(folder) for folder in local.method_paths]
     config["studies"] = {_STUDY: {"title": f"Comparison on {Path(source.path).name}", "datasets": [name], **study}}
     return config
@@ -59,13 +61,21 @@ def _config_text(config: dict[str, Any]) -> str:
     return _PREFACE + yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
+def _free_backup_path(folder: Path) -> Path:
+    number = 1
+    while (folder / f"config.{number}.yaml").exists():
+        number += 1
+    return folder / f"config.{number}.yaml"
+
+
 def _write_config(text: str, out: Path) -> None:
+    """Write the config. A different one of an earlier comparison is kept, since the user may have edited it."""
     path = out / "config.yaml"
     if path.exists() and path.read_bytes() != text.encode():
         if not path.read_bytes().startswith(_PREFACE.encode()):
             raise InputError(f"{path} was not written by elmlab compare, so it is not replaced; choose another --out.")
-        backup = next(p for n in itertools.count(1) if not (p := path.with_name(f"config.{n}.yaml")).exists())
-        warn([f"The earlier config is kept as {path.rename(backup)}."])
+        backup = path.rename(_free_backup_path(out))
+        warn([f"The earlier config is kept as {backup}."])
         set_report_aside(out)
     write_text(path, text)
 
@@ -75,38 +85,52 @@ def _with_classifiers_only(study: dict[str, Any]) -> dict[str, Any]:
     return study | {"methods": [name for name in study["methods"] if classifiers.resolve(name)[0].classifies]}
 
 
+def _check_rows(source: Source, dataset: Dataset) -> None:
+    """Check that the rows can be split and, in a forecast, that they reach as far as the last horizon."""
+    check_splittable(dataset)
+    if source.forecast_horizons:
+        with naming(source.path):
+            history_of(dataset).training_rows(source.forecast_horizons[-1])
+
+
 def compare(source: Source, study: dict[str, Any], out: Path | None, cores: int | None, named_methods: bool) -> None:
+    """Compare the methods in the folder `out`, and show the results.
+
+    `study` holds a study's keys, as in a config. Unless the user has `named_methods`, those that cannot classify are
+    left out for a target of classes.
+    """
     name = Path(source.path).name.split(".")[0] or "data"
     out = out or Path(f"{name}_comparison")
 
     def config_for(has_classes: bool) -> str:
-        own = _with_classifiers_only(study) if has_classes and not named_methods else study
-        return _config_text(_config(name, source, own, out))
+        settings = _with_classifiers_only(study) if has_classes and not named_methods else study
+        return _config_text(_config(name, source, settings, out))
 
-    config = config_for(has_classes=False)
+    config = config_for(has_classes=False)  # before reading, so that an unknown method is refused at once
     try:
         with waiting("Reading"):
             table = TableCache.of(name, source, out)
             dataset = table.read()
-            check_splittable(dataset)
-            for horizon in source.forecast_horizons[-1:]:
-                with naming(source.path):
-                    history_of(dataset).training_rows(horizon)
+            _check_rows(source, dataset)
     except InputError:
         earlier = out / "config.yaml"
         if earlier.is_file() and earlier.read_bytes() in (config.encode(), config_for(has_classes=True).encode()):
             with lock_folder(out):  # The command is the same, so the data have changed since the report.
                 set_report_aside(out)
         raise
+
     warn(dataset.table.warnings)
     if any(is_built_in(metric) and built_in(metric).quantile for metric in study.get("metrics", ())):
         warn(["A pinball loss judges quantiles, and a method predicts means unless its config gives it that `loss`."])
-    config = config_for(has_classes=True) if dataset.classes else config
+    if dataset.classes:
+        config = config_for(has_classes=True)
+
     with lock_folder(out):
         _write_config(config, out)
         table.keep_draft(dataset)
         run_with_progress([_STUDY, "--cores", str(cores or "all")], "Comparing", out, started_in=out)
         summary = Summary.read(out / "results" / _STUDY)
+
     show_results(summary)
     print(f"Config: {out / 'config.yaml'}\nReport: {out / REPORT}")
     if summary.n_failed == summary.n_runs:

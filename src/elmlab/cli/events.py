@@ -20,7 +20,7 @@ from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from elmlab.common.logs import send, send_to
 
-_PLUGIN = "elmlab"
+_PLUGIN = "elmlab"  # its name for Snakemake's --logger
 
 
 def _end_with(command: int) -> None:
@@ -34,8 +34,13 @@ def _end_with(command: int) -> None:
 
 
 class LogHandler(LogHandlerBase):
-    has_filter = has_formatter = True
-    writes_to_stream = writes_to_file = needs_rulegraph = False
+    """The plugin's handler, which Snakemake finds by this name. It sends on what the command shows."""
+
+    has_filter = True
+    has_formatter = True
+    writes_to_stream = False
+    writes_to_file = False
+    needs_rulegraph = False
 
     def emit(self, record: LogRecord) -> None:
         fields = vars(record)
@@ -50,10 +55,13 @@ class LogHandler(LogHandlerBase):
 
 def _write_to(log: Path) -> None:
     """Send the output and errors to the log. Jobs get no input, so none can wait on the terminal."""
-    nothing, output = os.open(os.devnull, os.O_RDONLY), os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
-    for standard, descriptor in enumerate([nothing, output, output]):
-        os.dup2(descriptor, standard)
-    sys.stdout, sys.stderr = (os.fdopen(n, "w", buffering=1, errors="backslashreplace", closefd=False) for n in (1, 2))
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+    os.dup2(nothing, 0)
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    sys.stdout = os.fdopen(1, "w", buffering=1, errors="backslashreplace", closefd=False)
+    sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
 
 
 def _run_snakemake(arguments: list[str]) -> int:

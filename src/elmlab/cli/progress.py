@@ -18,12 +18,12 @@ from elmlab.common.logs import last_line
 from elmlab.common.waiting import Bar, counting
 from elmlab.pipeline.runtime.locking import INHERITED
 
-PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
+PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"  # in which Snakemake looks for a profile
 
 
 @dataclass
 class Built:
-    """The workflow reports at its end what it has built."""
+    """What the workflow reports at its end."""
 
     studies: list[str] = field(default_factory=list)  # whose summaries are current
     tables: list[str] = field(default_factory=list)  # that were targets
@@ -32,14 +32,13 @@ class Built:
 
 def workflow_arguments(arguments: list[str], folder: Path = Path()) -> list[str]:
     """Return Snakemake's arguments. The default profile is named, or any folder called `default` would pass for it."""
-    profile = next(path for place in (folder.resolve(), PROJECT) if (path := place / "profiles" / "default").is_dir())
-    is_named = any(argument.startswith("--workflow-profile") for argument in arguments)
-    return [
-        *([] if is_named else ["--workflow-profile", str(profile)]),
-        "--snakefile",
-        str(PROJECT / "Snakefile"),
-        *arguments,
-    ]
+    options = []
+    if not any(argument.startswith("--workflow-profile") for argument in arguments):
+        profile = folder.resolve() / "profiles" / "default"
+        if not profile.is_dir():
+            profile = PROJECT / "profiles" / "default"
+        options += ["--workflow-profile", str(profile)]
+    return [*options, "--snakefile", str(PROJECT / "Snakefile"), *arguments]
 
 
 def find_room_for_the_cache(folder: Path) -> None:
@@ -53,15 +52,25 @@ def find_room_for_the_cache(folder: Path) -> None:
 def _gist(message: str) -> str:
     """Return the cause in an error message. Python puts it after the traceback, and Snakemake before."""
     if message.lstrip().startswith("Traceback"):
-        return message.strip().rpartition("\n")[2]
-    return " ".join(re.split(r"(?m)^ *(?:Traceback|File \")", message)[0].split())
+        return message.strip().split("\n")[-1]
+    before_traceback = re.split(r"(?m)^ *(?:Traceback|File \")", message)[0]
+    return " ".join(before_traceback.split())
+
+
+def _step_failure(rule: str, logs: list[str], workflow_log: Path) -> str:
+    cause = last_line(logs[0]) if logs else None
+    if cause:
+        return f"The step {rule} failed: {cause} See {logs[0]}"
+    return f"The step {rule} was killed, or crashed. See {workflow_log}"
 
 
 def _follow(events: Iterable[str], bar: Bar, workflow_log: Path) -> tuple[Built, list[str]]:
     """Move the bar until the run ends. Return what was built, and what went wrong, the most specific first."""
-    built, specific, general = Built(), [], []
-    for event in map(json.loads, events):
-        match event:
+    built = Built()
+    specific = []
+    general = []
+    for line in events:
+        match json.loads(line):
             case {"done": done, "total": total}:
                 bar.total = total
                 bar.update(done - bar.done)
@@ -69,10 +78,8 @@ def _follow(events: Iterable[str], bar: Bar, workflow_log: Path) -> tuple[Built,
                 built = Built(**parts)
             case {"refusal": message}:
                 specific.append(message)
-            case {"failed_rule": rule, "logs": [log, *_]} if cause := last_line(log):
-                specific.append(f"The step {rule} failed: {cause} See {log}")
-            case {"failed_rule": rule}:
-                specific.append(f"The step {rule} was killed, or crashed. See {workflow_log}")
+            case {"failed_rule": rule, "logs": logs}:
+                specific.append(_step_failure(rule, logs, workflow_log))
             case {"error": message}:
                 general.append(f"The workflow failed outside its steps: {_gist(message)} See {workflow_log}")
     return built, specific + general
@@ -85,25 +92,32 @@ def run_with_progress(arguments: list[str], description: str, folder: Path, star
     """
     log = (folder / "logs" / "workflow.log").resolve()
     log.parent.mkdir(exist_ok=True)
-    (receiving, sending), (watched, held) = os.pipe(), os.pipe()
-    arguments, locked = workflow_arguments(arguments, started_in), str(folder.resolve())
+    arguments = workflow_arguments(arguments, started_in)
+    locked_folder = str(folder.resolve())
+
+    receiving, sending = os.pipe()  # for Snakemake's events
+    watched, held = os.pipe()  # Nothing is written to it: Snakemake ends when this process closes its end.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about Arrow's idle threads
         process = os.fork()
-    if not process:
+    if process == 0:
         os.close(held)
-        os.environ[INHERITED] = locked
+        os.environ[INHERITED] = locked_folder
         os.environ.pop(PROFILE_VARIABLE, None)  # The run is on this machine.
         find_room_for_the_cache(folder)
         become_snakemake(arguments, started_in, log, events=sending, command=watched)
     os.close(sending)
     os.close(watched)
-    earlier_handler, status = signal.signal(signal.SIGTERM, signal.default_int_handler), None
+
+    earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = None
     try:
         # The bar's thread starts only after the fork, which could inherit one of its locks.
         bar = Bar(description, total=1, unit="jobs", is_steady=False)
         with os.fdopen(receiving) as events, counting(bar):
             built, causes = _follow(events, bar, log)
-            if status := os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]):
+            _, wait_status = os.waitpid(process, 0)
+            status = os.waitstatus_to_exitcode(wait_status)
+            if status != 0:
                 raise InputError(causes[0] if causes else f"Snakemake ended with status {status}. See {log}")
             bar.done = bar.total or 0
         return built

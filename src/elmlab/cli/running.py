@@ -23,21 +23,36 @@ def _parse(arguments: list[str]) -> tuple[Namespace, bool]:
     from snakemake.cli import get_argument_parser
 
     parser = get_argument_parser()
-    given, defaults = parser.parse_args(arguments), parser.parse_args([])
-    groups = [group for group in parser._action_groups if group.title in _PRINTING_GROUPS]
-    names = [*(action.dest for group in groups for action in group._group_actions), *_PRINTING_OPTIONS]
-    return given, any(vars(given).get(name) != vars(defaults).get(name) for name in [*names, *_CLUSTER_OPTIONS])
+    given = parser.parse_args(arguments)
+    defaults = parser.parse_args([])
+
+    names = [*_PRINTING_OPTIONS, *_CLUSTER_OPTIONS]
+    for group in parser._action_groups:
+        if group.title in _PRINTING_GROUPS:
+            names += [action.dest for action in group._group_actions]
+    asks_for_output = any(getattr(given, name, None) != getattr(defaults, name, None) for name in names)
+    return given, asks_for_output
 
 
-def run(arguments: list[str], shows_log: bool) -> None:
+def _completed(arguments: list[str]) -> list[str]:
+    """Return the arguments with a number of cores, the environment's profile, and the path of a packaged profile."""
+    arguments = list(arguments)
     if not any(argument.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for argument in arguments):
         arguments += ["--cores", "all"]
+
     profile = os.environ.pop(PROFILE_VARIABLE, None)
     if profile and not any(argument.startswith("--profile") for argument in arguments):
         arguments += ["--profile", profile]
+
     for position, argument in enumerate(arguments):
         if arguments[position - 1] == "--profile" and not Path(argument).exists() and (PROJECT / argument).is_dir():
             arguments[position] = str(PROJECT / argument)
+    return arguments
+
+
+def run(arguments: list[str], shows_log: bool) -> None:
+    """Run Snakemake with these arguments: behind a progress bar, unless its own output is wanted."""
+    arguments = _completed(arguments)
     given, asks_for_output = _parse(arguments)
     folder = Path(given.directory or ".")
     if shows_log or asks_for_output:  # Become Snakemake, so that signals and the exit status are its own.
@@ -45,7 +60,8 @@ def run(arguments: list[str], shows_log: bool) -> None:
         os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *workflow_arguments(arguments)])
 
     with lock_folder(folder):
-        (verification := folder / VERIFICATION).unlink(missing_ok=True)
+        verification = folder / VERIFICATION
+        verification.unlink(missing_ok=True)
         try:
             built = run_with_progress(arguments, "Building", folder, started_in=Path())
             _show(folder, built.studies, built.tables)
@@ -64,11 +80,16 @@ def _show(folder: Path, studies: list[str], tables: list[str]) -> None:
 
     for study in studies:
         summary = Summary.read(folder / "results" / study)
-        warn(w for facts in summary.study.datasets.values() if facts.source.path for w in facts.warnings)
+        local_datasets = [facts for facts in summary.study.datasets.values() if facts.source.path]
+        warn(warning for facts in local_datasets for warning in facts.warnings)
         show_results(summary)
         print()
+
     for table in tables:
         markdown = (folder / table).with_suffix(".md").read_text(encoding="utf-8")
-        print(*map(printable, markdown.splitlines()), f"\nTable: {folder / table}", sep="\n")
+        for line in markdown.splitlines():
+            print(printable(line))
+        print(f"\nTable: {folder / table}")
+
     if studies and (folder / REPORT).exists():
         print(f"Report: {folder / REPORT}")

@@ -1,17 +1,17 @@
 """Suggest the `elmlab fit` command that keeps a comparison's best method."""
 
 import shlex
-from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 
 from elmlab.analysis.summary import Summary
 from elmlab.cli.display import say
 from elmlab.data.sources import Source
-from elmlab.study.description import MethodFacts
+from elmlab.study.description import DatasetFacts, MethodFacts
 
-_NOT_FOR_FIT = ("path", "test_path", "test_sheet")
-_STORABLE, _THROUGH_SKOPS = ("elmlab.", "sklearn."), ("elmlab.baselines.", "sklearn.")
+_NOT_FOR_FIT = ("path", "test_path", "test_sheet")  # a data set's keys for which `fit` has no option
+_STORABLE = ("elmlab.", "sklearn.")  # the import paths of the estimators that a model file can hold
+_THROUGH_SKOPS = ("elmlab.baselines.", "sklearn.")  # those of them that it needs skops for
 
 
 def _option(flag: str, value: object) -> list[str]:
@@ -19,13 +19,32 @@ def _option(flag: str, value: object) -> list[str]:
     return [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
 
 
-def _words(source: Source, label: str, model: str) -> Iterator[str]:
-    yield from ["elmlab", "fit", f"./{source.path}" if source.path.startswith("-") else source.path]
-    for key, values in source.table_keys().items():
-        for value in () if key in _NOT_FOR_FIT else values if isinstance(values, list) else [values]:
-            flag = f"--{key.replace('_', '-')}"
-            yield from [flag] if value is True else _option(flag, value)
-    yield from [*_option("--method", label), *_option("--model", model)]
+def _fit_command(source: Source, label: str, model: str) -> str:
+    path = f"./{source.path}" if source.path.startswith("-") else source.path
+    words = ["elmlab", "fit", path]
+    for key, setting in source.table_keys().items():
+        if key in _NOT_FOR_FIT:
+            continue
+        flag = f"--{key.replace('_', '-')}"
+        values = setting if isinstance(setting, list) else [setting]
+        for value in values:
+            words += [flag] if value is True else _option(flag, value)
+    words += _option("--method", label)
+    words += _option("--model", model)
+    return shlex.join(words)
+
+
+def _for_one_model(source: Source, facts: DatasetFacts, name: str) -> tuple[Source, str]:
+    """Return the source narrowed to one data set's target and horizon, and a name for its model's file."""
+    position = facts.target_position
+    other_targets = [target for index, target in enumerate(source.targets) if index != position]
+    source = replace(source, target=source.targets[position], drop=[*source.drop, *other_targets] or ())
+    if other_targets:
+        name += f"_{position + 1}"
+    if facts.horizon:
+        source = replace(source, horizons=[facts.horizon])
+        name += f"_h{facts.horizon}"
+    return source, f"{name}.elm"
 
 
 def _can_be_kept(method: MethodFacts) -> bool:
@@ -34,23 +53,24 @@ def _can_be_kept(method: MethodFacts) -> bool:
 
 
 def _introduction(method: MethodFacts, is_the_best: bool) -> str:
-    lacks_skops = any(path.startswith(_THROUGH_SKOPS) for path in method.import_paths) and not find_spec("skops")
-    first = ", first pip install skops, and then run" if lacks_skops else ""
-    return f"To keep {'the best method' if is_the_best else 'the best of the others'} as a model{first}:"
+    which = "the best method" if is_the_best else "the best of the others"
+    needs_skops = any(path.startswith(_THROUGH_SKOPS) for path in method.import_paths)
+    if needs_skops and not find_spec("skops"):
+        return f"To keep {which} as a model, first pip install skops, and then run:"
+    return f"To keep {which} as a model:"
 
 
 def show_fit_commands(source: Source, summary: Summary, name: str) -> None:
     """Print an `elmlab fit` command for each target. A method that no model file can hold gives way to the next."""
     methods = summary.study.methods
     for dataset, ranking in summary.rankings.items():
-        label = next((label for label in ranking if _can_be_kept(methods[label])), None)
-        if ranking and label != ranking[0]:
-            say(f"The best method, {ranking[0]}, has code of its own, which a model file cannot hold.")
-        if label:
-            position = summary.study.datasets[dataset].target_position
-            others = [target for place, target in enumerate(source.targets) if place != position]
-            own = replace(source, target=source.targets[position], drop=[*source.drop, *others] or ())
-            model = f"{name}_{position + 1}.elm" if others else f"{name}.elm"
-            if horizon := summary.study.datasets[dataset].horizon:
-                own, model = replace(own, horizons=[horizon]), model.removesuffix(".elm") + f"_h{horizon}.elm"
-            say(_introduction(methods[label], label == ranking[0]), f"  {shlex.join(_words(own, label, model))}")
+        if not ranking:
+            continue
+        best = ranking[0]
+        storable = [label for label in ranking if _can_be_kept(methods[label])]
+        if best not in storable:
+            say(f"The best method, {best}, has code of its own, which a model file cannot hold.")
+        if storable:
+            label = storable[0]
+            narrowed, model = _for_one_model(source, summary.study.datasets[dataset], name)
+            say(_introduction(methods[label], is_the_best=label == best), f"  {_fit_command(narrowed, label, model)}")
