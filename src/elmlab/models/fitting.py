@@ -19,10 +19,9 @@ from elmlab.models.format.packing import check_storable
 from elmlab.models.from_python import is_ours
 from elmlab.models.model import TableModel
 from elmlab.study import traits
-from elmlab.study.estimator_spec import AUTOMATIC, Width, variants
+from elmlab.study.estimator_spec import AUTOMATIC, Width, format_argument, variants
 from elmlab.study.fit_method import FittedMethod, fit_method
 from elmlab.study.methods import Method
-from elmlab.study.nesting import spelled
 from elmlab.study.samples import prepared_rows
 from elmlab.tables.schema import Schema
 
@@ -120,7 +119,7 @@ class MethodFitter:
         model.card_ = Card(
             self.method.label,
             n_rows=len(dataset.table),
-            tuned={name: spelled(value) for name, value in chosen.items()},
+            tuned={name: format_argument(value) for name, value in chosen.items()},
             weight=dataset.weight or "",
             estimated_threshold=model.threshold,
         )

@@ -24,17 +24,20 @@ class UnknownTarget(InputError):
 
 
 def job_kinds(extensions: Mapping[str, PlanExtension]) -> list[str]:
+    """Return the names of the rules that run jobs."""
     added = [job_type for extension in extensions.values() for job_type in extension.job_types]
     return [job_type.kind for job_type in (*JOB_TYPES, *added)]
 
 
 def check_study_names(config: Config, rule_names: Iterable[str]) -> None:
-    if taken := config.studies.keys() & set(rule_names):
+    """Refuse a study that has a rule's name, since each study is a target too."""
+    taken = config.studies.keys() & set(rule_names)
+    if taken:
         raise config_error(["studies", min(taken)], "the workflow has a rule of that name; choose another.")
 
 
 class Build:
-    """A build holds the study plans, jobs and downloads of one invocation of the workflow."""
+    """The study plans, jobs and downloads of one invocation of the workflow."""
 
     def __init__(
         self,
@@ -45,56 +48,70 @@ class Build:
         conda: CondaEnvironment | None = None,
         started_in: Path = Path(),
     ) -> None:
-        self._config, self._extensions, self._conda = config, extensions, conda
+        self._config = config
+        self._extensions = extensions
+        self._conda = conda
         self.mirror = find_mirror(config.settings.mirror, started_in)
         add_method_paths(config.settings.method_paths)
         for study in config.studies.values():
-            check_names(study.key("paper"), filter(None, [study.settings.paper]), extensions)
+            if study.settings.paper:
+                check_names(study.key("paper"), [study.settings.paper], extensions)
 
-        named, wants_defaults = _read_targets(targets, config.studies, rule_names)
-        self.left_out: dict[str, str] = {}
         self.plans: dict[str, StudyPlan] = {}
-        for name in dict.fromkeys([*(config.settings.default_studies if wants_defaults else []), *named]):
+        self.left_out: dict[str, str] = {}  # default studies that lack data, with the advice on getting it
+        named, wants_defaults = _read_targets(targets, config.studies, rule_names)
+        self._plan_studies(named, wants_defaults)
+        self._check_targets(targets)
+
+        self.jobs: dict[str, PlannedJob] = {}
+        self.table_caches: dict[str, TableCache] = {}
+        for plan in self.plans.values():
+            self.jobs |= plan.jobs
+            self.table_caches |= {table.cache.path: table.cache for table in plan.tables.values()}
+        self.single_tables = self._single_tables(targets, wants_defaults)
+
+        self._not_downloaded: list[str] = []
+        sources = [table.source for table in self.table_caches.values()]
+        if "download" in targets:
+            sources += self._all_obtainable_sources()
+        self.downloads = {raw_path(source): source for source in sources if source.url}
+
+    def _plan_studies(self, named: list[str], wants_defaults: bool) -> None:
+        """Plan each study whose data can be had. A lack of data is an error only for a study that was named."""
+        defaults = self._config.settings.default_studies if wants_defaults else []
+        for name in dict.fromkeys([*defaults, *named]):
             plan = self._plan(name)
-            if not (advice := self._missing_data(plan)):
+            advice = self._missing_data(plan)
+            if not advice:
                 self.plans[name] = plan
             elif name in named:
                 raise InputError(f"The study {name} cannot be built. {advice}")
             else:
                 self.left_out[name] = advice
-        if "verify" in targets and self.plans and not any(map(reference_file, self.plans)):
+
+    def _check_targets(self, targets: Collection[str]) -> None:
+        if "verify" in targets and self.plans and not any(reference_file(name) for name in self.plans):
             raise UnknownTarget(
                 f"Nothing has a reference: {REFERENCES} holds no rows of {' or '.join(self.plans)}. The target archive "
                 "writes them, for whoever unpacks it."
             )
-        if "docs" in targets and (self.left_out or config.settings.repetitions):
+        if "docs" in targets and (self.left_out or self._config.settings.repetitions):
             raise InputError(f"The docs show a full run, with all data and repetitions. {self.closing_message()}")
-
-        plans = self.plans.values()
-        self.jobs: dict[str, PlannedJob] = {path: job for plan in plans for path, job in plan.jobs.items()}
-        self.table_caches: dict[str, TableCache] = {
-            t.cache.path: t.cache for plan in plans for t in plan.tables.values()
-        }
-        self.single_tables = self._single_tables(targets, wants_defaults)
-        self._not_downloaded: list[str] = []
-        self.downloads = self._downloads(config, everything="download" in targets)
 
     def _single_tables(self, targets: Collection[str], wants_defaults: bool) -> dict[str, SingleTable]:
         """Return the result tables that were asked for on their own, keyed by target."""
         tables = {}
         for target in targets:
-            if not (match := TABLE_TARGET.search(target)):
+            match = TABLE_TARGET.search(target)
+            if not match:
                 continue
-            study, name = match["study"], match["name"]
+            study = match["study"]
             if study not in self.plans:
                 raise UnknownTarget(f"Unknown study {study!r} in {target}; {nearest(study, self._config.studies)}")
-            if name not in (known := table_filters(self.plans[study])):
-                if (short := name.removesuffix(f"_{self.plans[study].description.metrics[0].name}")) in known:
-                    raise UnknownTarget(f"The first metric's table is called {short}, not {name}.")
-                raise UnknownTarget(f"The study {study} has no table {name!r}; {nearest(name, known)}")
+            _check_table_name(self.plans[study], match["name"])
             if study in targets or wants_defaults:
                 raise UnknownTarget(f"{target} cannot be a target beside the whole study, which builds it too.")
-            tables[target] = SingleTable(self.plans[study], name)
+            tables[target] = SingleTable(self.plans[study], match["name"])
         return tables
 
     def current_studies(self) -> list[str]:
@@ -103,25 +120,31 @@ class Build:
         return [name for name, plan in self.plans.items() if name not in in_part and _has_current_summary(plan)]
 
     def _missing_data(self, plan: StudyPlan) -> str | None:
+        """Return advice on how to supply the study's files that cannot be had, if there are any."""
         sources = [table.cache.source for table in plan.tables.values() if not Path(table.cache.path).exists()]
         missing = [source for source in sources if not is_obtainable(source, self.mirror)]
         return supply_advice(missing, self.mirror) if missing else None
 
-    def _downloads(self, config: Config, everything: bool) -> dict[str, Source]:
-        sources = [table.source for table in self.table_caches.values()]
-        for name, study in config.studies.items() if everything else ():
+    def _all_obtainable_sources(self) -> list[Source]:
+        """Return the sources of all the config's studies. Only a study that is not built may lack some."""
+        sources = []
+        for name, study in self._config.studies.items():
             missing = [source for source in study.sources.values() if not is_obtainable(source, self.mirror)]
-            if missing and (name in config.settings.default_studies or name in self.plans):
+            if missing and (name in self._config.settings.default_studies or name in self.plans):
                 raise InputError(f"Not everything can be downloaded. {supply_advice(missing, self.mirror)}")
             if missing:
                 self._not_downloaded.append(f"The study {name} lacks files. {supply_advice(missing, self.mirror)}")
             sources += [source for source in study.sources.values() if source not in missing]
-        return {raw_path(source): source for source in sources if source.url}
+        return sources
 
     @cached_property
     def report_contents(self) -> str:
         """Return as JSON which studies the report shows. Those built earlier count while the config still has them."""
-        shown = [s for s in self._config.studies if s in self.plans or Path("results", s, "summary.json").exists()]
+        shown = [
+            name
+            for name in self._config.studies
+            if name in self.plans or Path("results", name, "summary.json").exists()
+        ]
         contents = {
             "studies": shown,
             "outdated": [name for name in shown if name not in self.plans and not self._is_current(name)],
@@ -142,25 +165,46 @@ class Build:
             return False
 
     def _plan(self, study: str) -> StudyPlan:
-        config = self._config
         return StudyPlan(
-            config.studies[study], list(self._extensions.values()), config.settings.block_size, self._conda
+            self._config.studies[study],
+            extensions=list(self._extensions.values()),
+            block_size=self._config.settings.block_size,
+            conda=self._conda,
         )
 
     def files(self, studies: Iterable[str] | None = None) -> list[str]:
         """Return a target's files, with every job's, since Snakemake remakes no missing file that it can do without."""
         plans = [self.plans[name] for name in studies or self.plans if name in self.plans]
-        files = [path for plan in plans for path in (*plan.jobs, plan.description_path, f"{plan.folder}/runs.csv")]
-        results = [f"{plan.folder}/{part}" for plan in plans for part in ("details", "tables", "figures")]
-        return [*files, *results, self.report_contents_path, REPORT]
+        files = []
+        for plan in plans:
+            files += [*plan.jobs, plan.description_path, f"{plan.folder}/runs.csv"]
+        folders = [f"{plan.folder}/{part}" for plan in plans for part in ("details", "tables", "figures")]
+        return [*files, *folders, self.report_contents_path, REPORT]
 
     def closing_message(self) -> str:
-        datasets = [facts for plan in self.plans.values() for facts in plan.description.datasets.values()]
-        lines = [f"Warning: {warning}" for facts in datasets for warning in facts.warnings]
-        notes = (facts.note for plan in self.plans.values() for facts in plan.description.methods.values())
-        lines += [f"Warning: {note}" for note in dict.fromkeys(notes) if note]
+        """Return the warnings to print after the run, where Snakemake's output does not bury them."""
+        warnings = []
+        notes = []
+        for plan in self.plans.values():
+            for dataset in plan.description.datasets.values():
+                warnings += dataset.warnings
+            for method in plan.description.methods.values():
+                if method.note and method.note not in notes:
+                    notes.append(method.note)
+
+        lines = [f"Warning: {warning}" for warning in warnings + notes]
         lines += [f"The study {name} was left out. {advice}" for name, advice in self.left_out.items()]
         return "\n".join(lines + self._not_downloaded)
+
+
+def _check_table_name(plan: StudyPlan, name: str) -> None:
+    known = table_filters(plan)
+    if name in known:
+        return
+    without_metric = name.removesuffix(f"_{plan.description.metrics[0].name}")
+    if without_metric in known:
+        raise UnknownTarget(f"The first metric's table is called {without_metric}, not {name}.")
+    raise UnknownTarget(f"The study {plan.study.name} has no table {name!r}; {nearest(name, known)}")
 
 
 def _has_current_summary(plan: StudyPlan) -> bool:
@@ -175,13 +219,16 @@ def _read_targets(
     targets: Collection[str], studies: Collection[str], rule_names: Collection[str]
 ) -> tuple[list[str], bool]:
     """Return the studies that the targets name, and whether they also ask for the default ones."""
-    named, wants_defaults = [], False
+    named = []
+    wants_defaults = False
     for target in targets:
-        inside = re.search(r"(?:^|/)results/([^/]+)/", target)
-        if (name := inside[1] if inside else target) in studies:
+        in_results = re.search(r"(?:^|/)results/([^/]+)/", target)
+        name = in_results[1] if in_results else target
+        if name in studies:
             named.append(name)
         elif target in rule_names or "/" in target:
-            wants_defaults |= target != "archive"  # It takes the default studies only if none is named.
+            if target != "archive":  # It takes the default studies only if none is named.
+                wants_defaults = True
         else:
             raise UnknownTarget(f"Unknown target {target!r}; {nearest(target, [*studies, *rule_names])}")
     return sorted(named), wants_defaults or not named

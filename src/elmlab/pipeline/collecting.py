@@ -17,6 +17,7 @@ from elmlab.evaluation.metrics import Metric
 from elmlab.pipeline.output import JobFile, JobLabel
 from elmlab.study.description import DatasetFacts, StudyDescription
 
+# Rows are sorted by these columns, as far as a table has them.
 _ORDER = ["dataset", "split", "method", "architecture", "condition", "level", "repetition", "fold"]
 
 
@@ -25,7 +26,7 @@ def _sorted(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_repetition(columns: dict[str, Any], label: JobLabel) -> dict[str, Any]:
-    """Return the columns with the job's keys added, and the repetition and any fold in place of the run's number."""
+    """Return the columns with the job's keys added, and the repetition and any fold instead of the run's number."""
     named = dict(label.keys)
     for name, values in columns.items():
         if name != "run":
@@ -39,51 +40,92 @@ def _with_repetition(columns: dict[str, Any], label: JobLabel) -> dict[str, Any]
 
 def _runs(rows: list[dict[str, Any]], metrics: list[Metric]) -> pd.DataFrame:
     """Build the table for runs.csv. `metrics` starts with the task's own, so the first columns are always the same."""
-    own, *others = [[metric.column(part) for part in ("train", "test")] for metric in metrics]
     runs = pd.DataFrame(rows)
-    leading = ["dataset", "split", "method", "n_hidden", "repetition", "status", *own, "fit_seconds", "members_kept"]
-    leading += ["architecture", "n_train", "n_test", *(key for key in ("fold", "condition", "level") if key in runs)]
-    leading += [column for columns in others for column in columns]
-    runs = runs.reindex(columns=leading + sorted(set(runs.columns) - set(leading)))
-    # An empty cell would turn a column of whole numbers into floats.
-    whole_numbers = [name for name in runs if all(type(row.get(name, 0)) is int for row in rows)]
-    return _sorted(runs.astype(dict.fromkeys(whole_numbers, "Int64")))
+    task_metric, *other_metrics = metrics
+    leading = ["dataset", "split", "method", "n_hidden", "repetition", "status"]
+    leading += [task_metric.column("train"), task_metric.column("test")]
+    leading += ["fit_seconds", "members_kept", "architecture", "n_train", "n_test"]
+    leading += [key for key in ("fold", "condition", "level") if key in runs]
+    for metric in other_metrics:
+        leading += [metric.column("train"), metric.column("test")]
+    trailing = sorted(set(runs.columns) - set(leading))
+    runs = runs.reindex(columns=leading + trailing)
+
+    # A missing value would turn a column of whole numbers into floats.
+    dtypes = {name: "Int64" for name in runs if all(type(row.get(name, 0)) is int for row in rows)}
+    return _sorted(runs.astype(dtypes))
 
 
-def _with_whole_folds(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype({"fold": "Int64"}) if "fold" in frame else frame
+def _side_table(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat(parts)
+    if "fold" in table:  # It is missing for a split without folds.
+        table = table.astype({"fold": "Int64"})
+    return _sorted(table)
+
+
+def _result_rows(file: JobFile, study: StudyDescription) -> list[dict[str, Any]]:
+    method = study.methods[str(file.label.keys["method"])]
+    varied = {f"param_{name}": value for name, value in method.varied.items()}
+    return [_with_repetition(row.columns(), file.label) | varied for row in file.rows]
+
+
+def _cost_row(file: JobFile) -> dict[str, Any]:
+    """Return the job's row of details/jobs.csv."""
+    return {
+        **file.label.keys,
+        "kind": file.label.kind,
+        "start": file.label.start,
+        "blas": "; ".join(file.blas),
+        "startup_seconds": file.startup_seconds,
+        "cpu_seconds": file.cpu_seconds,
+    }
 
 
 def _as_read(facts: DatasetFacts, dataset: Dataset) -> DatasetFacts:
-    is_first = not facts.target_position and facts.horizon <= min(facts.source.horizons or [1])
+    """Return the facts with those added that only the table itself can tell."""
+    # The targets and horizons of one file share its warnings, so only the first gives them.
+    is_first = facts.target_position == 0 and facts.horizon <= min(facts.source.horizons or [1])
     warnings = list(facts.warnings)
     if is_first:
         warnings += [str(warning) for warning in dataset.table.warnings]
+
     dataset = dataset.for_target(facts.target_position).without_test_file()
-    roles = {role: getattr(dataset, role) for role in ("target", "group", "order_by", "dropped")}
-    roles["time_kind"] = dataset.table[dataset.order_by].kind if dataset.order_by else ""
-    roles["step"] = dataset.lagging.step.in_words(roles["time_kind"]) if dataset.lagging else ""
-    roles["classes"] = class_counts(dataset.table[dataset.target]) if dataset.classes else {}
-    return replace(facts, rows=len(dataset.table), inputs=len(dataset.inputs), warnings=warnings, **roles)
+    time_kind = dataset.table[dataset.order_by].kind if dataset.order_by else ""
+    return replace(
+        facts,
+        rows=len(dataset.table),
+        inputs=len(dataset.inputs),
+        warnings=warnings,
+        target=dataset.target,
+        group=dataset.group,
+        order_by=dataset.order_by,
+        dropped=dataset.dropped,
+        time_kind=time_kind,
+        step=dataset.lagging.step.in_words(time_kind) if dataset.lagging else "",
+        classes=class_counts(dataset.table[dataset.target]) if dataset.classes else {},
+    )
 
 
 def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str], folder: Path) -> None:
     """Write `runs.csv` and `details/`. Rows and columns have one order, whatever the config's order or the blocks."""
     study = StudyDescription.read(study_file)
-    rows, costs, side_tables = [], [], defaultdict(list)
     # Under conda the jobs and the analysis have other packages than the planner.
     versions = study.versions | {name: metadata.version(name) for name in ("pandas", "matplotlib")}
-    for file in map(JobFile.read, job_files):
-        label = file.label
+
+    rows = []
+    costs = []
+    side_tables = defaultdict(list)
+    for path in job_files:
+        file = JobFile.read(path)
         versions |= file.versions
-        if label.has_result_rows:
-            varied = {f"param_{name}": value for name, value in study.methods[str(label.keys["method"])].varied.items()}
-            rows += [_with_repetition(row.columns(), label) | varied for row in file.rows]
-        job = {"kind": label.kind, "start": label.start, "blas": "; ".join(file.blas)}
-        costs.append(label.keys | job | {"startup_seconds": file.startup_seconds, "cpu_seconds": file.cpu_seconds})
+        if file.label.has_result_rows:
+            rows += _result_rows(file, study)
+        costs.append(_cost_row(file))
         for name, columns in file.side_tables().items():
-            side_tables[name].append(pd.DataFrame(_with_repetition(columns, label)))
-    write_csv(folder / "runs.csv", _runs(rows, list(dict.fromkeys([study.task.own_metric, *study.metrics]))))
+            side_tables[name].append(pd.DataFrame(_with_repetition(columns, file.label)))
+
+    metrics = list(dict.fromkeys([study.task.own_metric, *study.metrics]))
+    write_csv(folder / "runs.csv", _runs(rows, metrics))
 
     datasets = {name: _as_read(facts, Dataset.load(tables[name])) for name, facts in study.datasets.items()}
     study = replace(study, datasets=datasets, versions=versions, runs_sha256=file_sha256(folder / "runs.csv"))
@@ -92,4 +134,4 @@ def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str
         (details / "study.json").write_text(study.to_json(), encoding="utf-8")
         write_csv(details / "jobs.csv", pd.DataFrame(costs))
         for name, parts in side_tables.items():
-            write_csv(details / f"{name}.csv", _sorted(_with_whole_folds(pd.concat(parts))))
+            write_csv(details / f"{name}.csv", _side_table(parts))

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 # Long enough to outweigh two seconds of start-up, short enough to spread a study over 16 cores.
 _BLOCK_SECONDS = 20
-LONGEST_BLOCK = 50
-_BLOCK_SIZES = (LONGEST_BLOCK, 25, 10, 5, 2, 1)
+LONGEST_BLOCK = 50  # runs
+_BLOCK_SIZES = (LONGEST_BLOCK, 25, 10, 5, 2, 1)  # Each divides the longest.
 _SCHEDULING_SECONDS = 7  # what a job costs a Slurm cluster before it does anything
-_SLOWEST_PROCESSOR, _COLD_START_MINUTES = 5, 2
-_LIBRARIES_MB = 800
-_TABLE_COPIES = 8
+_SLOWEST_PROCESSOR = 5  # how many times as long as estimated a cluster's node may take
+_COLD_START_MINUTES = 2  # for imports and compilation on a node without caches
+_LIBRARIES_MB = 800  # for Python and the numerical libraries
+_TABLE_COPIES = 8  # A run holds its rows several times: as read, split, encoded and scaled.
+_BYTES_PER_FLOAT = 8
 
 
 class Shape(NamedTuple):
@@ -30,13 +32,16 @@ class JobCost(NamedTuple):
     @classmethod
     def of_fits(cls, shape: Shape, seconds: float, values: float) -> "JobCost":
         """Return the cost of a job that loads the table, and whose method holds `values` floats."""
-        n_bytes = 8 * (_TABLE_COPIES * shape.rows * shape.inputs + values)
+        n_bytes = _BYTES_PER_FLOAT * (_TABLE_COPIES * shape.rows * shape.inputs + values)
         return cls(seconds, _LIBRARIES_MB + int(n_bytes / 2**20))
 
     @property
     def block_size(self) -> int:
         """Return the number of runs in a block. It divides 50, and does not depend on the total number of runs."""
-        return next((n for n in _BLOCK_SIZES if n * self.seconds <= _BLOCK_SECONDS), 1)
+        for n_runs in _BLOCK_SIZES:
+            if n_runs * self.seconds <= _BLOCK_SECONDS:
+                return n_runs
+        return 1
 
     def is_short(self, n_runs: int) -> bool:
         return n_runs * self.seconds < _SCHEDULING_SECONDS
@@ -47,6 +52,9 @@ class JobCost(NamedTuple):
         Each retry asks for twice as much, and for enough that the study's timeout strikes before the cluster's.
         """
         expected = _COLD_START_MINUTES + math.ceil(_SLOWEST_PROCESSOR * n_runs * self.seconds / 60)
+        if attempt == 1:
+            return expected
+
         with_warm_up = n_runs + 1
         longest = _COLD_START_MINUTES + math.ceil(with_warm_up * self.timeout / 60)
-        return expected if attempt == 1 else max(expected * 2 ** (attempt - 1), longest)
+        return max(expected * 2 ** (attempt - 1), longest)

@@ -7,8 +7,8 @@ from elmlab.evaluation.splits import GIVEN
 from elmlab.pipeline.fingerprints import NUMERICAL_PACKAGES, versions
 from elmlab.study import traits
 from elmlab.study.description import DatasetFacts, MethodFacts, StudyDescription
+from elmlab.study.estimator_spec import format_argument
 from elmlab.study.methods import Method
-from elmlab.study.nesting import spelled
 from elmlab.study.study import Study
 
 
@@ -17,17 +17,20 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
     datasets: dict[str, DatasetFacts] = {}
     for label, dataset in study.datasets.items():
         source = sources[label]
+
         earlier = {study.datasets[other].name: sources[other] for other in datasets}
+        warnings: list[str] = []
+        if dataset.name not in earlier:  # Its further targets and horizons would only repeat them.
+            warnings += _same_file_warnings(dataset.name, source, earlier)
+            warnings += _unused_test_file_warnings(study, source)
+
         title = source.title or dataset.name
         if len(source.targets) > 1:
             title = f"{title}: {source.targets[dataset.target]}"
         shared_title = title
         if dataset.horizon:
             title = f"{title}, h={dataset.horizon}"
-        warnings = [] if dataset.name in earlier else [*_twins(dataset.name, source, earlier), *_unused(study, source)]
-        arms = [arm for arm in study.arms(label) if traits.has_random_layer(arm.method.spec)]
-        stated = [arm.width or arm.method.spec.arguments.get("n_hidden") for arm in arms if not arm.method.tuning]
-        widths = sorted({width for width in stated if isinstance(width, int)})
+
         datasets[label] = DatasetFacts(
             title=title,
             shared_title=shared_title,
@@ -36,10 +39,11 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
             licence=source.licence,
             note=source.note,
             warnings=warnings,
-            widths=widths,
+            widths=_stated_widths(study, label),
             target_position=dataset.target,
             horizon=dataset.horizon,
         )
+
     return StudyDescription(
         name=study.name,
         settings=study.settings,
@@ -51,24 +55,41 @@ def describe(study: Study, sources: Mapping[str, Source]) -> StudyDescription:
     )
 
 
+def _stated_widths(study: Study, dataset: str) -> list[int]:
+    """Return the widths that the config gives, as numbers, to the data set's untuned ELMs."""
+    widths = set()
+    for arm in study.arms(dataset):
+        spec = arm.method.spec
+        if traits.has_random_layer(spec) and not arm.method.tuning:
+            width = arm.width or spec.arguments.get("n_hidden")
+            if isinstance(width, int):
+                widths.add(width)
+    return sorted(widths)
+
+
 def _width_note(method: Method, study: Study) -> str:
     """Return a warning if the study's width does not reach the method's nested ELMs."""
-    places = method.spec.nested_widths
-    if len(places) > 1:
+    names = method.spec.nested_widths
+    if not names:
+        return ""
+    if len(names) > 1:
         return (
-            f"The study's n_hidden is ambiguous for {method.name}, which has several: {', '.join(places)}. Each keeps "
+            f"The study's n_hidden is ambiguous for {method.name}, which has several: {', '.join(names)}. Each keeps "
             "its default; set them under arguments, vary or tune."
         )
-    if places and any(arm.width is None and arm.method is method for d in study.datasets for arm in study.arms(d)):
+
+    arms = [arm for dataset in study.datasets for arm in study.arms(dataset) if arm.method is method]
+    if any(arm.width is None for arm in arms):
         return (
-            f"The automatic width cannot see the inputs of an ELM inside {method.name}, so {places[0]} keeps its "
+            f"The automatic width cannot see the inputs of an ELM inside {method.name}, so {names[0]} keeps its "
             "default. Give the study a number as n_hidden, or tune it."
         )
     return ""
 
 
 def _method_facts(method: Method, study: Study) -> MethodFacts:
-    spec, tuned = method.spec, method.tuning.grid if method.tuning else {}
+    spec = method.spec
+    tuned = method.tuning.grid if method.tuning else {}
     defaults = {name: parameter.default for name, parameter in spec.parameters.items()}
     return MethodFacts(
         estimator=spec.estimator,
@@ -79,7 +100,8 @@ def _method_facts(method: Method, study: Study) -> MethodFacts:
         shared_title=method.shared_title,
         varied_from=method.name if method.name != method.label else "",
         varied={
-            name: value if isinstance(value, int | float) else spelled(value) for name, value in method.varied.items()
+            name: value if isinstance(value, int | float) else format_argument(value)
+            for name, value in method.varied.items()
         },
         note=_width_note(method, study),
         tune=tuned,
@@ -89,16 +111,18 @@ def _method_facts(method: Method, study: Study) -> MethodFacts:
     )
 
 
-def _unused(study: Study, source: Source) -> Iterator[str]:
+def _unused_test_file_warnings(study: Study, source: Source) -> Iterator[str]:
     if source.test_path and GIVEN.name not in study.splits:
         yield f"The study {study.name} does not use the test file {source.test_path}; `split: given` would."
 
 
 def _identity(source: Source) -> tuple[object, ...]:
-    return source.sha256 or source.url or source.generator, source.sheet
+    """Return what two sources have in common if they hold the same table."""
+    content = source.sha256 or source.url or source.generator
+    return content, source.sheet
 
 
-def _twins(name: str, source: Source, others: Mapping[str, Source]) -> Iterator[str]:
+def _same_file_warnings(name: str, source: Source, others: Mapping[str, Source]) -> Iterator[str]:
     for other_name, other in others.items():
         if _identity(other) == _identity(source):
             yield (

@@ -22,7 +22,7 @@ _SHOWN_ROWS = 1000  # More dots would only hide each other.
 
 @dataclass(frozen=True, kw_only=True)
 class Job(ABC):
-    """A job is a block of runs. Its results depend on its subclass's module and all that this imports of elmlab."""
+    """A block of runs. Its results depend on its subclass's module and all that this imports of elmlab."""
 
     kind: ClassVar[str]  # the name of its rule, and of its folder
     has_result_rows: ClassVar[bool] = False  # for runs.csv
@@ -30,8 +30,8 @@ class Job(ABC):
 
     dataset: str
     protocol: Protocol
-    start: int = 0
-    stop: int
+    start: int = 0  # its first run
+    stop: int  # the run after its last
     method: str = ""
     architecture: str = ""  # the width as configured
     recorders: tuple[Callable[..., None], ...] = ()  # They note more of each fit, for an extension.
@@ -46,8 +46,10 @@ class Job(ABC):
     @property
     def import_paths(self) -> list[str]:
         """Return the import paths of the code that the job imports by name."""
-        of_condition = self.protocol.condition.import_paths if self.protocol.condition else []
-        return [*(name for name in self.protocol.metrics if not is_built_in(name)), *of_condition]
+        paths = [name for name in self.protocol.metrics if not is_built_in(name)]
+        if self.protocol.condition:
+            paths += self.protocol.condition.import_paths
+        return paths
 
     @property
     def runs(self) -> range:
@@ -55,11 +57,22 @@ class Job(ABC):
 
     @property
     def label(self) -> JobLabel:
-        keys: dict[str, str | float] = {"dataset": self.dataset, "split": self.protocol.split}
-        keys |= {"method": self.method, "architecture": self.architecture}
-        if condition := self.protocol.condition:
+        keys: dict[str, str | float] = {
+            "dataset": self.dataset,
+            "split": self.protocol.split,
+            "method": self.method,
+            "architecture": self.architecture,
+        }
+        condition = self.protocol.condition
+        if condition:
             keys |= {"condition": condition.name, "level": condition.level}
-        return JobLabel(keys, self.kind, self.start, self.has_result_rows, self.protocol.n_folds)
+        return JobLabel(
+            keys=keys,
+            kind=self.kind,
+            start=self.start,
+            has_result_rows=self.has_result_rows,
+            n_folds=self.protocol.n_folds,
+        )
 
     def shown_rows(self, run: int, n_test: int) -> np.ndarray:
         """Return the test rows to plot as predicted against true. Only the first repetition has any."""
@@ -68,6 +81,7 @@ class Job(ABC):
         return np.linspace(0, n_test - 1, n_shown).astype(int)
 
     def plain_values(self) -> dict[str, Any]:
+        """Return the fields as values that have the same digest in every process."""
         return asdict(self) | {"recorders": [recorder.__qualname__ for recorder in self.recorders]}
 
     def seed(self, run: int, width: object, family: str) -> int:

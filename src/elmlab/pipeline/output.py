@@ -9,7 +9,7 @@ import traceback
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,17 +17,75 @@ import numpy as np
 
 from elmlab.common.archive import read_archive, write_archive
 from elmlab.common.mappings import from_keys
-from elmlab.evaluation.metrics import Metric
-from elmlab.pipeline.rows import OK, Row
+from elmlab.evaluation.metrics import Metric, Undefined
+from elmlab.evaluation.parts import Part
+from elmlab.evaluation.tasks import Task
+from elmlab.evaluation.units import Units
+from elmlab.study.samples import Sample
 
+OK = "ok"  # the status of a run that has scores
 _FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 _PACKAGES = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn", "numba": "numba"}  # by module
+_SIDE_TABLES = "tables/"  # the prefix that tells their columns from a job file's other arrays
+
+# An error's message may quote a whole array, so it is cut to so many characters.
 _STATUS_LENGTH = 300
-_SIDE_TABLES = "tables/"
+_CAUSE_LENGTH = 200
+
+
+def one_line(message: object) -> str:
+    """Return the message with each run of white space as one space, for a field of a CSV file."""
+    return " ".join(str(message).split())
+
+
+@dataclass
+class Row:
+    """The results of one fit, filled in as the fit goes on. None is a missing value in runs.csv."""
+
+    run: int
+    status: str = OK
+    n_hidden: int | None = None
+    n_train: int | None = None
+    n_test: int | None = None
+    fit_seconds: float | None = None
+    predict_seconds: float | None = None
+    members: int | None = None
+    members_kept: int | None = None
+    coverage_90: float | None = None
+    scores: dict[str, float] = field(default_factory=dict)  # by column; a failed fit has none
+    undefined: dict[str, str] = field(default_factory=dict)  # why a column of scores is empty
+    extras: dict[str, float] = field(default_factory=dict)  # further columns, from recorders
+
+    def note_sample(self, sample: Sample) -> None:
+        self.n_train = len(sample.train)
+        self.n_test = len(sample.test)
+
+    def score(self, metric: Metric, part: str, units: Units, rows: Part, predictions: np.ndarray) -> None:
+        try:
+            self.scores |= units.columns(metric, part, rows, predictions)
+        except Undefined as cause:
+            self.undefined[metric.column(part)] = one_line(cause)[:_CAUSE_LENGTH]
+
+    def score_baseline(self, task: Task, metrics: list[Metric], units: Units, train: Part, test: Part) -> None:
+        baseline = task.baseline.predict(train, test, units)
+        for metric in metrics:
+            try:
+                self.scores[task.baseline_column(metric)] = units.score(metric, test, baseline)
+            except Undefined:
+                self.scores[task.baseline_column(metric)] = np.nan
+
+    def columns(self) -> dict[str, Any]:
+        """Return the row's values by their column in runs.csv, without the missing ones."""
+        columns = {name: value for name, value in asdict(self).items() if value is not None}
+        for name in ("scores", "extras", "undefined"):
+            del columns[name]
+        return columns | self.scores | self.extras
 
 
 @dataclass(frozen=True)
 class JobLabel:
+    """What a job's file says of its job, so that collecting it needs no plan."""
+
     keys: dict[str, str | float]  # the columns that say whose results these are
     kind: str
     start: int
@@ -55,20 +113,25 @@ class JobOutput:
         try:
             yield row
         except (Exception, SystemExit) as error:
-            if (code := getattr(error, "errno", 0)) in _FULL_DISK:
+            code = getattr(error, "errno", 0)
+            if code in _FULL_DISK:
                 raise OSError(code, os.strerror(code)) from error
             self._lacked_memory |= isinstance(error, MemoryError) or code == errno.ENOMEM
             traceback.print_exc()
-            row.status = " ".join(f"failed: {type(error).__name__}: {error}".split())[:_STATUS_LENGTH]
+            row.status = one_line(f"failed: {type(error).__name__}: {error}")[:_STATUS_LENGTH]
         else:
-            if not np.isfinite([row.scores.get(metric.column(part), 0) for part in ("train", "test")]).all():
+            scores = [row.scores.get(metric.column(part), 0) for part in ("train", "test")]
+            if not np.isfinite(scores).all():
                 row.status = "undefined: the predictions are not finite"
+
         if row.status != OK:
-            row.scores, row.undefined = {}, {}
+            row.scores = {}
+            row.undefined = {}
         for column, cause in row.undefined.items():
             self.add_table("undefined", run=row.run, column=column, note=cause)
 
     def add_failure(self, row: Row, cause: str, may_be_memory: bool) -> None:
+        """Keep a row for a run whose process crashed or timed out."""
         row.status = f"failed: {cause}"
         print(f"Run {row.run} {row.status}.", file=sys.stderr)
         self._rows.append(row)
@@ -81,7 +144,9 @@ class JobOutput:
     def with_libraries(self) -> Self:
         """Note the numerical libraries that this process has loaded."""
         self._blas |= _blas_libraries()
-        self._versions |= {name: sys.modules[m].__version__ for m, name in _PACKAGES.items() if m in sys.modules}
+        for module, package in _PACKAGES.items():
+            if module in sys.modules:
+                self._versions[package] = sys.modules[module].__version__
         return self
 
     def extend(self, other: "JobOutput") -> None:
@@ -100,7 +165,8 @@ class JobOutput:
 
     def add_table(self, name: str, **columns: Any) -> None:
         """Append rows to a side table. Single values are repeated, and `run` becomes the repetition and the fold."""
-        for column, values in zip(columns, np.broadcast_arrays(*map(np.atleast_1d, columns.values())), strict=True):
+        arrays = [np.atleast_1d(values) for values in columns.values()]
+        for column, values in zip(columns, np.broadcast_arrays(*arrays), strict=True):
             self._column(name, column).append(values)
 
     def add_predictions(
@@ -113,15 +179,20 @@ class JobOutput:
             self.add_table("shown_predictions", run=row.run, target=target, prediction=prediction)
 
     def save(self, path: str | Path, can_get_more_memory: bool = False) -> None:
+        """Write the job's file, unless a run lacked memory that a retry of the job would get."""
         if self._lacked_memory and can_get_more_memory:
             raise MemoryError("A run lacked memory, so the job is to be tried again with more.")
-        arrays, children = dict(self.arrays), resource.getrusage(resource.RUSAGE_CHILDREN)
+
+        arrays = dict(self.arrays)
         for name, columns in self._tables.items():
-            arrays |= {f"{_SIDE_TABLES}{name}/{column}": np.concatenate(parts) for column, parts in columns.items()}
+            for column, parts in columns.items():
+                arrays[f"{_SIDE_TABLES}{name}/{column}"] = np.concatenate(parts)
+
         self.with_libraries()
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
         header = {
             "label": asdict(self._label),
-            "rows": list(map(asdict, self._rows)),
+            "rows": [asdict(row) for row in self._rows],
             "blas": sorted(self._blas),
             "startup_seconds": self._startup_seconds,
             "cpu_seconds": time.process_time() + children.ru_utime + children.ru_stime,
@@ -134,12 +205,12 @@ def _blas_libraries() -> set[str]:
     from threadpoolctl import threadpool_info
 
     pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
-    return {f"{p['internal_api']} {p['version']} {p.get('architecture', '')}".strip() for p in pools}
+    return {f"{pool['internal_api']} {pool['version']} {pool.get('architecture', '')}".strip() for pool in pools}
 
 
 @dataclass(frozen=True)
 class JobFile:
-    """A `JobFile` is a saved `JobOutput`, read back."""
+    """A saved `JobOutput`, read back."""
 
     label: JobLabel
     rows: list[Row]
@@ -152,7 +223,8 @@ class JobFile:
     @classmethod
     def read(cls, path: str | Path) -> "JobFile":
         header, arrays = read_archive(path, "result")
-        label, rows = JobLabel(**header["label"]), [Row(**row) for row in header["rows"]]
+        label = JobLabel(**header["label"])
+        rows = [Row(**row) for row in header["rows"]]
         return from_keys(cls, header | {"label": label, "rows": rows, "arrays": arrays})
 
     def side_tables(self) -> dict[str, dict[str, np.ndarray]]:

@@ -48,6 +48,8 @@ class PlanExtension:
 
 @dataclass(frozen=True)
 class PlannedJob:
+    """A job with what its rule needs: its file, the files that it reads, and what to ask a cluster for."""
+
     job: Job
     path: str
     inputs: list[str]
@@ -67,7 +69,7 @@ class PlannedJob:
 
 
 class StudyPlan:
-    """A plan checks a study, and lists its tables and its jobs with the paths of their files."""
+    """A study's tables and jobs, with the paths of their files. Making a plan checks the study."""
 
     def __init__(
         self,
@@ -76,48 +78,72 @@ class StudyPlan:
         block_size: int | None = None,
         conda: CondaEnvironment | None = None,
     ) -> None:
-        self.study, self.extensions, self._block_size = study, extensions, block_size
+        self.study = study
+        self.extensions = extensions
+        self._block_size = block_size
         self._environment = conda.digest if conda else ""
         self._estimator_digest = cache(estimator_digest)
         self.folder = f"results/{study.name}"
         self.tables: dict[str, PlannedTable] = {}
         self.jobs: dict[str, PlannedJob] = {}
+
         for method in study.methods:
             method.check_import()
         self._check_size()
-        for name, source in study.sources.items():
-            labels = [label for label, dataset in study.datasets.items() if dataset.name == name]
-            protocols = [study.protocol(label, split) for label in labels for split in study.splits]
-            self.tables |= dict.fromkeys(labels, plan_table(name, source, protocols))
-        study = self.study = self._for_its_task(study)
-        for method in study.methods:
-            method.check_import()
-            if study.definitions.for_classes:
-                method.check_classifies()
-            if conda:
-                conda.check(method.import_paths, [*method.key, "estimator"])
+        self._plan_tables()
+
+        self.study = self._for_its_task()
+        self._check_methods(conda)
         self._check_metrics(conda)
         self._check_conditions(conda)
-        for dataset in study.datasets:
-            for arm in study.arms(dataset):
+
+        for dataset in self.study.datasets:
+            for arm in self.study.arms(dataset):
                 self._add_arm(dataset, arm)
         for extension in extensions:
             extension.add_jobs(self)
 
-        self.description = describe(study, {name: table.cache.source for name, table in self.tables.items()})
+        sources = {name: table.cache.source for name, table in self.tables.items()}
+        self.description = describe(self.study, sources)
         stamp = digest(self.description.to_json(), sorted(self.jobs), package_digest())
         self.description_path = f"{self.folder}/jobs/study.{stamp}.json"
 
-    def _for_its_task(self, study: Study) -> Study:
+    def _plan_tables(self) -> None:
+        """Plan one table for each source. Its targets and horizons are data sets that share it."""
+        study = self.study
+        for name, source in study.sources.items():
+            labels = [label for label, dataset in study.datasets.items() if dataset.name == name]
+            protocols = [study.protocol(label, split) for label in labels for split in study.splits]
+            table = plan_table(name, source, protocols)
+            for label in labels:
+                self.tables[label] = table
+
+    def _for_its_task(self) -> Study:
+        """Return the study with classifiers for its methods if its targets hold classes, which only the tables tell."""
+        study = self.study
         with_classes = [label for label, table in self.tables.items() if table.has_classes]
-        if with_classes and (others := [label for label in self.tables if label not in with_classes]):
+        with_numbers = [label for label, table in self.tables.items() if not table.has_classes]
+        if not with_classes:
+            return study
+
+        if with_numbers:
             problem = (
-                f"the target of {with_classes[0]} holds classes, and that of {others[0]} numbers; make two studies."
+                f"the target of {with_classes[0]} holds classes, and that of {with_numbers[0]} numbers; "
+                "make two studies."
             )
             raise config_error(study.key("datasets"), problem)
-        if with_classes and (key := self.study.settings.papers_key):
-            raise config_error(study.key(key), "it is for regression, and the study's targets hold classes.")
-        return study.for_classes() if with_classes else study
+        papers_key = study.settings.papers_key
+        if papers_key:
+            raise config_error(study.key(papers_key), "it is for regression, and the study's targets hold classes.")
+        return study.for_classes()
+
+    def _check_methods(self, conda: CondaEnvironment | None) -> None:
+        for method in self.study.methods:
+            method.check_import()
+            if self.study.definitions.for_classes:
+                method.check_classifies()
+            if conda:
+                conda.check(method.import_paths, [*method.key, "estimator"])
 
     def _check_metrics(self, conda: CondaEnvironment | None) -> None:
         key = self.study.key("metrics")
@@ -125,10 +151,14 @@ class StudyPlan:
             metrics = self.study.common_protocol.listed_metrics
         except InputError as error:
             raise config_error(key, str(error)) from error
-        if weighted := [name for name, source in self.study.sources.items() if source.weight is not None]:
-            if unweighted := [metric.name for metric in metrics if not metric.takes_weights]:
+
+        weighted = [name for name, source in self.study.sources.items() if source.weight is not None]
+        if weighted:
+            unweighted = [metric.name for metric in metrics if not metric.takes_weights]
+            if unweighted:
                 raise config_error(key, f"{unweighted[0]} takes no sample_weight, and {weighted[0]} has a `weight`.")
-            if papers_key := self.study.settings.papers_key:
+            papers_key = self.study.settings.papers_key
+            if papers_key:
                 raise config_error(self.study.key(papers_key), f"it does not go with the `weight` of {weighted[0]}.")
         if conda:
             conda.check([metric.path for metric in metrics], key)
@@ -136,8 +166,10 @@ class StudyPlan:
     def _check_conditions(self, conda: CondaEnvironment | None) -> None:
         """Check each condition, and try it on the first run of each table that has been read."""
         study = self.study
-        if study.conditions and (taken := self.study.settings.papers_key):
-            raise config_error(study.key(taken), "it does not go with `conditions`; make two studies.")
+        papers_key = study.settings.papers_key
+        if study.conditions and papers_key:
+            raise config_error(study.key(papers_key), "it does not go with `conditions`; make two studies.")
+
         for condition in study.conditions:
             key = study.key("conditions", condition.name)
             try:
@@ -155,57 +187,76 @@ class StudyPlan:
         study = self.study
         n_blocks = math.ceil(study.settings.repetitions / (self._block_size or LONGEST_BLOCK))
         arms = (arm for dataset in study.datasets for arm in study.arms(dataset))
-        check_jobs(study.key(), n_blocks * len(list(islice(arms, MAX_JOBS + 1))))
+        n_arms = len(list(islice(arms, MAX_JOBS + 1)))  # Counting them all could itself take too long.
+        check_jobs(study.key(), n_blocks * n_arms)
 
     @property
     def table_paths(self) -> dict[str, str]:
         return {name: table.cache.path for name, table in self.tables.items()}
 
     def n_runs(self, dataset: str, protocol: Protocol) -> int:
-        return self.study.repetitions_for(self.tables[dataset].shape.rows) * (protocol.n_folds or 1)
+        repetitions = self.study.repetitions_for(self.tables[dataset].shape.rows)
+        return repetitions * (protocol.n_folds or 1)
 
     def add_table(self, name: str, source: Source) -> None:
+        """Plan a table that an extension needs, beside the study's own."""
         if name not in self.tables:
             self.tables[name] = plan_table(name, source, [])
 
     def add_blocks(self, whole: Job, upstream: Sequence[PlannedJob] = ()) -> list[PlannedJob]:
         """Cut a job's runs into blocks. Each reads the table, the `upstream` blocks of its runs, or both."""
-        table, as_table = self.tables[whole.dataset], isinstance(whole, FitJob) and not whole.form.is_matrix
-        if not as_table:
+        table = self.tables[whole.dataset]
+        if isinstance(whole, FitJob) and not whole.form.is_matrix:
+            cost = whole.cost(table.typed_shape)
+        else:
             table.check_matrix()
-        cost = whole.cost(table.typed_shape if as_table else table.shape)
+            cost = whole.cost(table.shape)
         size = self._block_size or cost.block_size
         check_jobs(self.study.key(), len(self.jobs) + math.ceil(whole.stop / size))
+
         blocks = []
         for start in range(0, whole.stop, size):
             job = replace(whole, start=start, stop=min(start + size, whole.stop))
-            earlier = [block.path for block in upstream if block.job.start < job.stop and start < block.job.stop]
-            blocks.append(self.add_block(job, [table.cache.path, *earlier] if job.reads_table else earlier, cost))
+            inputs = [table.cache.path] if job.reads_table else []
+            inputs += [block.path for block in upstream if block.job.start < job.stop and start < block.job.stop]
+            blocks.append(self.add_block(job, inputs, cost))
         return blocks
 
     def add_block(self, job: Job, inputs: list[str], cost: JobCost) -> PlannedJob:
-        code = code_digest(type(job).__module__, *(recorder.__module__ for recorder in job.recorders))
-        estimators = list(map(self._estimator_digest, job.import_paths))
+        """Name the job's file and add the job, unless the plan has the same one already."""
+        recorder_modules = [recorder.__module__ for recorder in job.recorders]
+        code = code_digest(type(job).__module__, *recorder_modules)
+        estimators = [self._estimator_digest(path) for path in job.import_paths]
         stamp = digest(job.plain_values(), inputs, code, estimators, versions(*NUMERICAL_PACKAGES), self._environment)
+
         name = slug(*job.label.keys.values(), f"{job.start}-{job.stop - 1}", stamp)
         path = f"{self.folder}/jobs/{job.kind}/{name}.npz"
         return self.jobs.setdefault(path, PlannedJob(job, path, inputs, cost))
 
     def _add_arm(self, dataset: str, arm: Arm) -> None:
-        method, spec, width = arm.method, arm.method.spec, arm.width
-        method.check(width)
-        method.check_suits(self.study.datasets[dataset].name, self.study.datasets[dataset].source, arm.split)
-        form = method.input_form(width)
+        method = arm.method
+        spec = method.spec
+        tuning = method.tuning
+        source = self.study.datasets[dataset].source
+        method.check(arm.width)
+        method.check_suits(self.study.datasets[dataset].name, source, arm.split)
+
+        form = method.input_form(arm.width)
+        width = arm.width
         if not form.is_matrix and width == AUTOMATIC:  # The sweep needs a matrix.
             width = None
-        protocol, tuning = self.study.protocol(dataset, arm.split, arm.condition), method.tuning
-        is_width_tuned = tuning and "n_hidden" in tuning.grid
+        if tuning and "n_hidden" in tuning.grid:
+            architecture = "tuned"
+        else:
+            architecture = _architecture(width or spec.arguments.get("n_hidden"))
+
+        protocol = self.study.protocol(dataset, arm.split, arm.condition)
         job = FitJob(
             dataset=dataset,
             protocol=protocol,
             stop=self.n_runs(dataset, protocol),
             method=method.label,
-            architecture="tuned" if is_width_tuned else _architecture(width or spec.arguments.get("n_hidden")),
+            architecture=architecture,
             spec=spec,
             tuning=tuning,
             n_hidden=width,
@@ -213,37 +264,58 @@ class StudyPlan:
             save_predictions=self.study.settings.save_predictions,
             timeout=self.study.settings.timeout,
         )
+
         # Where rows are needed, one ELM is fitted again for less than it costs to restore all members.
         shared_members = None if _needs_rows(job) else method.shared_members
-        is_weighted = self.study.datasets[dataset].source.weight is not None
-        if not form.is_matrix or tuning or is_weighted or not (shared_members or traits.has_members_stage(spec)):
-            self.add_blocks(self._with_recorders(job))
-        else:
+        has_stages = shared_members or traits.has_members_stage(spec)
+        if has_stages and form.is_matrix and not tuning and source.weight is None:
             self._add_in_stages(job, shared_members)
+        else:
+            self.add_blocks(self._with_recorders(job))
 
     def _add_in_stages(self, whole: FitJob, shared_members: int | None) -> None:
         """Add the jobs that fit the members, which other methods share, and then those of this method's combiner."""
-        model, combiner = whole.spec.example(whole.n_hidden), None
-        if shared_members:
-            arguments = model._as_first_member(shared_members)
-        else:
-            arguments, linear = model._stages()
-            combiner = Combiner(**linear) if linear else None
-        # A function or an estimator goes into the job's digest as the config names it.
-        arguments |= {k: v for k, v in whole.spec.arguments.items() if k.partition("__")[0] in arguments}
+        model = whole.spec.example(whole.n_hidden)
         whole = replace(whole, n_hidden=whole.n_hidden or model.n_hidden)
-        of_any_method = replace(whole, method="", protocol=replace(whole.protocol, metrics=()), save_predictions=False)
-        members = MembersJob(**vars(replace(of_any_method, spec=EstimatorSpec(COMMITTEE, arguments))))
-        job: Job = CombineRowsJob(**vars(whole), combiner=combiner)
+        combiner = None
+        if shared_members:
+            member_arguments = model._as_first_member(shared_members)
+        else:
+            member_arguments, combiner_arguments = model._stages()
+            if combiner_arguments:
+                combiner = Combiner(**combiner_arguments)
+
+        job: Job
         if not _needs_rows(whole) and (combiner or shared_members):
-            job = CombineJob(**{field.name: getattr(whole, field.name) for field in fields(Job)}, combiner=combiner)
-        self.add_blocks(self._with_recorders(job), self.add_blocks(members))
+            common_fields = {field.name: getattr(whole, field.name) for field in fields(Job)}
+            job = CombineJob(**common_fields, combiner=combiner)
+        else:
+            job = CombineRowsJob(**vars(whole), combiner=combiner)
+
+        member_blocks = self.add_blocks(_members_job(whole, member_arguments))
+        self.add_blocks(self._with_recorders(job), upstream=member_blocks)
 
     def _with_recorders(self, job: Job) -> Job:
-        return replace(job, recorders=tuple(r for extension in self.extensions for r in extension.recorders(job)))
+        recorders = [recorder for extension in self.extensions for recorder in extension.recorders(job)]
+        return replace(job, recorders=tuple(recorders))
+
+
+def _members_job(whole: FitJob, arguments: dict[str, Any]) -> MembersJob:
+    """Return the job that fits a method's members. It names no method or metric, so equal members are one job."""
+    # A function or an estimator goes into the job's digest as the config names it.
+    configured = {name: value for name, value in whole.spec.arguments.items() if name.partition("__")[0] in arguments}
+    shared = replace(
+        whole,
+        method="",
+        spec=EstimatorSpec(COMMITTEE, arguments | configured),
+        protocol=replace(whole.protocol, metrics=()),
+        save_predictions=False,
+    )
+    return MembersJob(**vars(shared))
 
 
 def _needs_rows(job: FitJob) -> bool:
+    """Return whether the job needs each row's prediction. Cached members give the RMSE alone."""
     protocol = job.protocol
     return bool(
         job.save_predictions or protocol.horizon or protocol.split_kind is ONLINE or protocol.scored_metrics != [RMSE]
@@ -252,4 +324,8 @@ def _needs_rows(job: FitJob) -> bool:
 
 def _architecture(width: Any) -> str:
     """Return a width as it was configured: 40, auto, 5-30 for a list, or an empty string."""
-    return f"{min(width)}-{max(width)}" if width and isinstance(width, list) else str(width or "")
+    if not width:
+        return ""
+    if isinstance(width, list):
+        return f"{min(width)}-{max(width)}"
+    return str(width)

@@ -10,12 +10,15 @@ from elmlab.pipeline.plan import JobFilter, StudyPlan
 from elmlab.study.description import file_name
 
 TABLE_TARGET = re.compile(r"(?:^|/)results/(?P<study>[^/]+)/tables/(?P<name>[^/]+)\.(?P<suffix>csv|md|tex)$")
+
+# The tables that the analysis may write. The planner must know their names without importing it.
 _TABLES_OF_A_SPLIT = ("main", "errors", "tests", "ranks", "wilcoxon", "lead", "ratios", "diebold_mariano")
 _TABLES_OF_A_METRIC = ("main", "lead", "ratios")
 _TABLES_OF_ALL_RUNS = ("datasets", "failures", "intervals", "tuned")
 
 
 def gives_rows(job: Job, split: str | None = None) -> bool:
+    """Return whether the job gives rows of runs.csv, for this kind of split or else for any."""
     return job.has_result_rows and split in (None, job.protocol.split)
 
 
@@ -24,10 +27,13 @@ def table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
     filters: dict[str, JobFilter] = dict.fromkeys(_TABLES_OF_ALL_RUNS, gives_rows)
     for split in plan.study.splits:
         names = [f"{table}_{split}" for table in _TABLES_OF_A_SPLIT]
-        names += [f"{table}_{split}_{m.name}" for m in plan.description.metrics[1:] for table in _TABLES_OF_A_METRIC]
+        for metric in plan.description.metrics[1:]:
+            names += [f"{table}_{split}_{metric.name}" for table in _TABLES_OF_A_METRIC]
         names += [file_name("condition", condition.name, split) for condition in plan.study.conditions]
         names += [file_name("sensitivity", method.name, split) for method in plan.study.methods if method.varied]
-        filters |= dict.fromkeys(names, partial(gives_rows, split=split))
+        for name in names:
+            filters[name] = partial(gives_rows, split=split)
+
     for extension in plan.extensions:
         filters |= extension.table_filters(plan)
     return filters
@@ -35,6 +41,8 @@ def table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
 
 @dataclass(frozen=True)
 class SingleTable:
+    """A result table that is built without the rest of its study."""
+
     plan: StudyPlan
     name: str
 
@@ -53,6 +61,8 @@ class SingleTable:
         Snakemake would keep one that a whole study left, since it has no record of that file's inputs.
         """
         stamp = Path(self.plan.description_path)
-        for path in filter(Path.exists, self.files):
+        for path in self.files:
+            if not path.exists():
+                continue
             if not stamp.exists() or path.stat().st_mtime < stamp.stat().st_mtime:
                 path.unlink()

@@ -21,22 +21,29 @@ from elmlab.study.protocol import Protocol
 from elmlab.study.samples import Sampler
 
 _UNKNOWN_SHAPE = Shape(rows=10_000, inputs=20)  # for a download that declares none
+_SLUG_PART_LENGTH = 40  # Several parts must fit the 255 bytes of a file's name.
 
 
 def slug(*parts: object) -> str:
     """Join the parts into a file name for people who browse the folder. The digest beside it tells files apart."""
-    return ".".join(re.sub(r"[^A-Za-z0-9_-]+", "_", str(part))[:40].lstrip("-") or "_" for part in parts if part)
+    words = []
+    for part in parts:
+        if part:
+            safe = re.sub(r"[^A-Za-z0-9_-]+", "_", str(part))
+            words.append(safe[:_SLUG_PART_LENGTH].lstrip("-") or "_")
+    return ".".join(words)
 
 
 @dataclass(frozen=True)
 class TableCache:
-    """A `TableCache` keeps a source's table. One read before its rule runs waits as a draft, so it is parsed once."""
+    """The file of a source's typed table. One read before its rule runs waits as a draft, so it is parsed once."""
 
     path: str
     source: Source
 
     @classmethod
     def of(cls, name: str, source: Source, folder: Path = Path()) -> "TableCache":
+        """Name the file by a digest of the source's content, its keys, and the code that reads it."""
         if source.path:
             with naming(source.path):
                 limits.check_file(Path(source.path))
@@ -48,10 +55,12 @@ class TableCache:
             with naming(source.test_path):
                 limits.check_file(Path(source.test_path))
             source = replace(source, test_sha256=file_sha256(source.test_path))
-        stamp = digest(
-            replace(source, path="", test_path="", horizons=()).table_keys(), code_digest("elmlab.data.standardize")
-        )
-        return cls(str(folder / "data" / "processed" / f"{slug(name)}.{stamp}.npz"), source)
+
+        # The table is the same wherever its files lie, and whichever horizons are forecast from it.
+        keys = replace(source, path="", test_path="", horizons=()).table_keys()
+        stamp = digest(keys, code_digest("elmlab.data.standardize"))
+        path = folder / "data" / "processed" / f"{slug(name)}.{stamp}.npz"
+        return cls(str(path), source)
 
     @property
     def inputs(self) -> list[str]:
@@ -64,7 +73,10 @@ class TableCache:
 
     @property
     def _stored(self) -> Path | None:
-        return next((path for path in (Path(self.path), self._draft) if path.exists()), None)
+        for path in (Path(self.path), self._draft):
+            if path.exists():
+                return path
+        return None
 
     def read(self) -> Dataset:
         return Dataset.load(self._stored) if self._stored else standardize(self.source)
@@ -80,6 +92,8 @@ class TableCache:
 
 @dataclass(frozen=True)
 class PlannedTable:
+    """What the planner knows of a table. A download is planned unread, from what its source declares."""
+
     cache: TableCache
     shape: Shape  # of the matrix
     widths: Mapping[str, int] = field(default_factory=dict)  # of the inputs in it, if the table has been read
@@ -87,6 +101,7 @@ class PlannedTable:
 
     @property
     def typed_shape(self) -> Shape:
+        """Return the shape before categories are encoded, for a method that takes the table itself."""
         return Shape(self.shape.rows, len(self.widths) or self.shape.inputs)
 
     def try_first_run(self, protocol: Protocol) -> None:
@@ -106,19 +121,25 @@ def plan_table(name: str, source: Source, protocols: Iterable[Protocol]) -> Plan
             raise config_error(["datasets", name, key], f"there is no file {path}.")
     with naming(name):
         check_series_keys(source)
+
+    cache = TableCache.of(name, source)
     if not source.path:
         shape = Shape(source.rows or _UNKNOWN_SHAPE.rows, source.inputs or _UNKNOWN_SHAPE.inputs)
-        return PlannedTable(TableCache.of(name, source), shape, has_classes=source.task == CLASSIFICATION)
-    cache = TableCache.of(name, source)
-    dataset = as_read = cache.read()
+        return PlannedTable(cache, shape, has_classes=source.task == CLASSIFICATION)
+
+    as_read = cache.read()
+    dataset = as_read
     try:
         check_splittable(as_read)
         for protocol in protocols:
             check_category_codes(as_read.table, as_read.inputs, protocol.category_codes)
-            (sampler := Sampler(as_read, protocol)).split(run=0)
+            sampler = Sampler(as_read, protocol)
+            sampler.split(run=0)
             dataset = sampler.dataset if protocol.horizon else as_read
     except InputError as error:
         raise config_error(["datasets", name], str(error)) from error
     cache.keep_draft(as_read)
+
     widths = {column: encoded_width(dataset.table[column]) for column in dataset.inputs}
-    return PlannedTable(cache, Shape(len(dataset.table), sum(widths.values())), widths, bool(dataset.classes))
+    shape = Shape(rows=len(dataset.table), inputs=sum(widths.values()))
+    return PlannedTable(cache, shape, widths, has_classes=bool(dataset.classes))

@@ -1,1 +1,1 @@
-"""These modules define a study: its config, task, metrics, splits and methods."""
+"""These modules define a study: its config, methods and conditions, and the rows that each run gives a method."""

@@ -26,86 +26,118 @@ def _with_values(rows: Dataset, values: dict[str, np.ndarray]) -> Dataset:
     return replace(rows, table=Table(columns, rows.table.row_numbers))
 
 
-def _chosen(n_rows: int, share: float, rng: np.random.Generator) -> np.ndarray:
+def _random_mask(n_rows: int, share: float, rng: np.random.Generator) -> np.ndarray:
     return rng.permutation(n_rows) < round(share * n_rows)
 
 
 def _with_outliers(rows: Dataset, share: float, rng: np.random.Generator) -> Dataset:
     y = rows.target_values
-    shifts = y.std() * rng.uniform(*_OUTLIER_SIZES, len(y)) * rng.choice([-1, 1], len(y))
-    return _with_values(rows, {rows.target: y + shifts * _chosen(len(y), share, rng)})
+    sizes = y.std() * rng.uniform(*_OUTLIER_SIZES, len(y))
+    signs = rng.choice([-1, 1], len(y))
+    is_outlier = _random_mask(len(y), share, rng)
+    return _with_values(rows, {rows.target: y + sizes * signs * is_outlier})
 
 
 def _with_wrong_labels(rows: Dataset, share: float, rng: np.random.Generator) -> Dataset:
-    y, n_classes = rows.target_values, len(rows.classes)
+    y = rows.target_values
+    n_classes = len(rows.classes)
     steps = rng.integers(1, n_classes, len(y))
-    return _with_values(rows, {rows.target: (y + steps * _chosen(len(y), share, rng)) % n_classes})
+    is_wrong = _random_mask(len(y), share, rng)
+    return _with_values(rows, {rows.target: (y + steps * is_wrong) % n_classes})
 
 
 def _with_noisy_inputs(rows: Dataset, size: float, rng: np.random.Generator) -> Dataset:
     columns = [rows.table[name] for name in rows.inputs if name not in (rows.group, rows.order_by)]
-    if not (numbers := [c for c in columns if c.kind == "number" and not np.isnan(c.values).all()]):
+    numeric = [column for column in columns if column.kind == "number" and not np.isnan(column.values).all()]
+    if not numeric:
         raise InputError("The condition input_noise needs an input of numbers, and there is none.")
-    noisy = {c.name: c.values + size * np.nanstd(c.values) * rng.normal(size=len(c.values)) for c in numbers}
+
+    noisy = {}
+    for column in numeric:
+        noise = size * np.nanstd(column.values) * rng.normal(size=len(column.values))
+        noisy[column.name] = column.values + noise
     return _with_values(rows, noisy)
 
 
-def _places_in_line(roles: RowRoles, rng: np.random.Generator) -> np.ndarray:
-    """Return each row's place in the order in which rows join. Those of one group, or else one time, share theirs."""
-    together = next((key for key in (roles.groups, roles.order) if key is not None), np.arange(roles.n_rows))
-    _, firsts, units = np.unique(together, return_index=True, return_inverse=True)
-    if roles.order is not None:  # The latest come first, so that no gap opens before the test rows.
-        latest = np.full(len(firsts), -np.inf)
-        np.maximum.at(latest, units, roles.order)
-        line = np.argsort(-latest, kind="stable")
-    elif roles.classes is None:
-        line = rng.permutation(len(firsts))
+def _joining_ranks(roles: RowRoles, rng: np.random.Generator) -> np.ndarray:
+    """Return each row's rank in the order in which rows join. Those of one group, or else one time, share theirs."""
+    if roles.groups is not None:
+        keys = roles.groups
+    elif roles.order is not None:
+        keys = roles.order
     else:
-        line = stratified_order(roles.classes[firsts], rng)
-        opens_a_class = np.isin(np.arange(len(line)), np.unique(roles.classes[firsts][line], return_index=True)[1])
-        line = np.r_[line[opens_a_class], line[~opens_a_class]]
-    return np.argsort(line)[units]
+        keys = np.arange(roles.n_rows)
+    _, first_rows, group_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    n_groups = len(first_rows)
+
+    if roles.order is not None:  # The latest come first, so that no gap opens before the test rows.
+        latest_times = np.full(n_groups, -np.inf)
+        np.maximum.at(latest_times, group_of_row, roles.order)
+        queue = np.argsort(-latest_times, kind="stable")
+    elif roles.classes is None:
+        queue = rng.permutation(n_groups)
+    else:  # One group of each class comes first, so that a small share still has every class.
+        group_classes = roles.classes[first_rows]
+        queue = stratified_order(group_classes, rng)
+        _, first_of_each_class = np.unique(group_classes[queue], return_index=True)
+        opens_a_class = np.isin(np.arange(n_groups), first_of_each_class)
+        queue = np.concatenate([queue[opens_a_class], queue[~opens_a_class]])
+    return np.argsort(queue)[group_of_row]
 
 
 def _with_fewer_rows(rows: Dataset, share: float, rng: np.random.Generator) -> Dataset:
-    places = _places_in_line(RowRoles.of(rows), rng)
-    sizes = np.bincount(places).cumsum()
-    last = np.abs(sizes - share * len(places)).argmin()
-    if sizes[last] < MIN_TRAINING_ROWS:
-        raise InputError(f"A {TRAIN_SHARE} of {share:g} leaves {sizes[last]} of the {len(places)} training rows.")
-    return rows.where(places <= last)
+    ranks = _joining_ranks(RowRoles.of(rows), rng)
+    rows_up_to_rank = np.bincount(ranks).cumsum()
+    last_rank = np.abs(rows_up_to_rank - share * len(ranks)).argmin()
+    n_kept = rows_up_to_rank[last_rank]
+    if n_kept < MIN_TRAINING_ROWS:
+        raise InputError(f"A {TRAIN_SHARE} of {share:g} leaves {n_kept} of the {len(ranks)} training rows.")
+    return rows.where(ranks <= last_rank)
 
 
-def _by_users_function(path: str, rows: Dataset, level: float, rng: np.random.Generator) -> Dataset:
-    """Return the rows as f(X, y, level, rng) leaves them. X has a column of floats for each input."""
-    X, y = np.column_stack([rows.table[name].values for name in rows.inputs]), rows.target_values
+def _call_users_function(
+    path: str, rows: Dataset, level: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the X and y that f(X, y, level, rng) gives, once checked. X has a column of floats for each input."""
+    X = np.column_stack([rows.table[name].values for name in rows.inputs])
+    y = rows.target_values
     try:
-        returned = imported(path)(X, y.astype(int if rows.classes else float), level, rng)
-        X, y = (np.asarray(part, dtype=float) for part in returned)
+        X, y = imported(path)(X, y.astype(int if rows.classes else float), level, rng)
+        X = np.asarray(X, dtype=float)
+        y = np.asarray(y, dtype=float)
     except Exception as error:
         raise InputError(f"The condition {path} gave no X and y: {type(error).__name__}: {error}") from error
+
     if y.ndim != 1 or X.shape != (len(y), len(rows.inputs)) or len(y) < MIN_TRAINING_ROWS:
         raise InputError(f"The condition {path} gave X of shape {X.shape} and y of shape {y.shape}.")
     if np.isinf(X).any() or not np.isfinite(y).all():
         raise InputError(f"The condition {path} gave an infinite value, or a row without a target.")
+    return X, y
+
+
+def _by_users_function(path: str, rows: Dataset, level: float, rng: np.random.Generator) -> Dataset:
+    X, y = _call_users_function(path, rows, level, rng)
     if len(y) != len(rows.table):
         if rows.group or rows.order_by or rows.weight:
             raise InputError(
                 f"The condition {path} changed the number of rows, which loses their groups, order or weights."
             )
         rows = rows.take(np.arange(len(y)) % len(rows.table))
-    values = dict(zip([*rows.inputs, rows.target], [*X.T, y], strict=True))
-    for name, own in values.items():
+
+    new_values = dict(zip(rows.inputs, X.T, strict=True))
+    new_values[rows.target] = y
+    for name, values in new_values.items():
         column = rows.table[name]
-        if column.kind == "text" and not np.isin(own[~np.isnan(own)], range(len(column.categories))).all():
+        present = values[~np.isnan(values)]
+        if column.kind == "text" and not np.isin(present, range(len(column.categories))).all():
             raise InputError(f"The condition {path} gave {name!r} a number that stands for none of its categories.")
-    return _with_values(rows, values)
+    return _with_values(rows, new_values)
 
 
 class _Kind(NamedTuple):
     apply: Callable[[Dataset, float, np.random.Generator], Dataset]
     level_title: str
-    highest: float = 1
+    highest: float = 1  # of its levels
     for_classes: bool | None = None  # None suits both tasks.
 
 
@@ -123,6 +155,8 @@ def level_title(name: str) -> str:
 
 @dataclass(frozen=True)
 class Condition:
+    """One kind of condition at one level, such as outliers in a tenth of the rows."""
+
     name: str  # of a built-in kind, or the import path of a user's function
     level: float
 
@@ -134,11 +168,15 @@ class Condition:
         if self.name not in _KINDS:
             self._check_function()
             return
+
         kind = _KINDS[self.name]
         if kind.for_classes not in (None, has_classes):
-            needed, held = ("numbers", "classes") if has_classes else ("classes", "numbers")
+            needed = "classes" if kind.for_classes else "numbers"
+            held = "classes" if has_classes else "numbers"
             raise InputError(f"it is for a target of {needed}, and the study's targets hold {held}.")
-        if not 0 <= self.level <= kind.highest or (self.name == TRAIN_SHARE and not self.level):
+
+        leaves_no_rows = self.name == TRAIN_SHARE and self.level == 0
+        if leaves_no_rows or not 0 <= self.level <= kind.highest:
             least = "above 0" if self.name == TRAIN_SHARE else "at least 0"
             most = f" and at most {kind.highest:g}" if np.isfinite(kind.highest) else ""
             raise InputError(f"the level {self.level:g} is impossible; it must be {least}{most}.")

@@ -1,30 +1,81 @@
-"""Build an estimator from an import path and arguments."""
+"""Build an estimator from an import path and arguments.
+
+An argument may hold further estimators, such as a Pipeline's steps. Each of these is written like a method, as a
+mapping with an `estimator` and its `arguments`.
+"""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from elmlab.common.importing import imported, is_import_path
+from elmlab.common.importing import imported, is_import_path, split_path
 from elmlab.evaluation.tuning import Tuning
-from elmlab.study.nesting import Nested, outermost_nested, with_nested_replaced
 
 AUTOMATIC: Literal["auto"] = "auto"
 Width = int | Literal["auto"] | None  # None leaves it to the estimator.
-_TYPICAL_AUTOMATIC_WIDTH = 250
+Nested = Mapping[str, Any]  # an estimator among another's arguments
+_TYPICAL_AUTOMATIC_WIDTH = 250  # for checks and cost estimates, which come before any rows are seen
+
+
+def _is_nested(value: Any) -> bool:
+    return (
+        isinstance(value, Mapping)
+        and value.keys() <= {"estimator", "arguments"}
+        and isinstance(value.get("estimator"), str)
+        and isinstance(value.get("arguments", {}), Mapping)
+    )
+
+
+def with_nested_replaced(value: Any, replacement: Callable[[Nested], Any]) -> Any:
+    """Return a copy of `value` with its outermost nested estimators replaced."""
+    if _is_nested(value):
+        return replacement(value)
+    if isinstance(value, Mapping):
+        return {key: with_nested_replaced(item, replacement) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_nested_replaced(item, replacement) for item in value]
+    return value
+
+
+def _outermost_nested(value: Any) -> list[Nested]:
+    found: list[Nested] = []
+    with_nested_replaced(value, found.append)
+    return found
+
+
+def format_argument(value: Any) -> str:
+    """Return an argument's value as text for a label or a table. An estimator is written as SVR(C=10)."""
+    if not _is_nested(value):
+        return str(value)
+    _, class_name = split_path(value["estimator"])
+    arguments = ", ".join(f"{name}={format_argument(item)}" for name, item in value.get("arguments", {}).items())
+    return f"{class_name}({arguments})"
+
+
+def _with_widths_cleared(value: Any) -> Any:
+    """Return a copy of the arguments with None for each width that they state, at any depth."""
+    if isinstance(value, Mapping):
+        return {
+            key: None if str(key).endswith("n_hidden") else _with_widths_cleared(item) for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [_with_widths_cleared(item) for item in value]
+    return value
 
 
 def _has_default_width(estimator: Any) -> bool:
     """Return whether the estimator's width is its class's default, and counts, as it does not beside a `layer`."""
     parameter = inspect.signature(type(estimator)).parameters.get("n_hidden")
-    has_own_layer = getattr(estimator, getattr(estimator, "_width_is_set_by", ""), None) is not None
-    return parameter is not None and estimator.n_hidden == parameter.default and not has_own_layer
+    layer_argument = getattr(estimator, "_width_is_set_by", "")
+    has_layer = getattr(estimator, layer_argument, None) is not None
+    return parameter is not None and estimator.n_hidden == parameter.default and not has_layer
 
 
 @dataclass(frozen=True)
 class EstimatorSpec:
-    """An `EstimatorSpec` names an estimator and its arguments, and builds unfitted instances of it."""
+    """A recipe for unfitted estimators. It holds plain values alone, so that it can go into a job's digest."""
 
     estimator: str  # the import path of a class, or of a function that returns an estimator
     arguments: dict[str, Any] = field(default_factory=dict)
@@ -37,7 +88,7 @@ class EstimatorSpec:
     def import_paths(self) -> list[str]:
         """Return the estimator's import path, and those of the estimators and functions among its arguments."""
         paths = [self.estimator, *self._named_code.values()]
-        for nested in outermost_nested(list(self.arguments.values())):
+        for nested in _outermost_nested(list(self.arguments.values())):
             if is_import_path(nested["estimator"]):
                 paths += EstimatorSpec(nested["estimator"], nested.get("arguments", {})).import_paths
         return paths
@@ -49,7 +100,11 @@ class EstimatorSpec:
             names = [*getattr(self.factory, "_function_arguments", ()), *self._estimator_arguments]
         except Exception:  # `Method.check_import` says why it cannot be imported.
             return {}
-        return {n: v for n, v in self.arguments.items() if n in names and isinstance(v, str) and is_import_path(v)}
+        return {
+            name: value
+            for name, value in self.arguments.items()
+            if name in names and isinstance(value, str) and is_import_path(value)
+        }
 
     @property
     def _estimator_arguments(self) -> tuple[str, ...]:
@@ -90,23 +145,23 @@ class EstimatorSpec:
         try:
             if self.takes("n_hidden") or "n_hidden" in self.arguments:
                 return []
-            stated, marked = (spec._construct({}).get_params() for spec in (self, self._with_widths_marked()))
+            stated = self._construct({}).get_params()
+            # A width that the config states may equal the default, so it is told apart by clearing it.
+            cleared = EstimatorSpec(self.estimator, _with_widths_cleared(self.arguments))._construct({}).get_params()
         except Exception:  # It has no parameters to ask for, or `Method.check` says why it cannot be built.
             return []
-        owners = {key: stated[key.rpartition("__")[0]] for key in stated if str(key).endswith("__n_hidden")}
-        return [key for key, owner in owners.items() if marked[key] is not None and _has_default_width(owner)]
 
-    def _with_widths_marked(self) -> "EstimatorSpec":
-        """Return the spec with None for each width that it states, since a stated one may equal the default."""
-
-        def marked(value: Any) -> Any:
-            if isinstance(value, Mapping):
-                return {key: None if str(key).endswith("n_hidden") else marked(item) for key, item in value.items()}
-            return list(map(marked, value)) if isinstance(value, list) else value
-
-        return EstimatorSpec(self.estimator, marked(self.arguments))
+        open_widths = []
+        for key in stated:
+            if str(key).endswith("__n_hidden"):
+                owner = stated[key.removesuffix("__n_hidden")]
+                if cleared[key] is not None and _has_default_width(owner):
+                    open_widths.append(key)
+        return open_widths
 
     def _construct(self, offered: Mapping[str, Any], seed: int | None = None) -> Any:
+        """Call the factory with the arguments, which overrule those `offered`. Nested estimators get the seed."""
+
         def built(nested: Nested) -> Any:
             if not is_import_path(nested["estimator"]):
                 return nested
@@ -116,6 +171,7 @@ class EstimatorSpec:
         for name, path in self._named_code.items():
             is_to_build = name in self._estimator_arguments and callable(imported(path))
             arguments[name] = EstimatorSpec(path).build(seed) if is_to_build else imported(path)
+
         direct = {name: arguments.pop(name) for name in self.direct_arguments}
         estimator = self.factory(**{**offered, **direct})
         return estimator.set_params(**arguments) if arguments else estimator
@@ -125,19 +181,25 @@ class EstimatorSpec:
 
         So does the width, if only one of them takes it.
         """
-        offered = {"random_state": seed, "n_hidden": n_hidden}
-        chosen: dict[str, Any] = {
-            name: value for name, value in offered.items() if value is not None and self.takes(name)
-        }
-        if (own := self.parameters.get("random_state")) and own.default is own.empty:
-            chosen["random_state"] = seed
-        estimator = self._construct(chosen, seed)
-        if n_hidden is not None and "n_hidden" not in chosen and len(self.nested_widths) == 1:
+        offered: dict[str, Any] = {}
+        seed_parameter = self.parameters.get("random_state")
+        requires_seed = seed_parameter is not None and seed_parameter.default is inspect.Parameter.empty
+        if requires_seed or (seed is not None and self.takes("random_state")):
+            offered["random_state"] = seed
+        if n_hidden is not None and self.takes("n_hidden"):
+            offered["n_hidden"] = n_hidden
+        estimator = self._construct(offered, seed)
+
+        if n_hidden is not None and "n_hidden" not in offered and len(self.nested_widths) == 1:
             estimator.set_params(**{self.nested_widths[0]: n_hidden})
+
         if seed is not None and hasattr(estimator, "get_params"):
-            nested = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
-            if nested:
-                estimator.set_params(**dict.fromkeys(nested, seed))
+            parameters = estimator.get_params()
+            seeds = {
+                name: seed for name, value in parameters.items() if name.endswith("random_state") and value is None
+            }
+            if seeds:
+                estimator.set_params(**seeds)
         return estimator
 
     def example(self, width: Width, seed: int | None = None) -> Any:
@@ -149,15 +211,20 @@ class EstimatorSpec:
         if width != AUTOMATIC:
             return self.build(seed, width)
         weighing = {} if weights is None else {"weights": weights}
-        return self.build(seed, self.example(width)._automatic_width(X, y, seed, **weighing))
+        n_hidden = self.example(width)._automatic_width(X, y, seed, **weighing)
+        return self.build(seed, n_hidden)
 
 
 def variants(spec: EstimatorSpec, tuning: Tuning | None) -> list[EstimatorSpec]:
     """Return `spec`, and a copy of it for each single value that tuning may give an argument."""
-    grid = tuning.grid if tuning else {}
-    return [spec, *(spec.with_arguments({name: value}) for name, values in grid.items() for value in values)]
+    specs = [spec]
+    if tuning:
+        for name, values in tuning.grid.items():
+            specs += [spec.with_arguments({name: value}) for value in values]
+    return specs
 
 
 def import_paths(spec: EstimatorSpec, tuning: Tuning | None) -> list[str]:
-    """Return the import paths of all the code that a method names."""
-    return list(dict.fromkeys(path for variant in variants(spec, tuning) for path in variant.import_paths))
+    """Return the import paths of all the code that a method names, each once."""
+    paths = [path for variant in variants(spec, tuning) for path in variant.import_paths]
+    return list(dict.fromkeys(paths))

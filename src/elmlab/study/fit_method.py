@@ -18,16 +18,21 @@ _YAML_WORDS = {"True": "yes", "False": "no"}  # YAML reads the second as the fir
 
 
 def _with_named_classes(spec: EstimatorSpec, train: Part, as_labels: bool) -> EstimatorSpec:
-    """Return `spec` with its `class_weight` keyed by class numbers or labels, in place of the config's spelling."""
-    if not (train.classes and isinstance(named := spec.arguments.get("class_weight"), Mapping)):
+    """Return `spec` with its `class_weight` keyed by class numbers or labels, not as the config writes them."""
+    weights_by_name = spec.arguments.get("class_weight")
+    if not train.classes or not isinstance(weights_by_name, Mapping):
         return spec
-    classes, weights = ColumnSchema("", "text", categories=list(train.classes)), {}
-    for name, weight in named.items():
+
+    classes = ColumnSchema("", "text", categories=list(train.classes))
+    weights = {}
+    for name, weight in weights_by_name.items():
         as_written, as_word = classes.indices([name, _YAML_WORDS.get(str(name), "")])
-        if (place := as_written if as_written >= 0 else as_word) < 0:
+        index = as_written if as_written >= 0 else as_word
+        if index < 0:
             raise InputError(f"class_weight names {name!r}, which is no class; {nearest(name, train.classes)}")
-        if place in train.y:
-            weights[typed_labels(train.classes)[place].item() if as_labels else place] = weight
+        if index in train.y:
+            key = typed_labels(train.classes)[index].item() if as_labels else index
+            weights[key] = weight
     return spec.with_arguments({"class_weight": weights})
 
 
@@ -37,14 +42,26 @@ class FittedMethod(NamedTuple):
 
 
 def _fit_estimator(
-    spec: EstimatorSpec, train: Part, seed: int, width: Width, as_labels: bool, while_fitting: Mapping[str, Any]
+    spec: EstimatorSpec,
+    train: Part,
+    seed: int,
+    width: Width,
+    as_labels: bool = False,
+    while_fitting: Mapping[str, Any] | None = None,
 ) -> Any:
-    y = typed_labels(train.classes)[train.y] if as_labels and train.classes else train.y
-    estimator = _with_named_classes(spec, train, as_labels).for_rows(train.X, y, seed, width, train.weights)
-    own = estimator.get_params() if while_fitting else {}
-    left_open = {name: own[name] for name in while_fitting if name in own and not own[name]}
-    if left_open:
-        estimator.set_params(**{name: while_fitting[name] for name in left_open})
+    y = train.y
+    if as_labels and train.classes:
+        y = typed_labels(train.classes)[y]
+    spec = _with_named_classes(spec, train, as_labels)
+    estimator = spec.for_rows(train.X, y, seed, width, train.weights)
+
+    left_open = {}
+    if while_fitting:
+        parameters = estimator.get_params()
+        left_open = {name: parameters[name] for name in while_fitting if name in parameters and not parameters[name]}
+        if left_open:
+            estimator.set_params(**{name: while_fitting[name] for name in left_open})
+
     estimator.fit(train.X, y, **traits.fit_arguments(estimator, train))
     return estimator.set_params(**left_open) if left_open else estimator
 
@@ -66,13 +83,16 @@ def fit_method(
     """
 
     def fit_fold(arguments: dict[str, Any], rows: Part) -> Any:
-        return _fit_estimator(spec.with_arguments(arguments), rows, seed, width, False, {})
+        return _fit_estimator(spec.with_arguments(arguments), rows, seed, width)
 
     choice = None
     if tuning:
-        # Several targets count alike, whatever their units.
-        rows = replace(train, y=standard_scaling(train.y).apply(train.y)) if train.y.ndim > 1 else train
+        rows = train
+        if train.y.ndim > 1:  # Several targets count alike, whatever their units.
+            rows = replace(train, y=standard_scaling(train.y).apply(train.y))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # The last fit gives those that apply.
             choice = tuning.choose(fit_fold, rows, scoring, seed)
+
     chosen = spec.with_arguments(choice.arguments if choice else {})
-    return FittedMethod(_fit_estimator(chosen, train, seed, width, as_labels, while_fitting or {}), choice)
+    estimator = _fit_estimator(chosen, train, seed, width, as_labels=as_labels, while_fitting=while_fitting)
+    return FittedMethod(estimator, choice)

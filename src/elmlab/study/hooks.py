@@ -11,15 +11,17 @@ from elmlab.core.ensemble.member_factor import MemberFactor
 
 
 class StudyHooks(Protocol):
+    """An estimator may have any of these, or none."""
+
     _classifier: str  # the import path of its matching classifier; not inherited
     _takes_typed_table: bool  # `fit` and `predict` take a `Table` in place of a DataFrame; not inherited
     _has_random_layer: bool  # It is paired with the other ELMs by its seed.
     _can_weigh: bool  # False if, with its present arguments, it refuses the `sample_weight` of its `fit`
     _has_front: bool  # It keeps a Pareto front, which the study records.
-    _width_is_set_by: str  # an argument that takes the place of `n_hidden` if it is given
-    _function_arguments: tuple[str, ...]  # A config gives these as import paths,
-    _estimator_arguments: tuple[str, ...]  # and these too, to be built.
-    _needed_key: str  # that its data sets must have
+    _width_is_set_by: str  # an argument that overrides `n_hidden` if it is given
+    _function_arguments: tuple[str, ...]  # arguments that a config gives as the import path of a function
+    _estimator_arguments: tuple[str, ...]  # arguments that a config gives as the import path of an estimator
+    _needed_key: str  # a key of the config that its data sets must have
     _package: str  # another party's package that it wraps, whose version its results depend on
 
     def _check_arguments(self) -> None:

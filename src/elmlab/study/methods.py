@@ -17,11 +17,13 @@ from elmlab.study.estimator_spec import EstimatorSpec, Width, import_paths, vari
 
 @dataclass(frozen=True)
 class Method:
-    label: str
+    """A method of the config, at one value of each argument that it varies."""
+
+    label: str  # in runs.csv
     name: str  # in the config; several labels share it if it varies an argument
     spec: EstimatorSpec  # with the first value of each argument that it tunes
     splits: list[str]
-    shared_members: int | None
+    shared_members: int | None  # the size of the committee whose first member it is
     inputs: str | None  # "matrix" or "table"; None asks the estimator
     key: tuple[str, ...]  # where the config sets its arguments
     title: str
@@ -45,10 +47,12 @@ class Method:
 
     def check(self, width: Width) -> None:
         """Try the estimator's arguments, and each value that tuning may give it."""
-        for name, values in self.tuning.grid.items() if self.tuning else ():
-            for value in values:
-                self._check(self.spec.with_arguments({name: value}), width, tuned=name)
-        self._check(self.spec, width)
+        if self.tuning:
+            for name, values in self.tuning.grid.items():
+                for value in values:
+                    self._check_arguments_of(self.spec.with_arguments({name: value}), width, section="tune")
+        self._check_arguments_of(self.spec, width, section="arguments")
+
         if self.shared_members and not traits.can_be_first_member(self.spec):
             problem = "only elmlab.ELMRegressor itself can be a committee's first member; set this to null."
             raise config_error([*self.key, "shared_members"], problem)
@@ -68,33 +72,43 @@ class Method:
             problem = f"the target holds classes, and {self.name} has no classifier; leave it out, or set `classifier`."
             raise config_error(self.key, problem)
 
-    def _check(self, spec: EstimatorSpec, width: Width, tuned: str | None = None) -> None:
-        unknown = sorted(spec.direct_arguments.keys() - spec.parameters.keys())
+    def _check_arguments_of(self, spec: EstimatorSpec, width: Width, section: str) -> None:
+        """Build the estimator, and blame a failure on this `section` of the method's definition."""
+        unknown = spec.direct_arguments.keys() - spec.parameters.keys()
         if unknown and not spec.takes_any_keyword:
-            place = "tune" if self.tuning and unknown[0] in self.tuning.grid else "arguments"
-            problem = f"unknown argument; {nearest(unknown[0], spec.parameters)}"
-            raise config_error([*self.key, place, unknown[0]], problem)
+            name = min(unknown)
+            is_tuned = self.tuning and name in self.tuning.grid
+            key = [*self.key, "tune" if is_tuned else "arguments", name]
+            raise config_error(key, f"unknown argument; {nearest(name, spec.parameters)}")
+
         try:
             model = spec.example(width)
             if not (hasattr(model, "fit") and hasattr(model, "predict")):
                 raise TypeError(f"{spec.estimator} has no fit and predict.")
             traits.check_arguments(model)
         except Exception as error:
-            raise config_error([*self.key, "tune" if tuned else "arguments"], str(error)) from error
+            raise config_error([*self.key, section], str(error)) from error
 
     def check_suits(self, name: str, source: Source, split: str | None = None) -> None:
         """Refuse a data set or a kind of split that the method cannot run on."""
-        if (key := traits.needed_key(self.spec)) and not getattr(source, key):
-            raise config_error(self.key, f"it needs a data set with `{key}`, which {name} lacks.")
-        examples = (variant.example(None) for variant in variants(self.spec, self.tuning))
-        if source.weight is not None and not all(map(traits.weight_argument, examples)):
-            raise config_error(self.key, f"it takes no row weights, and {name} has a `weight`; leave the method out.")
+        needed_key = traits.needed_key(self.spec)
+        if needed_key and not getattr(source, needed_key):
+            raise config_error(self.key, f"it needs a data set with `{needed_key}`, which {name} lacks.")
+
+        if source.weight is not None:
+            for variant in variants(self.spec, self.tuning):
+                if not traits.weight_argument(variant.example(None)):
+                    problem = f"it takes no row weights, and {name} has a `weight`; leave the method out."
+                    raise config_error(self.key, problem)
+
         if split == ONLINE.name and not hasattr(self.spec.example(None), "partial_fit"):
             problem = "it has no partial_fit, so it cannot learn online; leave it out, or give it other `splits`."
             raise config_error(self.key, problem)
 
     def input_form(self, width: Width) -> InputForm:
-        if not (self.inputs == "table" if self.inputs else traits.asks_for_table(self.spec.example(width))):
+        """Return the form in which the method gets its rows. The config's `inputs` overrule the estimator's tags."""
+        takes_table = self.inputs == "table" if self.inputs else traits.asks_for_table(self.spec.example(width))
+        if not takes_table:
             return InputForm.SCALED_MATRIX
         return InputForm.TYPED_TABLE if traits.takes_typed_table(self.spec.factory) else InputForm.DATA_FRAME
 

@@ -18,7 +18,7 @@ ErrorUnits = Literal["target", "scaled"]
 
 @dataclass(frozen=True)
 class Protocol:
-    """A protocol holds the settings for one data set and kind of split, with the config's names and defaults."""
+    """The settings for one data set and kind of split, with the config's names and defaults."""
 
     seed: int
     split: str = "resampled"
@@ -49,8 +49,11 @@ class Protocol:
 
     @property
     def listed_metrics(self) -> list[Metric]:
-        return named_metrics(self.metrics or self.task.default_metrics, self.task_name == CLASSIFICATION)
+        """Return the metrics that the config lists, or else the task's defaults."""
+        names = self.metrics or self.task.default_metrics
+        return named_metrics(names, self.task_name == CLASSIFICATION)
 
     @property
     def scored_metrics(self) -> list[Metric]:
+        """Return the listed metrics and the task's own, which every result row has."""
         return self.task.with_own_metric(self.listed_metrics)

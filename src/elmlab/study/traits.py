@@ -17,20 +17,22 @@ from elmlab.evaluation.parts import Part
 from elmlab.study.estimator_spec import EstimatorSpec
 
 COVERAGE = 0.9  # of the intervals that a study checks
-_WARM_UP_ROWS = 64
-_HORIZONS_A_STRETCH, _FEWEST_STRETCHES = 4, 20
-# For an estimator that states no cost. A forest of 200 full trees is the largest that we ship.
-_FIT_SECONDS, _SECONDS_A_VALUE, _VALUES_A_ROW = 0.2, 5e-5, 4500
+_WARM_UP_ROWS = 64  # enough for most fits to work, and few enough to cost nothing
+_HORIZONS_PER_STRETCH = 4  # Most forecasts then overlap only with those of their own stretch.
+_FEWEST_STRETCHES = 20  # so that a method can still draw folds from them
+
+# The cost of an estimator that states none. A forest of 200 full trees is the largest that we ship.
+_SECONDS_PER_FIT = 0.2
+_SECONDS_PER_VALUE = 5e-5
+_VALUES_PER_ROW = 4500
 
 
 def takes_width(spec: EstimatorSpec) -> bool:
     """Return whether the study's `n_hidden` applies. A width among the arguments wins, and so does a layer's own."""
-    has_own_layer = spec.arguments.get(getattr(spec.factory, "_width_is_set_by", "")) is not None
-    return (
-        "n_hidden" not in spec.arguments
-        and not has_own_layer
-        and (spec.takes("n_hidden") or len(spec.nested_widths) == 1)
-    )
+    layer_argument = getattr(spec.factory, "_width_is_set_by", "")
+    if "n_hidden" in spec.arguments or spec.arguments.get(layer_argument) is not None:
+        return False
+    return spec.takes("n_hidden") or len(spec.nested_widths) == 1
 
 
 def has_automatic_width(spec: EstimatorSpec) -> bool:
@@ -93,20 +95,24 @@ def is_regressor(model: Any) -> bool:
 
 
 def check_arguments(model: Any) -> None:
+    """Have the model, and the estimators nested in it, check their arguments without fitting."""
     if hasattr(model, "_check_arguments"):
         model._check_arguments()
     elif hasattr(model, "_parameter_constraints"):  # scikit-learn's own estimators
         model._validate_params()
-    for value in model.get_params().values() if hasattr(model, "get_params") else ():
-        if hasattr(value, "fit") and not isinstance(value, type):
-            check_arguments(value)
+
+    if hasattr(model, "get_params"):
+        for value in model.get_params().values():
+            if hasattr(value, "fit") and not isinstance(value, type):
+                check_arguments(value)
 
 
 def estimated_cost(model: Any, n_rows: int, n_inputs: int) -> tuple[float, float]:
     """Estimate a fit's seconds, and how many floats it holds."""
     with suppress(AttributeError, NotImplementedError, TypeError):  # It states none, or inherits an unfit one.
         return model._estimated_cost(n_rows, n_inputs)
-    return _FIT_SECONDS + _SECONDS_A_VALUE * n_rows * n_inputs, _VALUES_A_ROW * n_rows
+    seconds = _SECONDS_PER_FIT + _SECONDS_PER_VALUE * n_rows * n_inputs
+    return seconds, _VALUES_PER_ROW * n_rows
 
 
 def _groups(train: Part) -> np.ndarray | None:
@@ -116,9 +122,11 @@ def _groups(train: Part) -> np.ndarray | None:
     """
     if train.groups is not None or train.order is None or train.origins is None:
         return train.groups
+
     times, ranks = np.unique(train.order, return_inverse=True)
-    horizon = int(np.median(ranks + 1 - np.searchsorted(times, train.origins, side="right")))
-    length = min(_HORIZONS_A_STRETCH * horizon, len(times) // _FEWEST_STRETCHES)
+    n_known_times = np.searchsorted(times, train.origins, side="right")
+    horizon = int(np.median(ranks + 1 - n_known_times))
+    length = min(_HORIZONS_PER_STRETCH * horizon, len(times) // _FEWEST_STRETCHES)
     return ranks // length if horizon > 1 and length > 1 else None
 
 
@@ -129,23 +137,40 @@ def weight_argument(model: Any) -> str | None:
         return "sample_weight" if getattr(model, "_can_weigh", True) else None
     if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values()):
         return None
-    if steps := getattr(model, "steps", None):
-        return (own := weight_argument(steps[-1][1])) and f"{steps[-1][0]}__{own}"
-    inner = next((own for name in ("estimator", "regressor") if (own := getattr(model, name, None)) is not None), None)
-    return None if inner is None else weight_argument(inner)
+
+    steps = getattr(model, "steps", None)
+    if steps:
+        step_name, last_step = steps[-1]
+        argument = weight_argument(last_step)
+        return f"{step_name}__{argument}" if argument else None
+
+    for name in ("estimator", "regressor"):
+        wrapped = getattr(model, name, None)
+        if wrapped is not None:
+            return weight_argument(wrapped)
+    return None
 
 
 def weight_arguments(model: Any, rows: Part) -> dict[str, Any]:
-    return {} if rows.weights is None else {weight_argument(model) or "sample_weight": rows.weights}
+    """Return the keyword arguments that give the model the rows' weights, if they have any."""
+    if rows.weights is None:
+        return {}
+    return {weight_argument(model) or "sample_weight": rows.weights}
 
 
 def fit_arguments(model: Any, train: Part) -> dict[str, Any]:
     """Return the arguments that `fit` takes beside X and y. A scikit-learn search takes groups for its `cv`."""
-    parameters, arguments = inspect.signature(model.fit).parameters, weight_arguments(model, train)
+    parameters = inspect.signature(model.fit).parameters
+    arguments = weight_arguments(model, train)
     for name, values in (("groups", _groups(train)), ("order_by", train.order)):
-        if (parameter := parameters.get(name)) and (values is not None or parameter.default is parameter.empty):
+        if name not in parameters:
+            continue
+        is_required = parameters[name].default is inspect.Parameter.empty
+        if values is not None or is_required:
             arguments[name] = values
-    routing = getattr(getattr(model, "cv", None), "get_metadata_routing", None)
+
+    splitter = getattr(model, "cv", None)
+    routing = getattr(splitter, "get_metadata_routing", None)
     if "groups" not in parameters and routing and routing().consumes("split", ["groups"]):
         arguments["groups"] = train.groups
     return arguments
@@ -157,7 +182,10 @@ def call_warm_up(model: Any) -> None:
 
 
 def _package_that_defines(model: Any, method: str) -> str | None:
-    return next((cls.__module__.partition(".")[0] for cls in type(model).__mro__ if method in vars(cls)), None)
+    for cls in type(model).__mro__:
+        if method in vars(cls):
+            return cls.__module__.partition(".")[0]
+    return None
 
 
 def try_fit(model: Any, train: Part) -> None:
@@ -165,19 +193,25 @@ def try_fit(model: Any, train: Part) -> None:
 
     A `_warm_up` inherited from another package knows nothing of this `fit`. Discard the model afterwards.
     """
-    if "_warm_up" in vars(type(model)) or _package_that_defines(model, "_warm_up") == _package_that_defines(
-        model, "fit"
-    ):
+    if "_warm_up" in vars(type(model)):
         return
-    few = train.take(np.linspace(0, len(train) - 1, min(len(train), _WARM_UP_ROWS)).astype(int))
+    if _package_that_defines(model, "_warm_up") == _package_that_defines(model, "fit"):
+        return
+
+    n_rows = min(len(train), _WARM_UP_ROWS)
+    few = train.take(np.linspace(0, len(train) - 1, n_rows).astype(int))
     with warnings.catch_warnings(action="ignore"):
         model.fit(few.X, few.y, **fit_arguments(model, few))
         model.predict(few.X)
 
 
 def _count(model: Any, *names: str) -> int | None:
-    values = (getattr(model, name, None) for name in names)
-    return next((int(value) for value in values if isinstance(value, Integral)), None)
+    """Return the first of these attributes that is a whole number."""
+    for name in names:
+        value = getattr(model, name, None)
+        if isinstance(value, Integral):
+            return int(value)
+    return None
 
 
 def nodes(model: Any) -> int | None:
@@ -191,17 +225,20 @@ def members(model: Any) -> int | None:
 
 
 def members_kept(model: Any) -> int | None:
+    """Return how many members the model predicts with. One whose weight is zero does not count."""
     listed = getattr(model, "members_", None)
     n_members = len(listed) if isinstance(listed, list | tuple) else members(model)
     weights = getattr(model, "weights_", None)
-    has_a_weight_each = isinstance(weights, np.ndarray) and weights.shape == (n_members,)
-    return int(np.count_nonzero(np.asarray(weights))) if has_a_weight_each else n_members
+    if isinstance(weights, np.ndarray) and weights.shape == (n_members,):
+        return int(np.count_nonzero(weights))
+    return n_members
 
 
 def coverage(model: Any, test: Part) -> float | None:
     """Return the share of the test rows inside the model's prediction intervals, or None if it gives none."""
     if not hasattr(model, "predict_interval") or "coverage" not in inspect.signature(model.predict_interval).parameters:
         return None
+
     bounds = model.predict_interval(test.X, coverage=COVERAGE)
     is_pair = isinstance(bounds, tuple | list) and len(bounds) == 2  # of the lower and the upper bounds
     bounds = np.reshape(bounds, (2, len(test))).T if is_pair else np.reshape(bounds, (len(test), 2))

@@ -10,8 +10,7 @@ from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.jobs.cached_members import CachedMembers, read_members
 from elmlab.pipeline.jobs.combine import COMBINER_COST, Combiner
-from elmlab.pipeline.output import JobOutput
-from elmlab.pipeline.rows import Row
+from elmlab.pipeline.output import JobOutput, Row
 
 
 def record_path(combiner: Combiner, members: CachedMembers, row: Row, output: JobOutput) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 
 from elmlab.evaluation.metrics import RMSE
 from elmlab.pipeline.jobs.fit import FitJob
-from elmlab.pipeline.output import JobOutput
-from elmlab.pipeline.rows import Row
+from elmlab.pipeline.output import JobOutput, Row
 from elmlab.study.samples import Sample
 
 _PICKS = ("knee", "lowest_loo")

@@ -1,4 +1,7 @@
-"""Store a committee's members between its two stages: fitting them, and combining them."""
+"""Store a committee's members between its two stages: fitting them, and combining them.
+
+Both stages import this module, so that the second need not import what the first fits with.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
@@ -8,13 +11,12 @@ import numpy as np
 from elmlab.core import Array
 from elmlab.core.ensemble.member_factor import MemberFactor
 from elmlab.evaluation.units import Units
-from elmlab.pipeline.output import JobFile
-from elmlab.pipeline.rows import OK, Row
+from elmlab.pipeline.output import OK, JobFile, Row
 
 
 @dataclass(frozen=True)
 class CachedMembers:
-    """One run's members are cached as two factors, which give any linear combination's RMSE without the rows."""
+    """One run's members as two factors, which give any linear combination's RMSE without the rows."""
 
     units: Units
     train: MemberFactor
@@ -23,20 +25,31 @@ class CachedMembers:
     shown: Array  # for a few test rows, each member's prediction and then the target
 
     def arrays(self, run: int) -> dict[str, np.ndarray]:
-        parts = {"units": np.array(astuple(self.units)), "train": self.train.R, "test": self.test.R}
-        parts |= {"output_weights": self.output_weights, "shown": self.shown}
-        return {f"{run}/{name}": values for name, values in parts.items()}
+        """Return the arrays for a job's file, named so that it can hold several runs."""
+        return {
+            f"{run}/units": np.array(astuple(self.units)),
+            f"{run}/train": self.train.R,
+            f"{run}/test": self.test.R,
+            f"{run}/output_weights": self.output_weights,
+            f"{run}/shown": self.shown,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray], row: Row) -> "CachedMembers":
+        run = row.run
+        return cls(
+            units=Units(*arrays[f"{run}/units"].tolist()),
+            train=MemberFactor(arrays[f"{run}/train"], row.n_train or 0),
+            test=MemberFactor(arrays[f"{run}/test"], row.n_test or 0),
+            output_weights=arrays[f"{run}/output_weights"],
+            shown=arrays[f"{run}/shown"],
+        )
 
 
 def read_members(paths: Iterable[str]) -> Iterator[tuple[Row, CachedMembers | None]]:
-    """Yield each run's result row and its members, or None in their place if the fit failed."""
-    for file in map(JobFile.read, paths):
+    """Yield each run's result row with its members, or with None if the fit failed."""
+    for path in paths:
+        file = JobFile.read(path)
         for row in file.rows:
-            if row.status != OK:
-                yield row, None
-                continue
-            units, train, test, weights, shown = (
-                file.arrays[f"{row.run}/{name}"] for name in ("units", "train", "test", "output_weights", "shown")
-            )
-            factors = MemberFactor(train, row.n_train or 0), MemberFactor(test, row.n_test or 0)
-            yield row, CachedMembers(Units(*units.tolist()), *factors, weights, shown)
+            members = CachedMembers.from_arrays(file.arrays, row) if row.status == OK else None
+            yield row, members

@@ -12,15 +12,14 @@ from elmlab.evaluation.metrics import RMSE
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job
 from elmlab.pipeline.jobs.cached_members import CachedMembers, read_members
-from elmlab.pipeline.output import JobOutput
-from elmlab.pipeline.rows import Row
+from elmlab.pipeline.output import JobOutput, Row
 
-COMBINER_COST = JobCost(seconds=0.05, memory_mb=400)
+COMBINER_COST = JobCost(seconds=0.05, memory_mb=400)  # The factors are small, however many rows the table has.
 
 
 @dataclass(frozen=True)
 class Combiner:
-    """These settings define a linear combiner, and are named like the committee's arguments."""
+    """The settings of a linear combiner, named like the committee's arguments."""
 
     combiner: str
     l1_ratio: float
@@ -29,7 +28,7 @@ class Combiner:
 
 @dataclass(frozen=True, kw_only=True)
 class CombineJob(Job):
-    """A `CombineJob` combines cached members, and scores the result by the RMSE alone.
+    """Combine cached members, and score the result by the RMSE alone.
 
     A recorder is called with the `Combiner`, the `CachedMembers`, the `Row` and the `JobOutput`.
     """
@@ -48,25 +47,37 @@ class CombineJob(Job):
         for members_row, members in read_members(inputs):
             with output.attempt(members_row, self.protocol.task.own_metric) as row:
                 if members:
-                    weights, intercept = self._weigh(members, row)
-                    for part, factor in (("train", members.train), ("test", members.test)):
-                        row.scores |= members.units.error_columns(RMSE, part, factor.rmse(weights, intercept))
-                    predictions = members.units.of_target(members.shown[:, :-1] @ weights + intercept)
-                    output.add_shown_predictions(row, members.shown[:, -1], predictions)
-                    for record in self.recorders:
-                        record(self.combiner, members, row, output)
+                    self._run_once(members, row, output)
         return output
+
+    def _run_once(self, members: CachedMembers, row: Row, output: JobOutput) -> None:
+        weights, intercept = self._weigh(members, row)
+        for part, factor in (("train", members.train), ("test", members.test)):
+            row.scores |= members.units.error_columns(RMSE, part, factor.rmse(weights, intercept))
+
+        member_predictions = members.shown[:, :-1]
+        target = members.shown[:, -1]
+        predictions = members.units.of_target(member_predictions @ weights + intercept)
+        output.add_shown_predictions(row, target, predictions)
+        for record in self.recorders:
+            record(self.combiner, members, row, output)
 
     def _weigh(self, members: CachedMembers, row: Row) -> tuple[Array, float]:
         """Return the weights and the intercept, and change the row's times from all members' to this method's."""
-        factor, fit_seconds, predict_seconds = members.train, row.fit_seconds or 0, row.predict_seconds or 0
+        factor = members.train
+        fit_seconds = row.fit_seconds or 0
+        predict_seconds = row.predict_seconds or 0
+
         if self.combiner:
             started = time.process_time()
             weights, intercept = combine(factor, **vars(self.combiner))
             row.fit_seconds = fit_seconds + time.process_time() - started
-            row.members, row.members_kept = factor.n_members, int(np.count_nonzero(weights))
+            row.members = factor.n_members
+            row.members_kept = int(np.count_nonzero(weights))
         else:
-            weights, intercept = np.eye(factor.n_members)[0], 0.0
+            weights = np.zeros(factor.n_members)
+            weights[0] = 1.0
+            intercept = 0.0
             row.fit_seconds = fit_seconds / factor.n_members
         row.predict_seconds = predict_seconds * int(np.count_nonzero(weights)) / factor.n_members
         return weights, intercept

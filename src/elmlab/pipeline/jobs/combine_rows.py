@@ -11,18 +11,17 @@ from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.jobs.cached_members import CachedMembers, read_members
 from elmlab.pipeline.jobs.combine import Combiner
 from elmlab.pipeline.jobs.fit import FitJob
-from elmlab.pipeline.output import JobOutput
-from elmlab.pipeline.rows import Row
+from elmlab.pipeline.output import JobOutput, Row
 from elmlab.study import traits
 from elmlab.study.hooks import StagedCommittee
 from elmlab.study.samples import Sample
 
-_SHARE_OF_A_FIT = 0.3
+_SHARE_OF_A_FIT = 0.3  # The members predict again, but solve nothing.
 
 
 @dataclass(frozen=True, kw_only=True)
 class CombineRowsJob(FitJob):
-    """A `CombineRowsJob` restores cached members, and fits a combiner to their predictions.
+    """Restore cached members, and fit a combiner to their predictions.
 
     Its `spec` describes the whole committee. A recorder is called as by a `CombineJob`.
     """
@@ -46,21 +45,25 @@ class CombineRowsJob(FitJob):
         if members is None:
             row.status = members_row.status
             return
-        train, test = sample.train, sample.test
+
+        train = sample.train
         committee: StagedCommittee = self.spec.build(self.model_seed(row.run), members_row.n_hidden)
         factors = [members.train]
         on_training = committee._restore_members(train.X, train.y, members.output_weights, members.train)
         if on_training is None:
             factors, on_training = committee._fit_members(train.X, train.y[:, None])
+
         started = time.process_time()
         committee._fit_combiner(factors, on_training, train.y)
         row.fit_seconds = (members_row.fit_seconds or 0) + time.process_time() - started
+
         started = time.process_time()
-        predictions = committee.predict(test.X)
+        predictions = committee.predict(sample.test.X)
         row.predict_seconds = time.process_time() - started
 
         self._score(sample, committee._combine(on_training), predictions, row, output)
-        row.n_hidden, row.members = members_row.n_hidden, traits.members(committee)
+        row.n_hidden = members_row.n_hidden
+        row.members = traits.members(committee)
         row.members_kept = traits.members_kept(committee)
         for record in self.recorders:
             record(self.combiner, members, row, output)

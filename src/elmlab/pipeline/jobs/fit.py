@@ -11,33 +11,33 @@ from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
+import numpy as np
+
 from elmlab.core import Array
 from elmlab.data.dataset import Dataset
 from elmlab.data.preparation import InputForm
+from elmlab.evaluation.class_metrics import reliability_bins
 from elmlab.evaluation.splits import ONLINE
+from elmlab.evaluation.tasks import Task
 from elmlab.evaluation.tuning import Scoring, Tuning, combinations
-from elmlab.pipeline.class_records import record_classes
 from elmlab.pipeline.costs import JobCost, Shape
 from elmlab.pipeline.job import Job
-from elmlab.pipeline.output import JobOutput
-from elmlab.pipeline.rows import Row
+from elmlab.pipeline.output import JobOutput, Row, one_line
 from elmlab.pipeline.runtime.isolation import run_isolated
 from elmlab.study import traits
-from elmlab.study.estimator_spec import EstimatorSpec, Width, import_paths
+from elmlab.study.estimator_spec import EstimatorSpec, Width, format_argument, import_paths
 from elmlab.study.fit_method import fit_method
-from elmlab.study.nesting import spelled
-from elmlab.study.online import predict_and_learn
 from elmlab.study.samples import Sample, Sampler
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
 _PREPARATIONS = 2  # loading the method, and trying it on a few rows
-_WARNING_LENGTH = 200
+_WARNING_LENGTH = 200  # characters in the side table; the log has the whole warning
 _LOADING_SECONDS = 120  # Imports and compilation can take far longer than a fit.
 
 
 @dataclass(frozen=True, kw_only=True)
 class FitJob(Job):
-    """A `FitJob` fits and scores one method in each of its runs.
+    """Fit and score one method in each run.
 
     A recorder is called with the fitted model, its `Sample`, its `Row` and the `JobOutput`.
     """
@@ -57,13 +57,17 @@ class FitJob(Job):
         return [*super().import_paths, *import_paths(self.spec, self.tuning)]
 
     def cost(self, shape: Shape) -> JobCost:
-        def estimate(arguments: dict[str, Any]) -> tuple[float, float]:
+        seconds = []
+        values = []
+        for arguments in combinations(self.tuning.grid if self.tuning else {}):
             model = self.spec.with_arguments(arguments).example(self.n_hidden)
-            return traits.estimated_cost(model, shape.training_rows, shape.inputs)
+            fit_seconds, n_values = traits.estimated_cost(model, shape.training_rows, shape.inputs)
+            seconds.append(fit_seconds)
+            values.append(n_values)
 
-        seconds, values = zip(*map(estimate, combinations(self.tuning.grid if self.tuning else {})), strict=True)
-        fit_seconds = max(seconds) + (self.tuning.folds * sum(seconds) if self.tuning else 0)
-        return JobCost.of_fits(shape, fit_seconds, max(values))._replace(timeout=self.timeout or 0)
+        tuning_seconds = self.tuning.folds * sum(seconds) if self.tuning else 0
+        cost = JobCost.of_fits(shape, max(seconds) + tuning_seconds, max(values))
+        return cost._replace(timeout=self.timeout or 0)
 
     def model_seed(self, run: int) -> int:
         """Return the seed for a run's model. An ELM and all committees of one width draw the same members."""
@@ -76,11 +80,15 @@ class FitJob(Job):
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
         """Import and run the method in a child process. After a crash, another child takes the remaining runs."""
-        sampler, output, warms_up = self.sampler(inputs[0]), JobOutput(self.label), True
+        sampler = self.sampler(inputs[0])
+        output = JobOutput(self.label)
+        loading_timeout = self.timeout + _LOADING_SECONDS if self.timeout else None
+        warms_up = True
+
         while remaining := self.runs[output.n_rows :]:
-            loading = self.timeout and self.timeout + _LOADING_SECONDS
             work = partial(self._work, sampler, remaining, warms_up)
-            for step, result in enumerate(run_isolated(work, chain([loading], repeat(self.timeout)))):
+            timeouts = chain([loading_timeout], repeat(self.timeout))
+            for step, result in enumerate(run_isolated(work, timeouts)):
                 if isinstance(result, JobOutput):
                     output.extend(result)
                 elif warms_up and step < _PREPARATIONS:
@@ -95,19 +103,22 @@ class FitJob(Job):
 
     def _work(self, sampler: Sampler, runs: range, warms_up: bool) -> Iterator[JobOutput]:
         """Yield, in the child process, an output for each of the two warm-up steps and then one for each run."""
-        task, first, model = self.protocol.task, runs[0], None
+        first_run = runs[0]
+        model = None
         with suppress(Exception, SystemExit):  # If a fault is a real one, the real fit reports it.
-            model = self.spec.example(self.n_hidden, self.model_seed(first))
+            model = self.spec.example(self.n_hidden, self.model_seed(first_run))
             if warms_up:
                 traits.call_warm_up(model)
         yield JobOutput(self.label, counts_start_up=False)
+
         if warms_up and model is not None:
             with suppress(Exception, SystemExit):
-                traits.try_fit(model, sampler.sample(first).train)
+                traits.try_fit(model, sampler.sample(first_run).train)
         yield JobOutput(self.label).with_libraries()
+
         for run in runs:
             output = JobOutput(self.label, counts_start_up=False)
-            with output.attempt(self._new_row(run), task.own_metric) as row:
+            with output.attempt(self._new_row(run), self.protocol.task.own_metric) as row:
                 sample = sampler.sample(run)
                 row.note_sample(sample)
                 self._run_once(sample, row, output)
@@ -116,60 +127,133 @@ class FitJob(Job):
     def _run_once(self, sample: Sample, row: Row, output: JobOutput) -> None:
         train = sample.train.copy()  # Another party's estimator may write into its input.
         scoring = Scoring(self.protocol.listed_metrics[0], sample.units)
-        seed, started = self.model_seed(row.run), time.process_time()
+        seed = self.model_seed(row.run)
+
+        started = time.process_time()
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             model, choice = fit_method(self.spec, self.tuning, train, scoring, seed, self.n_hidden)
         row.fit_seconds = time.process_time() - started
+
         if choice:
-            scored = {"metric": choice.metric.name, "score": choice.score}
             for name, value in choice.arguments.items():
-                output.add_table("tuned", run=row.run, argument=name, value=spelled(value), **scored)
-        for message in dict.fromkeys(" ".join(str(warning.message).split()) for warning in caught):
+                output.add_table(
+                    "tuned",
+                    run=row.run,
+                    argument=name,
+                    value=format_argument(value),
+                    metric=choice.metric.name,
+                    score=choice.score,
+                )
+        messages = [one_line(warning.message) for warning in caught]
+        for message in dict.fromkeys(messages):
             print(f"Warning: {message}", file=sys.stderr)
             output.add_table("warnings", run=row.run, note=message[:_WARNING_LENGTH])
         self._evaluate(model, sample, row, output)
 
     def _evaluate(self, model: Any, sample: Sample, row: Row, output: JobOutput) -> None:
-        task, test, is_online = self.protocol.task, sample.test, self.protocol.split_kind is ONLINE
-        X_test = test.copy().X
-        # An online model changes with the test rows, so it predicts its training rows before them.
-        on_training = task.predict(model, sample.train.copy().X, sample.train) if is_online else None
-        started = time.process_time()
-        if is_online:
-            predictions = predict_and_learn(model, sample, task, self.protocol.sizes.batch_size)
+        task = self.protocol.task
+        train = sample.train
+        is_online = self.protocol.split_kind is ONLINE
+        if is_online:  # The model changes with the test rows, so it predicts its training rows before them.
+            on_training = task.predict(model, train.copy().X, train)
+            started = time.process_time()
+            on_test = _predict_and_learn(model, sample, task, self.protocol.sizes.batch_size)
+            row.predict_seconds = time.process_time() - started
         else:
-            predictions = task.predict(model, X_test, sample.train)
-        row.predict_seconds = time.process_time() - started
-        if on_training is None:
-            on_training = task.predict(model, sample.train.copy().X, sample.train)
-        self._score(sample, on_training, predictions, row, output)
+            X_test = sample.test.copy().X
+            started = time.process_time()
+            on_test = task.predict(model, X_test, train)
+            row.predict_seconds = time.process_time() - started
+            on_training = task.predict(model, train.copy().X, train)
+        self._score(sample, on_training, on_test, row, output)
+
         row.n_hidden = _if_possible(traits.nodes, model) or row.n_hidden
-        row.members, row.members_kept = _if_possible(traits.members, model), _if_possible(traits.members_kept, model)
-        row.coverage_90 = None if is_online else _if_possible(traits.coverage, model, test)
+        row.members = _if_possible(traits.members, model)
+        row.members_kept = _if_possible(traits.members_kept, model)
+        if not is_online:
+            row.coverage_90 = _if_possible(traits.coverage, model, sample.test)
         for record in self.recorders:
             record(model, sample, row, output)
 
     def _score(self, sample: Sample, on_training: Array, on_test: Array, row: Row, output: JobOutput) -> None:
-        units, test, metrics = sample.units, sample.test, self.protocol.scored_metrics
-        row.score_baseline(self.protocol.task, metrics, units, sample.train, test)
+        metrics = self.protocol.scored_metrics
+        row.score_baseline(self.protocol.task, metrics, sample.units, sample.train, sample.test)
         for metric in metrics:
-            row.score(metric, "train", units, sample.train, on_training)
-            row.score(metric, "test", units, test, on_test)
-        if test.classes:
-            record_classes(sample, on_test, row, output, self.save_predictions)
-            return
-        shown, predictions = self.shown_rows(row.run, len(test)), units.as_in_file(test, on_test)
+            row.score(metric, "train", sample.units, sample.train, on_training)
+            row.score(metric, "test", sample.units, sample.test, on_test)
+
+        if sample.test.classes:
+            self._record_classes(sample, on_test, row, output)
+        else:
+            self._record_numbers(sample, on_test, row, output)
+
+    def _record_numbers(self, sample: Sample, on_test: Array, row: Row, output: JobOutput) -> None:
+        """Add a regressor's test predictions to the side tables."""
+        test = sample.test
+        predictions = sample.units.as_in_file(test, on_test)
+        shown = self.shown_rows(row.run, len(test))
         output.add_shown_predictions(row, test.target[shown], predictions[shown])
+
         if test.series is not None and len(shown):  # The first repetition's forecasts are plotted and tested.
-            columns = {
-                "series": test.series,
-                "time": test.order,
-                "target": test.target,
-                "naive_error": test.naive_errors,
-            }
-            output.add_table("forecasts", run=row.run, **columns, prediction=predictions)
+            output.add_table(
+                "forecasts",
+                run=row.run,
+                series=test.series,
+                time=test.order,
+                target=test.target,
+                naive_error=test.naive_errors,
+                prediction=predictions,
+            )
         if self.save_predictions:
             output.add_predictions(row, test.row_numbers, test.target, predictions)
+
+    def _record_classes(self, sample: Sample, on_test: Array, row: Row, output: JobOutput) -> None:
+        """Add a classifier's test predictions to the side tables, such as the confusion matrix."""
+        test = sample.test
+        names = np.array(test.classes)
+        labels = on_test[:, 0].astype(int)
+        probabilities = on_test[:, 1:]
+
+        pairs, counts = np.unique([test.y, labels], axis=1, return_counts=True)
+        true, predicted = names[pairs]
+        output.add_table("confusion", run=row.run, true_class=true, predicted_class=predicted, rows=counts)
+
+        unseen = np.setdiff1d(test.y, sample.train.y)
+        if unseen.size:
+            output.add_table("unseen_classes", run=row.run, true_class=names[unseen])
+        if np.isfinite(probabilities).all():
+            output.add_table("reliability", run=row.run, **reliability_bins(test.y, probabilities, test.weights))
+        if self.save_predictions:
+            columns = {f"probability_{name}": column for name, column in zip(names, probabilities.T, strict=True)}
+            output.add_predictions(row, test.row_numbers, names[test.y], names[labels], **columns)
+
+
+def _predict_and_learn(model: Any, sample: Sample, task: Task, batch_size: int) -> np.ndarray:
+    """Predict an online split's test rows in their order, and `partial_fit` each row once its target is known."""
+    stream = sample.stream or sample.test
+    times = np.arange(len(stream)) if stream.order is None else stream.order
+
+    # For each row, how many of the stream's rows have a known target when it is predicted.
+    if stream.origins is None:
+        n_known = np.searchsorted(times, times)
+    else:
+        n_known = np.searchsorted(times, stream.origins, side="right")
+
+    first_test = len(stream) - len(sample.test)
+    _, first_of_each_time = np.unique(times[first_test:], return_index=True)
+    starts = first_test + first_of_each_time[::batch_size]
+    stops = [*starts[1:], len(stream)]
+
+    predictions = []
+    n_learned = 0
+    for start, stop in zip(starts, stops, strict=True):
+        if n_known[start] > n_learned:
+            known = stream.take(np.arange(n_learned, n_known[start]))
+            model.partial_fit(known.X, known.y, **traits.weight_arguments(model, known))
+            n_learned = n_known[start]
+        batch = stream.take(np.arange(start, stop))
+        predictions.append(task.predict(model, batch.X, sample.train))
+    return np.concatenate(predictions)
 
 
 def _if_possible(diagnostic: Callable[..., Any], *arguments: Any) -> Any:

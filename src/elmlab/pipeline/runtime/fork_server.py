@@ -34,7 +34,7 @@ from elmlab.pipeline.runtime import hand_over
 
 _POLL_SECONDS = 0.05  # for the end of the workflow
 # As in Python 3.13. A fit's garbage may hold large arrays, and should not wait long.
-_NEW_OBJECTS_A_COLLECTION = 2000
+_COLLECTION_THRESHOLD = 2000
 _PRELOADED = ("elmlab.ELMRegressor", "sklearn.linear_model.Ridge")  # What most studies import for planning too.
 
 
@@ -53,25 +53,30 @@ def _run_script(path: str) -> int:
 
 
 def _end_with(script: socket.socket) -> None:
+    """Wait until the process that handed the script over has ended, and then end this one."""
     with suppress(OSError):
         script.recv(1)
     os._exit(1)
 
 
 class _Fork(socketserver.StreamRequestHandler):
+    """The server's side of `hand_over.py`: take over a process's streams and surroundings, and run its script."""
+
     def handle(self) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        _, streams, _, _ = socket.recv_fds(self.request, 1, len(hand_over.STANDARD_STREAMS))
-        for received, own in zip(streams, hand_over.STANDARD_STREAMS, strict=True):
-            os.dup2(received, own)
+        _, streams, _, _ = socket.recv_fds(self.request, bufsize=1, maxfds=len(hand_over.STANDARD_STREAMS))
+        for received, standard in zip(streams, hand_over.STANDARD_STREAMS, strict=True):
+            os.dup2(received, standard)
             os.close(received)
         self.request.sendall(b"\0")
+
         sys.argv, folder, environment = pickle.load(self.rfile)
         os.chdir(folder)
         os.environ.clear()
         os.environ.update(environment)
         tempfile.tempdir = None  # It follows the job's TMPDIR.
         np.random.seed()  # noqa: NPY002 - All forks would share the global generator's state.
+
         threading.Thread(target=_end_with, args=[self.request], daemon=True).start()
         status = _run_script(sys.argv[0])
         for stream in (sys.stdout, sys.stderr):
@@ -81,7 +86,8 @@ class _Fork(socketserver.StreamRequestHandler):
 
 
 class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
-    timeout, request_queue_size = _POLL_SECONDS, socket.SOMAXCONN
+    timeout = _POLL_SECONDS
+    request_queue_size = socket.SOMAXCONN
     max_children = sys.maxsize  # Snakemake limits the jobs.
     _is_warm = False
 
@@ -91,7 +97,7 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
             threadpool_limits(1)
             load_solvers()
             gc.freeze()  # A fork's collections would otherwise copy every page of the libraries' objects.
-            gc.set_threshold(_NEW_OBJECTS_A_COLLECTION)
+            gc.set_threshold(_COLLECTION_THRESHOLD)
             self._is_warm = True
         super().process_request(request, client_address)
 
@@ -102,7 +108,9 @@ def _let_go_of_files(server: _Server) -> None:
     The folder's lock and the command's pipes must close when Snakemake ends, whatever jobs outlive it.
     """
     nothing = os.open(os.devnull, os.O_RDWR)
-    for descriptor in {int(entry.name) for entry in Path("/dev/fd").iterdir()} - {1, 2, nothing, server.fileno()}:
+    inherited = {int(entry.name) for entry in Path("/dev/fd").iterdir()}
+    kept = {1, 2, nothing, server.fileno()}  # 1 and 2 are the standard output and errors.
+    for descriptor in inherited - kept:
         os.dup2(nothing, descriptor, inheritable=False)  # Not closed: its owner may yet write to the number.
 
 
@@ -123,6 +131,7 @@ def _stop(address: Path, process: int) -> None:
 
 
 def _write_stand_in(address: Path) -> Path:
+    """Write the program that Snakemake starts instead of Python, and return its path."""
     command = shlex.join([sys.executable, "-P", "-S", hand_over.__file__, str(address)])
     path = address.with_name("python")
     path.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
@@ -139,20 +148,25 @@ def start_fork_server() -> str:
     """
     for path in _PRELOADED:
         imported(path)
-    address, workflow = Path(tempfile.mkdtemp(prefix="elmlab-"), "socket"), os.getpid()  # Only its owner may enter.
+
+    workflow = os.getpid()
+    address = Path(tempfile.mkdtemp(prefix="elmlab-"), "socket")  # Only the folder's owner may enter it.
     try:
-        stand_in, server = _write_stand_in(address), _Server(str(address), _Fork)
+        stand_in = _write_stand_in(address)
+        server = _Server(str(address), _Fork)
     except OSError:  # The temporary folder allows no programs or sockets, or its path is too long for one.
         shutil.rmtree(address.parent)
         return sys.executable
+
     sys.stdout.flush()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about the logger's idle thread
         process = os.fork()
-    if not process:
+    if process == 0:
         try:
             _serve(server, address, workflow)
         finally:
             os._exit(0)
+
     server.server_close()
     atexit.register(_stop, address, process)
     return str(stand_in)

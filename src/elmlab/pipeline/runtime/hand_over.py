@@ -21,7 +21,9 @@ def _run_by_the_server(address: str, script: list[str]) -> int | None:
                 return None
         except OSError:
             return None
-        server.sendall(pickle.dumps((script, os.getcwd(), dict(os.environ))))  # noqa: PTH109 - pathlib is slow to import.
+
+        folder = os.getcwd()  # noqa: PTH109 - pathlib is slow to import.
+        server.sendall(pickle.dumps((script, folder, dict(os.environ))))
         status = server.recv(1)
     return status[0] if status else 1  # A fork that was killed sends none.
 
@@ -33,8 +35,10 @@ def main(address: str, *arguments: str) -> None:
     """
     is_a_script = bool(arguments) and arguments[0].endswith(".py")
     has_one_thread = os.environ.get("OMP_NUM_THREADS", "1") == "1"
-    if is_a_script and has_one_thread and (status := _run_by_the_server(address, list(arguments))) is not None:
-        sys.exit(status)
+    if is_a_script and has_one_thread:
+        status = _run_by_the_server(address, list(arguments))
+        if status is not None:
+            sys.exit(status)
     os.execv(sys.executable, [sys.executable, *arguments])
 
 

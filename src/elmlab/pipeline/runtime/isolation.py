@@ -13,13 +13,15 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 0.5  # how soon a child's death or a timeout is noticed
 _EXIT_SECONDS = 5  # for the child to shut down any workers of its own
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)  # Someone is ending the job; no method is to blame.
 
 
 @dataclass(frozen=True)
 class Crash:
+    """Why a child gave no further item, in words for a run's status."""
+
     cause: str
     may_be_memory: bool = False
 
@@ -36,8 +38,12 @@ def run_isolated(work: Callable[[], Iterator[Any]], timeouts: Iterator[float | N
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         child.start()
     sending.close()
+
     try:
-        while not isinstance(item := _next_item(child, receiving, next(timeouts)), StopIteration):
+        while True:
+            item = _next_item(child, receiving, next(timeouts))
+            if isinstance(item, StopIteration):
+                break
             if isinstance(item, OSError):
                 raise item
             yield item
@@ -56,7 +62,8 @@ def _kill_with_descendants(pid: int | None) -> None:
 
     family = []
     with suppress(psutil.NoSuchProcess):
-        family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+        child = psutil.Process(pid)
+        family = [child, *child.children(recursive=True)]
     for process in family:
         with suppress(psutil.NoSuchProcess):
             process.kill()
@@ -77,22 +84,24 @@ def _serve(work: Callable[[], Iterator[Any]], sending: Connection) -> None:
 
 
 def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
+    parent = multiprocessing.parent_process()
+    if parent:
         parent.join()
         os._exit(1)
 
 
 def _next_item(child: Any, receiving: Connection, timeout: float | None) -> Any:
+    """Return what the child sends next, or a `Crash`."""
     started = time.monotonic()
+    poll_seconds = min(_POLL_SECONDS, timeout or _POLL_SECONDS)
     # Polled, because the child's own children may keep the pipe open after its death.
-    while not receiving.poll(min(_POLL_SECONDS, timeout or _POLL_SECONDS)) and child.is_alive():
+    while not receiving.poll(poll_seconds) and child.is_alive():
         if timeout and time.monotonic() - started > timeout:
             return Crash(f"it took longer than the timeout of {timeout:g} seconds")
-    try:
+
+    with suppress(EOFError, OSError):
         if receiving.poll():
             return receiving.recv()
-    except (EOFError, OSError):
-        pass
     child.join()
     return _crash(child.exitcode)
 
@@ -100,8 +109,10 @@ def _next_item(child: Any, receiving: Connection, timeout: float | None) -> Any:
 def _crash(exit_code: int) -> Crash:
     if exit_code >= 0:
         return Crash(f"it ended the process with exit status {exit_code}")
-    if -exit_code in _STOP_SIGNALS:
-        raise SystemExit(f"The job was stopped by {signal.Signals(-exit_code).name}.")
-    if -exit_code == signal.SIGKILL:
+
+    signal_number = -exit_code
+    if signal_number in _STOP_SIGNALS:
+        raise SystemExit(f"The job was stopped by {signal.Signals(signal_number).name}.")
+    if signal_number == signal.SIGKILL:
         return Crash("it was killed (SIGKILL), most likely for lack of memory", may_be_memory=True)
-    return Crash(f"it crashed ({signal.strsignal(-exit_code)})")
+    return Crash(f"it crashed ({signal.strsignal(signal_number)})")

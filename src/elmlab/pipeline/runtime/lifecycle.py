@@ -13,8 +13,9 @@ REPORT = "results/report.html"
 OUTDATED_REPORT = "results/report.outdated.html"
 ARCHIVE = "results/archive.zip"
 VERIFICATION = "logs/verify.txt"  # what the target verify printed
-_RETRIES = "ELMLAB_RETRIES"
-_FILES_SHOWN, _LONGEST_REASON = 3, 300
+_RETRIES = "ELMLAB_RETRIES"  # an environment variable
+_FILES_SHOWN = 3  # of a step's inputs in the log: enough to see what kind they are
+_LONGEST_REASON = 300  # characters; Snakemake's reason for a step lists its inputs again
 
 
 def set_report_aside(folder: Path = Path()) -> None:
@@ -26,9 +27,11 @@ def set_report_aside(folder: Path = Path()) -> None:
 def shorten_file_lists(record: LogRecord) -> bool:
     """Shorten a record of Snakemake's logger, which would list a step's thousands of inputs on one line."""
     fields = vars(record)
-    if len(files := fields.get("input") or ()) > _FILES_SHOWN + 1:
+    files = fields.get("input") or ()
+    if len(files) > _FILES_SHOWN + 1:
         fields["input"] = [*files[:_FILES_SHOWN], f"and {len(files) - _FILES_SHOWN} more"]
-    if reason := fields.get("reason"):
+    reason = fields.get("reason")
+    if reason:
         fields["reason"] = textwrap.shorten(str(reason), _LONGEST_REASON, placeholder=" ...")
     return True
 

@@ -12,6 +12,7 @@ from elmlab.common.errors import InputError
 
 INHERITED = "ELMLAB_LOCKED_FOLDER"  # tells the workflow that the command which started it holds the lock
 _PATIENCE_SECONDS = 3  # The children of a killed run take a moment to follow it.
+_POLL_SECONDS = 0.1  # between tries, since flock has no timeout
 
 
 def lock_folder(folder: Path) -> TextIO:
@@ -21,6 +22,7 @@ def lock_folder(folder: Path) -> TextIO:
     lock = path.open("a")
     if os.environ.get(INHERITED) == str(folder.resolve()):
         return lock
+
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
@@ -33,10 +35,11 @@ def lock_folder(folder: Path) -> TextIO:
                 raise InputError(
                     f"{folder.resolve()} is in use by another run (process {owner}); wait, or end it."
                 ) from None
-            time.sleep(0.1)
+            time.sleep(_POLL_SECONDS)
         except OSError:  # The file system has no locks. Two runs then waste time, but outputs stay whole.
             print(f"Warning: {folder.resolve()} cannot be locked, so start no second run in it.", file=sys.stderr)
             return lock
+
     lock.truncate(0)
     print(f"{os.getpid()} on {socket.gethostname()}", file=lock, flush=True)
     return lock

@@ -14,9 +14,8 @@ from elmlab.evaluation.tuning import Tuning, combinations
 from elmlab.study import traits
 from elmlab.study.config.limits import MAX_JOBS
 from elmlab.study.config.settings import ClassifierSettings, MethodSettings
-from elmlab.study.estimator_spec import EstimatorSpec
+from elmlab.study.estimator_spec import EstimatorSpec, Nested, format_argument, with_nested_replaced
 from elmlab.study.methods import Method
-from elmlab.study.nesting import Nested, spelled, with_nested_replaced
 
 _DEEPEST_NESTING = 8  # of estimators. Only a method that holds itself goes deeper.
 
@@ -169,5 +168,5 @@ def _label_suffix(combination: Mapping[str, Any]) -> str:
     """Return a combination of `vary` as in the label elm[ridge=10], or nothing if it is empty."""
     if not combination:
         return ""
-    arguments = ", ".join(f"{name}={spelled(value)}" for name, value in combination.items())
+    arguments = ", ".join(f"{name}={format_argument(value)}" for name, value in combination.items())
     return f"[{arguments}]"
