@@ -23,7 +23,8 @@ def test_a_methods_digest_follows_its_files_and_nothing_else(tmp_path, monkeypat
     assert estimator_digest("kit.model.Model") == before
     for name, text in files.items():
         (tmp_path / name).write_text(text + "# edited\n")
-        before, earlier = estimator_digest("kit.model.Model"), before
+        earlier = before
+        before = estimator_digest("kit.model.Model")
         assert (before == earlier) == ("unrelated" in name)
 
 

@@ -42,7 +42,8 @@ def sampler_of(config):
 @pytest.mark.parametrize("n_hidden", [12, "auto"])
 def test_rows_from_cached_members_equal_standalone_fits(n_hidden):
     config = study(datasets=["friedman1"], n_hidden=n_hidden, repetitions=2)
-    runs, job = run_study(config), first_job(config).job
+    runs = run_study(config)
+    job = first_job(config).job
     for row in runs.itertuples():
         definition = load_config().settings.methods[row.method]
         arguments = definition.arguments | {"n_hidden": row.n_hidden}

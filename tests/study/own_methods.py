@@ -106,7 +106,8 @@ class Faulty(Plain):
     """Fails in the way named: on any rows or on so many; only once if the folder has a file `once`."""
 
     def __init__(self, fault, on_rows=None):
-        self.fault, self.on_rows = fault, on_rows
+        self.fault = fault
+        self.on_rows = on_rows
 
     def fit(self, X, y):
         if self.on_rows in (None, len(y)) and not Path("spared").exists():

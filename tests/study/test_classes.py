@@ -61,7 +61,9 @@ def test_each_name_means_its_classifier_and_metrics_are_scikit_learns(labels):
     runs = run_study(with_methods(*names, rows=frame(labels), metrics=listed), analyse=True)
     assert (runs["status"] == "ok").all() and (runs["accuracy_test"] > runs["accuracy_of_majority"] - 0.03).all()
     for (_, run), (_, rows) in zip(runs.iterrows(), predictions().groupby(["method", "repetition"]), strict=True):
-        y, predicted, stated = rows["target"], rows["prediction"], rows[[f"probability_{c}" for c in labels]].to_numpy()
+        y = rows["target"]
+        predicted = rows["prediction"]
+        stated = rows[[f"probability_{label}" for label in labels]].to_numpy()
         expected = {
             "accuracy": metrics.accuracy_score(y, predicted),
             "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted),
@@ -83,8 +85,8 @@ def test_each_name_means_its_classifier_and_metrics_are_scikit_learns(labels):
 
 
 def test_imported_metrics_get_probabilities_or_flags_as_they_expect():
-    own = [f"sklearn.metrics.{name}" for name in ("roc_auc_score", "log_loss", "recall_score")]
-    runs = run_study(config(frame([True, False]), metrics=["roc_auc", "log_loss", *own]))
+    imported = [f"sklearn.metrics.{name}" for name in ("roc_auc_score", "log_loss", "recall_score")]
+    runs = run_study(config(frame([True, False]), metrics=["roc_auc", "log_loss", *imported]))
     assert_allclose(
         runs[["roc_auc_score_test", "sklearn_metrics_log_loss_test"]], runs[["roc_auc_test", "log_loss_test"]]
     )

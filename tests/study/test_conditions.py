@@ -21,7 +21,8 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 def config(conditions, source=None, **study):
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({"a": rng.normal(size=300), "b": 50 * rng.normal(size=300), "town": rng.choice([*"xyz"], 300)})
-    rows["shop"], rows["day"] = rng.integers(40, size=300), rng.integers(100, size=300)
+    rows["shop"] = rng.integers(40, size=300)
+    rows["day"] = rng.integers(100, size=300)
     rows["y"] = 10 + 2 * rows["a"] + 0.3 * rng.normal(size=300)
     rows["kind"] = rng.choice(["rare", "some", "most"], 300, p=[0.03, 0.27, 0.7])
     rows.to_csv("t.csv", index=False)
@@ -69,7 +70,8 @@ def test_input_noise_is_in_each_inputs_standard_deviations_and_leaves_text_and_t
 
 @pytest.mark.parametrize("conditions", [{"outliers": [0.2]}, {"input_noise": [2]}, {"train_share": [0.2]}])
 def test_every_form_has_the_same_rows_and_the_scaling_sees_only_those(conditions):
-    (clean, scaled), frame = samples(conditions, form=InputForm.SCALED_MATRIX), samples(conditions)[1]
+    clean, scaled = samples(conditions, form=InputForm.SCALED_MATRIX)
+    _, frame = samples(conditions)
     assert_allclose(scaled.train.X[:, 0], stats.zscore(frame.train.X["a"]))
     assert_allclose(scaled.train.y, stats.zscore(frame.train.y))
     assert_allclose(scaled.units.of_target(scaled.test.y), clean.test.target)
@@ -126,7 +128,8 @@ def test_methods_are_tested_within_each_level():
         method_settings={"huber": {"estimator": "sklearn.linear_model.HuberRegressor"}},
         **settings,
     )
-    runs, summary = run_study(study, analyse=True), Summary.read(Path("results/mine"))
+    runs = run_study(study, analyse=True)
+    summary = Summary.read(Path("results/mine"))
     rows = table_rows(summary, "condition_outliers_resampled")
     assert [(row["Level"].value, row["huber"].mark) for row in rows] == [(0, ""), (0.2, "+")]
     assert_allclose(

@@ -138,7 +138,8 @@ def test_the_naive_forecasts_the_mase_and_the_test_agree_with_other_packages(hor
     forecasts = pd.read_csv("results/mine/details/forecasts.csv").pivot(
         index="time", columns="method", values="prediction"
     )
-    times, runs = forecasts.index.astype(int), runs.set_index("method")
+    times = forecasts.index.astype(int)
+    runs = runs.set_index("method")
     assert_allclose(forecasts["naive"], y[times - horizon])
     assert_allclose(forecasts["seasonal_naive"], y[times - 4 * int(np.ceil(horizon / 4))])
     assert_allclose(runs["mape_test"], forecasts.sub(y[times], axis=0).div(y[times], axis=0).abs().mean())
@@ -147,11 +148,13 @@ def test_the_naive_forecasts_the_mase_and_the_test_agree_with_other_packages(hor
     assert_allclose(runs["mase_test"], theirs[runs.index].iloc[0])
     row = table_rows(Summary.read(Path("results/mine")), "diebold_mariano_resampled")[0]
     losses = (forecasts[["line", "naive"]].sub(y[times], axis=0) ** 2).to_numpy()
-    n, uniform = len(losses), {"maxlags": horizon - 1, "kernel": "uniform"}
+    n = len(losses)
+    uniform = {"maxlags": horizon - 1, "kernel": "uniform"}
     plain = OLS(losses[:, 0] - losses[:, 1], np.ones(n)).fit(cov_type="HAC", cov_kwds=uniform).tvalues[0]
     pair = y[times], forecasts["line"], forecasts["naive"]
     test = diebold_mariano_test(*pair, lags=horizon - 1, harvey_adj=True, horizon=horizon)
-    p, correction = test.pvalue, test.harvey_adj_factor
+    p = test.pvalue
+    correction = test.harvey_adj_factor
     assert_allclose(row["Statistic"].value, plain * correction)
     assert_allclose(row["p"].value, p if horizon == 1 else 2 * stats.t.sf(abs(plain * correction), n - 1))
 

@@ -25,4 +25,4 @@ def test_a_study_uses_exactly_the_declared_hooks():
 
 def test_some_estimator_answers_each_hook():
     classes = [baselines.NativeCatBoost, baselines.NaiveForecast, *(getattr(elmlab, name) for name in elmlab.__all__)]
-    assert [name for name in DECLARED if not any(hasattr(own, name) for own in classes)] == []
+    assert [name for name in DECLARED if not any(hasattr(cls, name) for cls in classes)] == []

@@ -24,7 +24,8 @@ INPUTS = ["a", "b"]
 def frame(n_rows=90, seed=0):
     rng = np.random.default_rng(seed)
     rows = pd.DataFrame({"a": rng.normal(size=n_rows), "b": rng.normal(size=n_rows)})
-    rows["shop"], rows["day"] = rng.integers(15, size=n_rows), rng.permutation(n_rows)
+    rows["shop"] = rng.integers(15, size=n_rows)
+    rows["day"] = rng.permutation(n_rows)
     rows["y"] = 10 + 2 * rows["a"] + np.sin(2 * rows["b"]) + 0.3 * rng.normal(size=n_rows)
     return rows
 
@@ -43,8 +44,8 @@ def predictions():
 
 
 def rows_of_folds(repetition=0):
-    own = predictions().query(f"repetition == {repetition} and method == 'line'")
-    return [np.sort(rows["row"].to_numpy() - 1) for _, rows in own.groupby("fold")]
+    tested = predictions().query(f"repetition == {repetition} and method == 'line'")
+    return [np.sort(rows["row"].to_numpy() - 1) for _, rows in tested.groupby("fold")]
 
 
 def summary():
@@ -139,7 +140,8 @@ def test_a_methods_warning_reaches_the_report():
 
 
 def test_folds_are_scikit_learns():
-    runs, rows = run_study(config(split="kfold", folds=4, repetitions=2), analyse=True), frame()
+    runs = run_study(config(split="kfold", folds=4, repetitions=2), analyse=True)
+    rows = frame()
     for repetition in (0, 1):
         folds = KFold(4, shuffle=True, random_state=seed_of(0, "t", repetition))
         for ours, (_, test) in zip(rows_of_folds(repetition), folds.split(rows), strict=True):
@@ -166,7 +168,8 @@ def test_folds_keep_groups_whole():
 
 
 def test_ordered_folds_roll_forward_and_repeating_them_adds_no_evidence():
-    rows, highs = frame(), []
+    rows = frame()
+    highs = []
     for repetitions in (1, 3):
         runs = run_study(config(source={"order_by": "day"}, folds=4, repetitions=repetitions), analyse=True)
         highs.append(table_rows(summary(), "errors_kfold")[0]["High"].value)
@@ -198,7 +201,8 @@ def test_a_test_share_in_time_is_one_split_and_gets_no_test():
 
 
 def test_a_given_test_file_is_matched_by_name_and_shapes_nothing():
-    train, test = frame().assign(kind=["01", "02", "x"] * 30), frame(30, seed=1).assign(kind=[2, 1] * 15)
+    train = frame().assign(kind=["01", "02", "x"] * 30)
+    test = frame(30, seed=1).assign(kind=[2, 1] * 15)
     test[["y", "kind", "b", "a"]].rename(columns=str.upper).to_csv("test.csv", sep=";", decimal=",", index=False)
     runs = run_study(
         config(
@@ -247,7 +251,8 @@ def test_a_test_file_that_leaks_gets_warnings_and_a_new_one_reruns():
 def test_several_targets_share_their_splits_and_none_is_an_input():
     rows = frame().assign(twice=lambda rows: 2 * rows["y"])
     runs = run_study(config(rows, {"target": ["y", "twice"]}, repetitions=2), analyse=True)
-    errors, alone = runs.groupby("dataset")["rmse_test"].agg(list), run_study(config(repetitions=2))["rmse_test"]
+    errors = runs.groupby("dataset")["rmse_test"].agg(list)
+    alone = run_study(config(repetitions=2))["rmse_test"]
     assert_allclose([errors["t[y]"], errors["t[twice]"]], [alone, 2 * alone])
 
 

@@ -20,7 +20,8 @@ LINE = {"estimator": "sklearn.linear_model.LinearRegression"}
 def table(seed):
     """The heavy rows rise with x, and the many light ones fall."""
     rng = np.random.default_rng(seed)
-    x, is_heavy = rng.normal(size=200), np.arange(200) % 4 == 0
+    x = rng.normal(size=200)
+    is_heavy = np.arange(200) % 4 == 0
     y = 20 + np.where(is_heavy, x, -x) + 0.1 * rng.normal(size=200)
     return pd.DataFrame({"x": x, "w": np.where(is_heavy, 50, 1) * rng.uniform(0.5, 1, 200), "y": y})
 
@@ -54,7 +55,8 @@ def config(method, train=None, **study):
     ],
 )
 def test_each_metric_is_scikit_learn_s(name, theirs):
-    rng, metric = np.random.default_rng(0), built_in(name)
+    rng = np.random.default_rng(0)
+    metric = built_in(name)
     y, predictions = rng.integers(3, size=(2, 100)) if metric.takes else rng.lognormal(size=(2, 100))
     if name in ("log_loss", "roc_auc"):
         predictions = rng.dirichlet(np.ones(3), 100)
@@ -67,7 +69,8 @@ def test_each_metric_is_scikit_learn_s(name, theirs):
 )
 def test_a_run_is_a_weighted_fit_with_weighted_metrics(method):
     run = run_study(config(method, metrics=["rmse", "pinball_0.9", "sklearn.metrics.median_absolute_error"])).iloc[0]
-    train, test = table(0), table(1)
+    train = table(0)
+    test = table(1)
     predictions = LinearRegression().fit(train[["x"]], train["y"], train["w"]).predict(test[["x"]])
     for column, function in [
         ("rmse_test", metrics.root_mean_squared_error),

@@ -33,7 +33,8 @@ studies:
 
 @pytest.fixture(scope="module")
 def received(tmp_path_factory):
-    sender, folder = tmp_path_factory.mktemp("sender"), tmp_path_factory.mktemp("co-author")
+    sender = tmp_path_factory.mktemp("sender")
+    folder = tmp_path_factory.mktemp("co-author")
     files = {
         "work/config.yaml": CONFIG.format(folder=sender),
         "work/noise.py": "def shift(X, y, level, rng):\n    return X, y + level\n",
@@ -60,7 +61,8 @@ def test_it_verifies_elsewhere_and_a_changed_result_is_named(received):
     assert (
         "paper: 0 differences in 4 of the reference's 4 cells" in run_shell("elmlab run paper verify", received).stdout
     )
-    reference = pd.read_csv(path := received / "data/reference/paper.csv", dtype={"architecture": str})
+    path = received / "data/reference/paper.csv"
+    reference = pd.read_csv(path, dtype={"architecture": str})
     reference.assign(rmse_test=reference["rmse_test"] * (1 + 0.1 * reference["level"])).to_csv(path, index=False)
     said = run_shell("! elmlab run paper verify", received).stdout
     assert "paper: 2 differences" in said and "noise.shift 1.0 rmse_test" in said

@@ -77,7 +77,8 @@ def test_the_target_docs_writes_the_pages_and_the_reference(tmp_path):
 
 
 def test_scripts_run_from_an_environment_whose_path_has_a_space(tmp_path):
-    (environment := tmp_path / "my env").symlink_to(sys.prefix)
+    environment = tmp_path / "my env"
+    environment.symlink_to(sys.prefix)
     python = environment / Path(sys.executable).relative_to(sys.prefix)
     small = "studies={quickstart: {datasets: [sinc], methods: [ridge]}}"
     _, *arguments = snakemake_command(tmp_path, "quickstart", "--until", "standardize", "-c1", "--config", small)

@@ -45,6 +45,7 @@ def test_streams_folder_environment_and_status(in_tmp_path, tmp_path_factory):
 def test_where_no_socket_can_be_made_scripts_run_by_themselves(in_tmp_path):
     Path("sub").mkdir()
     Path("script.py").write_text(SCRIPT.replace("os.kill(os.getpid(), signal.SIGKILL)", "pass"))
-    (temporary := in_tmp_path / ("long" * 30)).mkdir()
+    temporary = in_tmp_path / ("long" * 30)
+    temporary.mkdir()
     output = subprocess.check_output([sys.executable, "-c", WORKFLOW], env=os.environ | {"TMPDIR": str(temporary)})
     assert [run[:3:2] for run in json.loads(output)[:2]] == [[0, False], [3, False]] and not list(temporary.iterdir())
