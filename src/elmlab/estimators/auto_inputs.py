@@ -30,7 +30,8 @@ from elmlab.tables.schema import Schema, numbered_names
 from elmlab.tables.table import Column, Table
 from elmlab.tables.untyped import UntypedTable
 
-_BATCH_VALUES, _LARGE_BATCH_ROWS = 1 << 20, 8192  # A batch pays once for each expert that it visits.
+_BATCH_VALUES = 1 << 20  # rows x columns in a batch of new rows, which bounds its memory
+_LARGE_BATCH_ROWS = 8192  # A wide table still gets so many, since a batch pays once for each expert that it visits.
 _SMALL_BATCH_ROWS = 256  # Fewer are not worth another thread.
 
 
@@ -40,14 +41,30 @@ def _table_of_numbers(X: Array, names: list[str]) -> Table:
     return Table(columns, np.arange(1, len(X) + 1))
 
 
+def _audited_inputs(table: Table, untyped: UntypedTable | None, targets: list[Column]) -> list[Column]:
+    """Return the columns that the command would use, and give the warnings that it would give."""
+    starts_unnamed = bool(untyped and untyped.starts_unnamed)
+    names, left_out = usable_inputs(table, table.names, starts_unnamed)
+    inputs = [table[name] for name in names]
+
+    data_warnings = [*table.warnings, *left_out]
+    for target in targets:
+        data_warnings.extend(audit(target, inputs))
+    warn_in_python(data_warnings)
+    return inputs
+
+
 class TableInputMixin:
+    """This mixin types and encodes AutoELM's inputs, for a fit and for new rows."""
+
     schema_: Schema
     n_features_in_: int
     n_jobs: int | None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
-        tags.input_tags.string = tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.input_tags.allow_nan = True
         return tags
 
     def _checked(self, X: Any, reset: bool) -> Any:
@@ -55,10 +72,11 @@ class TableInputMixin:
         names = None if reset else getattr(self, "feature_names_in_", None)
         if names is not None and isinstance(X, pd.DataFrame) and X.columns.tolist() == names.tolist():
             return X  # scikit-learn takes longer to confirm this than a row takes to predict.
+
         checked = X
         if not is_frame(X):
             if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
-                checked = np.array(X, dtype=object)  # NumPy would spell the numbers of rows that also hold text.
+                checked = np.array(X, dtype=object)  # NumPy would make text of the numbers in rows that hold text.
             checked = check_array(checked, dtype=None, ensure_all_finite=False, estimator=self, input_name="X")
             if checked.dtype.kind in "biuf":
                 checked = check_array(checked, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
@@ -66,7 +84,7 @@ class TableInputMixin:
         return checked
 
     def _training_table(self, X: Any) -> tuple[Table, UntypedTable | None]:
-        """Type X, and keep what is needed to type new rows alike. The second result is None if no cell was parsed."""
+        """Type X, and keep what is needed to type new rows alike. The second result is None if nothing was parsed."""
         if isinstance(X, Table):
             self.n_features_in_ = len(X.names)
             self.feature_names_in_ = np.array(X.names, dtype=object)
@@ -95,31 +113,35 @@ class TableInputMixin:
 
         With `audited_targets`, the table is audited and loses the columns that the command would leave out.
         """
-        weights = np.ones(len(table)) if weights is None else weights
+        if weights is None:
+            weights = np.ones(len(table))
         counted: Integers | slice = slice(None) if weights.all() else np.flatnonzero(weights)
-        if (n_rows := np.count_nonzero(weights)) < MIN_ROWS:
+        n_rows = np.count_nonzero(weights)
+        if n_rows < MIN_ROWS:
             raise ValueError(f"{type(self).__name__} needs at least {MIN_ROWS} rows, got n_samples={n_rows}.")
-        numbers = group_numbers(groups, len(table))[counted]
-        if not np.ptp(numbers):
+
+        row_groups = group_numbers(groups, len(table))[counted]
+        if not np.ptp(row_groups):
             raise ValueError("groups puts every row in one group, so none can be left out. Fit without groups.")
+
         table = table.take(counted)
         inputs = table.columns
         if audited_targets:
-            names, left_out = usable_inputs(table, table.names, bool(untyped and untyped.starts_unnamed))
-            inputs = [table[name] for name in names]
             targets = Table(audited_targets, np.arange(len(weights))).take(counted).columns
-            audited = [warning for target in targets for warning in audit(target, inputs)]
-            warn_in_python([*table.warnings, *left_out, *audited])
-        # A table without a usable input is fitted by its mean, for which one constant column stands in.
-        inputs = inputs or [Column(table.names[0], "text", np.full(n_rows, np.nan))]
+            inputs = _audited_inputs(table, untyped, targets)
+        if not inputs:  # Such a table is fitted by its mean, for which one constant column stands in.
+            inputs = [Column(table.names[0], "text", np.full(n_rows, np.nan))]
+
         # Other rows, as in another fold, might have made a column of strings text. So a word there must be no error.
-        parsed = untyped.undeclared_names if untyped else set()
-        schemas = [replace(learn_column(column), skips_words=column.name in parsed) for column in inputs]
+        parsed_names = untyped.undeclared_names if untyped else set()
+        schemas = [replace(learn_column(column), skips_words=column.name in parsed_names) for column in inputs]
         self.schema_ = replace(self.schema_, columns=schemas)
+
         encoded = encode_inputs(Table(inputs, table.row_numbers), schemas)
-        return TrainingRows(encoded, np.zeros(n_rows), weights[counted], numbers), counted
+        return TrainingRows(encoded, np.zeros(n_rows), weights[counted], row_groups), counted
 
     def _new_rows(self, X: Any) -> EncodedInputs:
+        """Type and encode rows as the training rows were, and warn of values that the fit has not seen."""
         columns = self.schema_.columns
         if isinstance(X, Table):
             return encode_inputs(X, columns)
@@ -138,17 +160,22 @@ class TableInputMixin:
     ) -> list[Array]:
         """Return each model's results for the new rows, which are computed in batches, side by side."""
         inputs = self._new_rows(X)
-        if len(inputs.codes) == 1 and not with_spreads:  # Nothing in that is large enough to wake BLAS's threads.
+        n_rows = len(inputs.codes)
+        if n_rows == 1 and not with_spreads:  # Nothing in that is large enough to wake BLAS's threads.
             return [compute(model, inputs) for model in models]
+
         n_threads = effective_n_jobs(self.n_jobs)
-        n_rows, most_rows = len(inputs.codes), max(_LARGE_BATCH_ROWS, _BATCH_VALUES // len(self.schema_.columns))
-        step = min(most_rows, max(_SMALL_BATCH_ROWS, math.ceil(n_rows / n_threads)))
-        batches = [inputs.take(slice(start, start + step)) for start in range(0, n_rows, step)]
+        rows_per_thread = max(_SMALL_BATCH_ROWS, math.ceil(n_rows / n_threads))
+        max_rows = max(_LARGE_BATCH_ROWS, _BATCH_VALUES // len(self.schema_.columns))
+        batch_rows = min(max_rows, rows_per_thread)
+        batches = [inputs.take(slice(start, start + batch_rows)) for start in range(0, n_rows, batch_rows)]
+
         with working(min(n_threads, len(batches))) as workers:
             return [np.concatenate(workers.map(partial(compute, model), batches)) for model in models]
 
 
 def target_name(y: Any) -> str:
+    """Return the name of a Series, or else "y"."""
     return str(getattr(y, "name", None) or "y")
 
 
@@ -161,6 +188,7 @@ def target_columns(y: Any, targets: Array) -> list[Column]:
 
 
 def checked_targets(estimator: BaseEstimator, y: Any, n_rows: int) -> Array:
+    """Return y as finite floats, with a row for each of X's."""
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
     targets = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
@@ -170,6 +198,7 @@ def checked_targets(estimator: BaseEstimator, y: Any, n_rows: int) -> Array:
 
 
 def _column(name: str, values: Any, n_rows: int) -> pd.Series:
+    """Return an argument of `fit` that must have one value for each row."""
     if np.shape(values) != (n_rows,):
         raise ValueError(f"{name} has shape {np.shape(values)}, expected {(n_rows,)}.")
     return pd.Series(values)
@@ -179,14 +208,16 @@ def group_numbers(groups: Any, n_rows: int) -> Integers:
     """Number the groups. A row without a group is one of its own."""
     if groups is None:
         return np.arange(n_rows)
-    numbers = pd.factorize(_column("groups", groups, n_rows))[0]
+    numbers, _ = pd.factorize(_column("groups", groups, n_rows))
     return np.where(numbers < 0, n_rows + np.arange(n_rows), numbers)
 
 
 def order_ranks(order: Any, n_rows: int) -> Integers:
+    """Return the rank of each row's time, from 0. Equal times share a rank."""
     times = _column("order_by", order, n_rows)
     if times.isna().any():
         raise ValueError(f"order_by is missing in {times.isna().sum()} rows.")
     if pd.api.types.infer_dtype(times) in ("string", "mixed", "mixed-integer"):
         raise ValueError(f"order_by must hold numbers or dates, but holds text such as {times.iloc[0]!r}.")
-    return pd.factorize(times, sort=True)[0]
+    ranks, _ = pd.factorize(times, sort=True)
+    return ranks

@@ -63,6 +63,7 @@ class Regressor(RegressorMixin, StoredEstimator):
         if self.standardize:
             self.input_offset_, self.input_factor_ = learn(X)
             return self._input_scaling, learn(Y)
+
         check_not_tiny(Y)
         self.input_offset_, self.input_factor_ = identity_scaling(X.shape[1])
         return None, identity_scaling(Y.shape[1])
@@ -116,7 +117,17 @@ class LayerRegressor(DescribedRegressor):
     @property
     def _network(self) -> Network:
         is_single = self.coef_.ndim == 1
-        return Network([(self._layer, self.coef_[:, None] if is_single else self.coef_)], self.intercept_, is_single)
+        coef = self.coef_[:, None] if is_single else self.coef_
+        return Network([(self._layer, coef)], self.intercept_, is_single)
+
+    def _keep_output_weights(self, coef: Array, intercept: Array, single_output: bool) -> None:
+        """Store `coef` (nodes x outputs) and the intercepts, without the axis of outputs if y had none."""
+        if single_output:
+            self.coef_ = coef[:, 0]
+            self.intercept_ = float(intercept[0])
+        else:
+            self.coef_ = coef
+            self.intercept_ = intercept
 
 
 class NetworkRegressor(LayerRegressor):
@@ -125,17 +136,11 @@ class NetworkRegressor(LayerRegressor):
     The prediction is g((X - input_offset_) * input_factor_ @ hidden_weights_ + hidden_bias_) @ coef_ + intercept_.
     """
 
-    def _keep_network(self, layer: HiddenLayer, coef: Array, intercept: Array, single_output: bool) -> None:
-        self._keep_hidden_layer(layer)
-        self._keep_output_weights(coef, intercept, single_output)
-
     def _keep_hidden_layer(self, layer: HiddenLayer) -> None:
-        self.hidden_weights_, self.hidden_bias_ = np.ascontiguousarray(layer.weights), layer.bias
-        self.activation_, self.n_hidden_ = layer.activation, layer.n_hidden
-
-    def _keep_output_weights(self, coef: Array, intercept: Array, single_output: bool) -> None:
-        self.coef_ = coef[:, 0] if single_output else coef
-        self.intercept_ = float(intercept[0]) if single_output else intercept
+        self.hidden_weights_ = np.ascontiguousarray(layer.weights)
+        self.hidden_bias_ = layer.bias
+        self.activation_ = layer.activation
+        self.n_hidden_ = layer.n_hidden
 
     @property
     def _layer(self) -> Layer:
@@ -143,6 +148,7 @@ class NetworkRegressor(LayerRegressor):
 
 
 def warn_if_interpolating(n_hidden: int, n_rows: int, ridge: Any) -> None:
+    """Warn if an unpenalised fit has as many unknowns as rows. The warning points at the caller of `fit`."""
     if ridge == 0 and n_hidden + 1 >= n_rows:
         warnings.warn(
             f"With {n_hidden} hidden nodes for {n_rows} rows and ridge=0, the "

@@ -14,8 +14,10 @@ from sklearn.utils.validation import validate_data
 from elmlab.core import Array
 
 _FLOATS = (np.float64, np.float32)  # float32 inputs are widened a tile at a time.
-_FEW_VALUES = 8192
-_INTEGERS, _FLAGS, _NUMBERS = (int, np.integer), (bool, np.bool_), (float, int, Real)
+_FEW_VALUES = 8192  # A dot product of so few is too small to wake BLAS's threads.
+_INTEGERS = (int, np.integer)
+_FLAGS = (bool, np.bool_)
+_NUMBERS = (float, int, Real)  # The built-in types come first, since a test against `Real` is slow.
 
 
 def check_count(name: str, value: Any, least: int = 1) -> None:
@@ -24,6 +26,7 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
 
 
 def check_number(name: str, value: Any, low: float, high: float = math.inf, alternative: str = "") -> None:
+    """Require a finite number from `low` to `high`, both included. `alternative` names what else is allowed."""
     if not isinstance(value, _NUMBERS) or not math.isfinite(value) or not low <= float(value) <= high:
         bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
         raise ValueError(f"{name} must be a number {bounds}{alternative}, got {value!r}.")
@@ -42,6 +45,7 @@ def check_choice_or_function(name: str, value: Any, choices: Collection[str]) ->
 
 
 def check_estimator_argument(name: str, value: Any, method: str) -> None:
+    """Require an instance that has `fit` and the given method."""
     if isinstance(value, type):
         raise ValueError(f"{name} must be an instance, such as {value.__name__}(), not the class.")
     if not (hasattr(value, "fit") and hasattr(value, method)):
@@ -50,7 +54,8 @@ def check_estimator_argument(name: str, value: Any, method: str) -> None:
 
 def check_flags(estimator: object, *names: str) -> None:
     for name in names:
-        if not isinstance(value := getattr(estimator, name), _FLAGS):
+        value = getattr(estimator, name)
+        if not isinstance(value, _FLAGS):
             raise ValueError(f"{name} must be True or False, got {value!r}.")
 
 
@@ -74,10 +79,15 @@ def make_generator(random_state: Any) -> np.random.Generator:
 
 
 def _is_clean(values: Any, ndim: int) -> bool:
+    """Say whether the values are a finite float64 array of that many dimensions, which needs no more validation."""
     if type(values) is not np.ndarray or values.dtype != np.float64 or values.ndim != ndim or not values.size:
         return False
-    # Neither sum warns. The first is the quicker call, but may copy, or wake BLAS's threads.
-    return math.isfinite(np.vdot(values, values) if values.size < _FEW_VALUES else np.einsum(values, range(ndim), []))
+
+    # One NaN or infinity spoils a sum, and neither of these warns. The first is the quicker call, but may copy, or
+    # wake BLAS's threads.
+    if values.size < _FEW_VALUES:
+        return math.isfinite(np.vdot(values, values))
+    return math.isfinite(np.einsum(values, range(ndim), []))
 
 
 def training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) -> tuple[Array, Array]:
@@ -89,22 +99,26 @@ def training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) 
         estimator.n_features_in_ = X.shape[1]
         vars(estimator).pop("feature_names_in_", None)
         return X, y
+
     multi_output = estimator.__sklearn_tags__().target_tags.multi_output
     X, y = validate_data(estimator, X, y, reset=reset, dtype=_FLOATS, y_numeric=True, multi_output=multi_output)
     return X, check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
 
 
 def prediction_data(estimator: BaseEstimator, X: Any) -> Array:
+    """Return X, validated against the columns of the fit."""
     if _is_clean(X, 2) and X.shape[1] == estimator.n_features_in_ and not hasattr(estimator, "feature_names_in_"):
         return X
     return validate_data(estimator, X, reset=False, dtype=_FLOATS)
 
 
 def row_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    """Return a validated weight for each row, or None if none are given. A single number stands for all rows."""
     if sample_weight is None:
         return None
     if isinstance(sample_weight, Real):
         sample_weight = np.full(n_rows, sample_weight)
+
     weights = check_array(sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, expected {(n_rows,)}.")

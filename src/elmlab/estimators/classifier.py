@@ -19,11 +19,17 @@ _CALIBRATION_SCORES = 50_000  # rows x classes. More would hardly change its two
 
 def one_hot(codes: np.ndarray, n_classes: int) -> Array:
     """Return the indicators of the classes (rows x classes). Of two classes, only the second gets a column."""
-    return np.eye(n_classes)[:, n_classes == 2 :].take(codes, axis=0)
+    indicators = np.eye(n_classes)
+    if n_classes == 2:
+        indicators = indicators[:, 1:]
+    return indicators.take(codes, axis=0)
 
 
 def all_scores(fitted: Array) -> Array:
-    return np.column_stack([1 - fitted, fitted]) if fitted.shape[1] == 1 else fitted
+    """Return a score for each class, from a fit to `one_hot` targets. The first of two classes gets the remainder."""
+    if fitted.shape[1] == 1:
+        return np.column_stack([1 - fitted, fitted])
+    return fitted
 
 
 class ScoringClassifier(labels.LabelScoreMixin, StoredEstimator):
@@ -34,8 +40,10 @@ class ScoringClassifier(labels.LabelScoreMixin, StoredEstimator):
     ridge: Any
 
     def _new_regressor(self) -> Any:
-        arguments = self._regressor_class._get_param_names()
-        return self._regressor_class(**{name: getattr(self, name) for name in arguments if hasattr(self, name)})
+        """Return an unfitted regressor with the arguments that it shares with this classifier."""
+        names = self._regressor_class._get_param_names()
+        arguments = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        return self._regressor_class(**arguments)
 
     def _check_arguments(self) -> None:
         self._new_regressor()._check_arguments()
@@ -68,21 +76,30 @@ class ScoringClassifier(labels.LabelScoreMixin, StoredEstimator):
         return X, y, checks.row_weights(sample_weight, len(y))
 
     def _fit_codes(self, X: Array, codes: np.ndarray, weights: Array | None) -> None:
-        Y = one_hot(codes, len(self.classes_))
+        """Fit and calibrate, given each row's index in `classes_`."""
+        n_classes = len(self.classes_)
+        Y = one_hot(codes, n_classes)
         weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
+
         self.regressor_ = self._new_regressor()
         residuals = self._fit_regressor(X, Y, weights)
-        if residuals is None:
-            self.calibration_ = Calibration(weights=np.array([1.0, 0.0]), offsets=np.zeros(len(self.classes_)))
-        else:
-            merged = merge_repeats(X, Y, weights).weights  # The leave-one-out scores are those of the distinct rows.
-            weights = np.ones(len(codes)) if merged is None else merged
-            self._calibrate(all_scores(Y - residuals)[weights > 0], codes[weights > 0], weights[weights > 0])
+        if residuals is None:  # A plain softmax of the scores.
+            self.calibration_ = Calibration(weights=np.array([1.0, 0.0]), offsets=np.zeros(n_classes))
+            return
+
+        # The leave-one-out scores are those of the distinct rows.
+        merged_weights = merge_repeats(X, Y, weights).weights
+        if merged_weights is None:
+            merged_weights = np.ones(len(codes))
+        is_counted = merged_weights > 0
+        loo_scores = all_scores(Y - residuals)
+        self._calibrate(loo_scores[is_counted], codes[is_counted], merged_weights[is_counted])
 
     def _calibrate(self, scores: Array, codes: np.ndarray, weights: Array) -> None:
-        rows = np.random.default_rng(0).permutation(len(codes))[
-            : max(_CALIBRATION_SCORES // scores.shape[1], scores.shape[1])
-        ]
+        """Fit `calibration_` to a sample of scores, each of which comes from a fit without its row."""
+        n_classes = scores.shape[1]
+        max_rows = max(_CALIBRATION_SCORES // n_classes, n_classes)
+        rows = np.random.default_rng(0).permutation(len(codes))[:max_rows]
         with np.errstate(invalid="ignore"):
             self.calibration_ = calibrate(score_terms(scores[rows]), codes[rows], weights[rows], SCORE_START)
 
@@ -104,9 +121,11 @@ class ScoringClassifier(labels.LabelScoreMixin, StoredEstimator):
         return probabilities(self.calibration_, terms)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return each row's most probable class."""
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
 
     @property
     def n_hidden_(self) -> int:
+        """The number of nodes in the fitted hidden layer."""
         return self.regressor_.n_hidden_

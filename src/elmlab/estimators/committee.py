@@ -21,47 +21,88 @@ from elmlab.estimators.committee_members import Members
 from elmlab.estimators.costs import FitCost, least_squares_cost
 from elmlab.estimators.random_layer import seeded_clone
 
-_MEDIAN = "median"
+_MEDIAN = "median"  # the one named combiner that is not linear
 _PREDICTED_ROWS = 1 << 16  # at a time, since each call of a user's combiner has its cost
 
 
 class ELMCommitteeRegressor(MultiOutputMixin, Members):
-    """A committee combines ELMs by a fit to their training predictions (Escandell-Montero et al., 2012).
+    """A committee of ELMs, combined by a fit to their training predictions (Escandell-Montero et al., 2012).
 
     Parameters
     ----------
     n_members : int, default=20
+        The number of ELMs.
     n_hidden : int, default=100
-        Hidden nodes of each member.
+        The number of hidden nodes of each member.
     combiner : {"elastic_net", "least_squares", "mean", "median"} or regressor, default="elastic_net"
-        "elastic_net" takes the point of `elastic_net_path` with the lowest BIC. A copy of a regressor is fitted to the
-        members' training predictions (rows x members). Each output has its own.
+        How the members' predictions become one. "elastic_net" takes the point of `elastic_net_path` with the lowest
+        BIC. A copy of a regressor is fitted to the members' training predictions (rows x members). Each output has
+        its own combiner.
     l1_ratio : float in [0, 1], default=0.2
         The elastic net's share of lasso penalty.
     early_stop : bool, default=False
-        End the path where glmnet would.
-    activation, init, direct_links, layer, ridge, fit_intercept, standardize
-        The members' arguments; see `ELMRegressor`. Each member after the first gives its `layer` a new seed.
+        End the elastic net's path where glmnet would.
+    activation : {"sigmoid", "tanh", "relu", "rbf"} or callable, default="sigmoid"
+        The nodes' function. A callable maps x . w + b (rows x nodes) to an array of that shape.
+    init : {"uniform", "normal", "orthogonal"} or callable, default="uniform"
+        How the hidden weights are drawn. A callable f(rng, n_inputs, n_hidden) returns them and the biases.
+    direct_links : bool, default=False
+        The inputs join each member's hidden outputs.
+    layer : transformer or None, default=None
+        Each member fits a copy to the scaled inputs, which replaces its random layer. Each member after the first
+        gives its copy a new seed.
+    ridge : float or "loo", default="loo"
+        The penalty on the members' output weights. With "loo", each member chooses its own by leave-one-out error.
+    fit_intercept : bool, default=True
+        Give each member an intercept, which is not penalised.
+    standardize : bool, default=True
+        Standardize the inputs and centre the target, from the training rows.
     n_jobs : int or None, default=None
         Threads that fit members, each with one BLAS thread; -1 takes every core. The result does not depend on the
         number. None fits one member at a time, and leaves BLAS its own threads.
     random_state : int, Generator, RandomState or None, default=None
-        The members do not depend on the combiner, and the first is the `ELMRegressor` of the same seed.
+        Seeds the members. They do not depend on the combiner, and the first is the `ELMRegressor` of the same seed.
 
     Attributes
     ----------
     weights_ : ndarray of shape (members,) or (members, outputs)
-        Zero for a dropped member, which costs nothing at prediction. Only the three linear combiners have these.
+        The members' weights, if the combiner is "elastic_net", "least_squares" or "mean". A dropped member has zero,
+        and costs nothing at prediction.
     intercept_ : float or ndarray of shape (outputs,)
+        The constant of those three combiners.
     combiner_ : regressor, or a list with one for each output
-        If `combiner` is one.
+        The fitted copy of `combiner`, if that is a regressor.
     hidden_weights_ : ndarray of shape (members, inputs, nodes)
+        The nodes' weights, which apply to (X - input_offset_) * input_factor_.
     hidden_bias_ : ndarray of shape (members, nodes)
+        The nodes' biases.
     layers_ : list of transformer
-        With `layer`, in place of those two.
+        The fitted copies of `layer`, if there is one. The two attributes above are then absent.
+    n_hidden_ : int
+        The number of nodes of the first member.
     member_coef_ : ndarray of shape (members, nodes, outputs)
-        A list, if the members' layers differ in width.
+        The members' output weights; a list, if their layers differ in width. Direct links follow the nodes.
     member_intercept_ : ndarray of shape (members, outputs)
+        The members' intercepts.
+    input_offset_, input_factor_ : ndarray of shape (inputs,)
+        The scaling of the inputs.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_friedman1
+    >>> from elmlab import ELMCommitteeRegressor
+    >>> X, y = make_friedman1(200, random_state=0)
+    >>> model = ELMCommitteeRegressor(n_members=5, n_hidden=20, random_state=0).fit(X, y)
+    >>> members = model.predict_members(X)
+    >>> members.shape
+    (200, 5)
+    >>> np.allclose(model.predict(X), members @ model.weights_ + model.intercept_)
+    True
     """
 
     _classifier = "elmlab.ELMCommitteeClassifier"
@@ -120,9 +161,10 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
 
     def _stages(self) -> tuple[dict[str, Any], dict[str, Any] | None]:
         """Return the arguments that decide the members, and those of their combiner (None unless it is linear)."""
-        combiner = {"combiner": self.combiner, "l1_ratio": self.l1_ratio, "early_stop": self.early_stop}
         members = self._member_arguments() | {"n_members": self.n_members}
-        return members, combiner if self.combiner in LINEAR_COMBINERS else None
+        if self.combiner not in LINEAR_COMBINERS:
+            return members, None
+        return members, {"combiner": self.combiner, "l1_ratio": self.l1_ratio, "early_stop": self.early_stop}
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -132,7 +174,9 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
         weights = checks.row_weights(sample_weight, len(y))
         if weights is not None:
             self._require_weighing()
-        self._fit_combiner(*self._fit_members(X, y.reshape(len(y), -1), weights), y, weights)
+
+        factors, fitted = self._fit_members(X, y.reshape(len(y), -1), weights)
+        self._fit_combiner(factors, fitted, y, weights)
         return self
 
     @property
@@ -148,36 +192,51 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
 
         A combiner that takes no weights gets the rows as they are, which is right where weights stand for copies.
         """
-        left_out = np.empty((Y.shape[1], self.n_members, len(X)))
-        self._fit_combiner(*self._fit_members(X, Y, weights, left_out), Y, weights if self._can_weigh else None)
-        residuals, is_defined = np.full(Y.shape, np.inf), np.isfinite(left_out).all(axis=(0, 1))
+        loo_predictions = np.empty((Y.shape[1], self.n_members, len(X)))
+        factors, fitted = self._fit_members(X, Y, weights, loo_predictions)
+        self._fit_combiner(factors, fitted, Y, weights if self._can_weigh else None)
+
+        residuals = np.full(Y.shape, np.inf)
+        is_defined = np.isfinite(loo_predictions).all(axis=(0, 1))
         if is_defined.any():
-            residuals[is_defined] = Y[is_defined] - self._combine(left_out[..., is_defined])
+            residuals[is_defined] = Y[is_defined] - self._combine(loo_predictions[..., is_defined])
         return residuals
 
     def _fit_combiner(self, factors: list[MemberFactor], fitted: Array, y: Array, weights: Array | None = None) -> None:
-        for name in ("weights_", "intercept_", "combiner_"):
+        """Fit the combiner to what `_fit_members` returned. The median has nothing to fit."""
+        for name in ("weights_", "intercept_", "combiner_"):  # An earlier fit may have had another kind.
             self.__dict__.pop(name, None)
+
         self.single_output_ = y.ndim == 1
         if self.combiner in LINEAR_COMBINERS:
-            for factor in factors if self.combiner != "mean" else ():
-                warn_if_degenerate(factor)
-            combined = [combine(factor, self.combiner, self.l1_ratio, self.early_stop) for factor in factors]
-            shares, intercepts = (np.array(part) for part in zip(*combined, strict=True))
-            self.weights_: Array = shares[0] if y.ndim == 1 else shares.T
-            self.intercept_: Any = float(intercepts[0]) if y.ndim == 1 else intercepts
+            self._fit_linear_combiner(factors)
         elif self.combiner != _MEDIAN:
-            rng, weighing = (
-                np.random.default_rng(self.next_seed_),
-                {} if weights is None else {"sample_weight": weights},
-            )
-            combiners = [seeded_clone(self.combiner, rng) for _ in fitted]
-            for combiner, members, target in zip(combiners, fitted, y.reshape(len(y), -1).T, strict=True):
-                combiner.fit(members.T.copy(), target.copy(), **weighing)
-            self.combiner_ = combiners[0] if y.ndim == 1 else combiners
+            self._fit_combining_regressor(fitted, y.reshape(len(y), -1), weights)
+
+    def _fit_linear_combiner(self, factors: list[MemberFactor]) -> None:
+        member_weights = np.empty((len(factors), factors[0].n_members))
+        intercepts = np.empty(len(factors))
+        for output, factor in enumerate(factors):
+            if self.combiner != "mean":
+                warn_if_degenerate(factor)
+            member_weights[output], intercepts[output] = combine(factor, self.combiner, self.l1_ratio, self.early_stop)
+
+        self.weights_: Array = member_weights[0] if self.single_output_ else member_weights.T
+        self.intercept_: Any = float(intercepts[0]) if self.single_output_ else intercepts
+
+    def _fit_combining_regressor(self, fitted: Array, Y: Array, weights: Array | None) -> None:
+        rng = np.random.default_rng(self.next_seed_)
+        fit_arguments = {} if weights is None else {"sample_weight": weights}
+        combiners = []
+        for members, target in zip(fitted, Y.T, strict=True):
+            combiner = seeded_clone(self.combiner, rng)
+            combiner.fit(members.T.copy(), target.copy(), **fit_arguments)
+            combiners.append(combiner)
+        self.combiner_: Any = combiners[0] if self.single_output_ else combiners
 
     @property
     def _is_single(self) -> bool:
+        """Say whether predictions have one dimension."""
         return self.weights_.ndim == 1 if hasattr(self, "weights_") else self.single_output_
 
     def predict_members(self, X: ArrayLike) -> Array:
@@ -188,10 +247,14 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
     def _combine(self, members: Array) -> Array:
         """Combine the members' predictions (outputs x members x rows) into predictions shaped like y."""
         if hasattr(self, "weights_"):
-            combined = np.einsum("omr,mo->ro", members, self.weights_.reshape(len(self.weights_), -1)) + self.intercept_
+            weights = self.weights_.reshape(len(self.weights_), -1)
+            combined = np.einsum("omr,mo->ro", members, weights) + self.intercept_
         elif hasattr(self, "combiner_"):
             combiners = [self.combiner_] if self._is_single else self.combiner_
-            combined = np.column_stack([_predict_checked(c, own.T) for c, own in zip(combiners, members, strict=True)])
+            columns = []
+            for combiner, predictions in zip(combiners, members, strict=True):
+                columns.append(_predict_checked(combiner, predictions.T))
+            combined = np.column_stack(columns)
         else:
             combined = np.median(members, axis=1).T
         return combined[:, 0] if self._is_single else combined
@@ -199,21 +262,28 @@ class ELMCommitteeRegressor(MultiOutputMixin, Members):
     def predict(self, X: ArrayLike) -> Array:
         """Return predictions in the target's units, shaped like the y of `fit`."""
         X = self._prediction_data(X)
-        if not hasattr(self, "weights_"):
-            blocks = row_tiles(len(X), len(self.member_coef_), min_rows=_PREDICTED_ROWS)
-            return np.concatenate([self._combine(self._predict_members(X[rows])) for rows in blocks])
-        return self._network.predict(X)
+        if hasattr(self, "weights_"):
+            return self._network.predict(X)
+
+        blocks = row_tiles(len(X), len(self.member_coef_), min_rows=_PREDICTED_ROWS)
+        return np.concatenate([self._combine(self._predict_members(X[rows])) for rows in blocks])
 
     @property
     def _network(self) -> Network:
         """Describe a committee with a linear combiner, which is one network of the members that it keeps."""
         weights = self.weights_.reshape(len(self.weights_), -1)
-        kept = np.flatnonzero(weights.any(axis=1)).tolist() or [0]
+        kept = np.flatnonzero(weights.any(axis=1)).tolist()
+        if not kept:  # A network needs a layer, even if its weights are zero.
+            kept = [0]
+
         layers = [(self._member_layer(member), self.member_coef_[member] * weights[member]) for member in kept]
-        return Network(layers, self.intercept_ + (weights * self.member_intercept_).sum(axis=0), self._is_single)
+        intercept = self.intercept_ + (weights * self.member_intercept_).sum(axis=0)
+        return Network(layers, intercept, self._is_single)
 
 
 def _predict_checked(combiner: Any, members: Array) -> Array:
+    """Return the predictions of a user's combiner, and name it in an error unless they are one finite number a row."""
     predictions = combiner.predict(members)
-    predictions = np.ravel(predictions) if np.shape(predictions) == (len(members), 1) else predictions
+    if np.shape(predictions) == (len(members), 1):
+        predictions = np.ravel(predictions)
     return checked_result(predictions, (len(members),), f"The combiner {name_of(combiner)}", "predictions")

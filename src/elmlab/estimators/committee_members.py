@@ -26,18 +26,18 @@ class Members(RandomLayerMixin, Regressor):
 
     def _draw_members(self, X: Array, Y: Array, weights: Array | None) -> tuple[list[Layer], Array]:
         """Draw the members' hidden layers, and return them with the target's offset."""
-        scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
+        input_scaling, target_scaling = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
         rng = checks.make_generator(self.random_state)
-        layers: list[Any] = [
-            self._new_layer(rng, X, Y, weights, scaling, member > 0) for member in range(self.n_members)
-        ]
-        for name in ("layers_", "hidden_weights_", "hidden_bias_"):
+        layers: list[Any] = []
+        for member in range(self.n_members):
+            layers.append(self._new_layer(rng, X, Y, weights, input_scaling, is_later_member=member > 0))
+
+        for name in ("layers_", "hidden_weights_", "hidden_bias_"):  # An earlier fit may have had the other kind.
             self.__dict__.pop(name, None)
-        self.n_features_in_, self.n_hidden_, self.direct_links_ = (
-            X.shape[1],
-            layers[0].n_hidden,
-            bool(self.direct_links),
-        )
+
+        self.n_features_in_ = X.shape[1]
+        self.n_hidden_ = layers[0].n_hidden
+        self.direct_links_ = bool(self.direct_links)
         self.next_seed_ = int(rng.integers(2**32))  # for whatever is fitted to the members
         if self.layer is None:
             self.activation_ = self.activation
@@ -45,35 +45,42 @@ class Members(RandomLayerMixin, Regressor):
             self.hidden_bias_ = np.array([layer.bias for layer in layers])
         else:
             self.layers_ = [layer.transformer for layer in layers]
-        return [self._with_links(layer, scaling) for layer in layers], target.offset
+
+        linked_layers = [self._with_links(layer, input_scaling) for layer in layers]
+        return linked_layers, target_scaling.offset
 
     def _fit_members(
-        self, X: Array, Y: Array, weights: Array | None = None, left_out: Array | None = None
+        self, X: Array, Y: Array, weights: Array | None = None, loo_predictions: Array | None = None
     ) -> tuple[list[MemberFactor], Array]:
         """Fit the members. Studies run this costly stage once for all combiners.
 
-        Return a `MemberFactor` for each output, and the training predictions (outputs x members x rows). `left_out` is
-        filled with the leave-one-out predictions, in the same form.
+        Return a `MemberFactor` for each output, and the training predictions (outputs x members x rows). If given,
+        `loo_predictions` is filled with the leave-one-out predictions, in the same form.
         """
         layers, offset = self._draw_members(X, Y, weights)
         centred = Y - offset
+        n_rows = len(X) if weights is None else int(np.count_nonzero(weights))
+        warn_if_interpolating(layers[0].n_hidden, n_rows, self.ridge)
+
         coefs: list[Array] = [np.empty(0)] * self.n_members
         self.member_intercept_: Array = np.empty((self.n_members, Y.shape[1]))
         fitted = np.empty((Y.shape[1], self.n_members, len(X)))
 
         def fit_member(member: int, workspace: Workspace) -> None:
             design = Design(layers[member], X, centred, weights, bool(self.fit_intercept), workspace)
-            solution = solve(design, self.ridge, left_out is not None, loo_as_given=False)
-            if left_out is not None:
-                left_out[:, member] = (Y - np.asarray(solution.loo_residuals)).T
-            coefs[member], self.member_intercept_[member] = solution.coef, solution.intercept + offset
+            solution = solve(design, self.ridge, with_loo=loo_predictions is not None, loo_as_given=False)
+            coefs[member] = solution.coef
+            self.member_intercept_[member] = solution.intercept + offset
             fitted[:, member] = design.fitted(solution.coef, self.member_intercept_[member]).T
+            if loo_predictions is not None:
+                loo_predictions[:, member] = (Y - np.asarray(solution.loo_residuals)).T
 
-        n_rows = len(X) if weights is None else int(np.count_nonzero(weights))
-        warn_if_interpolating(layers[0].n_hidden, n_rows, self.ridge)
         for_each(fit_member, self.n_members, self.n_jobs)
-        self.member_coef_: Any = np.array(coefs) if len(set(map(len, coefs))) == 1 else coefs
-        return [MemberFactor.of(members.T, y, weights) for members, y in zip(fitted, Y.T, strict=True)], fitted
+
+        widths = {len(coef) for coef in coefs}
+        self.member_coef_: Any = np.array(coefs) if len(widths) == 1 else coefs
+        factors = [MemberFactor.of(members.T, y, weights) for members, y in zip(fitted, Y.T, strict=True)]
+        return factors, fitted
 
     @property
     def _output_weights(self) -> Array:
@@ -85,22 +92,29 @@ class Members(RandomLayerMixin, Regressor):
 
         Return None if the factor shows that they are other layers, as when a user's code has its own randomness.
         """
-        layers, _ = self._draw_members(X, y[:, None], None)
-        ends = np.cumsum([self.n_members, *(layer.n_hidden for layer in layers)])
+        layers, _ = self._draw_members(X, y[:, None], weights=None)
+        widths = [layer.n_hidden for layer in layers]
+        ends = np.cumsum([self.n_members, *widths])
         if ends[-1] != len(output_weights):
             return None
-        self.member_intercept_, *self.member_coef_ = np.split(output_weights, ends[:-1])
+
+        intercepts, *coefs = np.split(output_weights, ends[:-1])
+        self.member_intercept_ = intercepts
+        self.member_coef_ = coefs
+
         fitted = self._predict_members(X)
         errors = np.sqrt(np.mean(np.square(fitted[0] - y), axis=1))
-        return fitted if np.allclose(errors, [factor.rmse(alone, 0) for alone in np.eye(self.n_members)]) else None
+        earlier_errors = [factor.rmse(one_member, 0) for one_member in np.eye(self.n_members)]
+        return fitted if np.allclose(errors, earlier_errors) else None
 
     def _member_layer(self, member: int) -> Layer:
-        coef, scaling = self.member_coef_[member], self._input_scaling
+        """Build one member's hidden layer, with its direct links, from the stored arrays."""
+        scaling = self._input_scaling
         layer: Layer
         if hasattr(self, "layers_"):
-            layer = TransformerLayer(
-                self.layers_[member], len(coef) - self.direct_links_ * self.n_features_in_, scaling
-            )
+            n_links = self.n_features_in_ if self.direct_links_ else 0
+            width = len(self.member_coef_[member]) - n_links
+            layer = TransformerLayer(self.layers_[member], width, scaling)
         else:
             layer = HiddenLayer(self.hidden_weights_[member], self.hidden_bias_[member], self.activation_, scaling)
         return self._with_links(layer, scaling)

@@ -19,29 +19,59 @@ from elmlab.estimators.costs import FitCost, least_squares_cost
 
 
 class DeepRVFLRegressor(MultiOutputMixin, DescribedRegressor):
-    """The edRVFL stacks random layers, each with its own output weights (Shi, Katuwal, Suganthan and Tanveer, 2021).
+    """The ensemble deep RVFL network (edRVFL): stacked random layers, each with its own output weights.
 
     The first layer sees the inputs, and each later one the layer before and the inputs. Each layer's outputs and the
-    inputs are fitted to the target, and the prediction is the mean of those fits. A fit holds one layer's outputs for
-    all rows.
+    inputs are fitted to the target, and the prediction is the mean of those fits (Shi, Katuwal, Suganthan and Tanveer,
+    2021). A fit holds one layer's outputs for all rows.
 
     Parameters
     ----------
     n_hidden : int, default=100
-        Nodes of each layer. Their weights and biases are drawn from U[-1, 1].
+        The number of nodes of each layer. Their weights and biases are drawn from U[-1, 1].
     n_layers : int, default=10
-        With one, it is the RVFL `ELMRegressor(direct_links=True)` of the same seed.
-    activation, ridge, standardize
-        See `ELMRegressor`. With "loo", each layer has its own ridge.
+        The number of layers. With one, it is the RVFL `ELMRegressor(direct_links=True)` of the same seed.
+    activation : {"sigmoid", "tanh", "relu", "rbf"}, default="sigmoid"
+        The nodes' function.
+    ridge : float or "loo", default="loo"
+        The penalty on the output weights. With "loo", each layer chooses its own by leave-one-out error.
+    standardize : bool, default=True
+        Standardize the inputs and centre the target, from the training rows.
     random_state : int, Generator, RandomState or None, default=None
+        Seeds the layers.
 
     Attributes
     ----------
-    hidden_weights_, hidden_bias_ : list of ndarray
-        For each layer. A later layer's weights apply to the layer before, and then to the inputs.
+    hidden_weights_ : list of ndarray
+        Each layer's weights. The first's apply to (X - input_offset_) * input_factor_. A later layer's apply to the
+        layer before, and then to those scaled inputs.
+    hidden_bias_ : list of ndarray of shape (nodes,)
+        Each layer's biases.
+    n_hidden_ : int
+        The number of nodes of each layer.
     coef_ : ndarray of shape (layers, nodes + inputs) or (layers, nodes + inputs, outputs)
+        Each layer's output weights.
     intercept_ : ndarray of shape (layers,) or (layers, outputs)
-    ridge_ : ndarray shaped like `intercept_`
+        Each layer's intercept.
+    ridge_ : ndarray of shape (layers,) or (layers, outputs)
+        Each layer's penalty.
+    input_offset_, input_factor_ : ndarray of shape (inputs,)
+        The scaling of the inputs.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    The later layers see the 20 nodes before them, and the 5 inputs:
+
+    >>> from sklearn.datasets import make_friedman1
+    >>> from elmlab import DeepRVFLRegressor
+    >>> X, y = make_friedman1(200, n_features=5, random_state=0)
+    >>> model = DeepRVFLRegressor(n_hidden=20, n_layers=3, random_state=0).fit(X, y)
+    >>> [weights.shape for weights in model.hidden_weights_]
+    [(5, 20), (25, 20), (25, 20)]
     """
 
     def __init__(
@@ -78,21 +108,33 @@ class DeepRVFLRegressor(MultiOutputMixin, DescribedRegressor):
         """Fit to one output or several. A `sample_weight` of 2 is the same as that row twice."""
         self._check_arguments()
         X, y = checks.training_data(self, X, y)
-        Y, weights = y.reshape(len(y), -1), checks.row_weights(sample_weight, len(y))
-        target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))[1]
+        Y = y.reshape(len(y), -1)
+        weights = checks.row_weights(sample_weight, len(y))
+        _, target_scaling = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
         warn_if_interpolating(self.n_hidden + X.shape[1], len(X), self.ridge)
-        rng, workspace = checks.make_generator(self.random_state), Workspace()
-        seen, layers, solutions = self._input_scaling.apply(X), [], []
+
+        rng = checks.make_generator(self.random_state)
+        workspace = Workspace()
+        centred = Y - target_scaling.offset
+        layer_inputs = self._input_scaling.apply(X)
+        layers = []
+        solutions = []
         for _ in range(self.n_layers):
-            layers.append(HiddenLayer.draw(rng, seen.shape[1], self.n_hidden, self.activation))
-            with_inputs = self._with_inputs(layers[-1])
-            solutions.append(solve(Design(with_inputs, seen, Y - target.offset, weights, True, workspace), self.ridge))
-            seen = with_inputs.outputs(seen)
-        outputs = 0 if y.ndim == 1 else slice(None)
-        self.hidden_weights_, self.hidden_bias_ = [layer.weights for layer in layers], [layer.bias for layer in layers]
-        self.activation_, self.n_hidden_ = self.activation, self.n_hidden
+            layer = HiddenLayer.draw(rng, layer_inputs.shape[1], self.n_hidden, self.activation)
+            linked = self._with_inputs(layer)
+            design = Design(linked, layer_inputs, centred, weights, intercept=True, workspace=workspace)
+            layers.append(layer)
+            solutions.append(solve(design, self.ridge))
+            layer_inputs = linked.outputs(layer_inputs)
+
+        self.hidden_weights_ = [layer.weights for layer in layers]
+        self.hidden_bias_ = [layer.bias for layer in layers]
+        self.activation_ = self.activation
+        self.n_hidden_ = self.n_hidden
+
+        outputs = 0 if y.ndim == 1 else slice(None)  # A single output gets no axis.
         self.coef_ = np.array([solution.coef[:, outputs] for solution in solutions])
-        self.intercept_ = np.array([(solution.intercept + target.offset)[outputs] for solution in solutions])
+        self.intercept_ = np.array([(solution.intercept + target_scaling.offset)[outputs] for solution in solutions])
         self.ridge_ = np.array([solution.ridge[outputs] for solution in solutions])
         return self
 
@@ -102,8 +144,11 @@ class DeepRVFLRegressor(MultiOutputMixin, DescribedRegressor):
 
     @property
     def _network(self) -> Network:
-        nodes = zip(self.hidden_weights_, self.hidden_bias_, strict=True)
-        layers = [self._with_inputs(HiddenLayer(weights, bias, self.activation_)) for weights, bias in nodes]
+        layers = []
+        for weights, bias in zip(self.hidden_weights_, self.hidden_bias_, strict=True):
+            layers.append(self._with_inputs(HiddenLayer(weights, bias, self.activation_)))
         stacked = Stacked(layers, self._input_scaling)
+
+        # The mean of the layers' fits is one fit to all their outputs.
         coef = self.coef_.reshape(stacked.n_hidden, -1) / len(layers)
         return Network([(stacked, coef)], self.intercept_.mean(axis=0), is_single=self.intercept_.ndim == 1)

@@ -25,61 +25,92 @@ _NEW_SHARE = 0.02  # Fewer new rows hardly move the best ridge, and choosing it 
 
 
 class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
-    """An extreme learning machine has one random hidden layer, and solves its output weights in closed form.
+    """An extreme learning machine (ELM): one random hidden layer, with output weights solved in closed form.
 
-    The output weights minimise sum_i w_i (y_i - intercept - h_i . coef)^2 + ridge |coef|^2.
+    The output weights minimise sum_i w_i (y_i - intercept - h_i . coef)^2 + ridge |coef|^2, where h_i are the hidden
+    outputs of row i and w_i is its weight.
 
     Parameters
     ----------
     n_hidden : int, default=100
-        Hidden nodes.
-    activation : {"sigmoid", "tanh", "relu", "rbf"} or function, default="sigmoid"
-        An RBF unit is exp(-b |x - w|^2), with b from U(0, 1 / inputs]. A function gets x . w + b for a block of rows
-        (rows x nodes), and returns an array of that shape.
-    init : {"uniform", "normal", "orthogonal"} or function, default="uniform"
+        The number of hidden nodes.
+    activation : {"sigmoid", "tanh", "relu", "rbf"} or callable, default="sigmoid"
+        The nodes' function. An RBF unit is exp(-b |x - w|^2), with b from U(0, 1 / inputs]. A callable gets x . w + b
+        for a block of rows (rows x nodes), and returns an array of that shape.
+    init : {"uniform", "normal", "orthogonal"} or callable, default="uniform"
         Weights and biases from U[-1, 1], or from N(0, 1); or orthonormal weights, with biases from U[-1, 1]. A
-        function f(rng, n_inputs, n_hidden) returns the weights (inputs x nodes) and the biases; rng is a Generator.
+        callable f(rng, n_inputs, n_hidden) returns the weights (inputs x nodes) and the biases; rng is a Generator.
     direct_links : bool, default=False
         The inputs join the hidden outputs, which makes a random vector functional link network (RVFL).
     layer : transformer or None, default=None
-        A copy is fitted to the scaled inputs, and takes the place of the random layer. `n_hidden`, `activation` and
-        `init` then have no effect.
+        A copy is fitted to the scaled inputs, and replaces the random layer. `n_hidden`, `activation` and `init` then
+        have no effect.
     ridge : float or "loo", default="loo"
-        0 gives the minimum-norm least-squares solution. "loo" takes, for each output, the value with the
-        lowest leave-one-out error.
+        The penalty on the output weights. 0 gives the minimum-norm least-squares solution. "loo" takes, for each
+        output, the value with the lowest leave-one-out error.
     fit_intercept : bool, default=True
-        The intercept is not penalised.
+        Fit an intercept, which is not penalised.
     standardize : bool, default=True
         Standardize the inputs and centre the target, from the training rows. The target's scale has no effect
         on the fit. An input that is constant in training is ignored.
-    forgetting : float, default=1.0
+    forgetting : float in (0, 1], default=1.0
         Each row counts that many times as much as the next, in `fit` and across the calls of `partial_fit`. The ridge
         is not forgotten, and neither is the scaling.
     compute_loo : bool, default=False
-        Keep the leave-one-out residuals.
+        Keep the leave-one-out residuals of `fit`, as `loo_residuals_`.
     random_state : int, Generator, RandomState or None, default=None
-        With one seed and "uniform" or "normal", a narrow hidden layer is the start of a wide one.
+        Seeds the hidden layer. With one seed and "uniform" or "normal", a narrow layer is the start of a wide one.
 
     Attributes
     ----------
     hidden_weights_ : ndarray of shape (inputs, nodes)
-        They apply to (X - input_offset_) * input_factor_.
+        The nodes' weights, which apply to (X - input_offset_) * input_factor_.
     hidden_bias_ : ndarray of shape (nodes,)
+        The nodes' biases.
     layer_ : transformer
-        With `layer`, in place of those two.
+        The fitted copy of `layer`, if there is one. The two attributes above are then absent.
+    n_hidden_ : int
+        The number of nodes, or of the outputs of `layer_`.
     coef_ : ndarray of shape (nodes,) or (nodes, outputs)
-        With `direct_links`, the weights of the scaled inputs follow those of the nodes.
+        The output weights. With `direct_links`, those of the scaled inputs follow those of the nodes.
     intercept_ : float or ndarray of shape (outputs,)
+        The constant of the predictions. It includes the target's mean, if that was taken off.
     ridge_ : float or ndarray of shape (outputs,)
-    n_samples_seen_ : int
+        The penalty that was used.
     loo_residuals_ : ndarray shaped like y
         With `compute_loo`: y_i minus its prediction from output weights fitted without row i. Infinite where
         that is undefined, at a leverage of 1.
+    n_samples_seen_ : int
+        The number of rows with a weight above zero, over all calls of `partial_fit`.
+    input_offset_, input_factor_ : ndarray of shape (inputs,)
+        The scaling of the inputs.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from elmlab import ELMRegressor
+    >>> X = np.random.default_rng(0).uniform(-3, 3, size=(200, 1))
+    >>> y = np.sin(X[:, 0])
+    >>> model = ELMRegressor(n_hidden=20, random_state=0).fit(X[:100], y[:100])
+    >>> model.score(X[100:], y[100:]) > 0.99
+    True
+
+    More rows can be added without the earlier ones:
+
+    >>> model.partial_fit(X[100:], y[100:]).n_samples_seen_
+    200
     """
 
     _classifier = "elmlab.ELMClassifier"
     penalized_summary_: tuple[Any, float]  # the rest of a `Summary`, beside `summary_`
-    rows_at_choice_: int  # of the ridge, by `partial_fit`
+    rows_at_choice_: int  # the rows seen when `partial_fit` last chose the ridge; 0 after `fit`
+    target_offset_: Array
+    n_samples_seen_: int
+    weight_seen_: float
 
     def __init__(
         self,
@@ -131,7 +162,8 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
     def _fit(self, X: Any, y: Any, sample_weight: Any, loo_as_given: bool) -> None:
         design, is_single = self._design(X, y, sample_weight, is_first=True)
         warn_if_interpolating(design.layer.n_hidden, design.n_counted_rows, self.ridge)
-        self._keep(design, solve(design, self.ridge, self.compute_loo, loo_as_given), is_single)
+        solution = solve(design, self.ridge, with_loo=self.compute_loo, loo_as_given=loo_as_given)
+        self._keep_solution(design, solution, is_single)
 
     @all_or_nothing
     def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -146,32 +178,47 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         earlier = Summary(np.zeros((design.n_columns, design.n_columns))) if is_first else self._summary()
         if len(earlier.factor) != design.n_columns:
             raise ValueError("fit_intercept has changed since the earlier rows; call fit to start over.")
-        ignored = np.flatnonzero(self.input_factor_ == 0)
-        if (varying := ignored[(design.X[:, ignored] != self.input_offset_[ignored]).any(axis=0)]).size:
-            message = (
-                f"Inputs {varying.tolist()} were constant in the first batch, which fixed the scaling, and are ignored."
-            )
-            warnings.warn(message, UserWarning, stacklevel=3)
-        n_rows, n_copies = self._counts_with(design)
+
+        n_rows, total_weight = self._counts_with(design)
+        self._warn_if_ignored_inputs_vary(design.X)
         warn_if_interpolating(design.layer.n_hidden, n_rows, self.ridge)
-        summary = with_batch(earlier, design, self.forgetting**design.n_rows)
-        n_remembered = max(n_copies, n_rows if self.forgetting == 1 else min(n_rows, 1 / (1 - self.forgetting)))
+
+        # The weights of an endless stream add up to 1 / (1 - forgetting).
+        n_unforgotten = n_rows if self.forgetting == 1 else min(n_rows, 1 / (1 - self.forgetting))
+        n_remembered = max(total_weight, n_unforgotten)
+        summary = with_batch(earlier, design, decay=self.forgetting**design.n_rows)
         ridges = self._online_ridges(summary, design, n_remembered)
         solution, summary = solve_summary(summary, design, ridges, n_remembered)
-        self._keep(design, solution, is_single)
-        self.penalized_summary_ = summary[1:] if self.forgetting == 1 else (None, 0.0)
+
+        self._keep_solution(design, solution, is_single)
+        if self.forgetting == 1:
+            self.penalized_summary_ = (summary.penalized, summary.ridge)
+        else:  # The next batch would decay the ridge with the rows.
+            self.penalized_summary_ = (None, 0.0)
         return self
 
+    def _warn_if_ignored_inputs_vary(self, X: Array) -> None:
+        ignored = np.flatnonzero(self.input_factor_ == 0)
+        varies = (X[:, ignored] != self.input_offset_[ignored]).any(axis=0)
+        varying = ignored[varies].tolist()
+        if varying:
+            message = f"Inputs {varying} were constant in the first batch, which fixed the scaling, and are ignored."
+            warnings.warn(message, UserWarning, stacklevel=4)
+
     def _summary(self) -> Summary:
+        """Return what stands for the earlier rows, as the square factor that a batch updates."""
         if self.rows_at_choice_:  # `partial_fit` left it.
             return Summary(self.summary_, *self.penalized_summary_)
-        return Summary(square_factor(gram_root(self.summary_) if self.summary_is_gram_ else self.summary_))
+        root = gram_root(self.summary_) if self.summary_is_gram_ else self.summary_
+        return Summary(square_factor(root))
 
     def _online_ridges(self, summary: Summary, design: Design, n_remembered: float) -> Array:
+        """Return each output's ridge after a batch. "loo" keeps its last choice until enough rows are new."""
         n_rows = self.n_samples_seen_ + design.n_rows
-        are_few_new = n_rows - self.rows_at_choice_ < _NEW_SHARE * min(n_rows, n_remembered)
-        if self.ridge == "loo" and are_few_new:
+        n_new = n_rows - self.rows_at_choice_
+        if self.ridge == "loo" and n_new < _NEW_SHARE * min(n_rows, n_remembered):
             return np.atleast_1d(self.ridge_)
+
         self.rows_at_choice_ = n_rows
         if self.ridge == "loo":
             return choose_ridges(summary.factor, design, n_remembered)
@@ -181,32 +228,52 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         """Return the rows' design, and whether predictions are one-dimensional. A first batch also draws the layer."""
         self._check_arguments()
         X, y = checks.training_data(self, X, y, reset=is_first)
-        Y, weights = y.reshape(len(y), -1), checks.row_weights(sample_weight, len(y))
+        Y = y.reshape(len(y), -1)
+        weights = checks.row_weights(sample_weight, len(y))
+
         if is_first:
-            scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
-            rng = checks.make_generator(self.random_state)
-            self._keep_layer(hidden := self._new_layer(rng, X, Y, weights, scaling))
-            layer = self._with_links(hidden, scaling)
-            self.target_offset_, self.n_samples_seen_, self.weight_seen_ = target.offset, 0, 0.0
-            self.penalized_summary_, self.rows_at_choice_ = (None, 0.0), 0
+            layer = self._start(X, Y, weights)
+            is_single = y.ndim == 1
         elif Y.shape[1] != len(self.target_offset_):
             raise ValueError(f"y has {Y.shape[1]} outputs, but the earlier rows had {len(self.target_offset_)}.")
         else:
             layer = self._layer
+            is_single = self.coef_.ndim == 1
+
         if self.forgetting < 1:
-            weights = self.forgetting ** np.arange(len(Y) - 1.0, -1, -1) * (1 if weights is None else weights)
+            ages = np.arange(len(Y) - 1.0, -1, -1)
+            decays = self.forgetting**ages
+            weights = decays if weights is None else decays * weights
+
+        centred = Y - self.target_offset_
         workspace = Workspace() if self.ridge == "loo" else None
-        design = Design(layer, X, Y - self.target_offset_, weights, bool(self.fit_intercept), workspace)
-        return design, (y if is_first else self.coef_).ndim == 1
+        design = Design(layer, X, centred, weights, intercept=bool(self.fit_intercept), workspace=workspace)
+        return design, is_single
+
+    def _start(self, X: Array, Y: Array, weights: Array | None) -> Layer:
+        """Forget any earlier rows, and fix the scaling and the hidden layer. Return that, with its direct links."""
+        input_scaling, target_scaling = self._learn_scaling(X, Y, partial(standard_scaling, weights=weights))
+        rng = checks.make_generator(self.random_state)
+        hidden = self._new_layer(rng, X, Y, weights, input_scaling)
+        self._keep_layer(hidden)
+
+        self.target_offset_ = target_scaling.offset
+        self.n_samples_seen_ = 0
+        self.weight_seen_ = 0.0
+        self.penalized_summary_ = (None, 0.0)
+        self.rows_at_choice_ = 0
+        return self._with_links(hidden, input_scaling)
 
     def _keep_layer(self, layer: HiddenLayer | TransformerLayer) -> None:
-        for name in ("layer_", "hidden_weights_", "hidden_bias_"):
+        for name in ("layer_", "hidden_weights_", "hidden_bias_"):  # An earlier fit may have had the other kind.
             self.__dict__.pop(name, None)
+
         self.direct_links_ = bool(self.direct_links)
         if isinstance(layer, HiddenLayer):
             self._keep_hidden_layer(layer)
         else:
-            self.layer_, self.n_hidden_ = layer.transformer, layer.n_hidden
+            self.layer_ = layer.transformer
+            self.n_hidden_ = layer.n_hidden
 
     @property
     def _layer(self) -> Layer:
@@ -215,15 +282,21 @@ class ELMRegressor(MultiOutputMixin, RandomLayerMixin, NetworkRegressor):
         return self._with_links(hidden, scaling)
 
     def _counts_with(self, design: Design) -> tuple[int, float]:
-        weight = design.n_rows if design.weights is None else float(design.weights.sum())
-        return self.n_samples_seen_ + design.n_counted_rows, self.weight_seen_ * self.forgetting**design.n_rows + weight
+        """Return the number of rows and their total weight after forgetting, with the design's rows included."""
+        batch_weight = design.n_rows if design.weights is None else float(design.weights.sum())
+        n_rows = self.n_samples_seen_ + design.n_counted_rows
+        total_weight = self.weight_seen_ * self.forgetting**design.n_rows + batch_weight
+        return n_rows, total_weight
 
-    def _keep(self, design: Design, solution: Solution, is_single: bool) -> None:
+    def _keep_solution(self, design: Design, solution: Solution, is_single: bool) -> None:
         self._keep_output_weights(solution.coef, solution.intercept + self.target_offset_, is_single)
         self.ridge_ = float(solution.ridge[0]) if is_single else solution.ridge
+
+        # What `partial_fit` goes on from.
         self.n_samples_seen_, self.weight_seen_ = self._counts_with(design)
         self.summary_is_gram_: bool = solution.factor is None
         self.summary_: Any = solution.gram if self.summary_is_gram_ else solution.factor
+
         self.__dict__.pop("loo_residuals_", None)
         if solution.loo_residuals is not None:
             self.loo_residuals_ = solution.loo_residuals[:, 0] if is_single else solution.loo_residuals

@@ -33,23 +33,68 @@ class _RandomLayerClassifier(ScoringClassifier):
 
 
 class ELMClassifier(_RandomLayerClassifier):
-    """This classifier fits an ELM to one-hot targets. One factorisation serves all classes.
+    """An extreme learning machine (ELM) fitted to one-hot targets, with calibrated probabilities.
+
+    One factorisation serves all classes.
 
     Parameters
     ----------
-    n_hidden, activation, init, direct_links, layer, ridge, fit_intercept, standardize, forgetting, random_state
-        See `ELMRegressor`.
+    n_hidden : int, default=100
+        The number of hidden nodes.
+    activation : {"sigmoid", "tanh", "relu", "rbf"} or callable, default="sigmoid"
+        The nodes' function. A callable maps x . w + b (rows x nodes) to an array of that shape.
+    init : {"uniform", "normal", "orthogonal"} or callable, default="uniform"
+        How the hidden weights are drawn. A callable f(rng, n_inputs, n_hidden) returns them and the biases.
+    direct_links : bool, default=False
+        The inputs join the hidden outputs, which makes a random vector functional link network (RVFL).
+    layer : transformer or None, default=None
+        A copy is fitted to the scaled inputs, and replaces the random layer. `n_hidden`, `activation` and `init` then
+        have no effect.
+    ridge : float or "loo", default="loo"
+        The penalty on the output weights. "loo" takes, for each class, the value with the lowest leave-one-out error.
+    fit_intercept : bool, default=True
+        Fit an intercept, which is not penalised.
+    standardize : bool, default=True
+        Standardize the inputs and centre the one-hot targets, from the training rows.
     class_weight : "balanced", dict or None, default=None
-        Weights of the classes' rows, by label. The probabilities are then those of the weighted rows.
+        Weights of the classes' rows, by label; "balanced" gives every class the same total. The probabilities are
+        then those of the weighted rows.
     calibrate : bool, default=True
         Calibrate the probabilities on the leave-one-out scores. With False they are a softmax of the raw scores, and a
         fit with a numeric ridge is several times as fast. The labels are the same.
+    forgetting : float in (0, 1], default=1.0
+        Each row counts that many times as much as the next, in `fit` and across the calls of `partial_fit`.
+    random_state : int, Generator, RandomState or None, default=None
+        Seeds the hidden layer.
 
     Attributes
     ----------
-    classes_ : ndarray
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
     regressor_ : ELMRegressor
-        It has an output for each class; or, for two classes, for the second.
+        The fitted ELM. It has an output for each class; or, for two classes, for the second.
+    n_hidden_ : int
+        The number of nodes, or of the outputs of `layer`.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    >>> from elmlab import ELMClassifier
+    >>> X = [[0], [1], [2], [7], [8], [9]]
+    >>> y = ["low", "low", "low", "high", "high", "high"]
+    >>> model = ELMClassifier(n_hidden=10, random_state=0).fit(X, y)
+    >>> model.predict([[1.5], [7.5]]).tolist()
+    ['low', 'high']
+
+    The columns of the probabilities follow `classes_`:
+
+    >>> model.classes_.tolist()
+    ['high', 'low']
+    >>> (model.predict_proba([[1.5]]) > 0.5).tolist()
+    [[False, True]]
     """
 
     _regressor_class = ELMRegressor
@@ -89,7 +134,8 @@ class ELMClassifier(_RandomLayerClassifier):
         checks.check_flags(self, "calibrate")
 
     def _fit_regressor(self, X: Array, Y: Array, weights: Array | None) -> Array | None:
-        self.regressor_.set_params(compute_loo=self.calibrate)._fit(X, Y, weights, loo_as_given=False)
+        self.regressor_.set_params(compute_loo=self.calibrate)
+        self.regressor_._fit(X, Y, weights, loo_as_given=False)
         return vars(self.regressor_).pop("loo_residuals_", None)
 
     def hidden_outputs(self, X: ArrayLike) -> Array:
@@ -99,8 +145,23 @@ class ELMClassifier(_RandomLayerClassifier):
 
     def _calibrate(self, scores: Array, codes: np.ndarray, weights: Array) -> None:
         super()._calibrate(scores, codes, weights)
-        spread = np.linspace(0, len(codes) - 1, min(len(codes), _RECENT_ROWS)).astype(int)  # A table may be sorted.
-        self.recent_rows_: list[Any] = [scores[spread], codes[spread], weights[spread]]
+
+        # `partial_fit` goes on from these rows. They are evenly spaced, since a table may be sorted.
+        n_kept = min(len(codes), _RECENT_ROWS)
+        kept = np.linspace(0, len(codes) - 1, n_kept).astype(int)
+        self.recent_rows_: list[Any] = [scores[kept], codes[kept], weights[kept]]
+
+    def _recalibrate(self, X: Array, codes: np.ndarray, weights: Array | None) -> None:
+        """Calibrate on the most recent rows, among them a batch that the regressor has yet to learn."""
+        scores = all_scores(self.regressor_.predict(X))
+        if weights is None:
+            weights = np.ones(len(codes))
+        if hasattr(self, "recent_rows_"):
+            earlier_scores, earlier_codes, earlier_weights = self.recent_rows_
+            scores = np.concatenate([earlier_scores, scores])
+            codes = np.concatenate([earlier_codes, codes])
+            weights = np.concatenate([earlier_weights, weights])
+        self._calibrate(scores[-_RECENT_ROWS:], codes[-_RECENT_ROWS:], weights[-_RECENT_ROWS:])
 
     @all_or_nothing
     def partial_fit(
@@ -115,42 +176,94 @@ class ELMClassifier(_RandomLayerClassifier):
         X, y, weights = self._checked(X, y, sample_weight, reset=is_first)
         if self.class_weight == "balanced":
             raise ValueError("class_weight='balanced' needs all rows at once; give partial_fit a dict of weights.")
+
         if is_first:
             if classes is None or len(np.unique(classes)) < 2:
                 raise ValueError("The first call of partial_fit needs `classes`, with two classes or more.")
             self.classes_ = np.unique(classes)
             self._fit_codes(X, labels.codes_among(self.classes_, y), weights)
             return self
+
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes={classes!r} is not the same as on the first call, {self.classes_!r}.")
         codes = labels.codes_among(self.classes_, y)
         weights = labels.with_class_weights(self.class_weight, self.classes_, codes, weights)
         if self.calibrate:
-            batch = [all_scores(self.regressor_.predict(X)), codes, np.ones(len(y)) if weights is None else weights]
-            earlier = getattr(self, "recent_rows_", [part[:0] for part in batch])
-            self._calibrate(*(np.concatenate(parts)[-_RECENT_ROWS:] for parts in zip(earlier, batch, strict=True)))
-        self.regressor_.set_params(forgetting=self.forgetting).partial_fit(
-            X, one_hot(codes, len(self.classes_)), weights
-        )
+            self._recalibrate(X, codes, weights)
+
+        self.regressor_.set_params(forgetting=self.forgetting)
+        self.regressor_.partial_fit(X, one_hot(codes, len(self.classes_)), weights)
         return self
 
 
 class ELMCommitteeClassifier(_RandomLayerClassifier):
-    """This classifier fits a committee of ELMs to one-hot targets, with a combiner for each class.
+    """A committee of ELMs fitted to one-hot targets, with a combiner for each class.
 
     The probabilities are calibrated on the members' leave-one-out scores, combined by the fitted combiner. That has
     seen every row, which matters little for the linear combiners, and may for a flexible regressor.
 
     Parameters
     ----------
+    n_members : int, default=20
+        The number of ELMs.
+    n_hidden : int, default=100
+        The number of hidden nodes of each member.
+    combiner : {"elastic_net", "least_squares", "mean", "median"} or regressor, default="elastic_net"
+        How the members' scores become one. "elastic_net" takes the point of `elastic_net_path` with the lowest BIC. A
+        copy of a regressor is fitted to the members' training scores (rows x members).
+    l1_ratio : float in [0, 1], default=0.2
+        The elastic net's share of lasso penalty.
+    early_stop : bool, default=False
+        End the elastic net's path where glmnet would.
+    activation : {"sigmoid", "tanh", "relu", "rbf"} or callable, default="sigmoid"
+        The nodes' function. A callable maps x . w + b (rows x nodes) to an array of that shape.
+    init : {"uniform", "normal", "orthogonal"} or callable, default="uniform"
+        How the hidden weights are drawn. A callable f(rng, n_inputs, n_hidden) returns them and the biases.
+    direct_links : bool, default=False
+        The inputs join each member's hidden outputs.
+    layer : transformer or None, default=None
+        Each member fits a copy to the scaled inputs, which replaces its random layer. Each member after the first
+        gives its copy a new seed.
+    ridge : float or "loo", default="loo"
+        The penalty on the members' output weights. With "loo", each member chooses its own by leave-one-out error.
+    fit_intercept : bool, default=True
+        Give each member an intercept, which is not penalised.
+    standardize : bool, default=True
+        Standardize the inputs and centre the one-hot targets, from the training rows.
     class_weight : "balanced", dict or None, default=None
-        See `ELMClassifier`. For the others see `ELMCommitteeRegressor`.
+        Weights of the classes' rows, by label; "balanced" gives every class the same total. The probabilities are
+        then those of the weighted rows. A regressor as `combiner` must take `sample_weight` for this.
+    n_jobs : int or None, default=None
+        Threads that fit members; -1 takes every core, and None fits one member at a time.
+    random_state : int, Generator, RandomState or None, default=None
+        Seeds the members.
 
     Attributes
     ----------
-    classes_ : ndarray
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
     regressor_ : ELMCommitteeRegressor
-        It has an output for each class; or, for two classes, for the second.
+        The fitted committee. It has an output for each class; or, for two classes, for the second.
+    n_hidden_ : int
+        The number of nodes of the first member.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from elmlab import ELMCommitteeClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = ELMCommitteeClassifier(n_members=5, n_hidden=10, random_state=0).fit(X, y)
+    >>> model.predict(X[[0, 60, 120]]).tolist()
+    [0, 1, 2]
+
+    Each of the five members scores each of the three classes:
+
+    >>> model.predict_members(X).shape
+    (150, 5, 3)
     """
 
     _regressor_class = ELMCommitteeRegressor
@@ -207,18 +320,51 @@ class ELMCommitteeClassifier(_RandomLayerClassifier):
 
 
 class KernelELMClassifier(ScoringClassifier):
-    """This classifier fits a kernel ELM to one-hot targets, and calibrates probabilities on leave-one-out scores.
+    """A kernel ELM fitted to one-hot targets, with probabilities calibrated on its leave-one-out scores.
 
     Parameters
     ----------
+    kernel : {"rbf", "laplacian", "linear"}, default="rbf"
+        exp(-gamma |x - z|^2), exp(-gamma |x - z|_1), or x . z.
+    gamma : float or "loo", default="loo"
+        The kernel's factor. "loo" searches in steps of a factor of 2 for the lowest leave-one-out error. All classes
+        share it.
+    ridge : float or "loo", default="loo"
+        The penalty. "loo" takes, for each class, the value with the lowest leave-one-out error.
+    max_centres : int, default=2000
+        With more distinct rows, that many random ones are the centres, with a warning. All rows still fit the output
+        weights.
+    standardize : bool, default=True
+        Standardize the inputs and centre the one-hot targets. With False there is no intercept.
     class_weight : "balanced", dict or None, default=None
-        See `ELMClassifier`. For the others see `KernelELMRegressor`.
+        Weights of the classes' rows, by label; "balanced" gives every class the same total. The probabilities are
+        then those of the weighted rows.
+    random_state : int, Generator, RandomState or None, default=None
+        Seeds the draw of the centres. It has no effect where all rows are centres.
 
     Attributes
     ----------
-    classes_ : ndarray
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
     regressor_ : KernelELMRegressor
-        It has an output for each class; or, for two classes, for the second.
+        The fitted kernel ELM. It has an output for each class; or, for two classes, for the second.
+    n_hidden_ : int
+        The number of centres.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    It tells a ring from the ring around it, without tuning:
+
+    >>> from sklearn.datasets import make_circles
+    >>> from elmlab import KernelELMClassifier
+    >>> X, y = make_circles(100, factor=0.3, noise=0.05, random_state=0)
+    >>> model = KernelELMClassifier().fit(X, y)
+    >>> model.predict([[0.3, 0], [1, 0]]).tolist()
+    [1, 0]
     """
 
     _regressor_class = KernelELMRegressor

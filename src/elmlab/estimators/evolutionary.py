@@ -15,7 +15,7 @@ from elmlab.optimize.differential_evolution import differential_evolution
 
 
 class EvolutionaryELMRegressor(SearchRegressor):
-    """E-ELM is an ELM whose hidden layer is evolved (Zhu, Qin, Suganthan and Huang, 2005).
+    """E-ELM: an ELM whose hidden layer is evolved (Zhu, Qin, Suganthan and Huang, 2005).
 
     Differential evolution breeds the hidden weights and biases for a low validation error; between errors within
     2%, the smaller norm of the output weights wins. The output weights are not refitted on the validation rows.
@@ -23,22 +23,52 @@ class EvolutionaryELMRegressor(SearchRegressor):
     Parameters
     ----------
     n_hidden : int, default=20
+        The number of hidden nodes, which are sigmoid.
     population_size : int, default=200
+        The number of hidden layers in each generation; at least 2.
     n_generations : int, default=20
-    validation_fraction : float, default=0.25
+        How many generations follow the first, random one.
+    validation_fraction : float in [0.001, 0.99], default=0.25
         The share of the training rows that judges the individuals.
     standardize : bool, default=True
         Standardize the inputs and centre the target, from the training rows.
     verbose : bool, default=False
         Show a progress bar.
     random_state : int, Generator, RandomState or None, default=None
+        Seeds the choice of the validation rows, and the evolution.
 
     Attributes
     ----------
     validation_rmse_ : float
-        The search minimised it, so it is optimistic.
-    hidden_weights_, hidden_bias_, coef_, intercept_
-        See `ELMRegressor`.
+        The best individual's error on the validation rows. The search minimised it, so it is optimistic.
+    hidden_weights_ : ndarray of shape (inputs, nodes)
+        Its nodes' weights, which apply to (X - input_offset_) * input_factor_.
+    hidden_bias_ : ndarray of shape (nodes,)
+        Its nodes' biases.
+    n_hidden_ : int
+        The number of nodes.
+    coef_ : ndarray of shape (nodes,)
+        Its output weights.
+    intercept_ : float
+        The target's mean, or 0 without `standardize`.
+    input_offset_, input_factor_ : ndarray of shape (inputs,)
+        The scaling of the inputs.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    Breeding improves on the best of the random layers that it starts from:
+
+    >>> from sklearn.datasets import make_friedman1
+    >>> from elmlab import EvolutionaryELMRegressor
+    >>> X, y = make_friedman1(200, n_features=5, random_state=0)
+    >>> unbred = EvolutionaryELMRegressor(3, population_size=30, n_generations=0, random_state=0).fit(X, y)
+    >>> bred = EvolutionaryELMRegressor(3, population_size=30, n_generations=50, random_state=0).fit(X, y)
+    >>> bred.validation_rmse_ < unbred.validation_rmse_
+    True
     """
 
     def __init__(
@@ -74,22 +104,27 @@ class EvolutionaryELMRegressor(SearchRegressor):
         """Breed the hidden layer, and keep the best individual."""
         X, y, offset = self._centred_data(X, y)
         rng = checks.make_generator(self.random_state)
-        training, validation = (
-            Population(X[rows], y[rows]) for rows in hold_out(rng, len(X), self.validation_fraction)
-        )
+        training_rows, validation_rows = hold_out(rng, len(X), self.validation_fraction)
+        training = Population(X[training_rows], y[training_rows])
+        validation = Population(X[validation_rows], y[validation_rows])
+        genes_per_node = X.shape[1] + 1
 
-        def layers_of(genes: Array) -> Array:  # Genes run input by input, the biases last.
-            return np.ascontiguousarray(genes.reshape(-1, X.shape[1] + 1, self.n_hidden).swapaxes(1, 2))
+        def layers_of(genes: Array) -> Array:
+            """Return individuals x nodes x genes per node. An individual's genes run by input, the biases last."""
+            by_input = genes.reshape(-1, genes_per_node, self.n_hidden)
+            return np.ascontiguousarray(by_input.swapaxes(1, 2))
 
         def evaluate(genes: Array) -> tuple[Array, Array]:
             layers = layers_of(genes)
-            coefs = training.fit(layers, with_loo=False)[0]
+            coefs, _ = training.fit(layers, with_loo=False)
             return validation.rmse(layers, coefs), np.linalg.norm(coefs, axis=1)
 
-        first = rng.uniform(-1, 1, (self.population_size, self.n_hidden * (X.shape[1] + 1)))
+        first_generation = rng.uniform(-1, 1, (self.population_size, self.n_hidden * genes_per_node))
         with self._progress(self.n_generations, "generations") as progress:
-            best = layers_of(differential_evolution(evaluate, first, rng, self.n_generations, progress.update))
-        coefs = training.fit(best, with_loo=False)[0]
+            best_genes = differential_evolution(evaluate, first_generation, rng, self.n_generations, progress.update)
+
+        best = layers_of(best_genes)
+        coefs, _ = training.fit(best, with_loo=False)
         self.validation_rmse_ = float(validation.rmse(best, coefs)[0])
         self._keep_nodes(best[0], coefs[0], offset)
         return self

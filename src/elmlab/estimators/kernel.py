@@ -25,7 +25,7 @@ _SCANNED_ROWS = 400  # So many try every power. From their best, all the centres
 
 
 class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
-    """A kernel ELM has a kernel as its hidden layer, and needs no tuning (Huang, Zhou, Ding and Zhang, 2012).
+    """An ELM whose hidden layer is a kernel, and which needs no tuning (Huang, Zhou, Ding and Zhang, 2012).
 
     It predicts K(x, X) (K + ridge I)^-1 y, as kernel ridge regression does. The paper's C is 1 / ridge.
 
@@ -34,27 +34,51 @@ class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
     kernel : {"rbf", "laplacian", "linear"}, default="rbf"
         exp(-gamma |x - z|^2), exp(-gamma |x - z|_1), or x . z.
     gamma : float or "loo", default="loo"
-        "loo" searches in steps of a factor of 2 for the lowest leave-one-out error. All outputs share it.
+        The kernel's factor. "loo" searches in steps of a factor of 2 for the lowest leave-one-out error. All outputs
+        share it.
     ridge : float or "loo", default="loo"
-        "loo" takes, for each output, the value with the lowest leave-one-out error.
+        The penalty. "loo" takes, for each output, the value with the lowest leave-one-out error.
     max_centres : int, default=2000
         With more distinct rows, that many random ones are the centres, with a warning. They alone choose gamma. All
         rows then fit the output weights and choose the ridge, in time that is linear in the rows.
     standardize : bool, default=True
         Standardize the inputs and centre the target. With False there is no intercept, as in the paper.
     random_state : int, Generator, RandomState or None, default=None
-        It matters only where a subset of the rows is drawn as centres.
+        Seeds the draw of the centres. It has no effect where all rows are centres.
 
     Attributes
     ----------
     centres_ : ndarray of shape (centres, inputs)
         Training rows, as (X - input_offset_) * input_factor_.
-    coef_ : ndarray of shape (centres,) or (centres, outputs)
-    intercept_ : float or ndarray of shape (outputs,)
-    gamma_ : float
-    ridge_ : float or ndarray of shape (outputs,)
     n_hidden_ : int
         The number of centres.
+    coef_ : ndarray of shape (centres,) or (centres, outputs)
+        The output weights.
+    intercept_ : float or ndarray of shape (outputs,)
+        The target's mean, or 0 without `standardize`.
+    gamma_ : float
+        The factor that was used. The linear kernel ignores it.
+    ridge_ : float or ndarray of shape (outputs,)
+        The penalty that was used.
+    input_offset_, input_factor_ : ndarray of shape (inputs,)
+        The scaling of the inputs.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    Every training row is a centre, and the rows choose gamma and the ridge:
+
+    >>> import numpy as np
+    >>> from elmlab import KernelELMRegressor
+    >>> X = np.linspace(0, 6, 50).reshape(-1, 1)
+    >>> model = KernelELMRegressor().fit(X, np.sin(X[:, 0]))
+    >>> model.n_hidden_
+    50
+    >>> model.predict([[np.pi / 6], [np.pi / 2]]).round(2).tolist()
+    [0.5, 1.0]
     """
 
     _classifier = "elmlab.KernelELMClassifier"
@@ -84,7 +108,7 @@ class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
         checks.check_flags(self, "standardize")
 
     def _estimated_cost(self, n_rows: int, n_inputs: int) -> FitCost:
-        return kernel_cost(n_rows, min(n_rows, self.max_centres), searches=self.gamma == "loo")
+        return kernel_cost(n_rows, n_centres=min(n_rows, self.max_centres), searches_gamma=self.gamma == "loo")
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -100,54 +124,69 @@ class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
         return self._fit(X, Y, weights, with_loo=True)
 
     def _fit(self, X: Array, y: Array, given_weights: Array | None, with_loo: bool = False) -> Array:
+        """Fit, and return the leave-one-out residuals. If only some rows are centres, those need `with_loo`."""
         Y = y.reshape(len(y), -1)
-        scaling, target = self._learn_scaling(X, Y, partial(standard_scaling, weights=given_weights))
-        Y, (weights, counts) = Y - target.offset, merge_repeats(X, Y, given_weights)
-        weights = np.ones(len(Y)) if weights is None else weights
-        rows, rng = np.flatnonzero(weights), checks.make_generator(self.random_state)
-        if is_subset := len(rows) > self.max_centres:
+        input_scaling, target_scaling = self._learn_scaling(X, Y, partial(standard_scaling, weights=given_weights))
+        weights, counts = merge_repeats(X, Y, given_weights)
+        if weights is None:
+            weights = np.ones(len(Y))
+        Y = Y - target_scaling.offset
+
+        rng = checks.make_generator(self.random_state)
+        rows = np.flatnonzero(weights)
+        is_subset = len(rows) > self.max_centres
+        if is_subset:
             message = f"{len(rows):,} rows are more than max_centres, so {self.max_centres:,} random ones are centres."
             warnings.warn(message, UserWarning, stacklevel=4)
             rows = np.sort(rng.choice(rows, self.max_centres, replace=False))
+        self.kernel_ = self.kernel
+        self.centres_ = scaled(X[rows], input_scaling)
+        self.n_hidden_ = len(rows)
 
-        self.kernel_, self.centres_, self.n_hidden_ = self.kernel, scaled(X[rows], scaling), len(rows)
-        self.gamma_, fit = self._fit_centres(Y[rows], weights[rows], None if counts is None else counts[rows])
+        centre_counts = None if counts is None else counts[rows]
+        self.gamma_, fit = self._fit_centres(Y[rows], weights[rows], centre_counts)
         if is_subset:
             K = KernelLayer(self.kernel, self.gamma_, self.centres_).outputs(self.centres_)
-            fit = fit_on_centres(self._layer, K, X, Y, weights, self.ridge, with_loo)
-        self.coef_ = fit.coef[:, 0] if y.ndim == 1 else fit.coef
-        self.intercept_ = float(target.offset[0]) if y.ndim == 1 else target.offset
+            fit = fit_on_centres(self._layer, K, X, Y, weights, ridge=self.ridge, with_loo=with_loo)
+            residuals = fit.loo_residuals
+        else:
+            residuals = np.full(Y.shape, np.inf)
+            residuals[rows] = fit.loo_residuals
+
+        self._keep_output_weights(fit.coef, target_scaling.offset, single_output=y.ndim == 1)
         self.ridge_: Any = float(fit.ridge[0]) if y.ndim == 1 else fit.ridge
-        if is_subset:
-            return fit.loo_residuals
-        residuals = np.full(Y.shape, np.inf)
-        residuals[rows] = fit.loo_residuals
         return residuals
 
     def _fit_centres(self, Y: Array, weights: Array, counts: Array | None) -> tuple[float, KernelFit]:
         """Choose gamma, and return it with the exact fit to the centres' own rows."""
 
         @cache
-        def fit(gamma: float, step: int = 1) -> KernelFit:
+        def fit(gamma: float, step: int) -> KernelFit:
+            """Fit to every `step`-th centre."""
             centres = self.centres_[::step]
             K = KernelLayer(self.kernel, gamma, centres).outputs(centres)
-            return fit_exactly(K, Y[::step], weights[::step], self.ridge, None if counts is None else counts[::step])
+            centre_counts = None if counts is None else counts[::step]
+            return fit_exactly(K, Y[::step], weights[::step], self.ridge, centre_counts)
 
         if self.gamma != "loo" or self.kernel == "linear":
             gamma = 1.0 if self.gamma == "loo" else float(self.gamma)
-            return gamma, fit(gamma)
+            return gamma, fit(gamma, step=1)
+
         spreads = standard_scaling(self.centres_, weights).unit
-        typical_distance = float(np.sum(2 * spreads**2 if self.kernel == "rbf" else spreads)) or 1.0
-        output_shares = standard_scaling(Y, weights).factor ** 2
+        distances_by_input = 2 * spreads**2 if self.kernel == "rbf" else spreads
+        typical_distance = float(np.sum(distances_by_input)) or 1.0
+        output_shares = standard_scaling(Y, weights).factor ** 2  # All outputs count alike.
 
         def error(power: int, step: int = 1) -> float:
-            squares = weights[::step] @ np.square(fit(2.0**power / typical_distance, step).loo_residuals)
+            residuals = fit(2.0**power / typical_distance, step=step).loo_residuals
+            squares = weights[::step] @ np.square(residuals)
             return float(np.sum(squares * output_shares, where=output_shares > 0))
 
-        step = 1 + (len(Y) - 1) // _SCANNED_ROWS
-        scanned = np.array([error(power, step) for power in _GAMMA_POWERS])
-        power = _nearest_minimum(error, start=_GAMMA_POWERS[first_lowest(scanned)])
-        return 2.0**power / typical_distance, fit(2.0**power / typical_distance, 1)
+        scan_step = 1 + (len(Y) - 1) // _SCANNED_ROWS
+        scanned_errors = np.array([error(power, scan_step) for power in _GAMMA_POWERS])
+        best_power = _nearest_minimum(error, start=_GAMMA_POWERS[first_lowest(scanned_errors)])
+        gamma = 2.0**best_power / typical_distance
+        return gamma, fit(gamma, step=1)
 
     @property
     def _layer(self) -> KernelLayer:
@@ -155,9 +194,13 @@ class KernelELMRegressor(MultiOutputMixin, LayerRegressor):
 
 
 def _nearest_minimum(error: Callable[[int], float], start: int) -> int:
+    """Step through the powers from `start` while the error falls by more than a tie, and return the last."""
     for direction in (1, -1):  # More rows mostly want a narrower kernel.
         power = start
-        while power + direction in _GAMMA_POWERS and first_lowest(np.r_[error(power), error(power + direction)]):
+        while power + direction in _GAMMA_POWERS:
+            errors = np.array([error(power), error(power + direction)])
+            if first_lowest(errors) == 0:
+                break
             power += direction
         if power != start:
             return power

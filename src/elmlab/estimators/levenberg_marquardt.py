@@ -22,23 +22,31 @@ class TanhNetwork:
     """
 
     def __init__(self, X: Array, y: Array, n_hidden: int) -> None:
-        self._inputs, self._y, self._n_hidden = np.column_stack([X, np.ones(len(X))]), y, n_hidden
+        self._inputs = np.column_stack([X, np.ones(len(X))])
+        self._y = y
+        self._n_hidden = n_hidden
 
     def unpack(self, parameters: Array) -> tuple[Array, Array, float]:
-        n = self._n_hidden
-        return parameters[: -n - 1].reshape(n, -1), parameters[-n - 1 : -1], parameters[-1]
+        """Return the nodes (each a row of weights and a bias), the output weights, and the output's bias."""
+        n_node_parameters = len(parameters) - self._n_hidden - 1
+        nodes = parameters[:n_node_parameters].reshape(self._n_hidden, -1)
+        output_weights = parameters[n_node_parameters:-1]
+        return nodes, output_weights, parameters[-1]
 
     def residuals(self, parameters: Array) -> Array:
         nodes, output_weights, output_bias = self.unpack(parameters)
-        return self._y - np.tanh(product(self._inputs, nodes.T)) @ output_weights - output_bias
+        hidden = np.tanh(product(self._inputs, nodes.T))
+        return self._y - hidden @ output_weights - output_bias
 
     def mse(self, parameters: Array) -> float:
         return float(np.square(self.residuals(parameters)).mean())
 
     def jacobian(self, parameters: Array) -> Array:
+        """Return the derivatives of the predictions (rows x parameters)."""
         nodes, output_weights, _ = self.unpack(parameters)
         hidden = np.tanh(product(self._inputs, nodes.T))
-        by_node = (output_weights * (1 - hidden**2))[:, :, None] * self._inputs[:, None, :]
+        slopes = output_weights * (1 - hidden**2)
+        by_node = slopes[:, :, None] * self._inputs[:, None, :]
         return np.column_stack([by_node.reshape(len(hidden), -1), hidden, np.ones(len(hidden))])
 
 
@@ -47,33 +55,68 @@ def nguyen_widrow(rng: np.random.Generator, n_inputs: int, n_hidden: int) -> Arr
     length = 1.4 * n_hidden ** (1 / n_inputs)
     weights = rng.uniform(-1, 1, (n_hidden, n_inputs))
     weights *= length / np.linalg.norm(weights, axis=1, keepdims=True)
-    bias = length * np.linspace(-1, 1, n_hidden) * np.sign(weights[:, 0]) * (n_hidden > 1)
-    return np.concatenate([np.column_stack([weights, bias]).ravel(), rng.uniform(-1, 1, n_hidden + 1)])
+    bias = length * np.linspace(-1, 1, n_hidden) * np.sign(weights[:, 0])
+    if n_hidden == 1:  # A single node belongs in the middle.
+        bias *= 0
+
+    nodes = np.column_stack([weights, bias])
+    output_parameters = rng.uniform(-1, 1, n_hidden + 1)
+    return np.concatenate([nodes.ravel(), output_parameters])
 
 
 class LevenbergMarquardtRegressor(SearchRegressor):
-    """This rival of the ELM trains one tanh hidden layer and a linear output, as MATLAB's `fitnet` does.
+    """A rival of the ELM: one tanh hidden layer and a linear output, all trained as by MATLAB's `fitnet`.
 
     Parameters may outnumber rows. The Jacobian takes rows x nodes x (inputs + 2) numbers of memory.
 
     Parameters
     ----------
     n_hidden : int, default=10
+        The number of hidden nodes.
     max_epochs : int, default=1000
-    validation_fraction : float, default=0.15
-        The share of the training rows that stops the training, after six epochs above their lowest error.
-        With 0 it runs until it converges.
+        The most steps that the training takes. Each uses all the rows that are not held out.
+    validation_fraction : float in [0, 0.99], default=0.15
+        The share of the training rows that stops the training, after six epochs above their lowest error. The network
+        with that error is kept. With 0 it runs until it converges.
     standardize : bool, default=True
         Map inputs and target to [-1, 1], from the training rows.
     verbose : bool, default=False
         Show progress.
     random_state : int, Generator, RandomState or None, default=None
+        Seeds the choice of the validation rows, and the initial weights.
 
     Attributes
     ----------
     n_epochs_ : int
-    hidden_weights_, hidden_bias_, coef_, intercept_
-        The network with the lowest validation error; see `ELMRegressor`.
+        The number of epochs that were run.
+    hidden_weights_ : ndarray of shape (inputs, nodes)
+        The nodes' weights, which apply to (X - input_offset_) * input_factor_.
+    hidden_bias_ : ndarray of shape (nodes,)
+        The nodes' biases.
+    n_hidden_ : int
+        The number of nodes.
+    coef_ : ndarray of shape (nodes,)
+        The output weights, in the target's units.
+    intercept_ : float
+        The output's bias, in the target's units.
+    input_offset_, input_factor_ : ndarray of shape (inputs,)
+        The scaling of the inputs.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    Since the hidden layer is trained too, a few nodes are enough:
+
+    >>> import numpy as np
+    >>> from elmlab import LevenbergMarquardtRegressor
+    >>> X = np.linspace(-3, 3, 100).reshape(-1, 1)
+    >>> y = np.sin(X[:, 0])
+    >>> model = LevenbergMarquardtRegressor(n_hidden=3, max_epochs=50, random_state=0).fit(X, y)
+    >>> model.score(X, y) > 0.99
+    True
     """
 
     def __init__(
@@ -105,25 +148,34 @@ class LevenbergMarquardtRegressor(SearchRegressor):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train from a Nguyen-Widrow start. Constant inputs get no weights."""
         X, y = self._checked_data(X, y)
-        _, target = self._learn_scaling(X, y[:, None], range_scaling)
-        X, y = self._input_scaling.apply(X), target.apply(y)
-        varies = np.ptp(X, axis=0) > 0
-        varies[0] |= not varies.any()
+        _, target_scaling = self._learn_scaling(X, y[:, None], range_scaling)
+        X = self._input_scaling.apply(X)
+        y = target_scaling.apply(y)
+
+        is_used = np.ptp(X, axis=0) > 0
+        if not is_used.any():  # The network needs an input.
+            is_used[0] = True
+
         rng = checks.make_generator(self.random_state)
-        fitting, held_out = hold_out(rng, len(X), self.validation_fraction)
-        training, validation = (TanhNetwork(X[r][:, varies], y[r], self.n_hidden) for r in (fitting, held_out))
+        training_rows, validation_rows = hold_out(rng, len(X), self.validation_fraction)
+        training = TanhNetwork(X[training_rows][:, is_used], y[training_rows], self.n_hidden)
+        validation = TanhNetwork(X[validation_rows][:, is_used], y[validation_rows], self.n_hidden)
+        start = nguyen_widrow(rng, int(is_used.sum()), self.n_hidden)
 
         with self._progress(None, "epochs") as progress:
             parameters, self.n_epochs_ = levenberg_marquardt(
                 training.residuals,
                 training.jacobian,
-                nguyen_widrow(rng, int(varies.sum()), self.n_hidden),
-                self.max_epochs,
-                validation.mse if len(held_out) else None,
+                start,
+                max_epochs=self.max_epochs,
+                validation_error_at=validation.mse if len(validation_rows) else None,
                 observe=progress.update,
             )
+
+        trained_nodes, output_weights, output_bias = training.unpack(parameters)
         nodes = np.zeros((self.n_hidden, X.shape[1] + 1))
-        nodes[:, np.append(varies, True)], output_weights, output_bias = training.unpack(parameters)
-        unit = target.unit[0]
-        self._keep_nodes(nodes, unit * output_weights, target.offset[0] + unit * output_bias, "tanh")
+        nodes[:, np.append(is_used, True)] = trained_nodes  # The last column has the biases.
+        unit = target_scaling.unit[0]
+        intercept = target_scaling.offset[0] + unit * output_bias
+        self._keep_nodes(nodes, unit * output_weights, intercept, activation="tanh")
         return self

@@ -18,47 +18,83 @@ from elmlab.estimators.search import SearchRegressor
 from elmlab.optimize.moclpso import moclpso, random_search
 from elmlab.optimize.pareto import Archive, knee, non_dominated
 
-SELECTIONS = ("knee", "lowest_loo")
+SELECTIONS = ("knee", "lowest_loo")  # the models of a front that have names
 _SEARCHES: dict[str, Any] = {"swarm": moclpso, "random": random_search}
 
 
 class ParetoELMRegressor(SearchRegressor):
-    """ELM-FLOO searches the hidden weights and biases, in [-1, 1], with a particle swarm (Wang, Zhu and Sun).
+    """ELM-FLOO: an ELM whose hidden layer a particle swarm selects by two objectives (Wang, Zhu and Sun).
 
-    It minimises two objectives: the mean squared leave-one-out error, and the norm of the output weights.
-    Units are logistic, and the output weights are the minimum-norm least-squares ones.
+    The swarm searches the hidden weights and biases in [-1, 1]. It minimises the mean squared leave-one-out (LOO)
+    error, and the norm of the output weights. Units are logistic, and the output weights are the minimum-norm
+    least-squares ones.
 
     Parameters
     ----------
     n_hidden : int or sequence of int, default=20
-        A width, or widths to grow through. Each gets a swarm, and their fronts are merged.
+        The number of hidden nodes, or several such widths. Each gets a swarm, and their fronts are merged.
     n_particles : int, default=50
+        The number of hidden layers in each generation of a swarm.
     max_evaluations : int, default=3000
-        For each width; rounded down to whole generations.
+        The number of hidden layers that are tried at each width, rounded down to whole generations.
     selection : {"knee", "lowest_loo"}, default="knee"
         Which model of the front predicts. The knee is the point nearest the ideal one, with both objectives
         scaled to the front's range. `select` takes another afterwards.
     search : {"swarm", "random"}, default="swarm"
-        "random" spends the same evaluations blindly, as a control.
+        How layers are proposed. "random" spends the same evaluations blindly, as a control.
     standardize : bool, default=True
         Standardize the inputs and centre the target, from the training rows.
     verbose : bool, default=False
         Show a progress bar.
     random_state : int, Generator, RandomState or None, default=None
+        Seeds the search.
 
     Attributes
     ----------
     pareto_front_ : ndarray of shape (models, 2)
         LOO error and weight norm, by rising error. The swarm minimised that error, so it is optimistic.
     front_widths_ : ndarray of shape (models,)
+        The number of nodes of each model of the front.
     selected_ : int
         The row of the front that predicts.
     width_fronts_ : ndarray of shape (points, 3)
         Width, LOO error and weight norm of every width's own front.
     history_ : ndarray of shape (generations, 3)
-        Width, evaluations and the lowest LOO error so far.
-    n_hidden_, hidden_weights_, hidden_bias_, coef_, intercept_
-        The selected model; see `ELMRegressor`.
+        Width, and at that width the evaluations and the lowest LOO error so far.
+    hidden_weights_ : ndarray of shape (inputs, nodes)
+        The selected model's hidden weights, which apply to (X - input_offset_) * input_factor_.
+    hidden_bias_ : ndarray of shape (nodes,)
+        Its nodes' biases.
+    n_hidden_ : int
+        Its number of nodes.
+    coef_ : ndarray of shape (nodes,)
+        Its output weights.
+    intercept_ : float
+        The target's mean, or 0 without `standardize`.
+    input_offset_, input_factor_ : ndarray of shape (inputs,)
+        The scaling of the inputs.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    Along the front, the error rises as the output weights shrink:
+
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_friedman1
+    >>> from elmlab import ParetoELMRegressor
+    >>> X, y = make_friedman1(100, n_features=5, random_state=0)
+    >>> model = ParetoELMRegressor(n_hidden=5, max_evaluations=200, random_state=0).fit(X, y)
+    >>> errors, norms = model.pareto_front_.T
+    >>> bool(np.all(np.diff(errors) > 0) and np.all(np.diff(norms) < 0))
+    True
+
+    Another model of the front needs no new search:
+
+    >>> model.select("lowest_loo").selected_
+    0
     """
 
     _has_front = True
@@ -86,7 +122,9 @@ class ParetoELMRegressor(SearchRegressor):
 
     @property
     def _widths(self) -> list[Any]:
-        return np.ravel(np.array(self.n_hidden, dtype=object)).tolist() or [self.n_hidden]
+        """Return `n_hidden` as a list, with its values as they were given."""
+        widths = np.ravel(np.array(self.n_hidden, dtype=object)).tolist()
+        return widths or [self.n_hidden]  # The check then refuses an empty sequence.
 
     def _check_arguments(self) -> None:
         for width in self._widths:
@@ -107,54 +145,87 @@ class ParetoELMRegressor(SearchRegressor):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Run one swarm a width, and select a model from the merged front."""
         X, y, offset = self._centred_data(X, y)
-        widths = sorted({width if width < len(X) else len(X) // 2 for width in self._widths})
-        if max(self._widths) >= len(X):
-            message = f"{len(X)} rows leave no LOO error at {max(self._widths)} nodes; using {len(X) // 2} instead."
-            warnings.warn(message, UserWarning, stacklevel=3)
-        population, rng = Population(X, y), checks.make_generator(self.random_state)
+        widths = self._usable_widths(len(X))
+        population = Population(X, y)
+        rng = checks.make_generator(self.random_state)
+
         history: list[tuple[int, int, float]] = []
         with self._progress(len(widths) * self.max_evaluations, "evaluations") as progress:
-            found = [self._search(population, width, rng, history, progress) for width in widths]
+            archives = [self._search(population, width, rng, history, progress) for width in widths]
         self.history_ = np.array(history)
 
-        layers, coefs, points = [], [], []
-        for width, archived in zip(widths, found, strict=True):
-            width_coefs, loo = population.fit(archived)
-            layers += list(archived)
-            coefs += list(width_coefs)
-            points.append(np.column_stack([np.full(len(loo), width), loo, np.linalg.norm(width_coefs, axis=1)]))
-        self.width_fronts_ = np.vstack(points)
-        front = non_dominated(self.width_fronts_[:, 1:])
-        if not len(front):
-            message = "Every hidden layer had a row of leverage 1, so none could be chosen. Use fewer nodes."
-            warnings.warn(message, UserWarning, stacklevel=3)
-            front = np.zeros(1, dtype=int)
-        front = front[self.width_fronts_[front, 1].argsort()]
-
-        self.pareto_front_, self.front_widths_ = self.width_fronts_[front, 1:], self.width_fronts_[front, 0].astype(int)
-        self.front_nodes_ = np.vstack([layers[i] for i in front])  # All models' nodes, one model after another.
-        self.front_coef_ = np.concatenate([coefs[i] for i in front])
+        self._merge_fronts(population, widths, archives)
         self._choose(self.selection, offset)
         return self
 
-    def _search(self, population: Population, width: int, rng: Any, history: list, progress: Any) -> Array:
+    def _usable_widths(self, n_rows: int) -> list[int]:
+        """Return the distinct widths in rising order. One that would fit every row becomes half the rows."""
+        widest = max(self._widths)
+        if widest >= n_rows:
+            message = f"{n_rows} rows leave no LOO error at {widest} nodes; using {n_rows // 2} instead."
+            warnings.warn(message, UserWarning, stacklevel=4)
+        return sorted({width if width < n_rows else n_rows // 2 for width in self._widths})
+
+    def _search(
+        self, population: Population, width: int, rng: np.random.Generator, history: list, progress: Any
+    ) -> Array:
         """Search at one width, and return the archive's layers, or one random layer if none has a LOO error."""
-        shape = (-1, width, self.n_features_in_ + 1)
+        values_per_node = self.n_features_in_ + 1
+        shape = (-1, width, values_per_node)
 
         def evaluate(positions: Array) -> Array:
-            coefs, loo = population.fit(positions.reshape(shape))
+            coefs, loo_errors = population.fit(positions.reshape(shape))
             progress.update(len(positions))
-            return np.column_stack([loo, np.linalg.norm(coefs, axis=1)])
+            return np.column_stack([loo_errors, np.linalg.norm(coefs, axis=1)])
 
         def observe(evaluations: int, archive: Archive) -> None:
-            history.append((width, evaluations, archive.objectives[:, 0].min(initial=np.inf)))
+            lowest_error = archive.objectives[:, 0].min(initial=np.inf)
+            history.append((width, evaluations, lowest_error))
 
-        ones = np.ones(width * shape[2])
+        high = np.ones(width * values_per_node)
+        low = -high
         search = _SEARCHES[self.search]
-        archive = search(evaluate, -ones, ones, rng, self.n_particles, self.max_evaluations, observe=observe)
-        return np.reshape(archive.positions or rng.uniform(-ones, ones), shape)
+        archive = search(
+            evaluate,
+            low,
+            high,
+            rng,
+            n_particles=self.n_particles,
+            max_evaluations=self.max_evaluations,
+            observe=observe,
+        )
+        if not archive.positions:
+            return rng.uniform(low, high).reshape(shape)
+        return np.reshape(archive.positions, shape)
+
+    def _merge_fronts(self, population: Population, widths: list[int], archives: list[Array]) -> None:
+        """Store each width's front, and the models of the front of them all."""
+        layers: list[Array] = []
+        coefs: list[Array] = []
+        points = []
+        for width, width_layers in zip(widths, archives, strict=True):
+            width_coefs, loo_errors = population.fit(width_layers)
+            norms = np.linalg.norm(width_coefs, axis=1)
+            layers.extend(width_layers)
+            coefs.extend(width_coefs)
+            points.append(np.column_stack([np.full(len(norms), width), loo_errors, norms]))
+        self.width_fronts_ = np.vstack(points)
+
+        objectives = self.width_fronts_[:, 1:]
+        front = non_dominated(objectives)
+        if not len(front):
+            message = "Every hidden layer had a row of leverage 1, so none could be chosen. Use fewer nodes."
+            warnings.warn(message, UserWarning, stacklevel=4)
+            front = np.zeros(1, dtype=int)
+        front = front[objectives[front, 0].argsort()]
+
+        self.pareto_front_ = objectives[front]
+        self.front_widths_ = self.width_fronts_[front, 0].astype(int)
+        self.front_nodes_ = np.vstack([layers[i] for i in front])  # All models' nodes, one model after another.
+        self.front_coef_ = np.concatenate([coefs[i] for i in front])
 
     def _choose(self, selection: int | str, intercept: float) -> None:
+        """Make one model of the front the one that predicts."""
         n_models = len(self.pareto_front_)
         if isinstance(selection, str):
             checks.check_choice("selection", selection, SELECTIONS)
@@ -162,8 +233,9 @@ class ParetoELMRegressor(SearchRegressor):
         elif not isinstance(selection, Integral) or not -n_models <= selection < n_models:
             raise ValueError(f"selection must be a row of pareto_front_, which has {n_models}; got {selection!r}.")
         self.selected_ = int(selection) % n_models
-        stop = self.front_widths_[: self.selected_ + 1].sum()
-        nodes = slice(stop - self.front_widths_[self.selected_], stop)
+
+        start = self.front_widths_[: self.selected_].sum()
+        nodes = slice(start, start + self.front_widths_[self.selected_])
         self._keep_nodes(self.front_nodes_[nodes], self.front_coef_[nodes], intercept)
 
     def select(self, selection: int | str) -> Self:

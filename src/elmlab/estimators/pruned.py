@@ -19,39 +19,62 @@ from elmlab.estimators import checks
 from elmlab.estimators.base import LayerRegressor, all_or_nothing
 from elmlab.estimators.costs import FitCost, least_squares_cost
 
-_WIDTH_PERCENTILES = (20, 80)  # of the distances between rows
-_DISTANCE_ROWS = 200
+_WIDTH_PERCENTILES = (20, 80)  # The Gaussian units' widths lie between these, of the distances between rows.
+_DISTANCE_ROWS = 200  # The distances are those of a sample, since their number grows with its square.
 _CONSTANT = 1e-12  # A unit whose variance is a smaller share of its mean square cannot be ranked.
 
 
 class PrunedELMRegressor(MultiOutputMixin, LayerRegressor):
-    """OP-ELM ranks hidden units of mixed kinds by least-angle regression, and keeps the best (Miche et al., 2010).
+    """The optimally pruned ELM (OP-ELM), which keeps the best of hidden units of mixed kinds (Miche et al., 2010).
 
-    The ranking is cut at the lowest leave-one-out error. Each output has its own ranking and cut. The output weights
-    are least squares, with an intercept. The candidates differ from those of the authors' toolbox, as
-    docs/protocols.md says.
+    Least-angle regression ranks the units, and the ranking is cut at the lowest leave-one-out error. Each output has
+    its own ranking and cut. The output weights are least squares, with an intercept. The candidates differ from those
+    of the authors' toolbox, as docs/protocols.md says.
 
     Parameters
     ----------
     n_hidden : int, default=100
-        Candidate units. There is a linear one for each input, up to half of them; the rest are sigmoid and Gaussian in
-        equal parts.
+        The number of candidate units. There is a linear one for each input, up to half of them; the rest are sigmoid
+        and Gaussian in equal parts.
     standardize : bool, default=True
         Standardize the inputs, from the training rows.
     random_state : int, Generator, RandomState or None, default=None
+        Seeds the sigmoid and the Gaussian candidates.
 
     Attributes
     ----------
     n_hidden_ : int
-        The units that are kept, for any output.
+        The number of units that are kept, for any output.
+    linear_inputs_ : ndarray of int
+        The indices of the inputs whose linear units are kept.
     ranking_ : ndarray, or a list with one for each output
         The candidates in the order in which least-angle regression takes them. They are numbered linear first, then
         sigmoid, then Gaussian.
     loo_errors_ : ndarray, or a list with one for each output
         The leave-one-out RMSE with the first 0, 1, 2, ... units of the ranking.
     coef_ : ndarray of shape (n_hidden_,) or (n_hidden_, outputs)
-        For the kept units, in the order of their numbers.
+        The output weights of the kept units, in the order of their numbers.
     intercept_ : float or ndarray of shape (outputs,)
+        The constant of the predictions.
+    input_offset_, input_factor_ : ndarray of shape (inputs,)
+        The units see (X - input_offset_) * input_factor_.
+    n_features_in_ : int
+        The number of inputs.
+    feature_names_in_ : ndarray of shape (inputs,)
+        Their names, if X had text as column names.
+
+    Examples
+    --------
+    Of 50 candidates, it keeps as many as give the lowest leave-one-out error:
+
+    >>> from sklearn.datasets import make_friedman1
+    >>> from elmlab import PrunedELMRegressor
+    >>> X, y = make_friedman1(100, noise=2, random_state=0)
+    >>> model = PrunedELMRegressor(n_hidden=50, random_state=0).fit(X, y)
+    >>> model.n_hidden_ < 50
+    True
+    >>> model.n_hidden_ == int(model.loo_errors_.argmin())
+    True
     """
 
     def __init__(self, n_hidden: int = 100, *, standardize: bool = True, random_state: Any = None) -> None:
@@ -75,45 +98,58 @@ class PrunedELMRegressor(MultiOutputMixin, LayerRegressor):
         self._check_arguments()
         X, y = checks.training_data(self, X, y)
         Y = y.reshape(len(y), -1)
-        scaling, target = self._learn_scaling(X, Y)[0], standard_scaling(Y)
-        standardized = target.apply(Y)
-        candidates = self._draw_candidates(X, standardized, scaling)
+        input_scaling, _ = self._learn_scaling(X, Y)
+        target_scaling = standard_scaling(Y)
+        standardized = target_scaling.apply(Y)
+        centred = Y - target_scaling.offset
+
+        candidates = self._draw_candidates(X, standardized, input_scaling)
         rankings = _rankings(Design(candidates, X, standardized, intercept=True))
-        coef, intercepts, errors = np.zeros((self.n_hidden, Y.shape[1])), target.offset.copy(), []
+
+        coef = np.zeros((self.n_hidden, Y.shape[1]))
+        intercepts = target_scaling.offset.copy()
         is_kept = np.zeros(self.n_hidden, bool)
-        for output, (ranking, own) in enumerate(zip(rankings, (Y - target.offset).T, strict=True)):
-            errors.append(_loo_errors(Selected(candidates, ranking), X, own))
-            if (kept := ranking[: errors[-1].argmin()]).size:
-                solution = solve(Design(Selected(candidates, kept), X, own[:, None], intercept=True))
-                coef[kept, output], is_kept[kept] = solution.coef[:, 0], True
+        loo_errors = []
+        for output, ranking in enumerate(rankings):
+            target = centred[:, output]
+            errors = _loo_errors(Selected(candidates, ranking), X, target)
+            loo_errors.append(errors)
+            kept = ranking[: errors.argmin()]
+            if kept.size:
+                solution = solve(Design(Selected(candidates, kept), X, target[:, None], intercept=True))
+                coef[kept, output] = solution.coef[:, 0]
                 intercepts[output] += solution.intercept[0]
+                is_kept[kept] = True
+
+        is_single = y.ndim == 1
         self._keep_units(candidates, is_kept)
-        self.coef_ = coef[is_kept, 0] if y.ndim == 1 else coef[is_kept]
-        self.intercept_ = float(intercepts[0]) if y.ndim == 1 else intercepts
-        self.ranking_: Any = rankings[0] if y.ndim == 1 else rankings
-        self.loo_errors_: Any = errors[0] if y.ndim == 1 else errors
+        self._keep_output_weights(coef[is_kept], intercepts, is_single)
+        self.ranking_: Any = rankings[0] if is_single else rankings
+        self.loo_errors_: Any = loo_errors[0] if is_single else loo_errors
         return self
 
     def _draw_candidates(self, X: Array, standardized: Array, scaling: Scaling | None) -> Joined:
-        rng, n_inputs = checks.make_generator(self.random_state), X.shape[1]
-        linear = np.arange(n_inputs)
-        if n_inputs > self.n_hidden // 2:  # Those that correlate most with the target.
-            correlations = (standardized.T @ X) * standard_scaling(X).factor
-            linear = np.sort(np.argsort(-np.square(correlations).sum(axis=0), kind="stable")[: self.n_hidden // 2])
-        n_gaussian = (self.n_hidden - len(linear)) // 2
-        sigmoid = HiddenLayer.draw(rng, n_inputs, self.n_hidden - len(linear) - n_gaussian, "sigmoid", scaling)
-        centres = scaled(X[rng.choice(len(X), n_gaussian, replace=n_gaussian > len(X))], scaling)
-        distances = pdist(scaled(X[rng.choice(len(X), min(len(X), _DISTANCE_ROWS), replace=False)], scaling))
-        low, high = np.percentile(distances[distances > 0], _WIDTH_PERCENTILES) if distances.any() else (1, 1)
-        gaussian = HiddenLayer(centres.T, rng.uniform(low, high, n_gaussian) ** -2, "rbf", scaling)
-        return Joined([DirectLinks(linear, scaling), sigmoid, gaussian])
+        """Return the linear, the sigmoid and the Gaussian units, given the standardized targets."""
+        rng = checks.make_generator(self.random_state)
+        linear_inputs = _most_correlated(X, standardized, max_inputs=self.n_hidden // 2)
+        n_gaussian = (self.n_hidden - len(linear_inputs)) // 2
+        n_sigmoid = self.n_hidden - len(linear_inputs) - n_gaussian
+
+        sigmoid = HiddenLayer.draw(rng, X.shape[1], n_sigmoid, "sigmoid", scaling)
+        gaussian = _draw_gaussians(rng, X, n_gaussian, scaling)
+        return Joined([DirectLinks(linear_inputs, scaling), sigmoid, gaussian])
 
     def _keep_units(self, candidates: Any, is_kept: np.ndarray) -> None:
         linear, sigmoid, gaussian = candidates.layers
-        is_linear, is_sigmoid, is_gaussian = np.split(is_kept, np.cumsum([linear.n_hidden, sigmoid.n_hidden]))
-        self.linear_inputs_, self.n_hidden_ = linear.columns[is_linear], int(is_kept.sum())
-        self.hidden_weights_, self.hidden_bias_ = sigmoid.weights[:, is_sigmoid], sigmoid.bias[is_sigmoid]
-        self.centres_, self.gammas_ = gaussian.weights[:, is_gaussian], gaussian.bias[is_gaussian]
+        ends = np.cumsum([linear.n_hidden, sigmoid.n_hidden])
+        keeps_linear, keeps_sigmoid, keeps_gaussian = np.split(is_kept, ends)
+
+        self.linear_inputs_ = linear.columns[keeps_linear]
+        self.n_hidden_ = int(is_kept.sum())
+        self.hidden_weights_ = sigmoid.weights[:, keeps_sigmoid]
+        self.hidden_bias_ = sigmoid.bias[keeps_sigmoid]
+        self.centres_ = gaussian.weights[:, keeps_gaussian]
+        self.gammas_ = gaussian.bias[keeps_gaussian]
 
     @property
     def _layer(self) -> Joined:
@@ -123,23 +159,61 @@ class PrunedELMRegressor(MultiOutputMixin, LayerRegressor):
         return Joined([DirectLinks(self.linear_inputs_, scaling), sigmoid, gaussian])
 
 
+def _most_correlated(X: Array, standardized: Array, max_inputs: int) -> np.ndarray:
+    """Return the sorted indices of the inputs that correlate most with the standardized targets."""
+    if X.shape[1] <= max_inputs:
+        return np.arange(X.shape[1])
+
+    correlations = (standardized.T @ X) * standard_scaling(X).factor
+    strongest_first = np.argsort(-np.square(correlations).sum(axis=0), kind="stable")
+    return np.sort(strongest_first[:max_inputs])
+
+
+def _draw_gaussians(rng: np.random.Generator, X: Array, n_units: int, scaling: Scaling | None) -> HiddenLayer:
+    """Draw Gaussian units that are centred on rows, and as wide as typical distances between rows."""
+    n_rows = len(X)
+    centre_rows = rng.choice(n_rows, n_units, replace=n_units > n_rows)
+    centres = scaled(X[centre_rows], scaling)
+
+    sampled_rows = rng.choice(n_rows, min(n_rows, _DISTANCE_ROWS), replace=False)
+    distances = pdist(scaled(X[sampled_rows], scaling))
+    if distances.any():
+        low, high = np.percentile(distances[distances > 0], _WIDTH_PERCENTILES)
+    else:
+        low = high = 1
+    widths = rng.uniform(low, high, n_units)
+    return HiddenLayer(centres.T, widths**-2, "rbf", scaling)
+
+
 def _loo_errors(ranked: Selected, X: Array, y: Array) -> Array:
     """Return the leave-one-out RMSE with the first 0, 1, 2, ... of the ranked units."""
-    of_the_mean = np.array([y.std() * len(y) / max(len(y) - 1, 1)])
-    return np.r_[of_the_mean, width_sweep(ranked, X, y, intercept=True).loo_rmse] if ranked.n_hidden else of_the_mean
+    error_of_mean = y.std() * len(y) / max(len(y) - 1, 1)
+    if not ranked.n_hidden:
+        return np.array([error_of_mean])
+    return np.r_[error_of_mean, width_sweep(ranked, X, y, intercept=True).loo_rmse]
 
 
 def _rankings(design: Design) -> list[np.ndarray]:
     """Return, for each output, the order in which least-angle regression takes the standardized units."""
-    upper, n_units = design.gram(), design.layer.n_hidden
+    # The design's columns are the ones, the units, and the targets.
+    n_units = design.layer.n_hidden
+    upper = design.gram()
     moments = (np.triu(upper) + np.triu(upper, 1).T) / design.n_rows
-    covariances = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:])
+    means = moments[0, 1:]
+    covariances = moments[1:, 1:] - np.outer(means, means)
+
     variances = covariances.diagonal()[:n_units]
-    varying = np.flatnonzero(variances > _CONSTANT * moments.diagonal()[1 : 1 + n_units])
-    spreads, rankings = np.sqrt(variances[varying]), []
+    mean_squares = moments.diagonal()[1 : 1 + n_units]
+    varying = np.flatnonzero(variances > _CONSTANT * mean_squares)
+    spreads = np.sqrt(variances[varying])
     correlations = covariances[np.ix_(varying, varying)] / np.outer(spreads, spreads)
+
+    # With the intercept, more units would fit every row, and leave none to leave out.
+    max_units = max(design.n_rows - 2, 0)
+    rankings = []
     for with_target in covariances[n_units:, varying] / spreads:
-        order = least_angle_order(correlations, np.ascontiguousarray(with_target)) if varying.size else varying
-        # With the intercept, more units would fit every row, and leave none to leave out.
-        rankings.append(varying[order][: max(design.n_rows - 2, 0)])
+        ranking = varying
+        if varying.size:
+            ranking = varying[least_angle_order(correlations, np.ascontiguousarray(with_target))]
+        rankings.append(ranking[:max_units])
     return rankings

@@ -18,22 +18,28 @@ from elmlab.core.ridge.sweep import width_sweep
 from elmlab.core.scaling import Scaling, standard_scaling
 from elmlab.estimators import checks
 
-_MAX_AUTOMATIC_WIDTH = 400
+_MAX_AUTOMATIC_WIDTH = 400  # It bounds the cost of the choice, which grows with the cube of the width.
 _WIDTHS_WITH_RIDGE = (25, 50, 100, 200, _MAX_AUTOMATIC_WIDTH)  # The error then changes slowly with the width.
-_MAX_SWEPT_ROWS = 20_000
+_MAX_SWEPT_ROWS = 20_000  # A longer table chooses its width on evenly spaced rows.
 # On few inputs, more nodes than this many times their square only add columns that rounding cannot tell apart.
 _USEFUL_NODES = 40
-_DEPENDENT = 1e-7  # of a column's length: what the others leave of it
+_DEPENDENT = 1e-7  # A column depends on the others if they leave no more than this share of its length.
 _WIDTHS_TRIED = 16  # if each needs a fit of its own
+# Beside the width and the seed, these decide an ELM's fit, whether it stands alone or in a committee.
 _MEMBER_ARGUMENTS = ("activation", "init", "direct_links", "layer", "ridge", "fit_intercept", "standardize")
 
 
 def seeded_clone(estimator: Any, rng: np.random.Generator, reseeds: bool = False) -> Any:
     """Return a clone in which each `random_state` that is None gets a seed. With `reseeds`, every one does."""
     copy = clone(estimator, safe=False)
-    parameters = copy.get_params() if hasattr(copy, "get_params") else {}
-    names = [name for name, value in parameters.items() if name.endswith("random_state") and (reseeds or value is None)]
-    return copy.set_params(**{name: int(rng.integers(2**32)) for name in names}) if names else copy
+    if not hasattr(copy, "get_params"):
+        return copy
+
+    seeds = {}
+    for name, value in copy.get_params().items():
+        if name.endswith("random_state") and (reseeds or value is None):
+            seeds[name] = int(rng.integers(2**32))
+    return copy.set_params(**seeds) if seeds else copy
 
 
 def _independent_columns(X: Array, with_intercept: bool) -> np.ndarray:
@@ -44,7 +50,8 @@ def _independent_columns(X: Array, with_intercept: bool) -> np.ndarray:
     columns = X - X.mean(axis=0) if with_intercept else X
     lengths = np.linalg.norm(X, axis=0)
     R, order = linalg.qr(columns / np.where(lengths > 0, lengths, 1), mode="r", pivoting=True)
-    return np.sort(order[: np.count_nonzero(np.abs(R.diagonal()) > _DEPENDENT)])
+    rank = np.count_nonzero(np.abs(R.diagonal()) > _DEPENDENT)
+    return np.sort(order[:rank])
 
 
 def _widest_of_the_best(errors: dict[int, Array]) -> int:
@@ -53,9 +60,19 @@ def _widest_of_the_best(errors: dict[int, Array]) -> int:
     With a ridge, more nodes only make the fit depend less on their draw. So a narrow layer must be clearly better.
     """
     best = min(errors, key=lambda width: errors[width].sum())
+    as_good = []
     with np.errstate(invalid="ignore"):  # An error may be infinite.
-        excess = {width: own - errors[best] for width, own in errors.items()}
-        return max((width for width, own in excess.items() if own.mean() <= own.std() / len(own) ** 0.5), default=best)
+        for width, row_errors in errors.items():
+            excess = row_errors - errors[best]
+            standard_error = excess.std() / len(excess) ** 0.5
+            if excess.mean() <= standard_error:
+                as_good.append(width)
+    return max(as_good, default=best)
+
+
+def _is_start_of(narrow: HiddenLayer, wide: HiddenLayer, X: Array) -> bool:
+    """Say whether the narrow layer's outputs on these rows are the first outputs of the wide one."""
+    return np.allclose(narrow.outputs(X), wide.outputs(X)[:, : narrow.n_hidden])
 
 
 class RandomLayerMixin:
@@ -112,50 +129,76 @@ class RandomLayerMixin:
         """
         if self.layer is None:
             return self._draw(rng, X.shape[1], self.n_hidden, scaling)
+
         transformer = seeded_clone(self.layer, rng, reseeds=is_later_member)
-        is_weighted = weights is not None and has_fit_parameter(transformer, "sample_weight")
+        fit_arguments = {}
+        if weights is not None and has_fit_parameter(transformer, "sample_weight"):
+            fit_arguments["sample_weight"] = weights
         y = Y[:, 0] if Y.shape[1] == 1 else Y
-        transformer.fit(scaled(X, scaling), y.copy(), **({"sample_weight": weights} if is_weighted else {}))
+        transformer.fit(scaled(X, scaling), y.copy(), **fit_arguments)
         return TransformerLayer.of(transformer, X, scaling)
 
     def _with_links(self, layer: Layer, scaling: Scaling | None) -> Layer:
-        return Joined([layer, DirectLinks(np.arange(self.n_features_in_), scaling)]) if self.direct_links_ else layer
+        """Return the layer, followed by the scaled inputs if the fit has direct links."""
+        if not self.direct_links_:
+            return layer
+        return Joined([layer, DirectLinks(np.arange(self.n_features_in_), scaling)])
+
+    def _linked_inputs(self, X: Array) -> np.ndarray:
+        """Return the indices of the inputs that get a direct link while the width is chosen."""
+        if not self.direct_links:
+            return np.arange(0)
+        if self.ridge:
+            return np.arange(X.shape[1])
+        return _independent_columns(X, with_intercept=bool(self.fit_intercept))
 
     def _automatic_width(self, X: Array, y: Array, seed: int | None, weights: Array | None = None) -> int:
         """Return the width at which an ELM with these arguments, its ridge too, has the lowest leave-one-out error."""
         step = 1 + len(X) // _MAX_SWEPT_ROWS
-        X, Y, n_inputs = X[::step], y.reshape(len(y), -1)[::step], X.shape[1]
-        weights = None if weights is None else weights[::step]
-        scaling, Y = (standard_scaling(X, weights), Y - Y.mean(axis=0)) if self.standardize else (None, Y)
+        X = X[::step]
+        Y = y.reshape(len(y), -1)[::step]
+        if weights is not None:
+            weights = weights[::step]
+
+        scaling = None
+        if self.standardize:
+            scaling = standard_scaling(X, weights)
+            Y = Y - Y.mean(axis=0)
         if Y.shape[1] > 1:  # All outputs count alike.
             Y = Y * standard_scaling(Y).factor
-        linked = np.arange(n_inputs if self.direct_links else 0)
-        if self.direct_links and not self.ridge:
-            linked = _independent_columns(X, bool(self.fit_intercept))
-        links = DirectLinks(linked, scaling)
 
-        def drawn(width: int) -> HiddenLayer:
+        n_inputs = X.shape[1]
+        intercept = bool(self.fit_intercept)
+        links = DirectLinks(self._linked_inputs(X), scaling)
+
+        def draw(width: int) -> HiddenLayer:
             return self._draw(np.random.default_rng(seed), n_inputs, width, scaling)
 
         def loo_errors(width: int) -> Array:
             """Return each distinct row's squared leave-one-out residuals, times its weight."""
-            design = Design(Joined([links, drawn(width)]), X, Y, weights, bool(self.fit_intercept))
-            design = design.with_merged_repeats()
-            squares = np.square(np.asarray(solve(design, self.ridge, True, loo_as_given=False).loo_residuals))
-            return squares.sum(axis=1) if design.weights is None else squares.sum(axis=1) * design.weights
+            design = Design(Joined([links, draw(width)]), X, Y, weights, intercept).with_merged_repeats()
+            solution = solve(design, self.ridge, with_loo=True, loo_as_given=False)
+            errors = np.square(np.asarray(solution.loo_residuals)).sum(axis=1)
+            return errors if design.weights is None else errors * design.weights
 
         if self.ridge:
             return _widest_of_the_best({width: loo_errors(width) for width in _WIDTHS_WITH_RIDGE})
-        widest = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * n_inputs**2))
-        wide, narrow = drawn(widest), drawn((widest + 1) // 2)
+
+        max_width = max(1, min(_MAX_AUTOMATIC_WIDTH, len(X) // 2, _USEFUL_NODES * n_inputs**2))
+        wide = draw(max_width)
+        narrow = draw((max_width + 1) // 2)
         # One sweep serves every width only if a narrow layer is the start of a wide one, and takes no weights.
-        if weights is not None or not np.allclose(narrow.outputs(X[:2]), wide.outputs(X[:2])[:, : narrow.n_hidden]):
-            widths = np.unique(np.geomspace(1, widest, _WIDTHS_TRIED).round().astype(int)).tolist()
+        if weights is not None or not _is_start_of(narrow, wide, X[:2]):
+            widths = np.unique(np.geomspace(1, max_width, _WIDTHS_TRIED).round().astype(int)).tolist()
             return min(widths, key=lambda width: loo_errors(width).sum())
-        sweep = width_sweep(Joined([links, wide]) if links.n_hidden else wide, X, Y, intercept=bool(self.fit_intercept))
-        return int(sweep.loo_rmse[links.n_hidden :].argmin()) + 1
+
+        swept = Joined([links, wide]) if links.n_hidden else wide
+        errors_by_width = width_sweep(swept, X, Y, intercept=intercept).loo_rmse[links.n_hidden :]
+        return int(errors_by_width.argmin()) + 1
 
     def _member_arguments(self) -> dict[str, Any]:
-        """Return a member's arguments with defaults spelled out, so that two spellings of the same members match."""
+        """Return a member's arguments, defaults included, so that two ways to write the same members match."""
         arguments = {name: getattr(self, name) for name in _MEMBER_ARGUMENTS}
-        return arguments if self.random_state is None else arguments | {"random_state": self.random_state}
+        if self.random_state is not None:
+            arguments["random_state"] = self.random_state
+        return arguments

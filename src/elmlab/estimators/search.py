@@ -11,10 +11,12 @@ from elmlab.core.ridge.population import Population, as_layer
 from elmlab.estimators import checks
 from elmlab.estimators.base import NetworkRegressor
 
-_MIN_ROWS = 3
+_MIN_ROWS = 3  # two to fit, and one to leave out
 
 
 class SearchRegressor(NetworkRegressor):
+    """A search regressor optimises its hidden weights and biases for one output, and can show its progress."""
+
     verbose: bool
 
     def _warm_up(self) -> None:
@@ -32,12 +34,14 @@ class SearchRegressor(NetworkRegressor):
     def _centred_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, float]:
         """Return the scaled inputs, the centred target, and its offset."""
         X, y = self._checked_data(X, y)
-        offset = float(self._learn_scaling(X, y[:, None])[1].offset[0])
+        _, target_scaling = self._learn_scaling(X, y[:, None])
+        offset = float(target_scaling.offset[0])
         return self._input_scaling.apply(X), y - offset, offset
 
     def _keep_nodes(self, nodes: Array, coef: Array, intercept: float, activation: str = "sigmoid") -> None:
-        layer = as_layer(nodes, self._input_scaling, activation)
-        self._keep_network(layer, coef[:, None].copy(), np.array([intercept]), single_output=True)
+        """Store the network that was found. Each row of `nodes` has a node's weights, and then its bias."""
+        self._keep_hidden_layer(as_layer(nodes, self._input_scaling, activation))
+        self._keep_output_weights(coef[:, None].copy(), np.array([intercept]), single_output=True)
 
     def _progress(self, total: int | None, unit: str) -> AbstractContextManager[Bar]:
         bar = Bar(type(self).__name__, total, unit)
@@ -46,6 +50,8 @@ class SearchRegressor(NetworkRegressor):
 
 def hold_out(rng: np.random.Generator, n_rows: int, share: float) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows to fit and the rows to validate on. Neither is empty, unless the share is 0."""
-    n_held_out = min(max(round(share * n_rows), 1), n_rows - 1) if share else 0
+    n_held_out = round(share * n_rows)
+    if share:
+        n_held_out = min(max(n_held_out, 1), n_rows - 1)
     order = rng.permutation(n_rows)
     return order[n_held_out:], order[:n_held_out]
