@@ -12,92 +12,140 @@ from elmlab.models.export.columns import MEANINGS, symbolic_column
 from elmlab.models.export.predictions import encodes, final_estimator, labels, outputs
 from elmlab.models.export.symbols import Graph, Symbol, tensor_type
 from elmlab.models.model import TableModel
+from elmlab.tables.column_schema import ColumnSchema
 from elmlab.tables.options import ReadOptions
 from elmlab.tables.table import Table
 
-_OPSET, _IR_VERSION = 19, 9  # the first in which text can be compared
+_OPSET = 19  # the first in which text can be compared
+_IR_VERSION = 9  # the file format that goes with that opset
 _MOST_VALUES_A_ROW = 1024  # in one array. That is 80 MB for 10,000 rows; a wider graph takes a row at a time.
-_OUTPUTS = ("prediction", "probabilities")
-ARRAY_INPUT = "X"
+_OUTPUTS = ("prediction", "probabilities")  # No input may have one of these names.
+ARRAY_INPUT = "X"  # the only input of a model that was fitted to an array of numbers
 
 
-def _described(name: str, example: np.ndarray, *first_axes: str | int) -> ValueInfoProto:
-    return helper.make_tensor_value_info(name, tensor_type(example.dtype), [*first_axes, *example.shape[1:]])
+def _value_info(name: str, symbol: Symbol, rows: str | int) -> ValueInfoProto:
+    """Declare an input or output with the symbol's type and shape. `rows` is their number, or a name for any number."""
+    return helper.make_tensor_value_info(name, tensor_type(symbol.dtype), [rows, *symbol.shape[1:]])
 
 
-def _graph_proto(graph: Graph, inputs: list[Symbol], results: list[Symbol], names: list[str], rows: Any) -> GraphProto:
+def _graph_proto(graph: Graph, inputs: list[Symbol], results: dict[str, Symbol], rows: str | int) -> GraphProto:
     """Return the graph, without the nodes and constants that the results do not need."""
-    nodes = [helper.make_node("Identity", [result.name], [name]) for result, name in zip(results, names, strict=True)]
-    needed = {result.name for result in results}
+    last_to_first = [helper.make_node("Identity", [result.name], [name]) for name, result in results.items()]
+    needed = {result.name for result in results.values()}
     for node in reversed(graph.nodes):
         if node.output[0] in needed:
-            nodes.append(node)
+            last_to_first.append(node)
             needed.update(node.input)
+
     return helper.make_graph(
-        nodes[::-1],
-        "elmlab",
-        [_described(symbol.name, symbol.example, rows) for symbol in inputs],
-        [_described(name, result.example, rows) for name, result in zip(names, results, strict=True)],
-        [numpy_helper.from_array(values, name) for name, values in graph.constants if name in needed],
+        nodes=last_to_first[::-1],
+        name="elmlab",
+        inputs=[_value_info(symbol.name, symbol, rows) for symbol in inputs],
+        outputs=[_value_info(name, result, rows) for name, result in results.items()],
+        initializer=[numpy_helper.from_array(values, name) for name, values in graph.constants if name in needed],
     )
+
+
+def _all_rows_at_once(graph: Graph, inputs: list[Symbol], results: dict[str, Symbol], names: list[str]) -> GraphProto:
+    """Return the graph that is given, with these names for its inputs."""
+    named_inputs = []
+    renamings = []
+    for name, symbol in zip(names, inputs, strict=True):
+        named_inputs.append(Symbol(graph, name, symbol.example))
+        renamings.append(helper.make_node("Identity", [name], [symbol.name]))
+    graph.nodes = renamings + graph.nodes
+    return _graph_proto(graph, named_inputs, results, rows="rows")
 
 
 def _row_by_row(graph: Graph, inputs: list[Symbol], results: dict[str, Symbol], names: list[str]) -> GraphProto:
     """Return a graph whose inputs have these names, and which scans their rows with the graph that is given."""
-    body = _graph_proto(graph, inputs, list(results.values()), [graph.new_name() for _ in results], rows=1)
-    axis, scanned, stacked = graph.new_name(), [graph.new_name() for _ in names], [graph.new_name() for _ in results]
-    nodes = [
-        *(helper.make_node("Unsqueeze", [name, axis], [own]) for name, own in zip(names, scanned, strict=True)),
-        helper.make_node("Scan", scanned, stacked, body=body, num_scan_inputs=len(names)),
-        *(helper.make_node("Squeeze", [own, axis], [name]) for name, own in zip(results, stacked, strict=True)),
-    ]
+    body_results = {graph.new_name(): result for result in results.values()}
+    body = _graph_proto(graph, inputs, body_results, rows=1)
+
+    # Scan takes the first axis away, and the body expects a table of one row. So that axis is added, and then removed.
+    axis = graph.new_name()
+    scan_inputs = [graph.new_name() for _ in names]
+    scan_outputs = [graph.new_name() for _ in results]
+    nodes = []
+    for name, scan_input in zip(names, scan_inputs, strict=True):
+        nodes.append(helper.make_node("Unsqueeze", [name, axis], [scan_input]))
+    nodes.append(helper.make_node("Scan", scan_inputs, scan_outputs, body=body, num_scan_inputs=len(names)))
+    for name, scan_output in zip(results, scan_outputs, strict=True):
+        nodes.append(helper.make_node("Squeeze", [scan_output, axis], [name]))
+
     return helper.make_graph(
-        nodes,
-        "elmlab",
-        [_described(name, symbol.example, "rows") for name, symbol in zip(names, inputs, strict=True)],
-        [_described(name, result.example, "rows") for name, result in results.items()],
-        [numpy_helper.from_array(np.array([1], np.int64), axis)],
+        nodes=nodes,
+        name="elmlab",
+        inputs=[_value_info(name, symbol, "rows") for name, symbol in zip(names, inputs, strict=True)],
+        outputs=[_value_info(name, result, "rows") for name, result in results.items()],
+        initializer=[numpy_helper.from_array(np.array([1], np.int64), axis)],
     )
 
 
+def _column_metadata(column: ColumnSchema) -> dict[str, Any]:
+    facts: dict[str, Any] = {"name": column.name, "type": column.kind, "meaning": MEANINGS[column.kind]}
+    if column.categories:
+        facts["categories"] = column.categories
+    if column.zone:
+        facts["zone"] = column.zone
+    if column.unit:
+        facts["unit"] = column.unit
+    if column.kind == "number" and column.low is not None:
+        facts["range"] = [column.low, column.high]
+    return facts
+
+
 def _metadata(model: TableModel) -> dict[str, str]:
-    columns = [
-        {"name": column.name, "type": column.kind, "meaning": MEANINGS[column.kind]}
-        | {key: value for key in ("categories", "zone", "unit") if (value := getattr(column, key))}
-        | ({"range": [column.low, column.high]} if column.kind == "number" and column.low is not None else {})
-        for column in model.schema_.columns
-    ]
+    """Return what a caller needs to know to feed the graph and read its outputs, as JSON by key."""
+    columns = [_column_metadata(column) for column in model.schema_.columns]
     facts: dict[str, Any] = {"columns": columns, "targets": model.schema_.targets}
     if model.class_names_:
         facts["classes"] = labels(model).tolist()
     if model.threshold is not None and model.positive is not None:
-        facts |= {"positive": facts["classes"][model.positive], "threshold": model.threshold}
+        facts["positive"] = facts["classes"][model.positive]
+        facts["threshold"] = model.threshold
     return {key: json.dumps(value, ensure_ascii=False) for key, value in facts.items()}
 
 
+def _table_inputs(model: TableModel, graph: Graph) -> tuple[list[Symbol], Table]:
+    """Give the graph an input for each column, and return them with the table of symbols that they make."""
+    schemas = model.schema_.columns
+    inputs = []
+    for schema in schemas:
+        example = np.array([[""]], object) if schema.kind == "text" else np.zeros((1, 1))
+        inputs.append(graph.input(example))
+
+    reading = model.schema_.read_options(ReadOptions())
+    in_utc = encodes(model)
+    columns = [symbolic_column(schema, symbol, reading, in_utc) for schema, symbol in zip(schemas, inputs, strict=True)]
+    return inputs, Table(columns, np.ones(1))
+
+
 def build(model: TableModel) -> ModelProto:
+    """Return the model as an ONNX model, or raise an InputError that names the part which cannot be exported."""
     final_estimator(model.estimator_)  # Another library's is refused before its columns are looked at.
-    schemas, has_names = model.schema_.columns, model.schema_.has_names
-    names = model.schema_.names if has_names or any(s.kind != "number" for s in schemas) else [ARRAY_INPUT]
-    if taken := set(names) & set(_OUTPUTS):
+
+    schema = model.schema_
+    takes_array = not schema.has_names and all(column.kind == "number" for column in schema.columns)
+    names = [ARRAY_INPUT] if takes_array else schema.names
+    taken = set(names) & set(_OUTPUTS)
+    if taken:
         raise InputError(f"The column {min(taken)!r} has the name of one of the outputs; rename it and fit again.")
+
     graph = Graph(reserved=names)
-    if names == [ARRAY_INPUT] and not has_names:
-        inputs = [graph.input(np.zeros((1, model.estimator_.n_features_in_)))]
-        X: Any = inputs[0]
+    X: Symbol | Table
+    if takes_array:
+        X = graph.input(np.zeros((1, model.estimator_.n_features_in_)))
+        inputs = [X]
     else:
-        inputs = [graph.input(np.array([[""]], object) if s.kind == "text" else np.zeros((1, 1))) for s in schemas]
-        reading = model.schema_.read_options(ReadOptions())
-        columns = (symbolic_column(*pair, reading, encodes(model)) for pair in zip(schemas, inputs, strict=True))
-        X = Table(list(columns), np.ones(1))
+        inputs, X = _table_inputs(model, graph)
     with np.errstate(all="ignore"):  # The examples are made up.
         results = {name: graph.typed(value, value.dtype) for name, value in outputs(model, graph, X).items()}
+
     if graph.takes_one_row or graph.widest > _MOST_VALUES_A_ROW:
         proto = _row_by_row(graph, inputs, results, names)
     else:
-        named = [Symbol(graph, name, symbol.example) for name, symbol in zip(names, inputs, strict=True)]
-        graph.nodes[:0] = [helper.make_node("Identity", [a.name], [b.name]) for a, b in zip(named, inputs, strict=True)]
-        proto = _graph_proto(graph, named, list(results.values()), list(results), "rows")
+        proto = _all_rows_at_once(graph, inputs, results, names)
     built = helper.make_model(
         proto,
         opset_imports=[helper.make_opsetid("", _OPSET)],

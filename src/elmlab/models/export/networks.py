@@ -16,6 +16,7 @@ _ACTIVATIONS: dict[Any, Any] = {"sigmoid": special.expit, "tanh": np.tanh, "relu
 
 
 def refusal(part: str, value: Any) -> InputError:
+    """Return the error for a part of a model, such as its "activation", that has no graph."""
     return InputError(f"The {part} {name_of(value)} cannot be exported to ONNX, which covers only elmlab's own ELMs.")
 
 
@@ -24,9 +25,17 @@ def _scaled(X: Any, scaling: Scaling | None) -> Any:
 
 
 def _squared_distances(X: Any, centres: np.ndarray) -> Any:
+    """Return rows x centres, as |x|^2 - 2 x . c + |c|^2."""
     origin = centres.mean(axis=0)  # Distances from products lose their digits far from zero.
-    X, centres = X - origin, centres - origin
+    X = X - origin
+    centres = centres - origin
     return np.square(X).sum(axis=1)[:, None] + (X @ (-2 * centres.T) + np.square(centres).sum(axis=1))
+
+
+def _manhattan_distances(X: Any, centres: np.ndarray) -> Any:
+    """Return rows x centres. A product with ones sums over the inputs."""
+    differences = X[:, :, None] - centres.T.copy()
+    return np.ones(X.shape[1]) @ abs(differences)
 
 
 def _outputs(layer: Layer, X: Any) -> Any:
@@ -41,15 +50,15 @@ def _outputs(layer: Layer, X: Any) -> Any:
         case KernelLayer("rbf", gamma, centres, scaling):
             return np.exp(-gamma * _squared_distances(_scaled(X, scaling), centres))
         case KernelLayer("laplacian", gamma, centres, scaling):
-            return np.exp(-gamma * (np.ones(X.shape[1]) @ abs(_scaled(X, scaling)[:, :, None] - centres.T.copy())))
+            return np.exp(-gamma * _manhattan_distances(_scaled(X, scaling), centres))
         case DirectLinks(columns, scaling):
             return _scaled(X, scaling)[:, columns]
         case Joined(layers):
-            return np.hstack([_outputs(own, X) for own in layers if own.n_hidden])
+            return np.hstack([_outputs(part, X) for part in layers if part.n_hidden])
         case Stacked(layers, scaling):
             outputs = [_scaled(X, scaling)]
-            for own in layers:
-                outputs.append(_outputs(own, outputs[-1]))
+            for part in layers:
+                outputs.append(_outputs(part, outputs[-1]))
             return np.hstack(outputs[1:])
         case HiddenLayer(activation=function):
             raise refusal("activation", function)
@@ -59,9 +68,11 @@ def _outputs(layer: Layer, X: Any) -> Any:
 
 
 def network_predictions(network: Network, X: Any) -> Any:
+    """Return what `Network.predict` would, for a symbol X."""
     predictions = network.intercept
     for layer, coef in network.layers:
-        # OP-ELM may keep no node at all, and each row must still get its prediction.
-        own = _outputs(layer, X) @ coef if layer.n_hidden else X @ np.zeros((X.shape[1], coef.shape[1]))
-        predictions = own + predictions
+        if layer.n_hidden:
+            predictions = _outputs(layer, X) @ coef + predictions
+        else:  # OP-ELM may keep no node at all, and each row must still get its prediction.
+            predictions = X @ np.zeros((X.shape[1], coef.shape[1])) + predictions
     return predictions[:, 0] if network.is_single else predictions

@@ -27,10 +27,14 @@ AUTO = AutoELMRegressor | AutoELMClassifier
 
 def final_estimator(estimator: Any) -> Any:
     """Return the estimator that predicts. Before it, a pipeline may have a `TableEncoder`, and nothing else."""
-    *earlier, estimator = [step for _, step in estimator.steps] if type(estimator) is Pipeline else [estimator]
-    earlier = [step for step in earlier if step not in (None, "passthrough")]
-    if others := earlier[1:] if earlier and type(earlier[0]) is TableEncoder else earlier:
-        raise refusal("step", others[0])
+    if type(estimator) is Pipeline:
+        earlier = [step for _, step in estimator.steps[:-1] if step not in (None, "passthrough")]
+        if earlier and type(earlier[0]) is TableEncoder:
+            earlier = earlier[1:]
+        if earlier:
+            raise refusal("step", earlier[0])
+        _, estimator = estimator.steps[-1]
+
     if not is_ours(estimator):
         raise refusal("estimator", estimator)
     if isinstance(estimator, TableEncoder):
@@ -39,10 +43,12 @@ def final_estimator(estimator: Any) -> Any:
 
 
 def _as_table(X: Any, names: list[str]) -> Table:
-    return Table([Column(name, "number", X[:, place]) for place, name in enumerate(names)], np.ones(1))
+    """Split the symbol of an array into a table with a column of numbers for each name."""
+    columns = [Column(name, "number", X[:, index]) for index, name in enumerate(names)]
+    return Table(columns, np.ones(1))
 
 
-def _auto(estimator: AUTO, graph: Graph, X: Any) -> Any:
+def _auto_values(estimator: AUTO, graph: Graph, X: Any) -> Any:
     schema = estimator.schema_
     if not isinstance(X, Table):
         if any(column.kind != "number" for column in schema.columns):
@@ -51,17 +57,18 @@ def _auto(estimator: AUTO, graph: Graph, X: Any) -> Any:
     return auto_outputs(estimator, graph, encode_inputs(X, schema.columns))
 
 
-def _committee(committee: ELMCommitteeRegressor, graph: Graph, X: Any) -> Any:
+def _committee_values(committee: ELMCommitteeRegressor, graph: Graph, X: Any) -> Any:
     """Return the predictions of a committee whose combiner is not linear."""
     members = np.stack([network_predictions(network, X) for network in committee._member_networks], axis=1)
     if hasattr(committee, "combiner_"):
         combiners = [committee.combiner_] if committee._is_single else committee.combiner_
         if not is_ours(combiners[0]):
             raise refusal("combiner", combiners[0])
-        each = [_values(own, graph, members[:, :, output]) for output, own in enumerate(combiners)]
-        combined = np.column_stack(each)
-    else:
-        ordered, n_members = np.sort(members, axis=1), members.shape[1]
+        columns = [_values(combiner, graph, members[:, :, output]) for output, combiner in enumerate(combiners)]
+        combined = np.column_stack(columns)
+    else:  # ONNX has no median.
+        n_members = members.shape[1]
+        ordered = np.sort(members, axis=1)
         combined = (ordered[:, (n_members - 1) // 2] + ordered[:, n_members // 2]) / 2
     return combined[:, 0] if committee._is_single else combined
 
@@ -70,11 +77,12 @@ def _values(estimator: Any, graph: Graph, X: Any) -> Any:
     """Return a regressor's predictions, or a classifier's probabilities."""
     if isinstance(estimator, AUTO):
         graph.takes_one_row = True
-        return _auto(estimator, graph, X)
+        return _auto_values(estimator, graph, X)
     if isinstance(estimator, ScoringClassifier):
-        return probabilities(estimator.calibration_, score_terms(all_scores(_values(estimator.regressor_, graph, X))))
+        scores = all_scores(_values(estimator.regressor_, graph, X))
+        return probabilities(estimator.calibration_, score_terms(scores))
     if isinstance(estimator, ELMCommitteeRegressor) and not hasattr(estimator, "weights_"):
-        return _committee(estimator, graph, X)
+        return _committee_values(estimator, graph, X)
     return network_predictions(estimator._network, X)
 
 
@@ -98,9 +106,12 @@ def outputs(model: TableModel, graph: Graph, X: Any) -> dict[str, Any]:
         X = encode(X, model.schema_.columns)
     elif isinstance(X, Table) and not isinstance(estimator, AUTO):  # It was fitted to a DataFrame of numbers.
         X = np.column_stack([column.values for column in X.columns])
-    values = _values(estimator, graph, model.input_scaling_.apply(X) if model.input_scaling_ else X)
+    if model.input_scaling_:
+        X = model.input_scaling_.apply(X)
+
+    values = _values(estimator, graph, X)
     if model.class_names_:
         return {"prediction": look_up(model.decide(values), labels(model)), "probabilities": values}
-    if scaling := model.target_scaling_:
-        values = scaling.offset + scaling.unit * values
+    if model.target_scaling_:
+        values = model.target_scaling_.offset + model.target_scaling_.unit * values
     return {"prediction": values}

@@ -6,7 +6,7 @@ Only the calls that predictions need are known here. Any other raises a TypeErro
 """
 
 from collections.abc import Callable, Collection, Sequence
-from functools import partial, reduce
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -23,7 +23,11 @@ _MOST_BYTES = 2_100_000_000  # of constants. A file may have 2^31, and the nodes
 
 
 def tensor_type(dtype: Any) -> int:
-    return TensorProto.STRING if np.dtype(dtype).kind in "OU" else helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    """Return ONNX's number for a NumPy type. Objects are taken for strings."""
+    dtype = np.dtype(dtype)
+    if dtype.kind in "OU":
+        return TensorProto.STRING
+    return helper.np_dtype_to_tensor_dtype(dtype)
 
 
 class Graph:
@@ -34,12 +38,16 @@ class Graph:
         self.constants: list[tuple[str, np.ndarray]] = []
         self.widest = 0  # the most values that one row needs in one array
         self.takes_one_row = False  # whether its nodes are right only for a single row
-        self._names = (name for number in count() if (name := f"v{number}") not in reserved)
+        self._reserved = reserved
+        self._numbers = count()
         self._known: dict[Any, Symbol] = {}  # so that nothing is stored or computed twice
         self._n_bytes = 0
 
     def new_name(self) -> str:
-        return next(self._names)
+        while True:
+            name = f"v{next(self._numbers)}"
+            if name not in self._reserved:
+                return name
 
     def input(self, example: np.ndarray) -> "Symbol":
         return Symbol(self, self.new_name(), example)
@@ -47,7 +55,8 @@ class Graph:
     def constant(self, values: Any, dtype: Any = None) -> "Symbol":
         """Return a symbol for the values. What is computed from it stays out of the file, and is done on loading."""
         array = np.asarray(values, dtype)
-        if (key := joblib.hash(array)) not in self._known:
+        key = joblib.hash(array)
+        if key not in self._known:
             self._known[key] = Symbol(self, self.new_name(), array)
             self.constants.append((self._known[key].name, array))
             self._n_bytes += array.nbytes
@@ -56,12 +65,17 @@ class Graph:
         return self._known[key]
 
     def typed(self, value: Any, dtype: Any) -> "Symbol":
+        """Return a symbol of that type, for a symbol or for plain values."""
         return value.astype(dtype) if isinstance(value, Symbol) else self.constant(value, dtype)
 
     def node(self, operator: str, inputs: Sequence["Symbol"], example: Any, **attributes: Any) -> "Symbol":
+        """Return the symbol for an operator's result, whose value for one row is `example`."""
         names = [symbol.name for symbol in inputs]
-        if (key := repr((operator, names, attributes))) not in self._known:
-            results = [self.new_name() for _ in range(2 if operator == "TopK" else 1)]  # It must return positions too.
+        key = repr((operator, names, attributes))
+        if key not in self._known:
+            results = [self.new_name()]
+            if operator == "TopK":  # It must return the indices too.
+                results.append(self.new_name())
             self.nodes.append(helper.make_node(operator, names, results, **attributes))
             self._known[key] = Symbol(self, results[0], np.asarray(example))
             self.widest = max(self.widest, np.size(example))
@@ -69,9 +83,15 @@ class Graph:
 
 
 class Symbol(NDArrayOperatorsMixin):
+    """A symbol stands for an array in a graph. It has the shape and the type of its example, the value for one row."""
+
     def __init__(self, graph: Graph, name: str, example: np.ndarray) -> None:
-        self.graph, self.name, self.example = graph, name, example
-        self.shape, self.ndim, self.dtype = example.shape, example.ndim, example.dtype
+        self.graph = graph
+        self.name = name
+        self.example = example
+        self.shape = example.shape
+        self.ndim = example.ndim
+        self.dtype = example.dtype
 
     def __len__(self) -> int:
         return len(self.example)
@@ -88,11 +108,16 @@ class Symbol(NDArrayOperatorsMixin):
             return _FORMULAS[ufunc](*inputs)
         if method != "__call__" or ufunc not in _OPERATORS:
             return NotImplemented
-        example = ufunc(*_examples(inputs))
-        if not all(np.size(value) for value in _examples(inputs)):
+
+        input_examples = _examples(inputs)
+        example = ufunc(*input_examples)
+        if any(np.size(value) == 0 for value in input_examples):
             return example
-        common = np.result_type(*_examples(inputs)) if example.dtype == bool else example.dtype
-        return self.graph.node(_OPERATORS[ufunc], [self.graph.typed(value, common) for value in inputs], example)
+
+        # ONNX promotes no types. The operands get the result's, or their common one if they are compared.
+        dtype = np.result_type(*input_examples) if example.dtype == bool else example.dtype
+        operands = [self.graph.typed(value, dtype) for value in inputs]
+        return self.graph.node(_OPERATORS[ufunc], operands, example)
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
         if function not in _FUNCTIONS:
@@ -104,20 +129,24 @@ class Symbol(NDArrayOperatorsMixin):
 
     def __getitem__(self, key: Any) -> "Symbol":
         """Index each axis by a slice, a new axis, a number or an array of positions."""
+        indices = key if isinstance(key, tuple) else (key,)
         result: Any = self
         axis = 0
-        for index in key if isinstance(key, tuple) else (key,):
+        for index in indices:
             if index is None:
-                result = result._with("Unsqueeze", [axis], np.expand_dims(result.example, axis))
-            elif not (isinstance(index, slice) and index == slice(None)):
+                result = result._with_integers("Unsqueeze", [axis], np.expand_dims(result.example, axis))
+                axis += 1
+            elif isinstance(index, slice) and index == slice(None):
+                axis += 1
+            else:
                 positions = np.arange(result.shape[axis])[index]
                 result = np.take(result, positions, axis=axis)
-                axis += positions.ndim - 1
-            axis += 1
+                axis += positions.ndim
         return result
 
-    def _with(self, operator: str, numbers: Any, example: Any, **attributes: Any) -> "Symbol":
-        return self.graph.node(operator, [self, self.graph.constant(numbers, np.int64)], example, **attributes)
+    def _with_integers(self, operator: str, integers: list[int], example: Any, **attributes: Any) -> "Symbol":
+        """Apply an operator whose second input is constant integers, such as its axes."""
+        return self.graph.node(operator, [self, self.graph.constant(integers, np.int64)], example, **attributes)
 
     def astype(self, dtype: Any, copy: bool = True) -> "Symbol":
         if self.dtype == dtype:
@@ -133,10 +162,10 @@ class Symbol(NDArrayOperatorsMixin):
 
     def sum(self, axis: int) -> "Symbol":
         example = self.example.sum(axis)
-        return self.astype(example.dtype)._with("ReduceSum", [axis], example, keepdims=0)
+        return self.astype(example.dtype)._with_integers("ReduceSum", [axis], example, keepdims=0)
 
     def max(self, axis: int) -> "Symbol":
-        return self._with("ReduceMax", [axis], self.example.max(axis), keepdims=0)
+        return self._with_integers("ReduceMax", [axis], self.example.max(axis), keepdims=0)
 
     def argmax(self, axis: int) -> "Symbol":
         return self.graph.node("ArgMax", [self], self.example.argmax(axis), axis=axis, keepdims=0)
@@ -154,13 +183,17 @@ def _look_up(positions: Symbol, table: Any) -> Any:
 
 
 def _examples(values: Any) -> Any:
+    """Replace each symbol, also in nested lists, by its example."""
     if isinstance(values, list | tuple):
         return [_examples(value) for value in values]
     return values.example if isinstance(values, Symbol) else values
 
 
-def _where(graph: Graph, example: np.ndarray, condition: Any, *choices: Any) -> Symbol:
-    inputs = [graph.typed(condition, bool), *(graph.typed(choice, example.dtype) for choice in choices)]
+# Each of these records a NumPy function. It gets the graph, the example of the result, and the function's arguments.
+
+
+def _where(graph: Graph, example: np.ndarray, condition: Any, if_true: Any, if_false: Any) -> Symbol:
+    inputs = [graph.typed(condition, bool), graph.typed(if_true, example.dtype), graph.typed(if_false, example.dtype)]
     return graph.node("Where", inputs, example)
 
 
@@ -171,9 +204,11 @@ def _gather(operator: str, graph: Graph, example: np.ndarray, values: Any, posit
 
 def _join(graph: Graph, example: np.ndarray, parts: Any, axis: int = 0, dtype: Any = None) -> Any:
     """Concatenate along an axis, which a part with too few dimensions gains."""
-    filled = [graph.typed(part, example.dtype) for part in parts if np.size(_examples(part))]
-    filled = [part[(slice(None),) * axis + (None,)] if part.ndim < example.ndim else part for part in filled]
-    return graph.node("Concat", filled, example, axis=axis)
+    symbols = [graph.typed(part, example.dtype) for part in parts if np.size(_examples(part))]
+    for index, symbol in enumerate(symbols):
+        if symbol.ndim < example.ndim:
+            symbols[index] = symbol._with_integers("Unsqueeze", [axis], np.expand_dims(symbol.example, axis))
+    return graph.node("Concat", symbols, example, axis=axis)
 
 
 def _einsum(graph: Graph, example: np.ndarray, equation: str, *operands: Any) -> Symbol:
@@ -181,9 +216,18 @@ def _einsum(graph: Graph, example: np.ndarray, equation: str, *operands: Any) ->
 
 
 def _sort(graph: Graph, example: np.ndarray, values: Symbol, axis: int) -> Symbol:
-    return values._with("TopK", [values.shape[axis]], example, axis=axis, largest=0)
+    return values._with_integers("TopK", [values.shape[axis]], example, axis=axis, largest=0)
 
 
+def _isin(graph: Graph, example: np.ndarray, values: Symbol, choices: Any) -> Symbol:
+    first, *others = choices
+    is_found: Any = values == first
+    for choice in others:
+        is_found = is_found | (values == choice)
+    return is_found
+
+
+# The ufuncs that are one ONNX operator.
 _OPERATORS: dict[Any, str] = {
     np.add: "Add",
     np.subtract: "Sub",
@@ -223,7 +267,10 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.take_along_axis: partial(_gather, "GatherElements"),
     np.einsum: _einsum,
     np.sort: _sort,
-    np.isin: lambda graph, example, values, choices: reduce(np.bitwise_or, (values == own for own in choices)),
-    **dict.fromkeys([np.concatenate, np.stack, np.vstack], _join),
-    **dict.fromkeys([np.hstack, np.column_stack], partial(_join, axis=1)),
+    np.isin: _isin,
+    np.concatenate: _join,
+    np.stack: _join,
+    np.vstack: _join,
+    np.hstack: partial(_join, axis=1),
+    np.column_stack: partial(_join, axis=1),
 }
