@@ -19,6 +19,8 @@ from elmlab import AutoELMClassifier, ELMClassifier, ELMCommitteeClassifier, Ker
 from elmlab.auto.boosting import logistic_loss
 from elmlab.core.calibration import SCORE_START, calibrate, probabilities, score_terms
 
+from reference import hidden_of
+
 CLASSIFIERS = [ELMClassifier(40), ELMCommitteeClassifier(3, 20), KernelELMClassifier(), AutoELMClassifier(effort=0.01)]
 every_classifier = pytest.mark.parametrize("classifier", CLASSIFIERS, ids=repr)
 
@@ -34,9 +36,8 @@ def seeded(classifier, **arguments):
 
 def test_every_exported_classifier_is_tested():
     exported = [getattr(elmlab, name) for name in elmlab.__all__]
-    assert {c for c in exported if isinstance(c, type) and issubclass(c, ClassifierMixin)} == set(
-        map(type, CLASSIFIERS)
-    )
+    classifiers = {item for item in exported if isinstance(item, type) and issubclass(item, ClassifierMixin)}
+    assert classifiers == {type(classifier) for classifier in CLASSIFIERS}
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -51,7 +52,8 @@ def test_probabilities_are_calibrated_on_new_rows(classifier, n_classes):
     X, y, X_new, y_new = problem(n_classes, 1200)
     at_full_effort = {"effort": 0.5} if isinstance(classifier, AutoELMClassifier) else {}
     model = pickle.loads(pickle.dumps(seeded(classifier, **at_full_effort).fit(X, y)))
-    stated, is_right = model.predict_proba(X_new).max(axis=1), model.predict(X_new) == y_new
+    stated = model.predict_proba(X_new).max(axis=1)
+    is_right = model.predict(X_new) == y_new
     for half in np.array_split(stated.argsort(), 2):
         assert stated[half].mean() == pytest.approx(is_right[half].mean(), abs=0.08)
     assert is_right.mean() > 0.6
@@ -120,16 +122,15 @@ def test_rare_single_and_countless_classes(classifier):
 def test_the_elms_scores_are_ridge_on_its_hidden_layer(n_classes):
     X, y, X_new, _ = problem(n_classes)
     model = ELMClassifier(30, ridge=0.3, standardize=False, random_state=0).fit(X, y)
-    H, H_new = (
-        special.expit(rows @ model.regressor_.hidden_weights_ + model.regressor_.hidden_bias_) for rows in (X, X_new)
-    )
+    H = hidden_of(model.regressor_, X)
+    H_new = hidden_of(model.regressor_, X_new)
     expected = RidgeClassifier(0.3).fit(H, y)
     assert_array_equal(model.predict(X_new), expected.predict(H_new))
-    assert_allclose(
-        expected.decision_function(H_new),
-        model.decision_function(X_new) * (1 + (n_classes > 2)) - (n_classes > 2),
-        atol=1e-7,
-    )
+    scores = model.decision_function(X_new)
+    if n_classes > 2:  # scikit-learn's targets are -1 and 1.
+        scores = 2 * scores - 1
+    assert_allclose(expected.decision_function(H_new), scores, atol=1e-7)
+
     raw = clone(model).set_params(calibrate=False).fit(X, y)
     assert_array_equal(raw.predict(X_new), model.predict(X_new))
 
@@ -137,7 +138,8 @@ def test_the_elms_scores_are_ridge_on_its_hidden_layer(n_classes):
 def test_the_elm_is_calibrated_on_scores_from_refits_without_the_row():
     X, y, X_new, _ = problem(3, 60)
     model = ELMClassifier(10, ridge=0.3, standardize=False, random_state=0).fit(X, y)
-    H, Y = special.expit(X @ model.regressor_.hidden_weights_ + model.regressor_.hidden_bias_), np.eye(3)[y]
+    H = hidden_of(model.regressor_, X)
+    Y = np.eye(3)[y]
     left_out = np.vstack([Ridge(0.3).fit(np.delete(H, i, 0), np.delete(Y, i, 0)).predict(H[[i]]) for i in range(60)])
     expected = calibrate(score_terms(left_out), y, np.ones(60), SCORE_START)
     assert_allclose(
@@ -148,12 +150,15 @@ def test_the_elm_is_calibrated_on_scores_from_refits_without_the_row():
 @pytest.mark.parametrize("with_offsets", [False, True])
 def test_calibration_finds_the_minimum_that_scipy_finds(with_offsets):
     rng = np.random.default_rng(0)
-    y, weights, start = rng.integers(3, size=200), rng.uniform(0.5, 2, 200), np.ones(3)
+    y = rng.integers(3, size=200)
+    weights = rng.uniform(0.5, 2, 200)
+    start = np.ones(3)
     terms = rng.normal(size=(3, 200, 3)) + np.multiply.outer([1, 0.5, -1], np.eye(3)[y])
     doubt = 1 / (weights.sum() + 2)
 
     def loss(values):
-        logs = special.log_softmax(np.tensordot(values[:3], terms, 1) + with_offsets * values[3:], axis=1)
+        offsets = values[3:] if with_offsets else 0
+        logs = special.log_softmax(np.tensordot(values[:3], terms, 1) + offsets, axis=1)
         prior = np.square(values - np.r_[start, 0, 0, 0]).sum()
         return prior - weights @ ((np.eye(3)[y] * (1 - doubt) + doubt / 3) * logs).sum(axis=1)
 
@@ -179,14 +184,18 @@ def test_partial_fit_gives_one_fits_scores_and_good_probabilities():
 
 
 def test_the_logistic_steps_are_newtons():
-    y, logits, h = np.array([0.0, 1, 1]), np.array([-2.0, 0.3, 4]), 1e-4
-    below, (loss, residuals, curvatures), above = (logistic_loss(y, logits + d) for d in (-h, 0, h))
+    y = np.array([0.0, 1, 1])
+    logits = np.array([-2.0, 0.3, 4])
+    h = 1e-4
+    loss, residuals, curvatures = logistic_loss(y, logits)
+    below = logistic_loss(y, logits - h)
+    above = logistic_loss(y, logits + h)
     assert_allclose(loss, -np.log(np.where(y, special.expit(logits), special.expit(-logits))))
     assert_allclose(-residuals * curvatures, (above[0] - below[0]) / (2 * h), rtol=1e-6)
     assert_allclose(curvatures, (above[0] - 2 * loss + below[0]) / h**2, rtol=1e-4)
 
 
-def test_auto_elm_takes_text_and_gaps_and_beats_boosting_on_any_threads():
+def test_auto_elm_takes_text_and_missing_values_and_beats_boosting_on_any_threads():
     X, y, X_new, y_new = problem(3, 500)
 
     def as_table(rows):
@@ -208,6 +217,7 @@ def test_auto_elm_takes_text_and_gaps_and_beats_boosting_on_any_threads():
 def test_auto_elms_probabilities_hold_for_new_groups():
     rng = np.random.default_rng(0)
     groups = np.arange(600) // 10
-    X, y = rng.normal(size=(60, 4))[groups] + 0.1 * rng.normal(size=(600, 4)), rng.integers(2, size=60)[groups]
+    X = rng.normal(size=(60, 4))[groups] + 0.1 * rng.normal(size=(600, 4))
+    y = rng.integers(2, size=60)[groups]
     model = AutoELMClassifier(0.3, random_state=0).fit(X, y, groups=groups)
     assert log_loss(rng.integers(2, size=500), model.predict_proba(rng.normal(size=(500, 4)))) < 0.8

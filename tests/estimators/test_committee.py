@@ -19,10 +19,15 @@ def test_combiners_match_a_direct_computation(combiner):
     members = np.column_stack([H @ least_squares(H, y)[0] for H in hidden])
     if combiner == "elastic_net":
         path = elastic_net_path(members, y)
-        weights, intercept = path.coefs[path.bic.argmin()], path.intercepts[path.bic.argmin()]
+        best = path.bic.argmin()
+        weights = path.coefs[best]
+        intercept = path.intercepts[best]
         assert 0 < np.count_nonzero(weights) < 20
+    elif combiner == "least_squares":
+        weights, intercept = least_squares(members, y, intercept=True)
     else:
-        weights, intercept = (np.full(20, 0.05), 0) if combiner == "mean" else least_squares(members, y, intercept=True)
+        weights = np.full(20, 0.05)
+        intercept = 0
     assert_allclose(model.weights_, weights, atol=1e-7)
     assert_allclose(model.predict(X), members @ weights + intercept, atol=1e-7)
 

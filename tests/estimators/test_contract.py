@@ -60,7 +60,8 @@ def test_scikit_learn_checks(estimator, check):
 
 @every_estimator
 def test_learns_in_any_units_and_survives_pickle(estimator):
-    (X, y), (X_new, y_new) = friedman(200), friedman(200, 1)
+    X, y = friedman(200)
+    X_new, y_new = friedman(200, 1)
     model = seeded(estimator).fit(1000 * X + 5, y + 1000)
     assert model.score(1000 * X_new + 5, y_new + 1000) > 0.6
     assert model.predict(X[:1]).shape == (1,)
@@ -87,7 +88,8 @@ def test_unseeded_fits_differ_and_leave_the_global_generator_alone(estimator):
 @pytest.mark.parametrize(("bad", "cause"), [(np.nan, "NaN"), (np.inf, "infinity")])
 def test_nan_and_infinity_are_named(estimator, bad, cause):
     X, y = friedman(40)
-    bad_X, bad_y = X.copy(), y.copy()
+    bad_X = X.copy()
+    bad_y = y.copy()
     bad_X[3, 1] = bad_y[3] = bad
     model = seeded(estimator)
     for call, where in [

@@ -11,11 +11,20 @@ from reference import rmse
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training range")
 
-TRAINED, ROWS = 400, 2400
+TRAINED = 400  # The other rows are the test.
+ROWS = 2400
 rng = np.random.default_rng(0)
-NORMAL, NOISE, UNIFORM = rng.normal(size=(ROWS, 50)), rng.normal(size=ROWS), rng.random(ROWS)
-FEW, CAUCHY, DICE = NORMAL[:, :5], rng.standard_cauchy((ROWS, 3)), rng.integers(6, size=(ROWS, 3))
-SKEWED, PRODUCT, PRICES = np.exp(2 * FEW), rng.integers(40, size=ROWS), rng.normal(size=40)
+NORMAL = rng.normal(size=(ROWS, 50))
+NOISE = rng.normal(size=ROWS)
+UNIFORM = rng.random(ROWS)
+FEW = NORMAL[:, :5]
+CAUCHY = rng.standard_cauchy((ROWS, 3))
+DICE = rng.integers(6, size=(ROWS, 3))
+SKEWED = np.exp(2 * FEW)
+PRODUCT = rng.integers(40, size=ROWS)
+PRICES = rng.normal(size=40)
+MEANS = np.exp(DICE[:, 0] / 2 - 1)
+WITH_MISSING = np.where(DICE[:, :1] == 0, np.nan, FEW[:, :1])
 WITH_CODES = pd.DataFrame(FEW).rename(columns=str).assign(product=[f"P{number}" for number in PRODUCT])
 BEYOND = FEW + 3 * (np.arange(ROWS) >= TRAINED)[:, None] * np.eye(5)[0]
 MISTYPED = FEW + 1e4 * (np.arange(ROWS) == TRAINED)[:, None] * np.eye(5)[0]
@@ -34,8 +43,8 @@ NUMBERS = {
     "a weak line, and a mistyped input": (MISTYPED, FEW[:, 0], 2 * NOISE, 0.4),
     "a step among idle inputs": (NORMAL, 1.0 * (NORMAL[:, 3] > 0.3), 0, 0.15),
     "a square among idle inputs": (NORMAL, NORMAL[:, 0] ** 2, 0.1 * NOISE, 0.2),
-    "counts": (DICE, MEANS := np.exp(DICE[:, 0] / 2 - 1), rng.poisson(MEANS) - MEANS, 0.25),
-    "a gap that matters": (np.where(DICE[:, :1] == 0, np.nan, FEW[:, :1]), np.where(DICE[:, 0], FEW[:, 0], 3), 0, 0.1),
+    "counts": (DICE, MEANS, rng.poisson(MEANS) - MEANS, 0.25),
+    "a missing value that matters": (WITH_MISSING, np.where(DICE[:, 0], FEW[:, 0], 3), 0, 0.1),
 }
 # The inputs, the classes, and the log loss to stay below.
 CLASSES = {

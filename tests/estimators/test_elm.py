@@ -17,7 +17,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*interpolates")
 @pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu", "rbf"])
 @pytest.mark.parametrize("n_hidden", [5, 140, 400])
 def test_papers_elm_is_lstsq(activation, n_hidden):
-    (X, y), (X_new, _) = friedman(1200), friedman(200, 1)
+    X, y = friedman(1200)
+    X_new, _ = friedman(200, 1)
     model = ELMRegressor(n_hidden, activation=activation, **PAPER).fit(X, y)
     expected = hidden_of(model, X_new) @ least_squares(hidden_of(model, X), y)[0]
     assert_allclose(model.predict(X_new), expected, atol=1e-6 * y.std())
@@ -42,7 +43,8 @@ def test_around_interpolation_ridge_zero_is_minimum_norm_and_warns(n_hidden):
 
 @pytest.mark.parametrize("n_hidden", [99, 100, 101])
 def test_around_interpolation_the_defaults_stay_accurate(n_hidden):
-    (X, y), (X_new, y_new) = friedman(100, noise=1), friedman(500, 1)
+    X, y = friedman(100, noise=1)
+    X_new, y_new = friedman(500, 1)
     assert ELMRegressor(n_hidden, random_state=0).fit(X, y).score(X_new, y_new) > 0.75
 
 
@@ -52,7 +54,8 @@ def test_singular_problems_get_the_minimum_norm(repeated):
     if repeated == "columns":
         X = np.repeat(X / 3, 3, axis=1)
     else:
-        X, y = np.tile(friedman(12)[0], (50, 1)), y[:600]
+        X = np.tile(friedman(12)[0], (50, 1))
+        y = y[:600]
     model = ELMRegressor(60, **PAPER).fit(X, y)
     H = hidden_of(model, X)
     coef = least_squares(H, y)[0]
@@ -108,7 +111,8 @@ def test_loo_ridge_is_the_best_by_brute_force(n_hidden):
 
 
 def test_units_offsets_and_constant_columns_change_nothing():
-    (X, y), (X_new, _) = friedman(300), friedman(50, 1)
+    X, y = friedman(300)
+    X_new, _ = friedman(50, 1)
     scale = np.logspace(-4, 6, 6)
 
     def predictions(X, y, X_new, constant):
@@ -121,11 +125,13 @@ def test_units_offsets_and_constant_columns_change_nothing():
 
 def test_int_float32_and_float64_agree():
     X, y = (np.round(values * 10) for values in friedman(200))
-    first, *others = (
-        ELMRegressor(random_state=0).fit(X.astype(t), y.astype(t)).predict(X.astype(t)) for t in ("f8", "f4", "i4")
-    )
-    for other in others:
-        assert_array_equal(other, first)
+
+    def predictions(dtype):
+        return ELMRegressor(random_state=0).fit(X.astype(dtype), y.astype(dtype)).predict(X.astype(dtype))
+
+    expected = predictions(np.float64)
+    assert_array_equal(predictions(np.float32), expected)
+    assert_array_equal(predictions(np.int32), expected)
 
 
 @pytest.mark.parametrize("ridge", [0, 0.1, "loo"])

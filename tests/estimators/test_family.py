@@ -17,8 +17,10 @@ from elmlab.core.ridge.least_angle import least_angle_order
 
 from reference import friedman
 
-(X, y), (X_NEW, Y_NEW) = friedman(200), friedman(300, 1)
-Z, Z_NEW = (StandardScaler().fit(X).transform(rows) for rows in (X, X_NEW))
+X, y = friedman(200)
+X_NEW, _ = friedman(300, 1)
+Z = StandardScaler().fit(X).transform(X)
+Z_NEW = StandardScaler().fit(X).transform(X_NEW)
 Y = np.column_stack([y, X[:, 0] ** 2])
 WEIGHTS = np.random.default_rng(0).integers(3, size=len(y))
 
@@ -29,14 +31,16 @@ def loo_error(model, rows, target):
 
 @pytest.mark.parametrize("kernel", ["rbf", "laplacian", "linear"])
 def test_the_kernel_elm_is_kernel_ridge(kernel):
-    ours, theirs = KernelELMRegressor(kernel, gamma=0.3, ridge=0.05), KernelRidge(0.05, kernel=kernel, gamma=0.3)
+    ours = KernelELMRegressor(kernel, gamma=0.3, ridge=0.05)
+    theirs = KernelRidge(0.05, kernel=kernel, gamma=0.3)
     assert_allclose(ours.fit(X, y).predict(X_NEW), theirs.fit(Z, y - y.mean()).predict(Z_NEW) + y.mean())
     ours.set_params(standardize=False).fit(X, Y, WEIGHTS)
     assert_allclose(ours.predict(X_NEW), theirs.fit(X, Y, WEIGHTS).predict(X_NEW), atol=1e-9)
 
 
 def test_kernel_leave_one_out_residuals_equal_refits():
-    rows, weights = Z[:30], 1.0 + WEIGHTS[:30]
+    rows = Z[:30]
+    weights = 1.0 + WEIGHTS[:30]
     fit = fit_exactly(KernelLayer("rbf", 0.2, rows).outputs(rows), y[:30, None], weights, 0.1)
     refits = cross_val_predict(
         KernelRidge(0.1, kernel="rbf", gamma=0.2), rows, y[:30], cv=LeaveOneOut(), params={"sample_weight": weights}
@@ -45,7 +49,8 @@ def test_kernel_leave_one_out_residuals_equal_refits():
 
 
 def test_gamma_and_ridge_beat_their_neighbours():
-    rows, target = Z[:50], y[:50] - y[:50].mean()
+    rows = Z[:50]
+    target = y[:50] - y[:50].mean()
     model = KernelELMRegressor(standardize=False).fit(rows, target)
     errors = {
         (g, r): loo_error(KernelRidge(model.ridge_ * r, kernel="rbf", gamma=model.gamma_ * g), rows, target)
@@ -67,7 +72,8 @@ def test_many_rows_choose_a_local_minimum_of_their_own_error():
 
 
 def test_copies_of_rows_do_not_lower_the_kernels_ridge():
-    once, twice = KernelELMRegressor().fit(X, y), KernelELMRegressor().fit(np.tile(X, (2, 1)), np.tile(y, 2))
+    once = KernelELMRegressor().fit(X, y)
+    twice = KernelELMRegressor().fit(np.tile(X, (2, 1)), np.tile(y, 2))
     assert_allclose(twice.predict(X_NEW), once.predict(X_NEW))
 
 
@@ -84,7 +90,8 @@ def least_angle_by_definition(columns, residual):
     active = [np.abs(columns.T @ residual).argmax()]
     while len(active) < columns.shape[1]:
         direction = columns[:, active] @ np.linalg.lstsq(columns[:, active], residual)[0]
-        now, change = columns.T @ residual, columns.T @ direction
+        now = columns.T @ residual
+        change = columns.T @ direction
         level = abs(now[active[0]])
         with np.errstate(divide="ignore", invalid="ignore"):
             steps = np.array([(level - now) / (level - change), (level + now) / (level + change)])
@@ -140,17 +147,17 @@ def test_op_elm_keeps_the_linear_units_of_a_linear_target():
 
 def test_op_elm_prunes_each_output_on_its_own():
     both = PrunedELMRegressor(30, random_state=0).fit(X, Y).predict(X_NEW)
-    assert_allclose(both.T, [PrunedELMRegressor(30, random_state=0).fit(X, own).predict(X_NEW) for own in Y.T])
+    assert_allclose(both.T, [PrunedELMRegressor(30, random_state=0).fit(X, target).predict(X_NEW) for target in Y.T])
 
 
 def test_the_deep_rvfl_is_the_mean_of_a_ridge_on_each_layer():
     model = DeepRVFLRegressor(15, 3, ridge=0.1, standardize=False, random_state=0).fit(Z, Y, WEIGHTS)
-    seen, seen_new, each = Z, Z_NEW, []
+    seen = Z
+    seen_new = Z_NEW
+    each = []
     for weights, bias in zip(model.hidden_weights_, model.hidden_bias_, strict=True):
-        seen, seen_new = (
-            np.hstack([expit(seen @ weights + bias), Z]),
-            np.hstack([expit(seen_new @ weights + bias), Z_NEW]),
-        )
+        seen = np.hstack([expit(seen @ weights + bias), Z])
+        seen_new = np.hstack([expit(seen_new @ weights + bias), Z_NEW])
         each.append(Ridge(0.1).fit(seen, Y, WEIGHTS).predict(seen_new))
     assert_allclose(model.predict(Z_NEW), np.mean(each, axis=0))
 

@@ -26,12 +26,15 @@ def plain_predictions(model, X, y, ridge, weights):
 def test_any_batches_give_the_weighted_ridge_solution(kind, forgetting):
     for seed in range(6):
         X, y, weights = awkward_table(kind, seed, 200)
-        weights, ridge = np.ones(200) if weights is None else weights, [1e-5, 0.1][seed % 2]
+        if weights is None:
+            weights = np.ones(200)
+        ridge = 0.1 if seed % 2 else 1e-5
         model = ELMRegressor(
             30, ridge=ridge, forgetting=forgetting, fit_intercept=seed % 3 > 0, standardize=False, random_state=seed
         )
         first, *later = np.split(np.arange(200), np.unique(np.random.default_rng(seed).integers(1, 200, 60)))
-        (model.fit if seed < 3 else model.partial_fit)(X[first], y[first], weights[first])
+        first_call = model.fit if seed < 3 else model.partial_fit
+        first_call(X[first], y[first], weights[first])
         for rows in later:
             model.partial_fit(X[rows], y[rows], weights[rows])
         expected = plain_predictions(model, X, y, ridge, weights * forgetting ** np.arange(199.0, -1, -1))
@@ -40,7 +43,9 @@ def test_any_batches_give_the_weighted_ridge_solution(kind, forgetting):
 
 def test_a_long_stream_with_a_quiet_spell_stays_exact():
     X, y = friedman(20_000)
-    X[5000:19_000], y[5000:19_000] = X[0], y[0]  # Recursive least squares winds up here, and overflows.
+    quiet = slice(5000, 19_000)  # Recursive least squares winds up here, and overflows.
+    X[quiet] = X[0]
+    y[quiet] = y[0]
     model = ELMRegressor(10, ridge=1e-3, forgetting=0.9, random_state=0).fit(X[:50], y[:50])
     for row in range(50, len(X)):
         model.partial_fit(X[row : row + 1], y[row : row + 1])
@@ -66,7 +71,8 @@ def test_the_default_ridge_keeps_up_with_single_rows():
 
 
 def test_the_classifier_forgets_repeated_rows_by_their_own_age():
-    rows, labels = np.tile(X[:20], (10, 1)), np.tile(X[:20, 0] > 0, 10) ^ (np.arange(200) >= 140)
+    rows = np.tile(X[:20], (10, 1))
+    labels = np.tile(X[:20, 0] > 0, 10) ^ (np.arange(200) >= 140)
     model = ELMClassifier(30, ridge=0.1, forgetting=0.95, random_state=0).fit(rows[:180], labels[:180])
     model.partial_fit(rows[180:], labels[180:])
     expected = plain_predictions(model.regressor_, rows, 1.0 * labels, 0.1, 0.95 ** np.arange(199.0, -1, -1))

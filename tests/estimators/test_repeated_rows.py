@@ -53,22 +53,27 @@ def rng():
 def test_a_weight_of_2_is_the_row_twice(estimator, n_values, rng):
     X = rng.integers(n_values, size=(200, 3)) / n_values
     y = X[:, 0] + 0.3 * rng.normal(size=200)
-    y, weights = y > 0.4 if is_classifier(estimator) else y, rng.integers(4, size=200)
-    copies, X_new = rng.permutation(np.arange(200).repeat(weights)), np.r_[X, X + 0.01]
+    if is_classifier(estimator):
+        y = y > 0.4
+    weights = rng.integers(4, size=200)
+    copies = rng.permutation(np.arange(200).repeat(weights))
+    X_new = np.r_[X, X + 0.01]
     repeated = predictions(estimator, X[copies], y[copies], None, X_new)
     assert_allclose(predictions(estimator, X, y, weights, X_new), repeated, atol=1e-6)
 
 
 @each(REGRESSORS)
 def test_a_table_of_fees_is_learned_exactly(estimator, rng):
-    fees, cells = rng.integers(10, 90, size=12), rng.integers(12, size=600)
-    assert_allclose(predictions(estimator, PLANS_AND_ZONES[cells], fees[cells], None, PLANS_AND_ZONES), fees, atol=0.1)
+    fees = rng.integers(10, 90, size=12)
+    rows = rng.integers(12, size=600)
+    assert_allclose(predictions(estimator, PLANS_AND_ZONES[rows], fees[rows], None, PLANS_AND_ZONES), fees, atol=0.1)
 
 
 @each(CLASSIFIERS)
 def test_a_table_of_counts_gives_its_rates(estimator, rng):
     rates = rng.permutation(np.linspace(0.05, 0.95, 12))
-    X, counts = np.tile(PLANS_AND_ZONES, (2, 1)), (1000 * np.r_[rates, 1 - rates]).round()
+    X = np.tile(PLANS_AND_ZONES, (2, 1))
+    counts = (1000 * np.r_[rates, 1 - rates]).round()
     assert_allclose(predictions(estimator, X, np.arange(24) < 12, counts, PLANS_AND_ZONES), rates, atol=0.02)
 
 
@@ -88,7 +93,8 @@ def test_copies_among_coarse_inputs_do_not_pass_for_observations(estimator, kind
 
 @pytest.mark.parametrize("moved", [0, 1e-3])
 def test_rare_counts_on_coarse_inputs_keep_their_total(moved, rng):
-    X, counts = rng.integers(5, size=(1500, 3)) + moved * rng.normal(size=(1500, 3)), rng.poisson(0.1, 1500)
+    X = rng.integers(5, size=(1500, 3)) + moved * rng.normal(size=(1500, 3))
+    counts = rng.poisson(0.1, 1500)
     assert_allclose(predictions(REGRESSORS[0], X, counts, None, X).sum(), counts.sum(), rtol=0.05)
 
 
@@ -108,16 +114,18 @@ def test_rates_with_exposures_keep_their_total(inputs, effect, rng):
 @pytest.mark.parametrize("n_doses", [1, 2, 4, 30])
 def test_replicates_give_each_dose_its_mean_and_its_own_interval(n_doses, rng):
     dose = rng.integers(n_doses, size=9000) / n_doses
-    X, y = dose[:, None], np.sin(9 * dose) + (0.1 + dose) * rng.normal(size=9000)
+    X = dose[:, None]
+    y = np.sin(9 * dose) + (0.1 + dose) * rng.normal(size=9000)
     model = clone(REGRESSORS[0]).fit(X[:3000], y[:3000])
     assert rmse(model.predict(X), np.sin(9 * dose)) < 0.08
     inside = pd.Series(covered(model, X[3000:], y[3000:]))
     assert_allclose(inside.groupby(dose[3000:] < 0.5).mean(), 0.9, atol=0.03)
 
 
-def test_an_unknown_cell_gets_a_wide_interval_and_known_ones_survive_saving(tmp_path, rng):
-    fees, cells = rng.normal(size=12), rng.integers(11, size=300)
-    elmlab.save(clone(REGRESSORS[0]).fit(PLANS_AND_ZONES[cells], fees[cells]), tmp_path / "fees.elm")
+def test_unknown_inputs_get_a_wide_interval_and_known_ones_survive_saving(tmp_path, rng):
+    fees = rng.normal(size=12)
+    rows = rng.integers(11, size=300)
+    elmlab.save(clone(REGRESSORS[0]).fit(PLANS_AND_ZONES[rows], fees[rows]), tmp_path / "fees.elm")
     model = elmlab.load(tmp_path / "fees.elm")
     widths = np.ptp(model.predict_interval(PLANS_AND_ZONES), axis=1)
     assert_allclose(model.predict(PLANS_AND_ZONES[:11]), fees[:11], atol=1e-6)

@@ -7,6 +7,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from elmlab import ELMCommitteeRegressor, ELMRegressor
@@ -23,10 +24,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*interpolates")
 @pytest.mark.parametrize(("ridge", "intercept"), [(0, False), (0, True), (0.5, True)])
 def test_batches_give_the_model_of_one_fit(first_call, first_size, ridge, intercept):
     X, y = friedman(1500)
-    Y, weights = np.c_[y, 1e6 * X[:, 0] ** 2], np.random.default_rng(0).uniform(0.5, 2, 1500)
-    whole, streamed = (
-        ELMRegressor(40, ridge=ridge, fit_intercept=intercept, standardize=False, random_state=0) for _ in "ab"
-    )
+    Y = np.c_[y, 1e6 * X[:, 0] ** 2]
+    weights = np.random.default_rng(0).uniform(0.5, 2, 1500)
+    whole = ELMRegressor(40, ridge=ridge, fit_intercept=intercept, standardize=False, random_state=0)
+    streamed = clone(whole)
     first, *others = np.split(np.arange(1500), [first_size, first_size + 1, 300])
     getattr(streamed, first_call)(X[first], Y[first], weights[first])
     for rows in others:
@@ -109,8 +110,10 @@ def test_overlapping_fits_keep_the_limit_in_every_worker_and_restore_it():
     def limits():
         return {(pool["internal_api"], pool["num_threads"]) for pool in threadpool_info()}
 
-    started, seen = [threading.Event(), threading.Event()], set()
-    first_has_ended, test_has_ended = threading.Event(), threading.Event()
+    started = [threading.Event(), threading.Event()]
+    first_has_ended = threading.Event()
+    test_has_ended = threading.Event()
+    seen = set()
 
     def first_caller():
         for_each(lambda *_: started[0].set() or started[1].wait(30), 1, 1)

@@ -11,7 +11,8 @@ from reference import brute_force_loo, friedman, hidden_of, rmse, sinc
 def test_every_model_of_a_grown_front_has_its_stated_objectives():
     X, y = friedman(50)
     model = ParetoELMRegressor([3, 6, 12], max_evaluations=300, random_state=0).fit(X, y)
-    before, front = model.predict(X), model.pareto_front_
+    before = model.predict(X)
+    front = model.pareto_front_
     assert (np.diff(front[:, 0]) > 0).all() and (np.diff(front[:, 1]) < 0).all()
     assert len(set(model.front_widths_)) > 1 and set(model.width_fronts_[:, 0]) == {3, 6, 12}
     for row, (loo, norm) in enumerate(front):
@@ -47,7 +48,8 @@ def test_evolution_improves_on_its_first_generation():
 
 
 def test_jacobian_matches_finite_differences():
-    network, parameters = TanhNetwork(*friedman(15), 4), nguyen_widrow(np.random.default_rng(0), 6, 4)
+    network = TanhNetwork(*friedman(15), n_hidden=4)
+    parameters = nguyen_widrow(np.random.default_rng(0), 6, 4)
     steps = 1e-6 * np.eye(len(parameters))
     slopes = [(network.residuals(parameters - h) - network.residuals(parameters + h)) / 2e-6 for h in steps]
     assert_allclose(network.jacobian(parameters), np.transpose(slopes), atol=1e-7)

@@ -20,8 +20,10 @@ from elmlab import ELMCommitteeRegressor, ELMRegressor
 
 from reference import friedman
 
-(X, y), (X_NEW, _) = friedman(900), friedman(50, 1)
-Z, Z_NEW = (StandardScaler().fit(X).transform(rows) for rows in (X, X_NEW))
+X, y = friedman(900)
+X_NEW, _ = friedman(50, 1)
+Z = StandardScaler().fit(X).transform(X)
+Z_NEW = StandardScaler().fit(X).transform(X_NEW)
 Y = np.column_stack([y, X[:, 0] ** 2])
 WEIGHTS = np.random.default_rng(0).integers(3, size=len(y))
 
@@ -117,22 +119,19 @@ def test_with_a_ridge_the_automatic_width_is_the_widest_that_is_not_clearly_wors
     fits = {k: ELMRegressor(k, compute_loo=True, random_state=3, **arguments) for k in (25, 50, 100, 200, 400)}
     errors = {k: model.fit(X[:120], y[:120]).loo_residuals_ ** 2 for k, model in fits.items()}
     best = min(errors.values(), key=np.sum)
-    expected = max(k for k, own in errors.items() if own is best or stats.ttest_rel(own, best).statistic < 1)
+    expected = max(
+        k for k, squares in errors.items() if squares is best or stats.ttest_rel(squares, best).statistic < 1
+    )
     assert ELMRegressor(**arguments)._automatic_width(X[:120], y[:120], 3) == expected
 
 
 def test_dependent_inputs_leave_an_rvfls_automatic_width_to_one_factorisation(monkeypatch):
     monkeypatch.setattr("elmlab.core.ridge.sweep.factor_spectrum", None)
     rows = np.column_stack([X[:80], X[:80, 0] - X[:80, 1], np.ones(80)])
-    errors = [
-        np.mean(
-            ELMRegressor(k, direct_links=True, ridge=0, compute_loo=True, random_state=0)
-            .fit(rows, y[:80])
-            .loo_residuals_
-            ** 2
-        )
-        for k in range(1, 41)
-    ]
+    errors = []
+    for width in range(1, 41):
+        model = ELMRegressor(width, direct_links=True, ridge=0, compute_loo=True, random_state=0).fit(rows, y[:80])
+        errors.append(np.mean(model.loo_residuals_**2))
     assert ELMRegressor(direct_links=True, ridge=0)._automatic_width(rows, y[:80], 0) == np.argmin(errors) + 1
 
 

@@ -130,13 +130,16 @@ def test_every_estimator_is_tried():
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_each_estimator_agrees_on_arrays_and_on_tables(estimator):
-    (frame, y), X = homes(300), np.random.default_rng(0).normal(3, 2, size=(300, 4))
+    frame, y = homes(300)
+    X = np.random.default_rng(0).normal(3, 2, size=(300, 4))
     estimator.set_params(random_state=0)
     if hasattr(estimator, "predict_proba"):
         y = np.array(["low", "mid", "high"])[np.digitize(y, [5, 7])]
         targets = [X[:, 0] > 3, np.digitize(X[:, 1], [2, 4])]
     else:
-        targets = [np.sin(X[:, 0]) * X[:, 1], *[X[:, :2] ** 2] * estimator.__sklearn_tags__().target_tags.multi_output]
+        targets = [np.sin(X[:, 0]) * X[:, 1]]
+        if estimator.__sklearn_tags__().target_tags.multi_output:
+            targets.append(X[:, :2] ** 2)
     for target in targets:
         assert_agrees(estimator.fit(X[:200], target[:200]), X)
     numbers = pd.DataFrame(X).add_prefix("x")
@@ -150,18 +153,19 @@ def fitted_part(auto_elm):
 
 @pytest.mark.parametrize("estimator_class", [AutoELMRegressor, AutoELMClassifier])
 def test_auto_elm_agrees_with_many_experts_also_on_its_training_rows(estimator_class):
-    (frame, y), model = homes(700), estimator_class(0.1, random_state=0)
+    frame, y = homes(700)
+    model = estimator_class(0.1, random_state=0)
     model._recipe = Recipe(leaf_rows=60)
     model.fit(frame, np.digitize(y, [5, 7]) if estimator_class is AutoELMClassifier else y)
     assert len(fitted_part(model).kernel_members[0].partitions[0].starts) > 8
     assert_agrees(model, pd.concat([new_homes(), frame]))
 
 
-def test_auto_elm_agrees_in_known_cells_on_a_trend_and_without_an_input():
+def test_auto_elm_agrees_in_known_duplicate_groups_on_a_trend_and_without_an_input():
     frame, y = homes(600)
-    cells = frame[["rooms", "v0"]]
-    fees = pd.factorize(cells.astype(str).fillna("").sum(axis=1))[0] ** 2 % 7
-    for model in (AutoELMRegressor(0.05).fit(cells, fees), AutoELMClassifier(0.05).fit(cells, fees)):
+    keys = frame[["rooms", "v0"]]
+    fees = pd.factorize(keys.astype(str).fillna("").sum(axis=1))[0] ** 2 % 7
+    for model in (AutoELMRegressor(0.05).fit(keys, fees), AutoELMClassifier(0.05).fit(keys, fees)):
         assert fitted_part(model).seen is not None
         assert_agrees(model, new_homes()[["rooms", "v0"]])
     days = np.arange(400.0)[:, None]
@@ -171,22 +175,22 @@ def test_auto_elm_agrees_in_known_cells_on_a_trend_and_without_an_input():
     assert_agrees(AutoELMClassifier(0.05).fit(np.ones((600, 1)), y > 6), days)
 
 
-def test_an_encoder_fills_the_gaps_of_an_array_too():
+def test_an_encoder_fills_the_missing_values_of_an_array_too():
     X = np.random.default_rng(0).normal(size=(100, 3))
-    X[::7, 1], X[:, 0] = np.nan, np.nan
+    X[::7, 1] = np.nan
+    X[:, 0] = np.nan
     assert_agrees(make_pipeline(TableEncoder(), "passthrough", ELMRegressor(10)).fit(X, X[:, 2]), X)
 
 
 @pytest.mark.parametrize("method", ["auto_elm", "elm"])
-def test_the_users_marks_for_missing_values_are_gaps(method, tmp_path):
+def test_the_users_missing_tokens_are_missing_values(method, tmp_path):
     frame, y = homes(150)
     frame = frame[["rooms", "v0"]].assign(sold=frame["sold"].dt.tz_localize(None).dt.floor("D"))
     frame = frame.fillna({"rooms": -999, "v0": "unknown", "sold": pd.Timestamp("1900-01-01")})
-    frame.assign(price=y).to_csv(table := tmp_path / "homes.csv", index=False)
-    marks = [f"--missing={mark}" for mark in ("-999", "unknown", "1900-01-01")]
-    main(
-        ["fit", str(table), "--target=price", f"--model={tmp_path}/m.elm", "--method", method, "--no-estimate", *marks]
-    )
+    table = tmp_path / "homes.csv"
+    frame.assign(price=y).to_csv(table, index=False)
+    command = ["fit", str(table), "--target=price", f"--model={tmp_path}/m.elm", "--method", method, "--no-estimate"]
+    main([*command, "--missing=-999", "--missing=unknown", "--missing=1900-01-01"])
     assert_agrees(elmlab.load(tmp_path / "m.elm"), frame)
 
 
@@ -237,7 +241,9 @@ def test_a_released_model_is_exported_or_refused_by_name(path, tmp_path, capsys)
     refusals |= dict.fromkeys(["auto_elm", "again_version_1_auto_elm"], "0.1.0")
     refusals |= {"fit_ridge": "RidgeCV", "encoder_alone": "predicts nothing"}
     assert refusals.get(path.stem, "300 of 300") in "".join(capsys.readouterr())
-    assert status == (path.stem in refusals) != (tmp_path / "m.onnx").exists()
+    is_refused = path.stem in refusals
+    assert status == (1 if is_refused else 0)
+    assert (tmp_path / "m.onnx").exists() != is_refused
 
 
 @pytest.mark.parametrize("name", ["AutoELMRegressor", "AutoELMClassifier", "partitioned"])
@@ -258,13 +264,15 @@ def test_the_command_exports_what_it_fitted(method, tmp_path, monkeypatch, capsy
     assert "300 of 300 made-up rows agree" in capsys.readouterr().out
     assert onnx.load("m.onnx") == assert_agrees(elmlab.load("m.elm"), new_homes())
 
-    monkeypatch.setattr(agreement, "graph_input", lambda column, _, own=agreement.graph_input: own(column, _)[::-1])
+    graph_input = agreement.graph_input
+    monkeypatch.setattr(agreement, "graph_input", lambda column, schema: graph_input(column, schema)[::-1])
     assert main(["export", "m.elm", "--out", "other.onnx"]) == 1
     assert "nothing was written" in capsys.readouterr().err and not Path("other.onnx").exists()
 
 
 def test_a_model_is_served_with_only_onnxruntime_and_numpy(tmp_path):
-    (frame, y), packages = homes(100), tmp_path / "packages"
+    frame, y = homes(100)
+    packages = tmp_path / "packages"
     model = AutoELMRegressor(0.05).fit(frame[["rooms", "v0"]], y)
     onnx.save(elmlab.to_onnx(model), tmp_path / "m.onnx")
     packages.mkdir()
