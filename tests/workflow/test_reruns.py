@@ -91,7 +91,7 @@ def test_a_config_change_computes_only_itself(project, change, jobs):
 @pytest.mark.parametrize(
     ("file", "text", "jobs"),
     [
-        ("src/elmlab/analysis/study_figures.py", "# edited\n", {}),
+        ("src/elmlab/analysis/comparison_figures.py", "# edited\n", {}),
         ("src/elmlab/core/ridge/least_squares.py", "# edited\n", {"fit_members": 1, "combine": 1}),
         ("work/helper.py", "# edited\n", {"fit": 1}),
         ("work/homes.csv", "50,Zug,2023-01-01,3,200000\n", EVERY_FIT | {"standardize": 1}),

@@ -5,23 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from elmlab.analysis.class_figures import class_figures
 from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.comparison_figures import comparison_figures
+from elmlab.analysis.comparison_figures import comparison_figures, errors_figure
 from elmlab.analysis.comparison_tables import comparison_tables, ratio_tables
-from elmlab.analysis.conditions import levels_of
+from elmlab.analysis.conditions import Levels, levels_of
 from elmlab.analysis.extension import ReportExtension, Reproduction
 from elmlab.analysis.findings import findings
 from elmlab.analysis.forecasts import forecast_figures, forecast_tables
 from elmlab.analysis.latex import latex
 from elmlab.analysis.main_table import main_table, standings
 from elmlab.analysis.notices import notices, protocol_sentence
-from elmlab.analysis.prediction_figures import prediction_figures
+from elmlab.analysis.prediction_figures import classification_figures, regression_figures
 from elmlab.analysis.report_table import ReportTable
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.run_tables import datasets_table, failure_tables, failures, interval_tables, tuning_tables
 from elmlab.analysis.sensitivity import sensitivity_figures, with_grids
-from elmlab.analysis.study_figures import errors_figure
 from elmlab.analysis.style import Colours, Plot
 from elmlab.analysis.summary import FigureText, Standing, Summary
 from elmlab.common.csv_files import read_csv
@@ -33,22 +31,33 @@ _Titled = TypeVar("_Titled", ReportTable, Plot)
 
 
 class _Analysis:
+    """A study's comparisons, and the order in which the report shows what is made from them."""
+
     def __init__(self, folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
-        self.all_results, self._extensions = StudyResults(folder), extensions.values()
-        conditions, paper = (
-            self.all_results.description.settings.condition_levels,
-            self.all_results.description.settings.paper,
-        )
+        self._extensions = extensions.values()
+        self.all_results = StudyResults(folder)
+        settings = self.all_results.description.settings
+
         # The tables and figures that know of no condition show the mildest level of the first.
+        conditions = settings.condition_levels
         self.results = self.all_results.under(conditions[0]) if conditions else self.all_results
-        self.reproduction = extensions[paper].reproduce(folder) if paper else Reproduction()
+        self.reproduction = extensions[settings.paper].reproduce(folder) if settings.paper else Reproduction()
+
         self.comparisons = [Comparison(self.results, split) for split in SPLIT_KINDS if split in self.results.splits]
-        self.levels = [own for c in self.comparisons for own in levels_of(self.all_results, c.split.name)]
+        self.levels: list[Levels] = []
+        for comparison in self.comparisons:
+            self.levels += levels_of(self.all_results, comparison.split.name)
 
     def _with_level(self, item: _Titled) -> _Titled:
-        if not (condition := self.results.condition):
+        """Return the table or figure with a title that names the level that it shows, if the study has conditions."""
+        condition = self.results.condition
+        if not condition:
             return item
         return replace(item, title=f"{item.title}, with {condition.name} at {condition.level:g}")
+
+    def _in_further_metrics(self, comparison: Comparison) -> list[Comparison]:
+        further_metrics = self.results.description.metrics[1:]
+        return [Comparison(self.results, comparison.split.name, metric) for metric in further_metrics]
 
     def findings(self) -> list[str]:
         if self.levels:
@@ -57,7 +66,8 @@ class _Analysis:
 
     def tables(self) -> Iterator[ReportTable]:
         yield from failure_tables(self.all_results)
-        yield from (levels.table() for levels in self.levels)
+        for levels in self.levels:
+            yield levels.table()
         for table in self._tables_of_one_level():
             yield self._with_level(replace(table, is_main=table.is_main and not self.levels))
         if self.results.splits:  # The jobs of a single table may give no runs.
@@ -68,9 +78,9 @@ class _Analysis:
         yield from self.reproduction.tables
         for comparison in self.comparisons:
             yield from with_grids(main_table(comparison), comparison)
-            for metric in results.description.metrics[1:]:
-                yield main_table(by_metric := Comparison(results, comparison.split.name, metric))
-                yield from ratio_tables(by_metric)
+            for in_metric in self._in_further_metrics(comparison):
+                yield main_table(in_metric)
+                yield from ratio_tables(in_metric)
             yield from forecast_tables(comparison)
             yield from comparison_tables(comparison)
         yield from tuning_tables(results)
@@ -80,8 +90,12 @@ class _Analysis:
 
     def rankings(self) -> dict[str, list[str]]:
         """Return each data set's methods, the best first, as the first kind of split ranks them."""
-        first, method_of = self.comparisons[0], self.results.method_of
-        return {d: list(dict.fromkeys(method_of[entry] for entry in first.best_first(d))) for d in first.runs}
+        first = self.comparisons[0]
+        rankings = {}
+        for dataset in first.runs:
+            methods = [self.results.method_of[entry] for entry in first.best_first(dataset)]
+            rankings[dataset] = list(dict.fromkeys(methods))
+        return rankings
 
     def standings(self) -> dict[str, list[Standing]]:
         """Return each main table's results by entry, if the study has one data set and no conditions."""
@@ -90,14 +104,16 @@ class _Analysis:
         [dataset] = self.results.datasets
         by_table = {}
         for comparison in self.comparisons:
-            others = [Comparison(self.results, comparison.split.name, m) for m in self.results.description.metrics[1:]]
-            by_table[comparison.file_name("main")] = standings([comparison, *others], dataset)
+            by_metric = [comparison, *self._in_further_metrics(comparison)]
+            by_table[comparison.file_name("main")] = standings(by_metric, dataset)
         return by_table
 
     def plots(self) -> Iterator[Plot]:
         colours = Colours(self.results.methods)
-        yield from (levels.plot(colours) for levels in self.levels)
-        yield from map(self._with_level, self._plots_of_one_level(colours))
+        for levels in self.levels:
+            yield levels.plot(colours)
+        for plot in self._plots_of_one_level(colours):
+            yield self._with_level(plot)
 
     def _plots_of_one_level(self, colours: Colours) -> Iterator[Plot]:
         results = self.results
@@ -109,30 +125,38 @@ class _Analysis:
         for extension in self._extensions:
             yield from extension.figures(results, colours)
         for comparison in self.comparisons:
-            yield from class_figures(comparison, colours)
+            yield from classification_figures(comparison, colours)
             if not results.description.settings.paper:
-                yield from prediction_figures(comparison, colours)
+                yield from regression_figures(comparison, colours)
             yield from comparison_figures(comparison, colours)
 
 
 def write_table(table: ReportTable, folder: Path, study: str) -> None:
-    for suffix, text in (("csv", table.csv()), ("md", table.markdown()), ("tex", latex(table, study))):
-        write_text(folder / f"{table.name}.{suffix}", text)
+    """Write the table as CSV, Markdown and LaTeX. The study's name goes into its LaTeX label."""
+    write_text(folder / f"{table.name}.csv", table.csv())
+    write_text(folder / f"{table.name}.md", table.markdown())
+    write_text(folder / f"{table.name}.tex", latex(table, study))
 
 
 def write_one_table(folder: Path, extensions: Mapping[str, ReportExtension], name: str, destination: Path) -> None:
     """Write the named table into `destination`. It is enough if `folder` holds the runs that this table needs."""
     analysis = _Analysis(folder, extensions)
-    study, tables = analysis.results.description.name, [*analysis.reproduction.verdict_tables(), *analysis.tables()]
-    if not (table := next((table for table in tables if table.name == name), None)):
-        raise InputError(f"The results of {study} give no table {name}: there is nothing to put in it.")
-    write_table(table, destination, study)
+    study = analysis.results.description.name
+    for table in [*analysis.reproduction.verdict_tables(), *analysis.tables()]:
+        if table.name == name:
+            write_table(table, destination, study)
+            return
+    raise InputError(f"The results of {study} give no table {name}: there is nothing to put in it.")
 
 
 def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
+    """Write `tables/`, `figures/` and `summary.json` into a study's folder, from its runs.csv and `details/`."""
     analysis = _Analysis(folder, extensions)
-    results, reproduction = analysis.all_results, analysis.reproduction
-    tables, plots = list(analysis.tables()), list(analysis.plots())
+    results = analysis.all_results
+    reproduction = analysis.reproduction
+    tables = list(analysis.tables())
+    plots = list(analysis.plots())
+
     with atomic(folder / "tables") as temporary:
         temporary.mkdir()
         # The report lays out the verdicts in its own way, so their table is a file only.
@@ -142,8 +166,10 @@ def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
         temporary.mkdir()
         for plot in plots:
             plot.write(temporary)
+
     jobs = read_csv(folder / "details" / "jobs.csv")
-    Summary(
+    blas = {name for names in jobs["blas"] for name in names.split("; ") if name}
+    summary = Summary(
         study=results.description,
         citation=reproduction.citation,
         verdicts=list(reproduction.verdicts),
@@ -156,11 +182,12 @@ def analyse(folder: Path, extensions: Mapping[str, ReportExtension]) -> None:
         cpu_seconds=jobs["cpu_seconds"].sum(),
         startup_seconds=jobs["startup_seconds"].sum(),
         longest_job_seconds=jobs["cpu_seconds"].max(),
-        blas=sorted({name for names in jobs["blas"] for name in names.split("; ") if name}),
+        blas=sorted(blas),
         protocol=protocol_sentence(results),
         notices=notices(results),
         differences=list(reproduction.differences),
         rankings=analysis.rankings(),
         standings=analysis.standings(),
         failures=failures(results),
-    ).write(folder)
+    )
+    summary.write(folder)

@@ -5,33 +5,46 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from elmlab.analysis.results import StudyResults
+from elmlab.analysis.results import ENTRY_KEYS, StudyResults
 from elmlab.evaluation.metrics import Metric
 from elmlab.evaluation.splits import SPLIT_KINDS, Variation
 from elmlab.evaluation.statistics import Ranking, diebold_mariano, holm, mean_interval, paired_test, pairwise_tests
 
-_CELL = ["dataset", "split", "method", "architecture"]
 _SAME = 1e-12  # Means that are relatively closer than this differ by rounding.
 
 
 def same_mean(first: float, second: float) -> bool:
+    """Return whether two means are equal but for rounding."""
     return bool(np.isclose(first, second, rtol=_SAME, atol=0))
 
 
 class Comparison:
-    """A comparison scores and tests a study's entries, each a method at one architecture, on the runs they share."""
+    """The scores and tests of a study's entries, each a method at one architecture, on the runs that they share.
+
+    Attributes:
+        runs: Each data set's rows, failed ones included.
+        scores: Each data set's test scores, as runs x entries, for the runs that all entries completed.
+        variations: What differs between the runs on each data set, which decides the tests that apply.
+        all_means: The mean scores, as data sets x entries, with NaN where there is none.
+        means: The part of `all_means` that has no missing value, and can therefore be ranked.
+        ranking: The ranks and tests across data sets, or None without two entries on two data sets.
+    """
 
     def __init__(self, results: StudyResults, split: str, metric: Metric | None = None) -> None:
-        self.results, self.split, self.metric = results, SPLIT_KINDS[split], metric or results.metric
+        self.results = results
+        self.split = SPLIT_KINDS[split]
+        self.metric = metric or results.metric
         self.runs = dict(results.groups(split))
-        self.entries = list(dict.fromkeys(entry for runs in self.runs.values() for entry in runs["entry"]))
+        self.entries = results.entries(split)
         self.scores = {dataset: results.paired(dataset, split, self.metric.column("test")) for dataset in self.runs}
         self.variations = {dataset: results.variation(dataset, split) for dataset in self.runs}
 
         # A mean of only those runs in which the metric is defined would be another quantity.
         means = {dataset: scores.mean(skipna=False) for dataset, scores in self.scores.items()}
         self.all_means = pd.DataFrame(means, index=self.entries, dtype=float).T
-        everywhere = [e for e in self.entries if all(e in set(runs["entry"]) for runs in self.runs.values())]
+
+        by_dataset = [set(runs["entry"]) for runs in self.runs.values()]
+        everywhere = [entry for entry in self.entries if all(entry in entries for entries in by_dataset)]
         self.means = self.all_means[everywhere].dropna(axis=1, how="all").dropna()
         self.ranking = Ranking(self.metric.sign * self.means) if min(self.means.shape) > 1 else None
 
@@ -39,20 +52,28 @@ class Comparison:
     def unranked(self) -> list[str]:
         """Return the titles of the methods and the data sets that lack results to pair."""
         methods = [self.results.name(entry) for entry in self.entries if entry not in self.means]
-        return methods + [self.results.title(dataset) for dataset in self.runs if dataset not in self.means.index]
+        datasets = [self.results.title(dataset) for dataset in self.runs if dataset not in self.means.index]
+        return methods + datasets
 
     @property
     def reference(self) -> str | None:
-        """Return the entry that the others are marked against: the study's `reference`, or else its first method."""
+        """Return the entry that the others are tested against: the study's `reference`, or else its first method."""
         stated = self.results.description.settings.reference
-        return next((e for e in self.entries if stated in (None, self.results.method_of[e])), None)
+        for entry in self.entries:
+            if stated is None or self.results.method_of[entry] == stated:
+                return entry
+        return None
 
     def side_table(self, name: str) -> pd.DataFrame | None:
         """Return a side table's rows for the compared runs, each with its entry, or None if there is no such table."""
-        if (rows := self.results.detail(name)) is None:
+        rows = self.results.detail(name)
+        if rows is None:
             return None
-        used = pd.concat([runs[runs["run"].isin(self.scores[d].index)] for d, runs in self.runs.items()])
-        return self.results.with_run_numbers(rows).merge(used[[*_CELL, "run", "entry"]], on=[*_CELL, "run"])
+        compared = pd.concat(
+            [runs[runs["run"].isin(self.scores[dataset].index)] for dataset, runs in self.runs.items()]
+        )
+        keys = [*ENTRY_KEYS, "run"]
+        return self.results.with_run_numbers(rows).merge(compared[[*keys, "entry"]], on=keys)
 
     def paired_runs(self, dataset: str, entry: str) -> pd.DataFrame:
         """Return the entry's rows of the runs that all entries completed."""
@@ -66,19 +87,24 @@ class Comparison:
 
     def file_name(self, table: str) -> str:
         """Return a table's file name, such as main_kfold. It ends in the metric, unless that is the study's first."""
-        return f"{table}_{self.split.name}" + ("" if self.metric == self.results.metric else f"_{self.metric.name}")
+        name = f"{table}_{self.split.name}"
+        return name if self.metric == self.results.metric else f"{name}_{self.metric.name}"
 
     def best_first(self, dataset: str) -> list[str]:
         """Return the entries that have a mean on the data set, the best first."""
-        return list((self.metric.sign * self.all_means.loc[dataset].dropna()).sort_values(kind="stable").index)
+        losses = self.metric.sign * self.all_means.loc[dataset].dropna()
+        return list(losses.sort_values(kind="stable").index)
 
     def best(self, dataset: str) -> str | None:
-        return next(iter(self.best_first(dataset)), None)
+        """Return the first entry with the best mean, or None if none has a mean."""
+        entries = self.best_first(dataset)
+        return entries[0] if entries else None
 
     def is_best(self, dataset: str, entry: str) -> bool:
         """Return whether the entry has the best mean, or shares it."""
+        best = self.best(dataset)
         means = self.all_means.loc[dataset]
-        return same_mean(means[entry], means.get(self.best(dataset), np.nan))
+        return best is not None and same_mean(means[entry], means[best])
 
     def _losses(self, dataset: str) -> pd.DataFrame:
         """Return the losses (observations x entries). Repeating the same folds with other seeds adds no observation."""
@@ -91,7 +117,9 @@ class Comparison:
     def forecasts(self) -> dict[str, pd.DataFrame]:
         """Return the first repetition's forecasts on each data set that has any."""
         rows = self.side_table("forecasts")
-        return {} if rows is None else {str(dataset): own for dataset, own in rows.groupby("dataset", sort=False)}
+        if rows is None:
+            return {}
+        return {str(dataset): forecasts for dataset, forecasts in rows.groupby("dataset", sort=False)}
 
     def tests_forecasts(self, dataset: str) -> bool:
         """Return whether the Diebold-Mariano test applies, which compares the losses of single forecasts."""
@@ -101,19 +129,19 @@ class Comparison:
         """Return each other entry's Diebold-Mariano statistic and p against `entry`, with all series averaged."""
         rows = self.forecasts[dataset]
         divisors = rows["naive_error"] if self.metric.is_scaled_by_series else 1
-        by_row = self.metric.row_losses(
-            (rows["target"] / divisors).to_numpy(), (rows["prediction"] / divisors).to_numpy()
-        )
-        losses = rows.assign(loss=by_row).pivot_table("loss", "time", "entry")
-        others, horizon = losses.columns.drop(entry) if entry in losses else [], self.results.datasets[dataset].horizon
-        return {other: diebold_mariano(losses[other] - losses[entry], horizon) for other in others}
+        targets = (rows["target"] / divisors).to_numpy()
+        predictions = (rows["prediction"] / divisors).to_numpy()
+        rows = rows.assign(loss=self.metric.row_losses(targets, predictions))
+        losses = rows.pivot_table("loss", index="time", columns="entry")
+        if entry not in losses:
+            return {}
 
-    def test_name(self, *datasets: str) -> str:
-        """Return the name of the test that `p_against` makes on these data sets."""
-        names = (
-            "Diebold-Mariano test" if self.tests_forecasts(dataset) else "corrected t-test" for dataset in datasets
-        )
-        return " or ".join(dict.fromkeys(names))
+        horizon = self.results.datasets[dataset].horizon
+        return {other: diebold_mariano(losses[other] - losses[entry], horizon) for other in losses.columns.drop(entry)}
+
+    def test_name(self, dataset: str) -> str:
+        """Return the name of the test that `p_against` makes on the data set."""
+        return "Diebold-Mariano test" if self.tests_forecasts(dataset) else "corrected t-test"
 
     def why_untested(self, dataset: str) -> str | None:
         """Return the reason why `p_against` makes no test, or None if it makes one."""
@@ -122,16 +150,21 @@ class Comparison:
     def _why_no_t_test(self, dataset: str) -> str | None:
         if self.variations[dataset] is Variation.NOTHING:
             return "all runs have the same split, so they do not show how a result varies with the rows"
-        return "it needs two runs that all methods completed" if len(self._losses(dataset)) < 2 else None
+        if len(self._losses(dataset)) < 2:
+            return "it needs two runs that all methods completed"
+        return None
 
     def interval(self, dataset: str, entry: str) -> tuple[float, float]:
         """Return the 95% interval of the mean score. It stops at the perfect score, which no mean can pass."""
         losses = self._losses(dataset)
         if entry not in losses:
             return np.nan, np.nan
+
         bounds = np.array(mean_interval(losses[entry], self.results.overlap(dataset, self.split.name)))
-        if self.metric.perfect is not None and (losses[entry] >= self.metric.sign * self.metric.perfect).all():
-            bounds = np.maximum(bounds, self.metric.sign * self.metric.perfect)
+        if self.metric.perfect is not None:
+            least_loss = self.metric.sign * self.metric.perfect
+            if (losses[entry] >= least_loss).all():
+                bounds = np.maximum(bounds, least_loss)
         low, high = np.sort(self.metric.sign * bounds)
         return low, high
 
@@ -141,24 +174,37 @@ class Comparison:
         return {dataset: pairwise_tests(self._losses(dataset), self._correction(dataset)) for dataset in self.runs}
 
     def _correction(self, dataset: str) -> float | None:
+        """Return the corrected t-test's variance term, or None if that test does not apply."""
         return None if self._why_no_t_test(dataset) else self.results.overlap(dataset, self.split.name)
 
     def p_against(self, dataset: str, entry: str | None) -> dict[str, float]:
-        """Return each other entry's p-value against `entry`, with Holm's adjustment, or nothing if no test applies.
+        """Return each other entry's p-value against `entry`, with Holm's adjustment, or nothing if no test applies."""
+        if entry is None:
+            return {}
+        if self.tests_forecasts(dataset):
+            p_values = self._forecast_p_values(dataset, entry)
+        else:
+            p_values = self._t_test_p_values(dataset, entry)
+        return dict(zip(p_values, holm(list(p_values.values())), strict=True))
 
-        Forecasts get the Diebold-Mariano test. A difference counts only if it has the sign of that between the means.
-        """
-        if self.tests_forecasts(dataset) and entry is not None:
-            tests, means = self.forecast_tests(dataset, entry), self.metric.sign * self.all_means.loc[dataset]
-            p = [p if statistic * (means[other] - means[entry]) > 0 else 1 for other, (statistic, p) in tests.items()]
-            return dict(zip(tests, holm(p), strict=True))
-        losses, overlap = self._losses(dataset), self._correction(dataset)
+    def _forecast_p_values(self, dataset: str, entry: str) -> dict[str, float]:
+        """Return the Diebold-Mariano p-values. A difference counts only if it has the sign of that between means."""
+        mean_losses = self.metric.sign * self.all_means.loc[dataset]
+        p_values = {}
+        for other, (statistic, p) in self.forecast_tests(dataset, entry).items():
+            agrees_with_means = statistic * (mean_losses[other] - mean_losses[entry]) > 0
+            p_values[other] = p if agrees_with_means else 1
+        return p_values
+
+    def _t_test_p_values(self, dataset: str, entry: str) -> dict[str, float]:
+        losses = self._losses(dataset)
+        overlap = self._correction(dataset)
         if overlap is None or entry not in losses:
             return {}
-        others = [other for other in losses if other != entry]
-        return dict(
-            zip(others, holm([paired_test(losses[o] - losses[entry], overlap)[1] for o in others]), strict=True)
-        )
+        p_values = {}
+        for other in losses.columns.drop(entry):
+            _, p_values[other] = paired_test(losses[other] - losses[entry], overlap)
+        return p_values
 
     @property
     def relative_errors(self) -> pd.Series:
@@ -166,7 +212,8 @@ class Comparison:
         if not self.metric.is_an_error:
             return pd.Series(np.nan, self.means.columns)
         ratios = self.means.div(self.means.min(axis=1), axis=0)
-        return np.exp(np.log(ratios[(np.isfinite(ratios) & (ratios > 0)).all(axis=1)]).mean())
+        has_logarithms = (np.isfinite(ratios) & (ratios > 0)).all(axis=1)
+        return np.exp(np.log(ratios[has_logarithms]).mean())
 
     def error_ratios(self, entry: str) -> pd.DataFrame:
         """Return the entry's mean error divided by each other ranked entry's, as data sets x entries."""
@@ -175,6 +222,5 @@ class Comparison:
     @property
     def fit_seconds(self) -> pd.Series:
         """Return each method's mean time for one fit, summed over the ranked data sets."""
-        return sum(
-            self.results.paired(d, self.split.name, "fit_seconds").mean()[self.means.columns] for d in self.means.index
-        )
+        by_dataset = [self.results.paired(dataset, self.split.name, "fit_seconds") for dataset in self.means.index]
+        return sum(seconds.mean()[self.means.columns] for seconds in by_dataset)

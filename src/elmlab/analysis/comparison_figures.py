@@ -1,17 +1,87 @@
-"""Draw the figures that compare methods: the critical-difference diagram, and error against CPU time."""
+"""Draw the figures that compare methods: every run's score, the critical differences, and error against CPU time."""
 
 import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
 from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.style import INK, WIDTH, Colours, Plot, label_legend, log_axis
+from elmlab.analysis.extension import PublishedError
+from elmlab.analysis.results import StudyResults
+from elmlab.analysis.style import GREY, INK, WIDTH, Colours, Plot, label_legend, legend_above, log_axis, panels
+from elmlab.evaluation.splits import SPLIT_KINDS
 from elmlab.evaluation.statistics import LEVEL, Ranking
 
+_GOLDEN_RATIO = 0.618  # Its multiples spread dots evenly, with no randomness.
+_DOT_BAND = 0.55  # of the distance between two methods, so that their dots stay apart
+_FEW_DOTS = 20  # More would hide each other at full size.
+_LOGARITHMIC_FROM = 8  # the highest score over the lowest. The caption states it.
 _RULER_HEIGHT = 0.3  # inches above the axis, which clears its numbers
+_LEAST_SECONDS = 1e-5  # A time of 0 cannot be shown on a logarithmic axis.
+_PUBLISHED_STYLE: dict[str, Any] = {
+    "marker": "D",
+    "color": INK,
+    "markerfacecolor": "white",
+    "markersize": 4.5,
+    "linestyle": "",
+}
+_MEAN_STYLE: dict[str, Any] = {
+    "marker": "|",
+    "color": INK,
+    "markersize": 9,
+    "markeredgewidth": 1.4,
+    "zorder": 3,
+    "linestyle": "",
+}
+
+
+def _jitter(n_dots: int) -> np.ndarray:
+    """Return the vertical offsets that keep the dots of one method from hiding each other."""
+    if n_dots == 1:
+        return np.zeros(1)
+    return (np.arange(n_dots) * _GOLDEN_RATIO % 1 - 0.5) * _DOT_BAND
+
+
+def errors_figure(results: StudyResults, split: str, colours: Colours, published_error: PublishedError) -> Plot:
+    """Return a panel for each data set, with a dot for each run, each entry's mean, and any published error."""
+    groups = dict(results.groups(split))
+    entries = results.entries(split)
+    titles = [results.title(dataset) for dataset in groups]
+    figure, axes = panels(titles, height=0.55 + 0.19 * len(entries), sharey=True)
+
+    run = "fold" if SPLIT_KINDS[split].n_folds(results.sizes) else "repetition"
+    handles = {
+        f"one {run}": Line2D([], [], marker=".", color=GREY, linestyle=""),
+        "mean": Line2D([], [], **_MEAN_STYLE),
+    }
+    for axis, (dataset, runs) in zip(axes, groups.items(), strict=True):
+        completed = runs[runs["status"] == "ok"]
+        for entry, scores in completed.groupby("entry", sort=False)[results.score]:
+            position = entries.index(entry)
+            style = colours.dot(results.method_of[entry])
+            size = 3.6 if len(scores) <= _FEW_DOTS else 2.4
+            axis.plot(scores, position + _jitter(len(scores)), **style, markersize=size)
+            axis.plot(scores.mean(skipna=False), position, **_MEAN_STYLE)
+            published = published_error(dataset, split, entry)
+            if published is not None:
+                [handles["published"]] = axis.plot(published, position, **_PUBLISHED_STYLE)
+
+        low, high = axis.dataLim.intervalx
+        if 0 < low < high / _LOGARITHMIC_FROM:
+            log_axis(axis, "x")
+        axis.set_yticks(range(len(entries)), [results.name(entry) for entry in entries])
+        axis.set_ylim(len(entries) - 0.4, -0.6)
+        axis.tick_params(axis="y", length=0)
+
+    figure.supxlabel(results.test_label)
+    legend_above(figure, handles)
+    caption = "An axis that spans more than a factor of eight is logarithmic."
+    title = f"The test {results.metric.title} of every {run}, {SPLIT_KINDS[split].title}"
+    return Plot(f"errors_{split}", title, caption, figure)
 
 
 def _draw_ruler(axis: Any, difference: float, n_methods: int) -> None:
@@ -19,69 +89,100 @@ def _draw_ruler(axis: Any, difference: float, n_methods: int) -> None:
     above = axis.get_xaxis_transform() + ScaledTranslation(0, _RULER_HEIGHT, axis.figure.dpi_scale_trans)
     ends = [1, min(1 + difference, n_methods)]
     axis.plot(ends, [1, 1], "|-", color=INK, transform=above, clip_on=False)
-    axis.annotate(f"CD = {difference:.2f}", (sum(ends) / 2, 1), (0, 3), above, "offset points", ha="center")
+    label = f"CD = {difference:.2f}"
+    axis.annotate(label, (sum(ends) / 2, 1), xytext=(0, 3), xycoords=above, textcoords="offset points", ha="center")
+
     axis.set_xlabel("")
-    axis.annotate("Mean rank", (0, 1), (-10, 7), "axes fraction", "offset points", ha="right")
+    axis.annotate(
+        "Mean rank", (0, 1), xytext=(-10, 7), xycoords="axes fraction", textcoords="offset points", ha="right"
+    )
+
+
+def _draw_rank(axis: Any, label: str, rank: float, edge: float, depth: float, colour: str) -> None:
+    """Draw a line from a rank down to `depth` and out to `edge`, where the label stands."""
+    is_left = edge < rank
+    axis.plot([rank, rank, edge], [0, depth, depth], color=colour, clip_on=False)
+    axis.annotate(
+        f"{label} ({rank:.2f})",
+        (edge, depth),
+        xytext=(-3 if is_left else 3, 0),
+        textcoords="offset points",
+        ha="right" if is_left else "left",
+        va="center",
+        annotation_clip=False,
+    )
 
 
 def critical_difference(comparison: Comparison, ranking: Ranking, colours: Colours) -> Plot:
-    ranks, groups = ranking.ranks, ranking.groups()
-    k, half = len(ranks), math.ceil(len(ranks) / 2)
-    first_label = 0.9 + 0.55 * len(groups)
-    figure = Figure(figsize=(WIDTH, 0.65 + 0.2 * (first_label + half)), layout="constrained")
+    """Return Demšar's diagram: the mean ranks on an axis, and bars that join the methods that no test tells apart."""
+    results = comparison.results
+    ranks = ranking.ranks
+    groups = ranking.groups()
+    n_methods = len(ranks)
+    n_left = math.ceil(n_methods / 2)  # The better half has its labels on the left.
+    first_label = 0.9 + 0.55 * len(groups)  # its depth, which is below the bars
+
+    figure = Figure(figsize=(WIDTH, 0.65 + 0.2 * (first_label + n_left)), layout="constrained")
     axis = figure.subplots()
     for position, (entry, rank) in enumerate(ranks.items()):
-        is_left = position < half
-        depth, edge = first_label + (position if is_left else k - 1 - position), 0.85 if is_left else k + 0.15
-        colour = colours[comparison.results.method_of[entry]]
-        axis.plot([rank, rank, edge], [0, depth, depth], color=colour, clip_on=False)
-        place: dict[str, Any] = {
-            "xytext": (-3 if is_left else 3, 0),
-            "ha": "right" if is_left else "left",
-            "va": "center",
-        }
-        axis.annotate(
-            f"{comparison.results.name(entry)} ({rank:.2f})",
-            (edge, depth),
-            textcoords="offset points",
-            annotation_clip=False,
-            **place,
-        )
-    for level, group in enumerate(groups):
-        axis.plot(
-            ranks[group], [0.6 + 0.55 * level] * len(group), "o-", color=INK, linewidth=2, markersize=4, clip_on=False
-        )
-    axis.set(xlim=(1, k), ylim=(first_label + half - 0.5, 0), xticks=range(1, k + 1), yticks=[], xlabel="Mean rank")
+        if position < n_left:
+            edge = 0.85
+            depth = first_label + position
+        else:
+            edge = n_methods + 0.15
+            depth = first_label + (n_methods - 1 - position)
+        _draw_rank(axis, results.name(entry), rank, edge=edge, depth=depth, colour=colours[results.method_of[entry]])
+    for index, group in enumerate(groups):
+        depths = [0.6 + 0.55 * index] * len(group)
+        axis.plot(ranks[group], depths, "o-", color=INK, linewidth=2, markersize=4, clip_on=False)
+
+    axis.set(xlim=(1, n_methods), ylim=(first_label + n_left - 0.5, 0))
+    axis.set(xticks=range(1, n_methods + 1), yticks=[], xlabel="Mean rank")
     axis.xaxis.set(ticks_position="top", label_position="top")
     axis.spines[["left", "bottom"]].set_visible(False)
     axis.spines["top"].set_visible(True)
+
     test = "the Wilcoxon-Holm tests" if ranking.pair_p else "Nemenyi's test"
     caption = f"A bar joins, at its dots, methods that {test} cannot tell apart at p < {LEVEL}."
     if ranking.nemenyi_cd and not ranking.pair_p:
-        _draw_ruler(axis, ranking.nemenyi_cd, k)
+        _draw_ruler(axis, ranking.nemenyi_cd, n_methods)
         caption += " Ranks differ if they are further apart than CD. The data sets are too few for Wilcoxon's test."
-    caption += "" if groups else " Here every pair differs."
+    if not groups:
+        caption += " Here every pair differs."
     title = f"Critical-difference diagram, {comparison.split.title}"
     return Plot(f"critical_difference_{comparison.split.name}", title, caption, figure)
 
 
 def error_against_time(comparison: Comparison, colours: Colours) -> Plot:
-    metric, is_single = comparison.metric, len(comparison.means) == 1
-    errors = comparison.means.iloc[0] if is_single else comparison.relative_errors
-    seconds = comparison.fit_seconds.clip(lower=1e-5)
+    """Return a dot for each entry. Errors on several data sets are relative to the best, since their units differ."""
+    results = comparison.results
+    metric = comparison.metric
+    n_datasets = len(comparison.means)
+    if n_datasets == 1:
+        errors = comparison.means.iloc[0]
+        x_label = "CPU seconds for one fit"
+        y_label = results.test_label
+    else:
+        errors = comparison.relative_errors
+        x_label = f"CPU seconds for one fit on each of {n_datasets} data sets"
+        y_label = f"Test {metric.title} / best (geometric mean)"
+    seconds = comparison.fit_seconds.clip(lower=_LEAST_SECONDS)
+
     figure = Figure(figsize=(WIDTH, max(2.7, 0.2 * len(errors))), layout="constrained")
-    axis, handles = figure.subplots(), {}
+    axis = figure.subplots()
+    handles = {}
     for entry, error in errors.sort_values(ascending=False).items():
-        method = comparison.results.method_of[entry]
+        method = results.method_of[entry]
         style: dict[str, Any] = colours.dot(method) | {"marker": colours.marker(method)}
-        [handles[comparison.results.name(entry)]] = axis.plot(seconds[entry], error, markersize=8, **style)
+        [handles[results.name(entry)]] = axis.plot(seconds[entry], error, markersize=8, **style)
         if entry != method:  # Architectures of one method share its colour.
-            width = f" ({comparison.results.architecture_of[entry]})"
-            axis.annotate(width, (seconds[entry], error), (3, 3), textcoords="offset points", fontsize=6)
+            width = f" ({results.architecture_of[entry]})"
+            axis.annotate(width, (seconds[entry], error), xytext=(3, 3), textcoords="offset points", fontsize=6)
+
     log_axis(axis, "x")
     axis.margins(0.08)
-    axis.set_xlabel("CPU seconds for one fit" + ("" if is_single else f" on each of {len(comparison.means)} data sets"))
-    axis.set_ylabel(comparison.results.test_label if is_single else f"Test {metric.title} / best (geometric mean)")
+    axis.set_xlabel(x_label)
+    axis.set_ylabel(y_label)
     label_legend(figure, handles, loc="outside right center")
     title = f"{'Error' if metric.is_an_error else 'Score'} against CPU time, {comparison.split.title}"
     caption = f"{'Higher' if metric.higher_is_better else 'Lower'} and further left is better."
@@ -89,8 +190,12 @@ def error_against_time(comparison: Comparison, colours: Colours) -> Plot:
 
 
 def comparison_figures(comparison: Comparison, colours: Colours) -> Iterator[Plot]:
-    if comparison.ranking and (comparison.ranking.pair_p or comparison.ranking.nemenyi_cd):
-        yield critical_difference(comparison, comparison.ranking, colours)
+    """Yield the critical differences if a test across data sets applies, and error against time if scores combine."""
+    ranking = comparison.ranking
+    if ranking and (ranking.pair_p or ranking.nemenyi_cd):
+        yield critical_difference(comparison, ranking, colours)
+
     n_datasets, n_entries = comparison.means.shape
-    if n_entries > 1 and (n_datasets == 1 or (n_datasets > 1 and comparison.metric.is_an_error)):
+    has_one_score_each = n_datasets == 1 or (n_datasets > 1 and comparison.metric.is_an_error)
+    if n_entries > 1 and has_one_score_each:
         yield error_against_time(comparison, colours)

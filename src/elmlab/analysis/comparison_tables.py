@@ -1,17 +1,16 @@
 """Build the tables behind the main one: each mean with its interval, ranks, ratios, and the tests of all pairs."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.report_table import UNDEFINED, Cell, ReportTable, count, number, p_value
+from elmlab.analysis.report_table import UNDEFINED, ReportTable, TableRow, count, number, p_value
 from elmlab.evaluation.splits import Variation
 from elmlab.evaluation.statistics import Ranking
 
-_LONGEST_OPEN_TABLE = 40  # rows
+_LONGEST_OPEN_TABLE = 40  # rows. A longer one is folded, so that the figures stay within reach.
 _INTERVAL_NOTES = {
     Variation.ROWS: "The 95% intervals use Nadeau and Bengio's variance, which allows for the overlap of the splits.",
     Variation.FOLDS: (
@@ -21,118 +20,186 @@ _INTERVAL_NOTES = {
 }
 
 
-def _table(comparison: Comparison, name: str, title: str, *content: Any, **options: Any) -> ReportTable:
-    return ReportTable(comparison.file_name(name), f"{title}, {comparison.split.title}", *content, **options)
+def _table(comparison: Comparison, name: str, title: str, **fields: Any) -> ReportTable:
+    """Return a table whose file name and title end in the comparison's kind of split."""
+    return ReportTable(name=comparison.file_name(name), title=f"{title}, {comparison.split.title}", **fields)
+
+
+def _error_row(comparison: Comparison, dataset: str, entry: str) -> TableRow:
+    results = comparison.results
+    metric = comparison.metric
+    paired = comparison.paired_runs(dataset, entry)
+    mean = comparison.all_means.loc[dataset, entry]
+    is_undefined = len(paired) > 0 and np.isnan(mean)
+    low, high = comparison.interval(dataset, entry)
+    return [
+        results.title(dataset),
+        results.cell(entry, with_label=True),
+        UNDEFINED if is_undefined else number(mean, bold=comparison.is_best(dataset, entry)),
+        number(low),
+        number(high),
+        number(paired[metric.column("test")].median(skipna=False)),
+        number(paired[metric.column("train")].mean(skipna=False)),
+        count(paired["n_hidden"].mean()),
+        number(paired["fit_seconds"].mean(), ".2g"),
+        count(len(paired)),
+        count(comparison.n_failed(dataset, entry)),
+    ]
 
 
 def error_table(comparison: Comparison) -> ReportTable:
-    results, metric, rows = comparison.results, comparison.metric, []
+    """Return a row for each data set and entry: its mean score with the interval, its size, time and runs."""
+    results = comparison.results
+    metric = comparison.metric
+    rows = []
     for dataset, runs in comparison.runs.items():
-        means = comparison.all_means.loc[dataset]
-        for entry in runs["entry"].unique():
-            used = comparison.paired_runs(dataset, entry)
-            mean = number(means[entry], bold=comparison.is_best(dataset, entry))
-            row: list[Cell | str] = [results.title(dataset), results.cell(entry, with_label=True)]
-            row += [UNDEFINED if len(used) and np.isnan(means[entry]) else mean]
-            row += map(number, comparison.interval(dataset, entry))
-            row += [number(used[metric.column("test")].median(skipna=False))]
-            row += [number(used[metric.column("train")].mean(skipna=False)), count(used["n_hidden"].mean())]
-            row += [number(used["fit_seconds"].mean(), ".2g"), count(len(used))]
-            rows.append([*row, count(comparison.n_failed(dataset, entry))])
-    caption = [f"The {metric.title}{results.in_units(' in')}, over the runs that every method completed."]
-    caption += dict.fromkeys(_INTERVAL_NOTES[variation] for variation in comparison.variations.values())
-    header = ["Data set", "Method", f"Test {metric.title}", "Low", "High", "Median", f"Training {metric.title}"]
-    header += ["Nodes", "CPU seconds", "Folds" if comparison.split.n_folds(results.sizes) else "Repetitions", "Failed"]
+        rows += [_error_row(comparison, dataset, entry) for entry in runs["entry"].unique()]
+
+    sentences = [f"The {metric.title}{results.in_units(' in')}, over the runs that every method completed."]
+    sentences += [_INTERVAL_NOTES[variation] for variation in dict.fromkeys(comparison.variations.values())]
+    header = [
+        "Data set",
+        "Method",
+        f"Test {metric.title}",
+        "Low",
+        "High",
+        "Median",
+        f"Training {metric.title}",
+        "Nodes",
+        "CPU seconds",
+        "Folds" if comparison.split.n_folds(results.sizes) else "Repetitions",
+        "Failed",
+    ]
     folded = bool(results.description.settings.paper) or len(rows) > _LONGEST_OPEN_TABLE
     title = "Mean errors" if metric.is_an_error else "Mean scores"
-    return _table(comparison, "errors", title, " ".join(caption), header, rows, folded)
+    return _table(comparison, "errors", title, caption=" ".join(sentences), header=header, rows=rows, folded=folded)
 
 
 def pair_table(comparison: Comparison) -> ReportTable:
-    results, metric = comparison.results, comparison.metric
-    columns = {"p": "Paired t", "p_holm": "Paired t, Holm"}
+    """Return the t-tests of all pairs of entries on each data set."""
+    results = comparison.results
+    metric = comparison.metric
+    p_columns = {"p": "Paired t", "p_holm": "Paired t, Holm"}
     caption = "Two-sided p-values; Holm's adjustment is over all pairs of a data set."
     variations = set(comparison.variations.values())
     if variations != {Variation.NOTHING}:
-        columns |= {"corrected_p": "Corrected t", "corrected_p_holm": "Corrected t, Holm"}
+        p_columns |= {"corrected_p": "Corrected t", "corrected_p_holm": "Corrected t, Holm"}
         caption += " The paired t-test takes overlapping splits as independent, and overstates the evidence."
     if Variation.NOTHING in variations:
         caption += (
             " On one split they hold for that split only, and there is no corrected test. Two methods that draw "
             "nothing at random cannot be tested on it."
         )
+
     rows = []
     for dataset, tests in comparison.tests.items():
         for test in tests.to_dict("records"):
-            pair = results.cell(test["better"]), results.cell(test["worse"])
+            pair = [results.cell(test["better"]), results.cell(test["worse"])]
             difference = number(metric.sign * test["difference"], ".3g")
-            rows.append([results.title(dataset), *pair, difference, *(p_value(test[column]) for column in columns)])
-    better, worse = ("Lower error", "Higher error") if metric.is_an_error else ("Better", "Worse")
-    header = ["Data set", better, worse, "Difference", *columns.values()]
-    return _table(comparison, "tests", "Paired tests", caption, header, rows, folded=True)
+            p_values = [p_value(test[column]) for column in p_columns]
+            rows.append([results.title(dataset), *pair, difference, *p_values])
+
+    pair_header = ["Lower error", "Higher error"] if metric.is_an_error else ["Better", "Worse"]
+    header = ["Data set", *pair_header, "Difference", *p_columns.values()]
+    return _table(comparison, "tests", "Paired tests", caption=caption, header=header, rows=rows, folded=True)
 
 
-def rank_tables(comparison: Comparison, ranking: Ranking) -> Iterator[ReportTable]:
-    cell, title = comparison.results.cell, comparison.metric.title
-    caption = [f"Over {len(comparison.means)} data sets."]
-    if comparison.metric.is_an_error:
-        caption.append(f"The relative error is the geometric mean of {title} / best {title}.")
+def _rank_table(comparison: Comparison, ranking: Ranking) -> ReportTable:
+    metric = comparison.metric
+    sentences = [f"Over {len(comparison.means)} data sets."]
+    if metric.is_an_error:
+        sentences.append(f"The relative error is the geometric mean of {metric.title} / best {metric.title}.")
     if ranking.friedman_p is not None:
-        caption.append(f"Friedman's test: p = {ranking.friedman_p:.2g}.")
+        sentences.append(f"Friedman's test: p = {ranking.friedman_p:.2g}.")
     if ranking.nemenyi_cd:
-        caption.append(f"Nemenyi's critical difference: {ranking.nemenyi_cd:.3f}.")
+        sentences.append(f"Nemenyi's critical difference: {ranking.nemenyi_cd:.3f}.")
     if comparison.unranked:
-        caption.append(f"Left out for lack of results to pair: {', '.join(comparison.unranked)}.")
-    relative, seconds, best = comparison.relative_errors, comparison.fit_seconds, ranking.ranks.min()
+        sentences.append(f"Left out for lack of results to pair: {', '.join(comparison.unranked)}.")
+    sentences += ranking.omitted
+
+    relative_errors = comparison.relative_errors
+    seconds = comparison.fit_seconds
     rows = [
-        [cell(e), number(rank, ".2f", rank == best), number(relative[e], ".3f"), number(seconds[e], ".3g")]
-        for e, rank in ranking.ranks.items()
+        [
+            comparison.results.cell(entry),
+            number(rank, ".2f", bold=rank == ranking.ranks.min()),
+            number(relative_errors[entry], ".3f"),
+            number(seconds[entry], ".3g"),
+        ]
+        for entry, rank in ranking.ranks.items()
     ]
     header = ["Method", "Mean rank", "Relative error", "CPU seconds, all data sets"]
-    yield _table(comparison, "ranks", "Ranks", " ".join(caption + ranking.omitted), header, rows)
-    if ranking.pair_p:
-        rows = [[cell(a), cell(b), p_value(p)] for (a, b), p in ranking.pair_p.items()]
-        note = "Two-sided signed-rank tests of the relative differences of mean scores, with Holm's adjustment."
-        header = ["Better rank", "Worse rank", "p"]
-        yield _table(comparison, "wilcoxon", "Pairs across data sets", note, header, rows, folded=True)
+    return _table(comparison, "ranks", "Ranks", caption=" ".join(sentences), header=header, rows=rows)
+
+
+def _wilcoxon_table(comparison: Comparison, ranking: Ranking) -> ReportTable:
+    results = comparison.results
+    return _table(
+        comparison,
+        "wilcoxon",
+        "Pairs across data sets",
+        caption="Two-sided signed-rank tests of the relative differences of mean scores, with Holm's adjustment.",
+        header=["Better rank", "Worse rank", "p"],
+        rows=[[results.cell(better), results.cell(worse), p_value(p)] for (better, worse), p in ranking.pair_p.items()],
+        folded=True,
+    )
 
 
 def ratio_tables(comparison: Comparison) -> Iterator[ReportTable]:
     """Yield two tables of the reference's error divided by each other method's: in summary, and on each data set."""
-    results, means = comparison.results, comparison.means
-    if (
-        not (comparison.ranking and comparison.metric.is_an_error and (means > 0).all(axis=None))
-        or results.description.settings.paper
-    ):
+    results = comparison.results
+    means = comparison.means
+    has_ratios = comparison.ranking and comparison.metric.is_an_error and (means > 0).all(axis=None)
+    if not has_ratios or results.description.settings.paper:
         return
+
+    reference = str(comparison.reference if comparison.reference in means else means.columns[0])
+    name = results.name(reference)
+    ratios = comparison.error_ratios(reference)
+    others = list(ratios.columns)
     seconds = comparison.fit_seconds
-    reference = comparison.reference if comparison.reference in means else means.columns[0]
-    others, name = [entry for entry in means if entry != reference], results.name(str(reference))
-    ratios = comparison.error_ratios(str(reference))
     summaries = {
-        "Median": [number(r, ".3f") for r in ratios.median()],
-        "Geometric mean": [number(r, ".3f") for r in np.exp(np.log(ratios).mean())],
-        "Lower on": list(map(count, (ratios < 1).sum())),
-        "Highest": [number(r, ".3f") for r in ratios.max()],
-        "CPU time": [number(r, ".2f") for r in seconds[reference] / seconds[others]],
+        "Median": [number(ratio, ".3f") for ratio in ratios.median()],
+        "Geometric mean": [number(ratio, ".3f") for ratio in np.exp(np.log(ratios).mean())],
+        "Lower on": [count(n_datasets) for n_datasets in (ratios < 1).sum()],
+        "Highest": [number(ratio, ".3f") for ratio in ratios.max()],
+        "CPU time": [number(ratio, ".2f") for ratio in seconds[reference] / seconds[others]],
     }
     caption = (
         f"The mean test {comparison.metric.title} of {name} over that of each other method, on {len(ratios)} data "
         "sets, and the same ratio for the CPU time of one fit on each."
     )
-    rows = [[results.cell(other), *cells] for other, *cells in zip(others, *summaries.values(), strict=True)]
-    yield _table(comparison, "lead", f"{name} against the others", caption, ["Method", *summaries], rows)
-    rows = [[results.title(d), *(number(r, ".3f") for r in row)] for d, row in ratios.iterrows()]
-    rows += [[summary, *summaries[summary]] for summary in ("Geometric mean", "Lower on", "CPU time")]
-    header = ["Data set", *map(results.name, others)]
-    table = _table(comparison, "ratios", f"{name} on each data set", caption, header, rows, folded=True)
-    yield replace(table, csv_header=["Data set", *others])
+
+    by_method = []
+    for index, other in enumerate(others):
+        by_method.append([results.cell(other), *(cells[index] for cells in summaries.values())])
+    header = ["Method", *summaries]
+    yield _table(comparison, "lead", f"{name} against the others", caption=caption, header=header, rows=by_method)
+
+    by_dataset = []
+    for dataset, dataset_ratios in ratios.iterrows():
+        by_dataset.append([results.title(dataset), *(number(ratio, ".3f") for ratio in dataset_ratios)])
+    footer = [[summary, *summaries[summary]] for summary in ("Geometric mean", "Lower on", "CPU time")]
+    yield _table(
+        comparison,
+        "ratios",
+        f"{name} on each data set",
+        caption=caption,
+        header=["Data set", *(results.name(other) for other in others)],
+        csv_header=["Data set", *others],
+        rows=by_dataset + footer,
+        folded=True,
+    )
 
 
 def comparison_tables(comparison: Comparison) -> Iterator[ReportTable]:
+    """Yield those of this module's tables for which the comparison has enough methods and data sets."""
     yield error_table(comparison)
-    if comparison.ranking:
-        yield from rank_tables(comparison, comparison.ranking)
+    ranking = comparison.ranking
+    if ranking:
+        yield _rank_table(comparison, ranking)
+        if ranking.pair_p:
+            yield _wilcoxon_table(comparison, ranking)
     yield from ratio_tables(comparison)
     if any(len(tests) for tests in comparison.tests.values()):
         yield pair_table(comparison)

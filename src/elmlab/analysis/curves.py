@@ -1,7 +1,7 @@
 """Draw scores against a setting, such as a condition's level or a varied argument, as lines with their spread."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,26 @@ from elmlab.analysis.results import StudyResults
 from elmlab.analysis.style import COLUMN_WIDTH, Colours, label_axes, legend_above, log_axis, panels
 
 SPREAD_NOTE = "A line joins the means, and its band spans one standard deviation over the runs to either side."
-_LOGARITHMIC_FROM = 20  # the largest value over the least
-_MOST_TICKS = 7
+_LOGARITHMIC_FROM = 20  # the largest value over the least. On a linear axis, the small ones would then run together.
+_MOST_TICKS = 7  # More labels would overlap in a panel.
 _LINE_STYLES = ("-", "--", ":", "-.")  # for the entries of one method, which share its colour
-_BAND_OPACITY = 0.15
-_LEGEND_LETTERS_AN_INCH = 12
+_BAND_OPACITY = 0.15  # so that bands show through each other
+_LEGEND_LETTERS_AN_INCH = 12  # at the figures' font size
+_LEGEND_HANDLE_LETTERS = 4  # the room that the line before a name takes
+_LEGEND_ROW_INCHES = 0.17
 
-Curve = Mapping[Any, pd.Series]  # the runs' scores at each value of the setting
+Curve = dict[Any, pd.Series]  # the runs' scores at each value of the setting
+
+
+class Panel(NamedTuple):
+    """The curves that share a pair of axes, by their names in the legend."""
+
+    title: str
+    curves: dict[str, Curve]
 
 
 def tick_label(value: Any) -> str:
+    """Format a setting's value, with no trailing zeros if it is a number."""
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
@@ -35,57 +45,68 @@ def _are_numbers(values: Sequence[Any]) -> bool:
 
 
 def _lay_out_settings(axis: Any, values: list[Any]) -> dict[Any, float]:
-    """Mark the values on the x axis, and return their places. Text, or 0 among orders of magnitude, steps evenly."""
-    positive = [value for value in values if value > 0] if _are_numbers(values) else []
-    is_wide = bool(positive) and positive[-1] >= _LOGARITHMIC_FROM * positive[0]
-    is_measured = _are_numbers(values) and not (is_wide and positive != values)
-    if is_measured and is_wide:
-        axis.set_xscale("log")
-        axis.minorticks_off()
-    places = dict(zip(values, values if is_measured else range(len(values)), strict=True))
-    marked = values[:: 1 + (len(values) - 1) // _MOST_TICKS]
-    axis.set_xticks([places[value] for value in marked], list(map(tick_label, marked)))
-    return places
+    """Put the values on the x axis, and return their positions. Text, or 0 among orders of magnitude, steps evenly."""
+    is_to_scale = _are_numbers(values)
+    if is_to_scale:
+        positive = [value for value in values if value > 0]
+        spans_magnitudes = bool(positive) and positive[-1] >= _LOGARITHMIC_FROM * positive[0]
+        if spans_magnitudes and positive == values:
+            axis.set_xscale("log")
+            axis.minorticks_off()
+        elif spans_magnitudes:
+            is_to_scale = False
+
+    positions = {value: value if is_to_scale else index for index, value in enumerate(values)}
+    stride = 1 + (len(values) - 1) // _MOST_TICKS
+    ticks = values[::stride]
+    axis.set_xticks([positions[value] for value in ticks], [tick_label(value) for value in ticks])
+    return positions
+
+
+def _draw_curve(axis: Any, curve: Curve, positions: dict[Any, float], style: dict[str, Any]) -> Any:
+    """Draw the means and their band, and return the line for the legend."""
+    values = [value for value in positions if value in curve]
+    x = [positions[value] for value in values]
+    means = np.array([curve[value].mean(skipna=False) for value in values])
+    spreads = np.array([curve[value].std() for value in values])
+    [line] = axis.plot(x, means, **style)
+
+    # A band must not reach an impossible score, such as an error below 0.
+    least = min(curve[value].min() for value in values)
+    lower = np.maximum(means - spreads, least)
+    axis.fill_between(x, lower, means + spreads, color=style["color"], alpha=_BAND_OPACITY, linewidth=0)
+    return line
+
+
+def _add_legend(figure: Figure, handles: dict[str, Any]) -> None:
+    """Put a legend on top, in as many columns as fit, and make the figure higher by its rows."""
+    longest_name = max((len(name) for name in handles), default=0)
+    letters_across = int(_LEGEND_LETTERS_AN_INCH * figure.get_figwidth())
+    n_columns = max(letters_across // (longest_name + _LEGEND_HANDLE_LETTERS), 1)
+    legend_above(figure, handles, n_columns)
+    figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_INCHES * (len(handles) // n_columns))
 
 
 def curve_figure(
-    results: StudyResults,
-    curves: Mapping[str, Mapping[str, Curve]],
-    setting: str,
-    colours: Colours,
-    methods: Mapping[str, str],
+    results: StudyResults, contents: list[Panel], setting: str, colours: Colours, methods: Mapping[str, str]
 ) -> Figure:
-    """Return a panel for each data set or title in `curves`, with a line for each name in its method's colour."""
-    figure, axes = panels(
-        [results.title(key) if key in results.datasets else key for key in curves], height=2, lone_width=COLUMN_WIDTH
-    )
+    """Return a figure of the curves against `setting`. `methods` gives each curve's method, whose colour it takes."""
+    figure, axes = panels([panel.title for panel in contents], height=2, lone_width=COLUMN_WIDTH)
     handles = {}
-    for axis, lines in zip(axes, curves.values(), strict=True):
-        places = _lay_out_settings(axis, in_order([value for curve in lines.values() for value in curve]))
-        for name, curve in lines.items():
-            method, values = methods[name], [value for value in places if value in curve]
-            x, runs = [places[value] for value in values], [curve[value] for value in values]
-            means, spreads = np.array([(own.mean(skipna=False), own.std()) for own in runs]).T
-            dashes = [other for other in methods if methods[other] == method].index(name) % len(_LINE_STYLES)
-            style = colours.dot(method) | {"marker": colours.marker(method), "linestyle": _LINE_STYLES[dashes]}
-            [handles[name]] = axis.plot(x, means, markersize=4, **style)
-            least = min(
-                own.min() for own in runs
-            )  # A band must not reach an impossible score, such as an error below 0.
-            axis.fill_between(
-                x,
-                np.maximum(means - spreads, least),
-                means + spreads,
-                color=colours[method],
-                alpha=_BAND_OPACITY,
-                linewidth=0,
-            )
+    for axis, panel in zip(axes, contents, strict=True):
+        values = in_order([value for curve in panel.curves.values() for value in curve])
+        positions = _lay_out_settings(axis, values)
+        for name, curve in panel.curves.items():
+            method = methods[name]
+            same_colour = [other for other in methods if methods[other] == method]
+            line_style = _LINE_STYLES[same_colour.index(name) % len(_LINE_STYLES)]
+            handles[name] = _draw_curve(axis, curve, positions, colours.line(method, line_style))
+
         low, high = axis.dataLim.intervaly
         if 0 < low < high / _LOGARITHMIC_FROM:
             log_axis(axis, "y")
+
     units = results.in_units(",\nin" if len(axes) <= 3 else ", in")  # One row of panels is too low for one line.
     label_axes(figure, axes, setting, f"Test {results.metric.title}{units}")
-    columns = int(_LEGEND_LETTERS_AN_INCH * figure.get_figwidth()) // (max(map(len, handles), default=0) + 4)
-    legend_above(figure, handles, max(columns, 1))
-    figure.set_figheight(figure.get_figheight() + 0.17 * (len(handles) // max(columns, 1)))
+    _add_legend(figure, handles)
     return figure

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from elmlab.analysis.report_table import Cell, ReportTable
+from elmlab.analysis.report_table import ReportTable, TableRow
 from elmlab.analysis.results import StudyResults
 from elmlab.analysis.style import Colours, Plot
 from elmlab.analysis.summary import Verdict
@@ -14,7 +14,7 @@ PublishedError = Callable[[str, str, str], float | None]  # of a data set, a kin
 
 @dataclass(frozen=True)
 class Reproduction:
-    """A reproduction judges a study against the paper that it names. The defaults suit a study that names none."""
+    """How a study stands against the paper that it names. The defaults suit a study that names none."""
 
     citation: str | None = None
     verdicts: tuple[Verdict, ...] = ()
@@ -23,24 +23,38 @@ class Reproduction:
     differences: tuple[str, ...] = ()  # from the paper's protocol; with any, the study is a variant
 
     def verdict_tables(self) -> Iterator[ReportTable]:
+        """Yield the verdicts as a table, if there are any. A variant's stand beside those of the paper's protocol."""
         if not self.verdicts:
             return
-        title, caption, header = "Verdicts", "Computed from the result rows.", ["Claim", "Verdict", "Evidence"]
-        rows: list[list[Cell | str]] = [[v.claim, v.outcome, v.evidence] for v in self.verdicts]
+        rows: list[TableRow] = []
+        header = ["Claim", "Verdict", "Evidence"]
         if self.differences:
-            title, caption = "Verdicts for a variant", f"This is not the paper's protocol. {' '.join(self.differences)}"
+            title = "Verdicts for a variant"
+            caption = f"This is not the paper's protocol. {' '.join(self.differences)}"
             header += ["Under the paper's protocol", "Its evidence"]
-            rows = [
-                [v.claim, f"{v.outcome} (variant)", v.evidence, v.reference_outcome, v.reference_evidence]
-                for v in self.verdicts
-            ]
-        yield ReportTable("verdicts", title, caption, header, rows)
+            for verdict in self.verdicts:
+                of_variant = [f"{verdict.outcome} (variant)", verdict.evidence]
+                rows.append([verdict.claim, *of_variant, verdict.reference_outcome, verdict.reference_evidence])
+        else:
+            title = "Verdicts"
+            caption = "Computed from the result rows."
+            for verdict in self.verdicts:
+                rows.append([verdict.claim, verdict.outcome, verdict.evidence])
+        yield ReportTable(name="verdicts", title=title, caption=caption, header=header, rows=rows)
 
 
 @dataclass(frozen=True)
 class ReportExtension:
-    reproduce: Callable[[Path], Reproduction]  # for the folder of a study that names the paper
-    keep_reference: Callable[[Path], None]  # the same: store what its verdicts need beside the reference rows
-    # For any study, from the side tables that the paper's jobs and recorders left:
+    """The functions through which a paper takes part in the analysis.
+
+    Attributes:
+        reproduce: Judges the study in a folder, if it names the paper.
+        keep_reference: Stores what the verdicts on such a study need, beside its reference rows.
+        tables: Makes tables for any study, from the side tables that the paper's jobs and recorders left.
+        figures: Makes figures in the same way.
+    """
+
+    reproduce: Callable[[Path], Reproduction]
+    keep_reference: Callable[[Path], None]
     tables: Callable[[StudyResults], Iterable[ReportTable]]
     figures: Callable[[StudyResults, Colours], Iterable[Plot]]

@@ -4,8 +4,10 @@ import textwrap
 
 from elmlab.analysis.report_table import BETTER, MISSING, PLUS_MINUS, WORSE, Cell, ReportTable
 
-_ROWS_A_PAGE = 45
-_HEADER_WIDTH = 12  # characters in a line of a method's title
+_ROWS_A_PAGE = 45  # A float cannot break, and more lines would run off the page.
+_HEADER_WIDTH = 12  # characters in a line of a method's title, so that it is about as wide as the numbers below it
+_LONGEST_UNWRAPPED = 45  # characters. A column with a longer text is set as paragraphs.
+_PROSE_WIDTH = 0.8  # of the line, which such columns share
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -15,66 +17,98 @@ _LATEX = str.maketrans(
 
 
 def escaped(text: str) -> str:
+    """Return the LaTeX that prints the text as it is, on one line."""
     return text.translate(_LATEX)
 
 
-def _lines(lines: list[str]) -> str:
-    return _stack(list(map(escaped, lines))) if len(lines) > 1 else escaped("".join(lines))
-
-
 def _stack(lines: list[str]) -> str:
-    return r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(f"{{}}{line}" for line in lines) + r"\end{tabular}"
+    """Return the LaTeX that sets these lines of LaTeX under each other, in one cell."""
+    body = r"\\".join("{}" + line for line in lines)
+    return r"\begin{tabular}[t]{@{}r@{}}" + body + r"\end{tabular}"
+
+
+def _heading(name: str, wrap: bool) -> str:
+    lines = textwrap.wrap(name, _HEADER_WIDTH, break_long_words=False) if wrap else [name]
+    if len(lines) > 1:
+        return _stack([escaped(line) for line in lines])
+    return escaped("".join(lines))
 
 
 def _cell(cell: Cell, is_stacked: bool) -> str:
-    text = rf"\textbf{{{escaped(cell.text)}}}" if cell.bold else escaped(cell.text)
-    text += "$^{*}$" if cell.star else ""
-    # A mark hangs in the gap between the columns, so that the digits stay in line.
-    mark = cell.mark and rf"\rlap{{$^{{{'+' if cell.mark == BETTER else '-'}}}$}}"
+    text = escaped(cell.text)
+    if cell.bold:
+        text = rf"\textbf{{{text}}}"
+    if cell.star:
+        text += "$^{*}$"
+
+    # A significance mark hangs between the columns, so that the digits stay in line.
+    mark = ""
+    if cell.mark:
+        mark = r"\rlap{$^{+}$}" if cell.mark == BETTER else r"\rlap{$^{-}$}"
     if not cell.spread_text:
         return text + mark
+
     spread = rf"$\pm$\,{cell.spread_text}"
-    return _stack([text + mark, rf"{{\scriptsize {spread}}}"]) if is_stacked else rf"{text}\,{spread}{mark}"
+    if is_stacked:
+        return _stack([text + mark, rf"{{\scriptsize {spread}}}"])
+    return rf"{text}\,{spread}{mark}"
 
 
-def latex(table: ReportTable, study: str) -> str:
-    """Return the table as LaTeX. Wide tables shrink to the line, and long ones continue in further floats."""
-    label, floats = f"tab:{study}:{table.name}", []
-    caption = rf"\caption{{{escaped(table.title)}. {escaped(table.caption)}}}\label{{{label}}}"
-    rows_a_page = _ROWS_A_PAGE // (len(table.parts) * (1 + table.stacks_spreads)) or 1
-    for start in range(0, max(len(table.rows), 1), rows_a_page):
-        tabulars = (_tabular(part, slice(start, start + rows_a_page), table.stacks_spreads) for part in table.parts)
-        floats += [
-            r"\begin{table}[tbp]",
-            r"\centering\footnotesize",
-            caption if start == 0 else rf"Table~\ref{{{label}}}, continued\par\smallskip",
-            "\n\\par\\medskip\n".join(tabulars),
-            r"\end{table}",
-        ]
-    return "\n".join([r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.", *floats, ""])
+def _line(cells: list[str]) -> str:
+    # The braces keep a row that starts with [ or * from being read as an option of the line break before it.
+    return "{}" + " & ".join(cells) + r" \\"
+
+
+def _column_types(table: ReportTable) -> str:
+    """Return the argument of `tabular`: numbers to the right, short texts to the left, and long ones as paragraphs."""
+    cells = table.cells
+    is_prose = [any(len(row[index].text) > _LONGEST_UNWRAPPED for row in cells) for index in range(len(table.header))]
+    prose_width = _PROSE_WIDTH / max(2, sum(is_prose))
+
+    types = []
+    for prose, numeric in zip(is_prose, table.numeric, strict=True):
+        if prose:
+            types.append(rf"p{{{prose_width:.2f}\linewidth}}")
+        else:
+            types.append("r" if numeric else "l")
+    return "".join(types)
 
 
 def _tabular(table: ReportTable, shown: slice, is_stacked: bool) -> str:
-    cells = table.cells
-    is_prose = [max((len(row[i].text) for row in cells), default=0) > 45 for i in range(len(table.header))]
-    prose = rf"p{{{0.8 / max(2, sum(is_prose)):.2f}\linewidth}}"
-    columns = "".join(prose if long else "r" if n else "l" for long, n in zip(is_prose, table.numeric, strict=True))
-    # The braces keep a row that starts with [ or * from being read as an option of the line break before it.
-    rows = ["{}" + " & ".join(_cell(cell, is_stacked) for cell in row) + r" \\" for row in cells]
+    header = _line([_heading(name, wrap=table.has_method_columns) for name in table.header])
+    rows = [_line([_cell(cell, is_stacked) for cell in row]) for row in table.cells]
     if table.n_footer_rows:
         rows[-table.n_footer_rows] = "\\midrule\n" + rows[-table.n_footer_rows]
-    names = [
-        textwrap.wrap(name, _HEADER_WIDTH, break_long_words=False) if table.csv_header else [name]
-        for name in table.header
-    ]
+
     lines = [
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{columns}}}",
+        rf"\begin{{tabular}}{{{_column_types(table)}}}",
         r"\toprule",
-        "{}" + " & ".join(map(_lines, names)) + r" \\",
+        header,
         r"\midrule",
         *rows[shown],
         r"\bottomrule",
         r"\end{tabular}}",
     ]
     return "\n".join(lines)
+
+
+def latex(table: ReportTable, study: str) -> str:
+    """Return the table as LaTeX. Wide tables shrink to the line, and long ones continue in further floats."""
+    label = f"tab:{study}:{table.name}"
+    caption = rf"\caption{{{escaped(table.title)}. {escaped(table.caption)}}}\label{{{label}}}"
+    lines_a_row = 2 if table.stacks_spreads else 1
+    rows_a_page = max(_ROWS_A_PAGE // (len(table.parts) * lines_a_row), 1)
+
+    lines = [r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}."]
+    for start in range(0, max(len(table.rows), 1), rows_a_page):
+        shown = slice(start, start + rows_a_page)
+        tabulars = [_tabular(part, shown, table.stacks_spreads) for part in table.parts]
+        lines += [
+            r"\begin{table}[tbp]",
+            r"\centering\footnotesize",
+            caption if start == 0 else rf"Table~\ref{{{label}}}, continued\par\smallskip",
+            "\n\\par\\medskip\n".join(tabulars),
+            r"\end{table}",
+        ]
+    return "\n".join(lines) + "\n"

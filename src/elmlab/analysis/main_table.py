@@ -1,10 +1,10 @@
-"""Build the table that a paper prints: data sets by methods, with marks against a reference."""
+"""Build the table that a paper prints: data sets by methods, with significance marks against a reference."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from elmlab.analysis.comparison import Comparison, same_mean
-from elmlab.analysis.report_table import BETTER, WORSE, Cell, ReportTable, Score, number
+from elmlab.analysis.report_table import BETTER, MISSING, TIE, WORSE, ReportTable, Score, TableRow, number
 from elmlab.analysis.summary import Standing
 from elmlab.evaluation.statistics import LEVEL
 
@@ -12,28 +12,36 @@ from elmlab.evaluation.statistics import LEVEL
 def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:
     """Return whether each entry's mean is better than the reference's, worse, or neither."""
     losses = comparison.metric.sign * comparison.all_means.loc[dataset].dropna()
-    if (reference := losses.get(comparison.reference)) is None:
+    if comparison.reference not in losses:
         return {}
-    return {
-        entry: "" if same_mean(loss, reference) else BETTER if loss < reference else WORSE
-        for entry, loss in losses.drop(comparison.reference).items()
-    }
+
+    reference_loss = losses[comparison.reference]
+    sides = {}
+    for entry, loss in losses.drop(comparison.reference).items():
+        if same_mean(loss, reference_loss):
+            sides[entry] = TIE
+        else:
+            sides[entry] = BETTER if loss < reference_loss else WORSE
+    return sides
 
 
 def outcomes_on(comparison: Comparison, dataset: str) -> dict[str, str]:
-    """Return each entry's win, tie or loss against the reference.
+    """Return each entry's win, tie or loss against the reference, as BETTER, TIE or WORSE.
 
     A difference that the test cannot tell is a tie. Where the test does not apply, the means decide.
     """
-    sides, p = _sides(comparison, dataset), comparison.p_against(dataset, comparison.reference)
-    return {entry: side if not p or p.get(entry, 1) < LEVEL else "" for entry, side in sides.items()}
+    sides = _sides(comparison, dataset)
+    p_values = comparison.p_against(dataset, comparison.reference)
+    if not p_values:
+        return sides
+    return {entry: side if p_values.get(entry, 1) < LEVEL else TIE for entry, side in sides.items()}
 
 
 def _scores(comparison: Comparison, dataset: str, outcomes: dict[str, str]) -> dict[str, Score]:
-    """Return each entry's score. It is marked only where a test applies."""
+    """Return each entry's score. It has a significance mark only where a test applies."""
     marks = {} if comparison.why_untested(dataset) else outcomes
     runs = comparison.scores[dataset]
-    return {entry: Score.of(runs.get(entry, ()), marks.get(entry, "")) for entry in comparison.entries}
+    return {entry: Score.of(runs.get(entry, ()), marks.get(entry, TIE)) for entry in comparison.entries}
 
 
 def _baseline_score(comparison: Comparison, dataset: str) -> Score:
@@ -47,7 +55,8 @@ def baseline_heading(comparison: Comparison) -> str:
     return f"Predicting {comparison.results.description.task.baseline_title}"
 
 
-def dataset_row(comparison: Comparison, dataset: str, outcomes: dict[str, str]) -> list[Cell | str]:
+def dataset_row(comparison: Comparison, dataset: str, outcomes: dict[str, str]) -> TableRow:
+    """Return the data set's title, each entry's score, and the baseline's."""
     scores = _scores(comparison, dataset, outcomes)
     cells = [score.cell(bold=comparison.is_best(dataset, entry)) for entry, score in scores.items()]
     return [comparison.results.title(dataset), *cells, _baseline_score(comparison, dataset).cell()]
@@ -57,6 +66,7 @@ def standings(by_metric: list[Comparison], dataset: str) -> list[Standing]:
     """Return each entry's results on a data set, and then the baseline's, from one comparison for each metric."""
     first = by_metric[0]
     scores = [_scores(comparison, dataset, outcomes_on(comparison, dataset)) for comparison in by_metric]
+
     rows = []
     for entry in first.entries:
         paired = first.paired_runs(dataset, entry)
@@ -73,6 +83,7 @@ def standings(by_metric: list[Comparison], dataset: str) -> list[Standing]:
 
 
 def caption_sentences(comparison: Comparison, has_bold: bool) -> Iterator[str]:
+    """Yield what a reader of the main table must know. A terminal shows no bold, and needs no word on it."""
     results = comparison.results
     metric = comparison.metric
     runs = "folds" if comparison.split.n_folds(results.sizes) else "repetitions"
@@ -88,10 +99,10 @@ def caption_sentences(comparison: Comparison, has_bold: bool) -> Iterator[str]:
             title = results.title(dataset)
             yield f"{title}{level} has only the {n_paired} of {n_runs} {runs} that all methods completed."
     if len(comparison.entries) > 1:
-        yield from _sentences_on_the_marks(comparison)
+        yield from _sentences_on_the_tests(comparison)
 
 
-def _sentences_on_the_marks(comparison: Comparison) -> Iterator[str]:
+def _sentences_on_the_tests(comparison: Comparison) -> Iterator[str]:
     results = comparison.results
     reference = comparison.reference
     if reference is None or comparison.all_means[reference].isna().all():
@@ -101,8 +112,9 @@ def _sentences_on_the_marks(comparison: Comparison) -> Iterator[str]:
     datasets_by_reason: dict[str | None, list[str]] = {}
     for dataset in comparison.runs:
         datasets_by_reason.setdefault(comparison.why_untested(dataset), []).append(dataset)
-    test = comparison.test_name(*datasets_by_reason.pop(None, []))
-    if test:
+    tested = datasets_by_reason.pop(None, [])
+    if tested:
+        test = " or ".join(dict.fromkeys(comparison.test_name(dataset) for dataset in tested))
         yield (
             f"{BETTER} is better and {WORSE} worse than {results.name(reference)} by the {test}, with Holm's "
             f"adjustment in each row (p < {LEVEL}); any other result is a tie."
@@ -114,29 +126,48 @@ def _sentences_on_the_marks(comparison: Comparison) -> Iterator[str]:
         yield f"Wins and losses against {results.name(reference)} then go by the means alone."
 
 
+def _tally_row(comparison: Comparison, outcomes: list[dict[str, str]]) -> TableRow:
+    """Return each entry's wins, ties and losses, from the outcomes on each data set."""
+    tallies = []
+    for entry in comparison.entries:
+        counts = Counter(on_dataset[entry] for on_dataset in outcomes if entry in on_dataset)
+        if entry == comparison.reference:
+            tallies.append("reference")
+        elif counts:
+            tallies.append(f"{counts[BETTER]} / {counts[TIE]} / {counts[WORSE]}")
+        else:
+            tallies.append(MISSING)
+    return ["Win / tie / loss", *tallies, ""]
+
+
+def _rank_row(comparison: Comparison) -> TableRow:
+    losses = comparison.metric.sign * comparison.means
+    ranks = losses.rank(axis=1).mean().reindex(comparison.entries)
+    cells = [number(rank, ".2f", bold=rank == ranks.min()) for rank in ranks]
+    return ["Mean rank", *cells, ""]
+
+
 def main_table(comparison: Comparison) -> ReportTable:
-    results, metric, split, entries = comparison.results, comparison.metric, comparison.split, comparison.entries
+    """Return the mean scores, data sets by entries, over each entry's wins and mean rank."""
+    results = comparison.results
+    metric = comparison.metric
+    entries = comparison.entries
     outcomes = {dataset: outcomes_on(comparison, dataset) for dataset in comparison.runs}
     rows = [dataset_row(comparison, dataset, outcomes[dataset]) for dataset in comparison.runs]
 
-    def tally(entry: str) -> Cell:
-        counts = Counter(own[entry] for own in outcomes.values() if entry in own)
-        text = f"{counts[BETTER]} / {counts['']} / {counts[WORSE]}" if counts else number(None).text
-        return Cell("reference" if entry == comparison.reference else text)
-
+    footer = []
     if len(entries) > 1:
-        ranks = (metric.sign * comparison.means).rank(axis=1).mean().reindex(entries)
-        rows.append(["Win / tie / loss", *map(tally, entries), ""])
-        rows.append(["Mean rank", *(number(rank, ".2f", bold=rank == ranks.min()) for rank in ranks), ""])
+        footer = [_tally_row(comparison, list(outcomes.values())), _rank_row(comparison)]
+
     baseline = baseline_heading(comparison)
     return ReportTable(
         name=comparison.file_name("main"),
-        title=f"Test {metric.title}, {split.title}",
+        title=f"Test {metric.title}, {comparison.split.title}",
         caption=" ".join(caption_sentences(comparison, has_bold=True)),
         plain_caption=" ".join(caption_sentences(comparison, has_bold=False)),
-        header=["Data set", *map(results.name, entries), baseline],
-        rows=rows,
+        header=["Data set", *(results.name(entry) for entry in entries), baseline],
+        rows=rows + footer,
         csv_header=["Data set", *entries, baseline],
-        n_footer_rows=len(rows) - len(comparison.runs),
+        n_footer_rows=len(footer),
         is_main=metric == results.metric,
     )

@@ -8,13 +8,16 @@ from elmlab.analysis.run_tables import coverages, falls_short
 from elmlab.evaluation.splits import GIVEN, ONLINE, SPLIT_KINDS
 from elmlab.study.description import DatasetFacts
 
-_MOST_NAMES = 8
+_MOST_NAMES = 8  # Further ones are counted, so that a notice stays a sentence.
 
 
 def _listed(names: Iterable[str]) -> str:
-    names = list(dict.fromkeys(names))
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
+    """Join the distinct names with commas, and count those that are too many."""
+    distinct = list(dict.fromkeys(names))
+    text = ", ".join(distinct[:_MOST_NAMES])
+    if len(distinct) > _MOST_NAMES:
+        text += f" and {len(distinct) - _MOST_NAMES} more"
+    return text
 
 
 def _column_clauses(facts: DatasetFacts) -> Iterator[str]:
@@ -25,44 +28,59 @@ def _column_clauses(facts: DatasetFacts) -> Iterator[str]:
     if facts.group:
         yield f"rows with the same {facts.group!r} stay together"
     if facts.dropped:
-        yield f"{_listed(map(repr, facts.dropped))} {'is' if len(facts.dropped) == 1 else 'are'} dropped"
+        verb = "is" if len(facts.dropped) == 1 else "are"
+        yield f"{_listed(repr(column) for column in facts.dropped)} {verb} dropped"
 
 
-def protocol_sentence(results: StudyResults) -> str:
+def _dataset_clauses(results: StudyResults) -> Iterator[str]:
+    """Yield what is done with the columns, once for all the data sets that are treated alike."""
+    titles_by_clause: dict[str, list[str]] = defaultdict(list)
+    for facts in results.datasets.values():
+        clause = ", and ".join(_column_clauses(facts))
+        if clause:
+            titles_by_clause[clause].append(facts.title)
+    for clause, titles in titles_by_clause.items():
+        yield clause if len(titles) == len(results.datasets) else f"in {_listed(titles)}, {clause}"
+
+
+def _splits_clause(results: StudyResults) -> str:
     settings = results.description.settings
     repetitions = f"{settings.repetitions} repetition{'s' if settings.repetitions > 1 else ''}"
     large = settings.large_tables
     if large:
         repetitions += f" (at most {large.repetitions} on tables of {large.rows:,} rows or more)"
-    kinds = (
-        kind.in_words(results.sizes, results.is_ordered(dataset))
-        for kind in SPLIT_KINDS.values()
-        if kind.name in results.splits
-        for dataset in results.datasets
-    )
-    clauses = [f"{repetitions}, with {'; and with '.join(dict.fromkeys(kinds))}"]
-    are_drawn = set(results.splits) - {GIVEN.name, ONLINE.name}
-    if are_drawn and any(facts.classes and not facts.order_by for facts in results.datasets.values()):
+
+    splits = []
+    for kind in SPLIT_KINDS.values():
+        if kind.name in results.splits:
+            splits += [kind.in_words(results.sizes, results.is_ordered(dataset)) for dataset in results.datasets]
+    return f"{repetitions}, with {'; and with '.join(dict.fromkeys(splits))}"
+
+
+def protocol_sentence(results: StudyResults) -> str:
+    """Return how the rows were split, scaled and changed, in one sentence."""
+    settings = results.description.settings
+    clauses = [_splits_clause(results)]
+
+    drawn_splits = set(results.splits) - {GIVEN.name, ONLINE.name}
+    if drawn_splits and any(facts.classes and not facts.order_by for facts in results.datasets.values()):
         clauses.append("splits are stratified by class")
     if settings.scaling != "none":
         clauses.append(f"scaling is learned from {'all' if settings.scaling_scope == 'all' else 'the training'} rows")
     if results.sizes.gap:
         clauses.append(f"{results.sizes.gap} times are left out before the test rows")
-    if conditions := _listed(condition.name for condition in results.description.settings.condition_levels):
+    if settings.condition_levels:
+        conditions = _listed(condition.name for condition in settings.condition_levels)
         clauses.append(f"the training rows alone are under the levels of {conditions}")
-    titles: dict[str, list[str]] = defaultdict(list)
-    for facts in results.datasets.values():
-        if own := ", and ".join(_column_clauses(facts)):
-            titles[own].append(facts.title)
-    for own, where in titles.items():
-        clauses.append(own if len(where) == len(results.datasets) else f"in {_listed(where)}, {own}")
+    clauses += _dataset_clauses(results)
     return "; ".join(clauses) + "."
 
 
 def _picking_on_test_data(results: StudyResults) -> Iterator[str]:
     varied = {label: facts.varied_from for label, facts in results.description.methods.items() if facts.varied_from}
     at_several_widths = [varied.get(method, method) for entry, method in results.method_of.items() if entry != method]
-    if names := _listed([*varied.values(), *at_several_widths]):
+    if varied or at_several_widths:
+        names = _listed([*varied.values(), *at_several_widths])
         yield (
             f"Several settings of {names} are shown. Picking the best of them is picking on test data, and its score "
             "is then too good. To choose inside the training rows, list the values under the key tune."
@@ -70,13 +88,15 @@ def _picking_on_test_data(results: StudyResults) -> Iterator[str]:
 
 
 def _undefined_metrics(results: StudyResults) -> Iterator[str]:
-    if (undefined := results.detail("undefined")) is None:
+    undefined = results.detail("undefined")
+    if undefined is None:
         return
     for metric in results.description.metrics:
-        for cause, rows in undefined[undefined["column"] == metric.column("test")].groupby("note", sort=False):
-            where = _listed(map(results.title, rows["dataset"]))
+        of_metric = undefined[undefined["column"] == metric.column("test")]
+        for cause, rows in of_metric.groupby("note", sort=False):
+            where = _listed(results.title(dataset) for dataset in rows["dataset"])
             if set(rows["method"]) != set(results.methods):
-                where += f", for {_listed(map(results.name, rows['method']))}"
+                where += f", for {_listed(results.name(method) for method in rows['method'])}"
             yield f"The test {metric.title} is undefined in {len(rows)} runs on {where}: {str(cause).rstrip('.')}."
 
 
@@ -90,7 +110,8 @@ def _narrow_intervals(results: StudyResults) -> Iterator[str]:
 
 
 def _methods_warnings(results: StudyResults) -> Iterator[str]:
-    if (warned := results.detail("warnings")) is None:
+    warned = results.detail("warnings")
+    if warned is None:
         return
     for method, rows in warned[warned["method"].isin(results.methods)].groupby("method", sort=False):
         where = _listed(results.title(dataset) for dataset in results.datasets if dataset in set(rows["dataset"]))
@@ -103,13 +124,14 @@ def _one_test_row(results: StudyResults) -> Iterator[str]:
 
 
 def _unseen_classes(results: StudyResults) -> Iterator[str]:
-    if (unseen := results.detail("unseen_classes")) is None:
+    unseen = results.detail("unseen_classes")
+    if unseen is None:
         return
     for dataset, rows in unseen.groupby("dataset", sort=False):
+        classes = _listed(repr(name) for name in rows["true_class"])
         yield (
             f"On {results.title(str(dataset))}, some splits test on a class that their training rows lack: "
-            f"{_listed(map(repr, rows['true_class']))}. No method can predict it; "
-            "its probability is that of one more row."
+            f"{classes}. No method can predict it; its probability is that of one more row."
         )
 
 
@@ -128,15 +150,15 @@ def _several_horizons(results: StudyResults) -> Iterator[str]:
 
 
 def notices(results: StudyResults) -> list[str]:
-    kinds = (
-        _undefined_metrics,
-        _unseen_classes,
-        _narrow_intervals,
-        _picking_on_test_data,
-        _methods_notes,
-        _several_targets,
-        _several_horizons,
-        _one_test_row,
-        _methods_warnings,
-    )
-    return [notice for kind in kinds for notice in kind(results)]
+    """Return the warnings about how the study's numbers may mislead, in the order of the report."""
+    return [
+        *_undefined_metrics(results),
+        *_unseen_classes(results),
+        *_narrow_intervals(results),
+        *_picking_on_test_data(results),
+        *_methods_notes(results),
+        *_several_targets(results),
+        *_several_horizons(results),
+        *_one_test_row(results),
+        *_methods_warnings(results),
+    ]

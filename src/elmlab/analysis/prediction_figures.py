@@ -1,49 +1,167 @@
-"""Plot predicted against true values."""
+"""Draw predictions against the truth: scatter plots, confusion matrices and reliability diagrams.
+
+A study's report and a model's page share the functions that draw on one axis.
+"""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.style import GREY, Colours, Plot, label_axes, panels
+from elmlab.analysis.style import FAINT, GREY, INK, Colours, Plot, label_axes, legend_above, panels, short_labels
 
-_FEW_DOTS = 300
+LEAST_BIN_ROWS = 5  # in a bin of a reliability diagram, over all runs. The share of fewer is mostly noise.
+_FEW_DOTS = 300  # More would hide each other at full size.
+_MOST_CLASSES_WITH_COUNTS = 3  # With more, a square has no room for a second line.
+_MOST_CLASSES_WITH_SHARES = 8  # With more, it has room for no number.
+_MOST_CLASSES_NAMED = 30  # More names would overlap.
+_LONGEST_LABEL = 16  # characters. Longer names of classes would crowd out the panel.
+_DARK_SHARE = 0.55  # Beyond it, white text is the more legible.
 
 
 def draw_dots(axis: Any, x: np.ndarray, y: np.ndarray, colour: str) -> None:
     """Draw a scatter plot. If the dots are many, they are small and pale, so that their density shows."""
-    size, alpha = (12, 0.7) if len(x) <= _FEW_DOTS else (6, 0.4)
-    axis.scatter(x, y, size, colour, alpha=alpha, linewidths=0)
+    if len(x) <= _FEW_DOTS:
+        axis.scatter(x, y, s=12, c=colour, alpha=0.7, linewidths=0)
+    else:
+        axis.scatter(x, y, s=6, c=colour, alpha=0.4, linewidths=0)
 
 
 def draw_predicted_against_true(axis: Any, true: np.ndarray, predicted: np.ndarray, colour: str) -> None:
+    """Draw the predictions on square axes, with the diagonal on which exact ones lie."""
     draw_dots(axis, true, predicted, colour)
     ends = [*axis.get_xlim(), *axis.get_ylim()]
-    limits = min(ends), max(ends)
+    limits = (min(ends), max(ends))
     axis.plot(limits, limits, color=GREY, linewidth=0.7, zorder=0)
     axis.set(xlim=limits, ylim=limits, aspect="equal")
 
 
-def prediction_figures(comparison: Comparison, colours: Colours) -> Iterator[Plot]:
-    results, rows = comparison.results, comparison.side_table("shown_predictions")
-    if rows is None:
+def draw_confusion(axis: Any, counts: pd.DataFrame) -> None:
+    """Draw a confusion matrix from `counts` (true classes x predicted classes), shaded by each row's shares."""
+    n_classes = len(counts)
+    shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy()
+    axis.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+
+    names = short_labels(counts.index, _LONGEST_LABEL) if n_classes <= _MOST_CLASSES_NAMED else []
+    font_size = 7 if n_classes <= _MOST_CLASSES_WITH_SHARES else 4.5
+    fit_side_by_side = sum(len(name) for name in names) <= 2 * _LONGEST_LABEL
+    axis.set_xticks(range(len(names)), names, rotation=0 if fit_side_by_side else 90, fontsize=font_size)
+    axis.set_yticks(range(len(names)), names, fontsize=font_size)
+    axis.tick_params(length=0)
+    if n_classes > _MOST_CLASSES_WITH_SHARES:
         return
-    best = [(dataset, comparison.best(dataset)) for dataset in comparison.runs]
-    groups = dict(list(rows.groupby(["dataset", "entry"])))
-    if not (shown := [(dataset, entry) for dataset, entry in best if entry and (dataset, entry) in groups]):
+
+    for (row, column), share in np.ndenumerate(shares):
+        text = f"{share:.0%}"
+        if n_classes <= _MOST_CLASSES_WITH_COUNTS:
+            text += f"\n{counts.iloc[row, column]}"
+        colour = "white" if share > _DARK_SHARE else INK
+        axis.text(column, row, text, ha="center", va="center", fontsize=font_size - n_classes / 5, color=colour)
+
+
+def regression_figures(comparison: Comparison, colours: Colours) -> Iterator[Plot]:
+    """Yield the best entry's predictions against the true values, if the study kept any."""
+    results = comparison.results
+    predictions = comparison.side_table("shown_predictions")
+    if predictions is None:
         return
+
+    groups = dict(list(predictions.groupby(["dataset", "entry"])))
+    shown = []
+    for dataset in comparison.runs:
+        best = comparison.best(dataset)
+        if best and (dataset, best) in groups:
+            shown.append((dataset, best))
+    if not shown:
+        return
+
     titles = [f"{results.title(dataset)}\n{results.name(entry)}" for dataset, entry in shown]
     figure, axes = panels(titles, height=2.25 if len(titles) > 1 else 3)
     for axis, (dataset, entry) in zip(axes, shown, strict=True):
-        own = groups[dataset, entry]
-        draw_predicted_against_true(axis, own["target"], own["prediction"], colours[results.method_of[entry]])
-    target = results.datasets[shown[0][0]].target if len(shown) == 1 else "value"
+        rows = groups[dataset, entry]
+        draw_predicted_against_true(axis, rows["target"], rows["prediction"], colours[results.method_of[entry]])
+
+    first_dataset, _ = shown[0]
+    target = results.datasets[first_dataset].target if len(shown) == 1 else "value"
     label_axes(figure, axes, f"True {target}", f"Predicted {target}")
     caption = (
         f"Of the method with the {comparison.metric.best} {comparison.metric.title}, on test rows of the first "
         "repetition, in the target's units. An exact prediction lies on the line."
     )
-    yield Plot(
-        f"predicted_{comparison.split.name}", f"Predicted against true, {comparison.split.title}", caption, figure
+    title = f"Predicted against true, {comparison.split.title}"
+    yield Plot(f"predicted_{comparison.split.name}", title, caption, figure)
+
+
+def _confusion_figure(comparison: Comparison, confusion: pd.DataFrame) -> Plot:
+    results = comparison.results
+    shown = {}
+    for dataset in comparison.runs:
+        entries = confusion.loc[confusion["dataset"] == dataset, "entry"]
+        if len(entries):
+            shown[dataset] = comparison.best(dataset) or entries.iloc[0]
+
+    titles = [f"{results.title(dataset)}\n{results.name(entry)}" for dataset, entry in shown.items()]
+    figure, axes = panels(titles, height=2.55)
+    for axis, (dataset, entry) in zip(axes, shown.items(), strict=True):
+        rows = confusion[(confusion["dataset"] == dataset) & (confusion["entry"] == entry)]
+        classes = list(dict.fromkeys([*results.datasets[dataset].classes, *rows["true_class"]]))
+        counts = rows.pivot_table("rows", index="true_class", columns="predicted_class", aggfunc="sum", fill_value=0)
+        draw_confusion(axis, counts.reindex(index=classes, columns=classes, fill_value=0))
+
+    label_axes(figure, axes, "Predicted class", "True class")
+    caption = (
+        f"Of the method with the {comparison.metric.best} {comparison.metric.title}: the share of each class's test "
+        "rows, over all runs."
     )
+    return Plot(f"confusion_{comparison.split.name}", f"Confusion matrix, {comparison.split.title}", caption, figure)
+
+
+def _reliability_figure(comparison: Comparison, reliability: pd.DataFrame, colours: Colours) -> Plot:
+    results = comparison.results
+    datasets = [dataset for dataset in comparison.runs if dataset in set(reliability["dataset"])]
+    titles = []
+    for dataset in datasets:
+        title = results.title(dataset)
+        classes = results.datasets[dataset].classes
+        if len(classes) == 2:
+            _, positive_class = short_labels(classes, _LONGEST_LABEL)
+            title += f": {positive_class}"
+        titles.append(title)
+
+    figure, axes = panels(titles, height=2.1 if len(titles) > 1 else 2.8)
+    totals = reliability.groupby(["dataset", "entry", "bin"])[["rows", "probability_sum", "hits"]].sum()
+    handles = {}
+    for axis, dataset in zip(axes, datasets, strict=True):
+        axis.plot([0, 1], [0, 1], color=FAINT)
+        axis.set_aspect("equal")
+        for entry in comparison.entries:
+            if (dataset, entry) not in totals.index:
+                continue
+            bins = totals.loc[dataset, entry]
+            bins = bins[bins["rows"] >= LEAST_BIN_ROWS]
+            stated = bins["probability_sum"] / bins["rows"]
+            observed = bins["hits"] / bins["rows"]
+            style = colours.line(results.method_of[entry])
+            [handles[results.name(entry)]] = axis.plot(stated, observed, **style)
+
+    label_axes(figure, axes, "Stated probability", "Share of such rows that had the class")
+    legend_above(figure, handles)
+    caption = (
+        "Well-calibrated probabilities lie on the diagonal. For two classes it is the probability of the class named, "
+        f"and for more that of the likeliest class. Bins of fewer than {LEAST_BIN_ROWS} test rows are left out."
+    )
+    title = f"Reliability diagram, {comparison.split.title}"
+    return Plot(f"reliability_{comparison.split.name}", title, caption, figure)
+
+
+def classification_figures(comparison: Comparison, colours: Colours) -> Iterator[Plot]:
+    """Yield the confusion matrices and the reliability diagrams, if the study has their side tables."""
+    confusion = comparison.side_table("confusion")
+    if confusion is not None and len(confusion):
+        yield _confusion_figure(comparison, confusion)
+
+    reliability = comparison.side_table("reliability")
+    if reliability is not None and len(reliability):
+        yield _reliability_figure(comparison, reliability, colours)

@@ -1,19 +1,43 @@
-"""Write one self-contained page with everything that was built."""
+"""Write self-contained HTML pages, in which every text is escaped, and the report of everything that was built."""
 
+import base64
 import platform
 import subprocess
 from pathlib import Path
+from typing import Any
 
+import jinja2
 import yaml
 
-from elmlab.analysis.pages import write_page
-from elmlab.analysis.report_table import Cell, ReportTable, count
+from elmlab.analysis.report_table import ReportTable, TableRow, count
 from elmlab.analysis.summary import FigureText, Summary
-from elmlab.common.files import PROJECT
+from elmlab.common.files import PROJECT, write_text
 from elmlab.study.description import StudyDescription
 
 
+def _data_url(images: dict[str, bytes]) -> str:
+    """Return a data URL of a figure's SVG if it has one, or else of its PNG."""
+    if "svg" in images:
+        return f"data:image/svg+xml;base64,{base64.b64encode(images['svg']).decode()}"
+    return f"data:image/png;base64,{base64.b64encode(images['png']).decode()}"
+
+
+def write_page(path: Path, template: str, **contents: Any) -> None:
+    """Fill one of the files in `templates/` with the contents, and write it to `path`."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["data_url"] = _data_url
+    page = templates.get_template(template).render(**contents)
+    write_text(path, page.strip())
+
+
 def _with_commit(version: str) -> str:
+    """Return the version, with the commit if elmlab runs from a clone."""
     if not (PROJECT / ".git").exists():
         return version
     command = ["git", "-C", str(PROJECT), "describe", "--always", "--abbrev=12", "--dirty= with uncommitted changes"]
@@ -25,31 +49,45 @@ def _with_commit(version: str) -> str:
 
 
 def _data_table(study: StudyDescription) -> ReportTable:
-    rows: list[list[Cell | str]] = [
-        [d.title, count(d.rows), count(d.inputs), d.target, d.credit, d.licence, d.source.sha256]
-        for d in study.datasets.values()
-    ]
-    header = ["Data set", "Rows", "Inputs", "Target", "Credit", "Licence", "SHA-256 of the source file"]
-    return ReportTable("data", "Data", "As standardized, before any study drops incomplete rows.", header, rows)
+    rows: list[TableRow] = []
+    for facts in study.datasets.values():
+        shape = [count(facts.rows), count(facts.inputs)]
+        rows.append([facts.title, *shape, facts.target, facts.credit, facts.licence, facts.source.sha256])
+    return ReportTable(
+        name="data",
+        title="Data",
+        caption="As standardized, before any study drops incomplete rows.",
+        header=["Data set", "Rows", "Inputs", "Target", "Credit", "Licence", "SHA-256 of the source file"],
+        rows=rows,
+    )
 
 
 def _config_text(study: StudyDescription) -> str:
-    settings = {key: value for key, value in study.settings.to_stored().items() if key != "method_settings"}
-    methods = {
-        label: {"estimator": m.estimator, "arguments": m.arguments} | ({"tune": m.tune} if m.tune else {})
-        for label, m in study.methods.items()
-    }
-    config = settings | {"methods": methods}
+    """Return the study's settings as YAML, with each method as it was resolved."""
+    methods: dict[str, dict[str, Any]] = {}
+    for label, facts in study.methods.items():
+        methods[label] = {"estimator": facts.estimator, "arguments": facts.arguments}
+        if facts.tune:
+            methods[label]["tune"] = facts.tune
+
+    config = {key: value for key, value in study.settings.to_stored().items() if key != "method_settings"}
+    config["methods"] = methods
     return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
 def write_report(path: Path, studies: list[str], outdated: list[str], left_out: dict[str, str], version: str) -> None:
+    """Write the page of the studies, whose folders are beside `path`.
+
+    Those in `outdated` get a notice. `left_out` has the advice for each study that could not be built.
+    """
     summaries = [Summary.read(path.parent / study) for study in studies]
+    # The papers' studies come first, and the quickstart last.
     summaries.sort(key=lambda summary: (summary.study.name == "quickstart", not summary.verdicts))
 
     def images(study: StudyDescription, figure: FigureText) -> dict[str, bytes]:
-        png, svg = (path.parent / study.name / "figures" / f"{figure.name}.{kind}" for kind in ("png", "svg"))
-        return {"svg": svg.read_bytes()} if svg.exists() else {"png": png.read_bytes()}
+        folder = path.parent / study.name / "figures"
+        kind = "svg" if (folder / f"{figure.name}.svg").exists() else "png"
+        return {kind: (folder / f"{figure.name}.{kind}").read_bytes()}
 
     write_page(
         path,

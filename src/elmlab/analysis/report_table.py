@@ -1,6 +1,7 @@
 """Define a report's table, and render it as CSV and Markdown. Every text is escaped here, whoever wrote it."""
 
 import csv
+import html
 import io
 import math
 import re
@@ -13,30 +14,44 @@ import numpy as np
 from elmlab.common.csv_files import guard
 
 MISSING = "\N{EN DASH}"
-BETTER, WORSE = "+", "\N{MINUS SIGN}"
 PLUS_MINUS = "\N{PLUS-MINUS SIGN}"
-_MARK_WORDS = {BETTER: "better", WORSE: "worse", "": ""}
+
+# The significance marks, which say how a method stands against the reference.
+BETTER = "+"
+WORSE = "\N{MINUS SIGN}"
+TIE = ""
+_MARK_WORDS = {BETTER: "better", WORSE: "worse", TIE: ""}
+
 _MOST_SPREADS_IN_LINE = 5  # With more such columns, each standard deviation goes under its mean.
-_MOST_METHODS_IN_LINE = 9
+_MOST_METHODS_IN_LINE = 9  # More columns would not be legible across a page.
+# What Markdown would interpret. An underscore inside a word is plain text already.
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])|^#")
 
 
 @dataclass(frozen=True)
 class Cell:
+    """A formatted text or number, with the emphasis that each format shows in its own way."""
+
     text: str
     value: float | None = None  # A number's full precision, for the CSV.
     bold: bool = False
     star: bool = False
     spread: float | None = None  # a standard deviation
     spread_text: str = ""
-    mark: str = ""  # BETTER or WORSE than a reference
+    mark: str = TIE  # the significance mark
     label: str = ""  # for the CSV, in place of the text
 
     @property
     def plain(self) -> str:
-        spread = self.spread_text and f"{PLUS_MINUS} {self.spread_text}"
-        return " ".join(filter(None, [self.text + ("*" if self.star else ""), spread, self.mark]))
+        """Return the cell as unformatted text, such as "0.51 ± 0.02 +"."""
+        parts = [f"{self.text}*" if self.star else self.text]
+        if self.spread_text:
+            parts.append(f"{PLUS_MINUS} {self.spread_text}")
+        parts.append(self.mark)
+        return " ".join(part for part in parts if part)
 
 
+TableRow = list[Cell | str]  # A string stands for a cell that has only this text.
 UNDEFINED = Cell("undefined", math.nan)
 
 
@@ -49,11 +64,12 @@ def _with_trailing_zeros(value: float, digits: int) -> str:
 
 
 def number(value: Any, spec: str = ".4g", bold: bool = False, star: bool = False) -> Cell:
+    """Return a cell for a number, or a dash for None and NaN. The format "g" keeps its trailing zeros here."""
     if value is None or math.isnan(value):
         return Cell(MISSING, math.nan)
     if spec.endswith("g") and value and math.isfinite(value):
         spec = _with_trailing_zeros(value, digits=int(spec[1:-1]))
-    return Cell(format(value, spec), float(value), bool(bold), bool(star))
+    return Cell(format(value, spec), float(value), bold=bool(bold), star=bool(star))
 
 
 @dataclass(frozen=True)
@@ -62,10 +78,11 @@ class Score:
 
     mean: float | None  # None without such runs, and NaN if the metric is undefined in any
     spread: float | None = None  # the standard deviation, given two runs
-    mark: str = ""  # BETTER or WORSE than the reference
+    mark: str = TIE  # the significance mark
 
     @classmethod
-    def of(cls, scores: object, mark: str = "") -> "Score":
+    def of(cls, scores: object, mark: str = TIE) -> "Score":
+        """Summarise the scores of the single runs."""
         values = np.asarray(scores, dtype=float).ravel()
         if not values.size:
             return cls(None, mark=mark)
@@ -90,20 +107,24 @@ class Score:
 
 def count(value: Any) -> Cell:
     """Return a cell for a whole number, or for a mean of whole numbers."""
-    return number(value, ".0f" if value is None or math.isnan(value) or value % 1 == 0 else ".1f")
+    is_fractional = value is not None and value % 1 != 0
+    return number(value, ".1f" if is_fractional else ".0f")
 
 
 def p_value(value: float) -> Cell:
+    """Return a cell with four decimals, or with a bound where those would all be zero."""
     return Cell("< 0.0001", float(value)) if value < 1e-4 else number(value, ".4f")
 
 
 @dataclass(frozen=True)
 class ReportTable:
+    """A table with its title and caption, from which every format is rendered. `name` is the stem of its files."""
+
     name: str
     title: str
     caption: str
     header: list[str]
-    rows: list[list[Cell | str]]
+    rows: list[TableRow]
     folded: bool = False  # The report shows it on request.
     csv_header: list[str] | None = None  # where the header has methods' titles, with their labels
     n_footer_rows: int = 0
@@ -117,71 +138,81 @@ class ReportTable:
 
     @property
     def numeric(self) -> list[bool]:
+        """Return for each column whether it holds any number."""
         cells = self.cells
-        return [any(row[i].value is not None for row in cells) for i in range(len(self.header))]
+        return [any(row[index].value is not None for row in cells) for index in range(len(self.header))]
 
     @property
-    def _n_spreads(self) -> int:
-        return max((sum(cell.spread is not None for cell in row) for row in self.cells), default=0)
+    def has_method_columns(self) -> bool:
+        return bool(self.csv_header)
 
     @property
     def stacks_spreads(self) -> bool:
-        return self._n_spreads > _MOST_SPREADS_IN_LINE
+        """Return whether the standard deviations go under their means, since a row has too many for one line."""
+        n_spreads = [sum(cell.spread is not None for cell in row) for row in self.cells]
+        return max(n_spreads, default=0) > _MOST_SPREADS_IN_LINE
 
     @property
     def parts(self) -> list["ReportTable"]:
         """Split a table of too many methods for a page into narrower ones, each of which has the key columns."""
-        keys, n_columns = range(self.n_key_columns), len(self.header) - self.n_key_columns
-        if not self.csv_header or n_columns <= _MOST_METHODS_IN_LINE:
+        method_columns = np.arange(self.n_key_columns, len(self.header))
+        if not self.has_method_columns or len(method_columns) <= _MOST_METHODS_IN_LINE:
             return [self]
-        runs = np.array_split(np.arange(len(keys), len(self.header)), math.ceil(n_columns / _MOST_METHODS_IN_LINE))
-        return [
-            replace(
-                self,
-                header=[self.header[i] for i in (*keys, *run)],
-                rows=[[row[i] for i in (*keys, *run)] for row in self.rows],
-            )
-            for run in runs
-        ]
+
+        n_parts = math.ceil(len(method_columns) / _MOST_METHODS_IN_LINE)
+        parts = []
+        for part_columns in np.array_split(method_columns, n_parts):
+            columns = [*range(self.n_key_columns), *part_columns]
+            header = [self.header[index] for index in columns]
+            rows = [[row[index] for index in columns] for row in self.rows]
+            parts.append(replace(self, header=header, rows=rows))
+        return parts
 
     def csv(self) -> str:
+        """Return the table as CSV, with numbers at full precision and methods by their labels."""
         stream = io.StringIO()
-        csv.writer(stream, lineterminator="\n").writerows(zip(*self._csv_columns(), strict=True))
+        rows = zip(*self._csv_columns(), strict=True)
+        csv.writer(stream, lineterminator="\n").writerows(rows)
         return stream.getvalue()
 
     def _csv_columns(self) -> Iterator[list[Any]]:
         """Yield each column, its name first. Numbers stay numbers, so spreads, marks and stars get extra columns."""
-        cells, names = self.cells, self.csv_header or self.header
+        cells = self.cells
+        names = self.csv_header or self.header
         for position, name in enumerate(names):
             column = [row[position] for row in cells]
-            yield [guard(name), *map(_csv_value, column)]
+            yield [guard(name), *(_csv_value(cell) for cell in column)]
             if any(cell.spread is not None for cell in column):
                 yield [guard(f"{name} SD"), *(_csv_value(number(cell.spread)) for cell in column)]
             if any(cell.mark for cell in column):
                 yield [guard(f"{name} mark"), *(_MARK_WORDS[cell.mark] for cell in column)]
-        starred = ["; ".join(name for name, cell in zip(names, row, strict=True) if cell.star) for row in cells]
+
+        starred = [[name for name, cell in zip(names, row, strict=True) if cell.star] for row in cells]
         if any(starred):
-            yield ["Starred", *map(guard, starred)]
+            yield ["Starred", *(guard("; ".join(in_row)) for in_row in starred)]
 
     def markdown(self) -> str:
-        lines = [
-            [markdown_text(name) for name in self.header],
-            ["--:" if numeric else ":--" for numeric in self.numeric],
-            *(list(map(_markdown_cell, row)) for row in self.cells),
-        ]
-        body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        """Return the table as Markdown, under its title and caption."""
+        header = [markdown_text(name) for name in self.header]
+        alignments = ["--:" if numeric else ":--" for numeric in self.numeric]
+        rows = [[_markdown_cell(cell) for cell in row] for row in self.cells]
+        body = "".join(f"| {' | '.join(line)} |\n" for line in [header, alignments, *rows])
         return f"**{markdown_text(self.title)}.** {markdown_text(self.caption)}\n\n{body}"
 
 
 def markdown_text(text: str) -> str:
-    text = " ".join(text.splitlines()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    # An underscore inside a word is plain text already.
-    return re.sub(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])|^#", r"\\\g<0>", text)
+    """Return the Markdown that shows the text as it is, on one line."""
+    line = html.escape(" ".join(text.splitlines()), quote=False)
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", line)
 
 
 def _markdown_cell(cell: Cell) -> str:
     text = markdown_text(cell.text)
-    return replace(cell, text=(f"**{text}**" if cell.bold else text) + (r"\*" if cell.star else ""), star=False).plain
+    if cell.bold:
+        text = f"**{text}**"
+    if cell.star:
+        text += r"\*"
+    return replace(cell, text=text, star=False).plain
 
 
 def _csv_value(cell: Cell) -> Any:

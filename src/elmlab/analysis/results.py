@@ -17,18 +17,21 @@ from elmlab.evaluation.splits import SPLIT_KINDS, Variation
 from elmlab.study.conditions import Condition
 from elmlab.study.description import StudyDescription
 
+ENTRY_KEYS = ["dataset", "split", "method", "architecture"]  # the columns that one entry's runs on a data set share
+
 
 def _entries(runs: pd.DataFrame) -> pd.Series:
-    has_several = runs.groupby(["dataset", "split", "method"])["architecture"].transform("nunique") > 1
-    has_several = has_several.groupby([runs["split"], runs["method"]]).transform("any")
+    """Return each run's entry. A method with several architectures on any data set is named with them on all."""
+    n_architectures = runs.groupby(["dataset", "split", "method"])["architecture"].transform("nunique")
+    has_several = (n_architectures > 1).groupby([runs["split"], runs["method"]]).transform("any")
     return runs["method"].where(~has_several, runs["method"] + " (" + runs["architecture"] + ")")
 
 
 class StudyResults:
-    """This class holds a study's runs, and labels each with its entry.
+    """A study's runs, in the order of its config, each labelled with its entry.
 
     An entry is a method at one architecture, which is its width as configured. It bears the method's name unless
-    that has several.
+    that has several. `runs` has all rows, and `ok` those of the runs that did not fail.
     """
 
     def __init__(self, folder: Path, runs: pd.DataFrame | None = None) -> None:
@@ -41,8 +44,11 @@ class StudyResults:
             if file_sha256(folder / "runs.csv") != self.description.runs_sha256:
                 raise InputError(f"{folder / 'runs.csv'} is damaged or was edited. Delete it and run again.")
             runs = read_csv(folder / "runs.csv")
-        self.datasets, self.methods = self.description.datasets, list(self.description.methods)
-        self.metric, self.sizes = self.description.metrics[0], self.description.settings.sizes
+
+        self.datasets = self.description.datasets
+        self.methods = list(self.description.methods)
+        self.metric = self.description.metrics[0]
+        self.sizes = self.description.settings.sizes
         self.score = self.metric.column("test")  # the column that ranks the methods
 
         runs = self.with_run_numbers(runs.assign(entry=_entries(runs)))
@@ -61,15 +67,15 @@ class StudyResults:
         """Return the results at one level of a condition. Methods are compared only within a level."""
         view = copy(self)
         view.condition = condition
-        view.runs, view.ok = view._at_its_level(self.runs), view._at_its_level(self.ok)
+        view.runs = view._at_its_level(self.runs)
+        view.ok = view._at_its_level(self.ok)
         return view
 
     def _at_its_level(self, rows: pd.DataFrame) -> pd.DataFrame:
         if not self.condition:
             return rows
-        return rows[
-            (rows["condition"] == self.condition.name) & np.isclose(rows["level"], self.condition.level, 1e-12, 0)
-        ]
+        is_at_level = np.isclose(rows["level"], self.condition.level, rtol=1e-12, atol=0)
+        return rows[(rows["condition"] == self.condition.name) & is_at_level]
 
     def with_run_numbers(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the rows with a column `run`. Runs with the same number have the same split."""
@@ -87,18 +93,22 @@ class StudyResults:
     def name(self, entry: str) -> str:
         """Return an entry's or a method's title. If two methods share one, each has its label too."""
         method = self.method_of.get(entry, entry)
-        titles = [facts.title for facts in self.description.methods.values()]
-        title = titles[self.methods.index(method)] if method in self.methods else method
-        if titles.count(title) > 1 and title != method:
+        titles = {label: facts.title for label, facts in self.description.methods.items()}
+        title = titles.get(method, method)
+        is_shared = list(titles.values()).count(title) > 1
+        if is_shared and title != method:
             title = f"{title} ({method})"
         return title if entry == method else f"{title} ({self.architecture_of[entry]})"
 
     def cell(self, entry: str, with_label: bool = False) -> Cell:
         """Return a cell with the entry's title. Its CSV form is the label that the config and runs.csv use."""
         name = self.name(entry)
-        return Cell(f"{name} ({entry})" if with_label and entry not in name else name, label=entry)
+        if with_label and entry not in name:
+            name = f"{name} ({entry})"
+        return Cell(name, label=entry)
 
     def detail(self, name: str) -> pd.DataFrame | None:
+        """Return a side table's rows at the current level, or None if the study has no such table."""
         if name not in self._details:
             path = self.folder / "details" / f"{name}.csv"
             self._details[name] = read_csv(path) if path.exists() else None
@@ -106,11 +116,17 @@ class StudyResults:
         return None if rows is None else self._at_its_level(rows)
 
     def asks_for_figure(self, name: str, of_paper: str) -> bool:
-        return self.description.settings.paper == of_paper or name in self.description.settings.figures
+        """Return whether a paper's figure is wanted, because the study names that paper or lists the figure."""
+        settings = self.description.settings
+        return settings.paper == of_paper or name in settings.figures
 
     def groups(self, split: str) -> Iterator[tuple[str, pd.DataFrame]]:
         """Yield each data set with its runs of one kind of split, failed ones included."""
         yield from self.runs[self.runs["split"] == split].groupby("dataset", sort=False)
+
+    def entries(self, split: str) -> list[str]:
+        """Return the entries that have runs of one kind of split, in the order of the config."""
+        return list(self.runs.loc[self.runs["split"] == split, "entry"].unique())
 
     def paired(self, dataset: str, split: str, value: str) -> pd.DataFrame:
         """Return the column `value` as runs x entries, for the runs that all entries completed.
@@ -119,8 +135,8 @@ class StudyResults:
         """
         rows = self.ok[(self.ok["dataset"] == dataset) & (self.ok["split"] == split)]
         entries = list(rows["entry"].unique())
-        rows = rows[rows.groupby("run")["entry"].transform("size") == len(entries)]
-        rows = rows.reindex(columns=["run", "entry", value])
+        is_complete = rows.groupby("run")["entry"].transform("size") == len(entries)
+        rows = rows[is_complete].reindex(columns=["run", "entry", value])
         return rows.pivot(index="run", columns="entry", values=value).reindex(columns=entries)
 
     def is_ordered(self, dataset: str) -> bool:
@@ -135,7 +151,9 @@ class StudyResults:
             return 0.0
         rows = self.runs[(self.runs["dataset"] == dataset) & (self.runs["split"] == split)]
         sizes = rows[["n_train", "n_test"]].dropna()  # A run that crashed has none.
-        return SPLIT_KINDS[split].overlap(*sizes.to_numpy().T) if len(sizes) else 0.0
+        if sizes.empty:
+            return 0.0
+        return SPLIT_KINDS[split].overlap(sizes["n_train"].to_numpy(), sizes["n_test"].to_numpy())
 
     @property
     def test_label(self) -> str:
@@ -143,4 +161,6 @@ class StudyResults:
         return f"Test {self.metric.title}{self.in_units(', in')}"
 
     def in_units(self, preposition: str, metric: Metric | None = None) -> str:
-        return f"{preposition} {self.units}" if (metric or self.metric).has_target_unit else ""
+        """Return the preposition and the errors' units, or nothing for a metric that has no unit."""
+        metric = metric or self.metric
+        return f"{preposition} {self.units}" if metric.has_target_unit else ""

@@ -5,102 +5,140 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.colors import Normalize
 
 from elmlab.analysis.comparison import Comparison
-from elmlab.analysis.curves import SPREAD_NOTE, curve_figure, in_order, tick_label
-from elmlab.analysis.report_table import Cell, ReportTable, number
+from elmlab.analysis.curves import SPREAD_NOTE, Curve, Panel, curve_figure, in_order, tick_label
+from elmlab.analysis.report_table import ReportTable, TableRow, number
 from elmlab.analysis.style import COLUMN_WIDTH, INK, Colours, Plot, label_axes, panels
 from elmlab.study.description import file_name
 
-_WIDTH = "n_hidden"
 _COLOURED_SHARE = 0.8  # of the cells. One setting that blows up must not leave all the others one colour.
-_MOST_NUMBERED_CELLS = 7  # across, in one column of a page
+_MOST_NUMBERED_CELLS = 7  # across. More numbers would not fit in one column of a page.
 _DARK = 0.4  # of the colour scale. Beyond it, white text is the more legible.
 
 
 class Sensitivity:
-    """A sensitivity holds the entries of one method that differ in their arguments, or in the study's width."""
+    """The entries of one method that differ in their arguments, or in the study's width.
+
+    Attributes:
+        settings: Each entry's values of these arguments.
+        values: The distinct values of each argument that has several. The first two span the grid.
+    """
 
     def __init__(self, comparison: Comparison, method: str, settings: dict[str, dict[str, Any]]) -> None:
-        self.comparison, self.method, self.settings = comparison, method, settings
-        values = {name: in_order([own[name] for own in settings.values()]) for name in next(iter(settings.values()))}
-        self.values = {name: own for name, own in values.items() if len(own) > 1}
-        first = next(iter(settings))
-        self.label = comparison.results.method_of[first]  # It gives the colour.
-        self.title = comparison.results.description.methods[self.label].shared_title
+        self.comparison = comparison
+        self.method = method
+        self.settings = settings
 
-    def curve(self, dataset: str) -> dict[Any, pd.Series]:
-        [name], scores = self.values, self.comparison.scores[dataset]
-        return {own[name]: scores[entry] for entry, own in self.settings.items() if entry in scores}
+        first_entry = next(iter(settings))
+        self.label = comparison.results.method_of[first_entry]  # It gives the colour.
+        self.title = comparison.results.description.methods[self.label].shared_title
+        self.values: dict[str, list[Any]] = {}
+        for argument in settings[first_entry]:
+            values = in_order([setting[argument] for setting in settings.values()])
+            if len(values) > 1:
+                self.values[argument] = values
+
+    @property
+    def has_grid(self) -> bool:
+        return len(self.values) > 1
+
+    def curve(self, dataset: str) -> Curve:
+        """Return the runs' scores at each value of the only argument that varies."""
+        [argument] = self.values
+        scores = self.comparison.scores[dataset]
+        return {setting[argument]: scores[entry] for entry, setting in self.settings.items() if entry in scores}
 
     def grid(self, dataset: str) -> np.ndarray:
         """Return the mean scores by the first two arguments, averaged over any others."""
-        (down, rows), (across, columns), *_ = self.values.items()
-        sums, counts = np.zeros((2, len(rows), len(columns)))
-        for entry, own in self.settings.items():
-            cell = rows.index(own[down]), columns.index(own[across])
-            sums[cell] += self.comparison.all_means.loc[dataset][entry]
-            counts[cell] += 1
-        return sums / np.where(counts, counts, np.nan)
-
-    @property
-    def _heading(self) -> tuple[str, str, str]:
-        """Return the file name, the title and the caption of its table and its heat map."""
-        comparison, (down, across, *_) = self.comparison, self.values
-        title = f"{self.title}: test {comparison.metric.title} against {down} and {across}, {comparison.split.title}"
-        caption = f"{self._plain_caption} The {comparison.metric.best} mean is in bold."
-        return _file_name(comparison, self.method), title, caption
-
-    @property
-    def _plain_caption(self) -> str:
-        others = list(self.values)[2:]
-        averaged = f", averaged over {' and '.join(others)}" if others else ""
-        return f"Means over the runs{averaged}{self.comparison.results.in_units(', in')}."
-
-    def table(self) -> ReportTable:
-        (down, values), (across, columns), *_ = self.values.items()
-        rows: list[list[Cell | str]] = []
-        for dataset in self.comparison.runs:
-            grid = self.grid(dataset)
-            for value, means, are_best in zip(values, grid, self._is_best(grid), strict=True):
-                cells = [number(mean, bold=is_best) for mean, is_best in zip(means, are_best, strict=True)]
-                rows.append([self.comparison.results.title(dataset), tick_label(value), *cells])
-        header = ["Data set", down, *(f"{across}={tick_label(value)}" for value in columns)]
-        return ReportTable(*self._heading, header, rows, n_key_columns=2, plain_caption=self._plain_caption)
+        down, across, *_ = self.values
+        sums = np.zeros((len(self.values[down]), len(self.values[across])))
+        counts = np.zeros_like(sums)
+        for entry, setting in self.settings.items():
+            row = self.values[down].index(setting[down])
+            column = self.values[across].index(setting[across])
+            sums[row, column] += self.comparison.all_means.loc[dataset, entry]
+            counts[row, column] += 1
+        return sums / np.where(counts > 0, counts, np.nan)
 
     def _is_best(self, grid: np.ndarray) -> np.ndarray:
         losses = self.comparison.metric.sign * grid
-        return losses == np.fmin.reduce(losses, axis=None)
+        return losses == np.fmin.reduce(losses, axis=None)  # Unlike nanmin, it is silent if all are NaN.
+
+    @property
+    def _grid_title(self) -> str:
+        down, across, *_ = self.values
+        comparison = self.comparison
+        return f"{self.title}: test {comparison.metric.title} against {down} and {across}, {comparison.split.title}"
+
+    def _caption(self, has_bold: bool) -> str:
+        _, _, *others = self.values
+        averaged = f", averaged over {' and '.join(others)}" if others else ""
+        caption = f"Means over the runs{averaged}{self.comparison.results.in_units(', in')}."
+        if has_bold:
+            caption += f" The {self.comparison.metric.best} mean is in bold."
+        return caption
+
+    def table(self) -> ReportTable:
+        """Return the grids of all data sets, one below the other."""
+        down, across, *_ = self.values
+        rows: list[TableRow] = []
+        for dataset in self.comparison.runs:
+            grid = self.grid(dataset)
+            for value, means, are_best in zip(self.values[down], grid, self._is_best(grid), strict=True):
+                cells = [number(mean, bold=is_best) for mean, is_best in zip(means, are_best, strict=True)]
+                rows.append([self.comparison.results.title(dataset), tick_label(value), *cells])
+
+        return ReportTable(
+            name=_file_name(self.comparison, self.method),
+            title=self._grid_title,
+            caption=self._caption(has_bold=True),
+            plain_caption=self._caption(has_bold=False),
+            header=["Data set", down, *(f"{across}={tick_label(value)}" for value in self.values[across])],
+            rows=rows,
+            n_key_columns=2,
+        )
+
+    def _draw_grid(self, axis: Any, grid: np.ndarray) -> None:
+        shades = _shades(self.comparison.metric.sign * grid)
+        axis.imshow(shades, cmap="cividis_r", vmin=0, vmax=1, aspect="auto")
+
+        _, n_columns = grid.shape
+        for (row, column), is_best in np.ndenumerate(self._is_best(grid)):
+            if is_best or n_columns <= _MOST_NUMBERED_CELLS:
+                text = number(grid[row, column], ".3g").text
+                colour = "white" if shades[row, column] > _DARK else INK
+                weight = "bold" if is_best else "normal"
+                axis.text(column, row, text, color=colour, weight=weight, ha="center", va="center", fontsize=7)
 
     def heat_map(self) -> Plot:
-        (down, rows), (across, columns), *_ = self.values.items()
+        """Return the grids of all data sets, each in a panel with its own colour scale."""
+        down, across, *_ = self.values
+        row_labels = [tick_label(value) for value in self.values[down]]
+        column_labels = [tick_label(value) for value in self.values[across]]
         titles = [self.comparison.results.title(dataset) for dataset in self.comparison.runs]
-        figure, axes = panels(titles, columns=2, height=0.6 + 0.3 * len(rows), lone_width=COLUMN_WIDTH)
+
+        figure, axes = panels(titles, columns=2, height=0.6 + 0.3 * len(row_labels), lone_width=COLUMN_WIDTH)
         for axis, dataset in zip(axes, self.comparison.runs, strict=True):
-            grid = self.grid(dataset)
-            shades = _shades(self.comparison.metric.sign * grid)
-            axis.imshow(shades, cmap="cividis_r", vmin=0, vmax=1, aspect="auto")
-            for (row, column), is_best in np.ndenumerate(self._is_best(grid)):
-                if is_best or len(columns) <= _MOST_NUMBERED_CELLS:
-                    colour, weight = "white" if shades[row, column] > _DARK else INK, "bold" if is_best else "normal"
-                    text = number(grid[row, column], ".3g").text
-                    axis.text(column, row, text, color=colour, weight=weight, ha="center", va="center", fontsize=7)
-            axis.set_xticks(range(len(columns)), list(map(tick_label, columns)))
-            axis.set_yticks(range(len(rows)), list(map(tick_label, rows)))
+            self._draw_grid(axis, self.grid(dataset))
+            axis.set_xticks(range(len(column_labels)), column_labels)
+            axis.set_yticks(range(len(row_labels)), row_labels)
             axis.tick_params(length=0)
             axis.spines[:].set_visible(False)
+
         label_axes(figure, axes, across, down)
-        name, title, caption = self._heading
-        return Plot(name, title, f"{caption} Lighter is better, within each panel.", figure)
+        caption = f"{self._caption(has_bold=True)} Lighter is better, within each panel."
+        return Plot(_file_name(self.comparison, self.method), self._grid_title, caption, figure)
 
 
 def _shades(losses: np.ndarray) -> np.ndarray:
-    """Return each cell's place on the colour scale, from 0 for the best to 1."""
-    if not (known := losses[np.isfinite(losses)]).size:
+    """Return each loss's position on the colour scale, from 0 for the best to 1."""
+    finite = losses[np.isfinite(losses)]
+    if not finite.size:
         return losses
-    return np.ma.filled(Normalize(known.min(), np.quantile(known, _COLOURED_SHARE), clip=True)(losses), np.nan)
+    scale = Normalize(finite.min(), np.quantile(finite, _COLOURED_SHARE), clip=True)
+    return np.ma.filled(scale(losses), np.nan)
 
 
 def _file_name(comparison: Comparison, name: str) -> str:
@@ -108,34 +146,56 @@ def _file_name(comparison: Comparison, name: str) -> str:
 
 
 def sensitivities(comparison: Comparison) -> list[Sensitivity]:
+    """Return one for each method that has several values of an argument, or several widths."""
     results = comparison.results
     by_method: dict[str, dict[str, dict[str, Any]]] = {}
     for entry in comparison.entries:
-        label, width = results.method_of[entry], results.architecture_of[entry]
+        label = results.method_of[entry]
         facts = results.description.methods[label]
-        listed = {_WIDTH: int(width) if width.isdigit() else width} if entry != label else {}
-        by_method.setdefault(facts.varied_from or label, {})[entry] = listed | facts.varied
-    return [own for method, settings in by_method.items() if (own := Sensitivity(comparison, method, settings)).values]
+        setting: dict[str, Any] = {}
+        if entry != label:  # The method has several widths.
+            width = results.architecture_of[entry]
+            setting["n_hidden"] = int(width) if width.isdigit() else width
+        settings = by_method.setdefault(facts.varied_from or label, {})
+        settings[entry] = setting | facts.varied
+
+    candidates = [Sensitivity(comparison, method, settings) for method, settings in by_method.items()]
+    return [sensitivity for sensitivity in candidates if sensitivity.values]
+
+
+def _curves_figure(comparison: Comparison, argument: str, varying: list[Sensitivity], colours: Colours) -> Plot:
+    contents = []
+    for dataset in comparison.runs:
+        panel = Panel(comparison.results.title(dataset), {})
+        for sensitivity in varying:
+            curve = sensitivity.curve(dataset)
+            if curve:
+                panel.curves[sensitivity.title] = curve
+        contents.append(panel)
+
+    methods = {sensitivity.title: sensitivity.label for sensitivity in varying}
+    figure = curve_figure(comparison.results, contents, argument, colours, methods)
+    title = f"Test {comparison.metric.title} against {argument}, {comparison.split.title}"
+    return Plot(_file_name(comparison, f"to_{argument}"), title, SPREAD_NOTE, figure)
 
 
 def sensitivity_figures(comparison: Comparison, colours: Colours) -> Iterator[Plot]:
     """Yield a heat map for each method that varies several arguments, and lines for those that vary the same one."""
     by_argument: dict[str, list[Sensitivity]] = {}
-    for own in sensitivities(comparison):
-        if len(own.values) > 1:
-            yield own.heat_map()
+    for sensitivity in sensitivities(comparison):
+        if sensitivity.has_grid:
+            yield sensitivity.heat_map()
         else:
-            by_argument.setdefault(next(iter(own.values)), []).append(own)
-    for name, methods in by_argument.items():
-        curves = {d: {own.title: own.curve(d) for own in methods if own.curve(d)} for d in comparison.runs}
-        figure = curve_figure(comparison.results, curves, name, colours, {own.title: own.label for own in methods})
-        title = f"Test {comparison.metric.title} against {name}, {comparison.split.title}"
-        yield Plot(_file_name(comparison, f"to_{name}"), title, SPREAD_NOTE, figure)
+            [argument] = sensitivity.values
+            by_argument.setdefault(argument, []).append(sensitivity)
+    for argument, varying in by_argument.items():
+        yield _curves_figure(comparison, argument, varying, colours)
 
 
 def with_grids(main: ReportTable, comparison: Comparison) -> list[ReportTable]:
     """Return the main table and each method's grid. If it is too wide for a page, it is folded under the grids."""
-    grids = [own.table() for own in sensitivities(comparison) if len(own.values) > 1]
+    grids = [sensitivity.table() for sensitivity in sensitivities(comparison) if sensitivity.has_grid]
     if grids and main.is_main and len(main.parts) > 1:
-        return [*(replace(grid, is_main=True) for grid in grids), replace(main, folded=True)]
+        main_grids = [replace(grid, is_main=True) for grid in grids]
+        return [*main_grids, replace(main, folded=True)]
     return [main, *grids]

@@ -13,7 +13,9 @@ import matplotlib as mpl
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-INK, GREY, FAINT = "#1b1f24", "#6b7280", "#d9dce1"
+INK = "#1b1f24"  # for text, and for lines that belong to no method
+GREY = "#6b7280"  # for axes and guides
+FAINT = "#d9dce1"  # for what stays in the background
 BLUE = "#0072B2"  # for a figure of one model
 WIDTH = 7.2  # inches: a journal page's text
 COLUMN_WIDTH = 3.5  # one of its two columns
@@ -24,15 +26,22 @@ _PALETTE = [
     *["#E69F00", "#56B4E9", "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#000000"],
     *["#332288", "#999933", "#882255", "#44AA99", "#777777", "#DDCC77", "#AA4499", "#117733", "#CC6677"],
 ]
-_RIM_BRIGHTNESS = 0.5
-_MARKERS = "osD^vP*Xph<>d8Ho"
+_RIM_BRIGHTNESS = 0.5  # of a dot's colour
+_MARKERS = "osD^vP*Xph<>d8Ho"  # one for each colour
+# The packaged methods' indices in the palette, so that they look the same in every study. Some share an index.
 _SLOTS = {
-    name: slot
-    for slot, name in enumerate(
-        "elm linear_committee regularized_committee mean_committee elm_floo random_search auto_elm lm e_elm "
-        "elm_floo_grown elm_same_width elm_loo_sized".split()
-    )
-} | {
+    "elm": 0,
+    "linear_committee": 1,
+    "regularized_committee": 2,
+    "mean_committee": 3,
+    "elm_floo": 4,
+    "random_search": 5,
+    "auto_elm": 6,
+    "lm": 7,
+    "e_elm": 8,
+    "elm_floo_grown": 9,
+    "elm_same_width": 10,
+    "elm_loo_sized": 11,
     "rvfl": 11,
     "op_elm": 13,
     "deep_rvfl": 14,
@@ -82,15 +91,23 @@ mpl.rcParams.update(
 
 
 class Colours:
-    """This palette derives a method's colour and marker from its name. A user's method avoids those already taken."""
+    """Each method's colour and marker, derived from its name. A user's method avoids those already taken."""
 
     def __init__(self, methods: Iterable[str]) -> None:
         methods = sorted(methods)
         self._slots = {method: _SLOTS[method] for method in methods if method in _SLOTS}
-        for method in (method for method in methods if method not in _SLOTS):
-            start = zlib.crc32(method.encode())
-            candidates = [(start + step) % len(_PALETTE) for step in range(len(_PALETTE))]
-            self._slots[method] = next((s for s in candidates if s not in self._slots.values()), candidates[0])
+        for method in methods:
+            if method not in _SLOTS:
+                self._slots[method] = self._free_slot(method)
+
+    def _free_slot(self, method: str) -> int:
+        """Return the first free slot from the one that the name hashes to, or that one if all are taken."""
+        start = zlib.crc32(method.encode()) % len(_PALETTE)
+        for step in range(len(_PALETTE)):
+            slot = (start + step) % len(_PALETTE)
+            if slot not in self._slots.values():
+                return slot
+        return start
 
     def __getitem__(self, method: str) -> str:
         return _PALETTE[self._slots[method]]
@@ -100,12 +117,18 @@ class Colours:
         rim = tuple(_RIM_BRIGHTNESS * part for part in to_rgb(self[method]))
         return {"color": self[method], "marker": "o", "markeredgecolor": rim, "markeredgewidth": 0.5, "linestyle": ""}
 
+    def line(self, method: str, linestyle: str = "-") -> dict[str, Any]:
+        """Return the style of a line through a method's markers."""
+        return self.dot(method) | {"marker": self.marker(method), "markersize": 4, "linestyle": linestyle}
+
     def marker(self, method: str) -> str:
         return _MARKERS[self._slots[method]]
 
 
 @dataclass(frozen=True)
 class Plot:
+    """A figure with its title and caption. `name` is the stem of its files."""
+
     name: str
     title: str
     caption: str
@@ -113,39 +136,61 @@ class Plot:
 
     def _drawn(self, kind: str) -> tuple[bytes, bool]:
         """Return the figure as a file of that kind, and whether the font lacks some of its letters."""
+        stream = io.BytesIO()
         with warnings.catch_warnings(record=True, action="always") as caught:
-            self.figure.savefig(stream := io.BytesIO(), format=kind, **_SAVING[kind])
+            self.figure.savefig(stream, format=kind, **_SAVING[kind])
         self.figure.set_layout_engine("none")  # The layout is done, and is half of the cost.
-        return stream.getvalue(), any(str(warning.message).startswith("Glyph") for warning in caught)
+
+        # Matplotlib has no class of its own for this warning.
+        lacks_letters = any(str(warning.message).startswith("Glyph") for warning in caught)
+        return stream.getvalue(), lacks_letters
 
     def images(self) -> dict[str, bytes]:
         """Return a PNG, and an SVG too if the font lacks letters. An SVG leaves the font to the browser."""
         png, lacks_letters = self._drawn("png")
-        return {"png": png} | ({"svg": self._drawn("svg")[0]} if lacks_letters else {})
+        images = {"png": png}
+        if lacks_letters:
+            images["svg"], _ = self._drawn("svg")
+        return images
 
     def write(self, folder: Path) -> None:
-        for kind, content in (self.images() | {"pdf": self._drawn("pdf")[0]}).items():
+        """Write the images and a PDF into the folder."""
+        files = self.images()
+        files["pdf"], _ = self._drawn("pdf")
+        for kind, content in files.items():
             (folder / f"{self.name}.{kind}").write_bytes(content)
+
+
+def _shortened(name: str, length: int) -> str:
+    if len(name) <= length:
+        return name
+    head = length // 2
+    tail = (length - 1) // 2
+    return f"{name[:head]}\N{HORIZONTAL ELLIPSIS}{name[-tail:]}"
 
 
 def short_labels(names: Iterable[str], length: int) -> list[str]:
     """Return the names with their middles cut out, down to `length` characters, or more where two would be equal."""
     names = list(names)
-    for own in range(length, 2 * length + 1):
-        head, tail = own // 2, (own - 1) // 2
-        labels = [name if len(name) <= own else f"{name[:head]}\N{HORIZONTAL ELLIPSIS}{name[-tail:]}" for name in names]
+    for allowed in range(length, 2 * length + 1):
+        labels = [_shortened(name, allowed) for name in names]
         if len(set(labels)) == len(set(names)):
             return labels
-    return [f"{label} ({number})" for number, label in enumerate(labels, 1)]
+    return [f"{label} ({number})" for number, label in enumerate(labels, start=1)]
 
 
 def panels(
     titles: list[str], columns: int = 3, height: float = 1.7, lone_width: float = WIDTH, **options: Any
 ) -> tuple[Figure, list[Any]]:
-    """Return a figure and its panels, one for each title, laid out row by row."""
+    """Return a figure and its panels, one for each title, laid out row by row.
+
+    `height` is a row's, in inches, and `lone_width` that of a figure of one column. `options` go to `subplots`.
+    """
     columns = min(columns, len(titles))
     rows = math.ceil(len(titles) / columns)
-    figure = Figure(figsize=(WIDTH if columns > 1 else lone_width, rows * height + 0.6), layout="constrained")
+    width = WIDTH if columns > 1 else lone_width
+    figure = Figure(figsize=(width, rows * height + 0.6), layout="constrained")
+
     axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for unused in axes[len(titles) :]:
         unused.remove()
@@ -169,20 +214,29 @@ def legend_above(figure: Figure, handles: dict[str, Any], columns: int = 4) -> N
 
 
 def label_legend(figure: Figure, handles: dict[str, Any], **placement: Any) -> None:
+    """Add a legend of the handles, by their labels."""
+    # Matplotlib would hide a label that starts with an underscore, so the real ones are set afterwards.
     legend = figure.legend(list(handles.values()), ["x"] * len(handles), **placement)
     for text, label in zip(legend.get_texts(), handles, strict=True):
-        text.set_text(label)  # Matplotlib would hide a label that starts with an underscore.
+        text.set_text(label)
 
 
 def log_axis(axis: Any, which: str) -> None:
     """Make the x or y axis logarithmic, with plain tick labels, since mathematical text is switched off."""
-    getattr(axis, f"set_{which}scale")("log")
-    ticks = getattr(axis, f"{which}axis")
-    low, high = getattr(axis, f"get_{which}lim")()
+    if which == "x":
+        axis.set_xscale("log")
+        ticks = axis.xaxis
+    else:
+        axis.set_yscale("log")
+        ticks = axis.yaxis
+
+    low, high = ticks.get_view_interval()
     ratio = max(high / low, low / high)
     if ratio < 4:
         ticks.set_major_locator(mpl.ticker.MaxNLocator(4))
+    elif ratio < 40:
+        ticks.set_major_locator(mpl.ticker.LogLocator(subs=(1, 2, 5), numticks=5))
     else:
-        ticks.set_major_locator(mpl.ticker.LogLocator(subs=(1, 2, 5) if ratio < 40 else (1,), numticks=5))
+        ticks.set_major_locator(mpl.ticker.LogLocator(subs=(1,), numticks=5))
     ticks.set_major_formatter(mpl.ticker.FuncFormatter(lambda value, _: f"{value:g}"))
     ticks.set_minor_locator(mpl.ticker.NullLocator())

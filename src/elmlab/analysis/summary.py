@@ -13,6 +13,8 @@ from elmlab.study.description import StudyDescription, reporting_damage
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether a claim holds by its rule, with the evidence. A claim is the paper's, or one that it did not ask."""
+
     claim: str
     rule: str
     is_the_papers: bool
@@ -25,6 +27,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class FigureText:
+    """What is said of a figure. Its images are the files figures/NAME.*."""
+
     name: str
     title: str
     caption: str
@@ -54,6 +58,8 @@ class Failure:
 
 @dataclass(frozen=True)
 class Summary:
+    """A study's analysis, ready to be shown. The fields' names are the keys of summary.json."""
+
     study: StudyDescription
     citation: str | None
     verdicts: list[Verdict]
@@ -84,6 +90,7 @@ class Summary:
 
     @classmethod
     def read(cls, folder: Path) -> "Summary":
+        """Read the folder's `summary.json`, whichever release wrote it."""
         path = folder / "summary.json"
         with reporting_damage(path):
             stored = current_summary(json.loads(path.read_text(encoding="utf-8")), path)

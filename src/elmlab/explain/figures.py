@@ -8,8 +8,7 @@ import pandas as pd
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from elmlab.analysis.class_figures import LEAST_BIN_ROWS, draw_confusion
-from elmlab.analysis.prediction_figures import draw_dots, draw_predicted_against_true
+from elmlab.analysis.prediction_figures import LEAST_BIN_ROWS, draw_confusion, draw_dots, draw_predicted_against_true
 from elmlab.analysis.style import BLUE, FAINT, GREY, Colours, Plot, legend_above, panels, short_labels
 from elmlab.core import Array
 from elmlab.evaluation.class_metrics import reliability_bins

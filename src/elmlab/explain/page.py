@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from elmlab.analysis.pages import write_page
+from elmlab.analysis.report import write_page
 from elmlab.analysis.report_table import Cell, ReportTable
 from elmlab.analysis.style import Plot
 from elmlab.core import Array
