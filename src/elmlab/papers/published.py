@@ -18,7 +18,7 @@ from elmlab.evaluation.statistics import paired_test
 
 @dataclass(frozen=True)
 class PublishedRun:
-    """A `PublishedRun` is one line of a paper's table."""
+    """One line of a paper's table."""
 
     n_hidden: int
     rmse_test: float
@@ -27,13 +27,14 @@ class PublishedRun:
 
 
 def read_published(paper: str) -> dict[str, Any]:
+    """Return a paper's section of data/published.yaml."""
     return read_yaml(PROJECT / "data" / "published.yaml")[paper]
 
 
 class PaperResults(StudyResults, ABC):
-    """`PaperResults` adds a paper's numbers to a study's. Each paper has its own layout in data/published.yaml."""
+    """A study's results with its paper's numbers. Each paper has its own layout in data/published.yaml."""
 
-    paper_splits: ClassVar[tuple[str, ...]]
+    paper_splits: ClassVar[tuple[str, ...]]  # the kinds of split that the paper uses
 
     def __init__(self, folder: Path, runs: pd.DataFrame | None = None) -> None:
         super().__init__(folder, runs)
@@ -44,21 +45,24 @@ class PaperResults(StudyResults, ABC):
         self.has_papers_units = True
         self.shortfalls: dict[str, str] = {}  # by kind: why a claim's evidence is only partial
 
-    def split_for(self, papers: str) -> str:
+    def split_for(self, papers_split: str) -> str:
         """Return the study's kind of split for one of the paper's. A variant may replace the resampled splits."""
-        others = [split for split in self.description.settings.splits if split not in self.paper_splits]
-        is_replaced = papers == RESAMPLED.name and papers not in self.description.settings.splits
-        return others[0] if is_replaced and others else papers
+        splits = self.description.settings.splits
+        others = [split for split in splits if split not in self.paper_splits]
+        is_replaced = papers_split == RESAMPLED.name and papers_split not in splits
+        return others[0] if is_replaced and others else papers_split
 
     @property
     def resampled(self) -> str:
+        """Return the kind of split that stands for the paper's resampled ones."""
         return self.split_for(RESAMPLED.name)
 
     def corrected_p(self, dataset: str, differences: pd.Series, one_tailed: bool = False) -> float:
         """Return the corrected t-test's p-value, or NaN if a variant's runs do not each have a split of their own."""
         if self.variation(dataset, self.resampled) is not Variation.ROWS:
             return np.nan
-        return paired_test(differences, self.overlap(dataset, self.resampled), one_tailed)[1]
+        _, p = paired_test(differences, self.overlap(dataset, self.resampled), one_tailed=one_tailed)
+        return p
 
     def reference_details(self) -> dict[str, pd.DataFrame]:
         """Return as much of the side tables as the verdicts need."""
@@ -75,10 +79,13 @@ class PaperResults(StudyResults, ABC):
         return run if run and self.entry_at(dataset, split, method, run.n_hidden) == entry else None
 
     def published_error(self, dataset: str, split: str, entry: str) -> float | None:
+        """Return the paper's test error for an entry, if it can share an axis with the study's scores."""
         run = self.published_entry(dataset, split, entry)
         return run.rmse_test if run and self.metric == RMSE and self.has_papers_units else None
 
     def entry_at(self, dataset: str, split: str, method: str, width: int) -> str | None:
+        """Return the method's entry at this width, or None if it did not run at that width."""
         runs = self.runs
         rows = runs[(runs["dataset"] == dataset) & (runs["split"] == split) & (runs["method"] == method)]
-        return next(iter(rows.loc[rows["architecture"] == str(width), "entry"]), None)
+        entries = rows.loc[rows["architecture"] == str(width), "entry"]
+        return entries.iloc[0] if len(entries) else None

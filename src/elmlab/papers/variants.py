@@ -18,6 +18,7 @@ from elmlab.papers.published import PaperResults
 from elmlab.study.description import MethodFacts
 
 _FOLDER = Path("data", "reference")
+# The columns of runs.csv that the verdicts read, and that the reference rows lack.
 _FURTHER_COLUMNS = [
     "status",
     "n_train",
@@ -31,6 +32,7 @@ _FURTHER_COLUMNS = [
 
 
 def reference_results(results: PaperResults) -> PaperResults | None:
+    """Return the stored reference run of the study's paper, or None if there is none."""
     folder = PROJECT / _FOLDER / str(results.description.settings.paper)
     if not folder.is_dir():
         return None
@@ -39,14 +41,19 @@ def reference_results(results: PaperResults) -> PaperResults | None:
 
 
 def keep_reference(results: PaperResults) -> None:
+    """Store what the verdicts need, if this is the paper's own study. A variant may not replace the reference."""
     paper = str(results.description.settings.paper)
     if results.description.name != paper:
         return
-    if (reference := reference_results(results)) and (changes := differences(results, reference)):
+    reference = reference_results(results)
+    changes = differences(results, reference) if reference else []
+    if changes:
         raise InputError(f"{changes[0]} To make that the reference, delete {_FOLDER / paper} first.")
+
     described = replace(results.description, versions={}, runs_sha256="")  # These would change with every run.
+    columns = results.runs.filter([*RUN_KEYS, *_FURTHER_COLUMNS])
     with atomic(_FOLDER / paper) as folder:
-        write_csv(folder / "columns.csv", results.runs.filter([*RUN_KEYS, *_FURTHER_COLUMNS]).round(5).convert_dtypes())
+        write_csv(folder / "columns.csv", columns.round(5).convert_dtypes())
         for name, rows in results.reference_details().items():
             write_csv(folder / "details" / f"{name}.csv", rows.round(8))
         (folder / "details" / "study.json").write_text(described.to_json() + "\n", encoding="utf-8")
@@ -54,16 +61,17 @@ def keep_reference(results: PaperResults) -> None:
 
 def differences(ours: PaperResults, papers: PaperResults) -> list[str]:
     """Return a sentence per difference. Fewer data sets, methods or repetitions, or another seed, make no variant."""
-    kinds = (_of_protocol, _of_data, _of_methods, _of_widths)
-    return [difference for kind in kinds for difference in kind(ours, papers)]
+    return [*_of_protocol(ours, papers), *_of_data(ours, papers), *_of_methods(ours, papers), *_of_widths(ours, papers)]
 
 
-def _spelled(value: Any) -> str:
-    return "not set" if value is None else value if isinstance(value, str) else json.dumps(value)
+def _formatted(value: Any) -> str:
+    if value is None:
+        return "not set"
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _changed(name: str, ours: Any, papers: Any) -> str:
-    return f"{name} is {_spelled(ours)} (the paper's protocol: {_spelled(papers)})"
+    return f"{name} is {_formatted(ours)} (the paper's protocol: {_formatted(papers)})"
 
 
 def _of_protocol(ours: PaperResults, papers: PaperResults) -> Iterator[str]:
@@ -106,32 +114,43 @@ def _method_changes(ours: MethodFacts, papers: MethodFacts) -> Iterator[str]:
         return
     if (ours.inputs == "table") != (papers.inputs == "table"):
         yield _changed("inputs", ours.inputs, papers.inputs)
-    own, theirs = ours.defaults | ours.arguments, ours.defaults | papers.arguments
-    for name in own | theirs | ours.tune:
+
+    arguments = ours.defaults | ours.arguments
+    papers_arguments = ours.defaults | papers.arguments
+    for name in arguments | papers_arguments | ours.tune:
         if name in ours.tune:
             yield f"{name} is tuned"
-        elif name != "n_hidden" and own.get(name) != theirs.get(name):
-            yield _changed(name, own.get(name), theirs.get(name))
+        elif name != "n_hidden" and arguments.get(name) != papers_arguments.get(name):
+            yield _changed(name, arguments.get(name), papers_arguments.get(name))
+
+
+def _for_methods(methods_by_change: dict[str, list[str]]) -> Iterator[str]:
+    """Yield one sentence for each change, however many methods it concerns."""
+    for change, methods in methods_by_change.items():
+        yield f"For {', '.join(dict.fromkeys(methods))}, {change}."
 
 
 def _of_methods(ours: PaperResults, papers: PaperResults) -> Iterator[str]:
-    methods: dict[str, list[str]] = defaultdict(list)
+    methods_by_change: dict[str, list[str]] = defaultdict(list)
     for label, facts in ours.description.methods.items():
-        if theirs := papers.description.methods.get(facts.varied_from or label):
-            for change in _method_changes(facts, theirs):
-                methods[change].append(label)
-    yield from (f"For {', '.join(labels)}, {change}." for change, labels in methods.items())
+        papers_facts = papers.description.methods.get(facts.varied_from or label)
+        if papers_facts:
+            for change in _method_changes(facts, papers_facts):
+                methods_by_change[change].append(label)
+    return _for_methods(methods_by_change)
 
 
 def _of_widths(ours: PaperResults, papers: PaperResults) -> Iterator[str]:
     keys = ["dataset", "split", "method"]
-    own = ours.runs.groupby(keys)["architecture"].unique()
-    changes: dict[str, dict[str, None]] = defaultdict(dict)
-    for (dataset, split, method), width in papers.runs.groupby(keys, sort=False)["architecture"].first().items():
-        widths = list(own.get((dataset, ours.split_for(split), method), [width]))
-        if width not in widths:
-            stated = " and ".join(own_width or "the default" for own_width in widths)
-            changes[f"on {ours.title(dataset)} the hidden nodes are {stated} (the paper's protocol: {width})"][
-                method
-            ] = None
-    yield from (f"For {', '.join(methods)}, {change}." for change, methods in changes.items())
+    our_widths = ours.runs.groupby(keys)["architecture"].unique()
+    papers_widths = papers.runs.groupby(keys, sort=False)["architecture"].first()
+
+    methods_by_change: dict[str, list[str]] = defaultdict(list)
+    for (dataset, split, method), papers_width in papers_widths.items():
+        widths = our_widths.get((dataset, ours.split_for(split), method))
+        if widths is None or papers_width in list(widths):
+            continue
+        stated = " and ".join(width or "the default" for width in widths)
+        change = f"on {ours.title(dataset)} the hidden nodes are {stated} (the paper's protocol: {papers_width})"
+        methods_by_change[change].append(method)
+    return _for_methods(methods_by_change)

@@ -5,47 +5,62 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from elmlab.analysis.results import ENTRY_KEYS
 from elmlab.evaluation.statistics import LEVEL, paired_test
 from elmlab.papers import verdicts
 from elmlab.papers.committee.tables import ELM, LINEAR, MEAN, REGULARIZED
 from elmlab.papers.published import PaperResults
-from elmlab.papers.verdicts import BY_CASES, FAILS, HOLDS, IN_PART, Claim, Undecidable, by_cases, means_of, tally
+from elmlab.papers.verdicts import BY_CASES, HOLDS, Claim, Undecidable, by_cases, graded, means_of, tally
 
-_ALPHA_MARGIN = 0.005
+_ALPHA_MARGIN = 0.005  # An overall error that is relatively this close to the lowest makes the claim hold in part.
 
 
-def _errors(results: PaperResults, methods: list[str], datasets: Any = None) -> dict[str, pd.DataFrame]:
+def _errors(results: PaperResults, methods: list[str], datasets: list[str] | None = None) -> dict[str, pd.DataFrame]:
+    """Return the test errors as runs x methods, on these data sets or else on all the paper's."""
     return verdicts.paired_values(results, datasets or results.published["datasets"], "resampled", methods)
 
 
 def _is_best(results: PaperResults) -> tuple[str, str]:
-    best = means_of(_errors(results, [ELM, LINEAR, REGULARIZED])).idxmin(axis=1) == REGULARIZED
+    means = means_of(_errors(results, [ELM, LINEAR, REGULARIZED]))
+    best = means.idxmin(axis=1) == REGULARIZED
     outcome = HOLDS if best.sum() >= results.published["claims"]["best_on"] else by_cases(best)
     return outcome, f"Lowest on {tally(results, best)}."
 
 
 def _stars(results: PaperResults) -> tuple[str, str]:
-    level, starred = results.published["star_level"], [d for d, r in results.published["datasets"].items() if r["star"]]
-    differences = {d: t[REGULARIZED] - t[LINEAR] for d, t in _errors(results, [LINEAR, REGULARIZED], starred).items()}
-    plain = pd.Series({d: paired_test(values, one_tailed=True)[1] for d, values in differences.items()})
-    corrected = np.array([results.corrected_p(d, values, one_tailed=True) for d, values in differences.items()])
-    after_correction = (
-        f"Corrected for the overlap of the splits, {(corrected < level).sum()} reach p < {level} and "
-        f"{(corrected < LEVEL).sum()} reach p < {LEVEL}."
-    )
-    note = verdicts.NO_CORRECTED_TEST if np.isnan(corrected).all() else after_correction
-    return by_cases(plain < level), f"By the paper's test, on {tally(results, plain < level)}. {note}"
+    level = results.published["star_level"]
+    starred = [dataset for dataset, row in results.published["datasets"].items() if row["star"]]
+    plain_p = {}
+    corrected_p = {}
+    for dataset, errors in _errors(results, [LINEAR, REGULARIZED], starred).items():
+        differences = errors[REGULARIZED] - errors[LINEAR]
+        _, plain_p[dataset] = paired_test(differences, one_tailed=True)
+        corrected_p[dataset] = results.corrected_p(dataset, differences, one_tailed=True)
+
+    has_star = pd.Series(plain_p) < level
+    corrected = pd.Series(corrected_p)
+    if corrected.isna().all():
+        note = verdicts.NO_CORRECTED_TEST
+    else:
+        note = (
+            f"Corrected for the overlap of the splits, {(corrected < level).sum()} reach p < {level} and "
+            f"{(corrected < LEVEL).sum()} reach p < {LEVEL}."
+        )
+    return by_cases(has_star), f"By the paper's test, on {tally(results, has_star)}. {note}"
 
 
 def _committees_improve(results: PaperResults) -> tuple[str, str]:
     means = means_of(_errors(results, [ELM, LINEAR, REGULARIZED]))
-    linear, regularized = means[LINEAR] < means[ELM], means[REGULARIZED] < means[ELM]
+    linear = means[LINEAR] < means[ELM]
+    regularized = means[REGULARIZED] < means[ELM]
     evidence = f"The linear one on {tally(results, linear)}, the regularized one on {tally(results, regularized)}."
-    published = {
-        dataset: dict(zip(results.published["methods"], results.published["datasets"][dataset]["rmse"], strict=True))
-        for dataset in means.index
-    }
-    if worse := [results.title(dataset) for dataset, errors in published.items() if errors[LINEAR] > errors[ELM]]:
+
+    worse = []
+    for dataset in means.index:
+        errors = dict(zip(results.published["methods"], results.published["datasets"][dataset]["rmse"], strict=True))
+        if errors[LINEAR] > errors[ELM]:
+            worse.append(results.title(dataset))
+    if worse:
         evidence += f" The paper's own Table 2 contradicts the claim: its linear one is worse on {' and '.join(worse)}."
     return by_cases([*linear, *regularized]), evidence
 
@@ -54,52 +69,69 @@ def _large_gain(results: PaperResults) -> tuple[str, str]:
     claim = results.published["claims"]["large_gain"]
     means = means_of(_errors(results, [ELM, REGULARIZED], claim["datasets"]))
     gains = 1 - means[REGULARIZED] / means[ELM]
-    return by_cases(gains > claim["share"]), ", ".join(f"{results.title(d)} {g:.1%}" for d, g in gains.items()) + "."
+    evidence = ", ".join(f"{results.title(dataset)} {gain:.1%}" for dataset, gain in gains.items())
+    return by_cases(gains > claim["share"]), f"{evidence}."
 
 
 def _sweep(results: PaperResults) -> pd.DataFrame | None:
     """Return the sweep over alpha, for the runs that the other verdicts use."""
-    split, datasets = results.resampled, _errors(results, [REGULARIZED])
-    if (sweep := results.detail("l1_ratio_sweep")) is None:
+    datasets = list(_errors(results, [REGULARIZED]))
+    sweep = results.detail("l1_ratio_sweep")
+    if sweep is None:
         return None
+
+    split = results.resampled
     entries = {dataset: verdicts.entry_of(results, dataset, split, REGULARIZED) for dataset in datasets}
-    used = results.ok[(results.ok["split"] == split) & (results.ok["entry"] == results.ok["dataset"].map(entries))]
-    keys = ["dataset", "split", "method", "architecture"]
-    return sweep.merge(used[keys].drop_duplicates())
+    runs = results.ok
+    used = runs[(runs["split"] == split) & (runs["entry"] == runs["dataset"].map(entries))]
+    return sweep.merge(used[ENTRY_KEYS].drop_duplicates())
+
+
+def _regularized_means(results: PaperResults, column: str) -> pd.Series:
+    """Return the regularized committee's mean of a column of runs.csv, on each of the paper's data sets."""
+    paired = verdicts.paired_values(results, results.published["datasets"], "resampled", [REGULARIZED], column)
+    return means_of(paired)[REGULARIZED]
 
 
 def _dropped(results: PaperResults) -> tuple[str, str]:
-    members, kept = (
-        means_of(verdicts.paired_values(results, results.published["datasets"], "resampled", [REGULARIZED], column))
-        for column in ("members", "members_kept")
-    )
-    ours = (members - kept)[REGULARIZED].mean()
-    gap = abs(ours - results.published["claims"]["members_dropped"])
-    evidence = f"{ours:.2f} of {members[REGULARIZED].mean():.0f}."
+    members = _regularized_means(results, "members")
+    kept = _regularized_means(results, "members_kept")
+    ours = (members - kept).mean()
+
+    sweep = _sweep(results)
     stops_early = results.description.methods[REGULARIZED].arguments.get("early_stop")
-    if (sweep := _sweep(results)) is not None and len(sweep) and not stops_early:
+    if sweep is None or sweep.empty or stops_early:
+        evidence = f"{ours:.2f} of {members.mean():.0f}."
+    else:
         early = sweep.loc[sweep["early_stop"], "members_dropped"].mean()
         evidence = f"{ours:.2f} when the whole path is solved; {early:.2f} with glmnet's early stop on the exact path."
-    return HOLDS if gap <= 1 else IN_PART if gap <= 2 else FAILS, evidence
+
+    distance = abs(ours - results.published["claims"]["members_dropped"])
+    return graded(holds=distance <= 1, in_part=distance <= 2), evidence
 
 
 def _best_alpha(results: PaperResults) -> tuple[str, str]:
-    sweep, claimed = _sweep(results), results.published["claims"]["best_l1_ratio"]
+    claimed = results.published["claims"]["best_l1_ratio"]
+    sweep = _sweep(results)
     if sweep is None or sweep.empty:
         raise Undecidable("The study has no l1_ratio_sweep of the regularized committee.")
-    errors = sweep[~sweep["early_stop"]].pivot_table("rmse_test", "dataset", "l1_ratio")
+    errors = sweep[~sweep["early_stop"]].pivot_table("rmse_test", index="dataset", columns="l1_ratio")
     if claimed not in errors or errors.shape[1] < 3:
         raise Undecidable(f"The l1_ratio_sweep needs {claimed} and two other values.")
+
     overall = np.exp(np.log(errors).mean())
     excess = overall[claimed] / overall.min() - 1
-    return HOLDS if excess == 0 else IN_PART if excess <= _ALPHA_MARGIN else FAILS, (
+    evidence = (
         f"The lowest overall error is at alpha = {overall.idxmin():g}. Alpha = {claimed} is {excess:.2%} above it, and "
         f"the best on {tally(results, errors.idxmin(axis=1) == claimed)}."
     )
+    return graded(holds=excess == 0, in_part=excess <= _ALPHA_MARGIN), evidence
 
 
 def claims(published: dict[str, Any]) -> list[Claim]:
-    stated, datasets = published["claims"], published["datasets"]
+    """Return the claims in the order of the report, worded with the paper's numbers."""
+    stated = published["claims"]
+    datasets = published["datasets"]
     n_starred = sum(row["star"] for row in datasets.values())
     return [
         verdicts.ERRORS_REPRODUCE,

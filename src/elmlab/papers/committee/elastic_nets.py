@@ -15,15 +15,16 @@ from elmlab.pipeline.output import JobOutput, Row
 
 def record_path(combiner: Combiner, members: CachedMembers, row: Row, output: JobOutput) -> None:
     """Record the elastic-net path of the first run."""
-    if row.run == 0:
-        path = path_from_factor(members.train, combiner.l1_ratio, combiner.early_stop)
-        for member, weights in enumerate(path.coefs.T):
-            output.add_table("elastic_net_path", penalty=path.lambdas, bic=path.bic, member=member, weight=weights)
+    if row.run != 0:
+        return
+    path = path_from_factor(members.train, combiner.l1_ratio, combiner.early_stop)
+    for member, weights in enumerate(path.coefs.T):
+        output.add_table("elastic_net_path", penalty=path.lambdas, bic=path.bic, member=member, weight=weights)
 
 
 @dataclass(frozen=True, kw_only=True)
 class L1RatioSweepJob(Job):
-    """This job fits the elastic net at several mixes, and at the method's own mix with glmnet's early stop too."""
+    """The elastic net at several mixes, and at the method's own mix with glmnet's early stop too."""
 
     kind = "sweep_l1_ratios"
     reads_table = False
@@ -36,7 +37,9 @@ class L1RatioSweepJob(Job):
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
         output = JobOutput(self.label)
-        settings = [(l1_ratio, False) for l1_ratio in self.l1_ratios] + [(self.own_l1_ratio, True)]
+        settings = [(l1_ratio, False) for l1_ratio in self.l1_ratios]
+        settings.append((self.own_l1_ratio, True))
+
         for row, members in read_members(inputs):
             if members is None or row.run not in self.runs:
                 continue

@@ -16,7 +16,7 @@ from elmlab.pipeline.single_tables import gives_rows
 from elmlab.study import traits
 
 _SWEEP_REACH = 1.25  # times the study's widest layer, so that the curve goes on past it
-_SWEEP_AT_LEAST = 50
+_SWEEP_AT_LEAST = 50  # nodes, for a study whose layers are narrow or have no stated width
 
 
 def _elastic_net_of(job: Job) -> Combiner | None:
@@ -38,13 +38,17 @@ def _add_l1_ratio_sweep(plan: StudyPlan, method: str, values: list[float]) -> No
     study = plan.study
     key = study.key("l1_ratio_sweep", "method")
     check_names(key, [method], [*study.definitions.names, *(other.label for other in study.methods)])
-    if labels := [other.label for other in study.methods if other.name == method != other.label]:
-        raise config_error(key, f"{method!r} varies its arguments; name one of its labels, such as {labels[0]!r}.")
-    # Only a method whose members are cached can be swept.
-    combining = [planned for planned in plan.jobs.values() if isinstance(planned.job, CombineJob | CombineRowsJob)]
-    for planned in (planned for planned in combining if planned.job.method == method):
+    variants = [other.label for other in study.methods if other.name == method and other.label != method]
+    if variants:
+        raise config_error(key, f"{method!r} varies its arguments; name one of its labels, such as {variants[0]!r}.")
+
+    for planned in list(plan.jobs.values()):  # a copy, since the loop adds jobs
         job = planned.job
-        if not (combiner := _elastic_net_of(job)):
+        # Only a method whose members are cached can be swept.
+        if not isinstance(job, CombineJob | CombineRowsJob) or job.method != method:
+            continue
+        combiner = _elastic_net_of(job)
+        if not combiner:
             raise config_error(
                 key, f"{method!r} has no elastic net; name a method that has, or set l1_ratio_sweep to null."
             )
@@ -58,7 +62,8 @@ def _add_l1_ratio_sweep(plan: StudyPlan, method: str, values: list[float]) -> No
             l1_ratios=sorted(values),
             own_l1_ratio=combiner.l1_ratio,
         )
-        plan.add_block(sweep, [path for path in planned.inputs if path in plan.jobs], COMBINER_COST)
+        member_files = [path for path in planned.inputs if path in plan.jobs]
+        plan.add_block(sweep, member_files, COMBINER_COST)
 
 
 def _add_jobs(plan: StudyPlan) -> None:
@@ -74,6 +79,7 @@ def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
 
 
 def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
+    """Return, for each table that the study gets from this paper, a test of whether it needs a job."""
     settings = plan.study.settings
     sweep = settings.l1_ratio_sweep
     filters: dict[str, JobFilter] = {}
@@ -83,10 +89,13 @@ def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
         filters["alpha"] = lambda job: isinstance(job, L1RatioSweepJob)
         filters["members_dropped"] = lambda job: job.method == sweep.method
     if settings.paper == "committee":
-        filters |= dict.fromkeys(["table2", "stars", "published"], gives_rows)
+        for table in ("table2", "stars", "published"):
+            filters[table] = gives_rows
         filters["table1"] = lambda job: gives_rows(job) and job.start == 0  # The first runs show the splits' sizes.
         filters["verdicts"] = lambda job: gives_rows(job) or isinstance(job, L1RatioSweepJob)
     return filters
 
 
-EXTENSION = PlanExtension((WidthSweepJob, L1RatioSweepJob), _add_jobs, _recorders, _table_filters)
+EXTENSION = PlanExtension(
+    job_types=(WidthSweepJob, L1RatioSweepJob), add_jobs=_add_jobs, recorders=_recorders, table_filters=_table_filters
+)

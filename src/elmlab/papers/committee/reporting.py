@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from elmlab.analysis.extension import ReportExtension, Reproduction
+from elmlab.analysis.results import ENTRY_KEYS
 from elmlab.papers.committee.claims import claims
 from elmlab.papers.committee.figures import sweep_figures
 from elmlab.papers.committee.sweep_tables import sweep_tables
@@ -16,19 +17,22 @@ from elmlab.papers.verdicts import reproduction
 
 
 class CommitteeResults(PaperResults):
+    """A study beside the paper's Table 2, which has one width and three test errors for each data set."""
+
     paper_splits = ("resampled",)
 
     def reference_details(self) -> dict[str, pd.DataFrame]:
         """Return the sweep over alpha, averaged over the repetitions."""
-        if (sweep := self.detail("l1_ratio_sweep")) is None:
+        sweep = self.detail("l1_ratio_sweep")
+        if sweep is None:
             return {}
-        cells = sweep.groupby(["dataset", "split", "method", "architecture", "l1_ratio", "early_stop"], as_index=False)
-        return {"l1_ratio_sweep": cells[["rmse_test", "members_dropped"]].mean()}
+        groups = sweep.groupby([*ENTRY_KEYS, "l1_ratio", "early_stop"], as_index=False)
+        return {"l1_ratio_sweep": groups[["rmse_test", "members_dropped"]].mean()}
 
     def _published_runs(self) -> Iterator[tuple[str, str, str, PublishedRun]]:
         for dataset, row in self.published["datasets"].items():
             for method, error in zip(self.published["methods"], row["rmse"], strict=True):
-                yield "resampled", dataset, method, PublishedRun(row["n_hidden"], error)
+                yield "resampled", dataset, method, PublishedRun(n_hidden=row["n_hidden"], rmse_test=error)
 
 
 def _reproduce(folder: Path) -> Reproduction:
@@ -36,6 +40,10 @@ def _reproduce(folder: Path) -> Reproduction:
     return reproduction(results, claims(results.published), tables)
 
 
+def _keep_reference(folder: Path) -> None:
+    keep_reference(CommitteeResults(folder))
+
+
 EXTENSION = ReportExtension(
-    _reproduce, lambda folder: keep_reference(CommitteeResults(folder)), sweep_tables, sweep_figures
+    reproduce=_reproduce, keep_reference=_keep_reference, tables=sweep_tables, figures=sweep_figures
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from elmlab.analysis.report_table import Cell, ReportTable, count, number
+from elmlab.analysis.report_table import ReportTable, TableRow, count, number
 from elmlab.analysis.results import StudyResults
 from elmlab.papers.published import read_published
 
@@ -16,76 +16,90 @@ def sweep_means(sweep: pd.DataFrame) -> pd.DataFrame:
 
 
 def width_table(results: StudyResults, sweep: pd.DataFrame) -> ReportTable:
-    means, rows = sweep_means(sweep), []
-    for dataset in results.datasets:
+    """Return the study's widths beside those with the lowest validation and leave-one-out errors."""
+    means = sweep_means(sweep)
+    rows: list[TableRow] = []
+    for dataset, facts in results.datasets.items():
         curve = means.loc[dataset]
-        best = curve["rmse_validation"].idxmin()
-        widths: list[float] = [*results.datasets[dataset].widths]
-        for width in widths or [np.nan]:
-            row: list[Cell | str] = [results.title(dataset), count(width), number(curve["rmse_validation"].get(width))]
-            row += [count(best), number(curve["rmse_validation"][best]), count(curve["rmse_loo"].idxmin())]
-            rows.append([*row, count(curve.index.max())])
-    return ReportTable(
-        "widths",
-        "The width that a sweep would pick",
+        validation = curve["rmse_validation"]
+        picks = [
+            count(validation.idxmin()),
+            number(validation.min()),
+            count(curve["rmse_loo"].idxmin()),
+            count(curve.index.max()),
+        ]
+        widths: list[float] = list(facts.widths) or [np.nan]  # A data set without a width still gets a row.
+        for width in widths:
+            rows.append([results.title(dataset), count(width), number(validation.get(width)), *picks])
+
+    caption = (
         f"A plain ELM, mean of {sweep['repetition'].nunique()} initialisations, each on its own split. The validation "
         "pick looks at the test third, as the committee paper does; the LOO pick uses training rows only. A pick "
-        "at the end of the sweep means that the error was still falling.",
-        ["Data set", "Study's width", "RMSE there", "Validation pick", "Lowest RMSE", "LOO pick", "Swept to"],
-        rows,
+        "at the end of the sweep means that the error was still falling."
     )
+    header = ["Data set", "Study's width", "RMSE there", "Validation pick", "Lowest RMSE", "LOO pick", "Swept to"]
+    title = "The width that a sweep would pick"
+    return ReportTable(name="widths", title=title, caption=caption, header=header, rows=rows)
 
 
 def l1_ratio_table(results: StudyResults, sweep: pd.DataFrame) -> ReportTable:
+    """Return the test error at each mix of lasso and ridge, with the whole path solved."""
     whole_path = sweep[~sweep["early_stop"]]
-    errors = whole_path.pivot_table("rmse_test", ["dataset", "split", "architecture"], "l1_ratio")
-    rows: list[list[Cell | str]] = [
-        [results.title(dataset), width, *(number(error, bold=error == row.min()) for error in row)]
-        for (dataset, _, width), row in errors.loc[[d for d in results.datasets if d in errors.index]].iterrows()
-    ]
+    errors = whole_path.pivot_table("rmse_test", index=["dataset", "split", "architecture"], columns="l1_ratio")
+    datasets = [dataset for dataset in results.datasets if dataset in errors.index]
+    rows: list[TableRow] = []
+    for (dataset, _, width), by_ratio in errors.loc[datasets].iterrows():
+        cells = [number(error, bold=error == by_ratio.min()) for error in by_ratio]
+        rows.append([results.title(dataset), width, *cells])
+
     ranks = errors.rank(axis=1).mean()
     dropped = whole_path.groupby("l1_ratio")["members_dropped"].mean()
     rows.append(["Mean rank", "", *(number(rank, ".2f", bold=rank == ranks.min()) for rank in ranks)])
-    rows.append(["Members dropped", "", *(number(n, ".2f") for n in dropped)])
-    return ReportTable(
-        "alpha",
-        "The elastic net's mix",
+    rows.append(["Members dropped", "", *(number(n_dropped, ".2f") for n_dropped in dropped)])
+
+    caption = (
         "Mean test RMSE of the regularized committee at each alpha (l1_ratio), on the same members. "
-        "Alpha 0 is ridge regression and alpha 1 the lasso. The lowest is in bold.",
-        ["Data set", "Nodes", *(f"alpha {ratio:g}" for ratio in errors.columns)],
-        rows,
+        "Alpha 0 is ridge regression and alpha 1 the lasso. The lowest is in bold."
     )
-
-
-def members_dropped(results: StudyResults, method: str) -> pd.Series:
-    rows = results.ok[results.ok["method"] == method]
-    return (rows["members"] - rows["members_kept"]).groupby(rows["dataset"], sort=False).mean()
+    header = ["Data set", "Nodes", *(f"alpha {ratio:g}" for ratio in errors.columns)]
+    return ReportTable(name="alpha", title="The elastic net's mix", caption=caption, header=header, rows=rows)
 
 
 def members_table(results: StudyResults, sweep: pd.DataFrame) -> ReportTable:
-    dropped = members_dropped(results, sweep["method"].iloc[0])
+    """Return how many members the swept method drops, as it is configured and with glmnet's early stop."""
+    runs = results.ok[results.ok["method"] == sweep["method"].iloc[0]]
+    dropped = (runs["members"] - runs["members_kept"]).groupby(runs["dataset"], sort=False).mean()
     early = sweep[sweep["early_stop"]].groupby("dataset")["members_dropped"].mean()
-    rows: list[list[Cell | str]] = [
-        [results.title(dataset), number(n, ".2f"), number(early[dataset], ".2f")] for dataset, n in dropped.items()
-    ]
+    rows: list[TableRow] = []
+    for dataset, n_dropped in dropped.items():
+        rows.append([results.title(dataset), number(n_dropped, ".2f"), number(early[dataset], ".2f")])
     rows.append(["All", number(dropped.mean(), ".2f", bold=True), number(early.mean(), ".2f")])
-    paper = results.description.settings.paper
-    published = read_published(paper)["claims"].get("members_dropped") if paper else None
-    return ReportTable(
-        "members_dropped",
-        "Members dropped by the elastic net",
+
+    caption = (
         "Mean over repetitions. The count depends on how far the path is followed: glmnet's early stop, applied to an "
         "exactly solved path, can end it before members have left."
-        + (f" The paper reports {published} over all data sets." if published else ""),
-        ["Data set", "Dropped", "With glmnet's early stop"],
-        rows,
+    )
+    paper = results.description.settings.paper
+    published = read_published(paper)["claims"].get("members_dropped") if paper else None
+    if published:
+        caption += f" The paper reports {published} over all data sets."
+    return ReportTable(
+        name="members_dropped",
+        title="Members dropped by the elastic net",
+        caption=caption,
+        header=["Data set", "Dropped", "With glmnet's early stop"],
+        rows=rows,
     )
 
 
 def sweep_tables(results: StudyResults) -> Iterator[ReportTable]:
-    if (widths := results.detail("width_sweep")) is not None:
+    """Yield the tables of those sweeps that the study made."""
+    widths = results.detail("width_sweep")
+    if widths is not None:
         yield width_table(results, widths)
-    if (ratios := results.detail("l1_ratio_sweep")) is not None:
+
+    ratios = results.detail("l1_ratio_sweep")
+    if ratios is not None:
         if not ratios["early_stop"].all():
             yield l1_ratio_table(results, ratios)
         if ratios["method"].iloc[0] in set(results.ok["method"]):

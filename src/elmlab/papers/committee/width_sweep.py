@@ -16,12 +16,13 @@ from elmlab.pipeline.job import Job
 from elmlab.pipeline.output import JobOutput
 from elmlab.study.samples import Sampler
 
-_FITS_A_SWEEP, _SAMPLE_SECONDS = 2.5, 2e-3
+_FITS_A_SWEEP = 2.5  # A sweep takes about as long as so many fits at its widest.
+_SAMPLE_SECONDS = 2e-3  # to split and scale the rows of one run
 
 
 @dataclass(frozen=True, kw_only=True)
 class WidthSweepJob(Job):
-    """This job fits the papers' ELM at every width up to `widest`, each initialisation on its own split."""
+    """The papers' ELM at every width up to `widest`, each initialisation on its own split."""
 
     kind = "sweep_widths"
 
@@ -32,12 +33,15 @@ class WidthSweepJob(Job):
         return JobCost.of_fits(shape, seconds, solve_values(shape.training_rows, self.widest))
 
     def run(self, inputs: Sequence[str]) -> JobOutput:
-        sampler, workspace = Sampler(Dataset.load(inputs[0]), self.protocol), Workspace()
+        sampler = Sampler(Dataset.load(inputs[0]), self.protocol)
+        workspace = Workspace()
         load_compiled_code()
+
         output = JobOutput(self.label)
         for run in self.runs:
             sample = sampler.sample(run)
-            train, test = sample.train, sample.test
+            train = sample.train
+            test = sample.test
             widest = max(1, min(self.widest, len(train) // 2))
             rng = np.random.default_rng(self.seed(run, width=None, family=""))
             layer = HiddenLayer.draw(rng, train.X.shape[1], widest)

@@ -28,6 +28,7 @@ def _add_sinc_figure(plan: StudyPlan, method: str, n_hidden: int) -> None:
     if not _has_front(swarm.spec):
         raise config_error(key, "it has no front; did you mean 'elm_floo'?")
     swarm.check(n_hidden)
+
     arguments = {name: value for name, value in swarm.spec.arguments.items() if name != "n_hidden"}
     plan.add_table("sinc", catalogue()["sinc"])
     job = SincJob(
@@ -54,12 +55,14 @@ def _recorders(job: Job) -> tuple[Callable[..., None], ...]:
 
 
 def _table_filters(plan: StudyPlan) -> dict[str, JobFilter]:
+    """Return, for each table that the study gets from this paper, a test of whether it needs a job."""
     filters: dict[str, JobFilter] = {"picks": lambda job: record_search in job.recorders}
     if plan.study.settings.paper == "multiobjective":
-        filters |= dict.fromkeys(["published", "verdicts"], gives_rows)
+        filters["published"] = gives_rows
+        filters["verdicts"] = gives_rows
         filters["table1"] = lambda job: gives_rows(job, FIXED.name)
         filters["table2"] = lambda job: gives_rows(job) and not gives_rows(job, FIXED.name)
     return filters
 
 
-EXTENSION = PlanExtension((SincJob,), _add_jobs, _recorders, _table_filters)
+EXTENSION = PlanExtension(job_types=(SincJob,), add_jobs=_add_jobs, recorders=_recorders, table_filters=_table_filters)

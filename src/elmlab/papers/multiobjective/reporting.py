@@ -16,11 +16,14 @@ from elmlab.papers.verdicts import reproduction
 
 
 class MultiobjectiveResults(PaperResults):
+    """A study beside the paper's two tables, one for each kind of split."""
+
     paper_splits = ("resampled", "fixed")
 
     def reference_details(self) -> dict[str, pd.DataFrame]:
         """Return the lowest LOO error that each search reached."""
-        if (progress := self.detail("search_progress")) is None:
+        progress = self.detail("search_progress")
+        if progress is None:
             return {}
         progress = progress[(progress["split"] == self.resampled) & progress["method"].isin([FLOO, RANDOM])]
         return {"search_progress": progress.groupby(RUN_KEYS, as_index=False)["rmse_loo"].min()}
@@ -37,6 +40,10 @@ def _reproduce(folder: Path) -> Reproduction:
     return reproduction(results, claims(results.published), tables)
 
 
+def _keep_reference(folder: Path) -> None:
+    keep_reference(MultiobjectiveResults(folder))
+
+
 EXTENSION = ReportExtension(
-    _reproduce, lambda folder: keep_reference(MultiobjectiveResults(folder)), search_tables, search_figures
+    reproduce=_reproduce, keep_reference=_keep_reference, tables=search_tables, figures=search_figures
 )
