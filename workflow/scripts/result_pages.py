@@ -23,12 +23,19 @@ _LEFT_TO_THE_REPORT = {
     "error_vs_time_fixed",
     "ranks_fixed",
 }
-_BOOSTERS = ("catboost_native", "lightgbm")
+_BOOSTERS = ("catboost_native", "lightgbm")  # AutoELM's rivals in the README
 # AutoELM's design was chosen on the other tables of these studies, where it may therefore look better than it is.
 _NOT_IN_THE_DESIGN = {
     "wide": "ailerons bank8fm boston delta_elevators house_8l parkinsons_telemonitoring pol socmob triazines".split(),
     "classification": "churn credit_g phoneme segment vowel".split(),
 }
+
+
+def _markdown_table(header: list[str], rows: list[list[str]]) -> str:
+    """Return a table of cells that are Markdown already."""
+    lines = [f"| {' | '.join(header)} |", "|---" * len(header) + "|"]
+    lines += [f"| {' | '.join(cells)} |" for cells in rows]
+    return "\n".join(lines) + "\n"
 
 
 def _headline(study: str) -> str:
@@ -39,10 +46,7 @@ def _headline(study: str) -> str:
     seconds = comparison.fit_seconds
     is_apart = ratios.index.isin(_NOT_IN_THE_DESIGN[study])
 
-    lines = [
-        "| Against | Median ratio | Lower on | Highest ratio | Tables apart: median | Lower on | CPU time |",
-        "|---" * 7 + "|",
-    ]
+    rows = []
     for booster in ratios.columns.intersection(_BOOSTERS):
         of_all = ratios[booster]
         of_apart = of_all[is_apart]
@@ -55,46 +59,71 @@ def _headline(study: str) -> str:
             f"{(of_apart < 1).sum()} of {len(of_apart)}",
             f"{seconds['auto_elm'] / seconds[booster]:.2f}",
         ]
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines) + "\n"
+        rows.append(cells)
+    header = ["Against", "Median ratio", "Lower on", "Highest ratio", "Tables apart: median", "Lower on", "CPU time"]
+    return _markdown_table(header, rows)
 
 
-def _verdicts(summary: Summary, columns: tuple[str, ...]) -> str:
-    lines = [f"| {' | '.join(c.replace('outcome', 'verdict').title() for c in columns)} |", "|---" * len(columns) + "|"]
+def _verdicts(summary: Summary, with_reasons: bool) -> str:
+    header = ["Claim", "Verdict"]
+    if with_reasons:
+        header += ["Evidence", "Rule"]
+
+    rows = []
     for verdict in summary.verdicts:
-        cells = {column: markdown_text(getattr(verdict, column)) for column in columns}
-        cells["outcome"] = f"**{cells['outcome']}**"
-        cells["claim"] = cells["claim"] if verdict.is_the_papers else f"*Not in the paper:* {cells['claim']}"
-        lines.append(f"| {' | '.join(cells.values())} |")
-    return "\n".join(lines) + "\n"
+        claim = markdown_text(verdict.claim)
+        if not verdict.is_the_papers:
+            claim = f"*Not in the paper:* {claim}"
+        cells = [claim, f"**{markdown_text(verdict.outcome)}**"]
+        if with_reasons:
+            cells += [markdown_text(verdict.evidence), markdown_text(verdict.rule)]
+        rows.append(cells)
+    return _markdown_table(header, rows)
+
+
+def _introduction(summary: Summary) -> list[str]:
+    """Return the paragraphs that say what was run, and what may mislead."""
+    study = summary.study
+    parts = [f"{_NOTICE}\n# {markdown_text(study.settings.title)}\n"]
+    if summary.citation:
+        parts.append(markdown_text(summary.citation) + "\n")
+
+    versions = ", ".join(f"{package} {version}" for package, version in study.versions.items())
+    parts.append(
+        f"From `snakemake --cores 16 {study.name}`; the [protocol](../protocols.md) says how. "
+        f"{summary.n_runs} runs, of which {summary.n_failed} failed, in {summary.n_jobs} jobs and "
+        f"{summary.cpu_seconds / 60:.1f} CPU minutes ({'; '.join(summary.blas)}; {versions}).\n"
+    )
+    for text in [f"Protocol: {summary.protocol}", *summary.notices]:
+        parts.append(markdown_text(text) + "\n")
+    return parts
 
 
 def _page(summary: Summary, figures: list[FigureText]) -> str:
-    study = summary.study
-    versions = ", ".join(f"{package} {version}" for package, version in study.versions.items())
-    parts = [
-        f"{_NOTICE}\n# {markdown_text(study.settings.title)}\n",
-        *([markdown_text(summary.citation) + "\n"] if summary.citation else []),
-        f"From `snakemake --cores 16 {study.name}`; the [protocol](../protocols.md) says how. "
-        f"{summary.n_runs} runs, of which {summary.n_failed} failed, in {summary.n_jobs} jobs and "
-        f"{summary.cpu_seconds / 60:.1f} CPU minutes ({'; '.join(summary.blas)}; {versions}).\n",
-    ]
-    parts += [markdown_text(text) + "\n" for text in [f"Protocol: {summary.protocol}", *summary.notices]]
+    parts = _introduction(summary)
     if summary.verdicts:
-        parts += ["## Verdicts\n", _verdicts(summary, ("claim", "outcome", "evidence", "rule"))]
+        parts += ["## Verdicts\n", _verdicts(summary, with_reasons=True)]
+
     parts.append("## Tables\n")
     for table in summary.tables:
-        if table.name not in _LEFT_TO_THE_REPORT:
-            opening = f"<details><summary>{markdown_text(table.title)}</summary>"
-            parts.append(f"{opening}\n\n{table.markdown()}\n</details>\n" if table.folded else table.markdown())
+        if table.name in _LEFT_TO_THE_REPORT:
+            continue
+        text = table.markdown()
+        if table.folded:
+            text = f"<details><summary>{markdown_text(table.title)}</summary>\n\n{text}\n</details>\n"
+        parts.append(text)
+
     parts.append("## Figures\n")
     for figure in figures:
-        title, caption = markdown_text(figure.title), markdown_text(figure.caption)
-        parts.append(f"![{title}]({study.name}/{figure.name}.png)\n\n**{title}.** {caption}\n")
+        title = markdown_text(figure.title)
+        caption = markdown_text(figure.caption)
+        parts.append(f"![{title}]({summary.study.name}/{figure.name}.png)\n\n**{title}.** {caption}\n")
+
     parts.append("## Data\n")
-    for dataset in study.datasets.values():
-        facts = ". ".join(filter(None, [dataset.credit, f"Licence: {dataset.licence or 'not stated'}", dataset.note]))
-        parts.append(f"- {markdown_text(dataset.title)}: {markdown_text(facts.rstrip('.'))}.")
+    for dataset in summary.study.datasets.values():
+        facts = [dataset.credit, f"Licence: {dataset.licence or 'not stated'}", dataset.note]
+        text = ". ".join(fact for fact in facts if fact).rstrip(".")
+        parts.append(f"- {markdown_text(dataset.title)}: {markdown_text(text)}.")
     return "\n".join(parts) + "\n"
 
 
@@ -109,8 +138,10 @@ def write_docs(studies: list[str]) -> None:
             for figure in figures:
                 shutil.copy(Path("results", study, "figures", f"{figure.name}.png"), folder)
         write_text(Path("docs", "results", f"{study}.md"), _page(summary, figures))
-        blocks[f"{study}/verdicts"] = _verdicts(summary, ("claim", "outcome"))
+
+        blocks[f"{study}/verdicts"] = _verdicts(summary, with_reasons=False)
         if study in _NOT_IN_THE_DESIGN:
             blocks[f"{study}/headline"] = _headline(study)
-        blocks |= {f"{study}/{table.name}": table.markdown() for table in summary.tables}
+        for table in summary.tables:
+            blocks[f"{study}/{table.name}"] = table.markdown()
     refill(Path("README.md"), blocks)
