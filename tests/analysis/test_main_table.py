@@ -20,8 +20,11 @@ ERRORS = {"good": 0.5 + NOISE[0], "base": 1 + NOISE[1], "alike": 1.001 + NOISE[1
 
 
 def comparison(folder, errors=ERRORS, datasets=("d", "e"), columns=None, **settings):
-    cells = [{"dataset": d, "method": m, "rmse_test": e} | (columns or {}) for d in datasets for m, e in errors.items()]
-    return Comparison(invented_results(folder, cells, 10, **settings), "resampled")
+    groups = []
+    for dataset in datasets:
+        for method, rmse in errors.items():
+            groups.append({"dataset": dataset, "method": method, "rmse_test": rmse} | (columns or {}))
+    return Comparison(invented_results(folder, groups, 10, **settings), "resampled")
 
 
 def test_marks_counts_and_ranks(tmp_path):
@@ -32,11 +35,13 @@ def test_marks_counts_and_ranks(tmp_path):
     assert [cell.spread for cell in first[1:5]] == pytest.approx([e.std(ddof=1) for e in ERRORS.values()])
     assert [(cell.bold, cell.mark) for cell in first[1:5]] == [(True, BETTER), (False, ""), (False, ""), (False, WORSE)]
     assert [cell.text for cell in counts[1:5]] == ["2 / 0 / 0", "reference", "0 / 2 / 0", "0 / 0 / 2"]
-    assert [cell.value for cell in ranks[1:5]] == [1, 2, 3, 4] and first[5].value == 3
+    assert [cell.value for cell in ranks[1:5]] == [1, 2, 3, 4]
+    assert first[5].value == 3
 
     write_table(table, tmp_path, "mine")
     stored = pd.read_csv(tmp_path / "main_resampled.csv").iloc[0]
-    assert stored["good SD"] == pytest.approx(NOISE[0].std(ddof=1)) and stored["poor mark"] == "worse"
+    assert stored["good SD"] == pytest.approx(NOISE[0].std(ddof=1))
+    assert stored["poor mark"] == "worse"
     assert r"\label{tab:mine:main_resampled}" in (tmp_path / "main_resampled.tex").read_text()
 
 
@@ -47,30 +52,34 @@ def test_marks_use_the_corrected_test(tmp_path):
     assert stats.ttest_rel(*errors.values()).pvalue < 0.05 < corrected
     tied = comparison(tmp_path, errors, ["d"])
     assert tied.p_against("d", "base") == pytest.approx({"slightly": corrected})
-    assert not main_table(tied).cells[0][2].mark and "cannot tell it from slightly" in next(findings(tied))
+    assert not main_table(tied).cells[0][2].mark
+    assert "cannot tell it from slightly" in next(findings(tied))
 
 
 @pytest.mark.parametrize(("n_datasets", "text"), [(2, "too few data sets for a test"), (12, "beats every other")])
 def test_the_best_rank_comes_with_what_the_tests_say(tmp_path, n_datasets, text):
     headline = next(findings(comparison(tmp_path, datasets=[f"d{n}" for n in range(n_datasets)])))
-    assert ": good (1.00)" in headline and text in headline
+    assert ": good (1.00)" in headline
+    assert text in headline
 
 
 def test_no_interval_of_an_error_goes_below_zero(tmp_path):
     [row] = error_table(comparison(tmp_path, {"wild": np.r_[np.ones(9), 500]}, ["d"])).cells
-    assert row[3].value == 0 and row[4].value > 100
+    assert row[3].value == 0
+    assert row[4].value > 100
 
 
 @pytest.mark.parametrize(("coverage", "n_notices"), [(0.54, 1), (0.87, 0)])
 def test_intervals_that_cover_too_little_are_flagged(tmp_path, coverage, n_notices):
     results = comparison(tmp_path, {"good": ERRORS["good"]}, ["d"], {"coverage_90": coverage}).results
-    assert len(notices(results)) == n_notices and all("cover only 54%" in notice for notice in notices(results))
+    assert len(notices(results)) == n_notices
+    assert all("cover only 54%" in notice for notice in notices(results))
 
 
 def test_comparisons_use_the_repetitions_that_all_completed(tmp_path):
     statuses = {"a": "ok", "b": ["failed: x", "ok", "ok", "ok"], "c": "failed: y"}
-    cells = [{"dataset": "d", "method": m, "status": s, "rmse_test": 1.0} for m, s in statuses.items()]
-    partly = Comparison(invented_results(tmp_path, cells, 4), "resampled")
+    groups = [{"dataset": "d", "method": name, "status": status, "rmse_test": 1.0} for name, status in statuses.items()]
+    partly = Comparison(invented_results(tmp_path, groups, 4), "resampled")
     assert list(partly.scores["d"].index) == [1, 2, 3]
     assert [[cell.text for cell in row[-2:]] for row in error_table(partly).cells] == [
         ["3", "0"],

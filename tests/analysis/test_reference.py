@@ -20,9 +20,11 @@ def test_the_quickstart_agrees_with_the_reference(capsys):
 
 def test_each_cell_that_differs_is_named(capsys):
     run_study({"studies": {"mine": {"datasets": ["diabetes", "friedman1"], "methods": ["ridge"], "repetitions": 3}}})
-    study, path = Path("results/mine"), Path("reference/mine.csv")
+    study = Path("results/mine")
+    path = Path("reference/mine.csv")
     with pytest.raises(InputError, match="Nothing has a reference"):
         verify([study], path.parent)
+
     write_reference(study, path.parent)
     reference = read_csv(path)
     reference["rmse_train"] *= 1.0005
@@ -32,4 +34,5 @@ def test_each_cell_that_differs_is_named(capsys):
     with pytest.raises(InputError, match="2 values differ"):
         verify([study], path.parent)
     output = capsys.readouterr().out
-    assert "diabetes resampled ridge rmse_test" in output and "friedman1 resampled ridge rmse_train" in output
+    assert "diabetes resampled ridge rmse_test" in output
+    assert "friedman1 resampled ridge rmse_train" in output

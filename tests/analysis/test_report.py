@@ -25,7 +25,8 @@ def folder(tmp_path_factory):
 
 
 def test_the_page_in_a_browser(folder):
-    if not (chromium := shutil.which("chromium")):
+    chromium = shutil.which("chromium")
+    if not chromium:
         pytest.skip("needs chromium on PATH")
     from playwright.sync_api import sync_playwright
 
@@ -35,7 +36,8 @@ def test_the_page_in_a_browser(folder):
         page.on("request", lambda request: requests.append(request.url.split(":")[0]))
         page.goto((folder / "results" / "report.html").as_uri())
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-        assert set(requests) <= {"file", "data"} and requests.count("file") == 1
+        assert set(requests) <= {"file", "data"}
+        assert requests.count("file") == 1
         assert page.locator("h2").all_inner_texts() == ["Results", NAMES[0], "Provenance"]
         assert set(NAMES) <= set(page.locator("td").all_inner_texts())
         assert page.locator("script").count() == 0
@@ -61,7 +63,8 @@ def test_latex_compiles(folder, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("needs pdflatex")
     tables = "".join(path.read_text() for path in (folder / "results/mine/tables").glob("*.tex"))
-    assert r"a\_b \& 5\%" in tables and r"\textbf{" in tables
+    assert r"a\_b \& 5\%" in tables
+    assert r"\textbf{" in tables
     document = rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{tables}\end{{document}}"
     (tmp_path / "all.tex").write_text(document)
     done = subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, capture_output=True, text=True)
@@ -74,4 +77,5 @@ def test_docs_and_the_readme_are_written_from_the_results(folder, monkeypatch):
     write_docs(["mine"])
     table = Path("results/mine/tables/ranks_resampled.md").read_text()
     assert Path("README.md").read_text() == f"before\n<!-- mine/ranks_resampled -->\n{table}<!-- end -->\nafter\n"
-    assert table in Path("docs/results/mine.md").read_text() and Path("docs/results/mine/errors_resampled.png").exists()
+    assert table in Path("docs/results/mine.md").read_text()
+    assert Path("docs/results/mine/errors_resampled.png").exists()

@@ -40,7 +40,8 @@ def test_two_arguments_give_a_grid_a_heat_map_and_a_short_sentence():
     [heat_map] = figures()
     assert_allclose([float(text.get_text()) for text in heat_map.figure.axes[0].texts], np.ravel(means), atol=0.051)
     [finding] = Summary.read(Path("results/mine")).findings
-    assert finding.endswith("of the 16 others.") and len(finding) < 200
+    assert finding.endswith("of the 16 others.")
+    assert len(finding) < 200
 
 
 @pytest.mark.parametrize(
@@ -48,9 +49,10 @@ def test_two_arguments_give_a_grid_a_heat_map_and_a_short_sentence():
 )
 def test_one_argument_gives_a_line_through_the_means(vary):
     runs = study(vary).query("method != 'ridge'")
-    [(name, values)], [plot] = vary.items(), figures()
+    [(name, values)] = vary.items()
+    [plot] = figures()
     axis = plot.figure.axes[0]
-    assert [label.get_text() for label in axis.get_xticklabels()] == list(map(str, values))
+    assert [label.get_text() for label in axis.get_xticklabels()] == [str(value) for value in values]
     means = runs.groupby("method")["rmse_test"].mean()
     assert_allclose(axis.lines[0].get_ydata(), means[[f"varied[{name}={value}]" for value in values]])
 
@@ -64,4 +66,5 @@ def test_the_studys_widths_count_as_an_argument_and_further_ones_are_averaged():
 def test_on_few_data_sets_nemenyis_difference_joins_the_methods():
     ranking = Ranking(pd.DataFrame(np.tile([1.0, 2, 3, 4], (5, 1)), columns=[*"abcd"]))
     assert ranking.nemenyi_cd == pytest.approx(2.569 * (4 * 5 / 30) ** 0.5, abs=1e-3)  # Demšar (2006), Table 5
-    assert not ranking.pair_p and ranking.groups() == [[*"abc"], [*"bcd"]]
+    assert not ranking.pair_p
+    assert ranking.groups() == [[*"abc"], [*"bcd"]]

@@ -19,9 +19,10 @@ def committee(mirror, **changes):
     return Summary.read(Path("results/committee"))
 
 
-def test_fewer_data_sets_and_a_default_spelled_out_make_no_variant(mirror):
+def test_fewer_data_sets_and_a_default_written_out_make_no_variant(mirror):
     summary = committee(mirror, seed=5, method_settings={"elm": {"arguments": {"activation": "sigmoid"}}})
-    assert not summary.differences and not any(verdict.reference_outcome for verdict in summary.verdicts)
+    assert not summary.differences
+    assert not any(verdict.reference_outcome for verdict in summary.verdicts)
     assert summary.verdicts[1].evidence.startswith(
         "Partial evidence, from 1 of the claim's 13 data sets and 3 of the 30"
     )
@@ -45,7 +46,8 @@ def test_fewer_data_sets_and_a_default_spelled_out_make_no_variant(mirror):
 def test_a_variant_is_named_and_judged_beside_the_papers_protocol(mirror, changes, difference):
     summary = committee(mirror, **changes)
     [stated] = summary.differences
-    assert difference in stated and "Lowest on" in summary.verdicts[1].evidence
+    assert difference in stated
+    assert "Lowest on" in summary.verdicts[1].evidence
     assert "These verdicts are for a variant" in Path("results/report.html").read_text()
     assert "for a variant" in Path("results/committee/tables/table2.tex").read_text()
     page = (PROJECT / "docs/results/committee.md").read_text().replace("&lt;", "<")

@@ -15,34 +15,35 @@ PAPERS = read_yaml(PROJECT / "data" / "published.yaml")
 COMMITTEE = PAPERS["committee"]["datasets"]
 
 
-def results_of(folder, paper, cells, repetitions=50, sweep=None):
-    """A cell is a row's keys and means. Its errors get 2% of noise that all methods share."""
+def results_of(folder, paper, groups, repetitions=50, sweep=None):
+    """A group has the keys and the means of its runs. Its errors get 2% of noise that all methods share."""
     noise = 1 + 0.02 * np.linspace(-1, 1, repetitions)
-    cells = [{key: value * noise if key.startswith("rmse") else value for key, value in c.items()} for c in cells]
+    noisy = []
+    for group in groups:
+        noisy.append({key: value * noise if key.startswith("rmse") else value for key, value in group.items()})
     if sweep:
         (folder / "details").mkdir(exist_ok=True)
         pd.DataFrame(sweep).assign(method="regularized_committee").to_csv(
             folder / "details/l1_ratio_sweep.csv", index=False
         )
     kind = CommitteeResults if paper == "committee" else MultiobjectiveResults
-    return invented_results(folder, cells, repetitions, kind, paper=paper)
+    return invented_results(folder, noisy, repetitions, kind, paper=paper)
 
 
 def committee_outcomes(folder, factor=lambda dataset: 1, dropped=7, best_alpha=0.2, datasets=COMMITTEE, **options):
-    cells, sweep = [], []
+    groups = []
+    sweep = []
     for dataset in datasets:
         keys = {"dataset": dataset, "architecture": COMMITTEE[dataset]["n_hidden"], "members": 20}
         elm, linear, regularized = COMMITTEE[dataset]["rmse"]
         errors = {"elm": elm, "linear_committee": linear, "regularized_committee": regularized * factor(dataset)}
         errors["mean_committee"] = elm
-        cells += [keys | {"method": m, "rmse_test": e, "members_kept": 20 - dropped} for m, e in errors.items()]
-        sweep += [
-            keys
-            | {"split": "resampled", "l1_ratio": a, "early_stop": False, "rmse_test": 1 + abs(a - best_alpha)}
-            | {"members_dropped": 0}
-            for a in (0, 0.2, 1)
-        ]
-    results = results_of(folder, "committee", cells, sweep=sweep, **options)
+        for method, error in errors.items():
+            groups.append(keys | {"method": method, "rmse_test": error, "members_kept": 20 - dropped})
+        for alpha in (0, 0.2, 1):
+            setting = {"split": "resampled", "l1_ratio": alpha, "early_stop": False}
+            sweep.append(keys | setting | {"rmse_test": 1 + abs(alpha - best_alpha), "members_dropped": 0})
+    results = results_of(folder, "committee", groups, sweep=sweep, **options)
     return [claim.verdict(results).outcome for claim in committee_claims.claims(results.published)]
 
 
@@ -64,7 +65,8 @@ def test_few_repetitions_or_missing_data_give_no_verdict(tmp_path):
 
 @pytest.mark.parametrize(("value", "span", "outcome"), [(0.5, 3, "holds"), (2, 1, "does not hold")])
 def test_multiobjective_claims_follow_the_rows(tmp_path, value, span, outcome):
-    paper, cells = PAPERS["multiobjective"], []
+    paper = PAPERS["multiobjective"]
+    groups = []
     for split in ("fixed", "resampled"):
         for dataset in paper["claims"]["datasets"]:
             for method in ["lm", "elm", "e_elm", "elm_floo", "elm_floo_grown", "random_search", "elm_loo_sized"]:
@@ -74,7 +76,7 @@ def test_multiobjective_claims_follow_the_rows(tmp_path, value, span, outcome):
                     value if "floo" in method else 1,
                 )
                 keys = {"dataset": dataset, "split": split, "method": method, "architecture": width}
-                cells.append(keys | measures | {"front_loo_ratio": span, "front_norm_ratio": span})
-    results = results_of(tmp_path, "multiobjective", cells)
+                groups.append(keys | measures | {"front_loo_ratio": span, "front_norm_ratio": span})
+    results = results_of(tmp_path, "multiobjective", groups)
     outcomes = [claim.verdict(results).outcome for claim in multiobjective_claims.claims(paper)]
     assert outcomes == ["does not hold"] + [outcome] * 7

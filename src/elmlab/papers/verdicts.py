@@ -23,7 +23,7 @@ IN_PART = "holds in part"
 FAILS = "does not hold"
 UNDECIDED = "cannot be given"
 
-MIN_REPETITIONS = 30  # With fewer, a verdict would change with the seed.
+MIN_REPETITIONS = 30  # Fewer runs give a claim its evidence, but are too noisy to decide it.
 NO_CORRECTED_TEST = "The corrected t-test does not apply: it needs runs on different splits."
 BY_CASES = "Holds if true in every case, and in part if true in at least half."
 
