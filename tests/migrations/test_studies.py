@@ -53,6 +53,16 @@ def test_stored_rows_are_analysed(comparison):
     assert_allclose(errors[means.index], means)
 
 
+def test_stored_rows_are_not_held_to_later_limits(comparison):
+    """The first release had no limit on the repetitions, and let 1.0 pass for a whole number."""
+    path = comparison / "details" / "study.json"
+    stored = json.loads(path.read_text())
+    stored["settings"] |= {"repetitions": 20_000, "seed": 1.0}
+    path.write_text(json.dumps(stored))
+    analyse(comparison, {})
+    assert Summary.read(comparison).study.settings.repetitions == 20_000
+
+
 def test_a_stored_study_stays_in_the_report(comparison):
     study = "studies: {compare: {datasets: [sinc], methods: [elm]}, mine: {datasets: [sinc], methods: [ridge]}}"
     run_study(f"{study}\nrepetitions: 2", analyse=True)

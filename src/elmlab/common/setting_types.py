@@ -10,6 +10,9 @@ from typing import Annotated, Any, TypeVar
 
 T = TypeVar("T")
 
+# As the context of a validation, it lifts the rules: limits guard a run, and stored results have had theirs.
+ALREADY_RUN = object()
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
@@ -18,8 +21,8 @@ class Rule:
     problem: Callable[[Any], str | None]  # what is wrong with a value, if anything
     json_schema: dict[str, Any]  # the same condition, for the schema
 
-    def _check(self, value: Any) -> Any:
-        problem = self.problem(value)
+    def _check(self, value: Any, info: Any) -> Any:
+        problem = None if info.context is ALREADY_RUN else self.problem(value)
         if problem:
             raise ValueError(problem)
         return value
@@ -27,7 +30,7 @@ class Rule:
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         from pydantic_core import core_schema
 
-        return core_schema.no_info_after_validator_function(self._check, handler(source))
+        return core_schema.with_info_after_validator_function(self._check, handler(source))
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
         return handler(schema) | self.json_schema

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from elmlab.common.errors import InputError
+from elmlab.common.setting_types import ALREADY_RUN
 from elmlab.data.sources import Source
 from elmlab.evaluation.metrics import Metric
 from elmlab.evaluation.tasks import TASKS, Task
@@ -112,7 +113,7 @@ class StudyDescription:
         """Build a description from the keys of the current format."""
         return cls(
             name=stored["name"],
-            settings=StudySettings.model_validate(stored["settings"]),
+            settings=StudySettings.model_validate(stored["settings"], strict=False, context=ALREADY_RUN),
             datasets={label: DatasetFacts.from_stored(facts) for label, facts in stored["datasets"].items()},
             methods={label: MethodFacts(**facts) for label, facts in stored["methods"].items()},
             versions=stored["versions"],
