@@ -103,6 +103,21 @@ class TestSecondRelease:
         earlier = rows.assign(when=rows["when"].dt.tz_convert(None))
         assert_allclose(*(model.predict(own[model.feature_names_in_]) for own in (today, earlier)))
 
+    def test_a_pickled_auto_elm_that_is_saved_ignores_letter_case_as_the_command_does(self, tmp_path, capsys):
+        elmlab.save(opened("AutoELMRegressor.pickle"), tmp_path / "m.elm")
+        loaded = elmlab.load(tmp_path / "m.elm")
+        rows = rows_for(loaded)
+        recased = rows.assign(town=rows["town"].str.upper())
+        assert_allclose(loaded.predict(recased), loaded.predict(rows))
+
+        printed = []
+        for table in (rows, recased):
+            table.to_parquet(tmp_path / "new.parquet")
+            assert main(["predict", str(tmp_path / "m.elm"), str(tmp_path / "new.parquet")]) == 0
+            printed.append(capsys.readouterr())
+        assert printed[0].out == printed[1].out
+        assert "too old to know the training rows' time zone" in printed[0].err
+
     def test_auto_elm_does_not_depend_on_numpys_random_stream(self, monkeypatch):
         monkeypatch.setattr(np.random, "default_rng", lambda seed=None: np.random.Generator(np.random.MT19937(seed)))
         assert_predicts_as_released(opened("partitioned.elm"), "partitioned.elm")

@@ -13,6 +13,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import SGDRegressor
 from sklearn.model_selection import cross_val_score
+from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 
 import elmlab
@@ -33,6 +34,7 @@ OURS = [item() for name in elmlab.__all__ if hasattr(item := getattr(elmlab, nam
 CONFIG = """
 methods:
   online: {estimator: elm, arguments: {n_hidden: 20, ridge: 0.01, forgetting: 0.98}}
+  unscaled: {estimator: elm, arguments: {n_hidden: 9, standardize: false}}
   sgd: {estimator: sklearn.linear_model.SGDRegressor, arguments: {shuffle: false}}
   mixed: {estimator: mean_committee, arguments: {n_members: 3, combiner: sklearn.linear_model.Ridge}}
 """
@@ -127,6 +129,23 @@ def test_a_setting_reaches_the_stream_and_is_saved():
     assert_allclose(loaded.predict(HOMES), stream.predict(NUMBERS))
 
 
+def test_a_setting_changes_no_prediction_before_the_model_learns():
+    loaded = again(MLPRegressor(max_iter=5).fit(NUMBERS, PRICES))
+    expected = loaded.predict(HOMES)
+    assert_array_equal(loaded.set_params(estimator__activation="tanh").predict(HOMES), expected)
+    loaded.set_params(estimator=SGDRegressor()).set_params(estimator__penalty="l1")
+    assert_array_equal(loaded.predict(HOMES), expected)
+    with pytest.raises(ValueError, match="estimator has changed since the earlier rows"):
+        loaded.partial_fit(HOMES, PRICES)
+
+
+def test_further_rows_must_have_all_the_targets():
+    model = by_the_command(HOMES, "price", "--target", "area", "--method", "unscaled", "--no-estimate")
+    assert model.target_scaling_
+    with pytest.raises(ValueError, match="y has 1 outputs, but the earlier rows had 2"):
+        model.partial_fit(HOMES, HOMES[["price"]])
+
+
 def test_members_of_a_scaled_committee_are_in_the_targets_units():
     model = by_the_command(HOMES, "price", "--method", "mixed", "--no-estimate")
     assert model.target_scaling_
@@ -166,6 +185,8 @@ def test_an_impossible_threshold_is_refused():
         model.predict(HOMES)
     with pytest.raises(ValueError, match="positive one of two classes"):
         save(model, "m.elm")
+    with pytest.raises(ValueError, match="positive one of two classes"):
+        again(ELMRegressor(9).fit(NUMBERS, PRICES)).set_params(threshold=0.3).predict(HOMES)
 
 
 def test_it_is_cross_validated_as_its_task_asks():
@@ -194,6 +215,22 @@ def test_a_pickle_of_a_newer_format_is_refused(monkeypatch):
         stored = pickle.dumps(ELMRegressor().fit(NUMBERS, PRICES))
     with pytest.raises(ValueError, match=r"format version 99, newer than this elmlab reads .* Upgrade elmlab"):
         pickle.loads(stored)
+
+
+class OwnState(elmlab.AutoELMRegressor):
+    def __getstate__(self):
+        return self.__dict__.copy()
+
+
+def test_a_subclass_is_pickled_with_its_own_state_and_attributes():
+    with_own_state = OwnState(0.005).fit(NUMBERS, PRICES)
+    assert_array_equal(copy.deepcopy(with_own_state).predict(NUMBERS), with_own_state.predict(NUMBERS))
+
+    elm = ELMRegressor(9).fit(NUMBERS, PRICES)
+    elm.tree_ = {"children": []}
+    elm.tree_["children"].append({"parent": elm.tree_})
+    tree = pickle.loads(pickle.dumps(elm)).tree_
+    assert tree["children"][0]["parent"] is tree
 
 
 def test_a_column_may_bear_the_name_of_a_stored_key():

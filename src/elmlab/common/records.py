@@ -35,33 +35,48 @@ def _field_names(record: Any) -> list[str]:
     return ["value"] if isinstance(record, Enum) else list(record._fields)
 
 
+def _with_items_converted(value: Any, convert: Callable[[Any], Any], inside: set[int]) -> Any:
+    """Return a dict, list or tuple with its items converted, or the very same one if none of them changes.
+
+    A subclass's own attributes pass through here too. They keep their identity, and may hold themselves.
+    """
+    if type(value) not in (dict, list, tuple) or id(value) in inside:
+        return value
+    items = list(value.values()) if isinstance(value, dict) else value
+    inside.add(id(value))
+    converted = [convert(item) for item in items]
+    inside.remove(id(value))
+    if all(new is old for new, old in zip(converted, items, strict=True)):
+        return value
+    return dict(zip(value, converted, strict=True)) if isinstance(value, dict) else type(value)(converted)
+
+
 def to_plain(value: Any) -> Any:
     """Return the value with a dict in place of each record, at any depth of dicts, lists and tuples."""
-    kind = type(value)
-    if _TYPES.get(kind.__name__) is kind:
-        fields = {name: to_plain(getattr(value, name)) for name in _field_names(value)}
-        return plain_record(kind.__name__, **fields)
-    if kind is dict:
-        return {key: to_plain(item) for key, item in value.items()}
-    if kind in (list, tuple):
-        return kind(map(to_plain, value))
-    return value
+    inside: set[int] = set()
+
+    def convert(item: Any) -> Any:
+        type_name = type(item).__name__
+        if _TYPES.get(type_name) is not type(item):
+            return _with_items_converted(item, convert, inside)
+        return plain_record(type_name, **{name: convert(getattr(item, name)) for name in _field_names(item)})
+
+    return convert(value)
 
 
 def from_plain(value: Any, import_more: Callable[[], object] | None = None) -> Any:
     """Undo `to_plain`. `import_more` is called for a record whose class has not been imported."""
-    kind = type(value)
-    if kind in (list, tuple):
-        return kind(from_plain(item, import_more) for item in value)
-    if kind is not dict:
-        return value
+    inside: set[int] = set()
 
-    fields = {key: from_plain(item, import_more) for key, item in value.items()}
-    if not isinstance(fields.get(TYPE_KEY), str):  # A user's column or class may bear the key's name.
-        return fields
-    type_name = fields.pop(TYPE_KEY)
-    if type_name not in _TYPES and import_more:
-        import_more()
-    if type_name not in _TYPES:
-        raise ValueError(f"it holds a part of the unknown kind {type_name!r}")
-    return _TYPES[type_name](**fields)
+    def convert(item: Any) -> Any:
+        item = _with_items_converted(item, convert, inside)
+        type_name = item.get(TYPE_KEY) if type(item) is dict else None
+        if not isinstance(type_name, str):  # A user's column or class may bear the key's name.
+            return item
+        if type_name not in _TYPES and import_more:
+            import_more()
+        if type_name not in _TYPES:
+            raise ValueError(f"it holds a part of the unknown kind {type_name!r}")
+        return _TYPES[type_name](**{name: field for name, field in item.items() if name != TYPE_KEY})
+
+    return convert(value)

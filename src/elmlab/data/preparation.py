@@ -12,6 +12,7 @@ from elmlab.common.records import stored
 from elmlab.core import Array
 from elmlab.core.scaling import Scaling, identity_scaling, range_scaling, standard_scaling
 from elmlab.data.matrix import encode, learn_encoding, n_features
+from elmlab.tables.new_row_warnings import new_row_warnings
 from elmlab.tables.schema import Schema
 from elmlab.tables.table import Table
 
@@ -89,8 +90,8 @@ class Preparation:
         """
         table = rows
         if not isinstance(rows, Table):
-            table = self.schema.new_rows(rows)
-            warn_in_python(table.warnings)
+            table = self.schema.table_of(rows)
+            warn_in_python([*table.warnings, *new_row_warnings(table, self.schema.columns)])
 
         step = len(table)
         if self.form.is_matrix:
@@ -107,4 +108,7 @@ class Preparation:
         scaling = self.target_scaling
         if not scaling:
             return y
+        n_targets = y.reshape(len(y), -1).shape[1]
+        if n_targets != len(scaling.offset):
+            raise ValueError(f"y has {n_targets} outputs, but the earlier rows had {len(scaling.offset)}.")
         return (y - scaling.offset) / np.where(scaling.unit > 0, scaling.unit, 1)

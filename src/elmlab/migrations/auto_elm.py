@@ -28,18 +28,23 @@ _VERSION_1_KEYS = {
 }
 
 
+def _has_old_fit(state: State) -> bool:
+    """A subclass with a `__getstate__` of its own stores today's fit without a version, and that has no `columns_`."""
+    return "columns_" in state
+
+
 def upgraded_regressor(state: State) -> State:
     later_arguments = {"n_jobs": None, "verbose": False, "loss": "squared_error", "quantile": None}
     state = later_arguments | state
     if "view_knots_" in state:
         state = _with_version_1_model_gathered(state)
-    if "models_" not in state:
+    if not _has_old_fit(state):
         return state
     return state | {"models_": [_output_model(model) for model in state["models_"]]}
 
 
 def upgraded_classifier(state: State) -> State:
-    if "model_" not in state:
+    if not _has_old_fit(state):
         return state
     return state | {"model_": _class_model(state["model_"])}
 

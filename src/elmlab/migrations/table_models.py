@@ -45,17 +45,14 @@ def history_schema(inputs: State) -> State:
 def _fitted_schema(model: State) -> State:
     estimator = model["estimator"]
     inputs = model["inputs"]
-    if model["form"] != _FROM_PYTHON:
-        frames_as_format_2 = model["form"] == _TABLE and _form(_TABLE, estimator) is InputForm.DATA_FRAME
-        return columns.with_earlier_rules(_schema(inputs), inputs["reading"], frames_as_format_2)
-    if not reads_tables(estimator):
-        return _schema(inputs)
-
-    # It got the user's DataFrame, and read it by its own schema.
-    inner = first_step(estimator).schema_
-    if isinstance(inner, Format2AutoSchema):  # The loaded model saw to categories that were written otherwise.
-        inner = replace(inner, categories_match_exactly=False)
-    return to_plain(inner)
+    if model["form"] == _FROM_PYTHON:
+        if not reads_tables(estimator):
+            return _schema(inputs)
+        inner = first_step(estimator).schema_
+        if isinstance(inner, Format2AutoSchema):  # It got the user's DataFrame, and read that by its own rules.
+            return to_plain(inner)
+    frames_as_format_2 = model["form"] == _TABLE and _form(_TABLE, estimator) is InputForm.DATA_FRAME
+    return columns.with_earlier_rules(_schema(inputs), inputs["reading"], frames_as_format_2)
 
 
 def _arguments(estimator: Any, inputs: State, old_form: str) -> State:
@@ -71,6 +68,7 @@ def _fitted_attributes(model: State) -> State:
         "input_scaling_": model["input_scaling"],
         "target_scaling_": model["target_scaling"],
         "class_names_": model["class_names"] or [str(label) for label in getattr(estimator, "classes_", ())],
+        "changed_arguments_": [],
         "card_": replace(model["card"], estimated_threshold=model.get("threshold")),
     }
 
@@ -102,8 +100,8 @@ def upgraded_loaded_model(state: State) -> State:
     upgraded = _arguments(state["estimator"], _unpickled_inputs(state["inputs"]), state["form"]) | _decision(state)
     if "model_" in state:
         upgraded |= _fitted_attributes(_unpickled_model(state["model_"]))
-    private = {name: value for name, value in state.items() if name.startswith("_")}  # such as metadata requests
-    return private | upgraded
+    others = {name: value for name, value in state.items() if name not in ("inputs", "model_")}
+    return others | upgraded
 
 
 def upgraded_forecaster(state: State) -> State:

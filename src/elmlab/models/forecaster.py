@@ -35,6 +35,10 @@ class Forecaster(Stored):
         self.schema = schema
         self.models = models
 
+    def __repr__(self) -> str:
+        lagging = self.lagging
+        return f"Forecaster(target={lagging.target!r}, lags={lagging.lags}, horizons={list(self.models)})"
+
     @property
     def has_intervals(self) -> bool:
         return all(model.has_intervals for model in self.models.values())

@@ -117,6 +117,7 @@ class TableModel(StoredEstimator):
         self.target_scaling_ = target_scaling
         self.class_names_ = [str(label) for label in getattr(estimator, "classes_", ())]
         self.card_ = Card()
+        self.changed_arguments_: list[str] = []  # since the estimator last learned
         self._derive()
         return self
 
@@ -167,13 +168,10 @@ class TableModel(StoredEstimator):
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def set_params(self, **parameters: Any) -> Self:
-        """Set arguments for the next `fit`, and for `partial_fit` too, as on the estimator itself."""
+        """Set arguments. Those of the estimator hold from the next `fit` or `partial_fit` on."""
         super().set_params(**parameters)
-        is_a_stream = self.__sklearn_is_fitted__() and hasattr(self.estimator_, "partial_fit")
-        if is_a_stream and "estimator" not in parameters:
-            prefix = "estimator__"
-            nested = {name.removeprefix(prefix): value for name, value in parameters.items() if name.startswith(prefix)}
-            self.estimator_.set_params(**nested)
+        if self.__sklearn_is_fitted__():
+            self.changed_arguments_ = sorted({*self.changed_arguments_, *parameters} - {"positive", "threshold"})
         return self
 
     # Learning
@@ -188,6 +186,7 @@ class TableModel(StoredEstimator):
         if not self.__sklearn_is_fitted__():
             return self._start("partial_fit", X, y, arguments)
 
+        self._pass_on_changed_arguments()
         if isinstance(self._feeder, UsersFrame):
             [frame] = self._feeder.blocks(X)
             self.estimator_.partial_fit(frame, y, **arguments)
@@ -201,6 +200,15 @@ class TableModel(StoredEstimator):
         self.card_ = Card()
         self._derive()
         return self
+
+    def _pass_on_changed_arguments(self) -> None:
+        prefix = "estimator__"
+        for name in self.changed_arguments_:
+            if not name.startswith(prefix):
+                raise ValueError(f"{name} has changed since the earlier rows; call fit to start over.")
+        arguments = self.get_params()
+        self.estimator_.set_params(**{name.removeprefix(prefix): arguments[name] for name in self.changed_arguments_})
+        self.changed_arguments_ = []
 
     def _start(self, method: str, X: Any, y: ArrayLike, arguments: dict[str, Any]) -> Self:
         estimator = clone(self.estimator)
@@ -246,6 +254,7 @@ class TableModel(StoredEstimator):
         if return_std:
             return self._predict_with_std(X)
         if self.threshold is not None:
+            self._checked_positive(self.threshold)  # before a regressor is asked for probabilities
             return self.classes_[self.decide(self.predict_proba(X))]
 
         predictions = self._call("predict", X)
@@ -313,9 +322,13 @@ class TableModel(StoredEstimator):
         """Return each row's class as an index into `classes_`: by the threshold, or without one the likeliest."""
         if self.threshold is None:
             return probabilities.argmax(axis=1)
-        if self.positive not in (0, 1) or len(self.class_names_) != 2 or not 0 < self.threshold < 1:
+        positive = self._checked_positive(self.threshold)
+        return np.where(probabilities[:, positive] >= self.threshold, positive, 1 - positive)
+
+    def _checked_positive(self, threshold: float) -> int:
+        if self.positive is None or self.positive not in (0, 1) or len(self.class_names_) != 2 or not 0 < threshold < 1:
             raise ValueError("A threshold must lie between 0 and 1, and needs the positive one of two classes.")
-        return np.where(probabilities[:, self.positive] >= self.threshold, self.positive, 1 - self.positive)
+        return self.positive
 
     def classify(self, table: Table) -> tuple[np.ndarray, Array | None]:
         """Return each row's class as an index into `classes_`, and the probabilities if there are any."""

@@ -140,7 +140,7 @@ class Schema:
         return self._on_training_clocks(Table(columns, np.arange(1, len(frame) + 1), inferred.warnings))
 
     def new_rows(self, X: Any) -> Table:
-        """Return `table_of(X)`, with further warnings where the rows are unlike the training rows."""
+        """Return the rows that an estimator was given, with warnings also where they are unlike the training rows."""
         table = self.table_of(X)
         return table.with_warnings(new_row_warnings(table, self.columns))
 

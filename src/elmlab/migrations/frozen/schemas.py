@@ -17,6 +17,7 @@ from elmlab.tables.new_row_warnings import new_row_warnings
 from elmlab.tables.options import ReadOptions
 from elmlab.tables.schema import Schema
 from elmlab.tables.table import Column, Table
+from elmlab.tables.untyped import UntypedTable
 
 _DAY = pd.Timedelta(days=1)
 _EPOCH = pd.Timestamp(0, unit="s")
@@ -82,14 +83,18 @@ class Format2AutoSchema(Schema):
     A date is read on its own clock. The ranges and time zones of the training rows are not known.
     """
 
-    categories_match_exactly: bool = True
+    def table(self, untyped: UntypedTable, falls_back_to_text: bool = False) -> Table:
+        table = super().table(untyped, falls_back_to_text)
+        return table.with_warnings(
+            warning for column in table.columns for warning in _own_clock_warnings(column.name, column.zone)
+        )
 
     def table_of(self, X: Any) -> Table:
-        if is_frame(X) and not isinstance(X, pd.DataFrame) and self.categories_match_exactly:
-            X = check_array(X, dtype=None, ensure_all_finite=False)  # It was fitted to such a table as an array.
         frame = as_data_frame(X)
-        if self.has_names and has_names(frame):
+        if self.has_names and has_names(frame) and list(frame.columns) != self.names:
             frame = self.select(frame)
+        if frame.shape[1] != len(self.columns):
+            raise ValueError(f"X has {frame.shape[1]} columns, but the model was fitted to {len(self.columns)}.")
 
         columns = []
         warnings: list[DataWarning] = []
@@ -103,8 +108,9 @@ class Format2AutoSchema(Schema):
         return Table(columns, np.arange(1, len(frame) + 1), tuple(warnings))
 
     def new_rows(self, X: Any) -> Table:
-        if not self.categories_match_exactly:
-            return super().new_rows(X)
+        """The estimator itself matches a category only as it was written, unlike a loaded model around it."""
+        if is_frame(X) and not isinstance(X, pd.DataFrame):
+            X = check_array(X, dtype=None, ensure_all_finite=False)  # It was fitted to such a table as an array.
         table = self.table_of(X)
         exact = [_ExactColumn(column.name, column.kind, column.categories) for column in self.columns]
         columns = [_with_unseen_merged(table[schema.name], schema) for schema in exact]
@@ -162,12 +168,15 @@ def _days(values: pd.Series) -> tuple[pd.Series, list[DataWarning]]:
     dates = pd.to_datetime(values, format="ISO8601")
     if dates.dt.tz and values.attrs.items() >= FROM_READ_TABLE.items():  # `read_table` gave such a model UTC.
         dates = dates.dt.tz_convert("UTC")
+    zone = str(dates.dt.tz or "")
+    return (dates.dt.tz_localize(None) - _EPOCH) / _DAY, _own_clock_warnings(str(values.name), zone)
 
-    warnings = []
-    if str(dates.dt.tz) not in ("None", "UTC"):
-        message = (
-            f"Column {values.name!r} is read on its own clock, {dates.dt.tz}, since the model is too old to know the "
-            "training rows' time zone. Convert the column if that was another, or fit the model again."
-        )
-        warnings.append(DataWarning(WarningKind.TIME_ZONE, message, str(values.name)))
-    return (dates.dt.tz_localize(None) - _EPOCH) / _DAY, warnings
+
+def _own_clock_warnings(name: str, zone: str) -> list[DataWarning]:
+    if zone in ("", "UTC"):
+        return []
+    message = (
+        f"Column {name!r} is read on its own clock, {zone}, since the model is too old to know the "
+        "training rows' time zone. Convert the column if that was another, or fit the model again."
+    )
+    return [DataWarning(WarningKind.TIME_ZONE, message, name)]
