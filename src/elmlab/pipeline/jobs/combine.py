@@ -1,4 +1,4 @@
-"""Run a committee's cheap second stage, a combiner on cached members. It needs NumPy alone, and so starts quickly."""
+"""Run a committee's cheap second stage, a combiner on cached members. It starts quickly, without scikit-learn."""
 
 import time
 from collections.abc import Sequence
