@@ -53,7 +53,7 @@ methods:
     estimator: catboost.CatBoostRegressor
     arguments: {verbose: 0, thread_count: 1, allow_writing_files: false}
     classifier: {estimator: catboost.CatBoostClassifier}
-  # With their defaults and their own handling of text and gaps. They need the extras catboost and lightgbm.
+  # With their defaults and their own handling of text and missing values. They need the extras catboost and lightgbm.
   catboost_native: {title: CatBoost, estimator: elmlab.baselines.NativeCatBoost}
   lightgbm: {title: LightGBM, estimator: elmlab.baselines.NativeLightGBM}
 

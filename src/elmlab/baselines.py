@@ -1,5 +1,7 @@
 """Wrap the rival methods that need a few lines around them. They join a study as any user's method would."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, Self

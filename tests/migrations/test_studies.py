@@ -17,10 +17,10 @@ from elmlab.analysis.reference import verify
 from elmlab.analysis.report import write_report
 from elmlab.analysis.summary import Summary
 from elmlab.cli.results import show_results
+from elmlab.common.container import FORMAT_VERSIONS
 from elmlab.common.csv_files import read_csv
 from elmlab.common.errors import InputError
 from elmlab.handover.archive import SentStudy, write_archive
-from elmlab.migrations.results import FORMAT_VERSION
 from elmlab.study.config.loading import load_config
 
 from jobs import planned, run_study, without_times
@@ -180,13 +180,15 @@ READERS = {
 def test_a_newer_format_is_refused_by_name(comparison, reader):
     name, read = READERS[reader]
     shutil.copy(comparison / "runs.csv", "results/compare.csv")  # a reference
-    change_stored(comparison / name, format_version=FORMAT_VERSION + 1, datasets="in a shape that we do not know")
+    change_stored(
+        comparison / name, format_version=FORMAT_VERSIONS["study"] + 1, datasets="in a shape that we do not know"
+    )
     with pytest.raises(InputError, match=rf"^results/compare/{name} has format version .* Upgrade elmlab\.$"):
         read(comparison)
 
 
 def test_the_command_names_a_newer_summary_in_one_line(comparison):
-    change_stored(comparison / "summary.json", format_version=FORMAT_VERSION + 1)
+    change_stored(comparison / "summary.json", format_version=FORMAT_VERSIONS["study"] + 1)
     mine = "studies={mine: {datasets: [sinc], methods: [ridge], repetitions: 1}}"
     said = run_shell(f"! elmlab run mine --cores 1 --config '{mine}'", Path()).stderr
     assert "results/compare/summary.json has format version" in said and "Upgrade elmlab." in said
@@ -205,7 +207,7 @@ def test_a_damaged_file_is_named(comparison, reader, text):
 def test_new_results_state_their_format(comparison):
     run_study("studies: {mine: {datasets: [sinc], methods: [ridge], repetitions: 2}}", analyse=True)
     for name in ("details/study.json", "summary.json"):
-        assert json.loads(Path("results/mine", name).read_text())["format_version"] == FORMAT_VERSION
+        assert json.loads(Path("results/mine", name).read_text())["format_version"] == FORMAT_VERSIONS["study"]
 
 
 def test_import_paths_with_a_colon_are_translated_and_other_text_is_not(tmp_path):

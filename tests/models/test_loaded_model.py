@@ -179,14 +179,22 @@ def test_a_threshold_can_be_changed_or_cleared_and_is_then_saved(threshold, caps
     assert ("estimated with the threshold 0.05" in capsys.readouterr().out) == (threshold != 0.05)
 
 
-def test_an_impossible_threshold_is_refused():
-    model = again(ELMClassifier(9).fit(NUMBERS, HOMES["town"])).set_params(positive=1, threshold=0.3)
-    with pytest.raises(ValueError, match="positive one of two classes"):
+@pytest.mark.parametrize(
+    ("estimator", "y", "decision", "cause"),
+    [
+        (ELMClassifier(9), HOMES["town"], {"positive": 1, "threshold": 0.3}, "for a model of two classes"),
+        (ELMRegressor(9), PRICES, {"threshold": 0.3}, "for a model of two classes"),
+        (ELMClassifier(9), BANDS, {"threshold": 0.3}, "0 for 'cheap' or 1 for 'dear'; got None"),
+        (ELMClassifier(9), BANDS, {"positive": "dear", "threshold": 0.3}, "0 for 'cheap' or 1 for 'dear'; got 'dear'"),
+        (ELMClassifier(9), BANDS, {"positive": 1, "threshold": 30}, "between 0 and 1, got 30"),
+    ],
+)
+def test_an_impossible_decision_is_refused(estimator, y, decision, cause):
+    model = again(estimator.fit(NUMBERS, y)).set_params(**decision)
+    with pytest.raises(ValueError, match=cause):
         model.predict(HOMES)
-    with pytest.raises(ValueError, match="positive one of two classes"):
+    with pytest.raises(ValueError, match=cause):
         save(model, "m.elm")
-    with pytest.raises(ValueError, match="positive one of two classes"):
-        again(ELMRegressor(9).fit(NUMBERS, PRICES)).set_params(threshold=0.3).predict(HOMES)
 
 
 def test_it_is_cross_validated_as_its_task_asks():

@@ -144,6 +144,11 @@ def test_a_whole_definition_inherits_nothing_and_a_partial_one_merges(tmp_path, 
     assert config.studies["multiobjective"].settings.paper == "multiobjective"
 
 
+def test_a_method_that_names_itself_is_told_how_to_change_the_earlier_one():
+    with pytest.raises(InputError, match=r"methods\.elm\.estimator: it names itself; .* leave out `estimator`"):
+        load_config(overrides={"methods": {"elm": {"estimator": "elm"}}})
+
+
 def test_lists_expand_into_architectures_and_labels():
     jobs = build(
         """

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from elmlab.analysis.results import ENTRY_KEYS, StudyResults
-from elmlab.common.archive import read_archive
+from elmlab.common.container import read_container
 from elmlab.common.csv_files import read_csv, write_csv
 from elmlab.common.errors import InputError
 from elmlab.common.files import reference_file
@@ -106,7 +106,7 @@ def verify(studies: list[Path], references: Path | None = None, say: Callable[[s
     total_differing = 0
     for study in studies:
         for job_file in study.glob("jobs/*/*.npz"):
-            read_archive(job_file, "result")  # It raises if the file is damaged.
+            read_container(job_file, "result")  # It raises if the file is damaged.
 
         path = references / f"{study.name}.csv" if references else reference_file(study.name)
         if not (path and path.exists()):

@@ -188,7 +188,7 @@ def run(arguments: tuple[str, ...], show_log: bool) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def inspect(file: Path, as_json: bool, **options: Any) -> None:
     """Show how a table is read, given its --target; or what a model is, what it needs and how good it was."""
-    from elmlab.common.archive import looks_like_a_model
+    from elmlab.common.container import looks_like_a_model
 
     if looks_like_a_model(file):
         from elmlab.cli.model_inspection import inspect_model

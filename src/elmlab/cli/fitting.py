@@ -146,7 +146,7 @@ def _fit_forecaster(source: Source, options: FitOptions, series: Dataset, file: 
     if history.lagging.spelling:  # Periods become dates only after they are read.
         columns[0] = ColumnSchema(time, file.table({time: None})[time].kind)
     models = {horizon: _fitted(fitter, dataset, source) for horizon, dataset in datasets.items()}
-    forecaster = Forecaster(history.lagging, replace(fitter.source, columns=columns), models)
+    forecaster = Forecaster(history.lagging, replace(fitter.file_schema, columns=columns), models)
     save = partial(_save, forecaster, options.model)
     save()
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from elmlab.cli.destinations import check_output
 from elmlab.cli.display import say, warn
-from elmlab.common.archive import looks_like_a_model
+from elmlab.common.container import looks_like_a_model
 from elmlab.common.errors import InputError, naming, rows_in_words
 from elmlab.common.in_python import record_of
 from elmlab.common.waiting import Bar, bars_hidden, waiting

@@ -10,7 +10,10 @@ from typing import Any
 
 def add_method_paths(folders: Iterable[str]) -> None:
     """Append the folders to `sys.path`, so that a stray file beside the config cannot shadow an installed package."""
-    sys.path += [path for folder in folders if (path := str(Path(folder).resolve())) not in sys.path]
+    for folder in folders:
+        path = str(Path(folder).resolve())
+        if path not in sys.path:
+            sys.path.append(path)
 
 
 def is_import_path(text: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from elmlab.common.archive import read_archive, write_archive
+from elmlab.common.container import read_container, write_container
 from elmlab.common.messages import DataWarning
 from elmlab.common.records import from_plain, to_plain
 from elmlab.data.series.lagging import Lagging
@@ -125,11 +125,11 @@ class Dataset:
         }
         values = np.array([column.values for column in self.table.columns])
         arrays = {"columns": values, "row_numbers": self.table.row_numbers, "is_test": self.is_test}
-        write_archive(path, "table", header, arrays)
+        write_container(path, "table", header, arrays)
 
     @classmethod
     def load(cls, path: str | Path) -> "Dataset":
-        header, arrays = read_archive(path, "table")
+        header, arrays = read_container(path, "table")
         columns = [
             Column(values=values, **fields) for fields, values in zip(header["columns"], arrays["columns"], strict=True)
         ]

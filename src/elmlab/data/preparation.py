@@ -58,16 +58,16 @@ class Preparation:
         inputs: list[str],
         y: Array | None,
         *,
-        source: Schema | None = None,
+        file_schema: Schema | None = None,
         scaling: str = "standard",
         category_codes: Mapping[str, list[str]] | None = None,
     ) -> Self:
         """Learn from the rows of `table`. `y` is None for classes, which are not scaled.
 
-        `source` says how the table was written, for a model that is to read further files.
+        `file_schema` says how the table was written, for a model that is to read further files.
         """
         columns = learn_encoding(table, inputs, category_codes if form.is_matrix else None)
-        schema = replace(source, columns=columns) if source else Schema(columns)
+        schema = replace(file_schema, columns=columns) if file_schema else Schema(columns)
         if form is not InputForm.SCALED_MATRIX:
             return cls(form, schema)
         input_scaling = learn_scaling(scaling, encode(table, columns))
@@ -90,7 +90,7 @@ class Preparation:
         """
         table = rows
         if not isinstance(rows, Table):
-            table = self.schema.table_of(rows)
+            table = self.schema.table_of(rows)  # Not `new_rows`, which is for an estimator that is called directly.
             warn_in_python([*table.warnings, *new_row_warnings(table, self.schema.columns)])
 
         step = len(table)

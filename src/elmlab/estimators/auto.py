@@ -1,5 +1,7 @@
 """Define AutoELM's regressor, which needs no tuning."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real

@@ -1,5 +1,7 @@
 """Define AutoELM's classifier, which needs no tuning."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from typing import Any, Self
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Define the regressors' base classes, which scale the data and predict from one hidden layer."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 import warnings
 from collections.abc import Callable
 from functools import wraps

@@ -1,5 +1,7 @@
 """Define the ELM classifiers' base class, which fits a regressor to one-hot targets and calibrates its scores."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from typing import Any, ClassVar, Self
 
 import numpy as np

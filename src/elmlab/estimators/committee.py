@@ -1,5 +1,7 @@
 """Define the committee of ELMs, which fits a combiner to its members' predictions."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from typing import Any, Self
 
 import numpy as np

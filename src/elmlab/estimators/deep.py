@@ -1,5 +1,7 @@
 """Define the ensemble deep random vector functional link network (edRVFL)."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from functools import partial
 from typing import Any, Self
 

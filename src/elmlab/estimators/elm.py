@@ -1,5 +1,7 @@
 """Define the extreme learning machine (ELM) for regression."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 import warnings
 from functools import partial
 from typing import Any, Self

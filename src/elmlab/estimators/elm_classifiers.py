@@ -1,5 +1,7 @@
 """Define the classifiers that are built on the ELM, the committee and the kernel ELM."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from typing import Any, Literal, Self
 
 import numpy as np

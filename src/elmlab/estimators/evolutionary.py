@@ -1,5 +1,7 @@
 """Define E-ELM, whose hidden layer is bred by differential evolution."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from typing import Any, Self
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Define the kernel ELM for regression."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 import warnings
 from collections.abc import Callable
 from functools import cache, partial

@@ -1,5 +1,7 @@
 """Define a network of one hidden layer, all of whose weights are trained by Levenberg-Marquardt."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from typing import Any, Self
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Define ELM-FLOO, which selects its hidden layer by two objectives."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 import copy
 import warnings
 from collections.abc import Sequence

@@ -1,5 +1,7 @@
 """Define the optimally pruned ELM (OP-ELM)."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from typing import Any, Self
 
 import numpy as np

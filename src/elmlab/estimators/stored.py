@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from elmlab.common.archive import FORMAT_VERSIONS
+from elmlab.common.container import FORMAT_VERSIONS
 from elmlab.common.errors import InputError
 from elmlab.common.records import from_plain, to_plain
 

@@ -8,9 +8,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from elmlab.common.container import FORMAT_VERSIONS
 from elmlab.common.errors import InputError
 
-FORMAT_VERSION = 2
+_VERSION = FORMAT_VERSIONS["study"]
 
 Stored = dict[str, Any]
 
@@ -32,7 +33,7 @@ def current_study(stored: Stored, path: Path) -> Stored:
     """Return the content of the `study.json` at `path` in the current format."""
     if _version(stored, path) == 1:
         stored = _study_from_1(stored)
-    return stored | {"format_version": FORMAT_VERSION}
+    return stored | {"format_version": _VERSION}
 
 
 def current_summary(stored: Stored, path: Path) -> Stored:
@@ -46,9 +47,9 @@ def current_summary(stored: Stored, path: Path) -> Stored:
 
 def _version(stored: Stored, path: Path) -> int:
     version = stored.get("format_version", 1)
-    if version > FORMAT_VERSION:
+    if version > _VERSION:
         raise InputError(
-            f"{path} has format version {version}, newer than this elmlab reads ({FORMAT_VERSION}). Upgrade elmlab."
+            f"{path} has format version {version}, newer than this elmlab reads ({_VERSION}). Upgrade elmlab."
         )
     return version
 

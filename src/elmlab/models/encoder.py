@@ -1,5 +1,7 @@
 """Offer the command's encoder as a scikit-learn transformer."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 from dataclasses import asdict
 from typing import Any, Self
 

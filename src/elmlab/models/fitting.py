@@ -43,7 +43,7 @@ class MethodFitter:
     """A fitter encodes, scales, tunes and fits a method in the same way for all rows as for a fold's rows."""
 
     method: Method
-    source: Schema  # of the file, without the columns
+    file_schema: Schema  # without the columns, which each fit learns
     seed: int
     n_jobs: int = 1
     verbose: bool = False
@@ -105,7 +105,7 @@ class MethodFitter:
         if not self.is_ours:
             dataset = self._in_a_studys_order(dataset)
         y = None if dataset.classes else dataset.target_values
-        preparation = Preparation.learn(self._form(), dataset.table, dataset.inputs, y, source=self.source)
+        preparation = Preparation.learn(self._form(), dataset.table, dataset.inputs, y, file_schema=self.file_schema)
         estimator, choice = self._fit_estimator(dataset, preparation)
 
         model = TableModel.prepared(estimator, preparation)

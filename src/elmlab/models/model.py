@@ -1,5 +1,7 @@
 """Define the model of a table, which `elmlab fit` makes, a model file holds, and `elmlab.load` returns."""
 
+from __future__ import annotations  # Or `help` spells out ArrayLike, over many lines.
+
 import copy
 from collections.abc import Callable
 from typing import Any, Self
@@ -85,10 +87,11 @@ class TableModel(StoredEstimator):
         return model._keep(estimator, preparation.schema, preparation.input_scaling, preparation.target_scaling)
 
     @classmethod
-    def of(cls, estimator: Any) -> "TableModel":
+    def of(cls, estimator: Any) -> TableModel:
         """Return the model of an estimator that was fitted in Python. A model is returned as it is."""
         check_is_fitted(estimator)
         if isinstance(estimator, TableModel):
+            estimator._check_decision()
             return estimator
         if isinstance(getattr(estimator, "best_estimator_", None), TableModel):
             raise InputError("A model file cannot hold a search over a loaded model; save its best_estimator_.")
@@ -168,7 +171,7 @@ class TableModel(StoredEstimator):
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def set_params(self, **parameters: Any) -> Self:
-        """Set arguments. Those of the estimator hold from the next `fit` or `partial_fit` on."""
+        """Set arguments. Those of the estimator reach it at the next `fit` or `partial_fit`."""
         super().set_params(**parameters)
         if self.__sklearn_is_fitted__():
             self.changed_arguments_ = sorted({*self.changed_arguments_, *parameters} - {"positive", "threshold"})
@@ -221,7 +224,7 @@ class TableModel(StoredEstimator):
         targets = self._checked_targets(y, table)
         warn_in_python(table.warnings)
         numbers = None if is_classifier(self) else targets
-        preparation = Preparation.learn(self.form, table, self.schema.names, numbers, source=self.schema)
+        preparation = Preparation.learn(self.form, table, self.schema.names, numbers, file_schema=self.schema)
         learn(preparation.inputs(table), preparation.scaled_target(targets), **arguments)
         return self._keep(estimator, preparation.schema, preparation.input_scaling, preparation.target_scaling)
 
@@ -254,7 +257,7 @@ class TableModel(StoredEstimator):
         if return_std:
             return self._predict_with_std(X)
         if self.threshold is not None:
-            self._checked_positive(self.threshold)  # before a regressor is asked for probabilities
+            self._check_decision()  # before a regressor is asked for probabilities
             return self.classes_[self.decide(self.predict_proba(X))]
 
         predictions = self._call("predict", X)
@@ -322,13 +325,23 @@ class TableModel(StoredEstimator):
         """Return each row's class as an index into `classes_`: by the threshold, or without one the likeliest."""
         if self.threshold is None:
             return probabilities.argmax(axis=1)
-        positive = self._checked_positive(self.threshold)
-        return np.where(probabilities[:, positive] >= self.threshold, positive, 1 - positive)
+        self._check_decision()
+        assert self.positive is not None
+        return np.where(probabilities[:, self.positive] >= self.threshold, self.positive, 1 - self.positive)
 
-    def _checked_positive(self, threshold: float) -> int:
-        if self.positive is None or self.positive not in (0, 1) or len(self.class_names_) != 2 or not 0 < threshold < 1:
-            raise ValueError("A threshold must lie between 0 and 1, and needs the positive one of two classes.")
-        return self.positive
+    def _check_decision(self) -> None:
+        if self.positive is None and self.threshold is None:
+            return
+        if len(self.class_names_) != 2:
+            raise ValueError("positive and threshold are for a model of two classes.")
+        if self.positive not in (0, 1):
+            first, second = self.class_names_
+            raise ValueError(
+                f"positive must be the index of the class of interest: 0 for {first!r} or 1 for {second!r}; "
+                f"got {self.positive!r}."
+            )
+        if self.threshold is not None and not 0 < self.threshold < 1:
+            raise ValueError(f"threshold must lie between 0 and 1, got {self.threshold!r}.")
 
     def classify(self, table: Table) -> tuple[np.ndarray, Array | None]:
         """Return each row's class as an index into `classes_`, and the probabilities if there are any."""
@@ -345,4 +358,5 @@ class TableModel(StoredEstimator):
     @property
     def positive_class(self) -> str | None:
         """Return the class of interest as the training table wrote it, if there is one."""
+        self._check_decision()
         return None if self.positive is None else self.class_names_[self.positive]

@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from elmlab.common.archive import read_archive, write_archive
+from elmlab.common.container import read_container, write_container
 from elmlab.common.mappings import from_keys
 from elmlab.evaluation.metrics import Metric, Undefined
 from elmlab.evaluation.parts import Part
@@ -198,7 +198,7 @@ class JobOutput:
             "cpu_seconds": time.process_time() + children.ru_utime + children.ru_stime,
             "versions": self._versions,
         }
-        write_archive(path, "result", header, arrays)
+        write_container(path, "result", header, arrays)
 
 
 def _blas_libraries() -> set[str]:
@@ -222,7 +222,7 @@ class JobFile:
 
     @classmethod
     def read(cls, path: str | Path) -> "JobFile":
-        header, arrays = read_archive(path, "result")
+        header, arrays = read_container(path, "result")
         label = JobLabel(**header["label"])
         rows = [Row(**row) for row in header["rows"]]
         return from_keys(cls, header | {"label": label, "rows": rows, "arrays": arrays})

@@ -8,12 +8,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from elmlab.common.container import FORMAT_VERSIONS
 from elmlab.common.errors import InputError
 from elmlab.common.setting_types import ALREADY_RUN
 from elmlab.data.sources import Source
 from elmlab.evaluation.metrics import Metric
 from elmlab.evaluation.tasks import TASKS, Task
-from elmlab.migrations.results import FORMAT_VERSION, current_study
+from elmlab.migrations.results import current_study
 from elmlab.study.config.settings import StudySettings
 
 
@@ -132,7 +133,7 @@ class StudyDescription:
             "task_name": self.task_name,
             "metrics": [asdict(metric) for metric in self.metrics],
             "runs_sha256": self.runs_sha256,
-            "format_version": FORMAT_VERSION,
+            "format_version": FORMAT_VERSIONS["study"],
         }
 
     def to_json(self) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from elmlab.common.archive import FORMAT_VERSIONS, read_archive, starts_like_archive, write_archive
+from elmlab.common.container import FORMAT_VERSIONS, read_container, starts_like_container, write_container
 from elmlab.common.errors import InputError, naming
 from elmlab.models.forecaster import Forecaster
 from elmlab.models.format.packing import Arrays, has_foreign_parts, pack, unpack
@@ -29,7 +29,7 @@ _NOT_DIGESTED = ("format", "format_version", "digest")
 
 def check_destination(path: Path) -> None:
     """Refuse to overwrite anything but an earlier model, which may be a damaged one."""
-    if path.exists() and not (path.is_file() and starts_like_archive(path, "model")):
+    if path.exists() and not (path.is_file() and starts_like_container(path, "model")):
         raise InputError(f"{path} exists and is no model file, so it is not overwritten.")
 
 
@@ -37,7 +37,7 @@ def write_model(model: Model, path: Path) -> None:
     arrays: Arrays = {}
     header = {"model": pack(model, "", arrays)}
     header["digest"] = _digest(header, arrays)
-    write_archive(path, "model", header, arrays, check=_check_that_it_loads)
+    write_container(path, "model", header, arrays, check=_check_that_it_loads)
 
 
 def _check_that_it_loads(path: Path) -> None:
@@ -50,7 +50,7 @@ def _check_that_it_loads(path: Path) -> None:
 
 
 def read_model(path: Path) -> Model:
-    header, arrays = read_archive(path, "model")
+    header, arrays = read_container(path, "model")
     try:
         with naming(path):
             model = _unpacked(header, arrays)

@@ -15,7 +15,7 @@ import numpy as np
 from sklearn import metrics
 
 import elmlab
-from elmlab.common.archive import check_unpacked_size
+from elmlab.common.container import check_unpacked_size
 from elmlab.common.errors import InputError
 
 # These types are trusted only because `_make_safe` checks or rebuilds them.

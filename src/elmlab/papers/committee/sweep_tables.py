@@ -11,7 +11,7 @@ from elmlab.papers.published import read_published
 
 
 def sweep_means(sweep: pd.DataFrame) -> pd.DataFrame:
-    """Return the mean errors by data set and width. A width whose LOO error was ever undefined stays undefined."""
+    """Return the mean errors by data set and width. A width whose LOO error was ever infinite stays infinite."""
     return sweep.groupby(["dataset", "n_hidden"])[["rmse_validation", "rmse_loo"]].mean()
 
 

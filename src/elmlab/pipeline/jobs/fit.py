@@ -30,7 +30,7 @@ from elmlab.study.fit_method import fit_method
 from elmlab.study.samples import Sample, Sampler
 
 _RANDOM_LAYERS = "members"  # the family of seeds that all ELMs and committees share
-_PREPARATIONS = 2  # loading the method, and trying it on a few rows
+_WARM_UP_STEPS = 2  # loading the method, and trying it on a few rows
 _WARNING_LENGTH = 200  # characters in the side table; the log has the whole warning
 _LOADING_SECONDS = 120  # Imports and compilation can take far longer than a fit.
 
@@ -91,7 +91,7 @@ class FitJob(Job):
             for step, result in enumerate(run_isolated(work, timeouts)):
                 if isinstance(result, JobOutput):
                     output.extend(result)
-                elif warms_up and step < _PREPARATIONS:
+                elif warms_up and step < _WARM_UP_STEPS:
                     warms_up = False  # What fails on a few rows may yet work on all.
                 elif output.n_rows < len(self.runs):
                     row = self._new_row(self.runs[output.n_rows])

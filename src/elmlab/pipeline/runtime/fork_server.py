@@ -1,9 +1,9 @@
 """Run a local workflow's scripts in forks of one process, which has imported the numerical libraries.
 
 Importing scikit-learn and loading Numba's code takes two seconds, which is more than most jobs of a small study. So
-Snakemake forks this server before it plans, and starts its scripts with `hand_over.py` in place of Python. A fork then
-runs the script with the same folder, environment and streams, and ends if the process that handed it over does. On a
-cluster and under conda there is no server, and each script has a Python of its own, with the same results.
+Snakemake forks this server before it plans, and starts its scripts with `fork_client.py` in place of Python. A fork
+then runs the script with the same folder, environment and streams, and ends if the process that handed it over does.
+On a cluster and under conda there is no server, and each script has a Python of its own, with the same results.
 """
 
 import atexit
@@ -30,7 +30,7 @@ from threadpoolctl import threadpool_limits
 
 from elmlab.common.importing import imported
 from elmlab.core.ridge.least_squares import load_solvers
-from elmlab.pipeline.runtime import hand_over
+from elmlab.pipeline.runtime import fork_client
 
 _POLL_SECONDS = 0.05  # for the end of the workflow
 # As in Python 3.13. A fit's garbage may hold large arrays, and should not wait long.
@@ -60,12 +60,12 @@ def _end_with(script: socket.socket) -> None:
 
 
 class _Fork(socketserver.StreamRequestHandler):
-    """The server's side of `hand_over.py`: take over a process's streams and surroundings, and run its script."""
+    """The server's side of `fork_client.py`: take over a process's streams and surroundings, and run its script."""
 
     def handle(self) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        _, streams, _, _ = socket.recv_fds(self.request, bufsize=1, maxfds=len(hand_over.STANDARD_STREAMS))
-        for received, standard in zip(streams, hand_over.STANDARD_STREAMS, strict=True):
+        _, streams, _, _ = socket.recv_fds(self.request, bufsize=1, maxfds=len(fork_client.STANDARD_STREAMS))
+        for received, standard in zip(streams, fork_client.STANDARD_STREAMS, strict=True):
             os.dup2(received, standard)
             os.close(received)
         self.request.sendall(b"\0")
@@ -132,7 +132,7 @@ def _stop(address: Path, process: int) -> None:
 
 def _write_stand_in(address: Path) -> Path:
     """Write the program that Snakemake starts instead of Python, and return its path."""
-    command = shlex.join([sys.executable, "-P", "-S", hand_over.__file__, str(address)])
+    command = shlex.join([sys.executable, "-P", "-S", fork_client.__file__, str(address)])
     path = address.with_name("python")
     path.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     path.chmod(0o700)

@@ -63,6 +63,9 @@ class MethodDefinitions:
         definition = self._with_inherited_keys(name, self.in_study.get(name))
         if self.for_classes:
             definition = _as_classifier(definition)
+        if definition.estimator == name and not is_import_path(name):
+            problem = "it names itself; to change the earlier method of that name, leave out `estimator`."
+            raise config_error(["methods", name, "estimator"], problem)
         if not is_import_path(definition.estimator):
             advice = nearest(definition.estimator or name, self.shared)
             raise config_error([*key, "estimator"], f"{definition.estimator!r} is no import path or method; {advice}")

@@ -1,4 +1,4 @@
-"""Write and read the one stored format, a zip of `header.json` and NumPy arrays. Reading never unpickles."""
+"""Write and read the container of models, tables and job results: a zip of `header.json` and arrays, with no pickle."""
 
 import json
 import math
@@ -13,12 +13,13 @@ import numpy as np
 from elmlab.common.errors import InputError
 from elmlab.common.files import atomic
 
-# That of a model also numbers the states in pickles. migrations/ brings every earlier version to it.
-FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 4}
+# That of a model also numbers the states in pickles, and that of a study is for study.json and summary.json.
+FORMAT_VERSIONS = {"table": 1, "result": 1, "model": 4, "study": 2}
 _HEADER = "header.json"
 _SIGNATURE_BYTES = 72  # the zip's first entry, up to the name of the format
 # Fitted numbers hardly compress, though indicators do. Only a file made to fill the memory passes both of these.
-_MOST_COMPRESSION, _HARMLESS_BYTES = 100, 500 << 20
+_MOST_COMPRESSION = 100
+_HARMLESS_BYTES = 500 << 20
 _ADVICE = {
     "table": "Delete it and run again.",
     "result": "Delete it and run again.",
@@ -27,14 +28,14 @@ _ADVICE = {
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError)
 
 
-def write_archive(
+def write_container(
     path: str | Path,
     kind: str,
     header: Mapping[str, Any],
     arrays: Mapping[str, np.ndarray],
     check: Callable[[Path], None] | None = None,
 ) -> None:
-    """Write the archive. If `check` raises an error for the written file, an earlier one at `path` stays."""
+    """Write the file. If `check` raises an error for the written file, an earlier one at `path` stays."""
     header = {"format": f"elmlab-{kind}", "format_version": FORMAT_VERSIONS[kind], **header}
     with atomic(path) as temporary:
         with zipfile.ZipFile(temporary, "w") as archive:
@@ -46,8 +47,8 @@ def write_archive(
             check(temporary)
 
 
-def starts_like_archive(path: Path, kind: str) -> bool:
-    """Return whether the file is an archive of this kind or what damage has left of one, an empty file included."""
+def starts_like_container(path: Path, kind: str) -> bool:
+    """Return whether the file is a container of this kind or what damage has left of one, an empty file included."""
     with path.open("rb") as stream:
         start = stream.read(_SIGNATURE_BYTES)
     is_cut_short = len(start) < _SIGNATURE_BYTES and (not start or start.startswith(b"PK\x03\x04"))
@@ -56,7 +57,7 @@ def starts_like_archive(path: Path, kind: str) -> bool:
 
 def looks_like_a_model(path: Path) -> bool:
     """Return whether a path that may name a model or a table names a model. An empty file counts as a table."""
-    return path.is_file() and path.stat().st_size > 0 and starts_like_archive(path, "model")
+    return path.is_file() and path.stat().st_size > 0 and starts_like_container(path, "model")
 
 
 def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> np.ndarray:
@@ -74,7 +75,7 @@ def check_unpacked_size(archive: zipfile.ZipFile, packed_bytes: int) -> None:
         raise ValueError("it unpacks to far more than its size")
 
 
-def read_archive(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def read_container(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Return the header and the arrays. The zip's checksums catch damage."""
     with Path(path).open("rb") as stream:
         try:
@@ -89,7 +90,7 @@ def read_archive(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str,
                         f"({FORMAT_VERSIONS[kind]}). Upgrade elmlab."
                     )
                 entries = [entry for entry in archive.infolist() if entry.filename != _HEADER]
-                return header, {e.filename.removesuffix(".npy"): _read_array(archive, e) for e in entries}
+                return header, {entry.filename.removesuffix(".npy"): _read_array(archive, entry) for entry in entries}
         except InputError:
             raise
         except _DAMAGE as error:

@@ -1,4 +1,4 @@
-"""`python hand_over.py SOCKET ARGUMENT...` stands in for Python, and has the fork server run the script.
+"""`python fork_client.py SOCKET ARGUMENT...` stands in for Python, and has the fork server run the script.
 
 It imports nothing of elmlab, so that it starts in milliseconds.
 """
