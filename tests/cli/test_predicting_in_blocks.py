@@ -36,7 +36,7 @@ def test_blocks_and_cores_change_nothing(suffix, monkeypatch):
 
 
 def test_rows_are_printed_as_they_come_and_a_failure_leaves_no_file(monkeypatch, capsys):
-    def fails_later(model, table, coverage, numbers=predicting._numbers):
+    def fails_later(model, table, coverage, numbers=predicting._number_columns):
         if table.row_numbers[0] > 20:
             raise ValueError("no more")
         return numbers(model, table, coverage)

@@ -233,6 +233,8 @@ def released_name(path):
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("**/models/*.elm")), ids=released_name)
 def test_a_released_model_is_exported_or_refused_by_name(path, tmp_path, capsys):
+    if path.stem in ("fit_data_frame", "fit_logistic"):
+        pytest.importorskip("sklearn", minversion="1.9", reason="an older scikit-learn cannot open this one's models")
     status = main(["export", str(path), "--out", str(tmp_path / "m.onnx")])
     foreign = "skops_pipeline fit_one_hot one_hot again_version_2_one_hot fit_data_frame fit_logistic".split()
     refusals = dict.fromkeys(foreign, "cannot be exported")

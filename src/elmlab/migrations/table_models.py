@@ -77,8 +77,16 @@ def _decision(model: State) -> State:
     return {"positive": model.get("positive"), "threshold": model.get("threshold")}
 
 
+def _unfitted(estimator: Any) -> Any:
+    """An estimator of another version of scikit-learn may lack an argument, and still predict."""
+    try:
+        return clone(estimator)
+    except AttributeError:
+        return estimator
+
+
 def table_model(model: State) -> TableModel:
-    arguments = _arguments(clone(model["estimator"]), model["inputs"], model["form"])
+    arguments = _arguments(_unfitted(model["estimator"]), model["inputs"], model["form"])
     return restored(TableModel, arguments | _decision(model) | _fitted_attributes(model))
 
 
