@@ -109,3 +109,11 @@ def test_a_study_may_have_the_name_of_a_step(tmp_path):
     Path("config.yaml").write_text(f"studies: {{score: {SMALL}}}")
     planned = counts(snakemake(tmp_path, "score", "--dry-run"))
     assert (planned["fit"], planned["study_score"]) == (1, 1)
+
+
+@pytest.mark.parametrize(("arguments", "is_limited"), [([], False), (["--max-jobs-per-timespan", "50/1s"], True)])
+def test_the_scheduler_has_a_rate_limit_only_if_the_user_sets_one(arguments, is_limited):
+    own_rule = "rule own:\n  run: print('limited:', workflow.scheduler.job_rate_limiter is not None)"
+    with_module(f"use rule * from elm\n\n{own_rule}", "own")
+    command = [sys.executable, "-m", "snakemake", "own", "--cores", "1", "--force-use-threads", *arguments]
+    assert f"limited: {is_limited}" in subprocess.check_output(command, text=True)

@@ -55,6 +55,7 @@ from elmlab.registry import plan_extensions
 from elmlab.study.config.loading import load_config, local_config_files
 
 TARGET_RULES = ("all", "download", "report", "verify", "archive", "docs")
+DEFAULT_JOBS_A_SECOND = 100  # Snakemake's limit. Only a user who means it sets a lower one.
 IS_A_MODULE = not workflow.modifier.is_main_snakefile()
 HAS_EARLIER_RULES = workflow.default_target is not None  # of the workflow that uses this module
 name_in_workflow = workflow.modifier.modify_rulename  # `use rule * from elm as elm_*` renames a module's rules.
@@ -159,11 +160,24 @@ def take_over_the_folder(runs_here):
         sys.executable = start_fork_server()  # It is what Snakemake runs a script with.
 
 
+def lift_idle_rate_limit(runs_here):
+    """Lift the limit on starting jobs, if it is one that cannot bind.
+
+    Under a limit, each job that ends leaves a timer, which has all waiting jobs weighed again every second.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit is None or limit.max_jobs / limit.timespan < DEFAULT_JOBS_A_SECOND:
+        return
+    if runs_here or (workflow.resource_settings.nodes or sys.maxsize) <= limit.max_jobs:
+        workflow.scheduling_settings.max_jobs_per_timespan = None
+
+
 def prepare(executor):
     """Take over the folder and plan the targets, before Snakemake calls any input function."""
     is_dry_run = executor.dryrun_exec
     if not is_dry_run:
         take_over_the_folder(executor.local_exec)
+        lift_idle_rate_limit(executor.local_exec)
     atexit.register(close)  # Not `onsuccess`, which is silent when there was nothing to do.
 
     targets = our_targets()

@@ -75,8 +75,10 @@ def check_unpacked_size(archive: zipfile.ZipFile, packed_bytes: int) -> None:
         raise ValueError("it unpacks to far more than its size")
 
 
-def read_container(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Return the header and the arrays. The zip's checksums catch damage."""
+def read_container(
+    path: str | Path, kind: str, prefixes: str | tuple[str, ...] = ""
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Return the header, and the arrays whose names have one of the prefixes. The zip's checksums catch damage."""
     with Path(path).open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
@@ -90,7 +92,8 @@ def read_container(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[st
                         f"({FORMAT_VERSIONS[kind]}). Upgrade elmlab."
                     )
                 entries = [entry for entry in archive.infolist() if entry.filename != _HEADER]
-                return header, {entry.filename.removesuffix(".npy"): _read_array(archive, entry) for entry in entries}
+                wanted = [entry for entry in entries if entry.filename.startswith(prefixes)]
+                return header, {entry.filename.removesuffix(".npy"): _read_array(archive, entry) for entry in wanted}
         except InputError:
             raise
         except _DAMAGE as error:

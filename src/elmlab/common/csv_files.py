@@ -52,7 +52,9 @@ def guard(value: Any) -> Any:
 
 def _map_distinct(column: pd.Series, function: Callable[[Any], Any]) -> pd.Series:
     """Map a column with one call for each distinct value. A few names fill most rows."""
-    return column.map({value: function(value) for value in column.unique()})
+    mapped = {value: function(value) for value in column.unique()}
+    is_unchanged = all(new is old for old, new in mapped.items())
+    return column if is_unchanged else column.map(mapped)
 
 
 def _guarded(frame: pd.DataFrame) -> pd.DataFrame:

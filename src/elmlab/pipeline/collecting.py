@@ -139,7 +139,7 @@ def collect(study_file: Path, job_files: Iterable[str], tables: Mapping[str, str
     costs = []
     side_tables = defaultdict(list)
     for path in job_files:
-        file = JobFile.read(path)
+        file = JobFile.read(path, with_arrays=False)
         _check_same_data(file, checksums, study)
         versions |= file.versions
         if file.label.kind == ScoreJob.kind:

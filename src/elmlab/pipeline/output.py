@@ -78,7 +78,7 @@ class Row:
 
     def columns(self) -> dict[str, Any]:
         """Return the row's values by their column in runs.csv, without the missing ones."""
-        columns = {name: value for name, value in asdict(self).items() if value is not None}
+        columns = {name: value for name, value in vars(self).items() if value is not None}
         for name in ("width_at_cap", "scores", "extras", "undefined"):
             columns.pop(name, None)
         return columns | self.scores | self.extras
@@ -243,8 +243,9 @@ class JobFile:
     table_sha256: str  # of the table that it fitted to, if any
 
     @classmethod
-    def read(cls, path: str | Path) -> "JobFile":
-        header, arrays = read_container(path, "result")
+    def read(cls, path: str | Path, with_arrays: bool = True) -> "JobFile":
+        """Read the file. Without the arrays for a later stage, which are most of it, it still has its side tables."""
+        header, arrays = read_container(path, "result", prefixes="" if with_arrays else (_SIDE_TABLES, _TEXTS))
         label = JobLabel(**header["label"])
         rows = [Row(**row) for row in header["rows"]]
         return from_keys(cls, header | {"label": label, "rows": rows, "arrays": arrays})
