@@ -4,14 +4,14 @@ import dataclasses
 import io
 import os
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from elmlab.cli import shared_options
+from elmlab.cli.shared_options import PATH, SHARE, ListCommand
 from elmlab.common.errors import InputError
-from elmlab.common.ranges import spelled_out
 from elmlab.common.start_up import collect_seldom, start_no_blas_threads
 
 if TYPE_CHECKING:
@@ -19,161 +19,7 @@ if TYPE_CHECKING:
 
 DEFAULT_METHODS = ("auto_elm", "elm", "regularized_committee", "ridge", "svr", "extra_trees", "gradient_boosting")
 _REPETITIONS = 10  # of `compare`: enough for its tests, and soon done
-# The options that take several values in a row.
-_LIST_OPTIONS = (
-    "--drop",
-    "--methods",
-    "--metrics",
-    "--categorical",
-    "--numeric",
-    "--keep",
-    "--horizons",
-    "--known-in-advance",
-)
 _INTERRUPTED = 130  # the exit status that a shell gives after Ctrl-C
-_STEPS = click.IntRange(1, 1_000_000)
-_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
-_PATH = click.Path(path_type=Path)
-
-
-class _ListCommand(click.Command):
-    """A command whose options can take several values in a row. It hands click `--drop a b` as `--drop a --drop b`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spread: list[str] = []
-        for argument in args:
-            continues_list = len(spread) > 1 and spread[-2] in _LIST_OPTIONS and not argument.startswith("-")
-            if continues_list:
-                spread.append(spread[-2])
-            spread.append(argument)
-
-        try:
-            return super().parse_args(ctx, spread.copy())  # It empties the list.
-        except click.MissingParameter as error:
-            if isinstance(error.param, click.Argument) and len(spread) > len(args):
-                lists = " and ".join(option for option in _LIST_OPTIONS if option in args)
-                raise click.MissingParameter(f"Put it before {lists}.", ctx, error.param) from error
-            raise
-
-
-def _with(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Combine click's decorators into one, so that commands can share a group of options."""
-
-    def decorate(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-def _horizons(context: click.Context, option: click.Parameter, written: tuple[str, ...]) -> tuple[int, ...]:
-    try:
-        return tuple(_STEPS(horizon, option, context) for horizon in spelled_out(written))
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from error
-
-
-def _target(required: bool) -> Callable[[Any], Any]:
-    help_text = "The column to predict: a name, or a position from 1. Repeat it for several."
-    return click.option("--target", required=required, multiple=True, metavar="COLUMN", help=help_text)
-
-
-def _only_column(context: click.Context, parameter: click.Parameter, columns: tuple[str, ...]) -> str | None:
-    """Refuse a second column of times. click would keep the last, and the rows would be in the wrong order."""
-    if len(set(columns)) > 1:
-        raise click.UsageError(
-            f"--order-by names one column, but got {' and '.join(map(repr, columns))}. Join them into one, with times "
-            "such as 2023-12 or 2023-12-31 23:00."
-        )
-    return columns[0] if columns else None
-
-
-def _order_by(help_text: str) -> Callable[[Any], Any]:
-    return _with(
-        click.option("--order-by", multiple=True, callback=_only_column, metavar="COLUMN", help=help_text),
-        click.option("--time-format", metavar="FORMAT", help="How its times are written, such as %Y%j or %d%m%Y."),
-    )
-
-
-_file = click.argument("file", type=_PATH)
-_columns = _with(
-    click.option(
-        "--task",
-        type=click.Choice(["regression", "classification"]),
-        help="[default: classification if the target is text or true/false]",
-    ),
-    click.option("--drop", multiple=True, metavar="COLUMN ...", help="Columns that are no inputs."),
-    click.option("--categorical", multiple=True, metavar="COLUMN ...", help="Read these as categories, not numbers."),
-    click.option(
-        "--numeric", multiple=True, metavar="COLUMN ...", help="Read these as numbers, not as text, codes or row ids."
-    ),
-)
-_order_is_input = click.option(
-    "--order-is-input/--no-order-is-input",
-    default=None,
-    help="Whether the column of --order-by is an input too.  [default: for auto_elm alone]",
-)
-_lags = _with(
-    click.option("--lags", type=_STEPS, metavar="N", help="Forecast from the last N values. Each --group is a series."),
-    click.option(
-        "--horizons",
-        multiple=True,
-        callback=_horizons,
-        metavar="H ...",
-        help="Steps to look ahead, or a range such as 1-24.  [default: 1]",
-    ),
-    click.option(
-        "--differences",
-        type=click.Choice(["auto", "true", "false"], case_sensitive=False),
-        is_flag=False,
-        flag_value="true",
-        help="Whether to learn the change, or else the level.  [default: auto]",
-    ),
-    click.option("--step", metavar="ALIAS", help="Such as 15min, h, D, B, W, MS or 1.  [default: as the times show]"),
-    click.option("--season", type=_STEPS, metavar="N", help="The steps in a season, such as 7 for days."),
-    click.option("--known-in-advance", multiple=True, metavar="COLUMN ...", help="Such as a holiday."),
-)
-_weight = click.option("--weight", metavar="COLUMN", help="Weigh the rows by it, in the fit and in every metric.")
-_objective = _with(
-    click.option(
-        "--loss",
-        type=click.Choice(["squared_error", "absolute_error", "quantile", "poisson"]),
-        help="Predict means, medians, quantiles, or counts and rates.  [default: squared_error]",
-    ),
-    click.option("--quantile", type=_SHARE, metavar="Q", help="For the loss quantile, such as 0.9."),
-    click.option("--positive", metavar="CLASS", help="Of two classes, the one of interest.  [default: the rarer one]"),
-    click.option("--threshold", type=_SHARE, metavar="P", help="Predict that class from this probability on."),
-)
-_splitting = _with(
-    click.option("--group", multiple=True, metavar="COLUMN", help="Keep rows with one value on one side of a split."),
-    _order_by("Test only on rows that are later in this column."),
-    _order_is_input,
-    _weight,
-    _lags,
-)
-_cores = click.option("--cores", type=click.IntRange(1), metavar="N", help="[default: all]")
-_reading = _with(
-    click.option("--sheet", help="The workbook's sheet: a name, or a position from 1."),
-    click.option("--delimiter", help="One character, tab or space."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/2024, or 24/01/02."),
-    click.option("--earliest-year", type=click.IntRange(1000, 9899), metavar="YEAR", help="That two digits can mean."),
-    click.option("--short-times", type=click.Choice(["hm", "ms"]), help="Whether 22:10 has hours or seconds."),
-    click.option("--encoding", help="Such as cp1250."),
-    click.option("--header-line", type=click.IntRange(0), metavar="N", help="The line that has the columns' names."),
-    click.option("--no-header", is_flag=True, help="The first line is data."),
-    click.option("--multiline/--no-multiline", default=None, help="Whether a quoted cell may span lines."),
-    click.option("--row-names/--no-row-names", default=None, help="Whether a short header lacks its first name."),
-    click.option("--totals", type=click.Choice(["skip", "keep"]), help="Skip doubtful totals too, or keep all."),
-    click.option("--missing", multiple=True, metavar="TEXT", help="A further mark for a missing value; repeatable."),
-    click.option(
-        "--not-missing",
-        multiple=True,
-        metavar="TEXT",
-        help="A mark such as None that is a category, or a far value that is real.",
-    ),
-)
 
 
 def _settings(options: dict[str, Any]) -> dict[str, Any]:
@@ -243,8 +89,12 @@ def run(arguments: tuple[str, ...], show_log: bool) -> None:
     run(list(arguments), show_log)
 
 
-@elmlab.command(cls=_ListCommand)
-@_with(_file, _target(required=False), _columns, _splitting, _reading)
+@elmlab.command(cls=ListCommand)
+@shared_options.file
+@shared_options.target(required=False)
+@shared_options.columns
+@shared_options.splitting
+@shared_options.reading
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def inspect(file: Path, as_json: bool, **options: Any) -> None:
     """Show how a table is read, given its --target; or what a model is, what it needs and how good it was."""
@@ -264,8 +114,11 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
         inspect(_source(file, options), as_json)
 
 
-@elmlab.command(cls=_ListCommand)
-@_with(_file, _target(required=True), _columns, _splitting)
+@elmlab.command(cls=ListCommand)
+@shared_options.file
+@shared_options.target(required=True)
+@shared_options.columns
+@shared_options.splitting
 @click.option(
     "--methods",
     multiple=True,
@@ -283,7 +136,7 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
 @click.option("--repetitions", type=click.IntRange(1), metavar="N", help="[default: 10, or 1 with folds]")
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate. A repetition is a pass over all.")
 @click.option("--fold-column", metavar="COLUMN", help="Cross-validate on the folds that this column names.")
-@click.option("--test-size", type=_SHARE, metavar="SHARE", help="The share of the rows to test on.  [default: a third]")
+@click.option("--test-size", type=SHARE, metavar="SHARE", help="The share of the rows to test on.  [default: a third]")
 @click.option(
     "--test", "test_path", type=click.Path(), metavar="FILE", help="Train on all rows, and test on this file."
 )
@@ -296,9 +149,9 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
     help="Count a fit that takes longer as failed.",
 )
 @click.option("--save-predictions", is_flag=True, help="Keep the test predictions, with their row numbers.")
-@click.option("--out", type=_PATH, metavar="DIR", help="Where to build.  [default: NAME_comparison]")
-@_cores
-@_reading
+@click.option("--out", type=PATH, metavar="DIR", help="Where to build.  [default: NAME_comparison]")
+@shared_options.cores
+@shared_options.reading
 def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int | None, **options: Any) -> None:
     """Compare methods on FILE, on paired splits, and write a report."""
     start_no_blas_threads()
@@ -311,18 +164,24 @@ def compare(file: Path, methods: tuple[str, ...], out: Path | None, cores: int |
     compare(_source(file, options), study, out, cores, named_methods=bool(methods))
 
 
-@elmlab.command(cls=_ListCommand)
-@_with(_file, _target(required=True), _columns)
+@elmlab.command(cls=ListCommand)
+@shared_options.file
+@shared_options.target(required=True)
+@shared_options.columns
 @click.option("--group", multiple=True, metavar="COLUMN", help="Fit and test for new values of it, such as patients.")
-@_order_by("Fit and test for rows that are later in this column.")
-@_with(_order_is_input, _weight, _lags, _objective)
-@click.option("--model", type=_PATH, required=True, help="The file to write.")
+@shared_options.order_by("Fit and test for rows that are later in this column.")
+@shared_options.order_is_input
+@shared_options.weight
+@shared_options.lags
+@shared_options.objective
+@click.option("--model", type=PATH, required=True, help="The file to write.")
 @click.option("--method", default="auto_elm", show_default=True, metavar="NAME", help="As for compare.")
-@click.option("--report", type=_PATH, metavar="FILE", help="Write a web page on the model's errors and its inputs.")
+@click.option("--report", type=PATH, metavar="FILE", help="Write a web page on the model's errors and its inputs.")
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Estimate the error from this many folds.")
 @click.option("--no-estimate", is_flag=True, help="Only fit, which is several times as fast.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
-@_with(_cores, _reading)
+@shared_options.cores
+@shared_options.reading
 def fit(file: Path, **options: Any) -> None:
     """Fit a model to all rows of FILE and save it. Then estimate its error, and say which inputs matter."""
     from threadpoolctl import threadpool_limits
@@ -337,18 +196,19 @@ def fit(file: Path, **options: Any) -> None:
         fit(_source(file, options), fit_options)
 
 
-@elmlab.command(cls=_ListCommand)
-@click.argument("model", type=_PATH)
-@_file
+@elmlab.command(cls=ListCommand)
+@click.argument("model", type=PATH)
+@shared_options.file
 @click.option(
     "--interval",
-    type=_SHARE,
+    type=SHARE,
     metavar="COVERAGE",
     help="Add the columns lower and upper, such as 0.9 for 90% (auto_elm only).",
 )
 @click.option("--keep", multiple=True, metavar="COLUMN ...", help="Put these columns of FILE first, such as an id.")
-@click.option("--out", type=_PATH, metavar="FILE", help="Write a .csv, .xlsx or .parquet file.")
-@_with(_cores, _reading)
+@click.option("--out", type=PATH, metavar="FILE", help="Write a .csv, .xlsx or .parquet file.")
+@shared_options.cores
+@shared_options.reading
 def predict(
     model: Path, file: Path, interval: float | None, keep: tuple[str, ...], out: Path | None, **options: Any
 ) -> None:
@@ -360,8 +220,8 @@ def predict(
 
 
 @elmlab.command()
-@click.argument("model", type=_PATH)
-@click.option("--out", type=_PATH, required=True, metavar="FILE", help="The .onnx file to write.")
+@click.argument("model", type=PATH)
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="The .onnx file to write.")
 def export(model: Path, out: Path) -> None:
     """Write MODEL as an ONNX graph, which predicts without elmlab or Python."""
     from elmlab.cli.exporting import export
