@@ -11,7 +11,9 @@ import pandas as pd
 from scipy import signal
 
 from elmlab.evaluation import statistics
-from elmlab.evaluation.statistics import LEVEL, Correction, Ranking
+from elmlab.evaluation.forecast_statistics import corrected_forecast_p
+from elmlab.evaluation.ranking import Ranking
+from elmlab.evaluation.statistics import LEVEL, Correction
 
 N_ROWS = 120
 TRIALS_A_DESIGN = 100  # Trials that share their splits are computed at once.
@@ -123,7 +125,7 @@ def loss_differences(rng, trials, n_times, horizon, errors):
 
 def called_different(differences, horizon, overlap=0.0, shifts=None):
     shifts = np.zeros((1, differences.shape[1])) if shifts is None else shifts
-    return np.mean(statistics.corrected_forecast_p(differences, horizon, overlap, shifts) < LEVEL)
+    return np.mean(corrected_forecast_p(differences, horizon, overlap, shifts) < LEVEL)
 
 
 def on_errors(rng, trials, n_times, horizon, errors):

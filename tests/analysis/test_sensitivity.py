@@ -12,7 +12,7 @@ from elmlab.analysis.results import StudyResults
 from elmlab.analysis.sensitivity import sensitivity_figures
 from elmlab.analysis.style import Colours
 from elmlab.analysis.summary import Summary
-from elmlab.evaluation.statistics import Ranking
+from elmlab.evaluation.ranking import Ranking
 
 from jobs import run_study
 

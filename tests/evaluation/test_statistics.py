@@ -11,21 +11,17 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.multitest import multipletests
 
 from elmlab.common.files import PROJECT, read_yaml
+from elmlab.evaluation.forecast_statistics import Uncertainty, combined_p, corrected_forecast_p, diebold_mariano
+from elmlab.evaluation.ranking import Ranking, wilcoxon_p
 from elmlab.evaluation.rounding import tied
 from elmlab.evaluation.statistics import (
     Correction,
-    Ranking,
-    Uncertainty,
-    combined_p,
-    corrected_forecast_p,
     corrected_p,
-    diebold_mariano,
     holm,
     mean_interval,
     nested_correction,
     paired_test,
     pairwise_tests,
-    wilcoxon_p,
 )
 
 DIFFERENCES = np.random.default_rng(0).normal(-0.3, 1, 50)

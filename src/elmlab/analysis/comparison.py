@@ -8,11 +8,11 @@ import pandas as pd
 from elmlab.analysis.forecast_tests import ForecastTest, ForecastTests
 from elmlab.analysis.results import ENTRY_KEYS, StudyResults
 from elmlab.evaluation.metrics import CLASS_METRICS, Metric
+from elmlab.evaluation.ranking import Ranking
 from elmlab.evaluation.rounding import tied_in_rows
 from elmlab.evaluation.splits import ONLINE, SPLIT_KINDS, Variation
 from elmlab.evaluation.statistics import (
     Correction,
-    Ranking,
     corrected_p,
     counting_rows_once,
     holm,

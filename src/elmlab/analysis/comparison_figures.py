@@ -28,8 +28,9 @@ from elmlab.analysis.style import (
     panels,
     wrapped,
 )
+from elmlab.evaluation.ranking import Ranking
 from elmlab.evaluation.splits import SPLIT_KINDS
-from elmlab.evaluation.statistics import LEVEL, Ranking
+from elmlab.evaluation.statistics import LEVEL
 
 _GOLDEN_RATIO = 0.618  # Its multiples spread dots evenly, with no randomness.
 _DOT_BAND = 0.55  # of the distance between two methods, so that their dots stay apart

@@ -9,8 +9,8 @@ import numpy as np
 from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.phrases import joined, listed
 from elmlab.analysis.report_table import UNDEFINED, ReportTable, TableRow, count, number, p_value
+from elmlab.evaluation.ranking import Ranking
 from elmlab.evaluation.splits import Variation
-from elmlab.evaluation.statistics import Ranking
 
 _LONGEST_OPEN_TABLE = 40  # rows. A longer one is folded, so that the figures stay within reach.
 _INTERVAL_NOTES = {

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from elmlab.analysis.comparison import Comparison
-from elmlab.evaluation.statistics import LEVEL, Ranking
+from elmlab.evaluation.ranking import Ranking
+from elmlab.evaluation.statistics import LEVEL
 
 _MOST_DATASETS_NAMED = 4  # With more, a finding for each would bury the one on the ranks.
 _MOST_RIVALS_NAMED = 4  # More are counted, so that a finding stays a short sentence.

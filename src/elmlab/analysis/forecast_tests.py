@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from elmlab.evaluation.forecast_statistics import MEMORIES_A_DEGREE, corrected_forecast_p, diebold_mariano
 from elmlab.evaluation.metrics import Metric
 from elmlab.evaluation.rounding import tied_in_rows
-from elmlab.evaluation.statistics import MEMORIES_A_DEGREE, corrected_forecast_p, diebold_mariano
 
 
 class ForecastTest(NamedTuple):

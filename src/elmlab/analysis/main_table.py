@@ -8,7 +8,8 @@ from elmlab.analysis.comparison import Comparison
 from elmlab.analysis.phrases import joined, listed
 from elmlab.analysis.report_table import BETTER, MISSING, TIE, WORSE, ReportTable, Score, TableRow, number
 from elmlab.analysis.summary import Standing
-from elmlab.evaluation.statistics import LEVEL, MEMORIES_A_DEGREE
+from elmlab.evaluation.forecast_statistics import MEMORIES_A_DEGREE
+from elmlab.evaluation.statistics import LEVEL
 
 
 def _sides(comparison: Comparison, dataset: str) -> dict[str, str]:
