@@ -20,6 +20,7 @@ from elmlab.core.fast.logistic import N_ROWS, logistic_in_place
 from elmlab.core.layers.hidden import HiddenLayer
 from elmlab.core.ridge.design import Design
 from elmlab.core.ridge.population import Population
+from elmlab.core.scaling import Scaling
 
 SEEDS = st.integers(0, 999)
 
@@ -40,6 +41,33 @@ def test_the_packed_gram_matrix_is_that_of_blas(side, lengths, seed):
     assert (differences <= 100 * EPS * np.triu(np.outer(norms, norms))).all()
 
 
+@given(
+    n_rows=st.integers(1, 700),
+    n_inputs=st.integers(1, 40),
+    n_hidden=st.integers(1, 80),
+    n_outputs=st.integers(1, 30),
+    intercept=st.booleans(),
+    is_weighted=st.booleans(),
+    seed=SEEDS,
+)
+@example(n_rows=1001, n_inputs=500, n_hidden=47, n_outputs=1, intercept=False, is_weighted=True, seed=1)
+def test_a_logistic_layer_gives_the_gram_matrix_of_its_design(
+    n_rows, n_inputs, n_hidden, n_outputs, intercept, is_weighted, seed
+):
+    rng = np.random.default_rng(seed)
+    X = np.asarray(rng.normal(size=(n_rows, n_inputs)) * rng.choice([0, 1, 1, 30], n_inputs), order="CF"[seed % 2])
+    Y = rng.normal(size=(n_rows, n_outputs)) * 10.0 ** rng.integers(-40, 40, n_outputs)
+    weights = rng.choice([0, 1e-9, 1, 7], n_rows) if is_weighted else None
+    scaling = Scaling(rng.normal(size=n_inputs), rng.random(n_inputs)) if seed % 3 else None
+    layer = HiddenLayer.draw(rng, n_inputs, n_hidden + 1, scaling=scaling).first(n_hidden)
+    design = Design(layer, X, Y, weights, intercept)
+    A = design.dense()
+
+    norms = np.linalg.norm(A, axis=0)
+    differences = np.abs(shortcuts.logistic_gram(design, layer) - np.triu(A.T @ A))
+    assert (differences <= 1e-12 * np.triu(np.outer(norms, norms))).all()
+
+
 @pytest.mark.parametrize("column", [0, 3, 52])
 def test_a_nan_stays_in_its_row_and_column(column):
     tile = np.ones((53, 301))
@@ -48,16 +76,17 @@ def test_a_nan_stays_in_its_row_and_column(column):
     assert_array_equal(np.isnan(shortcuts.packed_gram([tile], 53)), np.triu(is_spoiled | is_spoiled[:, None]))
 
 
-def test_a_design_packs_only_while_blas_has_one_thread(monkeypatch):
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh", np.sin])
+def test_a_design_packs_only_while_blas_has_one_thread(monkeypatch, activation):
     monkeypatch.setattr("elmlab.core.fast.packed_gram.HAS_WIDE_VECTORS", True)
     rng = np.random.default_rng(0)
     X = rng.normal(size=(3001, 5))
-    design = Design(HiddenLayer.draw(rng, 5, 97), X, X[:, :2] ** 2, rng.random(3001), intercept=True)
+    design = Design(HiddenLayer.draw(rng, 5, 97, activation), X, X[:, :2] ** 2, rng.random(3001), intercept=True)
     A = design.dense()
     for n_threads in (1, 2):
         with threadpool_limits(n_threads):
             assert shortcuts.packing_pays(design.n_rows, design.n_columns) == (n_threads == 1)
-            assert_allclose(design.gram(), np.triu(A.T @ A), rtol=1e-12)
+            assert_allclose(design.gram(), np.triu(A.T @ A), rtol=1e-12, atol=1e-11)
 
 
 def test_the_logistic_of_vectors_matches_the_c_library_and_keeps_nan():

@@ -16,12 +16,14 @@ from elmlab.core.blas import has_one_thread
 from elmlab.core.fast import lanes
 from elmlab.core.fast.lanes import HAS_WIDE_VECTORS, LANES, block_of_products, load, load_columns, store, zero_vectors
 
-_BAND = 3  # panels. Their sums with one panel take 12 of AVX2's 16 registers, or 24 of AVX-512's 32.
-_PANEL_ROWS = 128  # A band then stays in the first cache, and the other panels mostly in the second.
+BAND = 3  # panels. Their sums with one panel take 12 of AVX2's 16 registers, or 24 of AVX-512's 32.
+PANEL_ROWS = 128  # A band then stays in the first cache, and the other panels mostly in the second.
 # With fewer, the call costs more than the loop saves. With more columns, the panels outgrow the second cache.
 _LEAST_ROWS = 256
 _COLUMNS = range(48, 1025)
-_products = block_of_products(LANES, _BAND)
+by_band = block_of_products(LANES, BAND)
+_by_two_panels = block_of_products(LANES, 2)
+_by_one_panel = block_of_products(LANES, 1)
 _compiled = compiled(calls=[lanes])
 
 
@@ -41,31 +43,47 @@ def _pack(tile: Array, start: int, n_rows: int, panels: Array) -> None:
                 panels[panel, row, lane] = tile[first + lane, start + row]
 
 
+@compiled(inline=True)
+def _add_block(sums: tuple, blocks: Array, block: int) -> None:
+    """Add the sums to the last panels of a block."""
+    n_panels = len(sums[0])
+    for r in range(LANES):
+        for c in range(n_panels):
+            panel = BAND - n_panels + c
+            store(blocks, block + r, panel, load(blocks, block + r, panel) + sums[r][c])
+
+
+@_compiled
+def add_panels(panels: Array, n_rows: int, side: int, blocks: Array) -> None:
+    """Add the panels' products to `blocks`. They lie band after band, each from the first row down to the diagonal."""
+    first_used = len(panels) - math.ceil(side / LANES)
+    by_row = panels.transpose(1, 0, 2)
+    block = 0
+    for band in range(0, len(panels), BAND):
+        for panel in range(first_used, band + BAND):
+            if panel <= band:
+                _add_block(by_band(panels[panel], 0, by_row, band, n_rows), blocks, block)
+            elif panel == band + 1:  # From here, a part of the block lies below the diagonal.
+                _add_block(_by_two_panels(panels[panel], 0, by_row, panel, n_rows), blocks, block)
+            else:
+                _add_block(_by_one_panel(panels[panel], 0, by_row, panel, n_rows), blocks, block)
+            block += LANES
+
+
 @_compiled
 def _add_tile(tile: Array, panels: Array, blocks: Array) -> None:
-    """Add a tile's products to `blocks`. They lie band after band, each from the first row down to the diagonal."""
-    first_used = len(panels) - math.ceil(len(tile) / LANES)
-    by_row = panels.transpose(1, 0, 2)
-    n_parts = math.ceil(tile.shape[1] / _PANEL_ROWS)
+    n_parts = math.ceil(tile.shape[1] / PANEL_ROWS)
     step = LANES * math.ceil(tile.shape[1] / (n_parts * LANES))  # Equal parts, since a short one would be slow.
     for start in range(0, tile.shape[1], step):
         n_rows = min(step, tile.shape[1] - start)
         _pack(tile, start, n_rows, panels)
-
-        block = 0
-        for band in range(0, len(panels), _BAND):
-            for panel in range(first_used, band + _BAND):
-                sums = _products(panels[panel], 0, by_row, band, n_rows)
-                for r in range(LANES):
-                    for c in range(_BAND):
-                        store(blocks, block + r, c, load(blocks, block + r, c) + sums[r][c])
-                block += LANES
+        add_panels(panels, n_rows, len(tile), blocks)
 
 
 @_compiled
-def _unpack(blocks: Array, n_panels: int, upper: Array) -> None:
+def unpack(blocks: Array, n_panels: int, upper: Array) -> None:
     """Copy the blocks into the upper triangle. Negative indices are those of the unused lanes."""
-    width = _BAND * LANES
+    width = BAND * LANES
     pieces = blocks.reshape(-1, width)  # of the rows of A'A
     n_unused = n_panels * LANES - len(upper)
     piece = 0
@@ -82,16 +100,18 @@ def packing_pays(n_rows: int, n_columns: int) -> bool:
     return HAS_WIDE_VECTORS and n_rows >= _LEAST_ROWS and n_columns in _COLUMNS and has_one_thread()
 
 
+def zero_panels_and_blocks(side: int) -> tuple[Array, Array]:
+    """Return the arrays for an A with this many columns."""
+    n_bands = math.ceil(side / (BAND * LANES))
+    n_pieces = LANES * BAND * n_bands * (n_bands + 1) // 2
+    return zero_vectors(n_bands * BAND, PANEL_ROWS), zero_vectors(n_pieces, BAND)
+
+
 def packed_gram(tiles: Iterable[Array], side: int) -> Array:
     """Return the upper triangle of A'A from C-ordered tiles of A' (columns x rows)."""
-    n_bands = math.ceil(side / (_BAND * LANES))
-    n_panels = n_bands * _BAND
-    n_pieces = LANES * _BAND * n_bands * (n_bands + 1) // 2
-    panels = zero_vectors(n_panels, _PANEL_ROWS)
-    blocks = zero_vectors(n_pieces, _BAND)
+    upper = np.zeros((side, side))
+    panels, blocks = zero_panels_and_blocks(side)
     for tile in tiles:
         _add_tile(tile, panels, blocks)
-
-    upper = np.zeros((side, side))
-    _unpack(blocks, n_panels, upper)
+    unpack(blocks, len(panels), upper)
     return upper

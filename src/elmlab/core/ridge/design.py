@@ -11,7 +11,7 @@ from scipy.linalg import lapack, qr
 from elmlab.core import Array
 from elmlab.core.blas import add_gram, aligned, product
 from elmlab.core.layers.composite import DirectLinks
-from elmlab.core.layers.hidden import MIN_TILE_ROWS, Layer, row_tiles, tile_length
+from elmlab.core.layers.hidden import MIN_TILE_ROWS, HiddenLayer, Layer, row_tiles, tile_length
 from elmlab.core.near_copies import group_averager
 from elmlab.core.repeats import Merged, merge_repeats
 
@@ -123,18 +123,23 @@ class Design:
 
     def gram(self) -> Array:
         """Return the upper triangle of A'A."""
-        from elmlab.core import shortcuts  # Late, since some of them import this module.
-
-        tiles = (tile for _, tile in self.tiles())
-        if shortcuts.packed_gram and shortcuts.packing_pays(self.n_rows, self.n_columns):
-            gram = shortcuts.packed_gram(tiles, self.n_columns)
-        else:
+        gram = self._gram_by_shortcut()
+        if gram is None:
             gram = np.zeros((self.n_columns, self.n_columns))
-            for tile in tiles:
+            for _, tile in self.tiles():
                 add_gram(tile, gram)
         if not np.isfinite(gram.diagonal()).all():
             raise ValueError("The inputs or the target are too large to square; rescale them.")
         return gram
+
+    def _gram_by_shortcut(self) -> Array | None:
+        from elmlab.core import shortcuts  # Late, since some of them import this module.
+
+        if not shortcuts.packed_gram or not shortcuts.packing_pays(self.n_rows, self.n_columns):
+            return None
+        if isinstance(self.layer, HiddenLayer) and self.layer.activation == "sigmoid" and not self._keeps_tiles:
+            return shortcuts.logistic_gram(self, self.layer)
+        return shortcuts.packed_gram((tile for _, tile in self.tiles()), self.n_columns)
 
     def factor(self) -> Array:
         """Return R of A = QR."""

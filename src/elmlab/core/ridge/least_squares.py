@@ -28,7 +28,7 @@ from elmlab.core.ridge.loo import (
 from elmlab.core.ridge.probes import Probes, is_negligible
 from elmlab.core.ridge.spectrum import Spectrum, centred_gram, exact_spectrum, gram_spectrum, wide_spectrum
 from elmlab.core.ridge.validation import Validation
-from elmlab.core.shortcuts import quick_ridge
+from elmlab.core.shortcuts import logistic_gram, quick_ridge
 
 Ridge = float | Literal["loo"]
 
@@ -269,4 +269,7 @@ def load_solvers() -> None:
     X = rng.uniform(-3, 3, (4 * _QUICK_ROWS_PER_NODE * _QUICK_NODES, _QUICK_NODES))
     tied_targets = np.sign(X[:, :1])  # With ties, the rows are hashed too.
     layer = HiddenLayer.draw(rng, n_inputs=X.shape[1], n_hidden=_QUICK_NODES)
-    solve(Design(layer, X, tied_targets), ridge="loo")
+    design = Design(layer, X, tied_targets)
+    solve(design, ridge="loo")
+    if logistic_gram:  # `solve` takes it only for more rows.
+        logistic_gram(design, layer)
