@@ -136,6 +136,35 @@ def test_a_trend_with_a_season_is_followed_better_than_by_ridge(slope, rng):
     assert rmse(ours, y[520:]) < 0.5 * rmse(Ridge().fit(Z[:520], y[:520]).predict(Z[520:]), y[520:])
 
 
+def test_prices_go_on_falling_although_better_products_keep_their_mean_level(rng):
+    months = np.repeat(np.arange(40), 15)
+    speed = months + rng.uniform(0, 200, 600)
+    X = np.c_[months, speed]
+    y = 900 - 5 * months + 5 * speed + 100 * np.sin(speed / 8) + rng.normal(size=600)
+    is_known = months < 26
+    model = quick().fit(X[is_known], y[is_known], order_by=months[is_known])
+    is_asked = ~is_known & (speed < 200)
+    assert abs(np.mean(model.predict(X[is_asked]) - y[is_asked])) < 10  # They fall by 37 on average.
+
+
+def test_a_column_of_years_takes_no_share_of_the_trend(rng):
+    months = np.arange(96)
+    X = np.c_[months, months // 12, months % 12]
+    y = 100 + 2 * months + 5 * (months % 12) + rng.normal(size=96)
+    assert rmse(quick().fit(X[:72], y[:72], order_by=months[:72]).predict(X[72:]), y[72:]) < 4
+
+
+@pytest.mark.parametrize(
+    "other",
+    [["a", "b", "c"] * 20, [np.nan] * 40 + [1, 3, 2, 1] * 5, [np.nan, 1, 3, 2] * 15],
+    ids=["text", "only in later rows", "gaps"],
+)
+def test_a_trend_is_found_beside_any_other_input(other, rng):
+    X = pd.DataFrame({"day": np.arange(60), "other": other})
+    y = 3 * X["day"] + rng.normal(size=60)
+    assert rmse(quick().fit(X[:45], y[:45], order_by=X["day"][:45]).predict(X[45:]), y[45:]) < 3
+
+
 def test_a_trend_that_has_ended_is_not_carried_on(rng):
     X, y = sales(0, rng)
     y += np.minimum(np.arange(700), 200) / 2

@@ -9,6 +9,7 @@ import numpy as np
 
 from elmlab.auto import Integers
 from elmlab.auto.inputs import EncodedInputs
+from elmlab.auto.linear import fit_linear
 from elmlab.auto.training_rows import TrainingRows
 from elmlab.common.records import stored
 from elmlab.core import Array
@@ -45,11 +46,34 @@ def find_time_column(inputs: EncodedInputs, ranks: Integers) -> int | None:
     return None
 
 
-def fit_drift(sample: TrainingRows, time_column: int) -> Drift:
-    """Fit the weighted least-squares slope of the target in time."""
+def _other_numbers(sample: TrainingRows, times: Array) -> Array:
+    """Return the numeric inputs that are no clocks, with the mean for each missing value.
+
+    One that only rises or only falls, such as the year, leaves its training range. So its effect belongs to the trend.
+    """
+    numbers = sample.inputs.numbers
+    steps = np.diff(numbers[times.argsort(kind="stable")], axis=0)
+    others = numbers[:, (steps > 0).any(axis=0) & (steps < 0).any(axis=0)]
+    return np.where(np.isnan(others), np.nanmean(others, axis=0), others)
+
+
+def fit_drift(sample: TrainingRows, time_column: int, rng: np.random.Generator) -> Drift:
+    """Fit the target's slope in time while the other inputs stay as they are.
+
+    Its plain slope would include what those explain as they move, and carry that on although they are given.
+    """
     times = sample.inputs.numbers[:, time_column]
     origin = float(np.average(times, weights=sample.weights))
-    weighted = sample.weights * (times - origin)
-    sum_of_squares = weighted @ (times - origin)
-    slope = float(weighted @ sample.y / (sum_of_squares or 1))
-    return Drift(time_column=time_column, origin=origin, slope=slope)
+    elapsed = times - origin
+    weighted = sample.weights * elapsed
+    to_slope = weighted / (weighted @ elapsed or 1)  # Its product with a column is that column's slope in time.
+
+    # The inputs' effects come from what the time leaves, so that the line's ridge spares the trend (Frisch and Waugh).
+    others = _other_numbers(sample, times)
+    explained: Array | float = 0.0
+    if others.shape[1] or sample.inputs.codes.shape[1]:
+        detrended = sample._replace(y=sample.y - elapsed * (to_slope @ sample.y))
+        line, _ = fit_linear(detrended.with_relative_weights(), others - np.outer(elapsed, to_slope @ others), rng)
+        within, beyond = line.predict(others, sample.inputs.codes)
+        explained = within + beyond
+    return Drift(time_column=time_column, origin=origin, slope=float(to_slope @ (sample.y - explained)))

@@ -51,7 +51,7 @@ def fit_ordered_model(
     def fit(rows: TrainingRows, drift_column: int | None) -> RegressionModel:
         if drift_column is None:
             return fit_rows(rows, recipe, rng, workers)
-        drift = fit_drift(rows, drift_column)
+        drift = fit_drift(rows, drift_column, rng)
         model = fit_rows(rows._replace(y=rows.y - drift.predict(rows.inputs)), recipe, rng, workers)
         return replace(model, drift=drift, floor=find_floor(rows.y))
 
