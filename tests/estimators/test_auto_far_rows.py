@@ -147,6 +147,17 @@ def test_prices_go_on_falling_although_better_products_keep_their_mean_level(rng
     assert abs(np.mean(model.predict(X[is_asked]) - y[is_asked])) < 10  # They fall by 37 on average.
 
 
+def test_a_season_that_another_input_shows_is_not_put_down_to_the_time(rng, tmp_path):
+    days = np.arange(420)
+    season = 100 + 60 * np.cos(2 * np.pi * days / 365)
+    X = pd.DataFrame({"day": days, "last_year": season + 8 * rng.normal(size=420)})
+    y = season + rng.normal(size=420)
+    save(quick().fit(X[:280], y[:280], order_by=days[:280]), tmp_path / "m.elm")
+    model = load(tmp_path / "m.elm")
+    assert rmse(model.predict(X[280:]), y[280:]) < 12
+    assert_allclose(model.predict(X.assign(day=0)), model.predict(X))
+
+
 def test_a_column_of_years_takes_no_share_of_the_trend(rng):
     months = np.arange(96)
     X = np.c_[months, months // 12, months % 12]

@@ -187,6 +187,16 @@ def test_auto_elm_agrees_in_known_duplicate_groups_on_a_trend_and_without_an_inp
     assert_agrees(AutoELMClassifier(0.05).fit(np.ones((600, 1)), y > 6), days)
 
 
+@pytest.mark.parametrize("n_inputs", [1, 2])
+def test_auto_elm_agrees_where_it_ignores_the_time(n_inputs):
+    days = np.arange(400.0)
+    X = np.c_[days, days % 7][:, :n_inputs]
+    y = days % 7 + 20 * (abs(days - 190) < 10)  # The earlier two thirds end in a peak.
+    model = AutoELMRegressor(0.05).fit(X[:300], y[:300], order_by=days[:300])
+    assert model.predict(X[[189]]) == pytest.approx(model.predict(X[[0]]))
+    assert_agrees(model, X)
+
+
 def test_auto_elm_agrees_on_both_sides_of_the_usual_range():
     X = np.random.default_rng(0).uniform(1, 20, (100, 2))
     X[:4, 0] *= 1000

@@ -46,15 +46,13 @@ def find_time_column(inputs: EncodedInputs, ranks: Integers) -> int | None:
     return None
 
 
-def _other_numbers(sample: TrainingRows, times: Array) -> Array:
-    """Return the numeric inputs that are no clocks, with the mean for each missing value.
-
-    One that only rises or only falls, such as the year, leaves its training range. So its effect belongs to the trend.
-    """
-    numbers = sample.inputs.numbers
-    steps = np.diff(numbers[times.argsort(kind="stable")], axis=0)
-    others = numbers[:, (steps > 0).any(axis=0) & (steps < 0).any(axis=0)]
-    return np.where(np.isnan(others), np.nanmean(others, axis=0), others)
+def find_clocks(inputs: EncodedInputs, time_column: int) -> np.ndarray:
+    """Mark the time and each numeric input that never falls or never rises with it, such as the year."""
+    order = inputs.numbers[:, time_column].argsort(kind="stable")
+    steps = np.diff(inputs.numbers[order], axis=0)
+    rises = np.count_nonzero(steps > 0, axis=0)
+    falls = np.count_nonzero(steps < 0, axis=0)
+    return (rises == 0) | (falls == 0)
 
 
 def fit_drift(sample: TrainingRows, time_column: int, rng: np.random.Generator) -> Drift:
@@ -68,8 +66,11 @@ def fit_drift(sample: TrainingRows, time_column: int, rng: np.random.Generator) 
     weighted = sample.weights * elapsed
     to_slope = weighted / (weighted @ elapsed or 1)  # Its product with a column is that column's slope in time.
 
+    # A clock leaves its training range, beyond which the model is flat. So its effect belongs to the trend.
+    others = sample.inputs.numbers[:, ~find_clocks(sample.inputs, time_column)]
+    others = np.where(np.isnan(others), np.nanmean(others, axis=0), others)
+
     # The inputs' effects come from what the time leaves, so that the line's ridge spares the trend (Frisch and Waugh).
-    others = _other_numbers(sample, times)
     explained: Array | float = 0.0
     if others.shape[1] or sample.inputs.codes.shape[1]:
         detrended = sample._replace(y=sample.y - elapsed * (to_slope @ sample.y))

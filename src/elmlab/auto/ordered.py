@@ -1,13 +1,15 @@
 """Fit AutoELM to rows that have an order in time, so that its intervals and any trend hold for later rows."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from elmlab.auto import Integers
 from elmlab.auto.conformal import calibrate
-from elmlab.auto.drift import find_time_column, fit_drift
-from elmlab.auto.fitted import Prediction, RegressionModel
+from elmlab.auto.drift import find_clocks, find_time_column, fit_drift
+from elmlab.auto.fitted import RegressionModel
 from elmlab.auto.losses import PoissonLoss
 from elmlab.auto.recipe import Recipe
 from elmlab.auto.regression import find_floor, fit_rows, kept_errors, with_the_total
@@ -43,28 +45,35 @@ def fit_ordered_model(
 ) -> RegressionModel:
     """Fit to all rows, and calibrate the intervals on the later ones, as a second model predicts them from the rest.
 
-    If the time is an input, those later rows also decide whether a straight trend in it is carried on. With
-    `has_stretches`, the groups only cut the time, so that the intervals are for new rows and not for new groups.
+    If the time is an input, those later rows also decide whether its latest effect stays, goes on as a straight trend,
+    or is left to the other inputs. With `has_stretches`, the groups only cut the time, so that the intervals are for
+    new rows and not for new groups.
     """
     earlier, later = _earlier_and_later(sample, ranks)
+    time_column = find_time_column(sample.inputs, ranks)
 
-    def fit(rows: TrainingRows, drift_column: int | None) -> RegressionModel:
-        if drift_column is None:
-            return fit_rows(rows, recipe, rng, workers)
-        drift = fit_drift(rows, drift_column, rng)
-        model = fit_rows(rows._replace(y=rows.y - drift.predict(rows.inputs)), recipe, rng, workers)
+    def fit_as_given(rows: TrainingRows) -> RegressionModel:
+        return fit_rows(rows, recipe, rng, workers)
+
+    def fit_without_time(time_column: int, rows: TrainingRows) -> RegressionModel:
+        numbers = np.where(find_clocks(sample.inputs, time_column), np.nan, rows.inputs.numbers)
+        return fit_as_given(rows._replace(inputs=rows.inputs._replace(numbers=numbers)))
+
+    def fit_with_drift(time_column: int, rows: TrainingRows) -> RegressionModel:
+        drift = fit_drift(rows, time_column, rng)
+        model = fit_as_given(rows._replace(y=rows.y - drift.predict(rows.inputs)))
         return replace(model, drift=drift, floor=find_floor(rows.y))
 
-    def predict_later(drift_column: int | None) -> Prediction:
-        model = fit(earlier, drift_column)
-        return model.evaluate(later.inputs, model.prepared, with_spreads=True)
+    fits: list[Callable[[TrainingRows], RegressionModel]] = [fit_as_given]
+    if time_column is not None:
+        fits.append(partial(fit_without_time, time_column))
+        if not isinstance(recipe.loss, PoissonLoss):  # What a straight trend leaves of a count may be negative.
+            fits.append(partial(fit_with_drift, time_column))
 
-    drift_columns: list[int | None] = [None]
-    if not isinstance(recipe.loss, PoissonLoss):  # What a straight trend leaves of a count may be negative.
-        time_column = find_time_column(sample.inputs, ranks)
-        if time_column is not None:
-            drift_columns.append(time_column)
-    trials = [predict_later(column) for column in drift_columns]
+    trials = []
+    for fit in fits:
+        model = fit(earlier)
+        trials.append(model.evaluate(later.inputs, model.prepared, with_spreads=True))
     best = int(np.argmin([later.weights @ np.square(later.y - trial.means) for trial in trials]))
 
     residuals = later.y - trials[best].means
@@ -72,7 +81,7 @@ def fit_ordered_model(
     n_draws = later.n_rows if has_stretches else later.n_groups
     calibration = calibrate(residuals / trials[best].spreads, later.weights, n_draws, lopsided=False)
 
-    model = fit(sample, drift_columns[best])
+    model = fits[best](sample)
     model = replace(model, calibration=calibration, errors=kept_errors(residuals, later.weights))
     if model.seen is not None:
         model = replace(model, seen=replace(model.seen, calibration=calibration))
