@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 
 from elmlab import AutoELMRegressor, load, read_table, save
+from elmlab.auto.drift import find_clocks
+from elmlab.auto.inputs import EncodedInputs
 
 from reference import friedman, rmse
 
@@ -156,6 +158,11 @@ def test_a_season_that_another_input_shows_is_not_put_down_to_the_time(rng, tmp_
     model = load(tmp_path / "m.elm")
     assert rmse(model.predict(X[280:]), y[280:]) < 12
     assert_allclose(model.predict(X.assign(day=0)), model.predict(X))
+
+
+def test_an_input_with_gaps_is_a_clock_only_if_its_known_values_are_in_order():
+    numbers = np.array([[0, 1, 2, 3, 4], [5, np.nan, 9, np.nan, 7], [9, np.nan, 7, np.nan, 7]]).T
+    assert find_clocks(EncodedInputs(numbers, np.empty((5, 0), int)), 0).tolist() == [True, False, True]
 
 
 def test_a_column_of_years_takes_no_share_of_the_trend(rng):

@@ -49,10 +49,11 @@ def find_time_column(inputs: EncodedInputs, ranks: Integers) -> int | None:
 def find_clocks(inputs: EncodedInputs, time_column: int) -> np.ndarray:
     """Mark the time and each numeric input that never falls or never rises with it, such as the year."""
     order = inputs.numbers[:, time_column].argsort(kind="stable")
-    steps = np.diff(inputs.numbers[order], axis=0)
-    rises = np.count_nonzero(steps > 0, axis=0)
-    falls = np.count_nonzero(steps < 0, axis=0)
-    return (rises == 0) | (falls == 0)
+    is_clock = []
+    for values in inputs.numbers[order].T:
+        steps = np.diff(values[~np.isnan(values)])
+        is_clock.append((steps >= 0).all() or (steps <= 0).all())
+    return np.array(is_clock)
 
 
 def fit_drift(sample: TrainingRows, time_column: int, rng: np.random.Generator) -> Drift:

@@ -3,6 +3,8 @@
 No tile of A is written, read again or transposed.
 """
 
+import math
+
 import numpy as np
 
 from elmlab.common.compiled import compiled
@@ -72,7 +74,8 @@ def _packed_nodes(layer: HiddenLayer, first_place: int, n_panels: int) -> Array:
 
 def _extended_inputs(layer: HiddenLayer, X: Array) -> Array:
     """Return the scaled inputs and a column of ones, with rows of ones up to a whole block."""
-    extended = np.ones((len(X) + -len(X) % LANES, X.shape[1] + 1))
+    n_rows = LANES * math.ceil(len(X) / LANES)
+    extended = np.ones((n_rows, len(layer.weights) + 1))
     extended[: len(X), :-1] = X if layer.scaling is None else (X - layer.scaling.offset) * layer.scaling.factor
     return extended
 
