@@ -86,7 +86,7 @@ def test_a_design_packs_only_while_blas_has_one_thread(monkeypatch, activation):
     for n_threads in (1, 2):
         with threadpool_limits(n_threads):
             assert shortcuts.packing_pays(design.n_rows, design.n_columns) == (n_threads == 1)
-            assert_allclose(design.gram(), np.triu(A.T @ A), rtol=1e-12, atol=1e-11)
+            assert_allclose(design.gram(), np.triu(A.T @ A), rtol=1e-12)
 
 
 def test_the_logistic_of_vectors_matches_the_c_library_and_keeps_nan():
