@@ -74,8 +74,11 @@ def fit_drift(sample: TrainingRows, time_column: int, rng: np.random.Generator) 
     # The inputs' effects come from what the time leaves, so that the line's ridge spares the trend (Frisch and Waugh).
     explained: Array | float = 0.0
     if others.shape[1] or sample.inputs.codes.shape[1]:
-        detrended = sample._replace(y=sample.y - elapsed * (to_slope @ sample.y))
-        line, _ = fit_linear(detrended.with_relative_weights(), others - np.outer(elapsed, to_slope @ others), rng)
+        detrended_y = sample.y - elapsed * (to_slope @ sample.y)
+        detrended_others = others - np.outer(elapsed, to_slope @ others)
+        detrended = sample._replace(y=detrended_y).with_relative_weights()
+        line, _ = fit_linear(detrended, detrended_others, rng)
         within, beyond = line.predict(others, sample.inputs.codes)
         explained = within + beyond
-    return Drift(time_column=time_column, origin=origin, slope=float(to_slope @ (sample.y - explained)))
+    slope = float(to_slope @ (sample.y - explained))
+    return Drift(time_column=time_column, origin=origin, slope=slope)

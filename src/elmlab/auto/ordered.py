@@ -55,9 +55,10 @@ def fit_ordered_model(
     def fit_as_given(rows: TrainingRows) -> RegressionModel:
         return fit_rows(rows, recipe, rng, workers)
 
-    def fit_without_time(time_column: int, rows: TrainingRows) -> RegressionModel:
-        numbers = np.where(find_clocks(sample.inputs, time_column), np.nan, rows.inputs.numbers)
-        return fit_as_given(rows._replace(inputs=rows.inputs._replace(numbers=numbers)))
+    def fit_without_time(is_clock: np.ndarray, rows: TrainingRows) -> RegressionModel:
+        numbers = np.where(is_clock, np.nan, rows.inputs.numbers)  # A column without values gives no feature.
+        inputs = rows.inputs._replace(numbers=numbers)
+        return fit_as_given(rows._replace(inputs=inputs))
 
     def fit_with_drift(time_column: int, rows: TrainingRows) -> RegressionModel:
         drift = fit_drift(rows, time_column, rng)
@@ -66,7 +67,8 @@ def fit_ordered_model(
 
     fits: list[Callable[[TrainingRows], RegressionModel]] = [fit_as_given]
     if time_column is not None:
-        fits.append(partial(fit_without_time, time_column))
+        is_clock = find_clocks(sample.inputs, time_column)
+        fits.append(partial(fit_without_time, is_clock))
         if not isinstance(recipe.loss, PoissonLoss):  # What a straight trend leaves of a count may be negative.
             fits.append(partial(fit_with_drift, time_column))
 

@@ -76,7 +76,7 @@ def _extended_inputs(layer: HiddenLayer, X: Array) -> Array:
     """Return the scaled inputs and a column of ones, with rows of ones up to a whole block."""
     n_rows = LANES * math.ceil(len(X) / LANES)
     extended = np.ones((n_rows, len(layer.weights) + 1))
-    extended[: len(X), :-1] = X if layer.scaling is None else (X - layer.scaling.offset) * layer.scaling.factor
+    extended[: len(X), :-1] = X if layer.scaling is None else layer.scaling.apply(X)
     return extended
 
 
@@ -87,7 +87,8 @@ def logistic_gram(design: Design, layer: HiddenLayer) -> Array:
     panels, blocks = zero_panels_and_blocks(side)
     n_unused = len(panels) * LANES - side
     nodes = _packed_nodes(layer, n_unused + design.first_node, len(panels))
-    places = n_unused + np.r_[: design.first_node, design.n_unknowns : side]
+    other_columns = np.r_[: design.first_node, design.n_unknowns : side]  # the ones and the targets
+    places = n_unused + other_columns
 
     for rows in row_tiles(design.n_rows, design.X.shape[1] + len(places)):
         inputs = _extended_inputs(layer, design.X[rows])
